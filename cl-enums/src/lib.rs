@@ -1,0 +1,30 @@
+//! Every OpenCL info key, value enum, flag set and status code, generated from the Khronos headers.
+//!
+//! The crate is `no_std`, has no `unsafe` and links nothing. Conversion from a raw value is total and
+//! lossless, so a driver that is newer than the headers cannot make it fail:
+//!
+//! ```
+//! use cl_enums::{DeviceInfo, DeviceType, Status, cl_device_info};
+//!
+//! assert_eq!(DeviceInfo::from(0x1002), DeviceInfo::MaxComputeUnits);
+//! assert_eq!(cl_device_info::from(DeviceInfo::Name), 0x102B);
+//! assert_eq!(DeviceInfo::from(0x4F00).raw(), 0x4F00);
+//! assert_eq!(DeviceInfo::GlobalMemSize.c_type(), Some("cl_ulong"));
+//! assert_eq!(Status::from(-30).to_string(), "CL_INVALID_VALUE");
+//! assert_eq!(DeviceType::from(0x104).to_string(), "CL_DEVICE_TYPE_GPU | 0x100");
+//! ```
+//!
+//! Write `.raw()` where you would write `as u32`: an enum that can hold an unknown value cannot be cast.
+
+#![no_std]
+#![forbid(unsafe_code)]
+
+#[cfg(feature = "cl-sys")]
+mod cl_sys_structs;
+// Names that Khronos has removed stay, deprecated, and the tables still list them.
+#[allow(deprecated)]
+#[rustfmt::skip]
+mod generated;
+mod status;
+
+pub use generated::*;

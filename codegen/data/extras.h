@@ -1,0 +1,58 @@
+/* Names that drivers answer to and the pinned Khronos release lacks. Read like any vendor header.
+   Where the Khronos headers define one of them too, the generator checks that the values agree. */
+
+/* OpenCL 3.1 */
+
+#define CL_UUID_SIZE 16
+#define CL_LUID_SIZE 8
+
+#ifndef CL_VERSION_3_1
+typedef cl_bitfield cl_device_integer_dot_product_capabilities;
+typedef cl_device_integer_dot_product_acceleration_properties_khr
+    cl_device_integer_dot_product_acceleration_properties;
+#endif
+
+/* cl_device_info */
+#define CL_DEVICE_MAX_WORK_GROUP_SIZES 0x1005
+#define CL_DEVICE_UUID 0x106A
+#define CL_DRIVER_UUID 0x106B
+#define CL_DEVICE_LUID_VALID 0x106C
+#define CL_DEVICE_LUID 0x106D
+#define CL_DEVICE_NODE_MASK 0x106E
+#define CL_DEVICE_INTEGER_DOT_PRODUCT_CAPABILITIES 0x1073
+#define CL_DEVICE_INTEGER_DOT_PRODUCT_ACCELERATION_PROPERTIES_8BIT 0x1074
+#define CL_DEVICE_INTEGER_DOT_PRODUCT_ACCELERATION_PROPERTIES_4x8BIT_PACKED 0x1075
+#define CL_DEVICE_SPIRV_EXTENDED_INSTRUCTION_SETS 0x12B9
+#define CL_DEVICE_SPIRV_EXTENSIONS 0x12BA
+#define CL_DEVICE_SPIRV_CAPABILITIES 0x12BB
+
+/* cl_device_integer_dot_product_capabilities - bitfield */
+#define CL_DEVICE_INTEGER_DOT_PRODUCT_INPUT_4x8BIT_PACKED (1 << 0)
+#define CL_DEVICE_INTEGER_DOT_PRODUCT_INPUT_4x8BIT (1 << 1)
+
+/* cl_nv_device_attribute_query extension */
+
+/* cl_device_info */
+#define CL_DEVICE_ATTRIBUTE_ASYNC_ENGINE_COUNT_NV 0x4007
+#define CL_DEVICE_PCI_BUS_ID_NV 0x4008
+#define CL_DEVICE_PCI_SLOT_ID_NV 0x4009
+#define CL_DEVICE_PCI_DOMAIN_ID_NV 0x400A
+
+/* cl_amd_device_attribute_query extension */
+
+/* The last three bytes are an address only where `type` is 1, which stands for PCIe. */
+typedef struct {
+    cl_uint type;
+    cl_uchar reserved[17];
+    cl_uchar bus;
+    cl_uchar device;
+    cl_uchar function;
+} cl_device_topology_amd;
+
+/* cl_khr_dx9_media_sharing extension */
+
+/* Khronos declares this for Windows alone, and the generator reads the headers as Linux. */
+typedef struct {
+    void *resource;
+    void *shared_handle;
+} cl_dx9_surface_info_khr;

@@ -1,0 +1,71 @@
+//! The manifest and root of a stand-alone crate.
+
+use std::path::Path;
+
+use quote::quote;
+
+use super::Files;
+use super::layout::Source;
+use crate::error::{Error, Result};
+
+/// `accessors` says whether the crate needs `cl-query`, and `cl_query` where that is if not in the registry.
+pub(crate) fn package_files(name: &str, accessors: bool, cl_query: Option<&Path>) -> Result<Files> {
+    let is_name = |character: char| character.is_ascii_alphanumeric() || "-_".contains(character);
+    if !name.starts_with(|first: char| first.is_ascii_alphabetic()) || !name.chars().all(is_name) {
+        return Err(Error::new(format_args!(
+            "`{name}` is not a crate name: use letters, digits, `-` and `_`"
+        )));
+    }
+    let mut manifest = toml::toml! {
+        [package]
+        name = name
+        version = "0.1.0"
+        edition = "2024"
+
+        [features]
+        default = ["num-traits"]
+        num-traits = ["dep:num-traits"]
+        serde = ["dep:serde"]
+
+        [dependencies]
+        bitflags = "2.9"
+        num-traits = { version = "0.2", default-features = false, optional = true }
+        serde = { version = "1", default-features = false, optional = true }
+    };
+    if accessors {
+        let mut dependency =
+            toml::Table::from_iter([("version".to_owned(), env!("CARGO_PKG_VERSION").into())]);
+        if let Some(folder) = cl_query {
+            let manifest = std::path::absolute(folder.join("Cargo.toml"))
+                .ok()
+                .filter(|manifest| manifest.is_file());
+            let path = manifest.as_deref().and_then(Path::parent).and_then(Path::to_str);
+            let path = path.ok_or_else(|| {
+                Error::new(format_args!("{} does not hold the crate cl-query", folder.display()))
+            })?;
+            dependency.insert("path".to_owned(), path.into());
+        }
+        if let Some(dependencies) = manifest["dependencies"].as_table_mut() {
+            dependencies.insert("cl-query".to_owned(), dependency.into());
+        }
+        manifest["features"]["serde"] = vec!["dep:serde", "cl-query/serde"].into();
+    }
+
+    let mut root = Source::default();
+    root.add(quote! {
+        //! OpenCL's info keys, value enums, flags and status codes, as one set of headers defines them.
+    });
+    root.add(quote!(#![no_std] #![forbid(unsafe_code)]));
+    root.add(quote!(
+        
+    ))
+    .add(quote!(
+        pub use generated::*;
+    ));
+    // The package comes first, as in a manifest written by hand.
+    let package = toml::Table::from_iter(manifest.remove_entry("package"));
+    Ok(Files::from([
+        ("Cargo.toml".to_owned(), format!("{package}\n{manifest}")),
+        ("src/lib.rs".to_owned(), root.text()?),
+    ]))
+}

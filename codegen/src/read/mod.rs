@@ -1,0 +1,183 @@
+//! The first pass: headers in, macro values and declarations out.
+
+mod clang;
+pub(crate) mod declarations;
+pub(crate) mod scan;
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use self::clang::{Outcome, Probe};
+use self::declarations::Declarations;
+use self::scan::{Define, Guard, Scan};
+use crate::Version;
+use crate::error::{Error, Place, Result};
+use crate::input::{MAX_INPUT_BYTES, TextFile};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Origin {
+    Khronos,
+    Vendor,
+}
+
+pub(crate) struct Header {
+    pub file: TextFile,
+    pub origin: Origin,
+    pub scan: Scan,
+}
+
+impl Header {
+    fn new(file: TextFile, origin: Origin) -> Self {
+        Self { scan: scan::scan(&file.text), file, origin }
+    }
+
+    pub(crate) fn is_core(&self) -> bool {
+        self.origin == Origin::Khronos && self.file.file_name() == "cl.h"
+    }
+}
+
+/// What the headers define. Every `CL_*` macro is in `values` or in `skipped`.
+pub(crate) struct Headers {
+    pub files: Vec<Header>,
+    pub declarations: Declarations,
+    pub values: BTreeMap<String, i128>,
+    /// Each macro that is no constant, with the reason.
+    pub skipped: BTreeMap<String, &'static str>,
+}
+
+impl Headers {
+    /// Reads every header in `folder` (or in its `CL`), then the vendor headers in order.
+    pub(crate) fn read(
+        folder: &Path,
+        vendor: &[PathBuf],
+        extras: Option<TextFile>,
+    ) -> Result<Self> {
+        let mut budget = MAX_INPUT_BYTES;
+        let khronos = header_paths(folder)?;
+        let mut files = Vec::new();
+        for (paths, origin) in [(khronos.as_slice(), Origin::Khronos), (vendor, Origin::Vendor)] {
+            for path in paths {
+                let file = TextFile::read_within(path, &mut budget)?;
+                if origin == Origin::Khronos && file.text.trim().is_empty() {
+                    return Err(Error::at(&file.place(1), "the header is empty"));
+                }
+                files.push(Header::new(file, origin));
+            }
+        }
+        files.extend(extras.map(|file| Header::new(file, Origin::Vendor)));
+        Self::evaluate(files, khronos.len() - 1)
+    }
+
+    /// The guard around the declaration of a type or function.
+    pub(crate) fn guard_of(&self, name: &str) -> Guard {
+        self.files.iter().find_map(|file| file.scan.declared.get(name)).copied().unwrap_or_default()
+    }
+
+    fn evaluate(files: Vec<Header>, last_khronos: usize) -> Result<Self> {
+        let mut skipped = BTreeMap::new();
+        let mut probes = Vec::new();
+        let mut places = Vec::new();
+        let mut probed = BTreeSet::new();
+        for (index, header) in files.iter().enumerate() {
+            // Khronos headers include each other, so their macros have one value: the one at the end.
+            let after = index.max(last_khronos);
+            for define in header.scan.defines().filter(|define| define.name.starts_with("CL_")) {
+                if let Some(reason) = reason_to_skip(define, header) {
+                    skipped.insert(define.name.clone(), reason);
+                } else if probed.insert((after, &define.name)) {
+                    probes.push(Probe { define, after });
+                    places.push(header.file.place(define.line));
+                }
+            }
+        }
+
+        let (declarations, outcomes) = clang::compile(&files, &probes)?;
+        if !declarations.typedefs.contains_key("cl_device_info") {
+            return Err(Error::at(
+                &files[0].file.place(1),
+                "this is not OpenCL's cl.h: it lacks cl_device_info",
+            ));
+        }
+        let mut found: BTreeMap<String, (i128, &Place)> = BTreeMap::new();
+        for ((Probe { define, .. }, outcome), place) in probes.iter().zip(outcomes).zip(&places) {
+            let (name, body) = (&define.name, &define.body);
+            match outcome {
+                Outcome::Integer(value) => {
+                    let (earlier, first) = *found.entry(name.clone()).or_insert((value, place));
+                    if earlier != value {
+                        let message =
+                            format!("{name} is {value:#X} here, but {earlier:#X} at {first}");
+                        return Err(Error::at(place, message));
+                    }
+                }
+                Outcome::Undefined => drop(skipped.insert(name.clone(), "hidden by a guard")),
+                Outcome::NotAnInteger if looks_like_an_integer(body) => {
+                    return Err(Error::at(
+                        place,
+                        format_args!("{name} has the invalid value `{body}`"),
+                    ));
+                }
+                Outcome::NotAnInteger => drop(skipped.insert(name.clone(), "not an integer")),
+            }
+        }
+        let values: BTreeMap<String, i128> =
+            found.into_iter().map(|(name, (value, _))| (name, value)).collect();
+        skipped.retain(|name, _| !values.contains_key(name));
+        Ok(Self { files, declarations, values, skipped })
+    }
+}
+
+/// The headers of a release, `cl.h` first.
+fn header_paths(folder: &Path) -> Result<Vec<PathBuf>> {
+    let nested = folder.join("CL");
+    let folder = if nested.is_dir() { &nested } else { folder };
+    let mut paths = fs::read_dir(folder)
+        .and_then(|entries| {
+            entries.map(|entry| Ok(entry?.path())).collect::<std::io::Result<Vec<_>>>()
+        })
+        .map_err(|cause| Error::io("read the header folder", folder, cause))?;
+    // Archives made on macOS carry a hidden `._name.h` beside each file.
+    let is_hidden = |path: &Path| {
+        path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"."))
+    };
+    paths.retain(|path| {
+        path.extension().is_some_and(|end| end == "h") && !is_hidden(path) && path.is_file()
+    });
+    paths.sort_by_key(|path| (!path.ends_with("cl.h"), path.clone()));
+    match paths.first() {
+        Some(first) if first.ends_with("cl.h") => Ok(paths),
+        _ => Err(Error::new(format_args!(
+            "{} holds no OpenCL headers: it has neither CL/cl.h nor cl.h",
+            folder.display()
+        ))),
+    }
+}
+
+fn reason_to_skip(define: &Define, header: &Header) -> Option<&'static str> {
+    let name = define.name.as_str();
+    Some(if define.takes_arguments {
+        "takes arguments"
+    } else if define.body.is_empty()
+        || name == "CL_TARGET_OPENCL_VERSION"
+        || Version::of_macro(name).is_some()
+    {
+        "a preprocessor switch"
+    } else if header.file.file_name() == "cl_platform.h" {
+        "a compiler setting or a numeric limit of OpenCL C"
+    } else if header.file.file_name() == "cl_half.h" {
+        "part of the half-precision conversion code"
+    } else if name.ends_with("_EXTENSION_NAME") || name.ends_with("_EXTENSION_VERSION") {
+        "the name or revision of an extension"
+    } else if define.body.starts_with('"') {
+        "not an integer"
+    } else {
+        return None;
+    })
+}
+
+/// Tells a damaged constant from a macro that was never meant to be an integer.
+fn looks_like_an_integer(body: &str) -> bool {
+    let start = body.trim_start_matches(['(', '-', '~', ' ']);
+    start.starts_with(|first: char| first.is_ascii_digit()) && !body.contains('.')
+}

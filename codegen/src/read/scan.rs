@@ -1,0 +1,249 @@
+//! Finds what bindgen drops: comments, the guards around each macro, and the order of both.
+
+use std::collections::BTreeMap;
+
+use crate::Version;
+
+/// What the enclosing `#if`s say about a name.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) struct Guard {
+    pub since: Option<Version>,
+    pub beta: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) struct Define {
+    pub name: String,
+    pub body: String,
+    pub takes_arguments: bool,
+    pub line: usize,
+    pub guard: Guard,
+}
+
+/// A comment with no code before it on its line.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) struct Comment {
+    /// The words, without the decoration, separated by single spaces.
+    pub text: String,
+    pub is_banner: bool,
+    pub follows_blank_line: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) enum Event {
+    Comment(Comment),
+    Define(Define),
+    Code,
+}
+
+#[derive(Debug, Default)]
+pub(crate) struct Scan {
+    pub events: Vec<Event>,
+    /// The files included with angle brackets.
+    pub includes: Vec<String>,
+    /// The guard at the first mention of each `cl…` identifier in code, which is its declaration.
+    pub declared: BTreeMap<String, Guard>,
+}
+
+impl Scan {
+    pub(crate) fn defines(&self) -> impl Iterator<Item = &Define> {
+        self.events.iter().filter_map(|event| match event {
+            Event::Define(define) => Some(define),
+            _ => None,
+        })
+    }
+}
+
+/// Never fails: judging the header is the C compiler's job.
+pub(crate) fn scan(text: &str) -> Scan {
+    let mut scanner = Scanner::default();
+    let mut rest = text;
+    let mut line = 1;
+    let mut follows_blank_line = true;
+    while !rest.is_empty() {
+        let (code, comments, after) = logical_line(rest);
+        for comment in &comments {
+            scanner.comment(comment, follows_blank_line);
+        }
+        match code.trim().strip_prefix('#') {
+            Some(directive) => scanner.directive(directive.trim_start(), line),
+            None => scanner.code(code.trim()),
+        }
+        follows_blank_line = comments.is_empty() && code.trim().is_empty();
+        line += rest[..rest.len() - after.len()].matches('\n').count();
+        rest = after;
+    }
+    scanner.scan
+}
+
+/// Splits off one line with its continuations: its code, its leading comments, and what follows.
+fn logical_line(mut rest: &str) -> (String, Vec<&str>, &str) {
+    let mut code = String::new();
+    let mut leading_comments = Vec::new();
+    let mut is_blank = true;
+    let mut in_string = false;
+    while let Some(character) = rest.chars().next() {
+        let comment = if in_string {
+            None
+        } else if let Some(body) = rest.strip_prefix("/*") {
+            Some(body.split_once("*/").unwrap_or((body, "")))
+        } else {
+            rest.strip_prefix("//").map(|body| body.split_at(body.find('\n').unwrap_or(body.len())))
+        };
+        if let Some((comment, after)) = comment {
+            if is_blank {
+                leading_comments.push(comment);
+            }
+            code.push(' ');
+            rest = after;
+        } else if let Some(after) = rest.strip_prefix("\\\n") {
+            rest = after;
+        } else {
+            rest = &rest[character.len_utf8()..];
+            if character == '\n' {
+                break;
+            }
+            in_string ^= character == '"' && !code.ends_with(['\\', '\'']);
+            is_blank &= character.is_whitespace();
+            code.push(character);
+        }
+    }
+    (code, leading_comments, rest)
+}
+
+pub(crate) fn is_word_character(character: char) -> bool {
+    character.is_ascii_alphanumeric() || character == '_'
+}
+
+fn split_word(text: &str) -> (&str, &str) {
+    text.split_at(text.find(|character| !is_word_character(character)).unwrap_or(text.len()))
+}
+
+fn words(text: &str) -> impl Iterator<Item = &str> {
+    text.split(|character| !is_word_character(character))
+}
+
+#[derive(Default)]
+struct Scanner {
+    scan: Scan,
+    /// One entry per open `#if`, each including those around it.
+    guards: Vec<Guard>,
+}
+
+impl Scanner {
+    fn guard(&self) -> Guard {
+        self.guards.last().copied().unwrap_or_default()
+    }
+
+    fn comment(&mut self, raw: &str, follows_blank_line: bool) {
+        let words: Vec<&str> = raw
+            .split(|character: char| character == '*' || character.is_whitespace())
+            .filter(|word| !word.is_empty())
+            .collect();
+        let is_banner = raw.contains("***");
+        let comment = Comment { text: words.join(" "), is_banner, follows_blank_line };
+        self.scan.events.push(Event::Comment(comment));
+    }
+
+    fn code(&mut self, code: &str) {
+        if code.is_empty() {
+            return;
+        }
+        let guard = self.guard();
+        for word in words(code).filter(|word| word.starts_with("cl")) {
+            self.scan.declared.entry(word.to_owned()).or_insert(guard);
+        }
+        if self.scan.events.last() != Some(&Event::Code) {
+            self.scan.events.push(Event::Code);
+        }
+    }
+
+    fn directive(&mut self, directive: &str, line: usize) {
+        let (keyword, rest) = split_word(directive);
+        if matches!(keyword, "elif" | "else" | "endif") {
+            self.guards.pop();
+        }
+        match keyword {
+            "if" | "ifdef" | "elif" => self.open(rest),
+            "ifndef" | "else" => self.open(""),
+            "define" => self.define(rest.trim_start(), line),
+            "include" => {
+                let name = rest.trim().strip_prefix('<').and_then(|name| name.strip_suffix('>'));
+                self.scan.includes.extend(name.map(str::to_owned));
+            }
+            _ => {}
+        }
+    }
+
+    fn open(&mut self, condition: &str) {
+        let mut guard = self.guard();
+        // Only a conjunction of positive tests promises that each of them holds.
+        if !condition.contains(['!', '|']) {
+            for word in words(condition) {
+                guard.since = guard.since.max(Version::of_macro(word));
+                guard.beta |= word == "CL_ENABLE_BETA_EXTENSIONS";
+            }
+        }
+        self.guards.push(guard);
+    }
+
+    fn define(&mut self, definition: &str, line: usize) {
+        let (name, body) = split_word(definition);
+        self.scan.events.push(Event::Define(Define {
+            name: name.to_owned(),
+            body: body.trim().to_owned(),
+            takes_arguments: body.starts_with('('),
+            line,
+            guard: self.guard(),
+        }));
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn guards_nest_and_end_at_else() {
+        let scan = scan(
+            "#ifdef CL_VERSION_1_2\n#if defined(CL_ENABLE_BETA_EXTENSIONS)\n#define CL_A 1\n#endif\n\
+             #define CL_B \\\n 2 /* two */\n#else\n#define CL_C(x) x\n#endif\n",
+        );
+        let found: Vec<_> = scan
+            .defines()
+            .map(|d| (d.name.as_str(), d.body.as_str(), d.line, d.guard.since, d.guard.beta))
+            .collect();
+        let since = Some(Version::new(1, 2));
+        assert_eq!(
+            found,
+            [
+                ("CL_A", "1", 3, since, true),
+                ("CL_B", "2", 5, since, false),
+                ("CL_C", "(x) x", 8, None, false)
+            ]
+        );
+    }
+
+    #[test]
+    fn comments_and_strings_hide_each_other() {
+        let scan = scan(
+            "/*\n#define CL_A 1\n*/\n#define CL_B \"/*\"\n// #define CL_C 1\n#define CL_D 1\n",
+        );
+        assert_eq!(scan.defines().map(|d| d.name.as_str()).collect::<Vec<_>>(), ["CL_B", "CL_D"]);
+    }
+
+    #[test]
+    fn arbitrary_text_gives_lines_inside_the_file() {
+        let pieces =
+            ["/*", "*/", "//", "\n", "\\\n", "\"", "#define ", "#if ", "#endif", "CL_é", " ", "*"];
+        let mut random = fastrand::Rng::with_seed(7);
+        for _ in 0..2000 {
+            let text: String = (0..30).map(|_| pieces[random.usize(..pieces.len())]).collect();
+            let lines = text.lines().count();
+            assert!(
+                scan(&text).defines().all(|define| (1..=lines).contains(&define.line)),
+                "{text:?}"
+            );
+        }
+    }
+}
