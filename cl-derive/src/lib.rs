@@ -1,0 +1,83 @@
+//! Derive macros for typed OpenCL queries. Use them through the prelude of `cl-query` or `cl-runtime`.
+//!
+//! Expansions reach `cl-query` through a hidden name that both preludes export. Without a prelude, name
+//! either crate with `#[cl(crate = path)]`.
+
+#![forbid(unsafe_code)]
+
+mod attributes;
+mod from_info;
+mod key;
+mod names;
+mod queries;
+mod snapshot;
+
+use proc_macro::TokenStream;
+use syn::{Data, DeriveInput, Error, Result};
+
+/// On an enum, declares queries. On a struct, makes a snapshot of several.
+///
+/// | Where | Attribute | Meaning |
+/// |---|---|---|
+/// | both | `key = Type` | The key type, such as `DeviceInfo`. A snapshot may name several. |
+/// | enum | `accessors = Name` | The trait to generate, with one method for each variant. |
+/// | variant | `id = …` | The query: a number, a constant or a known key. |
+/// | variant | `name = method` | Renames the accessor. |
+/// | variant | `alias = method`, `alias = method as Type` | Adds another accessor for the query. |
+/// | variant | `via = Type` | Decodes as `Type`, then converts with `Into`. |
+/// | variant | `input = usize`, `input = &[usize]` | The accessor takes a value for the driver. |
+/// | variant | `unknown` | Holds the `Vec<u8>` that any undeclared key gives. |
+/// | field | `query = Name` | The query, where the field is named otherwise. |
+/// | field | `with = path` | Passes the answer through a function. |
+/// | field | `nested` | The field is a snapshot itself. |
+///
+/// A snapshot's field calls the accessor of its name, whose trait must be in scope. A field of type
+/// `Option` is `None` where the driver does not support the query; any other failure is an error.
+#[proc_macro_derive(ClInfo, attributes(cl))]
+pub fn cl_info(input: TokenStream) -> TokenStream {
+    derive(input, |input| match &input.data {
+        Data::Enum(data) => queries::derive(input, data),
+        Data::Struct(data) => snapshot::derive(input, data),
+        Data::Union(data) => Err(Error::new(
+            data.union_token.span,
+            "`ClInfo` takes an enum, which declares queries, or a struct, which makes a snapshot",
+        )),
+    })
+}
+
+/// Makes a newtype, a struct or an integer enum a result type.
+///
+/// - A newtype is read as its field.
+/// - A struct is read as C lays out its fields, whatever its own `repr`. `bool` stands for `cl_bool`.
+///   Fields whose names start with `_` are not printed.
+/// - An enum is read as its `repr`, or as `u32`. A value without a variant is an error, unless one
+///   variant is `#[cl(unknown)] Other(u32)`.
+///
+/// With `#[cl(display)]`, a value prints through the type's own `Display`.
+#[proc_macro_derive(FromInfo, attributes(cl))]
+pub fn from_info(input: TokenStream) -> TokenStream {
+    derive(input, from_info::derive)
+}
+
+/// Makes a fieldless enum, or a newtype around `u32`, a key type.
+///
+/// `#[cl(group = DeviceInfo)]` sends its keys to an existing group's function.
+/// `#[cl(group = "cl_widget_info")]` starts a group of its own, for which you implement `InfoSource`.
+#[proc_macro_derive(InfoKey, attributes(cl))]
+pub fn info_key(input: TokenStream) -> TokenStream {
+    derive(input, key::derive)
+}
+
+fn derive(
+    input: TokenStream,
+    expand: fn(&DeriveInput) -> Result<proc_macro2::TokenStream>,
+) -> TokenStream {
+    let expansion =
+        syn::parse(input).and_then(|input: DeriveInput| match input.generics.params.first() {
+            Some(parameter) => {
+                Err(Error::new_spanned(parameter, "an OpenCL info type cannot be generic"))
+            }
+            None => expand(&input),
+        });
+    expansion.unwrap_or_else(Error::into_compile_error).into()
+}

@@ -1,0 +1,68 @@
+//! `#[derive(ClInfo)]` on an enum: parse, validate, expand.
+
+mod expand;
+mod parse;
+
+use std::collections::BTreeMap;
+
+use proc_macro2::TokenStream;
+use syn::{DataEnum, DeriveInput, Error, Ident, Path, Result, Type, Variant};
+
+struct Declarations<'a> {
+    input: &'a DeriveInput,
+    support: TokenStream,
+    key: Path,
+    accessors: Ident,
+    queries: Vec<Query<'a>>,
+    /// The variant for undeclared keys, and its type.
+    unknown: Option<(&'a Ident, &'a Type)>,
+}
+
+struct Query<'a> {
+    variant: &'a Variant,
+    ty: &'a Type,
+    id: Id,
+    accessor: Ident,
+    aliases: Vec<(Ident, Option<Type>)>,
+    via: Option<Type>,
+    input: Option<Type>,
+}
+
+struct Id {
+    /// As the user wrote it.
+    written: TokenStream,
+    /// A constant expression of type `u32`.
+    raw: TokenStream,
+    literal: Option<u32>,
+}
+
+pub(crate) fn derive(input: &DeriveInput, data: &DataEnum) -> Result<TokenStream> {
+    let declarations = parse::parse(input, data)?;
+    validate(&declarations)?;
+    Ok(expand::expand(&declarations))
+}
+
+fn validate(declarations: &Declarations<'_>) -> Result<()> {
+    let mut ids = BTreeMap::new();
+    let mut methods = BTreeMap::new();
+    for query in &declarations.queries {
+        let id = query.id.literal.ok_or_else(|| query.id.raw.to_string());
+        if let Some(first) = ids.insert(id, &query.variant.ident) {
+            let message = format!(
+                "`{first}` has this id already; for a second accessor, give it `alias = …`"
+            );
+            return Err(Error::new_spanned(&query.id.written, message));
+        }
+        for method in
+            std::iter::once(&query.accessor).chain(query.aliases.iter().map(|(name, _)| name))
+        {
+            if let Some(first) = methods.insert(method.to_string(), &query.variant.ident) {
+                let message = format!(
+                    "`{first}` has the accessor `{method}` already; choose another with `name = …`"
+                );
+                return Err(Error::new(method.span(), message));
+            }
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,72 @@
+//! Keys that are chosen at run time.
+
+use crate::__private::Codec;
+use crate::{InfoGroup, InfoKey, InfoSource, Query, QueryError, Size, ToValue, protocol};
+
+/// An enum of answers, such as [`DeviceValue`](crate::DeviceValue). `#[derive(ClInfo)]` implements this.
+pub trait InfoValue: ToValue + Sized {
+    /// The type of the keys that choose a variant.
+    type Key: InfoKey;
+
+    /// Asks `object` for `key`, and gives the answer with its declared type.
+    fn query(
+        object: &(impl InfoSource<<Self::Key as InfoKey>::Group> + ?Sized),
+        key: Self::Key,
+    ) -> Result<Self, QueryError> {
+        // One copy of the code for all of the enum's variants serves every kind of object.
+        Self::visit(key.raw(), Ask { object: &object, key: key.raw() })
+    }
+
+    /// The sizes that the declared type of `key` allows.
+    fn size(key: Self::Key) -> Size {
+        Self::visit(key.raw(), Measure)
+    }
+
+    #[doc(hidden)]
+    fn visit<V: Visitor<Self>>(key: u32, visitor: V) -> V::Output;
+}
+
+/// Something to do with the declaration of one key of the enum `E`.
+pub trait Visitor<E> {
+    /// The outcome.
+    type Output;
+
+    /// The key has the type `T`, and `variant` holds it.
+    fn visit<T>(self, codec: Codec<T>, label: &'static str, variant: fn(T) -> E) -> Self::Output;
+
+    /// The enum has no variant for the key.
+    fn undeclared(self) -> Self::Output;
+}
+
+struct Ask<'a, G> {
+    object: &'a dyn InfoSource<G>,
+    key: u32,
+}
+
+impl<E, G: InfoGroup> Visitor<E> for Ask<'_, G> {
+    type Output = Result<E, QueryError>;
+
+    #[inline(never)]
+    fn visit<T>(self, codec: Codec<T>, label: &'static str, variant: fn(T) -> E) -> Self::Output {
+        protocol::ask(self.object, self.key, label, &[], codec).map(variant)
+    }
+
+    fn undeclared(self) -> Self::Output {
+        let reason = "the enum has no variant for it; add one, or `#[cl(unknown)] Other(Vec<u8>)`";
+        Err(QueryError::Refused { query: Query::new::<G>(self.key, ""), reason })
+    }
+}
+
+struct Measure;
+
+impl<E> Visitor<E> for Measure {
+    type Output = Size;
+
+    fn visit<T>(self, codec: Codec<T>, _: &'static str, _: fn(T) -> E) -> Size {
+        codec.size()
+    }
+
+    fn undeclared(self) -> Size {
+        Size::Any
+    }
+}

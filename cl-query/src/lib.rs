@@ -1,0 +1,66 @@
+//! Typed accessors for every OpenCL info query, for any binding crate.
+//!
+//! Implement [`InfoSource`], which is one call to a `clGet*Info` function, and your handle type has every
+//! accessor of that group. This crate knows no loader and links nothing.
+//!
+//! ```
+//! use cl_query::prelude::*;
+//!
+//! /// Works on a device of any binding, live or recorded.
+//! fn summary(device: &impl InfoSource<DeviceInfo>) -> Result<String, cl_query::QueryError> {
+//!     let has_doubles = device.extensions()?.contains("cl_khr_fp64");
+//!     Ok(format!("{}: {} units, doubles: {has_doubles}", device.name()?, device.max_compute_units()?))
+//! }
+//! ```
+//!
+//! All of `cl-enums` is exported here too.
+
+#![no_std]
+
+extern crate alloc;
+// Generated code and expansions name this crate as its users do.
+extern crate self as cl_query;
+
+#[doc(hidden)]
+#[path = "private/mod.rs"]
+pub mod __private;
+mod decode;
+mod dynamic;
+mod error;
+// Names that Khronos has removed stay, deprecated.
+#[allow(deprecated)]
+#[rustfmt::skip]
+mod generated;
+mod key;
+mod printable;
+mod protocol;
+pub mod results;
+mod scalars;
+mod source;
+mod value;
+
+pub use cl_derive::{ClInfo, FromInfo, InfoKey};
+pub use cl_enums::*;
+
+pub use crate::decode::{Answer, DecodeError, FixedSize, FromInfo, Layout, Size};
+pub use crate::dynamic::InfoValue;
+pub use crate::error::{Query, QueryError};
+pub use crate::generated::queries::*;
+pub use crate::generated::*;
+pub use crate::key::{InfoGroup, InfoKey};
+pub use crate::printable::Printable;
+pub use crate::protocol::MAX_ANSWER_BYTES;
+pub use crate::results::*;
+pub use crate::source::{Call, InfoSource};
+pub use crate::value::{ToValue, Value};
+
+/// The derives, the key enums and the accessor traits.
+pub mod prelude {
+    #[doc(hidden)]
+    pub use crate as __cl_query;
+    pub use crate::generated::keys::*;
+    pub use crate::generated::queries::*;
+    pub use crate::{
+        ClInfo, Flags as _, FromInfo, InfoKey, InfoSource, InfoValue as _, ToValue as _,
+    };
+}

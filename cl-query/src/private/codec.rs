@@ -1,0 +1,90 @@
+//! A result type's functions as a value.
+//!
+//! Expansions name each trait bound in one place only, so that one mistake gives one error.
+
+use crate::decode::FromBinaries;
+use crate::{Answer, DecodeError, FixedSize, FromInfo, Layout, Size, ToValue, Value};
+
+pub struct Codec<T> {
+    size: Size,
+    decode: fn(Answer<'_>) -> Result<T, DecodeError>,
+    to_value: fn(&T) -> Value,
+    pub(crate) from_binaries: Option<FromBinaries<T>>,
+}
+
+impl<T> Clone for Codec<T> {
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+impl<T> Copy for Codec<T> {}
+
+impl<T> Codec<T> {
+    #[inline(always)]
+    pub const fn size(self) -> Size {
+        self.size
+    }
+
+    #[inline(always)]
+    pub fn decode(self, answer: Answer<'_>) -> Result<T, DecodeError> {
+        (self.decode)(answer)
+    }
+
+    pub fn to_value(self, value: &T) -> Value {
+        (self.to_value)(value)
+    }
+}
+
+#[inline(always)]
+pub const fn codec<T: FromInfo>() -> Codec<T> {
+    Codec {
+        size: T::SIZE,
+        decode: T::from_info,
+        to_value: T::to_value,
+        from_binaries: T::FROM_BINARIES,
+    }
+}
+
+#[inline(always)]
+pub const fn codec_via<Via: FromInfo + Into<T>, T: ToValue>() -> Codec<T> {
+    Codec {
+        size: Via::SIZE,
+        decode: |answer| Via::from_info(answer).map(Into::into),
+        to_value: T::to_value,
+        from_binaries: match Via::FROM_BINARIES {
+            Some(_) => Some(|binaries| match Via::FROM_BINARIES {
+                Some(convert) => convert(binaries).into(),
+                None => unreachable!("the constant was `Some` just now"),
+            }),
+            None => None,
+        },
+    }
+}
+
+pub const fn field_codec<T: FixedSize>() -> (Codec<T>, Layout) {
+    (codec(), T::LAYOUT)
+}
+
+/// Reads the fields of a C struct in order.
+pub struct FieldReader<'a> {
+    bytes: &'a [u8],
+    end: usize,
+}
+
+impl<'a> FieldReader<'a> {
+    pub fn new(answer: Answer<'a>, whole: Layout) -> Result<Self, DecodeError> {
+        let bytes = answer.bytes();
+        if bytes.len() == whole.size() {
+            Ok(Self { bytes, end: 0 })
+        } else {
+            Err(DecodeError::WrongSize)
+        }
+    }
+
+    pub fn read<T>(&mut self, (codec, layout): (Codec<T>, Layout)) -> Result<T, DecodeError> {
+        let start = layout.offset_after(self.end);
+        self.end = start + layout.size();
+        codec.decode(Answer::new(self.bytes.get(start..self.end).ok_or(DecodeError::WrongSize)?))
+    }
+}

@@ -1,0 +1,104 @@
+//! What expansions and generated code use. Nothing here is stable, and nothing here is unsafe to misuse.
+
+mod codec;
+mod macros;
+
+use alloc::format;
+use alloc::string::ToString;
+use core::fmt::Display;
+
+#[cfg(feature = "serde")]
+pub use serde;
+
+pub use self::codec::{Codec, FieldReader, codec, codec_via, field_codec};
+pub use crate::__cl_serialize_as_value as serialize_as_value;
+pub use crate::dynamic::Visitor;
+pub use crate::protocol::ask;
+pub use crate::{
+    Answer, DecodeError, FixedSize, FromInfo, InfoGroup, InfoKey, InfoSource, InfoValue, Layout,
+    Size, ToValue, Value,
+};
+use crate::{Flags, QueryError};
+
+/// Everything that a generated file of declarations names, apart from the enums.
+pub mod declarations {
+    pub use alloc::string::String;
+    pub use alloc::vec::Vec;
+    pub use core::ffi::c_void;
+
+    pub use crate as __cl_query;
+    pub use crate::results::*;
+    pub use crate::{
+        __cl_enum_result as enum_result, __cl_flags_result as flags_result,
+        __cl_info_group as info_group, __cl_info_key as info_key, ClInfo,
+    };
+}
+
+pub type Result<T> = core::result::Result<T, QueryError>;
+
+#[diagnostic::on_unimplemented(message = "a query's input is `usize` or `&[usize]`, not `{Self}`")]
+pub trait Input {
+    fn words(&self) -> &[usize];
+}
+
+impl Input for usize {
+    fn words(&self) -> &[usize] {
+        core::slice::from_ref(self)
+    }
+}
+
+impl Input for &[usize] {
+    fn words(&self) -> &[usize] {
+        self
+    }
+}
+
+#[diagnostic::on_unimplemented(
+    message = "this field is `{Self}`, but its query gives `{T}`",
+    label = "expected `{T}`",
+    note = "change the field's type, or convert with `#[cl(with = function)]`; an outer `Option` only means \"unsupported\""
+)]
+pub trait Holds<T> {
+    fn hold(answer: T) -> Self;
+}
+
+impl<T> Holds<T> for T {
+    fn hold(answer: T) -> T {
+        answer
+    }
+}
+
+pub fn field<F: Holds<T>, T>(answer: Result<T>) -> Result<F> {
+    answer.map(F::hold)
+}
+
+pub fn optional_field<F: Holds<T>, T>(answer: Result<T>) -> Result<Option<F>> {
+    match answer {
+        Err(QueryError::Unsupported { .. }) => Ok(None),
+        other => field(other).map(Some),
+    }
+}
+
+pub fn named(name: impl Display) -> Value {
+    Value::Name(name.to_string())
+}
+
+pub fn flag_names<F: Flags + Display>(flags: &F) -> Value {
+    let text = flags.to_string();
+    Value::Flags(text.split(" | ").filter(|_| !flags.is_empty()).map(Into::into).collect())
+}
+
+pub fn record<const N: usize>(fields: [(&'static str, Value); N]) -> Value {
+    Value::Record { fields: fields.into(), text: None }
+}
+
+pub fn displayed(value: &dyn Display, plain: Value) -> Value {
+    match plain {
+        Value::Record { fields, .. } => Value::Record { fields, text: Some(value.to_string()) },
+        _ => named(value),
+    }
+}
+
+pub fn no_variant(type_name: &str, raw: i128) -> DecodeError {
+    DecodeError::Invalid(format!("{type_name} has no variant for {raw}"))
+}

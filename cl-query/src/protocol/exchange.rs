@@ -1,0 +1,177 @@
+//! The long way to an answer: ask for its size, then for its bytes.
+
+use alloc::vec::Vec;
+use core::slice;
+
+use super::special::{Special, means_unsupported};
+use super::{Aligned, MAX_ANSWER_BYTES};
+use crate::__private::Codec;
+use crate::{Answer, DecodeError, FromInfo, ProgramInfo, Query, QueryError, Size, Status, cl_int};
+
+/// How often an answer may outgrow the size that the driver has just reported.
+const ATTEMPTS: usize = 4;
+
+type Result<T> = core::result::Result<T, QueryError>;
+type CallDriver<'a> = dyn Fn(u32, Option<&mut [u8]>) -> (cl_int, usize) + 'a;
+
+/// One query to one object. The object's type is erased, so this code exists once.
+pub(super) struct Exchange<'a> {
+    pub query: Query,
+    pub input: &'a [usize],
+    pub call: &'a CallDriver<'a>,
+    pub missing_function: &'a dyn Fn() -> Option<&'static str>,
+}
+
+impl Exchange<'_> {
+    pub(super) fn run<T>(&self, special: Option<Special>, codec: Codec<T>) -> Result<T> {
+        if special == Some(Special::Binaries) {
+            let reason = "the driver writes through pointers, so only `Binaries` can be its type";
+            let convert =
+                codec.from_binaries.ok_or(QueryError::Refused { query: self.query, reason })?;
+            return self.binaries().map(convert);
+        }
+        let mut buffer = self.bytes(special, codec.size())?;
+        let mut answer = Answer::new(buffer.bytes());
+        answer.holds_string_pointers = special == Some(Special::StringPointers);
+        codec.decode(answer).map_err(|error| self.undecodable(error, codec.size(), answer))
+    }
+
+    fn bytes(&self, special: Option<Special>, size: Size) -> Result<Buffer> {
+        if special.is_some_and(Special::needs_input) && !(1..=3).contains(&self.input.len()) {
+            return Err(QueryError::Refused {
+                query: self.query,
+                reason: "it needs an input of one to three sizes",
+            });
+        }
+        match (special, size) {
+            (Some(Special::SizedByBuffer { .. } | Special::NeedsInput), Size::Exact(room)) => {
+                self.offer(room)
+            }
+            (Some(Special::SizedByBuffer { most, .. }), _) => self.offer(most * size_of::<usize>()),
+            _ => self.negotiate(self.query.key()),
+        }
+    }
+
+    /// One call with a buffer of the given size.
+    fn offer(&self, room: usize) -> Result<Buffer> {
+        let mut buffer = self.allocate(room)?;
+        match self.call(self.query.key(), Some(buffer.bytes()).filter(|bytes| !bytes.is_empty()))? {
+            size if size <= room => Ok(Buffer { size, ..buffer }),
+            actual => Err(QueryError::WrongSize {
+                query: self.query,
+                expected: Size::Exact(room),
+                actual,
+            }),
+        }
+    }
+
+    fn negotiate(&self, key: u32) -> Result<Buffer> {
+        let mut room = self.call(key, None)?;
+        for _ in 0..ATTEMPTS {
+            let mut buffer = self.allocate(room)?;
+            if room == 0 {
+                return Ok(buffer);
+            }
+            room = match self.call(key, Some(buffer.bytes())) {
+                Ok(size) if size <= room => return Ok(Buffer { size, ..buffer }),
+                Ok(size) => size,
+                // Too small a buffer has the same status as an unknown key: only a new size tells them apart.
+                Err(error) if error.status() == Some(Status::InvalidValue) => {
+                    match self.call(key, None)? {
+                        size if size == room => return Err(error),
+                        size => size,
+                    }
+                }
+                Err(error) => return Err(error),
+            };
+        }
+        Err(QueryError::Unstable { query: self.query })
+    }
+
+    fn binaries(&self) -> Result<Vec<Option<Vec<u8>>>> {
+        let mut sizes = self.negotiate(ProgramInfo::BinarySizes.raw())?;
+        let answer = Answer::new(sizes.bytes());
+        let sizes = Vec::<usize>::from_info(answer)
+            .map_err(|error| self.undecodable(error, Vec::<usize>::SIZE, answer))?;
+        self.check_limit(sizes.iter().fold(0, |total: usize, size| total.saturating_add(*size)))?;
+
+        let room = |&size: &usize| (size > 0).then(|| self.zeroed(size, 0, size)).transpose();
+        let mut binaries: Vec<Option<Vec<u8>>> = sizes.iter().map(room).collect::<Result<_>>()?;
+        if binaries.iter().any(Option::is_some) {
+            let mut pointers = self.allocate(size_of_val(sizes.as_slice()))?;
+            for (slot, binary) in
+                pointers.bytes().chunks_exact_mut(size_of::<usize>()).zip(&mut binaries)
+            {
+                // The driver skips a null entry.
+                let address =
+                    binary.as_mut().map_or(0, |binary| binary.as_mut_ptr().expose_provenance());
+                slot.copy_from_slice(&address.to_ne_bytes());
+            }
+            self.call(self.query.key(), Some(pointers.bytes()))?;
+        }
+        Ok(binaries)
+    }
+
+    fn call(&self, key: u32, buffer: Option<&mut [u8]>) -> Result<usize> {
+        let (status, size) = (self.call)(key, buffer);
+        let query = self.query;
+        Status::from_raw(status).into_result().map(|()| size).map_err(|status| {
+            match (self.missing_function)() {
+                Some(function) => QueryError::MissingFunction { query, function },
+                None if means_unsupported(query, status) => {
+                    QueryError::Unsupported { query, status }
+                }
+                None => QueryError::Driver { query, status },
+            }
+        })
+    }
+
+    fn undecodable(&self, error: DecodeError, expected: Size, answer: Answer<'_>) -> QueryError {
+        let query = self.query;
+        match error {
+            DecodeError::WrongSize => {
+                QueryError::WrongSize { query, expected, actual: answer.bytes().len() }
+            }
+            DecodeError::Invalid(reason) => QueryError::Invalid { query, reason },
+            DecodeError::Refused(reason) => QueryError::Refused { query, reason },
+        }
+    }
+
+    fn check_limit(&self, size: usize) -> Result<()> {
+        if size > MAX_ANSWER_BYTES {
+            Err(QueryError::TooLarge { query: self.query, size })
+        } else {
+            Ok(())
+        }
+    }
+
+    fn allocate(&self, size: usize) -> Result<Buffer> {
+        self.check_limit(size)?;
+        Ok(Buffer { blocks: self.zeroed(size.div_ceil(16), Aligned([0; 16]), size)?, size })
+    }
+
+    /// Unlike `vec!`, this does not abort when memory runs out. `size` is for the error.
+    fn zeroed<T: Clone>(&self, count: usize, zero: T, size: usize) -> Result<Vec<T>> {
+        let mut items = Vec::new();
+        items
+            .try_reserve_exact(count)
+            .map_err(|_| QueryError::TooLarge { query: self.query, size })?;
+        items.resize(count, zero);
+        Ok(items)
+    }
+}
+
+/// Aligned bytes on the heap.
+struct Buffer {
+    blocks: Vec<Aligned<16>>,
+    size: usize,
+}
+
+impl Buffer {
+    fn bytes(&mut self) -> &mut [u8] {
+        let capacity = size_of_val(self.blocks.as_slice());
+        // SAFETY: the blocks are initialised bytes with no padding between them.
+        let all = unsafe { slice::from_raw_parts_mut(self.blocks.as_mut_ptr().cast(), capacity) };
+        &mut all[..self.size]
+    }
+}

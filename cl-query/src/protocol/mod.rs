@@ -1,0 +1,100 @@
+//! The size protocol. Every query goes through [`ask`].
+//!
+//! The first call offers a buffer on the stack, which settles almost every query. Whatever is unusual
+//! about its outcome, the [`exchange`] starts afresh: it asks for the size, then for the data.
+
+mod exchange;
+mod special;
+
+use core::ptr;
+
+use self::exchange::Exchange;
+use self::special::Special;
+use crate::__private::Codec;
+use crate::{Answer, Call, InfoGroup, InfoSource, Query, QueryError, Size, cl_int};
+
+/// The largest answer that is read: 1 GiB, several times the largest real program binaries.
+pub const MAX_ANSWER_BYTES: usize = 1 << 30;
+
+/// Drivers store integers and pointers straight into the buffer.
+#[derive(Clone, Copy)]
+#[repr(C, align(16))]
+struct Aligned<const N: usize>([u8; N]);
+
+/// Asks `object` for `key`. Errors call the query `label` if its group has no name for it.
+// Inlined, an accessor's constant key and type leave one call and two comparisons.
+#[cfg_attr(not(debug_assertions), inline(always))]
+pub fn ask<G: InfoGroup, S: InfoSource<G> + ?Sized, T>(
+    object: &S,
+    key: u32,
+    label: &'static str,
+    input: &[usize],
+    codec: Codec<T>,
+) -> Result<T, QueryError> {
+    if Special::of::<G>(key).is_none() {
+        // The buffer is zeroed, since a driver may write less than it reports; small ones cost less.
+        let value = match codec.size() {
+            Size::Exact(size @ 1..=4) => on_stack::<G, S, T, 4>(object, key, input, codec, size),
+            Size::Exact(size @ 1..=8) => on_stack::<G, S, T, 8>(object, key, input, codec, size),
+            Size::Exact(size @ 1..=128) => {
+                on_stack::<G, S, T, 128>(object, key, input, codec, size)
+            }
+            Size::Multiple(2..=8) => on_stack::<G, S, T, 128>(object, key, input, codec, 128),
+            _ => on_stack::<G, S, T, 1024>(object, key, input, codec, 1024),
+        };
+        if let Some(value) = value {
+            return Ok(value);
+        }
+    }
+    ask_for_size_first(object, key, label, input, codec)
+}
+
+#[cfg_attr(not(debug_assertions), inline(always))]
+fn on_stack<G: InfoGroup, S: InfoSource<G> + ?Sized, T, const N: usize>(
+    object: &S,
+    key: u32,
+    input: &[usize],
+    codec: Codec<T>,
+    room: usize,
+) -> Option<T> {
+    let mut buffer = Aligned([0; N]);
+    let (status, size) = call(object, key, input, Some(&mut buffer.0[..room]));
+    // A list that fills the buffer exactly may have been cut to fit.
+    let is_whole = if codec.size() == Size::Exact(room) { size == room } else { size < room };
+    if status != 0 || !is_whole {
+        return None;
+    }
+    codec.decode(Answer::new(&buffer.0[..size])).ok()
+}
+
+#[cold]
+#[inline(never)]
+fn ask_for_size_first<G: InfoGroup, S: InfoSource<G> + ?Sized, T>(
+    object: &S,
+    key: u32,
+    label: &'static str,
+    input: &[usize],
+    codec: Codec<T>,
+) -> Result<T, QueryError> {
+    let exchange = Exchange {
+        query: Query::new::<G>(key, label),
+        input,
+        call: &|key, buffer| call(object, key, input, buffer),
+        missing_function: &|| object.missing_function(),
+    };
+    exchange.run(Special::of::<G>(key), codec)
+}
+
+/// One call to the driver. It gives the status and the size, which is `usize::MAX` if none was reported.
+#[inline(always)]
+fn call<G: InfoGroup, S: InfoSource<G> + ?Sized>(
+    object: &S,
+    key: u32,
+    input: &[usize],
+    buffer: Option<&mut [u8]>,
+) -> (cl_int, usize) {
+    let mut size = usize::MAX;
+    let buffer = buffer.map_or(ptr::slice_from_raw_parts_mut(ptr::null_mut(), 0), ptr::from_mut);
+    let status = object.get_info(&mut Call { key, input, buffer, size_ret: &raw mut size });
+    (status, size)
+}

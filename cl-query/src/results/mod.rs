@@ -1,0 +1,20 @@
+//! The types that queries give, beyond numbers, enums and flags, and the decoders for `#[cl(via = …)]`.
+
+mod extensions;
+mod lists;
+mod pointers;
+mod properties;
+mod structs;
+mod text;
+mod version;
+
+pub use self::extensions::Extensions;
+pub use self::lists::ZeroTerminated;
+pub use self::pointers::{Binaries, StringPointers};
+pub use self::properties::{Property, PropertyList};
+pub use self::structs::{
+    DotProductAcceleration, Dx9SurfaceInfo, ImageFormat, KernelAllocationIntel, NameVersion,
+    PciAddress, QueueFamilyIntel, TopologyAmd,
+};
+pub use self::text::{FixedText, SemicolonSeparated, Separated, SpaceSeparated};
+pub use self::version::Version;

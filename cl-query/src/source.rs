@@ -1,0 +1,116 @@
+//! What a binding implements.
+
+use core::ffi::c_void;
+use core::ptr;
+
+use crate::{InfoGroup, Status, cl_int};
+
+/// An object that answers the queries of the group `G`. It gets all of that group's accessors.
+///
+/// Where the C function takes more than the object, such as a device or an argument index, implement
+/// this on a small struct that holds them all.
+///
+/// # Safety
+///
+/// Some accessors act on what the driver says, so [`get_info`](Self::get_info) must behave as the
+/// function of the group that [`InfoGroup::C_TYPE`] names does:
+///
+/// - It writes at most [`Call::size`] bytes to [`Call::value`], and keeps none of the call's pointers.
+/// - The SPIR-V name queries of a device give pointers to C strings that live as long as the object.
+/// - `CL_PROGRAM_BINARIES` writes no more than `CL_PROGRAM_BINARY_SIZES` has just reported. So no other
+///   thread may build the program while it is being asked.
+///
+/// Passing the call on to a driver, with a live handle, meets all but the last sentence.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` does not answer `{G}` queries",
+    note = "a binding implements `InfoSource<{G}>` for its handle type"
+)]
+pub unsafe trait InfoSource<G: InfoGroup> {
+    /// Calls the group's `clGet*Info` function once, and returns its status.
+    fn get_info(&self, call: &mut Call<'_>) -> cl_int;
+
+    /// For a binding that loads OpenCL at run time: the group's function, if the library lacks it.
+    /// It is asked only after [`get_info`](Self::get_info) has failed, to give a better error.
+    fn missing_function(&self) -> Option<&'static str> {
+        None
+    }
+}
+
+// SAFETY: every call goes to an object that makes the same promise.
+unsafe impl<G: InfoGroup, T: InfoSource<G> + ?Sized> InfoSource<G> for &T {
+    #[inline]
+    fn get_info(&self, call: &mut Call<'_>) -> cl_int {
+        T::get_info(self, call)
+    }
+
+    fn missing_function(&self) -> Option<&'static str> {
+        T::missing_function(self)
+    }
+}
+
+/// The arguments of one `clGet*Info` call. Only this crate makes them, so they are always valid.
+#[derive(Debug)]
+pub struct Call<'a> {
+    pub(crate) key: u32,
+    pub(crate) input: &'a [usize],
+    pub(crate) buffer: *mut [u8],
+    pub(crate) size_ret: *mut usize,
+}
+
+impl Call<'_> {
+    /// `param_name`.
+    #[inline]
+    pub fn key(&self) -> u32 {
+        self.key
+    }
+
+    /// `param_value_size`.
+    #[inline]
+    pub fn size(&self) -> usize {
+        self.buffer.len()
+    }
+
+    /// `param_value`: null when only the size is wanted.
+    #[inline]
+    pub fn value(&self) -> *mut c_void {
+        self.buffer.cast()
+    }
+
+    /// `param_value_size_ret`.
+    #[inline]
+    pub fn size_ret(&self) -> *mut usize {
+        self.size_ret
+    }
+
+    /// `input_value_size`, for sub-group queries.
+    #[inline]
+    pub fn input_size(&self) -> usize {
+        size_of_val(self.input)
+    }
+
+    /// `input_value`, for sub-group queries: null when there is none.
+    #[inline]
+    pub fn input(&self) -> *const c_void {
+        if self.input.is_empty() { ptr::null() } else { self.input.as_ptr().cast() }
+    }
+
+    /// Answers from memory as a driver would, and gives the status to return.
+    pub fn reply(&mut self, answer: &[u8]) -> cl_int {
+        if !self.buffer.is_null() {
+            // SAFETY: a call borrows its buffer for as long as it lives.
+            let buffer = unsafe { &mut *self.buffer };
+            let Some(room) = buffer.get_mut(..answer.len()) else {
+                return Status::InvalidValue.raw();
+            };
+            room.copy_from_slice(answer);
+        }
+        self.report_size(answer.len())
+    }
+
+    /// Reports a size without writing a value, and gives the status to return.
+    pub fn report_size(&mut self, size: usize) -> cl_int {
+        // SAFETY: a call borrows the place for the size for as long as it lives.
+        unsafe { self.size_ret.write(size) };
+        Status::Success.raw()
+    }
+}
