@@ -1,0 +1,69 @@
+//! Contexts.
+
+use std::ptr;
+
+use crate::call::list_argument;
+use crate::functions::{clCreateContext, clGetContextInfo};
+use crate::handle::Handle;
+use crate::{ContextProperty, ContextQueries, Device, Error, PlatformId, QueryError, Result};
+
+/// Devices of one platform that share memory objects and programs. It has the accessors of [`ContextQueries`].
+#[derive(Clone)]
+pub struct Context {
+    handle: Handle,
+}
+
+counted!(Context, cl_context, clRetainContext, clReleaseContext);
+answers!(ContextInfo for Context, clGetContextInfo, |context| context.as_ptr());
+
+impl Context {
+    /// A context for some devices of one platform, as in `Context::new([&device])`.
+    pub fn new<'a>(devices: impl IntoIterator<Item = &'a Device>) -> Result<Self> {
+        let devices: Vec<&Device> = devices.into_iter().collect();
+        let platform = devices
+            .first()
+            .ok_or_else(|| Error::invalid("a context needs a device"))?
+            .platform()?;
+        devices.iter().try_for_each(|device| device.check_platform(platform))?;
+        let raw_devices: Vec<_> = devices.iter().map(|device| device.as_ptr()).collect();
+        let (count, list) = list_argument(&raw_devices)?;
+        let properties = [ContextProperty::Platform.raw(), platform.as_ptr() as isize, 0];
+        let raw = clCreateContext.create(|create, status| {
+            // SAFETY: the devices are live and of this platform, and the properties end in zero.
+            unsafe { create(properties.as_ptr(), count, list, None, ptr::null_mut(), status) }
+        })?;
+        // SAFETY: a new object comes with one reference.
+        unsafe { Self::adopt(raw) }
+    }
+
+    /// The context's devices.
+    pub fn devices(&self) -> Result<Vec<Device>> {
+        // SAFETY: a context keeps its devices alive.
+        unsafe { Device::retain_all(ContextQueries::devices(self)?) }
+    }
+
+    /// The platform of the context's devices.
+    pub fn platform(&self) -> Result<PlatformId> {
+        self.devices()?
+            .first()
+            .ok_or(Error::NullHandle { kind: "context's first device" })?
+            .platform()
+    }
+
+    /// Fails unless some device has an optional feature. A driver without it may have left its
+    /// functions out, and the loader would call them all the same.
+    pub(crate) fn require(
+        &self,
+        feature: &'static str,
+        has_it: fn(&Device) -> Result<bool, QueryError>,
+    ) -> Result<()> {
+        for device in self.devices()? {
+            match has_it(&device) {
+                Ok(true) => return Ok(()),
+                Err(error) if !error.is_unsupported() => return Err(error.into()),
+                _ => {}
+            }
+        }
+        Err(Error::MissingFeature { feature })
+    }
+}

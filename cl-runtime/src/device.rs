@@ -1,0 +1,154 @@
+//! Devices and sub-devices.
+
+use std::ptr;
+
+use crate::functions::{clCreateSubDevices, clGetDeviceInfo, clReleaseDevice, clRetainDevice};
+use crate::handle::{Counting, Handle};
+use crate::versions::parse_version;
+use crate::{
+    DeviceAffinityDomain, DevicePartitionProperty, DeviceQueries, Error, OpenclVersion, PlatformId,
+    Result, cl_device_id, cl_device_partition_property,
+};
+
+/// A device or a sub-device. It has the accessors of [`DeviceQueries`].
+///
+/// Only sub-devices have a reference count, so only they are retained and released.
+#[derive(Clone)]
+pub struct Device {
+    handle: Handle,
+}
+
+object!(Device, cl_device_id);
+answers!(DeviceInfo for Device, clGetDeviceInfo, |device| device.as_ptr());
+
+/// A way to split a device.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Partition<'a> {
+    /// Into as many sub-devices as there can be with this many compute units each.
+    Equally(u32),
+    /// Into one sub-device for each of these numbers of compute units.
+    ByCounts(&'a [u32]),
+    /// Along a cache or NUMA level.
+    ByAffinityDomain(DeviceAffinityDomain),
+}
+
+impl Device {
+    /// Takes over one reference to a raw handle: a sub-device is released on drop. Null is an error.
+    ///
+    /// # Safety
+    ///
+    /// `raw` is null or a live device from the library that this crate loads, and the caller gives up a
+    /// reference that it owns.
+    pub unsafe fn adopt(raw: cl_device_id) -> Result<Self> {
+        // SAFETY: the contract is the caller's.
+        unsafe { Handle::adopt(raw, "cl_device_id", Self::root(raw)?.counting()?) }
+            .map(|handle| Self { handle })
+    }
+
+    /// Takes a new reference to a raw handle, so the caller keeps its own. Null is an error.
+    ///
+    /// # Safety
+    ///
+    /// `raw` is null or a live device from the library that this crate loads.
+    pub unsafe fn retain(raw: cl_device_id) -> Result<Self> {
+        // SAFETY: the contract is the caller's.
+        unsafe { Handle::retain(raw, "cl_device_id", Self::root(raw)?.counting()?) }
+            .map(|handle| Self { handle })
+    }
+
+    /// # Safety
+    ///
+    /// `raw` is null, or a device that outlives the result.
+    pub(crate) unsafe fn root(raw: cl_device_id) -> Result<Self> {
+        // SAFETY: the contract is the caller's.
+        unsafe { Handle::adopt(raw, "cl_device_id", None) }.map(|handle| Self { handle })
+    }
+
+    /// # Safety
+    ///
+    /// As for [`retain`](Self::retain), for each handle.
+    pub(crate) unsafe fn retain_all(raw: Vec<cl_device_id>) -> Result<Vec<Self>> {
+        // SAFETY: the contract is the caller's.
+        raw.into_iter().map(|raw| unsafe { Self::retain(raw) }).collect()
+    }
+
+    fn counting(&self) -> Result<Option<Counting>> {
+        match DeviceQueries::parent_device(self) {
+            Ok(Some(_)) => sub_device_counting(self.platform()?.version()?).map(Some),
+            Err(error) if !error.is_unsupported() => Err(error.into()),
+            _ => Ok(None),
+        }
+    }
+
+    /// The platform that the device belongs to.
+    pub fn platform(&self) -> Result<PlatformId> {
+        // SAFETY: the driver has named its own platform.
+        Ok(unsafe { PlatformId::from_raw(DeviceQueries::platform(self)?) })
+    }
+
+    /// The OpenCL version that the device supports.
+    pub fn version(&self) -> Result<OpenclVersion> {
+        parse_version(DeviceQueries::version(self)?)
+    }
+
+    /// The device that this one was split from; `None` for a root device.
+    pub fn parent_device(&self) -> Result<Option<Self>> {
+        // SAFETY: a sub-device keeps its parent alive.
+        DeviceQueries::parent_device(self)?.map(|raw| unsafe { Self::retain(raw) }).transpose()
+    }
+
+    /// Splits the device into sub-devices. This needs OpenCL 1.2.
+    pub fn partition(&self, partition: Partition<'_>) -> Result<Vec<Self>> {
+        let version = self.platform()?.version()?;
+        let (create, counting) = (clCreateSubDevices.on(version)?, sub_device_counting(version)?);
+        let (kind, properties) = partition.properties()?;
+        // A driver that cannot split devices may have left the function out.
+        if !self.partition_properties()?.contains(&kind) {
+            return Err(Error::MissingFeature { feature: "this way of partitioning" });
+        }
+        let created = create.list(ptr::null_mut(), |create, room, devices, count| {
+            // SAFETY: the properties end in zero, and `list` gives room for `room` handles.
+            unsafe { create(self.as_ptr(), properties.as_ptr(), room, devices, count) }
+        })?;
+        // SAFETY: each new sub-device comes with one reference.
+        let adopt = |raw| {
+            unsafe { Handle::adopt(raw, "cl_device_id", Some(counting)) }
+                .map(|handle| Self { handle })
+        };
+        created.into_iter().map(adopt).collect()
+    }
+
+    /// A driver takes any handle for one of its own, so it must never be given another driver's.
+    pub(crate) fn check_platform(&self, platform: PlatformId) -> Result<()> {
+        if self.platform()? == platform {
+            Ok(())
+        } else {
+            Err(Error::invalid("the device belongs to another platform"))
+        }
+    }
+}
+
+fn sub_device_counting(platform: OpenclVersion) -> Result<Counting> {
+    Ok(Counting { retain: clRetainDevice.on(platform)?, release: clReleaseDevice.on(platform)? })
+}
+
+impl Partition<'_> {
+    fn properties(self) -> Result<(DevicePartitionProperty, Vec<cl_device_partition_property>)> {
+        let (kind, values) = match self {
+            Self::Equally(units) => (DevicePartitionProperty::Equally, vec![units as isize]),
+            Self::ByCounts(counts) => (
+                DevicePartitionProperty::ByCounts,
+                counts.iter().map(|&count| count as isize).collect(),
+            ),
+            Self::ByAffinityDomain(domain) => {
+                (DevicePartitionProperty::ByAffinityDomain, vec![domain.raw() as isize])
+            }
+        };
+        // A zero would end the list early.
+        if values.is_empty() || values.contains(&0) {
+            return Err(Error::invalid("a partition needs values, and none may be zero"));
+        }
+        Ok((kind, [&[kind.raw()], values.as_slice(), &[0, 0]].concat()))
+    }
+}

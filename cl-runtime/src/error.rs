@@ -1,0 +1,202 @@
+//! Everything that can go wrong.
+
+use std::fmt;
+use std::path::PathBuf;
+
+use crate::{BuildReport, OpenclVersion, Printable, ProfilingInfo, QueryError, Status};
+
+/// The result of this crate's functions.
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// Why an operation failed. `Display` gives the whole story, and never a driver's control codes.
+#[derive(Clone)]
+#[non_exhaustive]
+pub enum Error {
+    /// No OpenCL library could be opened.
+    NoLibrary {
+        /// Each name that was tried, with the system's reason.
+        attempts: Vec<(String, String)>,
+    },
+    /// The library lacks an entry point.
+    MissingFunction {
+        /// Its name.
+        function: &'static str,
+    },
+    /// The platform or a device is older than what was asked of it.
+    TooOld {
+        /// The function that needs the version, or what lacks it.
+        subject: &'static str,
+        /// The least version that would do.
+        needed: OpenclVersion,
+        /// The version that there is.
+        found: OpenclVersion,
+    },
+    /// The device lacks an optional feature.
+    MissingFeature {
+        /// The feature, such as `pipes`.
+        feature: &'static str,
+    },
+    /// A call failed.
+    Call {
+        /// The function's name.
+        function: &'static str,
+        /// The driver's status code.
+        status: Status,
+    },
+    /// A query failed.
+    Query(QueryError),
+    /// A driver's version text is not `OpenCL major.minor …`.
+    InvalidVersion {
+        /// The text.
+        text: String,
+    },
+    /// A driver's count of objects is beyond belief, or keeps growing.
+    InvalidCount {
+        /// The function that reported it.
+        function: &'static str,
+        /// The count.
+        count: u32,
+    },
+    /// A handle is null where an object is needed.
+    NullHandle {
+        /// Its C type.
+        kind: &'static str,
+    },
+    /// The caller's arguments, such as a selector's text, are wrong.
+    InvalidArgument {
+        /// What is wrong.
+        reason: String,
+    },
+    /// A source file cannot be read.
+    Source {
+        /// The file.
+        path: PathBuf,
+        /// Why not.
+        reason: String,
+    },
+    /// An `#include` is missing or endless.
+    Include {
+        /// The file that holds the directive.
+        file: String,
+        /// The directive's line.
+        line: u32,
+        /// What is wrong, with the included name.
+        reason: String,
+    },
+    /// A program did not build.
+    Build {
+        /// The driver's status code.
+        status: Status,
+        /// Each device's log and diagnostics.
+        report: BuildReport,
+    },
+    /// The event has no time stamps: its queue does not profile, or its command is not complete.
+    ProfilingUnavailable {
+        /// How the driver said so.
+        status: Status,
+    },
+    /// A time stamp is lower than one that must come before it.
+    StampsOutOfOrder {
+        /// The stamp that should be the earlier, and its value in nanoseconds.
+        first: (ProfilingInfo, u64),
+        /// The stamp that should be the later, and its value in nanoseconds.
+        second: (ProfilingInfo, u64),
+    },
+    /// No device matches a selector.
+    NoDevice {
+        /// The selector, as text.
+        selector: String,
+        /// The errors of platforms that could not be searched.
+        failures: Vec<Error>,
+    },
+}
+
+impl Error {
+    pub(crate) fn invalid(reason: impl Into<String>) -> Self {
+        Self::InvalidArgument { reason: reason.into() }
+    }
+
+    /// The driver's status code, if the driver reported the failure.
+    pub fn status(&self) -> Option<Status> {
+        match self {
+            Self::Call { status, .. }
+            | Self::Build { status, .. }
+            | Self::ProfilingUnavailable { status } => Some(*status),
+            Self::Query(error) => error.status(),
+            _ => None,
+        }
+    }
+}
+
+impl From<QueryError> for Error {
+    fn from(error: QueryError) -> Self {
+        Self::Query(error)
+    }
+}
+
+impl fmt::Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::NoLibrary { attempts } => {
+                f.write_str("cannot load OpenCL: install a driver, or name a library in CL_RUNTIME_LIBRARY. Tried:")?;
+                for (name, cause) in attempts {
+                    write!(f, "\n  {} ({})", Printable(name), Printable(cause))?;
+                }
+                Ok(())
+            }
+            Self::MissingFunction { function } => write!(f, "the OpenCL library lacks {function}"),
+            Self::TooOld { subject, needed, found } => {
+                write!(f, "{subject}: OpenCL {needed} is needed, but this is {found}")
+            }
+            Self::MissingFeature { feature } => write!(f, "the device does not support {feature}"),
+            Self::Call { function, status } => write!(f, "{function} failed with status {status}"),
+            Self::Query(error) => error.fmt(f),
+            Self::InvalidVersion { text } => write!(
+                f,
+                "the driver's version \"{}\" is not `OpenCL major.minor`",
+                Printable(text)
+            ),
+            Self::InvalidCount { function, count } => {
+                write!(f, "{function} reports an impossible count of {count}")
+            }
+            Self::NullHandle { kind } => write!(f, "the {kind} is null"),
+            Self::InvalidArgument { reason } => Printable(reason).fmt(f),
+            Self::Source { path, reason } => {
+                write!(f, "cannot read {}: {reason}", Printable(&path.to_string_lossy()))
+            }
+            Self::Include { file, line, reason } => {
+                write!(f, "{}:{line}: {}", Printable(file), Printable(reason))
+            }
+            Self::Build { status, report } => {
+                write!(f, "the program did not build ({status})\n\n")?;
+                report.write(f, true)
+            }
+            Self::ProfilingUnavailable { status } => write!(
+                f,
+                "the event has no time stamps ({status}): its queue needs PROFILING_ENABLE, and its command must be complete"
+            ),
+            Self::StampsOutOfOrder { first, second } => {
+                write!(f, "{} ({} ns) is before {} ({} ns)", second.0, second.1, first.0, first.1)
+            }
+            Self::NoDevice { selector, failures } => {
+                match selector.as_str() {
+                    "" => f.write_str("there is no OpenCL device")?,
+                    selector => write!(f, "no OpenCL device matches `{}`", Printable(selector))?,
+                }
+                for failure in failures {
+                    write!(f, "\n  a platform was skipped: {failure}")?;
+                }
+                Ok(())
+            }
+        }
+    }
+}
+
+// `main` and `unwrap` print errors through `Debug`, and a build's diagnostics should be readable there.
+impl fmt::Debug for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(self, f)
+    }
+}
+
+impl std::error::Error for Error {}

@@ -1,0 +1,202 @@
+//! Kernels, their arguments, and their limits on a device.
+
+use std::cell::Cell;
+use std::ffi::c_void;
+use std::marker::PhantomData;
+use std::ptr;
+
+use crate::call::c_string;
+use crate::functions::{
+    clCreateKernel, clCreateKernelsInProgram, clGetKernelArgInfo, clGetKernelInfo,
+    clGetKernelSubGroupInfo, clGetKernelWorkGroupInfo, clSetKernelArg,
+};
+use crate::handle::Handle;
+use crate::{
+    Buffer, Call, ClVersions, Device, Image, InfoSource, KernelQueries, KernelSubGroupInfo, Mem,
+    Pipe, Plain, Program, Result, Sampler, Status, cl_int,
+};
+
+/// One function of a built program. It has the accessors of [`KernelQueries`].
+///
+/// OpenCL lets only one thread at a time set a kernel's arguments, so it is `Send` but not `Sync`. A
+/// clone is the same kernel, with the same arguments; [`Program::kernel`] gives a separate one.
+///
+/// ```compile_fail,E0277
+/// fn share(_: impl Sync) {}
+/// fn misuse(kernel: cl_runtime::Kernel) { share(kernel) }
+/// ```
+#[derive(Clone)]
+pub struct Kernel {
+    handle: Handle,
+    not_sync: PhantomData<Cell<()>>,
+}
+
+counted!(Kernel, cl_kernel, clRetainKernel, clReleaseKernel, not_sync);
+answers!(KernelInfo for Kernel, clGetKernelInfo, |kernel| kernel.as_ptr());
+in_context!(Kernel, KernelQueries);
+
+impl Program {
+    /// The kernel of this name.
+    #[inline]
+    pub fn kernel(&self, name: &str) -> Result<Kernel> {
+        let name = c_string(name, "a kernel's name")?;
+        // SAFETY: the program is live, and the name is a C string.
+        let raw = clCreateKernel
+            .create(|create, status| unsafe { create(self.as_ptr(), name.as_ptr(), status) })?;
+        // SAFETY: a new object comes with one reference.
+        unsafe { Kernel::adopt(raw) }
+    }
+
+    /// All of the program's kernels, in the driver's order.
+    #[inline]
+    pub fn kernels(&self) -> Result<Vec<Kernel>> {
+        let created =
+            clCreateKernelsInProgram.list(ptr::null_mut(), |create, room, kernels, count| {
+                // SAFETY: the program is live, and `list` gives room for `room` handles.
+                unsafe { create(self.as_ptr(), room, kernels, count) }
+            })?;
+        // SAFETY: each new object comes with one reference.
+        created.into_iter().map(|raw| unsafe { Kernel::adopt(raw) }).collect()
+    }
+}
+
+impl Kernel {
+    /// The program that the kernel comes from.
+    #[inline]
+    pub fn program(&self) -> Result<Program> {
+        // SAFETY: a kernel keeps its program alive, and OpenCL refuses to build a program that has kernels.
+        unsafe { Program::retain(KernelQueries::program(self)?) }
+    }
+
+    /// Sets an argument to a memory object, a sampler, a number, a vector or [`LocalMemory`].
+    ///
+    /// # Safety
+    ///
+    /// - The argument is of the kind that the kernel declares: a driver follows a number that stands
+    ///   where it expects an object. An object belongs to the kernel's platform.
+    /// - No other thread uses a clone of the kernel meanwhile.
+    pub unsafe fn set_arg(&self, index: u32, argument: &impl AsKernelArg) -> Result<()> {
+        let mut handle = ptr::null_mut();
+        let (size, value) = argument.size_and_value(&mut handle);
+        // SAFETY: `value` points to `size` bytes or is null, and the caller vouches for their meaning.
+        clSetKernelArg.call(|set| unsafe { set(self.as_ptr(), index, size, value) })
+    }
+
+    /// One argument, to ask about. This needs OpenCL 1.2, and most drivers need the build option
+    /// `-cl-kernel-arg-info`.
+    #[inline]
+    pub fn arg(&self, index: u32) -> Result<KernelArg<'_>> {
+        clGetKernelArgInfo.on(self.platform_version()?)?;
+        Ok(KernelArg { kernel: self, index })
+    }
+
+    /// The kernel's work-groups on one device, to ask about.
+    #[inline]
+    pub fn work_group<'a>(&'a self, device: &'a Device) -> Result<KernelWorkGroup<'a>> {
+        device.check_platform(self.context()?.platform()?)?;
+        Ok(KernelWorkGroup { kernel: self, device })
+    }
+
+    /// The kernel's sub-groups on one device, to ask about. This needs OpenCL 2.1.
+    #[inline]
+    pub fn sub_group<'a>(&'a self, device: &'a Device) -> Result<KernelSubGroup<'a>> {
+        let platform = self.context()?.platform()?;
+        device.check_platform(platform)?;
+        clGetKernelSubGroupInfo.on(platform.version()?)?;
+        Ok(KernelSubGroup { kernel: self, device })
+    }
+}
+
+/// One argument of a kernel. It has the accessors of [`KernelArgQueries`](crate::KernelArgQueries).
+#[derive(Clone, Copy, Debug)]
+pub struct KernelArg<'a> {
+    kernel: &'a Kernel,
+    index: u32,
+}
+
+answers!(KernelArgInfo for KernelArg<'_>, clGetKernelArgInfo.already_checked(), |arg| arg.kernel.as_ptr(), arg.index);
+
+/// A kernel on one device. It has the accessors of [`KernelWorkGroupQueries`](crate::KernelWorkGroupQueries).
+#[derive(Clone, Copy, Debug)]
+pub struct KernelWorkGroup<'a> {
+    kernel: &'a Kernel,
+    device: &'a Device,
+}
+
+answers!(KernelWorkGroupInfo for KernelWorkGroup<'_>, clGetKernelWorkGroupInfo, |on| on.kernel.as_ptr(), on.device.as_ptr());
+
+/// A kernel on one device. It has the accessors of [`KernelSubGroupQueries`](crate::KernelSubGroupQueries).
+#[derive(Clone, Copy, Debug)]
+pub struct KernelSubGroup<'a> {
+    kernel: &'a Kernel,
+    device: &'a Device,
+}
+
+// SAFETY: the call goes to `clGetKernelSubGroupInfo`.
+unsafe impl InfoSource<KernelSubGroupInfo> for KernelSubGroup<'_> {
+    #[inline]
+    fn get_info(&self, call: &mut Call<'_>) -> cl_int {
+        let Some(get) = clGetKernelSubGroupInfo.already_checked().find() else {
+            return Status::InvalidOperation.raw();
+        };
+        let (kernel, device) = (self.kernel.as_ptr(), self.device.as_ptr());
+        // SAFETY: both objects are live and of one platform, and a `Call` is valid.
+        unsafe {
+            get(
+                kernel,
+                device,
+                call.key(),
+                call.input_size(),
+                call.input(),
+                call.size(),
+                call.value(),
+                call.size_ret(),
+            )
+        }
+    }
+}
+
+/// As a kernel's argument: this many bytes of `__local` memory.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct LocalMemory(pub usize);
+
+/// What [`Kernel::set_arg`] takes. For a struct of your own, implement [`Plain`].
+pub trait AsKernelArg: sealed::Argument {}
+
+impl<T: sealed::Argument> AsKernelArg for T {}
+
+mod sealed {
+    use std::ffi::c_void;
+
+    pub trait Argument {
+        /// An object is passed as a pointer to its handle, for which `handle` gives the room.
+        fn size_and_value(&self, handle: &mut *mut c_void) -> (usize, *const c_void);
+    }
+}
+
+impl<T: Plain> sealed::Argument for T {
+    fn size_and_value(&self, _: &mut *mut c_void) -> (usize, *const c_void) {
+        (size_of::<T>(), ptr::from_ref(self).cast())
+    }
+}
+
+impl sealed::Argument for LocalMemory {
+    #[inline]
+    fn size_and_value(&self, _: &mut *mut c_void) -> (usize, *const c_void) {
+        (self.0, ptr::null())
+    }
+}
+
+macro_rules! passed_by_handle {
+    ($($name:ident $(<$element:ident>)?),*) => {$(
+        impl$(<$element>)? sealed::Argument for $name$(<$element>)? {
+            #[inline]
+            fn size_and_value(&self, handle: &mut *mut c_void) -> (usize, *const c_void) {
+                *handle = self.as_ptr();
+                (size_of_val(handle), ptr::from_mut(handle).cast())
+            }
+        }
+    )*};
+}
+
+passed_by_handle!(Buffer<T>, Image, Mem, Pipe, Sampler);

@@ -1,0 +1,72 @@
+//! Loads OpenCL at run time, owns its objects, and answers every info query with a precise type.
+//!
+//! ```
+//! use cl_runtime::prelude::*;
+//!
+//! for platform in cl_runtime::platforms()? {
+//!     for device in platform.devices()? {
+//!         let units: u32 = device.max_compute_units()?;
+//!         let has_doubles = device.extensions()?.contains("cl_khr_fp64");
+//!         println!("{}: {units} compute units, doubles: {has_doubles}", device.display_name()?);
+//!     }
+//! }
+//! # Ok::<(), cl_runtime::Error>(())
+//! ```
+//!
+//! Each object has the accessors of its groups, such as [`DeviceQueries`]. Where an accessor gives a raw
+//! handle or a version as text, a method of the same name gives the wrapped or parsed value.
+//!
+//! All of `cl-query` and `cl-enums` is exported here too. The variable `CL_RUNTIME_LIBRARY` names a
+//! library to load in place of the system's.
+
+#[macro_use]
+mod handle;
+
+mod call;
+mod context;
+mod describe;
+mod device;
+mod error;
+mod event;
+#[rustfmt::skip]
+#[path = "generated/mod.rs"]
+mod functions;
+mod kernel;
+mod loader;
+mod memory;
+mod platform;
+mod profile;
+mod program;
+mod queue;
+mod sampler;
+mod select;
+mod versions;
+
+pub use cl_query::*;
+
+pub use crate::context::Context;
+pub use crate::describe::{OpenClContext, OpenClDeviceProperties};
+pub use crate::device::{Device, Partition};
+pub use crate::error::{Error, Result};
+pub use crate::event::{Event, UserEvent};
+pub use crate::kernel::{
+    AsKernelArg, Kernel, KernelArg, KernelSubGroup, KernelWorkGroup, LocalMemory,
+};
+pub use crate::memory::{Buffer, Image, ImageShape, Mem, Pipe, Plain};
+pub use crate::platform::{ClPlatformIdPtr, PlatformId, platforms};
+pub use crate::profile::Profile;
+pub use crate::program::{
+    BuildReport, DeviceLog, Diagnostic, Location, MAX_SOURCE_BYTES, Program, ProgramBuild,
+    ProgramBuilder, Severity,
+};
+pub use crate::queue::Queue;
+pub use crate::sampler::Sampler;
+pub use crate::select::{DeviceIdentity, Identify, Selection, Selector, Vendor};
+pub use crate::versions::ClVersions;
+
+/// The derives, the key enums and the accessor traits.
+pub mod prelude {
+    pub use cl_query::prelude::*;
+
+    pub use crate::{ClPlatformIdPtr, ClVersions, Identify};
+}

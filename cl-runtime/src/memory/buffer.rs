@@ -1,0 +1,137 @@
+//! Buffers of typed elements.
+
+use std::ffi::c_void;
+use std::marker::PhantomData;
+use std::ops::Range;
+use std::ptr;
+
+use super::access_flags;
+use crate::functions::{clCreateBuffer, clCreateSubBuffer};
+use crate::handle::Handle;
+use crate::{BufferCreateType, Context, Error, MemFlags, MemQueries, Result, cl_buffer_region};
+
+/// A type that is just its bytes, so that a device can read and write it.
+///
+/// # Safety
+///
+/// The type has no padding, holds no pointer or reference, and every bit pattern is a value of it.
+pub unsafe trait Plain: Copy + Send + Sync + 'static {}
+
+macro_rules! plain {
+    ($($number:ty),*) => {$(
+        // SAFETY: a number has no padding and no invalid value.
+        unsafe impl Plain for $number {}
+    )*};
+}
+
+plain!(u8, u16, u32, u64, i8, i16, i32, i64, f32, f64);
+
+// SAFETY: an array has no padding between its elements.
+unsafe impl<T: Plain, const N: usize> Plain for [T; N] {}
+
+/// Device memory that holds elements of `T`. It has the accessors of [`MemQueries`].
+///
+/// [`Queue::read`](crate::Queue::read) and [`Queue::write`](crate::Queue::write) copy slices out and in.
+#[derive(Clone)]
+pub struct Buffer<T> {
+    handle: Handle,
+    elements: PhantomData<T>,
+}
+
+memory_object!(
+    Buffer<T>,
+    elements,
+    "Its contents are initialised before they are read, and host memory behind it outlives it."
+);
+
+impl<T: Plain> Buffer<T> {
+    /// A buffer with a copy of `data`. `flags` may say who has access, and `ALLOC_HOST_PTR`.
+    pub fn from_slice(context: &Context, flags: MemFlags, data: &[T]) -> Result<Self> {
+        let flags = access_flags(flags - MemFlags::COPY_HOST_PTR)? | MemFlags::COPY_HOST_PTR;
+        // SAFETY: with this flag the driver only reads `data`, during the call.
+        unsafe { Self::create(context, flags, data.len(), data.as_ptr().cast_mut().cast()) }
+    }
+
+    /// A buffer of `len` elements whose bytes are all zero.
+    pub fn zeroed(context: &Context, flags: MemFlags, len: usize) -> Result<Self> {
+        let mut zeros = Vec::new();
+        let too_large = |_| Error::invalid(format!("there is no host memory for {len} elements"));
+        // The driver's verdict on the size comes before any memory is touched.
+        // SAFETY: the buffer is never read.
+        drop(unsafe { Self::uninitialized(context, flags, len) }?);
+        zeros.try_reserve_exact(len).map_err(too_large)?;
+        // SAFETY: every bit pattern is a `T`.
+        zeros.resize(len, unsafe { std::mem::zeroed() });
+        Self::from_slice(context, flags, &zeros)
+    }
+
+    /// A buffer of `len` elements, without the cost of filling it.
+    ///
+    /// # Safety
+    ///
+    /// No element is read before it has been written: a driver may hand out uninitialised host memory.
+    pub unsafe fn uninitialized(context: &Context, flags: MemFlags, len: usize) -> Result<Self> {
+        // SAFETY: these flags take no host pointer.
+        unsafe { Self::create(context, access_flags(flags)?, len, ptr::null_mut()) }
+    }
+
+    /// # Safety
+    ///
+    /// `host` is what `flags` asks for, with `len` elements.
+    unsafe fn create(
+        context: &Context,
+        flags: MemFlags,
+        len: usize,
+        host: *mut c_void,
+    ) -> Result<Self> {
+        let size = len.checked_mul(size_of::<T>()).filter(|size| *size > 0);
+        let size = size.ok_or_else(|| {
+            Error::invalid(format!(
+                "OpenCL has no buffer of {len} elements of {} bytes",
+                size_of::<T>()
+            ))
+        })?;
+        // SAFETY: the context is live, and the caller vouches for `host`.
+        let raw = clCreateBuffer.create(|create, status| unsafe {
+            create(context.as_ptr(), flags.raw(), size, host, status)
+        })?;
+        // SAFETY: a new object comes with one reference.
+        unsafe { Self::adopt(raw) }
+    }
+
+    /// How many elements the buffer holds.
+    pub fn element_count(&self) -> Result<usize> {
+        Ok(self.size()?.checked_div(size_of::<T>()).unwrap_or(0))
+    }
+
+    /// A buffer that shares these elements. Its start must be aligned to the device's `mem_base_addr_align`.
+    pub fn sub_buffer(&self, elements: Range<usize>) -> Result<Self> {
+        let (origin, size) = self.byte_range(elements.start, elements.len())?;
+        let region = cl_buffer_region { origin, size };
+        let raw = clCreateSubBuffer.create(|create, status| {
+            // SAFETY: the buffer is live, and `region` is what this type of creation reads.
+            unsafe {
+                create(
+                    self.as_ptr(),
+                    0,
+                    BufferCreateType::Region.raw(),
+                    (&raw const region).cast(),
+                    status,
+                )
+            }
+        })?;
+        // SAFETY: a new object comes with one reference.
+        unsafe { Self::adopt(raw) }
+    }
+
+    /// The offset and size in bytes. Drivers check ranges too, but not all of them allow for overflow.
+    pub(crate) fn byte_range(&self, offset: usize, count: usize) -> Result<(usize, usize)> {
+        let len = self.element_count()?;
+        if count == 0 || offset.checked_add(count).is_none_or(|end| end > len) {
+            return Err(Error::invalid(format!(
+                "{count} elements from {offset} on are no part of a buffer of {len}"
+            )));
+        }
+        Ok((offset * size_of::<T>(), count * size_of::<T>()))
+    }
+}

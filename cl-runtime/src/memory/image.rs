@@ -1,0 +1,136 @@
+//! Images.
+
+use std::ptr;
+
+use super::access_flags;
+use crate::functions::{
+    clCreateImage, clCreateImage2D, clCreateImage3D, clGetImageInfo, clGetSupportedImageFormats,
+};
+use crate::handle::Handle;
+use crate::{
+    ClVersions, Context, DeviceQueries, Error, ImageFormat, ImageQueries, Mem, MemFlags,
+    MemObjectType, Result, cl_image_desc, cl_image_format,
+};
+
+/// An image. It has the accessors of [`ImageQueries`] and of [`MemQueries`](crate::MemQueries).
+#[derive(Clone)]
+pub struct Image {
+    handle: Handle,
+}
+
+memory_object!(Image);
+answers!(ImageInfo for Image, clGetImageInfo, |image| image.as_ptr());
+
+/// The kind and size of an image, in pixels. OpenCL 1.1 has only `Plane` and `Volume`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum ImageShape {
+    /// A 1D image: its width.
+    Line(usize),
+    /// A 2D image: its width and height.
+    Plane(usize, usize),
+    /// A 3D image: its width, height and depth.
+    Volume(usize, usize, usize),
+    /// An array of 1D images: their width and their number.
+    LineArray(usize, usize),
+    /// An array of 2D images: their width, their height and their number.
+    PlaneArray(usize, usize, usize),
+}
+
+impl ImageShape {
+    #[inline]
+    fn description(self) -> Result<cl_image_desc> {
+        let (kind, [image_width, image_height, image_depth, image_array_size]) = match self {
+            Self::Line(width) => (MemObjectType::Image1d, [width, 1, 1, 1]),
+            Self::Plane(width, height) => (MemObjectType::Image2d, [width, height, 1, 1]),
+            Self::Volume(width, height, depth) => {
+                (MemObjectType::Image3d, [width, height, depth, 1])
+            }
+            Self::LineArray(width, count) => (MemObjectType::Image1dArray, [width, 1, 1, count]),
+            Self::PlaneArray(width, height, count) => {
+                (MemObjectType::Image2dArray, [width, height, 1, count])
+            }
+        };
+        // No pixel is wider than this. Some drivers multiply the sizes before they check them.
+        let bytes = [image_width, image_height, image_depth, image_array_size]
+            .into_iter()
+            .try_fold(16, usize::checked_mul);
+        if matches!(bytes, None | Some(0)) {
+            return Err(Error::invalid(format!("OpenCL has no image of the shape {self:?}")));
+        }
+        Ok(cl_image_desc {
+            image_type: kind.raw(),
+            image_width,
+            image_height,
+            image_depth,
+            image_array_size,
+            image_row_pitch: 0,
+            image_slice_pitch: 0,
+            num_mip_levels: 0,
+            num_samples: 0,
+            buffer: ptr::null_mut(),
+        })
+    }
+}
+
+impl Image {
+    /// An image for kernels to fill. `flags` may say who has access, and `ALLOC_HOST_PTR`.
+    #[inline]
+    pub fn new(
+        context: &Context,
+        flags: MemFlags,
+        format: ImageFormat,
+        shape: ImageShape,
+    ) -> Result<Self> {
+        context.require("images", DeviceQueries::image_support)?;
+        let entry = clCreateImage.on(context.platform_version()?);
+        let (context, flags, no_data) =
+            (context.as_ptr(), access_flags(flags)?.raw(), ptr::null_mut());
+        let (format, description) = (cl_image_format::from(format), shape.description()?);
+        let raw = match (entry, shape) {
+            (Ok(entry), _) => entry.create(|create, status| {
+                // SAFETY: the context is live, the structs outlive the call, and these flags take no host pointer.
+                unsafe { create(context, flags, &format, &description, no_data, status) }
+            }),
+            (Err(_), ImageShape::Plane(width, height)) => {
+                clCreateImage2D.create(|create, status| {
+                    // SAFETY: as for `clCreateImage`.
+                    unsafe { create(context, flags, &format, width, height, 0, no_data, status) }
+                })
+            }
+            (Err(_), ImageShape::Volume(width, height, depth)) => {
+                clCreateImage3D.create(|create, status| {
+                    // SAFETY: as for `clCreateImage`.
+                    unsafe {
+                        create(context, flags, &format, width, height, depth, 0, 0, no_data, status)
+                    }
+                })
+            }
+            (Err(error), _) => Err(error),
+        }?;
+        // SAFETY: a new object comes with one reference.
+        unsafe { Self::adopt(raw) }
+    }
+
+    /// The formats that all of the context's devices support for images of this kind and use.
+    #[inline]
+    pub fn supported_formats(
+        context: &Context,
+        flags: MemFlags,
+        kind: MemObjectType,
+    ) -> Result<Vec<ImageFormat>> {
+        let blank = cl_image_format { image_channel_order: 0, image_channel_data_type: 0 };
+        let formats = clGetSupportedImageFormats.list(blank, |list, room, formats, count| {
+            // SAFETY: the context is live, and `list` gives room for `room` formats.
+            unsafe { list(context.as_ptr(), flags.raw(), kind.raw(), room, formats, count) }
+        })?;
+        Ok(formats.into_iter().map(ImageFormat::from).collect())
+    }
+
+    /// The buffer that the image was made from, if any.
+    #[inline]
+    pub fn buffer(&self) -> Result<Option<Mem>> {
+        // SAFETY: an image keeps its buffer alive.
+        ImageQueries::buffer(self)?.map(|raw| unsafe { Mem::retain(raw) }).transpose()
+    }
+}

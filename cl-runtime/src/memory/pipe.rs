@@ -1,0 +1,33 @@
+//! Pipes.
+
+use std::ptr;
+
+use crate::functions::{clCreatePipe, clGetPipeInfo};
+use crate::handle::Handle;
+use crate::{ClVersions, Context, DeviceQueries, Result};
+
+/// A queue of packets between kernels. It has the accessors of [`PipeQueries`](crate::PipeQueries) and of
+/// [`MemQueries`](crate::MemQueries).
+#[derive(Clone)]
+pub struct Pipe {
+    handle: Handle,
+}
+
+memory_object!(Pipe);
+// A driver that has made a pipe has this function.
+answers!(PipeInfo for Pipe, clGetPipeInfo.already_checked(), |pipe| pipe.as_ptr());
+
+impl Pipe {
+    /// A pipe for `max_packets` packets of `packet_size` bytes. This needs OpenCL 2.0.
+    #[inline]
+    pub fn new(context: &Context, packet_size: u32, max_packets: u32) -> Result<Self> {
+        let entry = clCreatePipe.on(context.platform_version()?)?;
+        context.require("pipes", |device| Ok(device.max_pipe_args()? > 0))?;
+        let raw = entry.create(|create, status| {
+            // SAFETY: the context is live, and the properties may be null.
+            unsafe { create(context.as_ptr(), 0, packet_size, max_packets, ptr::null(), status) }
+        })?;
+        // SAFETY: a new object comes with one reference.
+        unsafe { Self::adopt(raw) }
+    }
+}

@@ -1,0 +1,89 @@
+//! The time stamps of a command, and the durations between them.
+
+use std::time::Duration;
+
+use crate::{Error, Event, InfoKey, ProfilingInfo, Result, Status};
+
+/// A command's time stamps: nanoseconds on the device's clock.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub struct Profile {
+    /// When the host enqueued the command.
+    pub queued: u64,
+    /// When it went to the device.
+    pub submit: u64,
+    /// When it began.
+    pub start: u64,
+    /// When it finished.
+    pub end: u64,
+    /// When its child commands had finished too. Drivers before OpenCL 2.0 do not say.
+    pub complete: Option<u64>,
+}
+
+impl Profile {
+    /// How long the command ran: from `start` to `end`.
+    #[inline]
+    pub fn duration(&self) -> Result<Duration> {
+        between((ProfilingInfo::Start, self.start), (ProfilingInfo::End, self.end))
+    }
+
+    /// How long it waited on the host: from `queued` to `submit`.
+    #[inline]
+    pub fn queue_delay(&self) -> Result<Duration> {
+        between((ProfilingInfo::Queued, self.queued), (ProfilingInfo::Submit, self.submit))
+    }
+
+    /// How long it waited on the device: from `submit` to `start`.
+    #[inline]
+    pub fn launch_delay(&self) -> Result<Duration> {
+        between((ProfilingInfo::Submit, self.submit), (ProfilingInfo::Start, self.start))
+    }
+
+    /// How long it took in all: from `queued` to `end`.
+    #[inline]
+    pub fn total(&self) -> Result<Duration> {
+        between((ProfilingInfo::Queued, self.queued), (ProfilingInfo::End, self.end))
+    }
+}
+
+fn between(first: (ProfilingInfo, u64), second: (ProfilingInfo, u64)) -> Result<Duration> {
+    second
+        .1
+        .checked_sub(first.1)
+        .map(Duration::from_nanos)
+        .ok_or(Error::StampsOutOfOrder { first, second })
+}
+
+impl Event {
+    /// The stamps of a command that is complete, on a queue with `PROFILING_ENABLE`.
+    #[inline]
+    pub fn profile(&self) -> Result<Profile> {
+        Ok(Profile {
+            queued: self.stamp(ProfilingInfo::Queued)?,
+            submit: self.stamp(ProfilingInfo::Submit)?,
+            start: self.stamp(ProfilingInfo::Start)?,
+            end: self.stamp(ProfilingInfo::End)?,
+            complete: match self.stamp(ProfilingInfo::Complete) {
+                Err(Error::ProfilingUnavailable { .. }) => None,
+                stamp => Some(stamp?),
+            },
+        })
+    }
+
+    /// How long the command ran. It asks for two stamps only.
+    #[inline]
+    pub fn duration(&self) -> Result<Duration> {
+        let (start, end) = (ProfilingInfo::Start, ProfilingInfo::End);
+        between((start, self.stamp(start)?), (end, self.stamp(end)?))
+    }
+
+    #[inline]
+    fn stamp(&self, key: ProfilingInfo) -> Result<u64> {
+        key.query(self).map_err(|error| match error.status() {
+            Some(status @ (Status::ProfilingInfoNotAvailable | Status::InvalidValue)) => {
+                Error::ProfilingUnavailable { status }
+            }
+            _ => error.into(),
+        })
+    }
+}

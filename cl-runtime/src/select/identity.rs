@@ -1,0 +1,115 @@
+//! One name and one identity for the devices of every vendor.
+
+use std::fmt;
+use std::str::FromStr;
+
+use super::Vendor;
+use crate::{DeviceInfo, DeviceQueries, Error, InfoSource, PciAddress, Printable, QueryError};
+
+/// What tells one device from an identical one beside it, across processes.
+///
+/// It prints and parses as `3f0a5c1e-0000-4000-8000-00c04f79efc3` or `0000:3b:00.0`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[non_exhaustive]
+pub enum DeviceIdentity {
+    /// The device's UUID.
+    Uuid([u8; 16]),
+    /// The device's place on the PCI bus.
+    Pci(PciAddress),
+}
+
+/// Names and identities, for a device of any binding, live or recorded.
+///
+/// Vendors' queries are tried in turn, so a failure of one of them counts as no answer.
+pub trait Identify: InfoSource<DeviceInfo> {
+    /// Who makes the device, by its vendor number, else by its vendor text.
+    fn known_vendor(&self) -> Result<Vendor, QueryError> {
+        match self.vendor_id().map(Vendor::from_id) {
+            Ok(Vendor::Other) | Err(_) => Ok(Vendor::from_name(&self.vendor()?)),
+            known => known,
+        }
+    }
+
+    /// A name to show: trimmed, without control codes, and for AMD the board's instead of the chip's.
+    fn display_name(&self) -> Result<String, QueryError> {
+        let board = self.board_name_amd().ok().filter(|name| !name.trim().is_empty());
+        Ok(Printable(board.map_or_else(|| self.name(), Ok)?.trim()).to_string())
+    }
+
+    /// The device's place on the PCI bus: by the Khronos query, else by AMD's or NVIDIA's.
+    fn pci_address(&self) -> Option<PciAddress> {
+        let nvidia = || {
+            let (bus, slot) = (self.pci_bus_id_nv().ok()?, self.pci_slot_id_nv().ok()?);
+            // Where the driver has both queries, its slot equals the device number. A number too high
+            // for that can only be a device and a function, packed as PCI packs them.
+            let (device, function) = if slot < 32 { (slot, 0) } else { (slot >> 3, slot & 7) };
+            Some(PciAddress { domain: self.pci_domain_id_nv().unwrap_or(0), bus, device, function })
+        };
+        self.pci_bus_info_khr()
+            .ok()
+            .or_else(|| self.topology_amd().ok()?.pci_address())
+            .or_else(nvidia)
+    }
+
+    /// The device's UUID, else its PCI address. Most CPU drivers have neither.
+    fn identity(&self) -> Option<DeviceIdentity> {
+        let uuid = self.uuid().ok().filter(|uuid| *uuid != [0; 16]);
+        uuid.map(DeviceIdentity::Uuid).or_else(|| self.pci_address().map(DeviceIdentity::Pci))
+    }
+}
+
+impl<T: InfoSource<DeviceInfo> + ?Sized> Identify for T {}
+
+impl fmt::Display for DeviceIdentity {
+    #[inline]
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Uuid(bytes) => {
+                let hex = format!("{:032x}", u128::from_be_bytes(*bytes));
+                write!(
+                    f,
+                    "{}-{}-{}-{}-{}",
+                    &hex[..8],
+                    &hex[8..12],
+                    &hex[12..16],
+                    &hex[16..20],
+                    &hex[20..]
+                )
+            }
+            Self::Pci(address) => address.fmt(f),
+        }
+    }
+}
+
+/// Also reads a UUID without hyphens or after `GPU-`, as `nvidia-smi` has it, and an address without a domain.
+impl FromStr for DeviceIdentity {
+    type Err = Error;
+
+    #[inline]
+    fn from_str(text: &str) -> Result<Self, Error> {
+        let is_hex = |digits: &str| digits.bytes().all(|digit| digit.is_ascii_hexdigit());
+        let number = |digits: &str| u32::from_str_radix(digits, 16).ok().filter(|_| is_hex(digits));
+        let uuid = || {
+            let digits = text.strip_prefix("GPU-").unwrap_or(text).replace('-', "");
+            u128::from_str_radix(&digits, 16).ok().filter(|_| digits.len() == 32 && is_hex(&digits))
+        };
+        let address = || {
+            let (rest, function) = text.rsplit_once('.')?;
+            let (rest, device) = rest.rsplit_once(':')?;
+            let (domain, bus) = rest.split_once(':').unwrap_or(("0", rest));
+            Some(PciAddress {
+                domain: number(domain)?,
+                bus: number(bus)?,
+                device: number(device)?,
+                function: number(function)?,
+            })
+        };
+        let identity =
+            uuid().map(|uuid| Self::Uuid(uuid.to_be_bytes())).or_else(|| address().map(Self::Pci));
+        identity.ok_or_else(|| {
+            Error::invalid(format!(
+                "`{text}` is neither a UUID nor a PCI address such as 0000:3b:00.0"
+            ))
+        })
+    }
+}

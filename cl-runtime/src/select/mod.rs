@@ -1,0 +1,10 @@
+//! Telling devices apart, and choosing among them.
+
+mod identity;
+mod selector;
+mod text;
+mod vendor;
+
+pub use self::identity::{DeviceIdentity, Identify};
+pub use self::selector::{Selection, Selector};
+pub use self::vendor::Vendor;

@@ -1,0 +1,94 @@
+//! Who makes a device.
+
+use std::fmt;
+use std::str::FromStr;
+
+use crate::Error;
+
+/// Who makes a device. For a CPU, drivers name either its maker or themselves.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[non_exhaustive]
+pub enum Vendor {
+    /// AMD, and ATI before it.
+    Amd,
+    /// Apple.
+    Apple,
+    /// Arm.
+    Arm,
+    /// Imagination Technologies.
+    Imagination,
+    /// Intel.
+    Intel,
+    /// Mesa's software devices.
+    Mesa,
+    /// Microsoft.
+    Microsoft,
+    /// NVIDIA.
+    Nvidia,
+    /// PoCL, where it does not name the processor's maker.
+    Pocl,
+    /// Qualcomm.
+    Qualcomm,
+    /// Any other.
+    Other,
+}
+
+/// Each vendor's name, its PCI or Khronos numbers, and other words that drivers call it by.
+const KNOWN: [(Vendor, &str, &[u32], &[&str]); 10] = [
+    (Vendor::Amd, "AMD", &[0x1002, 0x1022], &["advanced", "ati", "authenticamd"]),
+    (Vendor::Apple, "Apple", &[0x106B], &[]),
+    (Vendor::Arm, "Arm", &[0x13B5], &[]),
+    (Vendor::Imagination, "Imagination", &[0x1010], &["img"]),
+    (Vendor::Intel, "Intel", &[0x8086], &["genuineintel"]),
+    (Vendor::Mesa, "Mesa", &[0x10005], &[]),
+    (Vendor::Microsoft, "Microsoft", &[0x1414], &[]),
+    (Vendor::Nvidia, "NVIDIA", &[0x10DE], &[]),
+    (Vendor::Pocl, "PoCL", &[0x10006], &[]),
+    (Vendor::Qualcomm, "Qualcomm", &[0x5143], &["qcom"]),
+];
+
+impl Vendor {
+    /// The vendor with this `CL_DEVICE_VENDOR_ID`.
+    #[inline]
+    pub fn from_id(id: u32) -> Self {
+        KNOWN.iter().find(|known| known.2.contains(&id)).map_or(Self::Other, |known| known.0)
+    }
+
+    /// The vendor whose `CL_DEVICE_VENDOR` is this text. The first word decides.
+    #[inline]
+    pub fn from_name(text: &str) -> Self {
+        let word = text
+            .trim()
+            .split(|character: char| !character.is_ascii_alphanumeric())
+            .next()
+            .unwrap_or_default();
+        let is_word = |name: &&str| name.eq_ignore_ascii_case(word);
+        KNOWN
+            .iter()
+            .find(|known| is_word(&known.1) || known.3.iter().any(is_word))
+            .map_or(Self::Other, |known| known.0)
+    }
+}
+
+impl fmt::Display for Vendor {
+    #[inline]
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(KNOWN.iter().find(|known| known.0 == *self).map_or("other", |known| known.1))
+    }
+}
+
+/// Reads what `Display` writes, in any case.
+impl FromStr for Vendor {
+    type Err = Error;
+
+    #[inline]
+    fn from_str(text: &str) -> Result<Self, Error> {
+        let mut vendors = KNOWN.iter().map(|known| known.0).chain([Self::Other]);
+        vendors.find(|vendor| vendor.to_string().eq_ignore_ascii_case(text)).ok_or_else(|| {
+            Error::invalid(format!(
+                "`{text}` is no vendor; the vendors are {} and other",
+                KNOWN.map(|known| known.1).join(", ")
+            ))
+        })
+    }
+}

@@ -1,0 +1,60 @@
+# Sourced by the other scripts: moves to the checkout's root, and installs what is missing.
+# shellcheck shell=bash
+set -euo pipefail
+cd "$(dirname "${BASH_SOURCE[0]}")/../.."
+
+# What generating and reporting need.
+BASE_PACKAGES=(build-essential libclang-dev ocl-icd-opencl-dev opencl-c-headers pocl-opencl-icd)
+# Debian's other three drivers, and the tools that the tests compare against and run under.
+# shellcheck disable=SC2034
+TEST_PACKAGES=("${BASE_PACKAGES[@]}" clinfo mesa-opencl-icd oclgrind valgrind)
+
+say() { printf '%s\n' "$*" >&2; }
+
+fail() {
+    say "error: $*"
+    exit 1
+}
+
+has() { command -v "$1" >/dev/null; }
+
+install_packages() {
+    if ! has apt-get; then
+        say "note: this is not Debian or Ubuntu. Unless you have them, install your system's forms of: $*"
+        return
+    fi
+    local package missing=() as_root=()
+    for package in "$@"; do
+        [[ $(dpkg-query -W -f='${db:Status-Status}' "$package" 2>/dev/null) == installed ]] || missing+=("$package")
+    done
+    ((${#missing[@]})) || return 0
+    if ((EUID != 0)); then
+        has sudo || fail "as root, run: apt-get install ${missing[*]}"
+        as_root=(sudo)
+    fi
+    say "Installing ${missing[*]}"
+    "${as_root[@]}" apt-get update -qq
+    "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${missing[@]}" >/dev/null
+}
+
+# Debian's and Ubuntu's own Rust packages are too old, so a missing toolchain comes from rustup.
+install_rust() {
+    PATH=$PATH:${CARGO_HOME:-$HOME/.cargo}/bin
+    if ! has cargo; then
+        has apt-get || fail "install Rust, as https://rustup.rs describes"
+        install_packages ca-certificates curl
+        say "Installing Rust with rustup"
+        curl --proto '=https' -fsS https://sh.rustup.rs | sh -s -- -y --no-modify-path >/dev/null ||
+            fail "install Rust, as https://rustup.rs describes"
+    fi
+    local component
+    for component in "$@"; do
+        cargo "${component#rust}" --version &>/dev/null || rustup component add "$component"
+    done
+}
+
+# Makes the folder $scratch, which goes when the script ends.
+make_scratch() {
+    scratch=$(mktemp -d)
+    trap 'rm -rf "$scratch"' EXIT
+}
