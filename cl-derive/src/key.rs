@@ -36,7 +36,8 @@ pub(crate) fn derive(input: &DeriveInput) -> Result<TokenStream> {
         {
             quote!(self as u32)
         }
-        Data::Struct(data) if matches!(&data.fields, Fields::Unnamed(fields) if fields.unnamed.len() == 1) => {
+        Data::Struct(data) if matches!(&data.fields, Fields::Unnamed(fields) if fields.unnamed.len() == 1) =>
+        {
             quote!(self.0)
         }
         _ => {

@@ -83,7 +83,7 @@ pub enum QueryError {
         /// What was asked.
         query: Query,
     },
-    /// The answer has the right size, but the result type cannot hold it.
+    /// The answer makes no sense, or the result type cannot hold it.
     Invalid {
         /// What was asked.
         query: Query,

@@ -42,9 +42,9 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     let profile = event.profile()?;
     println!("{}: verified {COUNT} elements", device.display_name()?);
     println!(
-        "the kernel ran for {:?}, {:?} after it was enqueued",
+        "the kernel ran for {:?}; from enqueue to end took {:?}",
         profile.duration()?,
-        profile.total()? - profile.duration()?
+        profile.total()?
     );
     Ok(())
 }

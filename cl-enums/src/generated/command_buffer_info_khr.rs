@@ -66,20 +66,26 @@ key_facts!(CommandBufferInfoKhr);
 const NAMES: &[Name] = &[
     Name::new("CL_COMMAND_BUFFER_QUEUES_KHR", 0x1294)
         .returns("cl_command_queue[]")
-        .extension("cl_khr_command_buffer"),
+        .extension("cl_khr_command_buffer")
+        .optional(),
     Name::new("CL_COMMAND_BUFFER_NUM_QUEUES_KHR", 0x1295)
         .returns("cl_uint")
-        .extension("cl_khr_command_buffer"),
+        .extension("cl_khr_command_buffer")
+        .optional(),
     Name::new("CL_COMMAND_BUFFER_REFERENCE_COUNT_KHR", 0x1296)
         .returns("cl_uint")
-        .extension("cl_khr_command_buffer"),
+        .extension("cl_khr_command_buffer")
+        .optional(),
     Name::new("CL_COMMAND_BUFFER_STATE_KHR", 0x1297)
         .returns("cl_command_buffer_state_khr")
-        .extension("cl_khr_command_buffer"),
+        .extension("cl_khr_command_buffer")
+        .optional(),
     Name::new("CL_COMMAND_BUFFER_PROPERTIES_ARRAY_KHR", 0x1298)
         .returns("cl_command_buffer_properties_khr[]")
-        .extension("cl_khr_command_buffer"),
+        .extension("cl_khr_command_buffer")
+        .optional(),
     Name::new("CL_COMMAND_BUFFER_CONTEXT_KHR", 0x1299)
         .returns("cl_context")
-        .extension("cl_khr_command_buffer"),
+        .extension("cl_khr_command_buffer")
+        .optional(),
 ];

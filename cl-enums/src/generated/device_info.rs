@@ -1885,7 +1885,7 @@ const NAMES: &[Name] = &[
         .since(1, 0)
         .deprecated(1, 2)
         .unit("bytes")
-        .topic("execution"),
+        .topic("memory"),
     Name::new("CL_DEVICE_SINGLE_FP_CONFIG", 0x101B)
         .returns("cl_device_fp_config")
         .since(1, 0)
@@ -2325,7 +2325,8 @@ const NAMES: &[Name] = &[
     Name::new("CL_DEVICE_INTEGER_DOT_PRODUCT_ACCELERATION_PROPERTIES_8BIT_KHR", 0x1074)
         .returns("cl_device_integer_dot_product_acceleration_properties_khr")
         .extension("cl_khr_integer_dot_product")
-        .topic("arithmetic"),
+        .topic("arithmetic")
+        .optional(),
     Name::new(
             "CL_DEVICE_INTEGER_DOT_PRODUCT_ACCELERATION_PROPERTIES_4x8BIT_PACKED",
             0x1075,
@@ -2339,7 +2340,8 @@ const NAMES: &[Name] = &[
         )
         .returns("cl_device_integer_dot_product_acceleration_properties_khr")
         .extension("cl_khr_integer_dot_product")
-        .topic("arithmetic"),
+        .topic("arithmetic")
+        .optional(),
     Name::new("CL_DEVICE_KERNEL_CLOCK_CAPABILITIES_KHR", 0x1076)
         .returns("cl_device_kernel_clock_capabilities_khr")
         .extension("cl_khr_kernel_clock")
@@ -2348,32 +2350,38 @@ const NAMES: &[Name] = &[
     Name::new("CL_DEVICE_COMMAND_BUFFER_SUPPORTED_QUEUE_PROPERTIES_KHR", 0x129A)
         .returns("cl_command_queue_properties")
         .extension("cl_khr_command_buffer")
-        .topic("queues"),
+        .topic("queues")
+        .optional(),
     #[cfg(feature = "beta")]
     Name::new("CL_DEVICE_COMMAND_BUFFER_CAPABILITIES_KHR", 0x12A9)
         .returns("cl_device_command_buffer_capabilities_khr")
         .extension("cl_khr_command_buffer")
-        .topic("queues"),
+        .topic("queues")
+        .optional(),
     #[cfg(feature = "beta")]
     Name::new("CL_DEVICE_COMMAND_BUFFER_REQUIRED_QUEUE_PROPERTIES_KHR", 0x12AA)
         .returns("cl_command_queue_properties")
         .extension("cl_khr_command_buffer")
-        .topic("queues"),
+        .topic("queues")
+        .optional(),
     #[cfg(feature = "beta")]
     Name::new("CL_DEVICE_COMMAND_BUFFER_NUM_SYNC_DEVICES_KHR", 0x12AB)
         .returns("cl_uint")
         .extension("cl_khr_command_buffer_multi_device")
-        .topic("queues"),
+        .topic("queues")
+        .optional(),
     #[cfg(feature = "beta")]
     Name::new("CL_DEVICE_COMMAND_BUFFER_SYNC_DEVICES_KHR", 0x12AC)
         .returns("cl_device_id[]")
         .extension("cl_khr_command_buffer_multi_device")
-        .topic("queues"),
+        .topic("queues")
+        .optional(),
     #[cfg(feature = "beta")]
     Name::new("CL_DEVICE_MUTABLE_DISPATCH_CAPABILITIES_KHR", 0x12B0)
         .returns("cl_mutable_dispatch_fields_khr")
         .extension("cl_khr_command_buffer_mutable_dispatch")
-        .topic("queues"),
+        .topic("queues")
+        .optional(),
     Name::new("CL_DEVICE_SPIRV_EXTENDED_INSTRUCTION_SETS", 0x12B9)
         .returns("const char*[]")
         .since(3, 1)

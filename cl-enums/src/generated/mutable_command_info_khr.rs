@@ -90,29 +90,38 @@ key_facts!(MutableCommandInfoKhr);
 const NAMES: &[Name] = &[
     Name::new("CL_MUTABLE_COMMAND_COMMAND_QUEUE_KHR", 0x12A0)
         .returns("cl_command_queue")
-        .extension("cl_khr_command_buffer_mutable_dispatch"),
+        .extension("cl_khr_command_buffer_mutable_dispatch")
+        .optional(),
     Name::new("CL_MUTABLE_COMMAND_COMMAND_BUFFER_KHR", 0x12A1)
         .returns("cl_command_buffer_khr")
-        .extension("cl_khr_command_buffer_mutable_dispatch"),
+        .extension("cl_khr_command_buffer_mutable_dispatch")
+        .optional(),
     Name::new("CL_MUTABLE_COMMAND_PROPERTIES_ARRAY_KHR", 0x12A2)
         .returns("cl_command_properties_khr[]")
-        .extension("cl_khr_command_buffer_mutable_dispatch"),
+        .extension("cl_khr_command_buffer_mutable_dispatch")
+        .optional(),
     Name::new("CL_MUTABLE_DISPATCH_KERNEL_KHR", 0x12A3)
         .returns("cl_kernel")
-        .extension("cl_khr_command_buffer_mutable_dispatch"),
+        .extension("cl_khr_command_buffer_mutable_dispatch")
+        .optional(),
     Name::new("CL_MUTABLE_DISPATCH_DIMENSIONS_KHR", 0x12A4)
         .returns("cl_uint")
-        .extension("cl_khr_command_buffer_mutable_dispatch"),
+        .extension("cl_khr_command_buffer_mutable_dispatch")
+        .optional(),
     Name::new("CL_MUTABLE_DISPATCH_GLOBAL_WORK_OFFSET_KHR", 0x12A5)
         .returns("size_t[]")
-        .extension("cl_khr_command_buffer_mutable_dispatch"),
+        .extension("cl_khr_command_buffer_mutable_dispatch")
+        .optional(),
     Name::new("CL_MUTABLE_DISPATCH_GLOBAL_WORK_SIZE_KHR", 0x12A6)
         .returns("size_t[]")
-        .extension("cl_khr_command_buffer_mutable_dispatch"),
+        .extension("cl_khr_command_buffer_mutable_dispatch")
+        .optional(),
     Name::new("CL_MUTABLE_DISPATCH_LOCAL_WORK_SIZE_KHR", 0x12A7)
         .returns("size_t[]")
-        .extension("cl_khr_command_buffer_mutable_dispatch"),
+        .extension("cl_khr_command_buffer_mutable_dispatch")
+        .optional(),
     Name::new("CL_MUTABLE_COMMAND_COMMAND_TYPE_KHR", 0x12AD)
         .returns("cl_command_type")
-        .extension("cl_khr_command_buffer_mutable_dispatch"),
+        .extension("cl_khr_command_buffer_mutable_dispatch")
+        .optional(),
 ];

@@ -183,7 +183,8 @@ const NAMES: &[Name] = &[
     Name::new("CL_PLATFORM_COMMAND_BUFFER_CAPABILITIES_KHR", 0x908)
         .returns("cl_platform_command_buffer_capabilities_khr")
         .extension("cl_khr_command_buffer_multi_device")
-        .topic("queues"),
+        .topic("queues")
+        .optional(),
     Name::new("CL_PLATFORM_ICD_SUFFIX_KHR", 0x920)
         .returns("char[]")
         .extension("cl_khr_icd")

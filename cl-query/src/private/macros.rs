@@ -39,6 +39,7 @@ macro_rules! __cl_enum_result {
         $crate::__cl_enum_result!($name, $raw, named);
     };
     ($name:ty, $raw:ty, $to_value:ident) => {
+        #[diagnostic::do_not_recommend]
         impl $crate::FromInfo for $name {
             const SIZE: $crate::Size = <$raw as $crate::FromInfo>::SIZE;
 
@@ -50,6 +51,7 @@ macro_rules! __cl_enum_result {
             }
         }
 
+        #[diagnostic::do_not_recommend]
         impl $crate::FixedSize for $name {
             const LAYOUT: $crate::Layout = $crate::Layout::of::<$raw>();
         }

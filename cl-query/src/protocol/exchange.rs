@@ -4,7 +4,7 @@ use alloc::vec::Vec;
 use core::slice;
 
 use super::special::{Special, means_unsupported};
-use super::{Aligned, MAX_ANSWER_BYTES};
+use super::{Aligned, MAX_ANSWER_BYTES, NO_SIZE};
 use crate::__private::Codec;
 use crate::{Answer, DecodeError, FromInfo, ProgramInfo, Query, QueryError, Size, Status, cl_int};
 
@@ -107,7 +107,11 @@ impl Exchange<'_> {
                     binary.as_mut().map_or(0, |binary| binary.as_mut_ptr().expose_provenance());
                 slot.copy_from_slice(&address.to_ne_bytes());
             }
-            self.call(self.query.key(), Some(pointers.bytes()))?;
+            match self.call(self.query.key(), Some(pointers.bytes())) {
+                // The size of the pointers is of no use, so a driver may keep it to itself.
+                Ok(_) | Err(QueryError::Invalid { .. }) => {}
+                Err(error) => return Err(error),
+            }
         }
         Ok(binaries)
     }
@@ -115,14 +119,19 @@ impl Exchange<'_> {
     fn call(&self, key: u32, buffer: Option<&mut [u8]>) -> Result<usize> {
         let (status, size) = (self.call)(key, buffer);
         let query = self.query;
-        Status::from_raw(status).into_result().map(|()| size).map_err(|status| {
-            match (self.missing_function)() {
+        Err(match Status::from_raw(status) {
+            Status::Success if size != NO_SIZE => return Ok(size),
+            Status::Success => QueryError::Invalid {
+                query,
+                reason: "the driver reports success, but no size".into(),
+            },
+            status => match (self.missing_function)() {
                 Some(function) => QueryError::MissingFunction { query, function },
                 None if means_unsupported(query, status) => {
                     QueryError::Unsupported { query, status }
                 }
                 None => QueryError::Driver { query, status },
-            }
+            },
         })
     }
 

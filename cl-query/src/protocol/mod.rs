@@ -16,6 +16,9 @@ use crate::{Answer, Call, InfoGroup, InfoSource, Query, QueryError, Size, cl_int
 /// The largest answer that is read: 1 GiB, several times the largest real program binaries.
 pub const MAX_ANSWER_BYTES: usize = 1 << 30;
 
+/// Stands in the place for the size until the driver writes one.
+const NO_SIZE: usize = usize::MAX - 0x5A5A;
+
 /// Drivers store integers and pointers straight into the buffer.
 #[derive(Clone, Copy)]
 #[repr(C, align(16))]
@@ -85,7 +88,7 @@ fn ask_for_size_first<G: InfoGroup, S: InfoSource<G> + ?Sized, T>(
     exchange.run(Special::of::<G>(key), codec)
 }
 
-/// One call to the driver. It gives the status and the size, which is `usize::MAX` if none was reported.
+/// One call to the driver. It gives the status and the size, which is [`NO_SIZE`] if none was reported.
 #[inline(always)]
 fn call<G: InfoGroup, S: InfoSource<G> + ?Sized>(
     object: &S,
@@ -93,7 +96,7 @@ fn call<G: InfoGroup, S: InfoSource<G> + ?Sized>(
     input: &[usize],
     buffer: Option<&mut [u8]>,
 ) -> (cl_int, usize) {
-    let mut size = usize::MAX;
+    let mut size = NO_SIZE;
     let buffer = buffer.map_or(ptr::slice_from_raw_parts_mut(ptr::null_mut(), 0), ptr::from_mut);
     let status = object.get_info(&mut Call { key, input, buffer, size_ret: &raw mut size });
     (status, size)

@@ -3,7 +3,8 @@
 //! They are known by group and number, so the rules hold however a query was declared.
 
 use crate::{
-    CommandQueueInfo, DeviceInfo, InfoGroup, KernelSubGroupInfo, ProgramInfo, Query, Status,
+    CommandQueueInfo, DeviceInfo, InfoGroup, KernelSubGroupInfo, MemInfo, ProgramInfo, Query,
+    Status,
 };
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -51,11 +52,15 @@ impl Special {
 
 /// Whether the specification gives `status` the meaning "not for this object" for this query.
 pub(super) fn means_unsupported(query: Query, status: Status) -> bool {
+    let asked = (query.group(), query.key());
     match status {
         Status::InvalidValue => true,
-        Status::InvalidOperation => query.group() == KernelSubGroupInfo::C_TYPE,
+        Status::InvalidOperation => {
+            query.group() == KernelSubGroupInfo::C_TYPE
+                || asked == (MemInfo::C_TYPE, MemInfo::DeviceAddressExt.raw())
+        }
         Status::InvalidCommandQueue => {
-            (query.group(), query.key()) == (CommandQueueInfo::C_TYPE, CommandQueueInfo::Size.raw())
+            asked == (CommandQueueInfo::C_TYPE, CommandQueueInfo::Size.raw())
         }
         _ => false,
     }

@@ -22,10 +22,12 @@ pub enum DeviceIdentity {
 ///
 /// Vendors' queries are tried in turn, so a failure of one of them counts as no answer.
 pub trait Identify: InfoSource<DeviceInfo> {
-    /// Who makes the device, by its vendor number, else by its vendor text.
+    /// Who makes the device, by its vendor text, else by its vendor number: PoCL gives AMD's processors Intel's.
     fn known_vendor(&self) -> Result<Vendor, QueryError> {
-        match self.vendor_id().map(Vendor::from_id) {
-            Ok(Vendor::Other) | Err(_) => Ok(Vendor::from_name(&self.vendor()?)),
+        match self.vendor().map(|text| Vendor::from_name(&text)) {
+            by_name @ (Ok(Vendor::Other) | Err(_)) => {
+                self.vendor_id().map(Vendor::from_id).or(by_name)
+            }
             known => known,
         }
     }

@@ -147,9 +147,28 @@ impl Selector {
         &self,
         devices: impl IntoIterator<Item = D>,
     ) -> Vec<D> {
-        let holds = |device: &D| self.terms.iter().all(|term| term.holds_for(device));
-        let mut matches: Vec<D> = devices.into_iter().filter(holds).collect();
-        matches.sort_by_cached_key(|device| {
+        self.choose(devices.into_iter().collect(), |device| device)
+    }
+
+    /// Like [`filter`](Self::filter), for devices that each come with something of yours, which it returns.
+    pub fn filter_with<D: InfoSource<DeviceInfo>, T>(
+        &self,
+        devices: impl IntoIterator<Item = (D, T)>,
+    ) -> Vec<T> {
+        self.choose(devices.into_iter().collect(), |(device, _)| device)
+            .into_iter()
+            .map(|(_, item)| item)
+            .collect()
+    }
+
+    fn choose<T, D: InfoSource<DeviceInfo>>(
+        &self,
+        mut matches: Vec<T>,
+        device: fn(&T) -> &D,
+    ) -> Vec<T> {
+        matches.retain(|item| self.terms.iter().all(|term| term.holds_for(device(item))));
+        matches.sort_by_cached_key(|item| {
+            let device = device(item);
             let types = device.device_type().unwrap_or_default();
             let ranks = [DeviceType::GPU, DeviceType::ACCELERATOR, DeviceType::CPU];
             let rank = ranks.iter().position(|rank| types.contains(*rank)).unwrap_or(ranks.len());

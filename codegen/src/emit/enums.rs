@@ -100,7 +100,9 @@ impl Emitter<'_> {
                 text("extension", &constant.extension),
                 text("unit", &row.unit),
                 text("topic", &row.topic),
-                row.optional.then(|| quote!(.optional())),
+                // Drivers implement different revisions of a provisional extension.
+                (row.optional || constant.beta && family.group.kind.is_key())
+                    .then(|| quote!(.optional())),
             ];
             let gate = self.gate(constant.beta && !family.is_beta());
             quote!(#gate Name::new(#name, #value) #(#facts)*)

@@ -52,14 +52,10 @@ pub(crate) fn package_files(name: &str, accessors: bool, cl_query: Option<&Path>
     }
 
     let mut root = Source::default();
-    root.add(quote! {
-        //! OpenCL's info keys, value enums, flags and status codes, as one set of headers defines them.
-    });
+    let doc = " OpenCL's info keys, value enums, flags and status codes, from one set of headers.";
+    root.add(quote!(#![doc = #doc]));
     root.add(quote!(#![no_std] #![forbid(unsafe_code)]));
-    root.add(quote!(
-        
-    ))
-    .add(quote!(
+    root.add(quote!()).add(quote!(
         pub use generated::*;
     ));
     // The package comes first, as in a manifest written by hand.

@@ -1,0 +1,109 @@
+//! Runs programs and tests with the mock as their OpenCL.
+//!
+//! A process loads its OpenCL once, so each scenario needs a process of its own.
+
+use std::env::consts::{DLL_PREFIX, DLL_SUFFIX};
+use std::io::Write;
+use std::path::PathBuf;
+use std::process::Command;
+
+use crate::{Error, Script};
+
+pub(crate) const SCRIPT_VARIABLE: &str = "CL_MOCK";
+/// In a test's child process: which of the test's scenarios to run.
+const SCENARIO_VARIABLE: &str = "CL_MOCK_SCENARIO";
+const PASSED: &str = "cl-mock: the scenario passed";
+
+/// The shared library that Cargo has built beside the running test, example or program.
+pub fn library_path() -> Result<PathBuf, Error> {
+    let program = std::env::current_exe().map_err(Error::new)?;
+    let stem = format!("{DLL_PREFIX}cl_mock");
+    let folders = program
+        .ancestors()
+        .skip(1)
+        .take(2)
+        .flat_map(|folder| [folder.to_owned(), folder.join("deps")]);
+    let libraries =
+        folders.filter_map(|folder| folder.read_dir().ok()).flatten().flatten().filter(|entry| {
+            // Cargo adds a hash to the name where the crate comes from a registry.
+            entry
+                .file_name()
+                .to_str()
+                .is_some_and(|name| name.starts_with(&stem) && name.ends_with(DLL_SUFFIX))
+        });
+    let newest = libraries
+        .max_by_key(|entry| entry.metadata().and_then(|metadata| metadata.modified()).ok());
+    newest.map(|entry| entry.path()).ok_or_else(|| {
+        Error::new(format_args!(
+            "there is no {stem}{DLL_SUFFIX} near {}; make cl-mock a dependency",
+            program.display()
+        ))
+    })
+}
+
+/// A script on disk, for as long as this lives.
+#[derive(Debug)]
+pub struct Launcher {
+    folder: tempfile::TempDir,
+    script: PathBuf,
+    library: PathBuf,
+}
+
+impl Launcher {
+    /// Makes the mock the command's only OpenCL, whether it uses `cl-runtime` or the system's ICD loader.
+    pub fn configure<'a>(&self, command: &'a mut Command) -> &'a mut Command {
+        command
+            .env(SCRIPT_VARIABLE, &self.script)
+            .env("CL_RUNTIME_LIBRARY", &self.library)
+            .env("OCL_ICD_VENDORS", self.folder.path())
+            .env_remove("OCL_ICD_FILENAMES")
+    }
+}
+
+impl Script {
+    /// Writes the script to a scratch folder, for commands to use.
+    pub fn launcher(&self) -> Result<Launcher, Error> {
+        let (folder, library) = (tempfile::tempdir().map_err(Error::new)?, library_path()?);
+        let icd = [library.as_os_str().as_encoded_bytes(), b"\n"].concat();
+        std::fs::write(folder.path().join("cl-mock.icd"), icd).map_err(Error::new)?;
+        Ok(Launcher { script: self.save(folder.path())?, folder, library })
+    }
+
+    /// Runs `scenario` with the mock as OpenCL, and fails if it panics or crashes. Call it in a `#[test]`.
+    ///
+    /// The test starts again in a child process, where this call runs `scenario` and exits. So the code
+    /// before the call runs twice, and must not use OpenCL. One test may hold several scenarios.
+    pub fn run(&self, scenario: impl FnOnce()) -> Result<(), Error> {
+        thread_local!(static SCENARIOS: std::cell::Cell<u32> = const { std::cell::Cell::new(0) });
+        let number = SCENARIOS.replace(SCENARIOS.get() + 1).to_string();
+        if let Some(wanted) = std::env::var_os(SCENARIO_VARIABLE) {
+            if wanted == *number {
+                scenario();
+                let _ = writeln!(std::io::stderr(), "{PASSED}");
+                std::process::exit(0);
+            }
+            return Ok(());
+        }
+
+        let thread = std::thread::current();
+        let test = thread.name().filter(|name| *name != "main");
+        let test = test.ok_or_else(|| {
+            Error::new("`Script::run` must be called on the thread of a `#[test]`")
+        })?;
+        let launcher = self.launcher()?;
+        let mut command = Command::new(std::env::current_exe().map_err(Error::new)?);
+        command
+            .args([test, "--exact", "--nocapture", "--include-ignored"])
+            .env(SCENARIO_VARIABLE, &number);
+        let output = launcher.configure(&mut command).output().map_err(Error::new)?;
+        let printed =
+            String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).into_owned();
+        if output.status.success() && printed.contains(PASSED) {
+            return Ok(());
+        }
+        Err(Error::new(format_args!(
+            "scenario {number} of {test} failed ({}):\n{printed}",
+            output.status
+        )))
+    }
+}

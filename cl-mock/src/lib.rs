@@ -1,0 +1,32 @@
+//! An OpenCL driver that answers from a recording or a script, for tests without the GPU.
+//!
+//! The shared library loads through `CL_RUNTIME_LIBRARY`, or as an ICD in any OpenCL program. It reads the
+//! recording or script that the variable `CL_MOCK` names. In a test, [`Script::run`] sets all that up:
+//!
+//! ```no_run
+//! use cl_mock::{Recorded, Script};
+//! use cl_query::DeviceInfo;
+//!
+//! let script = Script::shipped("nvidia-h100")?.answer(DeviceInfo::MaxComputeUnits, Recorded::U32(2));
+//! script.run(|| {
+//!     // Here OpenCL has one device: an H100 with two compute units.
+//! })?;
+//! # Ok::<(), cl_mock::Error>(())
+//! ```
+//!
+//! It lists and describes platforms and devices, and makes contexts, queues, markers and programs that
+//! do nothing. It compiles and runs no kernel. It is as strict as the strictest real driver: it rejects a
+//! count of 0 with a pointer, and aborts at a released object or a call newer than its platform.
+
+mod dispatch;
+mod driver;
+mod entry_points;
+#[rustfmt::skip]
+mod generated;
+mod launch;
+mod script;
+
+pub use cl_recording::{Recorded, Recording};
+
+pub use crate::launch::{Launcher, library_path};
+pub use crate::script::{Error, Script};

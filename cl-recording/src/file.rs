@@ -1,0 +1,198 @@
+//! The file: JSON, with one answer on each line.
+
+use std::fmt;
+use std::io::Read;
+use std::path::Path;
+use std::str::FromStr;
+
+use cl_query::{DeviceInfo, Enumeration, PlatformInfo, Status};
+use serde::Deserialize;
+
+use crate::answers::Answers;
+use crate::{Error, Handle, Recorded, RecordedDevice, RecordedPlatform, Recording};
+
+/// The largest file that is read: 16 MiB. One device takes about 15 KiB.
+pub const MAX_FILE_BYTES: u64 = 16 << 20;
+
+const FORMAT: &str = "cl-recording";
+const VERSION: u32 = 1;
+
+#[derive(Deserialize)]
+struct Heading {
+    format: Option<String>,
+    version: Option<u32>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct File {
+    #[serde(rename = "format")]
+    _format: String,
+    #[serde(rename = "version")]
+    _version: u32,
+    platforms: Vec<PlatformEntry>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct PlatformEntry {
+    answers: Answers<PlatformInfo>,
+    #[serde(default)]
+    devices: Vec<DeviceEntry>,
+    devices_status: Option<i32>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct DeviceEntry {
+    answers: Answers<DeviceInfo>,
+}
+
+/// Reads a file of at most [`MAX_FILE_BYTES`] as text, without its byte-order mark.
+#[doc(hidden)] // For cl-mock, whose scripts are read in the same way.
+pub fn read_text(path: &Path) -> Result<String, Error> {
+    let failed =
+        |cause: &dyn fmt::Display| Error(format!("cannot read {}: {cause}", path.display()));
+    let mut bytes = Vec::new();
+    std::fs::File::open(path)
+        .and_then(|file| file.take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes))
+        .map_err(|cause| failed(&cause))?;
+    if bytes.len() as u64 > MAX_FILE_BYTES {
+        return Err(failed(&format_args!("it passes the limit of {} MiB", MAX_FILE_BYTES >> 20)));
+    }
+    let text = String::from_utf8(bytes).map_err(|_| failed(&"it is not UTF-8 text"))?;
+    Ok(text.trim_start_matches('\u{FEFF}').to_owned())
+}
+
+impl Recording {
+    /// Reads a recording from a file.
+    pub fn load(path: impl AsRef<Path>) -> Result<Self, Error> {
+        let path = path.as_ref();
+        read_text(path)?
+            .parse()
+            .map_err(|Error(cause)| Error(format!("{}: {cause}", path.display())))
+    }
+
+    fn check_handles(&self) -> Result<(), Error> {
+        let exists = |handle: &Handle| {
+            let platform = |place: u16| self.platforms.get(usize::from(place));
+            match *handle {
+                Handle::Null => true,
+                Handle::Platform(place) => platform(place).is_some(),
+                Handle::Device(place, device) => platform(place)
+                    .is_some_and(|p| usize::from(device) < p.devices().unwrap_or_default().len()),
+            }
+        };
+        let platforms = self.platforms.iter().map(|platform| &platform.answers.by_key);
+        for answer in platforms
+            .chain(self.devices().map(|device| &device.answers.by_key))
+            .flat_map(|answers| answers.values())
+        {
+            if let Recorded::Handles(handles) = answer
+                && let Some(missing) = handles.iter().find(|handle| !exists(handle))
+            {
+                return Err(Error(format!(
+                    "the recording is damaged: it names {missing}, and has none"
+                )));
+            }
+        }
+        Ok(())
+    }
+}
+
+impl FromStr for Recording {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self, Error> {
+        let text = text.trim_start_matches('\u{FEFF}');
+        let damaged = |cause| Error(format!("the recording is damaged: {cause}"));
+        let heading: Heading = serde_json::from_str(text).map_err(damaged)?;
+        if heading.format.as_deref() != Some(FORMAT) {
+            return Err(Error(format!(
+                "this is not a recording: its `format` is not \"{FORMAT}\"; `cl-info record` makes one"
+            )));
+        }
+        if let Some(version) = heading.version.filter(|version| *version != VERSION) {
+            return Err(Error(format!(
+                "the recording has format version {version}, and this release reads version {VERSION}"
+            )));
+        }
+        let file: File = serde_json::from_str(text).map_err(damaged)?;
+
+        let place = |index: usize| {
+            u16::try_from(index).map_err(|_| {
+                Error("a recording has at most 65536 platforms, or devices in each".to_owned())
+            })
+        };
+        let mut recording = Self::default();
+        for (index, entry) in file.platforms.into_iter().enumerate() {
+            let platform = place(index)?;
+            let devices = entry.devices.into_iter().enumerate().map(|(index, device)| {
+                Ok(RecordedDevice {
+                    handle: Handle::Device(platform, place(index)?),
+                    answers: device.answers,
+                })
+            });
+            let devices = match (devices.collect::<Result<Vec<_>, Error>>()?, entry.devices_status)
+            {
+                (devices, None) => Ok(devices),
+                (devices, Some(status)) if devices.is_empty() && status != 0 => {
+                    Err(Status::from_raw(status))
+                }
+                _ => {
+                    return Err(Error(format!(
+                        "platform {platform} may have `devices`, or a `devices_status` that is a failure"
+                    )));
+                }
+            };
+            recording.platforms.push(RecordedPlatform {
+                handle: Handle::Platform(platform),
+                answers: entry.answers,
+                devices,
+            });
+        }
+        recording.check_handles().map(|()| recording)
+    }
+}
+
+impl fmt::Display for Recording {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let platforms = self.platforms.iter().map(|platform| {
+            let devices = match &platform.devices {
+                Ok(devices) => block(
+                    "\"devices\": [",
+                    devices.iter().map(|device| block("{", [answers(&device.answers)], "}")),
+                    "]",
+                ),
+                Err(status) => format!("\"devices_status\": {}", status.raw()),
+            };
+            block("{", [answers(&platform.answers), devices], "}")
+        });
+        let fields = [
+            format!("\"format\": \"{FORMAT}\""),
+            format!("\"version\": {VERSION}"),
+            block("\"platforms\": [", platforms, "]"),
+        ];
+        writeln!(f, "{}", block("{", fields, "}"))
+    }
+}
+
+fn answers<K: Enumeration + From<u32>>(answers: &Answers<K>) -> String {
+    let lines = answers.by_key.iter().map(|(&key, answer)| {
+        let name = K::from(key)
+            .names()
+            .first()
+            .map(|name| format!(" {}", name.c_name))
+            .unwrap_or_default();
+        // Strings, numbers and lists always serialise.
+        format!("\"{key:#06X}{name}\": {}", serde_json::to_string(answer).unwrap_or_default())
+    });
+    block("\"answers\": {", lines, "}")
+}
+
+fn block(open: &str, items: impl IntoIterator<Item = String>, close: &str) -> String {
+    match items.into_iter().collect::<Vec<_>>().join(",\n") {
+        body if body.is_empty() => format!("{open}{close}"),
+        body => format!("{open}\n  {}\n{close}", body.replace('\n', "\n  ")),
+    }
+}

@@ -1,0 +1,30 @@
+//! The file format of a driver's recorded answers. A recorded device has the same accessors as a live one.
+//!
+//! ```
+//! use cl_query::prelude::*;
+//!
+//! let recording: cl_recording::Recording = r#"{
+//!     "format": "cl-recording", "version": 1,
+//!     "platforms": [{ "answers": {}, "devices": [{ "answers": {
+//!         "CL_DEVICE_NAME": { "text": "Acme GPU" },
+//!         "CL_DEVICE_MAX_COMPUTE_UNITS": { "u32": 64 }
+//!     } }] }]
+//! }"#.parse()?;
+//! let device = recording.devices().next().expect("it has one");
+//! assert_eq!(device.max_compute_units()?, 64);
+//! assert!(device.warp_size_nv().unwrap_err().is_unsupported());
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+
+mod answer;
+mod answers;
+mod error;
+mod file;
+mod recorder;
+mod recording;
+
+pub use crate::answer::{Handle, Recorded, Reply};
+pub use crate::error::Error;
+pub use crate::file::{MAX_FILE_BYTES, read_text};
+pub use crate::recorder::Recorder;
+pub use crate::recording::{RecordedDevice, RecordedPlatform, Recording};
