@@ -1,14 +1,13 @@
 //! `#[derive(ClInfo)]` on a struct: several queries, asked at once.
 
 use proc_macro2::{Ident, Span, TokenStream};
-use quote::{quote, quote_spanned};
-use syn::spanned::Spanned;
+use quote::quote;
 use syn::{
     DataStruct, DeriveInput, Error, Field, Fields, GenericArgument, Path, PathArguments, Result,
     Type,
 };
 
-use crate::attributes::{at, read_settings, set_once, support_path};
+use crate::attributes::{read_settings, set_once, support_path};
 use crate::names::accessor_name;
 
 pub(crate) fn derive(input: &DeriveInput, data: &DataStruct) -> Result<TokenStream> {
@@ -81,14 +80,8 @@ fn initialiser(
     if let Some(with) = with {
         answer = quote!(#answer.map(#with));
     }
-    // The bound of `field` words the error where the types differ.
-    let (support, span) = (at(ty.span(), support), ty.span());
-    let read = if optional.is_some() {
-        quote_spanned!(span=> optional_field)
-    } else {
-        quote_spanned!(span=> field)
-    };
-    Ok(quote!(#name: #support::#read::<#ty, _>(#answer)?))
+    let read = if optional.is_some() { quote!(optional) } else { quote!(required) };
+    Ok(quote!(#name: #support::Field(#answer).#read::<#ty>()?))
 }
 
 fn inside_option(ty: &Type) -> Option<&Type> {

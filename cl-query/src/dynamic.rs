@@ -1,7 +1,9 @@
 //! Keys that are chosen at run time.
 
 use crate::__private::Codec;
-use crate::{InfoGroup, InfoKey, InfoSource, Query, QueryError, Size, ToValue, protocol};
+use crate::{
+    Call, InfoGroup, InfoKey, InfoSource, Query, QueryError, Size, ToValue, cl_int, protocol,
+};
 
 /// An enum of answers, such as [`DeviceValue`](crate::DeviceValue). `#[derive(ClInfo)]` implements this.
 pub trait InfoValue: ToValue + Sized {
@@ -14,7 +16,7 @@ pub trait InfoValue: ToValue + Sized {
         key: Self::Key,
     ) -> Result<Self, QueryError> {
         // One copy of the code for all of the enum's variants serves every kind of object.
-        Self::visit(key.raw(), Ask { object: &object, key: key.raw() })
+        Self::visit(key.raw(), Ask { object: &Borrowed(object), key: key.raw() })
     }
 
     /// The sizes that the declared type of `key` allows.
@@ -36,6 +38,21 @@ pub trait Visitor<E> {
 
     /// The enum has no variant for the key.
     fn undeclared(self) -> Self::Output;
+}
+
+/// Makes any object `Sized`. `&T` itself is no source: its accessors would win over the methods with
+/// which a binding shadows them.
+struct Borrowed<'a, T: ?Sized>(&'a T);
+
+// SAFETY: every call goes to an object that makes the same promise.
+unsafe impl<G: InfoGroup, T: InfoSource<G> + ?Sized> InfoSource<G> for Borrowed<'_, T> {
+    fn get_info(&self, call: &mut Call<'_>) -> cl_int {
+        self.0.get_info(call)
+    }
+
+    fn missing_function(&self) -> Option<&'static str> {
+        self.0.missing_function()
+    }
 }
 
 struct Ask<'a, G> {

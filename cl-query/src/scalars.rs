@@ -73,28 +73,34 @@ impl ToValue for bool {
     }
 }
 
-/// A raw handle or pointer. It is neither retained nor followed.
-impl FromInfo for *mut c_void {
-    const SIZE: Size = usize::SIZE;
+macro_rules! pointers {
+    ($($mutability:tt)*) => {$(
+        /// A raw handle or pointer. It is neither retained nor followed.
+        impl<T> FromInfo for *$mutability T {
+            const SIZE: Size = usize::SIZE;
 
-    #[inline]
-    fn from_info(answer: Answer<'_>) -> Result<Self, DecodeError> {
-        // Half an address is none, so this does not widen.
-        let address = answer.bytes().try_into().map_err(|_| DecodeError::WrongSize)?;
-        Ok(ptr::with_exposed_provenance_mut(usize::from_ne_bytes(address)))
-    }
+            #[inline]
+            fn from_info(answer: Answer<'_>) -> Result<Self, DecodeError> {
+                // Half an address is none, so this does not widen.
+                let address = answer.bytes().try_into().map_err(|_| DecodeError::WrongSize)?;
+                Ok(ptr::with_exposed_provenance_mut::<T>(usize::from_ne_bytes(address)))
+            }
+        }
+
+        impl<T> FixedSize for *$mutability T {
+            const LAYOUT: Layout = usize::LAYOUT;
+        }
+
+        impl<T> ToValue for *$mutability T {
+            #[inline]
+            fn to_value(&self) -> Value {
+                if self.is_null() { Value::None } else { Value::Handle(self.addr()) }
+            }
+        }
+    )*};
 }
 
-impl FixedSize for *mut c_void {
-    const LAYOUT: Layout = usize::LAYOUT;
-}
-
-impl ToValue for *mut c_void {
-    #[inline]
-    fn to_value(&self) -> Value {
-        if self.is_null() { Value::None } else { Value::Handle(self.addr()) }
-    }
-}
+pointers!(mut const);
 
 /// A handle that may be null. Drivers also say "none" with four zero bytes, or with no bytes.
 impl FromInfo for Option<*mut c_void> {

@@ -36,18 +36,6 @@ pub unsafe trait InfoSource<G: InfoGroup> {
     }
 }
 
-// SAFETY: every call goes to an object that makes the same promise.
-unsafe impl<G: InfoGroup, T: InfoSource<G> + ?Sized> InfoSource<G> for &T {
-    #[inline]
-    fn get_info(&self, call: &mut Call<'_>) -> cl_int {
-        T::get_info(self, call)
-    }
-
-    fn missing_function(&self) -> Option<&'static str> {
-        T::missing_function(self)
-    }
-}
-
 /// The arguments of one `clGet*Info` call. Only this crate makes them, so they are always valid.
 #[derive(Debug)]
 pub struct Call<'a> {

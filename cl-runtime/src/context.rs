@@ -11,21 +11,23 @@ use crate::{ContextProperty, ContextQueries, Device, Error, PlatformId, QueryErr
 #[derive(Clone)]
 pub struct Context {
     handle: Handle,
+    /// What [`new`](Self::new) was given, and otherwise empty. PoCL lists a sub-device's root in its place.
+    made_for: Vec<Device>,
 }
 
-counted!(Context, cl_context, clRetainContext, clReleaseContext);
+counted!(Context, cl_context, clRetainContext, clReleaseContext, made_for);
 answers!(ContextInfo for Context, clGetContextInfo, |context| context.as_ptr());
 
 impl Context {
     /// A context for some devices of one platform, as in `Context::new([&device])`.
     pub fn new<'a>(devices: impl IntoIterator<Item = &'a Device>) -> Result<Self> {
-        let devices: Vec<&Device> = devices.into_iter().collect();
+        let devices: Vec<Device> = devices.into_iter().cloned().collect();
         let platform = devices
             .first()
             .ok_or_else(|| Error::invalid("a context needs a device"))?
             .platform()?;
-        devices.iter().try_for_each(|device| device.check_platform(platform))?;
-        let raw_devices: Vec<_> = devices.iter().map(|device| device.as_ptr()).collect();
+        devices.iter().try_for_each(|device| device.attach(platform))?;
+        let raw_devices: Vec<_> = devices.iter().map(Device::as_ptr).collect();
         let (count, list) = list_argument(&raw_devices)?;
         let properties = [ContextProperty::Platform.raw(), platform.as_ptr() as isize, 0];
         let raw = clCreateContext.create(|create, status| {
@@ -33,11 +35,14 @@ impl Context {
             unsafe { create(properties.as_ptr(), count, list, None, ptr::null_mut(), status) }
         })?;
         // SAFETY: a new object comes with one reference.
-        unsafe { Self::adopt(raw) }
+        Ok(Self { made_for: devices, ..unsafe { Self::adopt(raw) }? })
     }
 
     /// The context's devices.
     pub fn devices(&self) -> Result<Vec<Device>> {
+        if !self.made_for.is_empty() {
+            return Ok(self.made_for.clone());
+        }
         // SAFETY: a context keeps its devices alive.
         unsafe { Device::retain_all(ContextQueries::devices(self)?) }
     }

@@ -46,15 +46,17 @@ impl Context {
     /// Describes the context with one of its devices and some of its queues. Those of another context are refused.
     #[inline]
     pub fn describe(&self, device: &Device, queues: &[&Queue]) -> Result<OpenClContext> {
-        if !ContextQueries::devices(self)?.contains(&device.as_ptr()) {
+        let mut devices = self.devices()?;
+        for queue in queues {
+            queue.check_context(self.as_ptr(), "context")?;
+            devices.push(queue.device()?);
+        }
+        if !devices.contains(device) {
             return Err(Error::invalid("the device is not one of this context's"));
         }
-        let address = |queue: &&Queue| {
-            queue.check_context(self.as_ptr(), "context").map(|()| queue.as_ptr().addr() as u64)
-        };
         Ok(OpenClContext {
             context_handle: self.as_ptr().addr() as u64,
-            command_queues: queues.iter().map(address).collect::<Result<_>>()?,
+            command_queues: queues.iter().map(|queue| queue.as_ptr().addr() as u64).collect(),
             device_properties: OpenClDeviceProperties::query(device)?,
         })
     }

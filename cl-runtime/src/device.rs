@@ -7,7 +7,7 @@ use crate::handle::{Counting, Handle};
 use crate::versions::parse_version;
 use crate::{
     DeviceAffinityDomain, DevicePartitionProperty, DeviceQueries, Error, OpenclVersion, PlatformId,
-    Result, cl_device_id, cl_device_partition_property,
+    PlatformQueries, Result, cl_device_id, cl_device_partition_property,
 };
 
 /// A device or a sub-device. It has the accessors of [`DeviceQueries`].
@@ -117,6 +117,20 @@ impl Device {
                 .map(|handle| Self { handle })
         };
         created.into_iter().map(adopt).collect()
+    }
+
+    /// Checks a device that a context or queue is about to be made for.
+    ///
+    /// OpenCL has those keep their sub-device alive. PoCL does not, and commands can outlive every handle
+    /// of ours, so there such a sub-device is never released.
+    pub(crate) fn attach(&self, platform: PlatformId) -> Result<()> {
+        self.check_platform(platform)?;
+        if self.handle.is_counted()
+            && PlatformQueries::name(&platform)? == "Portable Computing Language"
+        {
+            self.handle.leak();
+        }
+        Ok(())
     }
 
     /// A driver takes any handle for one of its own, so it must never be given another driver's.

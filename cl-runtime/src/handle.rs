@@ -82,6 +82,15 @@ impl Handle {
         self.raw.0
     }
 
+    pub(crate) fn is_counted(&self) -> bool {
+        self.reference.is_some()
+    }
+
+    /// Gives up ever releasing this handle's reference.
+    pub(crate) fn leak(&self) {
+        std::mem::forget(self.reference.clone());
+    }
+
     fn try_clone(&self) -> Result<Self> {
         // SAFETY: `self` keeps the object alive.
         unsafe {
@@ -172,7 +181,7 @@ macro_rules! counted {
             pub unsafe fn adopt(raw: crate::$raw) -> crate::Result<Self> {
                 // SAFETY: the contract is the caller's.
                 let handle = unsafe { crate::handle::Handle::adopt(raw, stringify!($raw), Self::COUNTING) }?;
-                Ok(Self { handle $(, $marker: std::marker::PhantomData)? })
+                Ok(Self { handle $(, $marker: Default::default())? })
             }
 
             /// Takes a new reference to a raw handle, so the caller keeps its own. Null is an error.
@@ -185,7 +194,7 @@ macro_rules! counted {
             pub unsafe fn retain(raw: crate::$raw) -> crate::Result<Self> {
                 // SAFETY: the contract is the caller's.
                 let handle = unsafe { crate::handle::Handle::retain(raw, stringify!($raw), Self::COUNTING) }?;
-                Ok(Self { handle $(, $marker: std::marker::PhantomData)? })
+                Ok(Self { handle $(, $marker: Default::default())? })
             }
         }
     };

@@ -34,7 +34,7 @@ impl Queue {
         properties: CommandQueueProperties,
     ) -> Result<Self> {
         let platform = context.platform()?;
-        device.check_platform(platform)?;
+        device.attach(platform)?;
         let (context, device) = (context.as_ptr(), device.as_ptr());
         let list = [QueueProperty::Properties.raw(), properties.raw(), 0];
         let raw = match clCreateCommandQueueWithProperties.on(platform.version()?) {

@@ -261,7 +261,9 @@ fn a_context_of_a_sub_device_describes_that_device_and_no_other() -> Result<()> 
     let context = Context::new([&part])?;
     let queue = Queue::new(&context, &part, PROFILING)?;
     assert_eq!(queue.context()?.describe(&part, &[&queue])?.device_properties.max_compute_units, 1);
-    assert!(context.describe(&other, &[]).is_err());
+    assert!(context.describe(&part, &[]).is_ok() && context.describe(&other, &[]).is_err());
+    drop((context, part));
+    assert!(queue.device()?.reference_count()? > 1, "the sub-device outlives its handles");
     Ok(())
 }
 

@@ -141,6 +141,26 @@ fn a_source_that_the_log_calls_2_is_the_user_s_file() -> Outcome {
 }
 
 #[test]
+fn a_compiler_that_ignores_line_directives_is_mapped_back() -> Outcome {
+    let builder = || {
+        Program::builder().source("main.cl", "#include \"a.h\"\nsecond").header("a.h", "\n\nthird")
+    };
+    pocl()
+        .answer(
+            ProgramBuildInfo::BuildLog,
+            text("<kernel>:5:1: warning: a\n<kernel>:7:1: warning: b"),
+        )
+        .run(|| {
+            let (program, report) = builder().build(&Context::new([&device()]).unwrap()).unwrap();
+            let sent = program.source().unwrap();
+            assert_eq!((sent.lines().nth(4), sent.lines().nth(6)), (Some("third"), Some("second")));
+            let places =
+                report.warnings().map(|warning| warning.location.as_ref().unwrap().to_string());
+            assert_eq!(places.collect::<Vec<_>>(), ["a.h:3:1", "main.cl:2:1"]);
+        })
+}
+
+#[test]
 fn no_platform_or_no_device_is_an_empty_list() -> Outcome {
     pocl()
         .fail("clGetPlatformIDs", Status::PlatformNotFoundKhr)

@@ -16,6 +16,13 @@ const DRIVER_FAULTS: &[(&str, &str)] = &[
     ("NVIDIA", "CL_DEVICE_OPENCL_C_NUMERIC_VERSION_KHR"),
 ];
 
+/// Keys whose answers change by themselves. A LUID that is not valid is undefined, and NVIDIA's is random.
+fn may_change(name: &str) -> bool {
+    ["REFERENCE_COUNT", "CLOCK_FREQUENCY", "FREE_MEMORY", "LUID", "LUID_KHR"]
+        .iter()
+        .any(|end| name.trim_end_matches("_AMD").ends_with(end))
+}
+
 /// Rejects the first buffer, so that the answer has to come by asking for its size first.
 struct SizeFirst<'a, G>(&'a dyn InfoSource<G>, Cell<bool>);
 
@@ -52,10 +59,7 @@ impl Sweep {
             }
             let other_way =
                 V::query(&SizeFirst(object, Cell::new(true)), key).map(|value| value.to_value());
-            let may_change = ["REFERENCE_COUNT", "CLOCK_FREQUENCY", "FREE_MEMORY"]
-                .iter()
-                .any(|part| key.to_string().contains(part));
-            if answer != other_way && !may_change {
+            if answer != other_way && !may_change(&key.to_string()) {
                 self.unexpected
                     .push(format!("{key} is {answer:?} on the stack, but {other_way:?} by size"));
             }
@@ -94,6 +98,7 @@ impl Sweep {
             Program::builder().source("add.cl", SOURCE).options(options).build(&context)?;
         self.group::<ProgramValue, _>(&program);
         self.group::<ProgramBuildValue, _>(&program.build_info(device)?);
+        check_diagnostics(&context);
         let kernel = program.kernel("add")?;
         self.kernel(&kernel, device)?;
 
@@ -159,6 +164,19 @@ impl Sweep {
     }
 }
 
+/// Compilers differ in how they name files, and in whether they heed `#line`.
+fn check_diagnostics(context: &Context) {
+    let main = "#if 0\n#include \"a.h\"\n#endif\n#include \"a.h\"\nkernel void k() { absent; }";
+    let builder =
+        Program::builder().source("main.cl", main).header("a.h", "\n\nvoid f(void) { wanting; }");
+    let Err(Error::Build { report, .. }) = builder.build(context) else {
+        panic!("the source has errors")
+    };
+    let places: Vec<_> =
+        report.errors().filter_map(|error| Some(error.location.as_ref()?.to_string())).collect();
+    assert_eq!(places, ["a.h:3:16", "main.cl:5:19"]);
+}
+
 fn if_supported<T>(made: Result<T>) -> Result<Option<T>> {
     match made {
         Err(Error::TooOld { .. } | Error::MissingFeature { .. }) => Ok(None),
@@ -199,7 +217,7 @@ fn words(text: &str) -> Vec<String> {
         ("CL_FALSE", _) => "false".to_owned(),
         _ => word.replace('-', ""),
     };
-    let is_empty = |word: &&str| ["", "none", "CL_NONE"].contains(word);
+    let is_empty = |word: &&str| ["", "none", "CL_NONE", "PCI-E"].contains(word);
     text.split([' ', '|', ',', ';', ':']).filter(|word| !is_empty(word)).map(word).collect()
 }
 
@@ -242,9 +260,9 @@ fn platform_and_device_values_agree_with_clinfo() {
                     }
                     _ => continue,
                 };
-                // The clock varies, each header release names the provisional command-buffer bits
+                // Each header release names the provisional command-buffer bits
                 // differently, and clinfo puts errors in angle brackets.
-                if name.contains("CLOCK_FREQUENCY")
+                if may_change(name)
                     || name.contains("COMMAND_BUFFER_CAPABILITIES")
                     || theirs.trim().starts_with('<')
                 {

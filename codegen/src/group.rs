@@ -39,13 +39,7 @@ pub(crate) fn group(headers: &Headers, tables: &Tables) -> Result<Model> {
             if let Some(group) = model.groups.get_mut(name) {
                 group.constants.push(constant);
             } else {
-                let group = new_group(
-                    name,
-                    heading.says_bitfield,
-                    constant,
-                    &headers.declarations,
-                    tables,
-                )?;
+                let group = new_group(name, &heading, constant, &headers.declarations, tables)?;
                 model.groups.insert(name.to_owned(), group);
             }
         }
@@ -162,7 +156,7 @@ pub(crate) fn with_row(mut constant: Constant, group: &str, tables: &Tables) -> 
 
 fn new_group(
     name: &str,
-    says_bitfield: bool,
+    heading: &Heading,
     first: Constant,
     declarations: &Declarations,
     tables: &Tables,
@@ -174,10 +168,9 @@ fn new_group(
     let is_listed = tables.groups.contains_key(name);
     let has_query_row = tables.queries.get(name).is_some_and(|rows| rows.contains_key(&first.name));
     if has_query_row
-        && !first.row.is_built_in
         && !is_listed
         && declared.is_none()
-        && !is_info_group(name)
+        && !heading.groups.iter().any(|own| own == name)
     {
         return Err(Error::at(
             &first.row.place,
@@ -185,17 +178,19 @@ fn new_group(
         ));
     }
 
-    let kind = row.kind.unwrap_or(if says_bitfield && !is_listed || derives_from("cl_bitfield") {
-        Kind::Flags
-    } else if is_info_group(name) || has_query_row {
-        Kind::Query
-    } else if derives_from("cl_properties") || name.contains("_propert") && !name.contains('.') {
-        Kind::Property
-    } else if matches!(name, "cl_version" | "cl_uint" | "cl_int" | "cl_ulong") {
-        Kind::Constants
-    } else {
-        Kind::Enum
-    });
+    let kind =
+        row.kind.unwrap_or(if heading.says_bitfield && !is_listed || derives_from("cl_bitfield") {
+            Kind::Flags
+        } else if is_info_group(name) || has_query_row {
+            Kind::Query
+        } else if derives_from("cl_properties") || name.contains("_propert") && !name.contains('.')
+        {
+            Kind::Property
+        } else if matches!(name, "cl_version" | "cl_uint" | "cl_int" | "cl_ulong") {
+            Kind::Constants
+        } else {
+            Kind::Enum
+        });
     let repr = match (Repr::of(base, declarations), kind) {
         (None, _) if row.repr.is_some() => {
             return Err(Error::at(

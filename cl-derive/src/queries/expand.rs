@@ -6,7 +6,6 @@ use syn::spanned::Spanned;
 use syn::{Attribute, LitStr, Meta, Type};
 
 use super::{Declarations, Query};
-use crate::attributes::at;
 
 pub(super) fn expand(declarations: &Declarations<'_>) -> TokenStream {
     let Declarations { input, support, key, accessors, queries, unknown } = declarations;
@@ -104,10 +103,9 @@ fn add_methods(
     let Query { variant, ty, id, accessor, aliases, input, .. } = query;
     let raw = &id.raw;
     let (parameter, words) = match input {
-        Some(input) => (quote!(, input: #input), {
-            let support = at(input.span(), support);
-            quote!(<#input as #support::Input>::words(&input))
-        }),
+        Some(input) => {
+            (quote!(, input: #input), quote!(<#input as #support::Input>::words(&input)))
+        }
         None => (quote!(), quote!(&[])),
     };
     let mut add = |attributes: TokenStream, name, ty, codec: &TokenStream| {

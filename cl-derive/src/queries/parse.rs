@@ -1,10 +1,11 @@
 //! Reads an enum of query declarations.
 
 use quote::{ToTokens, quote};
+use syn::spanned::Spanned;
 use syn::{DataEnum, DeriveInput, Error, Expr, Fields, Lit, Path, Result, Token, Type, Variant};
 
 use super::{Declarations, Id, Query};
-use crate::attributes::{read_settings, set_once, support_path};
+use crate::attributes::{at, read_settings, set_once, support_path};
 use crate::names::accessor_name;
 
 pub(super) fn parse<'a>(input: &'a DeriveInput, data: &'a DataEnum) -> Result<Declarations<'a>> {
@@ -111,9 +112,9 @@ fn parse_id(id: &Expr, key: &Path) -> Result<Id> {
             (written.clone(), Some(number))
         }
         Expr::Path(path) if is_key(&path.path) && path.path.get_ident().is_some() => {
-            (quote!(#key::#path.raw()), None)
+            (at(id.span(), &quote!(#key::#path.raw())), None)
         }
-        Expr::Path(path) if is_key(&path.path) => (quote!(#key::raw(#path)), None),
+        Expr::Path(path) if is_key(&path.path) => (at(id.span(), &quote!(#key::raw(#path))), None),
         _ => (written.clone(), None),
     };
     Ok(Id { written, raw, literal })

@@ -34,35 +34,35 @@ mod program_info;
 mod sampler_info;
 mod semaphore_info_khr;
 
-pub use accelerator_info_intel::AcceleratorValueIntel;
+pub use self::accelerator_info_intel::AcceleratorValueIntel;
 #[cfg(feature = "beta")]
-pub use command_buffer_info_khr::CommandBufferValueKhr;
-pub use command_queue_info::CommandQueueValue;
-pub use context_info::ContextValue;
-pub use device_info::DeviceValue;
-pub use event_info::EventValue;
-pub use gl_context_info::GlContextValue;
-pub use gl_texture_info::GlTextureValue;
-pub use icdl_info::IcdlValue;
-pub use image_info::ImageValue;
-pub use image_pitch_info_qcom::ImagePitchValueQcom;
-pub use image_requirements_info_ext::ImageRequirementsValueExt;
-pub use kernel_arg_info::KernelArgValue;
-pub use kernel_info::KernelValue;
-pub use kernel_sub_group_info::KernelSubGroupValue;
-pub use kernel_work_group_info::KernelWorkGroupValue;
-pub use layer_info::LayerValue;
-pub use mem_info::MemValue;
-pub use mem_info_intel::MemValueIntel;
+pub use self::command_buffer_info_khr::CommandBufferValueKhr;
+pub use self::command_queue_info::CommandQueueValue;
+pub use self::context_info::ContextValue;
+pub use self::device_info::DeviceValue;
+pub use self::event_info::EventValue;
+pub use self::gl_context_info::GlContextValue;
+pub use self::gl_texture_info::GlTextureValue;
+pub use self::icdl_info::IcdlValue;
+pub use self::image_info::ImageValue;
+pub use self::image_pitch_info_qcom::ImagePitchValueQcom;
+pub use self::image_requirements_info_ext::ImageRequirementsValueExt;
+pub use self::kernel_arg_info::KernelArgValue;
+pub use self::kernel_info::KernelValue;
+pub use self::kernel_sub_group_info::KernelSubGroupValue;
+pub use self::kernel_work_group_info::KernelWorkGroupValue;
+pub use self::layer_info::LayerValue;
+pub use self::mem_info::MemValue;
+pub use self::mem_info_intel::MemValueIntel;
 #[cfg(feature = "beta")]
-pub use mutable_command_info_khr::MutableCommandValueKhr;
-pub use pipe_info::PipeValue;
-pub use platform_info::PlatformValue;
-pub use profiling_info::ProfilingValue;
-pub use program_build_info::ProgramBuildValue;
-pub use program_info::ProgramValue;
-pub use sampler_info::SamplerValue;
-pub use semaphore_info_khr::SemaphoreValueKhr;
+pub use self::mutable_command_info_khr::MutableCommandValueKhr;
+pub use self::pipe_info::PipeValue;
+pub use self::platform_info::PlatformValue;
+pub use self::profiling_info::ProfilingValue;
+pub use self::program_build_info::ProgramBuildValue;
+pub use self::program_info::ProgramValue;
+pub use self::sampler_info::SamplerValue;
+pub use self::semaphore_info_khr::SemaphoreValueKhr;
 
 /// The accessor traits, one for each info group.
 pub mod queries {

@@ -68,14 +68,19 @@ impl<T> Holds<T> for T {
     }
 }
 
-pub fn field<F: Holds<T>, T>(answer: Result<T>) -> Result<F> {
-    answer.map(F::hold)
-}
+/// The answer for a snapshot's field. As a receiver, its type is settled before `Holds` is checked.
+pub struct Field<T>(pub Result<T>);
 
-pub fn optional_field<F: Holds<T>, T>(answer: Result<T>) -> Result<Option<F>> {
-    match answer {
-        Err(QueryError::Unsupported { .. }) => Ok(None),
-        other => field(other).map(Some),
+impl<T> Field<T> {
+    pub fn required<F: Holds<T>>(self) -> Result<F> {
+        self.0.map(F::hold)
+    }
+
+    pub fn optional<F: Holds<T>>(self) -> Result<Option<F>> {
+        match self.0 {
+            Err(QueryError::Unsupported { .. }) => Ok(None),
+            _ => self.required().map(Some),
+        }
     }
 }
 

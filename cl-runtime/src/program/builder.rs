@@ -121,7 +121,7 @@ impl ProgramBuilder {
         let outcome = clBuildProgram.call(|build| unsafe {
             build(raw, count, list, options.as_ptr(), None, ptr::null_mut())
         });
-        let report = BuildReport::fetch(&program, devices, &expansion.files);
+        let report = BuildReport::fetch(&program, devices, &expansion);
         match outcome {
             Ok(()) => Ok((program, report)),
             Err(Error::Call { status, .. }) => Err(Error::Build { status, report }),

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use super::include::SourceFile;
+use super::include::{Expansion, SourceFile};
 use crate::Printable;
 
 /// How serious a message is, from least to most.
@@ -51,7 +51,7 @@ impl Diagnostic {
     /// Drivers make up a name for the source, and the diagnostics have `file` in its place.
     #[inline]
     pub fn parse_log(log: &str, file: &str, source: &str) -> Vec<Self> {
-        super::log::parse(log, &[SourceFile::new(file.into(), source, None)])
+        super::log::parse(log, &Expansion::of_one(SourceFile::new(file.into(), source, None)))
     }
 }
 

@@ -67,11 +67,35 @@ impl SourceFile {
 #[derive(Default)]
 pub(super) struct Expansion {
     pub text: String,
-    /// The first is the one that the driver's own name for the source stands for.
     pub files: Vec<SourceFile>,
+    /// What the `#line` directives say, in order. Without any, the text is the first file.
+    marks: Vec<Mark>,
+}
+
+/// From the line `from` of the text on, the lines are those of `file` from `line` on.
+#[derive(Clone, Copy)]
+struct Mark {
+    from: u32,
+    /// Where the line `from` starts in the text.
+    offset: usize,
+    file: usize,
+    line: u32,
 }
 
 impl Expansion {
+    /// The source of a program that was built elsewhere.
+    pub(super) fn of_one(file: SourceFile) -> Self {
+        Self { files: vec![file], ..Self::default() }
+    }
+
+    /// The file and line that a line of the text comes from. NVIDIA's compiler ignores `#line`.
+    pub(super) fn origin(&self, line: u32) -> Option<(usize, u32)> {
+        match self.marks[..self.marks.partition_point(|mark| mark.from <= line)].last() {
+            Some(mark) => Some((mark.file, mark.line.saturating_add(line - mark.from))),
+            None => (!self.files.is_empty()).then_some((0, line)),
+        }
+    }
+
     pub(super) fn of(units: &[Unit], search: &Search, options: &str) -> Result<Self> {
         let mut expander = Expander {
             search,
@@ -96,7 +120,7 @@ impl Expansion {
                 .all(|line| !matches!(line.kind, Kind::Include { .. } | Kind::PragmaOnce))
             && !only.text.is_empty()
         {
-            done.text = only.text.to_string();
+            (done.text, done.marks) = (only.text.to_string(), Vec::new());
         }
         if done.text.len() > MAX_SOURCE_BYTES {
             return Err(Error::invalid(too_large()));
@@ -279,6 +303,10 @@ impl Expander<'_> {
             self.done.text.push('\n');
         }
         let _ = writeln!(self.done.text, "#line {line} {}", quoted(&self.done.files[file].name));
+        let Expansion { text, marks, .. } = &mut self.done;
+        let (from, offset) = marks.last().map_or((1, 0), |mark| (mark.from, mark.offset));
+        let from = from + text[offset..].matches('\n').count() as u32;
+        marks.push(Mark { from, offset: text.len(), file, line });
     }
 }
 

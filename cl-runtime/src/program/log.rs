@@ -6,10 +6,11 @@
 //! | PoCL | `error: /tmp/tempfile_x.cl:2:12: …` |
 //! | Linkers and assemblers | `error: …`, `(): Warning: …`, `ptxas fatal : …` |
 
-use super::include::SourceFile;
+use super::include::Expansion;
 use super::{Diagnostic, Location, Severity};
 
-pub(super) fn parse(log: &str, files: &[SourceFile]) -> Vec<Diagnostic> {
+pub(super) fn parse(log: &str, source: &Expansion) -> Vec<Diagnostic> {
+    let files = &source.files;
     let mut sources: Vec<Option<Vec<&str>>> = vec![None; files.len()];
     let mut diagnostics = Vec::new();
     let mut lines = log.lines().peekable();
@@ -20,10 +21,10 @@ pub(super) fn parse(log: &str, files: &[SourceFile]) -> Vec<Diagnostic> {
         }
         let Some(mut diagnostic) = parse_line(line) else { continue };
         if let Some(location) = &mut diagnostic.location
-            && let Some(index) = own_file(&location.file, files)
+            && let Some((index, line)) = own_place(location, source)
         {
             let source = sources[index].get_or_insert_with(|| files[index].text.lines().collect());
-            location.file.clone_from(&files[index].name);
+            (location.file, location.line) = (files[index].name.clone(), line);
             location.source_line =
                 source.get(location.line as usize - 1).map(|line| (*line).to_owned());
         }
@@ -45,17 +46,18 @@ fn is_caret_line(line: &str) -> bool {
     line.contains('^') && line.bytes().all(|byte| b" \t~^".contains(&byte))
 }
 
-fn own_file(name: &str, files: &[SourceFile]) -> Option<usize> {
+/// The user's file and line. A compiler names that file, or makes up a name for the whole text.
+fn own_place(location: &Location, source: &Expansion) -> Option<(usize, u32)> {
+    let name = location.file.as_str();
     let base = name.rsplit(['/', '\\']).next().unwrap_or(name);
     let is_made_up = is_number(name)
         || ["input.cl", "<kernel>", "<source>", "<stdin>", "<program source>", "CompileSource"]
             .contains(&base)
         || ["tempfile_", "tempfile-", "OCL"].iter().any(|start| base.starts_with(start))
             && base.ends_with(".cl");
-    files
-        .iter()
-        .position(|file| file.name == name)
-        .or((is_made_up && !files.is_empty()).then_some(0))
+    let named =
+        source.files.iter().position(|file| file.name == name).map(|index| (index, location.line));
+    named.or_else(|| source.origin(location.line).filter(|_| is_made_up))
 }
 
 fn severity(word: &str) -> Option<Severity> {

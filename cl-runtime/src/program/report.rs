@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use super::include::SourceFile;
+use super::include::Expansion;
 use super::{Diagnostic, Program, ProgramBuild, Severity};
 use crate::{Device, Identify, Printable, ProgramBuildQueries, QueryError};
 
@@ -29,11 +29,11 @@ pub struct DeviceLog {
 impl BuildReport {
     /// This cannot fail, so that no trouble with a log hides how the build went.
     #[inline]
-    pub(super) fn fetch(program: &Program, devices: Vec<Device>, files: &[SourceFile]) -> Self {
+    pub(super) fn fetch(program: &Program, devices: Vec<Device>, source: &Expansion) -> Self {
         let log = |device: Device| {
             let raw = ProgramBuild { program, device: &device }.build_log();
             DeviceLog {
-                diagnostics: super::log::parse(raw.as_deref().unwrap_or_default(), files),
+                diagnostics: super::log::parse(raw.as_deref().unwrap_or_default(), source),
                 device,
                 raw,
             }

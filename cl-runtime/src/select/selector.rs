@@ -29,7 +29,7 @@ use crate::{
 /// A type, vendor, identity or index may stand alone; any other bare text is a name.
 ///
 /// Matches come in an order that does not depend on the loader's: GPUs, accelerators, CPUs, then the
-/// rest; within a type by vendor, name, identity and driver version.
+/// rest; within a type by vendor, name, identity and versions.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 #[must_use]
 pub struct Selector {
@@ -129,7 +129,7 @@ impl Selector {
                 Err(error) => failures.push(error),
             }
         }
-        Ok(Selection { devices: self.filter(devices), failures })
+        Ok(Selection { devices: self.filter(&devices).into_iter().cloned().collect(), failures })
     }
 
     /// The first match on any platform, or [`Error::NoDevice`].
@@ -143,53 +143,35 @@ impl Selector {
     }
 
     /// The matches among any devices, such as recorded ones. A device that cannot answer a term does not match.
-    pub fn filter<D: InfoSource<DeviceInfo>>(
+    pub fn filter<'a, D: InfoSource<DeviceInfo> + ?Sized>(
         &self,
-        devices: impl IntoIterator<Item = D>,
-    ) -> Vec<D> {
-        self.choose(devices.into_iter().collect(), |device| device)
+        devices: impl IntoIterator<Item = &'a D>,
+    ) -> Vec<&'a D> {
+        self.filter_with(devices.into_iter().map(|device| (device, device)))
     }
 
     /// Like [`filter`](Self::filter), for devices that each come with something of yours, which it returns.
-    pub fn filter_with<D: InfoSource<DeviceInfo>, T>(
+    pub fn filter_with<'a, D: InfoSource<DeviceInfo> + ?Sized + 'a, T>(
         &self,
-        devices: impl IntoIterator<Item = (D, T)>,
+        devices: impl IntoIterator<Item = (&'a D, T)>,
     ) -> Vec<T> {
-        self.choose(devices.into_iter().collect(), |(device, _)| device)
-            .into_iter()
-            .map(|(_, item)| item)
-            .collect()
-    }
-
-    fn choose<T, D: InfoSource<DeviceInfo>>(
-        &self,
-        mut matches: Vec<T>,
-        device: fn(&T) -> &D,
-    ) -> Vec<T> {
-        matches.retain(|item| self.terms.iter().all(|term| term.holds_for(device(item))));
-        matches.sort_by_cached_key(|item| {
-            let device = device(item);
+        let holds = |(device, _): &(&D, T)| self.terms.iter().all(|term| term.holds_for(*device));
+        let mut matches: Vec<_> = devices.into_iter().filter(holds).collect();
+        matches.sort_by_cached_key(|(device, _)| {
             let types = device.device_type().unwrap_or_default();
             let ranks = [DeviceType::GPU, DeviceType::ACCELERATOR, DeviceType::CPU];
             let rank = ranks.iter().position(|rank| types.contains(*rank)).unwrap_or(ranks.len());
             let vendor = device.known_vendor().unwrap_or(Vendor::Other);
-            (
-                rank,
-                vendor,
-                device.display_name().ok(),
-                device.identity(),
-                device.driver_version().ok(),
-            )
+            let versions = [device.driver_version().ok(), device.version().ok()];
+            (rank, vendor, device.display_name().ok(), device.identity(), versions)
         });
-        match self.index {
-            Some(index) => matches.into_iter().nth(index).into_iter().collect(),
-            None => matches,
-        }
+        let (skipped, taken) = self.index.map_or((0, usize::MAX), |index| (index, 1));
+        matches.into_iter().skip(skipped).take(taken).map(|(_, item)| item).collect()
     }
 }
 
 impl Term {
-    fn holds_for(&self, device: &impl InfoSource<DeviceInfo>) -> bool {
+    fn holds_for(&self, device: &(impl InfoSource<DeviceInfo> + ?Sized)) -> bool {
         match self {
             Self::Type(types) => device.device_type().is_ok_and(|own| own.intersects(*types)),
             Self::Vendor(vendor) => device.known_vendor() == Ok(*vendor),

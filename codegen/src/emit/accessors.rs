@@ -44,7 +44,7 @@ impl Emitter<'_> {
         };
         root.add(quote!(#enums use cl_query::__private::declarations::*;));
         root.add(quote!(mod results; #(#gates mod #modules;)*));
-        root.add(quote!(#(#gates pub use #modules::#values;)*));
+        root.add(quote!(#(#gates pub use self::#modules::#values;)*));
         root.add(quote! {
             /// The accessor traits, one for each info group.
             pub mod queries { #(#gates pub use super::#modules::#traits;)* }

@@ -96,7 +96,7 @@ impl Emitter<'_> {
             pub use types::*;
             pub use version::OpenclVersion;
         });
-        source.add(quote!(#(#gates pub use #modules::#names;)*));
+        source.add(quote!(#(#gates pub use self::#modules::#names;)*));
         if self.structs_decode {
             source.add(quote!(
                 mod accessors;

@@ -55,7 +55,8 @@ pub(crate) fn package_files(name: &str, accessors: bool, cl_query: Option<&Path>
     let doc = " OpenCL's info keys, value enums, flags and status codes, from one set of headers.";
     root.add(quote!(#![doc = #doc]));
     root.add(quote!(#![no_std] #![forbid(unsafe_code)]));
-    root.add(quote!()).add(quote!(
+    let unformatted = quote!(#[rustfmt::skip]);
+    root.add(quote!(#unformatted mod generated;)).add(quote!(
         pub use generated::*;
     ));
     // The package comes first, as in a manifest written by hand.

@@ -1,15 +1,16 @@
 //! The first pass: headers in, macro values and declarations out.
 
-mod clang;
 pub(crate) mod declarations;
+mod libclang;
+mod probe;
 pub(crate) mod scan;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use self::clang::{Outcome, Probe};
 use self::declarations::Declarations;
+use self::probe::{Outcome, Probe};
 use self::scan::{Define, Guard, Scan};
 use crate::Version;
 use crate::error::{Error, Place, Result};
@@ -92,7 +93,7 @@ impl Headers {
             }
         }
 
-        let (declarations, outcomes) = clang::compile(&files, &probes)?;
+        let (declarations, outcomes) = probe::compile(&files, &probes)?;
         if !declarations.typedefs.contains_key("cl_device_info") {
             return Err(Error::at(
                 &files[0].file.place(1),

@@ -4,13 +4,12 @@
 //! variables instead, its bits and whether it is negative, and bindgen reports what clang made of them.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::fmt::Write;
 use std::fs;
 use std::path::{Component, Path};
 
 use super::declarations::{Declarations, integer};
 use super::scan::Define;
-use super::{Header, Origin};
+use super::{Header, Origin, libclang};
 use crate::Version;
 use crate::error::{Error, Result};
 
@@ -36,7 +35,6 @@ pub(crate) fn compile(
     headers: &[Header],
     probes: &[Probe<'_>],
 ) -> Result<(Declarations, Vec<Outcome>)> {
-    load_libclang()?;
     let folder = tempfile::tempdir()
         .map_err(|cause| Error::io("make a folder in", &std::env::temp_dir(), cause))?;
     let unit = Unit { folder: folder.path(), headers };
@@ -44,26 +42,23 @@ pub(crate) fn compile(
 
     // Whether a macro is an integer expression is also the compiler's call: drop those it rejects.
     let mut rejected = BTreeSet::new();
-    let bindings = loop {
+    loop {
         let (source, probe_of_line) = unit.probe_source(probes, &rejected);
         unit.write(PROBE_FILE, &source)?;
-        let diagnostics = match unit.bindgen().generate() {
-            Ok(bindings) => break bindings.to_string(),
-            Err(bindgen::BindgenError::ClangDiagnostic(diagnostics)) => diagnostics,
-            Err(other) => return Err(Error::new(format_args!("bindgen failed: {other}"))),
-        };
-        let first = diagnostics.lines().next().unwrap_or_default();
-        let probe_of = |diagnostic: &str| {
-            let line = diagnostic.split_once(PROBE_FILE)?.1.split(':').nth(1)?;
-            probe_of_line.get(&line.parse().ok()?).copied()
-        };
-        if probe_of(first).is_none() {
-            return Err(unit.explain(first));
+        let errors = libclang::errors(&[unit.arguments(), vec![unit.path(PROBE_FILE)]].concat())?;
+        let probe_of = |error: &String| probe_of_line.get(&probe_line(error)?).copied();
+        match errors.first() {
+            None => break,
+            Some(first) if probe_of(first).is_none() => return Err(unit.explain(first)),
+            Some(_) => rejected.extend(errors.iter().filter_map(probe_of)),
         }
-        rejected.extend(diagnostics.lines().filter_map(probe_of));
-    };
+    }
 
-    let file = syn::parse_file(&bindings)
+    let bindings = unit
+        .bindgen()
+        .generate()
+        .map_err(|cause| Error::new(format_args!("bindgen failed: {cause}")))?;
+    let file = syn::parse_file(&bindings.to_string())
         .map_err(|cause| Error::new(format_args!("bindgen's output is not Rust: {cause}")))?;
     let values: BTreeMap<String, i128> = file
         .items
@@ -85,17 +80,9 @@ pub(crate) fn compile(
     Ok((Declarations::parse(&file.items), (0..probes.len()).map(outcome).collect()))
 }
 
-/// bindgen panics where libclang is missing, so look for it first.
-fn load_libclang() -> Result<()> {
-    if clang_sys::is_loaded() {
-        return Ok(());
-    }
-    clang_sys::load().map_err(|cause| {
-        Error::new(format_args!(
-            "cannot load libclang: install it (`libclang-dev` on Debian and Ubuntu) or set \
-             LIBCLANG_PATH to its folder ({cause})"
-        ))
-    })
+/// The line that an error is on, if it is in the main file.
+fn probe_line(error: &str) -> Option<usize> {
+    error.split_once(PROBE_FILE)?.1.split(':').nth(1)?.parse().ok()
 }
 
 /// Copies of the headers in a scratch folder, as one translation unit that needs nothing else.
@@ -123,7 +110,11 @@ impl Unit<'_> {
     fn stage(&self) -> Result<()> {
         self.write("system.h", SYSTEM_HEADER)?;
         for (index, header) in self.headers.iter().enumerate() {
-            self.write(&self.staged_name(index), &header.file.text)?;
+            // Edited copies have additions after the include guard.
+            self.write(
+                &self.staged_name(index),
+                &format!("{}\n\n#pragma once\n", header.file.text),
+            )?;
             for include in &header.scan.includes {
                 let stays_inside = Path::new(include)
                     .components()
@@ -149,15 +140,15 @@ impl Unit<'_> {
         for header in 0..self.headers.len() {
             lines.push(format!(r#"#include "{}""#, self.staged_name(header)));
             // Fails if the header stops in the middle of a declaration.
-            lines.push(format!("_Static_assert(1, \"\"); /* {header} */"));
+            lines.push(r#"_Static_assert(1, "");"#.to_owned());
             while let Some((index, Probe { define, .. })) =
                 probes.next_if(|(_, probe)| probe.after == header)
             {
                 // v2020.03.13 ends two macros with a semicolon.
                 let value = define.body.strip_suffix(';').unwrap_or(&define.name);
-                let mut line = String::new();
-                let _ = write!(line, "static const long long bits_{index} = ({value}) | 0; ");
-                let _ = write!(line, "static const int negative_{index} = ({value}) < 0;");
+                let line = format!(
+                    "static const long long bits_{index} = ({value}) | 0, negative_{index} = ({value}) < 0;"
+                );
                 lines.extend([format!("#ifdef {}", define.name), line]);
                 probe_of_line.insert(lines.len(), index);
                 lines.push("#endif".to_owned());
@@ -166,8 +157,12 @@ impl Unit<'_> {
         (lines.join("\n") + "\n", probe_of_line)
     }
 
-    fn bindgen(&self) -> bindgen::Builder {
-        let path = |name: &str| self.folder.join(name).to_string_lossy().into_owned();
+    fn path(&self, name: &str) -> String {
+        self.folder.join(name).to_string_lossy().into_owned()
+    }
+
+    fn arguments(&self) -> Vec<String> {
+        let path = |name: &str| self.path(name);
         let mut arguments: Vec<String> = [
             "--target=x86_64-unknown-linux-gnu",
             "-xc",
@@ -197,9 +192,13 @@ impl Unit<'_> {
                 .extend(neighbours.parent().map(|folder| format!("-iquote{}", folder.display())));
         }
         arguments.push(format!("-I{}", path("system")));
+        arguments
+    }
+
+    fn bindgen(&self) -> bindgen::Builder {
         bindgen::builder()
-            .header(path(PROBE_FILE))
-            .clang_args(arguments)
+            .header(self.path(PROBE_FILE))
+            .clang_args(self.arguments())
             .detect_include_paths(false)
             .parse_callbacks(Box::new(IgnoreMacros))
             .formatter(bindgen::Formatter::None)
@@ -215,8 +214,7 @@ impl Unit<'_> {
     /// Rewrites clang's message to name the user's file instead of its copy.
     fn explain(&self, diagnostic: &str) -> Error {
         let plain = |text: &str| text.replacen(" fatal error:", "", 1).replacen(" error:", "", 1);
-        if let Some((_, position)) = diagnostic.split_once(PROBE_FILE) {
-            let line = position.split(':').nth(1).and_then(|line| line.parse().ok()).unwrap_or(0);
+        if let Some(line) = probe_line(diagnostic) {
             let source = fs::read_to_string(self.folder.join(PROBE_FILE)).unwrap_or_default();
             let included =
                 source.lines().take(line).filter(|line| line.starts_with("#include")).count();

@@ -1,0 +1,297 @@
+//! The command as people run it, on PoCL, on recordings and on faulty drivers.
+
+use std::process::{Command, Stdio};
+
+use cl_mock::{Recorded, Script};
+use cl_runtime::{DeviceInfo, Status};
+use serde_json::{Value, json};
+
+const RECORDINGS: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../cl-mock/recordings");
+
+struct Printed {
+    out: String,
+    err: String,
+    is_success: bool,
+}
+
+/// The command on PoCL alone, in the folder of the shipped recordings.
+fn command(arguments: &[&str]) -> Command {
+    let mut command = Command::new(env!("CARGO_BIN_EXE_cl-info"));
+    command
+        .args(arguments)
+        .current_dir(RECORDINGS)
+        .env("OCL_ICD_VENDORS", "/etc/OpenCL/vendors/pocl.icd")
+        .env_remove("CLICOLOR_FORCE");
+    command
+}
+
+fn finish(command: &mut Command) -> Printed {
+    let output = command.output().unwrap();
+    let [out, err] = [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
+    assert!(matches!(output.status.code(), Some(0..=2)), "{err}");
+    Printed { out, err, is_success: output.status.success() }
+}
+
+fn run(line: &str) -> Printed {
+    finish(&mut command(&line.split_whitespace().collect::<Vec<_>>()))
+}
+
+fn mocked(script: &Script, arguments: &[&str]) -> Printed {
+    finish(script.launcher().unwrap().configure(&mut command(arguments)))
+}
+
+/// Whether a line has these words, however they are spaced.
+fn has_line(text: &str, words: &str) -> bool {
+    text.lines().any(|line| line.split_whitespace().eq(words.split_whitespace()))
+}
+
+#[test]
+fn the_report_has_topics_units_and_names_and_colour_only_on_request() {
+    let Printed { out, is_success, .. } = run("--recording nvidia-h100.json");
+    for line in [
+        "Device 0: NVIDIA H100 80GB HBM3",
+        "Memory",
+        "local mem size 48 KiB (49152)",
+        "type CL_DEVICE_TYPE_GPU",
+        "warp size nv 32",
+    ] {
+        assert!(has_line(&out, line), "{line}:\n{out}");
+    }
+    assert!(
+        is_success
+            && out.contains(" MHz\n")
+            && out.contains("error: CL_DEVICE_OPENCL_C_NUMERIC_VERSION_KHR has the wrong size")
+    );
+    assert!(
+        !out.contains('\x1b')
+            && finish(command(&[]).env("CLICOLOR_FORCE", "1").env_remove("NO_COLOR"))
+                .out
+                .contains("\x1b[1m")
+    );
+    let list = run("list -r nvidia-h100.json").out;
+    assert!(
+        has_line(
+            &list,
+            "0 NVIDIA H100 80GB HBM3 GPU OpenCL 3.0 79.18 GiB NVIDIA CUDA 00000000-0000-0000-0000-000000000001"
+        ),
+        "{list}"
+    );
+}
+
+#[test]
+fn json_has_the_fixed_shape() {
+    let report: Value = serde_json::from_str(&run("--json -r nvidia-h100.json").out).unwrap();
+    let (platform, device) = (&report["platforms"][0], &report["platforms"][0]["devices"][0]);
+    assert_eq!(
+        (&platform["info"]["CL_PLATFORM_NAME"], &platform["errors"]),
+        (&json!("NVIDIA CUDA"), &json!({}))
+    );
+    let names = [
+        "CL_DEVICE_WARP_SIZE_NV",
+        "CL_DEVICE_AVAILABLE",
+        "CL_DEVICE_MAX_WORK_ITEM_SIZES",
+        "CL_DEVICE_TYPE",
+        "CL_DEVICE_PLATFORM",
+    ];
+    assert_eq!(
+        json!(names.map(|name| &device["info"][name])),
+        json!([32, true, [1024, 1024, 64], ["CL_DEVICE_TYPE_GPU"], "platform 0"])
+    );
+    assert_eq!(
+        device["errors"].as_object().unwrap().keys().collect::<Vec<_>>(),
+        ["CL_DEVICE_OPENCL_C_NUMERIC_VERSION_KHR"]
+    );
+    assert!(device["info"].get("CL_DEVICE_BOARD_NAME_AMD").is_none());
+}
+
+#[test]
+fn get_prints_one_value_and_suggests_near_names() {
+    let get = |name: &str| run(&format!("get {name} -r nvidia-h100.json"));
+    for (name, value) in [
+        ("CL_DEVICE_WARP_SIZE_NV", "32"),
+        ("0x4003", "32"),
+        ("max-work-group-sizes", "1024 1024 64"),
+        ("platform_name", "NVIDIA CUDA"),
+        ("name --json --device gpu", "\"NVIDIA H100 80GB HBM3\""),
+    ] {
+        assert_eq!(get(name).out, format!("{value}\n"));
+    }
+    for (name, message) in [
+        ("max_compute_unit", "did you mean CL_DEVICE_MAX_COMPUTE_UNITS"),
+        ("board_name_amd", "CL_DEVICE_BOARD_NAME_AMD is unsupported"),
+        ("name --device cpu", "no OpenCL device matches `type=cpu`"),
+        ("name --device memory>=x", "a size such as 8GiB"),
+    ] {
+        let Printed { out, err, is_success } = get(name);
+        assert!(out.is_empty() && !is_success && err.contains(message), "{err}");
+    }
+}
+
+#[test]
+fn build_lists_kernels_or_fails_with_the_source_line() {
+    let folder = tempfile::tempdir().unwrap();
+    let file = folder.path().join("mon noyau.cl");
+    std::fs::write(
+        &file,
+        "kernel void k(global const float *x, local int *t) {\r\n    t[0] = VALUE;\r\n}",
+    )
+    .unwrap();
+    let build = |more: &[&str]| finish(command(&["build", file.to_str().unwrap()]).args(more));
+    let Printed { out, err, is_success } = build(&["-D", "VALUE=1.5f"]);
+    assert!(
+        is_success
+            && out.contains("k(global const float* x, local int* t)")
+            && out.contains("work group size"),
+        "{out}"
+    );
+    assert!(err.contains("warning: implicit conversion"), "{err}");
+    let Printed { err, is_success, .. } = build(&[]);
+    assert!(
+        !is_success
+            && err.contains(&format!("{}:2:12\n  |\n2 |     t[0] = VALUE;", file.display())),
+        "{err}"
+    );
+    assert!(build(&["-r", "clover.json"]).err.contains("needs a compiler"));
+}
+
+#[test]
+fn check_finds_wrong_sizes_and_missing_answers() {
+    let Printed { out, is_success, .. } = run("check -r pocl-3.1.json");
+    assert!(
+        !is_success
+            && out.contains(
+                "wrong size: CL_DEVICE_DEVICE_ENQUEUE_CAPABILITIES gives 4 bytes, expected 8 bytes"
+            ),
+        "{out}"
+    );
+    assert!(
+        run("check -r clover.json").is_success
+            && run("check").out.contains("platform Portable Computing Language")
+    );
+
+    let unsupported = Recorded::Status(Status::InvalidValue.raw());
+    let script =
+        Script::shipped("clover").unwrap().answer(DeviceInfo::HostUnifiedMemory, unsupported);
+    let script =
+        script.answer(DeviceInfo::Extensions, Recorded::Text("cl_khr_pci_bus_info".into()));
+    let found: Value = serde_json::from_str(&mocked(&script, &["check", "--json"]).out).unwrap();
+    let messages: Vec<_> =
+        found["findings"].as_array().unwrap().iter().map(|finding| &finding["message"]).collect();
+    let expected = [
+        "CL_DEVICE_HOST_UNIFIED_MEMORY is unsupported, but OpenCL 1.1 requires it",
+        "CL_DEVICE_PCI_BUS_INFO_KHR is unsupported, but cl_khr_pci_bus_info requires it",
+    ];
+    assert_eq!(messages, expected);
+}
+
+#[test]
+fn a_recording_stands_in_for_its_driver() {
+    for name in Script::shipped_names() {
+        let script = Script::shipped(name).unwrap();
+        assert_eq!(mocked(&script, &["record"]).out, script.recording().to_string(), "{name}");
+        assert_eq!(
+            mocked(&script, &["--json"]).out,
+            run(&format!("--json -r {name}.json")).out,
+            "{name}"
+        );
+    }
+    let folder = tempfile::tempdir().unwrap();
+    let file = folder.path().join("pocl.json").display().to_string();
+    assert!(run(&format!("record {file}")).is_success && run(&format!("record {file}")).is_success);
+    assert_eq!(run(&format!("list -r {file}")).out, run("list").out);
+
+    std::fs::write(&file, "precious").unwrap();
+    assert!(
+        !run(&format!("record {file}")).is_success
+            && std::fs::read_to_string(&file).unwrap() == "precious"
+    );
+    assert!(
+        run(&format!("-r {file}"))
+            .err
+            .contains("pocl.json: the recording is damaged: expected value at line 1")
+    );
+}
+
+#[test]
+fn diff_shows_what_differs() {
+    let out = run("diff nvidia-h100.json@gpu clover.json").out;
+    assert!(
+        has_line(&out, "warp size nv 32 unsupported") && !out.contains("endian little"),
+        "{out}"
+    );
+    assert!(has_line(&run("diff nvidia-h100.json cpu --all").out, "endian little true true"));
+    assert!(
+        run("diff 0 clover.json -r clover.json")
+            .out
+            .ends_with("The devices give the same answers.\n")
+    );
+}
+
+#[test]
+fn a_driver_s_text_and_failures_stay_in_their_place() {
+    let hostile = "A\x1b[2J\u{9b}\u{202e}\r\nB";
+    let script =
+        Script::shipped("clover").unwrap().answer(DeviceInfo::Name, Recorded::Text(hostile.into()));
+    let script = script
+        .answer(DeviceInfo::Version, Recorded::Text(hostile.into()))
+        .answer(DeviceInfo::Vendor, Recorded::Claims(1 << 40));
+    for arguments in [
+        &[][..],
+        &["list"],
+        &["get", "name"],
+        &["check"],
+        &["--json"],
+        &["record"],
+        &["diff", "0", "clover.json"],
+    ] {
+        let launcher = script.launcher().unwrap();
+        // Forced colour turns off the stream's own stripping of escape sequences.
+        let Printed { out, .. } = finish(
+            launcher
+                .configure(&mut command(arguments))
+                .env("CLICOLOR_FORCE", "1")
+                .env_remove("NO_COLOR"),
+        );
+        assert!(
+            out.contains("[2J")
+                && !out.contains("\x1b[2J")
+                && !out.contains(['\u{9b}', '\u{202e}', '\r']),
+            "{arguments:?}: {out}"
+        );
+    }
+    let report: Value = serde_json::from_str(&mocked(&script, &["--json"]).out).unwrap();
+    assert_eq!(report["platforms"][0]["devices"][0]["info"]["CL_DEVICE_NAME"], hostile);
+    let out = mocked(&script, &[]).out;
+    assert!(out.contains("error: CL_DEVICE_VENDOR claims") && out.contains("max compute units"));
+
+    let out = mocked(&script.fail("clGetDeviceIDs", Status::OutOfResources), &[]).out;
+    assert!(
+        out.contains("Platform: Clover")
+            && out.contains("error: clGetDeviceIDs failed with status CL_OUT_OF_RESOURCES"),
+        "{out}"
+    );
+}
+
+#[test]
+fn no_opencl_is_one_helpful_message() {
+    let no_library = finish(command(&[]).env("CL_RUNTIME_LIBRARY", "/no/such.so"));
+    let no_driver = finish(command(&["list"]).env("OCL_ICD_VENDORS", RECORDINGS));
+    for Printed { out, err, is_success } in [no_library, no_driver] {
+        assert!(
+            out.is_empty()
+                && !is_success
+                && err.matches("error:").count() == 1
+                && err.contains("install"),
+            "{err}"
+        );
+    }
+}
+
+#[test]
+fn a_closed_pipe_is_no_failure() {
+    let (reader, writer) = std::io::pipe().unwrap();
+    drop(reader);
+    let Printed { err, is_success, .. } =
+        finish(command(&["-r", "nvidia-h100.json"]).stdout(Stdio::from(writer)));
+    assert!(is_success && err.is_empty(), "{err}");
+}

@@ -1,0 +1,6 @@
+use cl_query::prelude::*;
+
+#[derive(FromInfo)]
+struct Wrapper<T>(T);
+
+fn main() {}

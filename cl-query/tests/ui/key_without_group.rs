@@ -1,0 +1,6 @@
+use cl_query::prelude::*;
+
+#[derive(Clone, Copy, InfoKey)]
+struct Key(u32);
+
+fn main() {}

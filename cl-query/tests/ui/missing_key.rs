@@ -1,0 +1,8 @@
+use cl_query::prelude::*;
+
+#[derive(ClInfo)]
+struct Limits {
+    name: String,
+}
+
+fn main() {}

@@ -1,0 +1,10 @@
+use cl_query::prelude::*;
+
+#[derive(ClInfo)]
+#[cl(key = DeviceInfo, accessors = Acme)]
+enum AcmeInfo {
+    #[cl(id = NoSuchKey)]
+    Clock(u32),
+}
+
+fn main() {}

@@ -1,0 +1,119 @@
+//! The file format.
+
+use cl_query::prelude::*;
+use cl_recording::{Recorder, Recording};
+
+/// Every form of format version 1. Later releases must read this text as it is.
+const VERSION_1: &str = r#"{
+  "format": "cl-recording",
+  "version": 1,
+  "platforms": [
+    {
+      "answers": {},
+      "devices_status": -6
+    },
+    {
+      "answers": {
+        "0x0902 CL_PLATFORM_NAME": {"text":"Acme \"é\""}
+      },
+      "devices": [
+        {
+          "answers": {
+            "0x1000 CL_DEVICE_TYPE": {"u64":4},
+            "0x1002 CL_DEVICE_MAX_COMPUTE_UNITS": {"u32":64},
+            "0x1005 CL_DEVICE_MAX_WORK_ITEM_SIZES": {"sizes":[8,4]},
+            "0x102B CL_DEVICE_NAME": {"hex":"41ff0000"},
+            "0x102C CL_DEVICE_VENDOR": {"status":-5},
+            "0x102D CL_DRIVER_VERSION": {"claims":1099511627776},
+            "0x102E CL_DEVICE_PROFILE": "unstable",
+            "0x102F CL_DEVICE_VERSION": "nothing",
+            "0x1031 CL_DEVICE_PLATFORM": {"handles":[{"platform":1}]},
+            "0x1042 CL_DEVICE_PARENT_DEVICE": {"handles":["null"]},
+            "0x1060 CL_DEVICE_EXTENSIONS_WITH_VERSION": {"name_versions":[["cl_khr_icd",4194304]]},
+            "0x12BA CL_DEVICE_SPIRV_EXTENSIONS": {"strings":["SPV_a"]},
+            "0x4054 CL_DEVICE_PARENT_DEVICE_EXT": {"handles":[{"device":[1,0]}]}
+          }
+        }
+      ]
+    }
+  ]
+}
+"#;
+
+fn recorded_again(recording: &Recording) -> Recording {
+    let mut recorder = Recorder::new();
+    for platform in recording.platforms() {
+        let devices = platform
+            .devices()
+            .map(|devices| devices.iter().map(|device| (device as _, device.as_ptr())).collect());
+        recorder.add(platform, platform.as_ptr(), devices);
+    }
+    recorder.record()
+}
+
+#[test]
+fn version_1_reads_prints_and_records_as_the_same_text() {
+    let recording: Recording = VERSION_1.parse().unwrap();
+    assert_eq!(recorded_again(&recording).to_string(), VERSION_1);
+    let device = recording.devices().next().unwrap();
+    assert_eq!(
+        (device.platform(), device.parent_device_ext()),
+        (Ok(recording.platforms()[1].as_ptr()), Ok(Some(device.as_ptr())))
+    );
+    assert_eq!(
+        (device.spirv_extensions().unwrap(), device.max_work_item_sizes().unwrap()),
+        (vec!["SPV_a".to_owned()], vec![8, 4])
+    );
+    assert_eq!(
+        format!("\u{FEFF}{}", VERSION_1.replace('\n', "\r\n")).parse(),
+        Ok(recording.clone())
+    );
+    assert_eq!(
+        VERSION_1.replace("CL_DEVICE_TYPE", "CL_A_NAME_THAT_IS_GONE").parse(),
+        Ok(recording)
+    );
+}
+
+#[test]
+fn damage_is_named_and_no_file_can_forge_a_pointer() {
+    for (old, new, message) in [
+        (
+            r#"{"strings":["SPV_a"]}"#,
+            r#"{"hex":"4141414141414141"}"#,
+            "CL_DEVICE_SPIRV_EXTENSIONS holds pointers",
+        ),
+        (r#"{"strings":["SPV_a"]}"#, r#"{"handles":[{"platform":1}]}"#, "holds pointers"),
+        (r#"{"handles":[{"platform":1}]}"#, r#"{"u64":64}"#, "CL_DEVICE_PLATFORM holds handles"),
+        (r#"{"platform":1}"#, r#"{"device":[1,0]}"#, "`handles` of its kind"),
+        ("[1,0]", "[1,1]", "it names device 1 of platform 1"),
+        ("0x1002", "0x1000", "CL_DEVICE_TYPE is answered twice at line"),
+        ("0x1002", "CL_PLATFORM_NAME", "is no key of this kind"),
+        ("41ff0000", "41f", "two hexadecimal digits"),
+        (":-5", ":0", "status 0"),
+        ("\"version\": 1", "\"version\": 2", "format version 2"),
+        ("cl-recording", "other", "not a recording"),
+        ("devices_status", "\\u001b[2J", "unknown field `\\u{1b}[2J`"),
+        ("  ]\n}", "", "EOF while parsing"),
+    ] {
+        let error = VERSION_1.replacen(old, new, 1).parse::<Recording>().unwrap_err().to_string();
+        assert!(error.contains(message), "{error}");
+    }
+    assert!(Recording::load("/dev/zero").unwrap_err().to_string().contains("limit of 16 MiB"));
+}
+
+#[test]
+fn whatever_opens_can_be_asked_everything_and_saved_again() {
+    let mut random = fastrand::Rng::with_seed(9);
+    let mut opened = 0;
+    for _ in 0..1500 {
+        let mut bytes = VERSION_1.as_bytes().to_vec();
+        let place = random.usize(..bytes.len());
+        bytes[place] = *random.choice(b"0129ABf\"-").unwrap();
+        if let Ok(recording) = String::from_utf8_lossy(&bytes).parse::<Recording>() {
+            assert_eq!(recording.to_string().parse().as_ref(), Ok(&recording));
+            assert!(recorded_again(&recording).to_string().parse::<Recording>().is_ok());
+            opened += 1;
+        }
+    }
+    assert!(opened > 100);
+}

@@ -1,0 +1,205 @@
+//! Moving between releases: the lock of published names, `diff`, and the scripts around the pin.
+
+mod common;
+
+use std::os::unix::fs::PermissionsExt;
+use std::process::{Command, Output};
+
+use common::*;
+
+const PIN: &str = "vendor/OpenCL-Headers";
+
+/// Enough of a checkout to regenerate and to build `cl-query`.
+fn checkout() -> Scratch {
+    let scratch = Scratch::new();
+    for folder in [
+        PIN,
+        "scripts",
+        "codegen/data",
+        "cl-enums/src",
+        "cl-derive/src",
+        "cl-query/src",
+        "cl-runtime/src",
+        "cl-mock/src",
+    ] {
+        scratch.copy(&root().join(folder), folder);
+    }
+    for file in ["Cargo.toml", "cl-enums/Cargo.toml", "cl-derive/Cargo.toml", "cl-query/Cargo.toml"]
+    {
+        scratch.write(file, &std::fs::read_to_string(root().join(file)).unwrap());
+    }
+    scratch
+}
+
+/// Edits the headers in `folder` as Khronos has edited past releases.
+fn next_release(scratch: &Scratch, folder: &str) {
+    let (core, extensions) = (format!("{folder}/CL/cl.h"), format!("{folder}/CL/cl_ext.h"));
+    scratch.redefine(&core, "CL_DEVICE_MAX_SAMPLERS", "#define CL_DEVICE_SAMPLER_LIMIT 0x1018");
+    scratch.redefine(
+        &core,
+        "CL_DEVICE_PIPE_SUPPORT",
+        "$LINE\n#define CL_DEVICE_PCI_BUS_INFO 0x410F\n#define CL_DEVICE_NEW 0x10FE",
+    );
+    scratch.redefine(&core, "CL_FP_SOFT_FLOAT", "");
+    scratch.redefine(&core, "CL_BUFFER_CREATE_TYPE_REGION", "");
+    scratch.redefine(&extensions, "CL_DEVICE_WARP_SIZE_NV", "");
+    scratch.redefine(&extensions, "CL_COMMAND_BUFFER_NUM_QUEUES_KHR", "");
+}
+
+fn renumber(scratch: &Scratch, folder: &str) {
+    scratch.redefine(
+        &format!("{folder}/CL/cl.h"),
+        "CL_DEVICE_NAME",
+        "#define CL_DEVICE_NAME 0x10FD",
+    );
+}
+
+/// Runs a script where `cargo run -p cl-codegen` is the generator under test, and no source of headers works.
+fn script(scratch: &Scratch, line: &str) -> Output {
+    let cargo = format!(
+        "case $* in *'-p cl-codegen --'*) shift 5; exec {:?} \"$@\";; esac; echo cargo \"$@\"",
+        env!("CARGO_BIN_EXE_cl-codegen")
+    );
+    for (name, body) in
+        [("bin/cargo", cargo.as_str()), ("bin/micromamba", "exit 1"), ("bin/git", "exit 1")]
+    {
+        scratch.write(name, &format!("#!/bin/sh\n{body}\n"));
+    }
+    for name in
+        ["bin/cargo", "bin/micromamba", "bin/git", "scripts/headers", "scripts/pin", "scripts/run"]
+    {
+        std::fs::set_permissions(scratch.path(name), PermissionsExt::from_mode(0o755)).unwrap();
+    }
+    let path = format!("{}:{}", scratch.path("bin").display(), std::env::var("PATH").unwrap());
+    let mut bash = Command::new("bash");
+    bash.args(["-c", line])
+        .current_dir(scratch.path(""))
+        .env("PATH", path)
+        .env("TMPDIR", scratch.path("bin"))
+        .env_remove("OPENCL_HEADERS");
+    bash.output().unwrap()
+}
+
+#[test]
+fn published_names_survive_renames_promotions_and_removals() {
+    let scratch = checkout();
+    next_release(&scratch, PIN);
+    fails(scratch.run("check"), &["device_info.rs", "cl-codegen -- generate"]);
+    succeeds(scratch.run("generate"));
+    assert!(succeeds(scratch.run("generate")).contains(" 0 files changed"));
+    assert!(
+        scratch
+            .read("cl-enums/src/generated/device_info.rs")
+            .contains("has removed this name\"]\n        WarpSizeNv = 0x4003")
+    );
+
+    let source = r#"#![allow(deprecated)]
+        use cl_query::*;
+        fn _old_and_new(device: &impl DeviceQueries) -> Option<(u32, u32, u32, PciAddress, Vec<u8>)> {
+            Some((device.max_samplers().ok()?, device.sampler_limit().ok()?, device.warp_size_nv().ok()?, device.pci_bus_info().ok()?, device.new().ok()?))
+        }
+        fn main() {
+            use DeviceInfo::{MaxSamplers, PciBusInfoKhr, WarpSizeNv};
+            assert_eq!((MaxSamplers, PciBusInfoKhr), (DeviceInfo::SamplerLimit, DeviceInfo::PciBusInfo));
+            println!("{MaxSamplers} {PciBusInfoKhr} {WarpSizeNv} {} {}", DeviceFpConfig::SOFT_FLOAT.raw(), BufferCreateType::Region);
+        }"#;
+    scratch.write(
+        "Cargo.toml",
+        &scratch.read("Cargo.toml").replacen(
+            "members = [",
+            "members = []\n[workspace.metadata]\nothers = [",
+            1,
+        ),
+    );
+    let printed = scratch.run_program("cl-query.path = \"../cl-query\"", source);
+    let expected = "CL_DEVICE_SAMPLER_LIMIT CL_DEVICE_PCI_BUS_INFO_KHR CL_DEVICE_WARP_SIZE_NV 64 CL_BUFFER_CREATE_TYPE_REGION\n";
+    assert!(printed.ends_with(expected), "{printed}");
+}
+
+#[test]
+fn a_changed_value_stops_the_pin_until_it_is_accepted() {
+    let scratch = checkout();
+    renumber(&scratch, ".");
+    let state = || {
+        (
+            contents(&scratch.path("vendor")),
+            contents(&scratch.path("cl-enums")),
+            contents(&scratch.path("codegen")),
+        )
+    };
+    let before = state();
+    fails(
+        script(&scratch, "scripts/pin v2099.01.01 ."),
+        &["CL_DEVICE_NAME was 0x102B and is now 0x10FD", "--accept CL_DEVICE_NAME"],
+    );
+    assert!(state() == before);
+
+    succeeds(script(
+        &scratch,
+        "scripts/pin v2099.01.01 . --accept CL_DEVICE_NAME && scripts/headers && cargo run -q -p cl-codegen -- check",
+    ));
+    let generated = scratch.read("cl-enums/src/generated/device_info.rs");
+    assert!(
+        generated.contains("OpenCL-Headers v2099.01.01") && generated.contains("Name = 0x10FD")
+    );
+}
+
+#[test]
+fn the_extras_must_agree_with_khronos() {
+    let scratch = checkout();
+    scratch.redefine(
+        &format!("{PIN}/CL/cl_ext.h"),
+        "CL_DEVICE_WARP_SIZE_NV",
+        "$LINE\n#define CL_DEVICE_PCI_BUS_ID_NV 0x4F00",
+    );
+    fails(
+        scratch.run("generate"),
+        &["extras.h:", "CL_DEVICE_PCI_BUS_ID_NV is 0x4008 here, but 0x4F00 at"],
+    );
+}
+
+#[test]
+fn set_up_verifies_the_headers_and_says_how_to_supply_them() {
+    let scratch = checkout();
+    std::fs::remove_dir_all(scratch.path(&format!("{PIN}/CL"))).unwrap();
+    fails(scratch.run("generate"), &["run scripts/headers"]);
+    let fallback = script(&scratch, "scripts/run");
+    assert!(
+        errors(&fallback).contains("name its folder in OPENCL_HEADERS")
+            && errors(&fallback).contains("scratch folder")
+    );
+    assert!(succeeds(fallback).contains("Wrote the crate opencl-enums"));
+    fails(script(&scratch, "scripts/headers /usr/include"), &["are not v", "CL/cl_ext.h"]);
+
+    scratch.write("CL/cl.h", &format!("\u{FEFF}{}", scratch.read("CL/cl.h").replace('\n', "\r\n")));
+    succeeds(script(&scratch, "cd CL && OPENCL_HEADERS=. ../scripts/headers"));
+    assert!(contents(&scratch.path(PIN)) == contents(&pinned()));
+}
+
+#[test]
+fn diff_says_what_changed_and_what_would_break() {
+    let scratch = Scratch::new();
+    scratch.copy(&pinned(), "new");
+    assert_eq!(succeeds(scratch.run("diff . new")), "0 changes, 0 breaking\n");
+    next_release(&scratch, "new");
+    renumber(&scratch, "new");
+    let expected = "\
+removed     CL_BUFFER_CREATE_TYPE_REGION (cl_buffer_create_type, 0x1220)  BREAKING
+removed     CL_COMMAND_BUFFER_NUM_QUEUES_KHR (cl_command_buffer_info_khr, 0x1295)  provisional
+removed     CL_DEVICE_WARP_SIZE_NV (cl_device_info, 0x4003)  BREAKING
+removed     CL_FP_SOFT_FLOAT (cl_device_fp_config, 0x40)  BREAKING
+renamed     CL_DEVICE_MAX_SAMPLERS -> CL_DEVICE_SAMPLER_LIMIT (cl_device_info, 0x1018)  BREAKING
+renumbered  CL_DEVICE_NAME (cl_device_info, 0x102B -> 0x10FD)  BREAKING
+promoted    CL_DEVICE_PCI_BUS_INFO_KHR -> CL_DEVICE_PCI_BUS_INFO (cl_device_info, 0x410F)
+added       CL_DEVICE_NEW (cl_device_info, 0x10FE)
+8 changes, 5 breaking
+";
+    assert_eq!(succeeds(scratch.run("diff . new")), expected);
+    let json: serde_json::Value =
+        serde_json::from_str(&succeeds(scratch.run("diff . new --json"))).unwrap();
+    let renumbered = serde_json::json!({
+        "kind": "renumbered", "name": "CL_DEVICE_NAME", "new_name": null, "group": "cl_device_info",
+        "old_value": 0x102B, "new_value": 0x10FD, "beta": false, "breaking": true,
+    });
+    assert_eq!(json["changes"][5], renumbered);
+}
