@@ -99,6 +99,10 @@ pub trait FromInfo: ToValue + Sized {
     /// Reads a value. The answer may have any size and any content.
     fn from_info(answer: Answer<'_>) -> Result<Self, DecodeError>;
 
+    /// Whether answers often have hundreds of bytes, so that the first call should offer more room.
+    #[doc(hidden)]
+    const IS_LONG: bool = matches!(Self::SIZE, Size::Exact(129..) | Size::Multiple(9..));
+
     #[doc(hidden)]
     const FROM_BINARIES: Option<FromBinaries<Self>> = None;
 }

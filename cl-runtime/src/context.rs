@@ -39,6 +39,7 @@ impl Context {
     }
 
     /// The context's devices.
+    #[inline]
     pub fn devices(&self) -> Result<Vec<Device>> {
         if !self.made_for.is_empty() {
             return Ok(self.made_for.clone());
@@ -48,6 +49,7 @@ impl Context {
     }
 
     /// The platform of the context's devices.
+    #[inline]
     pub fn platform(&self) -> Result<PlatformId> {
         self.devices()?
             .first()
@@ -57,6 +59,7 @@ impl Context {
 
     /// Fails unless some device has an optional feature. A driver without it may have left its
     /// functions out, and the loader would call them all the same.
+    #[inline]
     pub(crate) fn require(
         &self,
         feature: &'static str,

@@ -40,6 +40,7 @@ impl Device {
     ///
     /// `raw` is null or a live device from the library that this crate loads, and the caller gives up a
     /// reference that it owns.
+    #[inline]
     pub unsafe fn adopt(raw: cl_device_id) -> Result<Self> {
         // SAFETY: the contract is the caller's.
         unsafe { Handle::adopt(raw, "cl_device_id", Self::root(raw)?.counting()?) }
@@ -51,6 +52,7 @@ impl Device {
     /// # Safety
     ///
     /// `raw` is null or a live device from the library that this crate loads.
+    #[inline]
     pub unsafe fn retain(raw: cl_device_id) -> Result<Self> {
         // SAFETY: the contract is the caller's.
         unsafe { Handle::retain(raw, "cl_device_id", Self::root(raw)?.counting()?) }
@@ -60,6 +62,7 @@ impl Device {
     /// # Safety
     ///
     /// `raw` is null, or a device that outlives the result.
+    #[inline]
     pub(crate) unsafe fn root(raw: cl_device_id) -> Result<Self> {
         // SAFETY: the contract is the caller's.
         unsafe { Handle::adopt(raw, "cl_device_id", None) }.map(|handle| Self { handle })
@@ -68,11 +71,13 @@ impl Device {
     /// # Safety
     ///
     /// As for [`retain`](Self::retain), for each handle.
+    #[inline]
     pub(crate) unsafe fn retain_all(raw: Vec<cl_device_id>) -> Result<Vec<Self>> {
         // SAFETY: the contract is the caller's.
         raw.into_iter().map(|raw| unsafe { Self::retain(raw) }).collect()
     }
 
+    #[inline]
     fn counting(&self) -> Result<Option<Counting>> {
         match DeviceQueries::parent_device(self) {
             Ok(Some(_)) => sub_device_counting(self.platform()?.version()?).map(Some),
@@ -82,23 +87,27 @@ impl Device {
     }
 
     /// The platform that the device belongs to.
+    #[inline]
     pub fn platform(&self) -> Result<PlatformId> {
         // SAFETY: the driver has named its own platform.
         Ok(unsafe { PlatformId::from_raw(DeviceQueries::platform(self)?) })
     }
 
     /// The OpenCL version that the device supports.
+    #[inline]
     pub fn version(&self) -> Result<OpenclVersion> {
         parse_version(DeviceQueries::version(self)?)
     }
 
     /// The device that this one was split from; `None` for a root device.
+    #[inline]
     pub fn parent_device(&self) -> Result<Option<Self>> {
         // SAFETY: a sub-device keeps its parent alive.
         DeviceQueries::parent_device(self)?.map(|raw| unsafe { Self::retain(raw) }).transpose()
     }
 
     /// Splits the device into sub-devices. This needs OpenCL 1.2.
+    #[inline]
     pub fn partition(&self, partition: Partition<'_>) -> Result<Vec<Self>> {
         let version = self.platform()?.version()?;
         let (create, counting) = (clCreateSubDevices.on(version)?, sub_device_counting(version)?);
@@ -123,6 +132,7 @@ impl Device {
     ///
     /// OpenCL has those keep their sub-device alive. PoCL does not, and commands can outlive every handle
     /// of ours, so there such a sub-device is never released.
+    #[inline]
     pub(crate) fn attach(&self, platform: PlatformId) -> Result<()> {
         self.check_platform(platform)?;
         if self.handle.is_counted()
@@ -134,6 +144,7 @@ impl Device {
     }
 
     /// A driver takes any handle for one of its own, so it must never be given another driver's.
+    #[inline]
     pub(crate) fn check_platform(&self, platform: PlatformId) -> Result<()> {
         if self.platform()? == platform {
             Ok(())
@@ -143,11 +154,13 @@ impl Device {
     }
 }
 
+#[inline]
 fn sub_device_counting(platform: OpenclVersion) -> Result<Counting> {
     Ok(Counting { retain: clRetainDevice.on(platform)?, release: clReleaseDevice.on(platform)? })
 }
 
 impl Partition<'_> {
+    #[inline]
     fn properties(self) -> Result<(DevicePartitionProperty, Vec<cl_device_partition_property>)> {
         let (kind, values) = match self {
             Self::Equally(units) => (DevicePartitionProperty::Equally, vec![units as isize]),

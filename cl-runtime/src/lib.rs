@@ -19,6 +19,9 @@
 //! All of `cl-query` and `cl-enums` is exported here too. The variable `CL_RUNTIME_LIBRARY` names a
 //! library to load in place of the system's.
 
+// Most functions are `#[inline]`, for build time and not for speed: a debug build then makes machine code
+// only for those that the program calls.
+
 #[macro_use]
 mod handle;
 

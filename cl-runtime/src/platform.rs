@@ -67,12 +67,14 @@ impl PlatformId {
     }
 
     /// The OpenCL version that the platform implements.
+    #[inline]
     pub fn version(&self) -> Result<OpenclVersion> {
         self.reject_null()?;
         parse_version(PlatformQueries::version(self)?)
     }
 
     /// All of the platform's devices.
+    #[inline]
     pub fn devices(&self) -> Result<Vec<Device>> {
         let mut devices = self.devices_of_type(DeviceType::ALL)?;
         // Older specifications leave custom devices out of "all", and OpenCL 1.1 rejects the type.
@@ -118,6 +120,7 @@ unsafe impl InfoSource<PlatformInfo> for PlatformId {
         }
     }
 
+    #[inline]
     fn missing_function(&self) -> Option<&'static str> {
         clGetPlatformInfo.find().is_none().then(|| clGetPlatformInfo.name())
     }

@@ -17,6 +17,8 @@ mod diff;
 mod emit;
 mod error;
 mod export;
+#[cfg(fuzzing)]
+pub mod fuzzing;
 mod group;
 mod heading;
 mod input;

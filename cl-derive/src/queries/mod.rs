@@ -3,8 +3,6 @@
 mod expand;
 mod parse;
 
-use std::collections::BTreeMap;
-
 use proc_macro2::TokenStream;
 use syn::{DataEnum, DeriveInput, Error, Ident, Path, Result, Type, Variant};
 
@@ -43,11 +41,12 @@ pub(crate) fn derive(input: &DeriveInput, data: &DataEnum) -> Result<TokenStream
 }
 
 fn validate(declarations: &Declarations<'_>) -> Result<()> {
-    let mut ids = BTreeMap::new();
-    let mut methods = BTreeMap::new();
+    // Lists are short, and a map would add to the time that every dependent spends compiling this crate.
+    let (mut ids, mut methods) = (Vec::new(), Vec::new());
     for query in &declarations.queries {
-        let id = query.id.literal.ok_or_else(|| query.id.raw.to_string());
-        if let Some(first) = ids.insert(id, &query.variant.ident) {
+        let id =
+            query.id.literal.map_or_else(|| query.id.raw.to_string(), |number| number.to_string());
+        if let Some(first) = claim(&mut ids, id, query) {
             let message = format!(
                 "`{first}` has this id already; for a second accessor, give it `alias = …`"
             );
@@ -56,7 +55,7 @@ fn validate(declarations: &Declarations<'_>) -> Result<()> {
         for method in
             std::iter::once(&query.accessor).chain(query.aliases.iter().map(|(name, _)| name))
         {
-            if let Some(first) = methods.insert(method.to_string(), &query.variant.ident) {
+            if let Some(first) = claim(&mut methods, method.to_string(), query) {
                 let message = format!(
                     "`{first}` has the accessor `{method}` already; choose another with `name = …`"
                 );
@@ -65,4 +64,15 @@ fn validate(declarations: &Declarations<'_>) -> Result<()> {
         }
     }
     Ok(())
+}
+
+/// Takes `name` for the query, and gives the variant that had taken it before, if any.
+fn claim<'a>(
+    taken: &mut Vec<(String, &'a Ident)>,
+    name: String,
+    query: &Query<'a>,
+) -> Option<&'a Ident> {
+    let first = taken.iter().find(|(other, _)| *other == name).map(|(_, variant)| *variant);
+    taken.push((name, &query.variant.ident));
+    first
 }

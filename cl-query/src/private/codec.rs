@@ -7,6 +7,7 @@ use crate::{Answer, DecodeError, FixedSize, FromInfo, Layout, Size, ToValue, Val
 
 pub struct Codec<T> {
     size: Size,
+    pub(crate) is_long: bool,
     decode: fn(Answer<'_>) -> Result<T, DecodeError>,
     to_value: fn(&T) -> Value,
     pub(crate) from_binaries: Option<FromBinaries<T>>,
@@ -40,6 +41,7 @@ impl<T> Codec<T> {
 pub const fn codec<T: FromInfo>() -> Codec<T> {
     Codec {
         size: T::SIZE,
+        is_long: T::IS_LONG,
         decode: T::from_info,
         to_value: T::to_value,
         from_binaries: T::FROM_BINARIES,
@@ -50,6 +52,7 @@ pub const fn codec<T: FromInfo>() -> Codec<T> {
 pub const fn codec_via<Via: FromInfo + Into<T>, T: ToValue>() -> Codec<T> {
     Codec {
         size: Via::SIZE,
+        is_long: Via::IS_LONG,
         decode: |answer| Via::from_info(answer).map(Into::into),
         to_value: T::to_value,
         from_binaries: match Via::FROM_BINARIES {

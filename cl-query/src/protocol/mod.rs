@@ -34,40 +34,40 @@ pub fn ask<G: InfoGroup, S: InfoSource<G> + ?Sized, T>(
     input: &[usize],
     codec: Codec<T>,
 ) -> Result<T, QueryError> {
-    if Special::of::<G>(key).is_none() {
-        // The buffer is zeroed, since a driver may write less than it reports; small ones cost less.
-        let value = match codec.size() {
-            Size::Exact(size @ 1..=4) => on_stack::<G, S, T, 4>(object, key, input, codec, size),
-            Size::Exact(size @ 1..=8) => on_stack::<G, S, T, 8>(object, key, input, codec, size),
-            Size::Exact(size @ 1..=128) => {
-                on_stack::<G, S, T, 128>(object, key, input, codec, size)
-            }
-            Size::Multiple(2..=8) => on_stack::<G, S, T, 128>(object, key, input, codec, 128),
-            _ => on_stack::<G, S, T, 1024>(object, key, input, codec, 1024),
-        };
-        if let Some(value) = value {
-            return Ok(value);
+    // The buffer is zeroed, since a driver may write less than it reports; small ones cost less.
+    let value = match codec.size() {
+        _ if Special::of::<G>(key).is_some() => None,
+        Size::Exact(4) => offer(object, key, input, codec, &mut Aligned([0; 4]).0),
+        Size::Exact(8) => offer(object, key, input, codec, &mut Aligned([0; 8]).0),
+        Size::Exact(size @ 1..=128) => {
+            offer(object, key, input, codec, &mut Aligned([0; 128]).0[..size])
         }
+        Size::Multiple(2..=8) => offer(object, key, input, codec, &mut Aligned([0; 128]).0),
+        _ if codec.is_long => offer(object, key, input, codec, &mut Aligned([0; 1024]).0),
+        _ => offer(object, key, input, codec, &mut Aligned([0; 256]).0),
+    };
+    match value {
+        Some(value) => Ok(value),
+        None => ask_for_size_first(object, key, label, input, codec),
     }
-    ask_for_size_first(object, key, label, input, codec)
 }
 
 #[cfg_attr(not(debug_assertions), inline(always))]
-fn on_stack<G: InfoGroup, S: InfoSource<G> + ?Sized, T, const N: usize>(
+fn offer<G: InfoGroup, S: InfoSource<G> + ?Sized, T>(
     object: &S,
     key: u32,
     input: &[usize],
     codec: Codec<T>,
-    room: usize,
+    buffer: &mut [u8],
 ) -> Option<T> {
-    let mut buffer = Aligned([0; N]);
-    let (status, size) = call(object, key, input, Some(&mut buffer.0[..room]));
+    let room = buffer.len();
+    let (status, size) = call(object, key, input, Some(buffer));
     // A list that fills the buffer exactly may have been cut to fit.
     let is_whole = if codec.size() == Size::Exact(room) { size == room } else { size < room };
     if status != 0 || !is_whole {
         return None;
     }
-    codec.decode(Answer::new(&buffer.0[..size])).ok()
+    codec.decode(Answer::new(&buffer[..size])).ok()
 }
 
 #[cold]

@@ -56,6 +56,7 @@ impl<'a> IntoIterator for &'a Extensions {
 
 impl FromInfo for Extensions {
     const SIZE: Size = Size::Any;
+    const IS_LONG: bool = true;
 
     #[inline]
     fn from_info(answer: Answer<'_>) -> Result<Self, DecodeError> {

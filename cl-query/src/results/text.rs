@@ -20,12 +20,18 @@ impl FromInfo for String {
     }
 }
 
+#[inline]
 fn text(bytes: &[u8]) -> String {
     let bytes = bytes.strip_suffix(&[0]).unwrap_or(bytes);
     if is_plain_ascii(bytes) {
         // SAFETY: ASCII is UTF-8.
         return unsafe { String::from_utf8_unchecked(bytes.to_vec()) };
     }
+    mended_text(bytes)
+}
+
+#[cold]
+fn mended_text(bytes: &[u8]) -> String {
     let mut text = String::new();
     for part in bytes.split(|&byte| byte == 0).filter(|part| !part.is_empty()) {
         if !text.is_empty() && !text.ends_with('\n') && part[0] != b'\n' {
@@ -36,9 +42,22 @@ fn text(bytes: &[u8]) -> String {
     text
 }
 
-/// Looks for NULs and for bytes beyond ASCII in one pass, which vectorises because it never exits early.
+/// Looks for NULs and for bytes beyond ASCII in one pass, a word at a time.
+#[inline]
 fn is_plain_ascii(bytes: &[u8]) -> bool {
-    bytes.iter().fold(0, |flaws, &byte| flaws | byte | byte.wrapping_sub(1)) < 0x80
+    const ONES: u64 = u64::from_ne_bytes([1; 8]);
+    // A byte's top bit ends up set if it was set, or if the byte was zero.
+    let flaws =
+        |word: &[u8; 8]| u64::from_ne_bytes(*word) | u64::from_ne_bytes(*word).wrapping_sub(ONES);
+    match bytes.last_chunk() {
+        // The last word overlaps the others, which saves a loop over the rest.
+        Some(last) => {
+            bytes.as_chunks().0.iter().fold(flaws(last), |all, word| all | flaws(word))
+                & (ONES << 7)
+                == 0
+        }
+        None => bytes.iter().all(|byte| (1..0x80).contains(byte)),
+    }
 }
 
 impl ToValue for String {

@@ -56,6 +56,7 @@ impl Diagnostic {
 }
 
 impl fmt::Display for Severity {
+    #[inline]
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.pad(match self {
             Self::Remark => "remark",
@@ -67,6 +68,7 @@ impl fmt::Display for Severity {
 }
 
 impl fmt::Display for Location {
+    #[inline]
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{}:{}", Printable(&self.file), self.line)?;
         self.column.map_or(Ok(()), |column| write!(f, ":{column}"))
@@ -74,6 +76,7 @@ impl fmt::Display for Location {
 }
 
 impl fmt::Display for Diagnostic {
+    #[inline]
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{}: {}", self.severity, Printable(&self.message))?;
         let Some(location) = &self.location else { return Ok(()) };

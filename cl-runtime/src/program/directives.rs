@@ -29,6 +29,7 @@ pub(super) struct Line<'a> {
     pub kind: Kind,
 }
 
+#[inline]
 pub(super) fn lines(mut rest: &str) -> Vec<Line<'_>> {
     let mut lines = Vec::new();
     let mut number = 1;
@@ -48,6 +49,7 @@ pub(super) fn lines(mut rest: &str) -> Vec<Line<'_>> {
 }
 
 /// The first line without its comments and splices, and how many bytes it takes.
+#[inline]
 fn first_line(text: &[u8]) -> (Vec<u8>, usize) {
     #[derive(Clone, Copy)]
     enum Inside {
@@ -89,6 +91,7 @@ fn first_line(text: &[u8]) -> (Vec<u8>, usize) {
 }
 
 /// The identifier at the start of the text, and what follows it.
+#[inline]
 fn word(text: &str) -> (&str, &str) {
     let text = text.trim_start();
     let length =
@@ -96,6 +99,7 @@ fn word(text: &str) -> (&str, &str) {
     (&text[..length], text[length..].trim_start())
 }
 
+#[inline]
 fn kind(code: &str) -> Kind {
     let Some(directive) = code.strip_prefix('#') else {
         return if code.is_empty() { Kind::Blank } else { Kind::Other };
@@ -114,12 +118,14 @@ fn kind(code: &str) -> Kind {
     }
 }
 
+#[inline]
 fn include(target: &str) -> Option<Kind> {
     let (is_quoted, close) = if target.starts_with('"') { (true, '"') } else { (false, '>') };
     let (name, _) = target.strip_prefix(if is_quoted { '"' } else { '<' })?.split_once(close)?;
     Some(Kind::Include { name: name.to_owned(), is_quoted })
 }
 
+#[inline]
 fn tested_for_absence(condition: &str) -> Option<String> {
     let ("defined", operand) = word(condition.strip_prefix('!')?) else { return None };
     let (name, rest) = word(operand.strip_prefix('(').unwrap_or(operand));

@@ -46,6 +46,7 @@ pub(super) struct SourceFile {
 }
 
 impl SourceFile {
+    #[inline]
     pub(super) fn new(path: PathBuf, text: &str, canonical: Option<PathBuf>) -> Self {
         let mut text = text.strip_prefix('\u{FEFF}').unwrap_or(text).replace("\r\n", "\n");
         if text.ends_with('\\') {
@@ -84,11 +85,13 @@ struct Mark {
 
 impl Expansion {
     /// The source of a program that was built elsewhere.
+    #[inline]
     pub(super) fn of_one(file: SourceFile) -> Self {
         Self { files: vec![file], ..Self::default() }
     }
 
     /// The file and line that a line of the text comes from. NVIDIA's compiler ignores `#line`.
+    #[inline]
     pub(super) fn origin(&self, line: u32) -> Option<(usize, u32)> {
         match self.marks[..self.marks.partition_point(|mark| mark.from <= line)].last() {
             Some(mark) => Some((mark.file, mark.line.saturating_add(line - mark.from))),
@@ -96,6 +99,7 @@ impl Expansion {
         }
     }
 
+    #[inline]
     pub(super) fn of(units: &[Unit], search: &Search, options: &str) -> Result<Self> {
         let mut expander = Expander {
             search,
@@ -129,6 +133,7 @@ impl Expansion {
     }
 }
 
+#[inline]
 fn too_large() -> String {
     format!("the source passes the limit of {} MiB", MAX_SOURCE_BYTES >> 20)
 }
@@ -144,11 +149,13 @@ struct Expander<'a> {
 }
 
 impl Expander<'_> {
+    #[inline]
     fn add(&mut self, file: SourceFile) -> usize {
         self.done.files.push(file);
         self.done.files.len() - 1
     }
 
+    #[inline]
     fn load(&mut self, path: &Path) -> Result<usize> {
         let failed = |reason: String| Error::Source { path: path.to_owned(), reason };
         // A pipe has no canonical path.
@@ -169,6 +176,7 @@ impl Expander<'_> {
         Ok(self.add(SourceFile::new(path.to_owned(), &String::from_utf8_lossy(&bytes), canonical)))
     }
 
+    #[inline]
     fn header(&mut self, path: &Path) -> Option<usize> {
         let path = normalised(path);
         let (_, text) =
@@ -178,6 +186,7 @@ impl Expander<'_> {
         Some(known.unwrap_or_else(|| self.add(SourceFile::new(path, text, None))))
     }
 
+    #[inline]
     fn find(&mut self, name: &str, is_quoted: bool, includer: usize) -> Result<Option<usize>> {
         let includer = &self.done.files[includer];
         let (beside, is_on_disk) =
@@ -195,6 +204,7 @@ impl Expander<'_> {
         candidates.find(|path| path.is_file()).map(|path| self.load(&path)).transpose()
     }
 
+    #[inline]
     fn expand(&mut self, index: usize, is_conditional: bool) -> Result<()> {
         let file = &mut self.done.files[index];
         if (file.is_once || file.guard.is_some()) && (file.is_done || self.open.contains(&index)) {
@@ -256,6 +266,7 @@ impl Expander<'_> {
         Ok(())
     }
 
+    #[inline]
     fn include(
         &mut self,
         name: &str,
@@ -286,18 +297,21 @@ impl Expander<'_> {
         Err(Error::Include { file: self.done.files[includer].name.clone(), line, reason })
     }
 
+    #[inline]
     fn is_endless(&self, file: usize) -> bool {
         self.open.len() >= MAX_NESTING
             || self.open.iter().filter(|open| **open == file).count() >= MAX_RECURSION
     }
 
     /// A guard that has been undefined lets its file in again.
+    #[inline]
     fn reopen(&mut self, guard: &str) {
         for file in self.done.files.iter_mut().filter(|file| file.guard.as_deref() == Some(guard)) {
             file.is_done = false;
         }
     }
 
+    #[inline]
     fn resume(&mut self, file: usize, line: u32) {
         if !self.done.text.is_empty() && !self.done.text.ends_with('\n') {
             self.done.text.push('\n');
@@ -310,11 +324,13 @@ impl Expander<'_> {
     }
 }
 
+#[inline]
 fn quoted(text: &str) -> String {
     format!("\"{}\"", text.replace('\\', "\\\\").replace('"', "\\\""))
 }
 
 /// Resolves `.` and `..`, for headers that are on no disk.
+#[inline]
 fn normalised(path: &Path) -> PathBuf {
     let mut plain = PathBuf::new();
     for part in path.components().filter(|part| *part != Component::CurDir) {

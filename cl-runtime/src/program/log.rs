@@ -9,6 +9,7 @@
 use super::include::Expansion;
 use super::{Diagnostic, Location, Severity};
 
+#[inline]
 pub(super) fn parse(log: &str, source: &Expansion) -> Vec<Diagnostic> {
     let files = &source.files;
     let mut sources: Vec<Option<Vec<&str>>> = vec![None; files.len()];
@@ -33,20 +34,24 @@ pub(super) fn parse(log: &str, source: &Expansion) -> Vec<Diagnostic> {
     diagnostics
 }
 
+#[inline]
 fn is_number(text: &str) -> bool {
     !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_digit())
 }
 
+#[inline]
 fn is_numbered_quotation(line: &str) -> bool {
     line.split_once('|')
         .is_some_and(|(margin, _)| margin.trim().is_empty() || is_number(margin.trim()))
 }
 
+#[inline]
 fn is_caret_line(line: &str) -> bool {
     line.contains('^') && line.bytes().all(|byte| b" \t~^".contains(&byte))
 }
 
 /// The user's file and line. A compiler names that file, or makes up a name for the whole text.
+#[inline]
 fn own_place(location: &Location, source: &Expansion) -> Option<(usize, u32)> {
     let name = location.file.as_str();
     let base = name.rsplit(['/', '\\']).next().unwrap_or(name);
@@ -60,6 +65,7 @@ fn own_place(location: &Location, source: &Expansion) -> Option<(usize, u32)> {
     named.or_else(|| source.origin(location.line).filter(|_| is_made_up))
 }
 
+#[inline]
 fn severity(word: &str) -> Option<Severity> {
     Some(match word.trim_end().to_ascii_lowercase().trim_start_matches("ptxas ") {
         "error" | "fatal error" | "fatal" => Severity::Error,
@@ -70,6 +76,7 @@ fn severity(word: &str) -> Option<Severity> {
     })
 }
 
+#[inline]
 fn parse_line(line: &str) -> Option<Diagnostic> {
     let mut start = 0;
     for (end, separator) in line.match_indices(": ") {
@@ -90,6 +97,7 @@ fn parse_line(line: &str) -> Option<Diagnostic> {
 }
 
 /// Splits `place: message`. Inside a macro, PoCL adds ` <Spelling=place>` to the place.
+#[inline]
 fn split_location(text: &str) -> Option<(Location, &str)> {
     // A file's name seldom holds the separator, and the bound keeps a long line from taking long.
     text.match_indices(": ").take(4).find_map(|(end, separator)| {
@@ -99,6 +107,7 @@ fn split_location(text: &str) -> Option<(Location, &str)> {
 }
 
 /// Reads `file:line:column` or `file:line` from the right, as the file may be a number or hold colons.
+#[inline]
 fn location(place: &str) -> Option<Location> {
     let (rest, last) = place.rsplit_once(':')?;
     let last = last.parse().ok()?;

@@ -29,7 +29,7 @@ pub(crate) struct Header {
 }
 
 impl Header {
-    fn new(file: TextFile, origin: Origin) -> Self {
+    pub(crate) fn new(file: TextFile, origin: Origin) -> Self {
         Self { scan: scan::scan(&file.text), file, origin }
     }
 

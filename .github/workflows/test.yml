@@ -1,0 +1,20 @@
+name: test
+
+on:
+  push:
+    branches: [main]
+  pull_request:
+
+permissions:
+  contents: read
+
+jobs:
+  test:
+    runs-on: ubuntu-latest
+    # The drivers' known faults are those of Debian 12, and the compiler's messages those of this version.
+    container: rust:1.95-bookworm
+    timeout-minutes: 60
+    steps:
+      - uses: actions/checkout@v4
+      - run: git config --global --add safe.directory '*'
+      - run: scripts/test
