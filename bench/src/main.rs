@@ -6,9 +6,10 @@ mod measure;
 mod queries;
 
 type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;
+type Report = fn() -> Result<()>;
 
 fn main() -> Result<()> {
-    let parts: [(&str, fn() -> Result<()>); 4] = [
+    let parts: [(&str, Report); 4] = [
         ("queries", queries::report),
         ("conversions", builds::conversions),
         ("builds", builds::report),

@@ -21,6 +21,7 @@ use syn::{Data, DeriveInput, Error, Result};
 /// |---|---|---|
 /// | both | `key = Type` | The key type, such as `DeviceInfo`. A snapshot may name several. |
 /// | enum | `accessors = Name` | The trait to generate, with one method for each variant. |
+/// | enum | `serialize` | With the feature `serde`, the enum serialises as its answer does. |
 /// | variant | `id = …` | The query: a number, a constant or a known key. |
 /// | variant | `name = method` | Renames the accessor. |
 /// | variant | `alias = method`, `alias = method as Type` | Adds another accessor for the query. |

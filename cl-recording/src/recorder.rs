@@ -12,11 +12,12 @@ use crate::answers::{Answers, Content, c_type};
 use crate::{Handle, Recorded, RecordedDevice, RecordedPlatform, Recording};
 
 type Devices<'a> = Vec<(&'a dyn InfoSource<DeviceInfo>, cl_device_id)>;
+type Platform<'a> = (&'a dyn InfoSource<PlatformInfo>, cl_platform_id, Result<Devices<'a>, Status>);
 
 /// Gathers platforms, then asks each of them and their devices for every known key.
 #[derive(Default)]
 pub struct Recorder<'a> {
-    platforms: Vec<(&'a dyn InfoSource<PlatformInfo>, cl_platform_id, Result<Devices<'a>, Status>)>,
+    platforms: Vec<Platform<'a>>,
 }
 
 impl<'a> Recorder<'a> {

@@ -120,8 +120,8 @@ impl Device {
             // SAFETY: the properties end in zero, and `list` gives room for `room` handles.
             unsafe { create(self.as_ptr(), properties.as_ptr(), room, devices, count) }
         })?;
-        // SAFETY: each new sub-device comes with one reference.
         let adopt = |raw| {
+            // SAFETY: each new sub-device comes with one reference.
             unsafe { Handle::adopt(raw, "cl_device_id", Some(counting)) }
                 .map(|handle| Self { handle })
         };

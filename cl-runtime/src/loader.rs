@@ -108,8 +108,8 @@ impl Symbol {
     #[cold]
     fn look_up(&self) -> *mut () {
         let address = match library() {
-            // SAFETY: a symbol's address is read as a plain pointer.
             Library::Opened(library) => {
+                // SAFETY: a symbol's address is read as a plain pointer.
                 unsafe { library.get(self.name) }.map_or(ptr::null_mut(), |symbol| *symbol)
             }
             Library::Linked => self.linked.load(Ordering::Relaxed),

@@ -164,8 +164,8 @@ impl Queue {
             Ok(entry) => self.enqueue(entry, |mark, event| unsafe {
                 mark(self.as_ptr(), 0, ptr::null(), event)
             }),
-            // SAFETY: the queue is live.
             Err(_) => {
+                // SAFETY: the queue is live.
                 self.enqueue(&clEnqueueMarker, |mark, event| unsafe { mark(self.as_ptr(), event) })
             }
         }

@@ -75,10 +75,8 @@ fn clone_retains_drop_releases_and_raw_handles_go_both_ways() -> Result<()> {
     drop((adopted, retained));
     assert_eq!(context.reference_count()?, 1);
     // SAFETY: null is allowed.
-    assert!(matches!(
-        unsafe { Queue::retain(std::ptr::null_mut()) },
-        Err(Error::NullHandle { kind: "cl_command_queue" })
-    ));
+    let null = unsafe { Queue::retain(std::ptr::null_mut()) };
+    assert!(matches!(null, Err(Error::NullHandle { kind: "cl_command_queue" })));
     Ok(())
 }
 
@@ -104,12 +102,12 @@ fn sixteen_threads_enumerate_and_query_at_once() {
         (0..50)
             .map(|_| pocl().0)
             .map(|device| (device.name().unwrap(), device.extensions().unwrap(), device))
-            .last()
+            .collect::<Vec<_>>()
     };
     let seen = std::thread::scope(|scope| {
         [(); 16].map(|()| scope.spawn(ask)).map(|thread| thread.join().unwrap())
     });
-    assert!(seen.iter().all(|answer| answer.is_some() && *answer == seen[0]));
+    assert!(seen.iter().flatten().all(|answer| *answer == seen[0][0]));
 }
 
 #[test]

@@ -8,7 +8,8 @@ use syn::{Attribute, LitStr, Meta, Type};
 use super::{Declarations, Query};
 
 pub(super) fn expand(declarations: &Declarations<'_>) -> TokenStream {
-    let Declarations { input, support, key, accessors, queries, unknown } = declarations;
+    let Declarations { input, support, key, accessors, serializes, queries, unknown } =
+        declarations;
     let (name, visibility) = (&input.ident, &input.vis);
     let mut methods = TokenStream::new();
     let mut visits = TokenStream::new();
@@ -36,6 +37,7 @@ pub(super) fn expand(declarations: &Declarations<'_>) -> TokenStream {
     let doc = format!(
         " One typed accessor for each query of [`{name}`], on any object that answers their group."
     );
+    let serialize = serializes.then(|| quote!(#support::serialize_as_value!(#name);));
     let distinct_ids = distinct_ids(queries);
 
     quote! {
@@ -80,7 +82,7 @@ pub(super) fn expand(declarations: &Declarations<'_>) -> TokenStream {
             }
         }
 
-        #support::serialize_as_value!(#name);
+        #serialize
         #distinct_ids
     }
 }

@@ -11,6 +11,8 @@ struct Declarations<'a> {
     support: TokenStream,
     key: Path,
     accessors: Ident,
+    /// On request only: turning a feature on must not clash with the user's own `Serialize`.
+    serializes: bool,
     queries: Vec<Query<'a>>,
     /// The variant for undeclared keys, and its type.
     unknown: Option<(&'a Ident, &'a Type)>,

@@ -10,11 +10,20 @@ use crate::names::accessor_name;
 
 pub(super) fn parse<'a>(input: &'a DeriveInput, data: &'a DataEnum) -> Result<Declarations<'a>> {
     let (mut key, mut accessors, mut krate) = (None, None, None);
-    read_settings(&input.attrs, &["key", "accessors", "crate"], &mut |name, setting| match name {
-        "key" => set_once(&mut key, setting),
-        "accessors" => set_once(&mut accessors, setting),
-        _ => set_once(&mut krate, setting),
-    })?;
+    let mut serializes = false;
+    read_settings(
+        &input.attrs,
+        &["key", "accessors", "serialize", "crate"],
+        &mut |name, setting| match name {
+            "serialize" => {
+                serializes = true;
+                Ok(())
+            }
+            "key" => set_once(&mut key, setting),
+            "accessors" => set_once(&mut accessors, setting),
+            _ => set_once(&mut krate, setting),
+        },
+    )?;
     let missing = |message| Error::new(input.ident.span(), message);
     let mut declarations = Declarations {
         input,
@@ -23,6 +32,7 @@ pub(super) fn parse<'a>(input: &'a DeriveInput, data: &'a DataEnum) -> Result<De
         accessors: accessors.ok_or_else(|| {
             missing("name the trait to generate, as in `#[cl(accessors = AcmeDevice)]`")
         })?,
+        serializes,
         queries: Vec::new(),
         unknown: None,
     };

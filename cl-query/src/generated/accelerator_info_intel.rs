@@ -9,7 +9,7 @@ info_group!(AcceleratorInfoIntel, "cl_accelerator_info_intel");
 /// [`AcceleratorQueriesIntel`] has one accessor for each key. They go to
 /// `clGetAcceleratorInfoINTEL`.
 #[derive(Clone, Debug, PartialEq, ClInfo)]
-#[cl(key = AcceleratorInfoIntel, accessors = AcceleratorQueriesIntel)]
+#[cl(key = AcceleratorInfoIntel, accessors = AcceleratorQueriesIntel, serialize)]
 #[non_exhaustive]
 pub enum AcceleratorValueIntel {
     /// The descriptor that the accelerator was created with; its layout depends on the

@@ -9,7 +9,7 @@ info_group!(CommandBufferInfoKhr, "cl_command_buffer_info_khr");
 /// [`CommandBufferQueriesKhr`] has one accessor for each key. They go to
 /// `clGetCommandBufferInfoKHR`.
 #[derive(Clone, Debug, PartialEq, ClInfo)]
-#[cl(key = CommandBufferInfoKhr, accessors = CommandBufferQueriesKhr)]
+#[cl(key = CommandBufferInfoKhr, accessors = CommandBufferQueriesKhr, serialize)]
 #[non_exhaustive]
 pub enum CommandBufferValueKhr {
     /// The queues that the command buffer was created for.

@@ -9,7 +9,7 @@ info_group!(CommandQueueInfo, "cl_command_queue_info");
 /// [`CommandQueueQueries`] has one accessor for each key. They go to
 /// `clGetCommandQueueInfo`.
 #[derive(Clone, Debug, PartialEq, ClInfo)]
-#[cl(key = CommandQueueInfo, accessors = CommandQueueQueries)]
+#[cl(key = CommandQueueInfo, accessors = CommandQueueQueries, serialize)]
 #[non_exhaustive]
 pub enum CommandQueueValue {
     /// The context that the queue belongs to.

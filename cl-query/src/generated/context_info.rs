@@ -8,7 +8,7 @@ info_group!(ContextInfo, "cl_context_info");
 ///
 /// [`ContextQueries`] has one accessor for each key. They go to `clGetContextInfo`.
 #[derive(Clone, Debug, PartialEq, ClInfo)]
-#[cl(key = ContextInfo, accessors = ContextQueries)]
+#[cl(key = ContextInfo, accessors = ContextQueries, serialize)]
 #[non_exhaustive]
 pub enum ContextValue {
     /// The context's reference count; for finding leaks only.

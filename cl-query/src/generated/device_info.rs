@@ -8,7 +8,7 @@ info_group!(DeviceInfo, "cl_device_info");
 ///
 /// [`DeviceQueries`] has one accessor for each key. They go to `clGetDeviceInfo`.
 #[derive(Clone, Debug, PartialEq, ClInfo)]
-#[cl(key = DeviceInfo, accessors = DeviceQueries)]
+#[cl(key = DeviceInfo, accessors = DeviceQueries, serialize)]
 #[non_exhaustive]
 pub enum DeviceValue {
     /// What kind of processor the device is.

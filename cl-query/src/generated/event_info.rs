@@ -8,7 +8,7 @@ info_group!(EventInfo, "cl_event_info");
 ///
 /// [`EventQueries`] has one accessor for each key. They go to `clGetEventInfo`.
 #[derive(Clone, Debug, PartialEq, ClInfo)]
-#[cl(key = EventInfo, accessors = EventQueries)]
+#[cl(key = EventInfo, accessors = EventQueries, serialize)]
 #[non_exhaustive]
 pub enum EventValue {
     /// The queue that holds the command; none for a user event.

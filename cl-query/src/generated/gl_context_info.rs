@@ -8,7 +8,7 @@ info_group!(GlContextInfo, "cl_gl_context_info");
 ///
 /// [`GlContextQueries`] has one accessor for each key. They go to `clGetGLContextInfoKHR`.
 #[derive(Clone, Debug, PartialEq, ClInfo)]
-#[cl(key = GlContextInfo, accessors = GlContextQueries)]
+#[cl(key = GlContextInfo, accessors = GlContextQueries, serialize)]
 #[non_exhaustive]
 pub enum GlContextValue {
     /// The device that runs the OpenGL context now, if any.

@@ -8,7 +8,7 @@ info_group!(GlTextureInfo, "cl_gl_texture_info");
 ///
 /// [`GlTextureQueries`] has one accessor for each key. They go to `clGetGLTextureInfo`.
 #[derive(Clone, Debug, PartialEq, ClInfo)]
-#[cl(key = GlTextureInfo, accessors = GlTextureQueries)]
+#[cl(key = GlTextureInfo, accessors = GlTextureQueries, serialize)]
 #[non_exhaustive]
 pub enum GlTextureValue {
     /// The OpenGL target of the shared texture.

@@ -8,7 +8,7 @@ info_group!(IcdlInfo, "cl_icdl_info");
 ///
 /// [`IcdlQueries`] has one accessor for each key. They go to `clGetICDLoaderInfoOCLICD`.
 #[derive(Clone, Debug, PartialEq, ClInfo)]
-#[cl(key = IcdlInfo, accessors = IcdlQueries)]
+#[cl(key = IcdlInfo, accessors = IcdlQueries, serialize)]
 #[non_exhaustive]
 pub enum IcdlValue {
     /// The OpenCL version that the loader supports.

@@ -8,7 +8,7 @@ info_group!(ImageInfo, "cl_image_info");
 ///
 /// [`ImageQueries`] has one accessor for each key. They go to `clGetImageInfo`.
 #[derive(Clone, Debug, PartialEq, ClInfo)]
-#[cl(key = ImageInfo, accessors = ImageQueries)]
+#[cl(key = ImageInfo, accessors = ImageQueries, serialize)]
 #[non_exhaustive]
 pub enum ImageValue {
     /// The order and type of the image's channels.

@@ -9,7 +9,7 @@ info_group!(ImagePitchInfoQcom, "cl_image_pitch_info_qcom");
 /// [`ImagePitchQueriesQcom`] has one accessor for each key. They go to
 /// `clGetDeviceImageInfoQCOM`.
 #[derive(Clone, Debug, PartialEq, ClInfo)]
-#[cl(key = ImagePitchInfoQcom, accessors = ImagePitchQueriesQcom)]
+#[cl(key = ImagePitchInfoQcom, accessors = ImagePitchQueriesQcom, serialize)]
 #[non_exhaustive]
 pub enum ImagePitchValueQcom {
     /// The distance between rows. In bytes.

@@ -9,7 +9,7 @@ info_group!(ImageRequirementsInfoExt, "cl_image_requirements_info_ext");
 /// [`ImageRequirementsQueriesExt`] has one accessor for each key. They go to
 /// `clGetImageRequirementsInfoEXT`.
 #[derive(Clone, Debug, PartialEq, ClInfo)]
-#[cl(key = ImageRequirementsInfoExt, accessors = ImageRequirementsQueriesExt)]
+#[cl(key = ImageRequirementsInfoExt, accessors = ImageRequirementsQueriesExt, serialize)]
 #[non_exhaustive]
 pub enum ImageRequirementsValueExt {
     /// The alignment that the row pitch needs. In bytes.

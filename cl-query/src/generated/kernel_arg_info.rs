@@ -8,7 +8,7 @@ info_group!(KernelArgInfo, "cl_kernel_arg_info");
 ///
 /// [`KernelArgQueries`] has one accessor for each key. They go to `clGetKernelArgInfo`.
 #[derive(Clone, Debug, PartialEq, ClInfo)]
-#[cl(key = KernelArgInfo, accessors = KernelArgQueries)]
+#[cl(key = KernelArgInfo, accessors = KernelArgQueries, serialize)]
 #[non_exhaustive]
 pub enum KernelArgValue {
     /// The argument's address space.

@@ -8,7 +8,7 @@ info_group!(KernelInfo, "cl_kernel_info");
 ///
 /// [`KernelQueries`] has one accessor for each key. They go to `clGetKernelInfo`.
 #[derive(Clone, Debug, PartialEq, ClInfo)]
-#[cl(key = KernelInfo, accessors = KernelQueries)]
+#[cl(key = KernelInfo, accessors = KernelQueries, serialize)]
 #[non_exhaustive]
 pub enum KernelValue {
     /// The kernel's name.

@@ -9,7 +9,7 @@ info_group!(KernelSubGroupInfo, "cl_kernel_sub_group_info");
 /// [`KernelSubGroupQueries`] has one accessor for each key. They go to
 /// `clGetKernelSubGroupInfo`.
 #[derive(Clone, Debug, PartialEq, ClInfo)]
-#[cl(key = KernelSubGroupInfo, accessors = KernelSubGroupQueries)]
+#[cl(key = KernelSubGroupInfo, accessors = KernelSubGroupQueries, serialize)]
 #[non_exhaustive]
 pub enum KernelSubGroupValue {
     /// The local size that gives the stated number of sub-groups, or zeros.

@@ -9,7 +9,7 @@ info_group!(KernelWorkGroupInfo, "cl_kernel_work_group_info");
 /// [`KernelWorkGroupQueries`] has one accessor for each key. They go to
 /// `clGetKernelWorkGroupInfo`.
 #[derive(Clone, Debug, PartialEq, ClInfo)]
-#[cl(key = KernelWorkGroupInfo, accessors = KernelWorkGroupQueries)]
+#[cl(key = KernelWorkGroupInfo, accessors = KernelWorkGroupQueries, serialize)]
 #[non_exhaustive]
 pub enum KernelWorkGroupValue {
     /// The largest work-group in which the device can run the kernel.

@@ -8,7 +8,7 @@ info_group!(LayerInfo, "cl_layer_info");
 ///
 /// [`LayerQueries`] has one accessor for each key. They go to `clGetLayerInfo`.
 #[derive(Clone, Debug, PartialEq, ClInfo)]
-#[cl(key = LayerInfo, accessors = LayerQueries)]
+#[cl(key = LayerInfo, accessors = LayerQueries, serialize)]
 #[non_exhaustive]
 pub enum LayerValue {
     /// The version of the layer interface.

@@ -8,7 +8,7 @@ info_group!(MemInfo, "cl_mem_info");
 ///
 /// [`MemQueries`] has one accessor for each key. They go to `clGetMemObjectInfo`.
 #[derive(Clone, Debug, PartialEq, ClInfo)]
-#[cl(key = MemInfo, accessors = MemQueries)]
+#[cl(key = MemInfo, accessors = MemQueries, serialize)]
 #[non_exhaustive]
 pub enum MemValue {
     /// Whether the object is a buffer, an image or a pipe.

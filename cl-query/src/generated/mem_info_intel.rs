@@ -8,7 +8,7 @@ info_group!(MemInfoIntel, "cl_mem_info_intel");
 ///
 /// [`MemQueriesIntel`] has one accessor for each key. They go to `clGetMemAllocInfoINTEL`.
 #[derive(Clone, Debug, PartialEq, ClInfo)]
-#[cl(key = MemInfoIntel, accessors = MemQueriesIntel)]
+#[cl(key = MemInfoIntel, accessors = MemQueriesIntel, serialize)]
 #[non_exhaustive]
 pub enum MemValueIntel {
     /// The flags that the allocation was made with.

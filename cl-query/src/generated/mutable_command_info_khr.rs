@@ -9,7 +9,7 @@ info_group!(MutableCommandInfoKhr, "cl_mutable_command_info_khr");
 /// [`MutableCommandQueriesKhr`] has one accessor for each key. They go to
 /// `clGetMutableCommandInfoKHR`.
 #[derive(Clone, Debug, PartialEq, ClInfo)]
-#[cl(key = MutableCommandInfoKhr, accessors = MutableCommandQueriesKhr)]
+#[cl(key = MutableCommandInfoKhr, accessors = MutableCommandQueriesKhr, serialize)]
 #[non_exhaustive]
 pub enum MutableCommandValueKhr {
     /// The queue that the command was recorded for.

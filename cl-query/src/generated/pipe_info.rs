@@ -8,7 +8,7 @@ info_group!(PipeInfo, "cl_pipe_info");
 ///
 /// [`PipeQueries`] has one accessor for each key. They go to `clGetPipeInfo`.
 #[derive(Clone, Debug, PartialEq, ClInfo)]
-#[cl(key = PipeInfo, accessors = PipeQueries)]
+#[cl(key = PipeInfo, accessors = PipeQueries, serialize)]
 #[non_exhaustive]
 pub enum PipeValue {
     /// The size of one packet. In bytes.

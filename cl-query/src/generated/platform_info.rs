@@ -8,7 +8,7 @@ info_group!(PlatformInfo, "cl_platform_info");
 ///
 /// [`PlatformQueries`] has one accessor for each key. They go to `clGetPlatformInfo`.
 #[derive(Clone, Debug, PartialEq, ClInfo)]
-#[cl(key = PlatformInfo, accessors = PlatformQueries)]
+#[cl(key = PlatformInfo, accessors = PlatformQueries, serialize)]
 #[non_exhaustive]
 pub enum PlatformValue {
     /// Whether the platform implements the full or the embedded profile.

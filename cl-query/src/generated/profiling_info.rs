@@ -9,7 +9,7 @@ info_group!(ProfilingInfo, "cl_profiling_info");
 /// [`ProfilingQueries`] has one accessor for each key. They go to
 /// `clGetEventProfilingInfo`.
 #[derive(Clone, Debug, PartialEq, ClInfo)]
-#[cl(key = ProfilingInfo, accessors = ProfilingQueries)]
+#[cl(key = ProfilingInfo, accessors = ProfilingQueries, serialize)]
 #[non_exhaustive]
 pub enum ProfilingValue {
     /// The device's clock when the host enqueued the command. In ns.

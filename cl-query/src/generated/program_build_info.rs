@@ -9,7 +9,7 @@ info_group!(ProgramBuildInfo, "cl_program_build_info");
 /// [`ProgramBuildQueries`] has one accessor for each key. They go to
 /// `clGetProgramBuildInfo`.
 #[derive(Clone, Debug, PartialEq, ClInfo)]
-#[cl(key = ProgramBuildInfo, accessors = ProgramBuildQueries)]
+#[cl(key = ProgramBuildInfo, accessors = ProgramBuildQueries, serialize)]
 #[non_exhaustive]
 pub enum ProgramBuildValue {
     /// How the last build for the device went.

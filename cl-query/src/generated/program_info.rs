@@ -8,7 +8,7 @@ info_group!(ProgramInfo, "cl_program_info");
 ///
 /// [`ProgramQueries`] has one accessor for each key. They go to `clGetProgramInfo`.
 #[derive(Clone, Debug, PartialEq, ClInfo)]
-#[cl(key = ProgramInfo, accessors = ProgramQueries)]
+#[cl(key = ProgramInfo, accessors = ProgramQueries, serialize)]
 #[non_exhaustive]
 pub enum ProgramValue {
     /// The program's reference count; for finding leaks only.

@@ -8,7 +8,7 @@ info_group!(SamplerInfo, "cl_sampler_info");
 ///
 /// [`SamplerQueries`] has one accessor for each key. They go to `clGetSamplerInfo`.
 #[derive(Clone, Debug, PartialEq, ClInfo)]
-#[cl(key = SamplerInfo, accessors = SamplerQueries)]
+#[cl(key = SamplerInfo, accessors = SamplerQueries, serialize)]
 #[non_exhaustive]
 pub enum SamplerValue {
     /// The sampler's reference count; for finding leaks only.

@@ -9,7 +9,7 @@ info_group!(SemaphoreInfoKhr, "cl_semaphore_info_khr");
 /// [`SemaphoreQueriesKhr`] has one accessor for each key. They go to
 /// `clGetSemaphoreInfoKHR`.
 #[derive(Clone, Debug, PartialEq, ClInfo)]
-#[cl(key = SemaphoreInfoKhr, accessors = SemaphoreQueriesKhr)]
+#[cl(key = SemaphoreInfoKhr, accessors = SemaphoreQueriesKhr, serialize)]
 #[non_exhaustive]
 pub enum SemaphoreValueKhr {
     /// The context that the semaphore belongs to.

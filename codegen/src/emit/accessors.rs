@@ -119,7 +119,7 @@ impl Emitter<'_> {
         source.add(quote! {
             #doc
             #[derive(Clone, Debug, PartialEq, ClInfo)]
-            #[cl(key = #key, accessors = #accessors)]
+            #[cl(key = #key, accessors = #accessors, serialize)]
             #[non_exhaustive]
             pub enum #value {
                 #(#variants,)*

@@ -1,1 +1,22 @@
 //! Compiles and runs the code in the README and the manual, as documentation tests.
+
+#[cfg(doctest)]
+mod pages {
+    macro_rules! pages {
+        ($($name:ident: $path:literal,)*) => {$(
+            #[doc = include_str!(concat!("../../../", $path))]
+            struct $name;
+        )*};
+    }
+
+    pages! {
+        Readme: "README.md",
+        Binding: "docs/binding.md",
+        Enums: "docs/enums.md",
+        OwnQueries: "docs/own-queries.md",
+        Queries: "docs/queries.md",
+        Regenerate: "docs/regenerate.md",
+        Runtime: "docs/runtime.md",
+        WithoutTheGpu: "docs/without-the-gpu.md",
+    }
+}
