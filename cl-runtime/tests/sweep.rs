@@ -8,6 +8,21 @@ use cl_runtime::*;
 
 const SOURCE: &str = "kernel void add(global int *x, int y, local int *z) { z[0] = y; x[get_global_id(0)] += z[0]; }";
 
+/// An empty kernel `k` in SPIR-V 1.0, one instruction on each line after the header.
+const SPIRV: [&[u32]; 11] = [
+    &[0x0723_0203, 0x1_0000, 0, 5, 0],
+    &[0x2_0011, 4],                 // Capability Addresses
+    &[0x2_0011, 6],                 // Capability Kernel
+    &[0x3_000E, 2, 2],              // MemoryModel Physical64 OpenCL
+    &[0x4_000F, 6, 3, b'k' as u32], // EntryPoint Kernel %3 "k"
+    &[0x2_0013, 1],                 // %1 = TypeVoid
+    &[0x3_0021, 2, 1],              // %2 = TypeFunction %1
+    &[0x5_0036, 1, 3, 0, 2],        // %3 = Function %1 None %2
+    &[0x2_00F8, 4],                 // %4 = Label
+    &[0x1_00FD],                    // Return
+    &[0x1_0038],                    // FunctionEnd
+];
+
 /// Faults that are the drivers' own: the start of the platform's name, and the query.
 const DRIVER_FAULTS: &[(&str, &str)] = &[
     // Success without a size (7.1).
@@ -138,6 +153,13 @@ impl Sweep {
         {
             self.group::<SamplerValue, _>(&sampler);
             assert_eq!(sampler.addressing_mode()?, AddressingMode::Repeat);
+        }
+        let il: Vec<u8> = SPIRV.concat().into_iter().flat_map(u32::to_le_bytes).collect();
+        // SAFETY: the module is valid.
+        let builder = unsafe { Program::builder().il(il.as_slice()) };
+        if let Some((program, _)) = if_supported(builder.build(context))? {
+            assert_eq!((program.il()?, program.kernel("k")?.num_args()?), (il, 0));
+            println!("built a program from SPIR-V");
         }
         if let Some(pipe) = if_supported(Pipe::new(context, 4, 16))? {
             self.group::<MemValue, _>(&pipe);

@@ -8,8 +8,12 @@
 
 #ifndef CL_VERSION_3_1
 typedef cl_bitfield cl_device_integer_dot_product_capabilities;
-typedef cl_device_integer_dot_product_acceleration_properties_khr
-    cl_device_integer_dot_product_acceleration_properties;
+/* No alias of the KHR struct, since it will be a type of its own once the pin has it. */
+typedef struct {
+    cl_bool signed_accelerated, unsigned_accelerated, mixed_signedness_accelerated;
+    cl_bool accumulating_saturating_signed_accelerated, accumulating_saturating_unsigned_accelerated;
+    cl_bool accumulating_saturating_mixed_signedness_accelerated;
+} cl_device_integer_dot_product_acceleration_properties;
 #endif
 
 /* cl_device_info */

@@ -210,7 +210,27 @@ pub type cl_device_info = cl_uint;
 
 /// The C type `cl_device_integer_dot_product_acceleration_properties`.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html)
-pub type cl_device_integer_dot_product_acceleration_properties = cl_device_integer_dot_product_acceleration_properties_khr;
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[repr(C)]
+pub struct cl_device_integer_dot_product_acceleration_properties {
+    /// The C field `signed_accelerated`.
+    pub signed_accelerated: cl_bool,
+
+    /// The C field `unsigned_accelerated`.
+    pub unsigned_accelerated: cl_bool,
+
+    /// The C field `mixed_signedness_accelerated`.
+    pub mixed_signedness_accelerated: cl_bool,
+
+    /// The C field `accumulating_saturating_signed_accelerated`.
+    pub accumulating_saturating_signed_accelerated: cl_bool,
+
+    /// The C field `accumulating_saturating_unsigned_accelerated`.
+    pub accumulating_saturating_unsigned_accelerated: cl_bool,
+
+    /// The C field `accumulating_saturating_mixed_signedness_accelerated`.
+    pub accumulating_saturating_mixed_signedness_accelerated: cl_bool,
+}
 
 /// The C type `cl_device_integer_dot_product_acceleration_properties_khr`.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html)
