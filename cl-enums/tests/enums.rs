@@ -66,6 +66,12 @@ fn keys_tell_their_version_extension_and_type() {
 }
 
 #[test]
+fn debug_gives_the_variant() {
+    let values = (DeviceInfo::UuidKhr, DeviceInfo::FeatureCapabilitiesIntel, Status::from(-9999));
+    assert_eq!(format!("{values:?}"), "(Uuid, FeatureCapabilitiesIntel, Unknown(-9999))");
+}
+
+#[test]
 fn order_follows_the_raw_value() {
     assert!(DeviceInfo::from(1) < DeviceInfo::Type && DeviceInfo::Type < DeviceInfo::from(0x4F00));
     assert!(Status::InvalidValue < Status::Success);

@@ -3,6 +3,8 @@
 use core::fmt;
 use core::marker::PhantomData;
 
+use super::Enumeration;
+
 /// A value that has no name in the enum `E`.
 ///
 /// Only `E::from_raw` makes one, so each raw value has exactly one form.
@@ -22,6 +24,19 @@ impl<E, R: fmt::Debug> fmt::Debug for Unnamed<E, R> {
     }
 }
 
+/// `variants` has the Rust name of each of `E::ALL`.
+pub(super) fn debug<E: Enumeration>(
+    value: &E,
+    variants: &[&str],
+    raw: &dyn fmt::Debug,
+    f: &mut fmt::Formatter<'_>,
+) -> fmt::Result {
+    match E::ALL.iter().zip(variants).find(|(named, _)| *named == value) {
+        Some((_, variant)) => f.write_str(variant),
+        None => f.debug_tuple("Unknown").field(raw).finish(),
+    }
+}
+
 /// Declares an enum whose discriminants are the C values. Its module holds the table `NAMES`.
 macro_rules! c_enum {
     (
@@ -38,7 +53,7 @@ macro_rules! c_enum {
         }
     ) => {
         $(#[doc $($enum_doc)*])*
-        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+        #[derive(Clone, Copy, PartialEq, Eq, Hash)]
         #[non_exhaustive]
         #[repr($raw)]
         pub enum $name {
@@ -123,6 +138,15 @@ macro_rules! c_enum {
             #[inline]
             fn partial_cmp(&self, other: &Self) -> Option<core::cmp::Ordering> {
                 Some(self.cmp(other))
+            }
+        }
+
+        // What the derive would print, from a table: its `match` costs a tenth of the crate's build time.
+        impl core::fmt::Debug for $name {
+            #[inline]
+            fn fmt(&self, f: &mut core::fmt::Formatter<'_>) -> core::fmt::Result {
+                const VARIANTS: &[&str] = &[$($(#[cfg($cfg)])? stringify!($variant)),*];
+                enums::debug(self, VARIANTS, &self.raw(), f)
             }
         }
 
