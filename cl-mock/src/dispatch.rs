@@ -25,6 +25,6 @@ pub(crate) fn table() -> usize {
 /// The body of a refusing function that would have made an object.
 pub(crate) fn no_object(errcode_ret: *mut cl_int) -> *mut c_void {
     // SAFETY: only C code calls the refusing functions, and OpenCL lets it pass null or a place for the status.
-    unsafe { crate::driver::store(errcode_ret, REFUSED) };
+    unsafe { crate::pointers::store(errcode_ret, REFUSED) };
     ptr::null_mut()
 }

@@ -84,16 +84,6 @@ pub(crate) fn driver(function: &str) -> Outcome<&'static Driver> {
         .map_or(Ok(driver), |status| Err(Status::from_raw(*status)))
 }
 
-/// # Safety
-///
-/// `place` is null or writable.
-pub(crate) unsafe fn store<T>(place: *mut T, value: T) {
-    if !place.is_null() {
-        // SAFETY: the contract is the caller's.
-        unsafe { place.write_unaligned(value) };
-    }
-}
-
 impl Object {
     pub(crate) fn new(kind: Kind) -> &'static Self {
         let object = Box::leak(Box::new(Self {

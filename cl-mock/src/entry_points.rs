@@ -2,18 +2,16 @@
 
 #![allow(non_snake_case)]
 
-use std::ffi::{CStr, c_char, c_void};
+use std::ffi::{CStr, c_char};
 use std::sync::Mutex;
 use std::time::Duration;
 use std::{ptr, slice};
 
 use cl_query::prelude::*;
-use cl_query::{Answer, DeviceType, InfoGroup, QueueProperty, Status};
-use cl_recording::Reply;
+use cl_query::{DeviceType, QueueProperty, Status};
 
-use crate::driver::{Driver, Kind, Object, Outcome, driver, store};
-
-type Raw = *mut c_void;
+use crate::driver::{Driver, Kind, Object, Outcome, driver};
+use crate::pointers::{Raw, give, give_binaries, give_list, store, take_list};
 
 /// Declares the functions, exports them, and lists them by name.
 ///
@@ -24,7 +22,9 @@ macro_rules! entry_points {
     ($(fn $name:ident($driver:tt $(, $parameter:ident: $type:ty)*) $(-> $errcode:ident)? $body:block)*) => {
         $(
             #[allow(clippy::too_many_arguments)]
-            unsafe extern "system" fn $name($($parameter: $type,)* $($errcode: *mut i32)?) -> entry_points!(@result $($errcode)?) {
+            unsafe extern "system" fn $name($($parameter: $type,)* $($errcode: *mut i32)?)
+                -> entry_points!(@result $($errcode)?)
+            {
                 let outcome = driver(stringify!($name)).and_then(|$driver| $body);
                 entry_points!(@finish outcome $($errcode)?)
             }
@@ -34,7 +34,9 @@ macro_rules! entry_points {
             use super::*;
             $(
                 #[unsafe(no_mangle)]
-                unsafe extern "system" fn $name($($parameter: $type,)* $($errcode: *mut i32)?) -> entry_points!(@result $($errcode)?) {
+                unsafe extern "system" fn $name($($parameter: $type,)* $($errcode: *mut i32)?)
+                    -> entry_points!(@result $($errcode)?)
+                {
                     // SAFETY: it is the same function, with the same contract.
                     unsafe { super::$name($($parameter,)* $($errcode)?) }
                 }
@@ -71,29 +73,39 @@ entry_points! {
         Status::from_raw(unsafe { clGetPlatformIDs(room, platforms, count) }).into_result()
     }
 
-    fn clGetDeviceIDs(driver, platform: Raw, types: u64, room: u32, devices: *mut Raw, count: *mut u32) {
+    fn clGetDeviceIDs(
+        driver, platform: Raw, types: u64, room: u32, devices: *mut Raw, count: *mut u32
+    ) {
         // SAFETY: `devices` has room for `room` handles.
         unsafe { give_list(list_devices(driver, platform, types.into())?, Status::DeviceNotFound, room, devices, count) }
     }
 
-    fn clGetPlatformInfo(driver, platform: Raw, key: u32, room: usize, value: Raw, size: *mut usize) {
+    fn clGetPlatformInfo(
+        driver, platform: Raw, key: u32, room: usize, value: Raw, size: *mut usize
+    ) {
+        let platform = Object::find(platform, Status::InvalidPlatform)?;
         // SAFETY: `value` has `room` bytes.
-        unsafe { give::<PlatformInfo>(driver, Object::find(platform, Status::InvalidPlatform)?, key, room, value, size) }
+        unsafe { give::<PlatformInfo>(driver, platform, key, room, value, size) }
     }
 
     fn clGetDeviceInfo(driver, device: Raw, key: u32, room: usize, value: Raw, size: *mut usize) {
+        let device = Object::find(device, Status::InvalidDevice)?;
         // SAFETY: `value` has `room` bytes.
-        unsafe { give::<DeviceInfo>(driver, Object::find(device, Status::InvalidDevice)?, key, room, value, size) }
+        unsafe { give::<DeviceInfo>(driver, device, key, room, value, size) }
     }
 
     fn clGetContextInfo(driver, context: Raw, key: u32, room: usize, value: Raw, size: *mut usize) {
+        let context = Object::find(context, Status::InvalidContext)?;
         // SAFETY: `value` has `room` bytes.
-        unsafe { give::<ContextInfo>(driver, Object::find(context, Status::InvalidContext)?, key, room, value, size) }
+        unsafe { give::<ContextInfo>(driver, context, key, room, value, size) }
     }
 
-    fn clGetCommandQueueInfo(driver, queue: Raw, key: u32, room: usize, value: Raw, size: *mut usize) {
+    fn clGetCommandQueueInfo(
+        driver, queue: Raw, key: u32, room: usize, value: Raw, size: *mut usize
+    ) {
+        let queue = Object::find(queue, Status::InvalidCommandQueue)?;
         // SAFETY: `value` has `room` bytes.
-        unsafe { give::<CommandQueueInfo>(driver, Object::find(queue, Status::InvalidCommandQueue)?, key, room, value, size) }
+        unsafe { give::<CommandQueueInfo>(driver, queue, key, room, value, size) }
     }
 
     fn clGetProgramInfo(driver, program: Raw, key: u32, room: usize, value: Raw, size: *mut usize) {
@@ -106,23 +118,32 @@ entry_points! {
         unsafe { give::<ProgramInfo>(driver, program, key, room, value, size) }
     }
 
-    fn clGetProgramBuildInfo(driver, program: Raw, device: Raw, key: u32, room: usize, value: Raw, size: *mut usize) {
+    fn clGetProgramBuildInfo(
+        driver, program: Raw, device: Raw, key: u32, room: usize, value: Raw, size: *mut usize
+    ) {
         Object::find(device, Status::InvalidDevice)?;
+        let program = Object::find(program, Status::InvalidProgram)?;
         // SAFETY: `value` has `room` bytes.
-        unsafe { give::<ProgramBuildInfo>(driver, Object::find(program, Status::InvalidProgram)?, key, room, value, size) }
+        unsafe { give::<ProgramBuildInfo>(driver, program, key, room, value, size) }
     }
 
     fn clGetEventInfo(driver, event: Raw, key: u32, room: usize, value: Raw, size: *mut usize) {
+        let event = Object::find(event, Status::InvalidEvent)?;
         // SAFETY: `value` has `room` bytes.
-        unsafe { give::<EventInfo>(driver, Object::find(event, Status::InvalidEvent)?, key, room, value, size) }
+        unsafe { give::<EventInfo>(driver, event, key, room, value, size) }
     }
 
-    fn clGetEventProfilingInfo(driver, event: Raw, key: u32, room: usize, value: Raw, size: *mut usize) {
+    fn clGetEventProfilingInfo(
+        driver, event: Raw, key: u32, room: usize, value: Raw, size: *mut usize
+    ) {
+        let event = Object::find(event, Status::InvalidEvent)?;
         // SAFETY: `value` has `room` bytes.
-        unsafe { give::<ProfilingInfo>(driver, Object::find(event, Status::InvalidEvent)?, key, room, value, size) }
+        unsafe { give::<ProfilingInfo>(driver, event, key, room, value, size) }
     }
 
-    fn clCreateContext(_, _properties: *const isize, count: u32, devices: *const Raw, _notify: Raw, _data: Raw) -> errcode {
+    fn clCreateContext(
+        _, _properties: *const isize, count: u32, devices: *const Raw, _notify: Raw, _data: Raw
+    ) -> errcode {
         // SAFETY: `devices` has `count` handles.
         let devices = unsafe { take_list(devices, count, Status::InvalidDevice) }?;
         if devices.is_empty() || !devices.iter().all(|device| matches!(device.kind, Kind::Device { .. })) {
@@ -135,7 +156,9 @@ entry_points! {
         new_queue(context, device, properties)
     }
 
-    fn clCreateCommandQueueWithProperties(driver, context: Raw, device: Raw, properties: *const u64) -> errcode {
+    fn clCreateCommandQueueWithProperties(
+        driver, context: Raw, device: Raw, properties: *const u64
+    ) -> errcode {
         driver.require(Object::find(context, Status::InvalidContext)?, "clCreateCommandQueueWithProperties", [2, 0]);
         // SAFETY: the list is null, or pairs up to a zero key; nothing after that key is read.
         let word = |index: usize| if properties.is_null() { 0 } else { unsafe { *properties.add(index) } };
@@ -143,7 +166,9 @@ entry_points! {
         new_queue(context, device, flags.map_or(0, |at| word(at + 1)))
     }
 
-    fn clCreateProgramWithSource(_, context: Raw, count: u32, texts: *const *const c_char, lengths: *const usize) -> errcode {
+    fn clCreateProgramWithSource(
+        _, context: Raw, count: u32, texts: *const *const c_char, lengths: *const usize
+    ) -> errcode {
         if count == 0 || texts.is_null() {
             return Err(Status::InvalidValue);
         }
@@ -158,7 +183,9 @@ entry_points! {
         Ok(Object::child(Kind::Program { context: Object::find(context, Status::InvalidContext)?, source }))
     }
 
-    fn clBuildProgram(_, program: Raw, count: u32, devices: *const Raw, _options: *const c_char, _notify: Raw, _data: Raw) {
+    fn clBuildProgram(
+        _, program: Raw, count: u32, devices: *const Raw, _options: *const c_char, _notify: Raw, _data: Raw
+    ) {
         Object::find(program, Status::InvalidProgram)?;
         // SAFETY: `devices` has `count` handles.
         unsafe { take_list(devices, count, Status::InvalidDevice) }.map(drop)
@@ -169,7 +196,9 @@ entry_points! {
         unsafe { mark(Object::find(queue, Status::InvalidCommandQueue)?, event) }
     }
 
-    fn clEnqueueMarkerWithWaitList(driver, queue: Raw, count: u32, events: *const Raw, event: *mut Raw) {
+    fn clEnqueueMarkerWithWaitList(
+        driver, queue: Raw, count: u32, events: *const Raw, event: *mut Raw
+    ) {
         let queue = Object::find(queue, Status::InvalidCommandQueue)?;
         driver.require(queue, "clEnqueueMarkerWithWaitList", [1, 2]);
         // SAFETY: `events` has `count` handles, and `event` is null or writable.
@@ -181,24 +210,54 @@ entry_points! {
         unsafe { take_list(events, count, Status::InvalidEvent) }.map(drop)
     }
 
-    fn clFlush(_, queue: Raw) { Object::find(queue, Status::InvalidCommandQueue).map(drop) }
-    fn clFinish(_, queue: Raw) { Object::find(queue, Status::InvalidCommandQueue).map(drop) }
+    fn clFlush(_, queue: Raw) {
+        Object::find(queue, Status::InvalidCommandQueue).map(drop)
+    }
+
+    fn clFinish(_, queue: Raw) {
+        Object::find(queue, Status::InvalidCommandQueue).map(drop)
+    }
 
     // Root devices have no count.
     fn clRetainDevice(driver, device: Raw) {
         Object::find(device, Status::InvalidDevice).map(|device| driver.require(device, "clRetainDevice", [1, 2]))
     }
+
     fn clReleaseDevice(driver, device: Raw) {
         Object::find(device, Status::InvalidDevice).map(|device| driver.require(device, "clReleaseDevice", [1, 2]))
     }
-    fn clRetainContext(_, context: Raw) { Object::find(context, Status::InvalidContext).map(Object::retain) }
-    fn clReleaseContext(_, context: Raw) { Object::find(context, Status::InvalidContext).map(Object::release) }
-    fn clRetainCommandQueue(_, queue: Raw) { Object::find(queue, Status::InvalidCommandQueue).map(Object::retain) }
-    fn clReleaseCommandQueue(_, queue: Raw) { Object::find(queue, Status::InvalidCommandQueue).map(Object::release) }
-    fn clRetainProgram(_, program: Raw) { Object::find(program, Status::InvalidProgram).map(Object::retain) }
-    fn clReleaseProgram(_, program: Raw) { Object::find(program, Status::InvalidProgram).map(Object::release) }
-    fn clRetainEvent(_, event: Raw) { Object::find(event, Status::InvalidEvent).map(Object::retain) }
-    fn clReleaseEvent(_, event: Raw) { Object::find(event, Status::InvalidEvent).map(Object::release) }
+
+    fn clRetainContext(_, context: Raw) {
+        Object::find(context, Status::InvalidContext).map(Object::retain)
+    }
+
+    fn clReleaseContext(_, context: Raw) {
+        Object::find(context, Status::InvalidContext).map(Object::release)
+    }
+
+    fn clRetainCommandQueue(_, queue: Raw) {
+        Object::find(queue, Status::InvalidCommandQueue).map(Object::retain)
+    }
+
+    fn clReleaseCommandQueue(_, queue: Raw) {
+        Object::find(queue, Status::InvalidCommandQueue).map(Object::release)
+    }
+
+    fn clRetainProgram(_, program: Raw) {
+        Object::find(program, Status::InvalidProgram).map(Object::retain)
+    }
+
+    fn clReleaseProgram(_, program: Raw) {
+        Object::find(program, Status::InvalidProgram).map(Object::release)
+    }
+
+    fn clRetainEvent(_, event: Raw) {
+        Object::find(event, Status::InvalidEvent).map(Object::retain)
+    }
+
+    fn clReleaseEvent(_, event: Raw) {
+        Object::find(event, Status::InvalidEvent).map(Object::release)
+    }
 }
 
 /// How an ICD loader finds `clIcdGetPlatformIDsKHR`.
@@ -256,108 +315,5 @@ unsafe fn mark(queue: &'static Object, event: *mut Raw) -> Outcome {
         // SAFETY: the contract is the caller's.
         unsafe { store(event, Object::child(Kind::Event { queue })) };
     }
-    Ok(())
-}
-
-/// # Safety
-///
-/// `list` is null or has `count` handles.
-unsafe fn take_list(
-    list: *const Raw,
-    count: u32,
-    invalid: Status,
-) -> Outcome<Vec<&'static Object>> {
-    if list.is_null() != (count == 0) {
-        return Err(Status::InvalidValue);
-    }
-    // SAFETY: the contract is the caller's.
-    (0..count as usize).map(|index| Object::find(unsafe { *list.add(index) }, invalid)).collect()
-}
-
-/// # Safety
-///
-/// `list` is null or has room for `room` handles, and `count` is null or writable.
-unsafe fn give_list(
-    found: Vec<&Object>,
-    none: Status,
-    room: u32,
-    list: *mut Raw,
-    count: *mut u32,
-) -> Outcome {
-    if !list.is_null() && room == 0 {
-        return Err(Status::InvalidValue);
-    }
-    for (index, object) in
-        found.iter().enumerate().take(if list.is_null() { 0 } else { room as usize })
-    {
-        // SAFETY: the index is below `room`.
-        unsafe { store(list.add(index), object.as_ptr()) };
-    }
-    // SAFETY: the contract is the caller's.
-    unsafe { store(count, found.len() as u32) };
-    if found.is_empty() { Err(none) } else { Ok(()) }
-}
-
-/// # Safety
-///
-/// `value` is null or has `room` bytes, and `size` is null or writable.
-unsafe fn give<G: InfoGroup>(
-    driver: &Driver,
-    object: &'static Object,
-    key: u32,
-    room: usize,
-    value: Raw,
-    size: *mut usize,
-) -> Outcome {
-    let (reported, bytes) = match driver.reply(object, G::C_TYPE, key, room) {
-        Reply::Bytes(bytes)
-            if bytes.len() > room && !value.is_null() && !driver.script.faults.cuts_answers =>
-        {
-            return Err(Status::InvalidValue);
-        }
-        Reply::Bytes(bytes) => (bytes.len(), bytes),
-        Reply::Size(claimed) => (claimed, Vec::new()),
-        Reply::Status(status) => return status.into_result(),
-    };
-    if !value.is_null() {
-        // SAFETY: no more than `room` bytes are written.
-        unsafe { ptr::copy_nonoverlapping(bytes.as_ptr(), value.cast(), bytes.len().min(room)) };
-    }
-    // SAFETY: the contract is the caller's.
-    unsafe { store(size, reported) };
-    Ok(())
-}
-
-/// Fills each binary with its place in the list, counted from 1.
-///
-/// # Safety
-///
-/// `binaries` is null, or has `room` bytes of pointers that are null or have the reported sizes.
-unsafe fn give_binaries(
-    driver: &Driver,
-    program: &'static Object,
-    room: usize,
-    binaries: *mut *mut u8,
-    size: *mut usize,
-) -> Outcome {
-    let Reply::Bytes(bytes) =
-        driver.reply(program, ProgramInfo::C_TYPE, ProgramInfo::BinarySizes.raw(), 0)
-    else {
-        return Err(Status::InvalidProgram);
-    };
-    let sizes = Vec::<usize>::from_info(Answer::new(&bytes)).map_err(|_| Status::InvalidProgram)?;
-    if !binaries.is_null() && room < bytes.len() {
-        return Err(Status::InvalidValue);
-    }
-    for (index, length) in sizes.into_iter().enumerate().filter(|_| !binaries.is_null()) {
-        // SAFETY: the list has an entry for each size.
-        let binary = unsafe { *binaries.add(index) };
-        if !binary.is_null() {
-            // SAFETY: an entry that is not null has the reported size.
-            unsafe { binary.write_bytes((index + 1) as u8, length) };
-        }
-    }
-    // SAFETY: the contract is the caller's.
-    unsafe { store(size, bytes.len()) };
     Ok(())
 }

@@ -24,6 +24,7 @@ mod entry_points;
 #[rustfmt::skip]
 mod generated;
 mod launch;
+mod pointers;
 mod script;
 
 pub use cl_recording::{Recorded, Recording};

@@ -90,6 +90,13 @@ pub enum Error {
         /// Each device's log and diagnostics.
         report: BuildReport,
     },
+    /// A program has no kernel of this name.
+    NoKernel {
+        /// The name that was asked for.
+        name: String,
+        /// The names that the program has, where the driver tells.
+        available: Vec<String>,
+    },
     /// The event has no time stamps: its queue does not profile, or its command is not complete.
     ProfilingUnavailable {
         /// How the driver said so.
@@ -122,6 +129,7 @@ impl Error {
             Self::Call { status, .. }
             | Self::Build { status, .. }
             | Self::ProfilingUnavailable { status } => Some(*status),
+            Self::NoKernel { .. } => Some(Status::InvalidKernelName),
             Self::Query(error) => error.status(),
             _ => None,
         }
@@ -170,6 +178,18 @@ impl fmt::Display for Error {
             Self::Build { status, report } => {
                 write!(f, "the program did not build ({status})\n\n")?;
                 report.write(f, true)
+            }
+            Self::NoKernel { name, available } => {
+                write!(f, "the program has no kernel `{}`", Printable(name))?;
+                for (place, name) in available.iter().enumerate() {
+                    write!(
+                        f,
+                        "{} `{}`",
+                        if place == 0 { "; it has" } else { "," },
+                        Printable(name)
+                    )?;
+                }
+                Ok(())
             }
             Self::ProfilingUnavailable { status } => write!(
                 f,

@@ -12,8 +12,8 @@ use crate::functions::{
 };
 use crate::handle::Handle;
 use crate::{
-    Buffer, Call, ClVersions, Device, Image, InfoSource, KernelQueries, KernelSubGroupInfo, Mem,
-    Pipe, Plain, Program, Result, Sampler, Status, cl_int,
+    Buffer, Call, ClVersions, Device, Error, Image, InfoSource, KernelQueries, KernelSubGroupInfo,
+    Mem, Pipe, Plain, Program, ProgramQueries, Result, Sampler, Status, cl_int,
 };
 
 /// One function of a built program. It has the accessors of [`KernelQueries`].
@@ -39,12 +39,18 @@ impl Program {
     /// The kernel of this name.
     #[inline]
     pub fn kernel(&self, name: &str) -> Result<Kernel> {
-        let name = c_string(name, "a kernel's name")?;
+        let c_name = c_string(name, "a kernel's name")?;
         // SAFETY: the program is live, and the name is a C string.
-        let raw = clCreateKernel
-            .create(|create, status| unsafe { create(self.as_ptr(), name.as_ptr(), status) })?;
-        // SAFETY: a new object comes with one reference.
-        unsafe { Kernel::adopt(raw) }
+        let created = clCreateKernel
+            .create(|create, status| unsafe { create(self.as_ptr(), c_name.as_ptr(), status) });
+        match created {
+            Err(Error::Call { status: Status::InvalidKernelName, .. }) => Err(Error::NoKernel {
+                name: name.to_owned(),
+                available: self.kernel_names().unwrap_or_default(),
+            }),
+            // SAFETY: a new object comes with one reference.
+            created => unsafe { Kernel::adopt(created?) },
+        }
     }
 
     /// All of the program's kernels, in the driver's order.

@@ -64,7 +64,7 @@ pub use crate::program::{
 };
 pub use crate::queue::Queue;
 pub use crate::sampler::Sampler;
-pub use crate::select::{DeviceIdentity, Identify, Selection, Selector, Vendor};
+pub use crate::select::{DeviceIdentity, Identify, Selection, Selector, Vendor, devices};
 pub use crate::versions::ClVersions;
 
 /// The derives, the key enums and the accessor traits.

@@ -10,6 +10,7 @@ use crate::functions::{
 };
 use crate::handle::Handle;
 use crate::loader::Entry;
+use crate::memory::zeros;
 use crate::{
     Buffer, CL_TRUE, ClVersions, CommandQueueProperties, CommandQueueQueries, Context, Device,
     Error, Event, Kernel, MemQueries, Plain, QueueProperty, Result, cl_context, cl_event, cl_int,
@@ -111,6 +112,12 @@ impl Queue {
                 )
             }
         })
+    }
+
+    /// The whole buffer, once all of it has been read.
+    pub fn read_all<T: Plain>(&self, buffer: &Buffer<T>) -> Result<Vec<T>> {
+        let mut data = zeros(buffer.element_count()?)?;
+        self.read(buffer, 0, &mut data).map(|_| data)
     }
 
     /// Enqueues the kernel over `global` work-items, in work-groups of `local`, after the events in `after`.

@@ -18,8 +18,7 @@ fn run(context: &Context, program: &Program) -> Result<i32> {
     // SAFETY: every `k` here takes one buffer, and writes its first element.
     unsafe { kernel.set_arg(0, &buffer).and_then(|()| queue.run(&kernel, &[1], None, &[])) }?
         .wait()?;
-    let mut value = [0];
-    queue.read(&buffer, 0, &mut value).map(|_| value[0])
+    Ok(queue.read_all(&buffer)?[0])
 }
 
 fn value_of(builder: ProgramBuilder) -> Result<i32> {
@@ -61,6 +60,10 @@ fn binaries_round_trip() -> Result<()> {
     let (loaded, _) =
         unsafe { Program::builder().binary(owner, binary.as_slice()) }.build(&context)?;
     assert_eq!(run(&context, &loaded)?, 41);
+    assert_eq!(
+        loaded.kernel("j").unwrap_err().to_string(),
+        "the program has no kernel `j`; it has `k`"
+    );
     Ok(())
 }
 

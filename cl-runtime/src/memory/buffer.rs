@@ -29,6 +29,17 @@ plain!(u8, u16, u32, u64, i8, i16, i32, i64, f32, f64);
 // SAFETY: an array has no padding between its elements.
 unsafe impl<T: Plain, const N: usize> Plain for [T; N] {}
 
+/// Unlike `vec!`, this does not abort when memory runs out.
+pub(crate) fn zeros<T: Plain>(len: usize) -> Result<Vec<T>> {
+    let mut zeros = Vec::new();
+    zeros
+        .try_reserve_exact(len)
+        .map_err(|_| Error::invalid(format!("there is no host memory for {len} elements")))?;
+    // SAFETY: every bit pattern is a `T`.
+    zeros.resize(len, unsafe { std::mem::zeroed() });
+    Ok(zeros)
+}
+
 /// Device memory that holds elements of `T`. It has the accessors of [`MemQueries`].
 ///
 /// [`Queue::read`](crate::Queue::read) and [`Queue::write`](crate::Queue::write) copy slices out and in.
@@ -54,15 +65,10 @@ impl<T: Plain> Buffer<T> {
 
     /// A buffer of `len` elements whose bytes are all zero.
     pub fn zeroed(context: &Context, flags: MemFlags, len: usize) -> Result<Self> {
-        let mut zeros = Vec::new();
-        let too_large = |_| Error::invalid(format!("there is no host memory for {len} elements"));
-        // The driver's verdict on the size comes before any memory is touched.
+        // The driver's verdict on the size comes before any host memory is touched.
         // SAFETY: the buffer is never read.
         drop(unsafe { Self::uninitialized(context, flags, len) }?);
-        zeros.try_reserve_exact(len).map_err(too_large)?;
-        // SAFETY: every bit pattern is a `T`.
-        zeros.resize(len, unsafe { std::mem::zeroed() });
-        Self::from_slice(context, flags, &zeros)
+        Self::from_slice(context, flags, &zeros(len)?)
     }
 
     /// A buffer of `len` elements, without the cost of filling it.

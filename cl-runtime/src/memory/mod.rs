@@ -22,6 +22,7 @@ mod buffer;
 mod image;
 mod pipe;
 
+pub(crate) use self::buffer::zeros;
 pub use self::buffer::{Buffer, Plain};
 pub use self::image::{Image, ImageShape};
 pub use self::pipe::Pipe;

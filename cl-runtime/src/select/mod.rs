@@ -6,5 +6,5 @@ mod text;
 mod vendor;
 
 pub use self::identity::{DeviceIdentity, Identify};
-pub use self::selector::{Selection, Selector};
+pub use self::selector::{Selection, Selector, devices};
 pub use self::vendor::Vendor;

@@ -48,6 +48,13 @@ pub(super) enum Term {
     Identity(DeviceIdentity),
 }
 
+/// The devices of all platforms, in the [`Selector`]'s order. A platform that fails is skipped;
+/// [`Selector::select`] says why.
+#[inline]
+pub fn devices() -> Result<Vec<Device>> {
+    Ok(Selector::new().select()?.devices)
+}
+
 /// The devices that a selector found.
 #[derive(Clone, Debug)]
 #[non_exhaustive]

@@ -54,7 +54,7 @@ pub(crate) fn package_files(name: &str, accessors: bool, cl_query: Option<&Path>
     let mut root = Source::default();
     let doc = " OpenCL's info keys, value enums, flags and status codes, from one set of headers.";
     root.add(quote!(#![doc = #doc]));
-    root.add(quote!(#![no_std] #![forbid(unsafe_code)]));
+    root.add(quote!(#![no_std])).add(quote!(#![forbid(unsafe_code)]));
     let unformatted = quote!(#[rustfmt::skip]);
     root.add(quote!(#unformatted mod generated;)).add(quote!(
         pub use generated::*;
