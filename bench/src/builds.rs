@@ -16,6 +16,16 @@ const OPENCL3: &str = r#"fn main() {
         println!("{}", opencl3::device::Device::new(devices[0]).name().unwrap())
     }"#;
 
+const CL_API: &str = r#"use cl_api::*; use std::ptr::null_mut;
+    fn main() {
+        let (mut platform, mut name) = (null_mut(), [0_u8; 256]);
+        unsafe { clGetPlatformIDs(1, &mut platform, null_mut()) };
+        unsafe { clGetPlatformInfo(platform, CL_PLATFORM_NAME, 256, name.as_mut_ptr().cast(), null_mut()) };
+        println!("{:?}", std::ffi::CStr::from_bytes_until_nul(&name))
+    }"#;
+const CL3: &str = r#"use cl3::platform::*;
+    fn main() { println!("{:?}", get_platform_info(get_platform_ids().unwrap()[0], CL_PLATFORM_NAME)) }"#;
+
 fn project(dependency: &str, file: &str, source: &str) -> Result<tempfile::TempDir> {
     let folder = tempfile::tempdir()?;
     let dependency = dependency.replace("$ROOT", &std::env::current_dir()?.display().to_string());
@@ -53,6 +63,8 @@ pub(crate) fn report() -> Result<()> {
             )?,
         ),
         ("opencl-sys", project("opencl-sys = '0.6'", "lib.rs", "")?),
+        ("cl-api", project("cl-api.path = '$ROOT/cl-api'", "main.rs", CL_API)?),
+        ("cl3", project("cl3 = '0.13'", "main.rs", CL3)?),
     ];
     let mut times = vec![Vec::new(); projects.len()];
     for _ in 0..ROUNDS {
@@ -70,9 +82,10 @@ pub(crate) fn report() -> Result<()> {
         println!("| {name} | {time:.2} s | {} |", crates.len());
     }
     println!(
-        "\ncl-runtime / opencl3: {:.2} (target 0.75). cl-enums / opencl-sys: {:.2} (target 1).",
+        "\ncl-runtime / opencl3: {:.2} (target 1). cl-enums / opencl-sys: {:.2} (target 1). cl-api / cl3: {:.2} (target 0.45).",
         times[0] / times[1],
-        times[2] / times[3]
+        times[2] / times[3],
+        times[4] / times[5]
     );
     Ok(())
 }

@@ -9,8 +9,9 @@ type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;
 type Report = fn() -> Result<()>;
 
 fn main() -> Result<()> {
-    let parts: [(&str, Report); 4] = [
+    let parts: [(&str, Report); 5] = [
         ("queries", queries::report),
+        ("calls", queries::calls),
         ("conversions", builds::conversions),
         ("builds", builds::report),
         ("generator", generator::report),

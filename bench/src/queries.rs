@@ -33,6 +33,14 @@ pub(crate) fn report() -> Result<()> {
     Ok(())
 }
 
+/// The same call, linked and through `cl-api`.
+pub(crate) fn calls() -> Result<()> {
+    let (linked, ours) = (instructions("linked", "call")?, instructions("cl-api", "call")?);
+    println!("| Linked | `cl-api` | Added | Target |\n|---|---|---|---|");
+    println!("| {linked:.0} | {ours:.0} | {:.0} | 4 |", ours - linked);
+    Ok(())
+}
+
 /// Counts inside the loop's function only, so that start-up and the driver's threads stay out.
 fn instructions(name: &str, query: &str) -> Result<f64> {
     let counts = tempfile::NamedTempFile::new()?;

@@ -18,11 +18,14 @@
 //! do nothing. It compiles and runs no kernel. It is as strict as the strictest real driver: it rejects a
 //! count of 0 with a pointer, and aborts at a released object or a call newer than its platform.
 
+#[macro_use]
 mod dispatch;
+
 mod driver;
-mod entry_points;
+#[allow(non_snake_case, clippy::too_many_arguments, clippy::type_complexity)]
 #[rustfmt::skip]
 mod generated;
+mod handlers;
 mod launch;
 mod pointers;
 mod script;

@@ -170,7 +170,7 @@ impl Script {
     /// A fault that could never happen would let a test pass without testing anything.
     fn checked(self) -> Result<Self, Error> {
         if let Some(function) =
-            self.faults.failures.keys().find(|name| crate::entry_points::address(name).is_none())
+            self.faults.failures.keys().find(|name| !crate::dispatch::HANDLERS.has(name))
         {
             return Err(Error::new(format_args!(
                 "the mock has no function `{function}` that could fail"

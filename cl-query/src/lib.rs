@@ -24,6 +24,7 @@ extern crate self as cl_query;
 #[doc(hidden)]
 #[path = "private/mod.rs"]
 pub mod __private;
+pub mod codegen;
 mod decode;
 mod dynamic;
 mod error;

@@ -3,7 +3,6 @@
 use std::ptr;
 
 use crate::call::list_argument;
-use crate::functions::{clCreateContext, clGetContextInfo};
 use crate::handle::Handle;
 use crate::{ContextProperty, ContextQueries, Device, Error, PlatformId, QueryError, Result};
 
@@ -30,10 +29,10 @@ impl Context {
         let raw_devices: Vec<_> = devices.iter().map(Device::as_ptr).collect();
         let (count, list) = list_argument(&raw_devices)?;
         let properties = [ContextProperty::Platform.raw(), platform.as_ptr() as isize, 0];
-        let raw = clCreateContext.create(|create, status| {
-            // SAFETY: the devices are live and of this platform, and the properties end in zero.
-            unsafe { create(properties.as_ptr(), count, list, None, ptr::null_mut(), status) }
-        })?;
+        // SAFETY: the devices are live and of this platform, and the properties end in zero.
+        let raw = unsafe {
+            create!(clCreateContext(properties.as_ptr(), count, list, None, ptr::null_mut()))
+        }?;
         // SAFETY: a new object comes with one reference.
         Ok(Self { made_for: devices, ..unsafe { Self::adopt(raw) }? })
     }

@@ -2,7 +2,9 @@
 
 use std::ptr;
 
-use crate::functions::{clCreateSubDevices, clGetDeviceInfo, clReleaseDevice, clRetainDevice};
+use cl_api::Function;
+
+use crate::call::Supported;
 use crate::handle::{Counting, Handle};
 use crate::versions::parse_version;
 use crate::{
@@ -110,16 +112,19 @@ impl Device {
     #[inline]
     pub fn partition(&self, partition: Partition<'_>) -> Result<Vec<Self>> {
         let version = self.platform()?.version()?;
-        let (create, counting) = (clCreateSubDevices.on(version)?, sub_device_counting(version)?);
+        let (supported, counting) = (
+            Supported::check(Function::clCreateSubDevices, version)?,
+            sub_device_counting(version)?,
+        );
         let (kind, properties) = partition.properties()?;
         // A driver that cannot split devices may have left the function out.
         if !self.partition_properties()?.contains(&kind) {
             return Err(Error::MissingFeature { feature: "this way of partitioning" });
         }
-        let created = create.list(ptr::null_mut(), |create, room, devices, count| {
-            // SAFETY: the properties end in zero, and `list` gives room for `room` handles.
-            unsafe { create(self.as_ptr(), properties.as_ptr(), room, devices, count) }
-        })?;
+        // SAFETY: the properties end in zero, and `list!` passes a list of the stated capacity.
+        let created = unsafe {
+            list!(supported => clCreateSubDevices(self.as_ptr(), properties.as_ptr()), ptr::null_mut())
+        }?;
         let adopt = |raw| {
             // SAFETY: each new sub-device comes with one reference.
             unsafe { Handle::adopt(raw, "cl_device_id", Some(counting)) }
@@ -156,7 +161,14 @@ impl Device {
 
 #[inline]
 fn sub_device_counting(platform: OpenclVersion) -> Result<Counting> {
-    Ok(Counting { retain: clRetainDevice.on(platform)?, release: clReleaseDevice.on(platform)? })
+    Supported::check(Function::clRetainDevice, platform)?;
+    Supported::check(Function::clReleaseDevice, platform)?;
+    Ok(Counting {
+        // SAFETY: the closures are `unsafe fn`s whose caller promises a live sub-device.
+        retain: |raw| unsafe { call!(Supported::BY_THE_OBJECT => clRetainDevice(raw)) },
+        // SAFETY: as above, with a reference to give up.
+        release: |raw| unsafe { call!(Supported::BY_THE_OBJECT => clReleaseDevice(raw)) },
+    })
 }
 
 impl Partition<'_> {

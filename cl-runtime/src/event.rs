@@ -2,10 +2,6 @@
 
 use std::ops::Deref;
 
-use crate::functions::{
-    clCreateUserEvent, clGetEventInfo, clGetEventProfilingInfo, clSetUserEventStatus,
-    clWaitForEvents,
-};
 use crate::handle::Handle;
 use crate::{CommandExecutionStatus, Context, EventQueries, Queue, Result};
 
@@ -26,7 +22,7 @@ impl Event {
     #[inline]
     pub fn wait(&self) -> Result<()> {
         // SAFETY: the list holds one live event.
-        clWaitForEvents.call(|wait| unsafe { wait(1, &self.as_ptr()) })
+        unsafe { call!(clWaitForEvents(1, &self.as_ptr())) }
     }
 
     /// The queue that holds the command; `None` for a user event.
@@ -46,8 +42,7 @@ impl UserEvent {
     #[inline]
     pub fn new(context: &Context) -> Result<Self> {
         // SAFETY: the context is live.
-        let raw = clCreateUserEvent
-            .create(|create, status| unsafe { create(context.as_ptr(), status) })?;
+        let raw = unsafe { create!(clCreateUserEvent(context.as_ptr())) }?;
         // SAFETY: a new object comes with one reference.
         unsafe { Event::adopt(raw) }.map(Self)
     }
@@ -56,8 +51,9 @@ impl UserEvent {
     #[inline]
     pub fn set_complete(&self) -> Result<()> {
         // SAFETY: the event is live.
-        clSetUserEventStatus
-            .call(|set| unsafe { set(self.as_ptr(), CommandExecutionStatus::Complete.raw()) })
+        unsafe {
+            call!(clSetUserEventStatus(self.as_ptr(), CommandExecutionStatus::Complete.raw()))
+        }
     }
 }
 

@@ -3,16 +3,13 @@
 use std::ffi::c_void;
 use std::sync::Arc;
 
-use crate::loader::Entry;
-use crate::{Error, Result, cl_int};
-
-type CountFunction = Entry<unsafe extern "system" fn(*mut c_void) -> cl_int>;
+use crate::{Error, Result};
 
 /// A kind of object's `clRetain…` and `clRelease…`.
 #[derive(Clone, Copy)]
 pub(crate) struct Counting {
-    pub retain: &'static CountFunction,
-    pub release: &'static CountFunction,
+    pub retain: unsafe fn(*mut c_void) -> Result<()>,
+    pub release: unsafe fn(*mut c_void) -> Result<()>,
 }
 
 /// One of an object's references, released on drop.
@@ -24,7 +21,7 @@ struct Reference {
 impl Drop for Reference {
     fn drop(&mut self) {
         // SAFETY: this reference keeps the object alive, and is given up only here. A failure leaks it.
-        let _ = self.counting.release.call(|release| unsafe { release(self.raw.0) });
+        let _ = unsafe { (self.counting.release)(self.raw.0) };
     }
 }
 
@@ -71,7 +68,7 @@ impl Handle {
     ) -> Result<Self> {
         if let Some(counting) = counting.filter(|_| !raw.is_null()) {
             // SAFETY: the caller promises a live object of this kind.
-            counting.retain.call(|retain| unsafe { retain(raw) })?;
+            unsafe { (counting.retain)(raw) }?;
         }
         // SAFETY: the reference is the one just taken.
         unsafe { Self::adopt(raw, kind, counting) }
@@ -168,7 +165,12 @@ macro_rules! counted {
 
         impl$(<$element>)? $name$(<$element>)? {
             const COUNTING: Option<crate::handle::Counting> =
-                Some(crate::handle::Counting { retain: &crate::functions::$retain, release: &crate::functions::$release });
+                Some(crate::handle::Counting {
+                    // SAFETY: the closures are `unsafe fn`s whose caller promises a live object of this kind.
+                    retain: |raw| unsafe { call!($retain(raw)) },
+                    // SAFETY: as above, with a reference to give up.
+                    release: |raw| unsafe { call!($release(raw)) },
+                });
 
             /// Takes over one reference to a raw handle: it is released on drop. Null is an error.
             ///
@@ -200,22 +202,21 @@ macro_rules! counted {
     };
 }
 
-/// Sends a group's queries to `$entry`, whose first arguments are given.
+/// Sends a group's queries to `$function`, whose first arguments are given.
 macro_rules! answers {
-    ($(<$element:ident>)? $group:ident for $object:ty, $entry:expr, |$this:ident| $($argument:expr),+) => {
+    ($(<$element:ident>)? $group:ident for $object:ty, $function:ident $(if $supported:expr)?, |$this:ident| $($argument:expr),+) => {
         // SAFETY: the call goes to the group's own function. No safe code builds a program that exists.
         unsafe impl$(<$element>)? crate::InfoSource<crate::$group> for $object {
             #[inline]
             fn get_info(&self, call: &mut crate::Call<'_>) -> crate::cl_int {
                 let $this = self;
-                let Some(function) = $entry.find() else { return crate::Status::InvalidOperation.raw() };
                 // SAFETY: `self` keeps its handles alive, and a `Call` is valid.
-                unsafe { function($($argument,)+ call.key(), call.size(), call.value(), call.size_ret()) }
+                unsafe { raw_call!($($supported =>)? $function($($argument,)+ call.key(), call.size(), call.value(), call.size_ret())) }
             }
 
             #[inline]
             fn missing_function(&self) -> Option<&'static str> {
-                $entry.find().is_none().then(|| $entry.name())
+                crate::call::name_if_missing(cl_api::Function::$function)
             }
         }
     };

@@ -5,11 +5,9 @@ use std::ffi::c_void;
 use std::marker::PhantomData;
 use std::ptr;
 
-use crate::call::c_string;
-use crate::functions::{
-    clCreateKernel, clCreateKernelsInProgram, clGetKernelArgInfo, clGetKernelInfo,
-    clGetKernelSubGroupInfo, clGetKernelWorkGroupInfo, clSetKernelArg,
-};
+use cl_api::Function;
+
+use crate::call::{Supported, c_string};
 use crate::handle::Handle;
 use crate::{
     Buffer, Call, ClVersions, Device, Error, Image, InfoSource, KernelQueries, KernelSubGroupInfo,
@@ -41,8 +39,7 @@ impl Program {
     pub fn kernel(&self, name: &str) -> Result<Kernel> {
         let c_name = c_string(name, "a kernel's name")?;
         // SAFETY: the program is live, and the name is a C string.
-        let created = clCreateKernel
-            .create(|create, status| unsafe { create(self.as_ptr(), c_name.as_ptr(), status) });
+        let created = unsafe { create!(clCreateKernel(self.as_ptr(), c_name.as_ptr())) };
         match created {
             Err(Error::Call { status: Status::InvalidKernelName, .. }) => Err(Error::NoKernel {
                 name: name.to_owned(),
@@ -56,11 +53,8 @@ impl Program {
     /// All of the program's kernels, in the driver's order.
     #[inline]
     pub fn kernels(&self) -> Result<Vec<Kernel>> {
-        let created =
-            clCreateKernelsInProgram.list(ptr::null_mut(), |create, room, kernels, count| {
-                // SAFETY: the program is live, and `list` gives room for `room` handles.
-                unsafe { create(self.as_ptr(), room, kernels, count) }
-            })?;
+        // SAFETY: the program is live, and `list!` passes a list of the stated capacity.
+        let created = unsafe { list!(clCreateKernelsInProgram(self.as_ptr()), ptr::null_mut()) }?;
         // SAFETY: each new object comes with one reference.
         created.into_iter().map(|raw| unsafe { Kernel::adopt(raw) }).collect()
     }
@@ -85,14 +79,14 @@ impl Kernel {
         let mut handle = ptr::null_mut();
         let (size, value) = argument.size_and_value(&mut handle);
         // SAFETY: `value` points to `size` bytes or is null, and the caller vouches for their meaning.
-        clSetKernelArg.call(|set| unsafe { set(self.as_ptr(), index, size, value) })
+        unsafe { call!(clSetKernelArg(self.as_ptr(), index, size, value)) }
     }
 
     /// One argument, to ask about. This needs OpenCL 1.2, and most drivers need the build option
     /// `-cl-kernel-arg-info`.
     #[inline]
     pub fn arg(&self, index: u32) -> Result<KernelArg<'_>> {
-        clGetKernelArgInfo.on(self.platform_version()?)?;
+        Supported::check(Function::clGetKernelArgInfo, self.platform_version()?)?;
         Ok(KernelArg { kernel: self, index })
     }
 
@@ -108,7 +102,7 @@ impl Kernel {
     pub fn sub_group<'a>(&'a self, device: &'a Device) -> Result<KernelSubGroup<'a>> {
         let platform = self.context()?.platform()?;
         device.check_platform(platform)?;
-        clGetKernelSubGroupInfo.on(platform.version()?)?;
+        Supported::check(Function::clGetKernelSubGroupInfo, platform.version()?)?;
         Ok(KernelSubGroup { kernel: self, device })
     }
 }
@@ -120,7 +114,7 @@ pub struct KernelArg<'a> {
     index: u32,
 }
 
-answers!(KernelArgInfo for KernelArg<'_>, clGetKernelArgInfo.already_checked(), |arg| arg.kernel.as_ptr(), arg.index);
+answers!(KernelArgInfo for KernelArg<'_>, clGetKernelArgInfo if Supported::BY_THE_OBJECT, |arg| arg.kernel.as_ptr(), arg.index);
 
 /// A kernel on one device. It has the accessors of [`KernelWorkGroupQueries`](crate::KernelWorkGroupQueries).
 #[derive(Clone, Copy, Debug)]
@@ -142,13 +136,10 @@ pub struct KernelSubGroup<'a> {
 unsafe impl InfoSource<KernelSubGroupInfo> for KernelSubGroup<'_> {
     #[inline]
     fn get_info(&self, call: &mut Call<'_>) -> cl_int {
-        let Some(get) = clGetKernelSubGroupInfo.already_checked().find() else {
-            return Status::InvalidOperation.raw();
-        };
         let (kernel, device) = (self.kernel.as_ptr(), self.device.as_ptr());
-        // SAFETY: both objects are live and of one platform, and a `Call` is valid.
+        // SAFETY: both objects are live and of one platform, which has the function, and a `Call` is valid.
         unsafe {
-            get(
+            cl_api::clGetKernelSubGroupInfo(
                 kernel,
                 device,
                 call.key(),

@@ -23,19 +23,16 @@
 // only for those that the program calls.
 
 #[macro_use]
+mod call;
+#[macro_use]
 mod handle;
 
-mod call;
 mod context;
 mod describe;
 mod device;
 mod error;
 mod event;
-#[rustfmt::skip]
-#[path = "generated/mod.rs"]
-mod functions;
 mod kernel;
-mod loader;
 mod memory;
 mod platform;
 mod profile;

@@ -3,7 +3,6 @@
 use std::ptr;
 use std::sync::{Mutex, PoisonError};
 
-use crate::functions::{clGetDeviceIDs, clGetPlatformIDs, clGetPlatformInfo};
 use crate::versions::parse_version;
 use crate::{
     Call, Device, DeviceType, Error, InfoSource, OpenclVersion, PlatformInfo, PlatformQueries,
@@ -16,9 +15,8 @@ static ENUMERATION: Mutex<()> = Mutex::new(());
 /// Every installed platform, in the loader's order. With a loader but no driver, the list is empty.
 pub fn platforms() -> Result<Vec<PlatformId>> {
     let _one_at_a_time = ENUMERATION.lock().unwrap_or_else(PoisonError::into_inner);
-    // SAFETY: `list` gives room for `room` handles.
-    let found = clGetPlatformIDs
-        .list(ptr::null_mut(), |list, room, ids, count| unsafe { list(room, ids, count) });
+    // SAFETY: `list!` passes a list of the stated capacity.
+    let found = unsafe { list!(clGetPlatformIDs(), ptr::null_mut()) };
     Ok(none_is_empty(found, Status::PlatformNotFoundKhr)?.into_iter().map(PlatformId).collect())
 }
 
@@ -90,10 +88,8 @@ impl PlatformId {
     pub fn devices_of_type(&self, types: DeviceType) -> Result<Vec<Device>> {
         self.reject_null()?;
         let _one_at_a_time = ENUMERATION.lock().unwrap_or_else(PoisonError::into_inner);
-        let found = clGetDeviceIDs.list(ptr::null_mut(), |list, room, ids, count| {
-            // SAFETY: the platform is live, and `list` gives room for `room` handles.
-            unsafe { list(self.0, types.raw(), room, ids, count) }
-        });
+        // SAFETY: the platform is live, and `list!` passes a list of the stated capacity.
+        let found = unsafe { list!(clGetDeviceIDs(self.0, types.raw()), ptr::null_mut()) };
         // SAFETY: a platform lists root devices.
         none_is_empty(found, Status::DeviceNotFound)?
             .into_iter()
@@ -111,18 +107,24 @@ impl PlatformId {
 unsafe impl InfoSource<PlatformInfo> for PlatformId {
     #[inline]
     fn get_info(&self, call: &mut Call<'_>) -> cl_int {
-        match clGetPlatformInfo.find().filter(|_| !self.0.is_null()) {
-            // SAFETY: the platform is live, and a `Call` is valid.
-            Some(get) => unsafe {
-                get(self.0, call.key(), call.size(), call.value(), call.size_ret())
-            },
-            None => Status::InvalidPlatform.raw(),
+        if self.0.is_null() {
+            return Status::InvalidPlatform.raw();
+        }
+        // SAFETY: the platform is live, and a `Call` is valid.
+        unsafe {
+            cl_api::clGetPlatformInfo(
+                self.0,
+                call.key(),
+                call.size(),
+                call.value(),
+                call.size_ret(),
+            )
         }
     }
 
     #[inline]
     fn missing_function(&self) -> Option<&'static str> {
-        clGetPlatformInfo.find().is_none().then(|| clGetPlatformInfo.name())
+        crate::call::name_if_missing(cl_api::Function::clGetPlatformInfo)
     }
 }
 

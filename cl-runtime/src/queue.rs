@@ -2,18 +2,14 @@
 
 use std::ptr;
 
-use crate::call::list_argument;
-use crate::functions::{
-    clCreateCommandQueue, clCreateCommandQueueWithProperties, clEnqueueMarker,
-    clEnqueueMarkerWithWaitList, clEnqueueNDRangeKernel, clEnqueueReadBuffer, clEnqueueWriteBuffer,
-    clFinish, clFlush, clGetCommandQueueInfo,
-};
+use cl_api::Function;
+
+use crate::call::{Supported, list_argument};
 use crate::handle::Handle;
-use crate::loader::Entry;
 use crate::memory::zeros;
 use crate::{
     Buffer, CL_TRUE, ClVersions, CommandQueueProperties, CommandQueueQueries, Context, Device,
-    Error, Event, Kernel, MemQueries, Plain, QueueProperty, Result, cl_context, cl_event, cl_int,
+    Error, Event, Kernel, MemQueries, Plain, QueueProperty, Result, cl_context, cl_event,
 };
 
 /// A queue of commands for one device. It has the accessors of [`CommandQueueQueries`].
@@ -38,14 +34,16 @@ impl Queue {
         device.attach(platform)?;
         let (context, device) = (context.as_ptr(), device.as_ptr());
         let list = [QueueProperty::Properties.raw(), properties.raw(), 0];
-        let raw = match clCreateCommandQueueWithProperties.on(platform.version()?) {
+        let raw = match Supported::check(
+            Function::clCreateCommandQueueWithProperties,
+            platform.version()?,
+        ) {
             // SAFETY: the objects are live and of one platform, and the properties end in zero.
-            Ok(entry) => entry
-                .create(|create, status| unsafe { create(context, device, list.as_ptr(), status) }),
+            Ok(supported) => unsafe {
+                create!(supported => clCreateCommandQueueWithProperties(context, device, list.as_ptr()))
+            },
             // SAFETY: the objects are live and of one platform.
-            Err(_) => clCreateCommandQueue.create(|create, status| unsafe {
-                create(context, device, properties.raw(), status)
-            }),
+            Err(_) => unsafe { create!(clCreateCommandQueue(context, device, properties.raw())) },
         }?;
         // SAFETY: a new object comes with one reference.
         unsafe { Self::adopt(raw) }
@@ -70,21 +68,20 @@ impl Queue {
     /// Copies `data` into the buffer, from the element `offset` on, and waits until that is done.
     pub fn write<T: Plain>(&self, buffer: &Buffer<T>, offset: usize, data: &[T]) -> Result<Event> {
         let (start, size) = self.transfer_range(buffer, offset, data.len())?;
-        self.enqueue(&clEnqueueWriteBuffer, |write, event| {
-            // SAFETY: the call blocks, so `data` outlives it, and the range is inside both.
-            unsafe {
-                write(
-                    self.as_ptr(),
-                    buffer.as_ptr(),
-                    CL_TRUE,
-                    start,
-                    size,
-                    data.as_ptr().cast(),
-                    0,
-                    ptr::null(),
-                    event,
-                )
-            }
+        let (queue, buffer, data) = (self.as_ptr(), buffer.as_ptr(), data.as_ptr().cast());
+        // SAFETY: the call blocks, so `data` outlives it, and the range is inside both.
+        enqueue(|event| unsafe {
+            call!(clEnqueueWriteBuffer(
+                queue,
+                buffer,
+                CL_TRUE,
+                start,
+                size,
+                data,
+                0,
+                ptr::null(),
+                event
+            ))
         })
     }
 
@@ -96,21 +93,20 @@ impl Queue {
         data: &mut [T],
     ) -> Result<Event> {
         let (start, size) = self.transfer_range(buffer, offset, data.len())?;
-        self.enqueue(&clEnqueueReadBuffer, |read, event| {
-            // SAFETY: the call blocks, so `data` outlives it; the range is inside both, and any bytes are a `T`.
-            unsafe {
-                read(
-                    self.as_ptr(),
-                    buffer.as_ptr(),
-                    CL_TRUE,
-                    start,
-                    size,
-                    data.as_mut_ptr().cast(),
-                    0,
-                    ptr::null(),
-                    event,
-                )
-            }
+        let (queue, buffer, data) = (self.as_ptr(), buffer.as_ptr(), data.as_mut_ptr().cast());
+        // SAFETY: the call blocks, so `data` outlives it; the range is inside both, and any bytes are a `T`.
+        enqueue(|event| unsafe {
+            call!(clEnqueueReadBuffer(
+                queue,
+                buffer,
+                CL_TRUE,
+                start,
+                size,
+                data,
+                0,
+                ptr::null(),
+                event
+            ))
         })
     }
 
@@ -145,36 +141,33 @@ impl Queue {
         let ((dimensions, global), (waits, after)) =
             (list_argument(global)?, list_argument(&after)?);
         let local = local.map_or(ptr::null(), <[usize]>::as_ptr);
-        self.enqueue(&clEnqueueNDRangeKernel, |run, event| {
-            // SAFETY: the lists have the stated lengths, and the caller vouches for the kernel.
-            unsafe {
-                run(
-                    self.as_ptr(),
-                    kernel.as_ptr(),
-                    dimensions,
-                    ptr::null(),
-                    global,
-                    local,
-                    waits,
-                    after,
-                    event,
-                )
-            }
+        let (queue, kernel) = (self.as_ptr(), kernel.as_ptr());
+        // SAFETY: the lists have the stated lengths, and the caller vouches for the kernel.
+        enqueue(|event| unsafe {
+            call!(clEnqueueNDRangeKernel(
+                queue,
+                kernel,
+                dimensions,
+                ptr::null(),
+                global,
+                local,
+                waits,
+                after,
+                event
+            ))
         })
     }
 
     /// An event that completes once all earlier commands have.
     #[inline]
     pub fn marker(&self) -> Result<Event> {
-        match clEnqueueMarkerWithWaitList.on(self.platform_version()?) {
+        match Supported::check(Function::clEnqueueMarkerWithWaitList, self.platform_version()?) {
             // SAFETY: the queue is live, and the wait list is empty.
-            Ok(entry) => self.enqueue(entry, |mark, event| unsafe {
-                mark(self.as_ptr(), 0, ptr::null(), event)
+            Ok(supported) => enqueue(|event| unsafe {
+                call!(supported => clEnqueueMarkerWithWaitList(self.as_ptr(), 0, ptr::null(), event))
             }),
-            Err(_) => {
-                // SAFETY: the queue is live.
-                self.enqueue(&clEnqueueMarker, |mark, event| unsafe { mark(self.as_ptr(), event) })
-            }
+            // SAFETY: the queue is live.
+            Err(_) => enqueue(|event| unsafe { call!(clEnqueueMarker(self.as_ptr(), event)) }),
         }
     }
 
@@ -182,14 +175,14 @@ impl Queue {
     #[inline]
     pub fn flush(&self) -> Result<()> {
         // SAFETY: the queue is live.
-        clFlush.call(|flush| unsafe { flush(self.as_ptr()) })
+        unsafe { call!(clFlush(self.as_ptr())) }
     }
 
     /// Waits until all queued commands are complete.
     #[inline]
     pub fn finish(&self) -> Result<()> {
         // SAFETY: the queue is live.
-        clFinish.call(|finish| unsafe { finish(self.as_ptr()) })
+        unsafe { call!(clFinish(self.as_ptr())) }
     }
 
     #[inline]
@@ -209,15 +202,11 @@ impl Queue {
         self.check_context(MemQueries::context(buffer)?, "buffer's context")?;
         buffer.byte_range(offset, count)
     }
+}
 
-    fn enqueue<F: Copy>(
-        &self,
-        entry: &Entry<F>,
-        call: impl FnOnce(F, *mut cl_event) -> cl_int,
-    ) -> Result<Event> {
-        let mut event = ptr::null_mut();
-        entry.call(|function| call(function, &raw mut event))?;
-        // SAFETY: a command's event comes with one reference.
-        unsafe { Event::adopt(event) }
-    }
+fn enqueue(call: impl FnOnce(*mut cl_event) -> Result<()>) -> Result<Event> {
+    let mut event = ptr::null_mut();
+    call(&raw mut event)?;
+    // SAFETY: a command's event comes with one reference.
+    unsafe { Event::adopt(event) }
 }

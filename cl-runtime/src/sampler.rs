@@ -1,6 +1,8 @@
 //! Samplers.
 
-use crate::functions::{clCreateSampler, clCreateSamplerWithProperties, clGetSamplerInfo};
+use cl_api::Function;
+
+use crate::call::Supported;
 use crate::handle::Handle;
 use crate::{
     AddressingMode, ClVersions, Context, DeviceQueries, FilterMode, Result, SamplerProperty,
@@ -34,15 +36,18 @@ impl Sampler {
             [SamplerProperty::FilterMode.raw(), filter.into()],
             [0, 0],
         ];
-        let raw = match clCreateSamplerWithProperties.on(context.platform_version()?) {
-            Ok(entry) => entry.create(|create, status| {
-                // SAFETY: the context is live, and the properties end in zero.
-                unsafe { create(context.as_ptr(), properties.as_flattened().as_ptr(), status) }
-            }),
-            Err(_) => clCreateSampler.create(|create, status| {
-                // SAFETY: the context is live.
-                unsafe { create(context.as_ptr(), normalized, addressing, filter, status) }
-            }),
+        let raw = match Supported::check(
+            Function::clCreateSamplerWithProperties,
+            context.platform_version()?,
+        ) {
+            // SAFETY: the context is live, and the properties end in zero.
+            Ok(supported) => unsafe {
+                create!(supported => clCreateSamplerWithProperties(context.as_ptr(), properties.as_flattened().as_ptr()))
+            },
+            // SAFETY: the context is live.
+            Err(_) => unsafe {
+                create!(clCreateSampler(context.as_ptr(), normalized, addressing, filter))
+            },
         }?;
         // SAFETY: a new object comes with one reference.
         unsafe { Self::adopt(raw) }

@@ -217,6 +217,17 @@ fn an_old_driver_gets_only_old_calls() -> Outcome {
 #[test]
 fn a_missing_entry_point_is_an_error() -> Outcome {
     Script::shipped("intel-cpu")?.run(|| {
+        // A copy of the mock in which two functions have other names.
+        let mut library = std::fs::read(cl_mock::library_path().unwrap()).unwrap();
+        for name in ["\0clCreatePipe\0", "\0clCreateKernel\0"] {
+            let found = library.windows(name.len()).position(|bytes| bytes == name.as_bytes());
+            library[found.unwrap() + 1] = b'x';
+        }
+        let folder = tempfile::tempdir().unwrap();
+        std::fs::write(folder.path().join("older.so"), library).unwrap();
+        // SAFETY: the scenario is alone in its process.
+        unsafe { std::env::set_var("CL_RUNTIME_LIBRARY", folder.path().join("older.so")) };
+
         let context = Context::new([&device()]).unwrap();
         assert!(matches!(
             Pipe::new(&context, 4, 4),

@@ -14,6 +14,11 @@ typedef struct {
     cl_bool accumulating_saturating_signed_accelerated, accumulating_saturating_unsigned_accelerated;
     cl_bool accumulating_saturating_mixed_signedness_accelerated;
 } cl_device_integer_dot_product_acceleration_properties;
+
+typedef cl_int CL_API_CALL clGetKernelSuggestedLocalWorkSize_t(
+    cl_command_queue command_queue, cl_kernel kernel, cl_uint work_dim, const size_t *global_work_offset,
+    const size_t *global_work_size, size_t *suggested_local_work_size);
+typedef clGetKernelSuggestedLocalWorkSize_t *clGetKernelSuggestedLocalWorkSize_fn;
 #endif
 
 /* cl_device_info */
@@ -33,6 +38,66 @@ typedef struct {
 /* cl_device_integer_dot_product_capabilities - bitfield */
 #define CL_DEVICE_INTEGER_DOT_PRODUCT_INPUT_4x8BIT_PACKED (1 << 0)
 #define CL_DEVICE_INTEGER_DOT_PRODUCT_INPUT_4x8BIT (1 << 1)
+
+/* cl_khr_icd_unloadable extension */
+
+#define cl_khr_icd_unloadable 1
+#define CL_KHR_ICD_UNLOADABLE_EXTENSION_NAME "cl_khr_icd_unloadable"
+#define CL_KHR_ICD_UNLOADABLE_EXTENSION_VERSION CL_MAKE_VERSION(1, 0, 0)
+
+/* cl_platform_info */
+#define CL_PLATFORM_UNLOADABLE_KHR 0x0921
+
+/* cl_loader_layers extension */
+
+typedef cl_properties cl_layer_properties;
+
+#define CL_LAYER_PROPERTIES_LIST_END 0
+
+/* cl_intel_kernel_allocations_info extension */
+
+#ifndef cl_intel_kernel_allocations_info
+typedef struct {
+    void *base;
+    size_t size;
+    cl_unified_shared_memory_type_intel type;
+    cl_int arg_index;
+} cl_kernel_allocation_info_intel;
+#endif
+
+#define cl_intel_kernel_allocations_info 1
+#define CL_INTEL_KERNEL_ALLOCATIONS_INFO_EXTENSION_NAME "cl_intel_kernel_allocations_info"
+#define CL_INTEL_KERNEL_ALLOCATIONS_INFO_EXTENSION_VERSION CL_MAKE_VERSION(1, 0, 0)
+
+/* cl_kernel_work_group_info */
+#define CL_KERNEL_ALLOCATIONS_INFO_INTEL 0x425A
+
+/* cl_img_safety_mechanisms extension */
+
+#define cl_img_safety_mechanisms 1
+#define CL_IMG_SAFETY_MECHANISMS_EXTENSION_NAME "cl_img_safety_mechanisms"
+#define CL_IMG_SAFETY_MECHANISMS_EXTENSION_VERSION CL_MAKE_VERSION(1, 0, 0)
+
+typedef cl_bitfield cl_context_safety_properties_img;
+
+/* cl_context_properties */
+#define CL_CONTEXT_SAFETY_PROPERTIES_IMG 0x40D9
+
+/* cl_context_safety_properties_img */
+#define CL_CONTEXT_WORKGROUP_PROTECTION_IMG (1 << 0)
+#define CL_CONTEXT_ENHANCED_EVENT_EXECUTION_STATUS_IMG (1 << 1)
+
+/* cl_device_info */
+#define CL_DEVICE_WORKGROUP_PROTECTION_SVM_CAPABILITIES_IMG 0x40DA
+#define CL_DEVICE_WORKGROUP_PROTECTION_DEVICE_ENQUEUE_CAPABILITIES_IMG 0x40DB
+#define CL_DEVICE_SAFETY_MEM_SIZE_IMG 0x40DC
+
+/* Error codes */
+#define CL_ECC_RECOVERED_IMG 0x40DD
+#define CL_PAGE_FAULT_IMG -1127
+#define CL_SAFETY_FAULT_IMG -1128
+#define CL_GENERAL_FAULT_IMG -1129
+#define CL_ECC_UNRECOVERED_IMG -1130
 
 /* cl_nv_device_attribute_query extension */
 

@@ -5,8 +5,13 @@ use std::fmt;
 
 use serde::Serialize;
 
-use crate::lock::number;
-use crate::model::{Constant, Kind, Model};
+use crate::error::printable;
+use crate::group::model::{Constant, Model};
+use crate::lock::compare::Difference;
+use crate::lock::{Lock, Scope};
+use crate::read::tables::Kind;
+use crate::resolve::api::{Api, Layer};
+use crate::text::number;
 
 /// The changes between two sets of headers. It prints as a table.
 #[derive(Clone, Debug, Serialize)]
@@ -21,6 +26,8 @@ enum ChangeKind {
     Removed,
     Renamed,
     Renumbered,
+    /// A definition, a signature, a Rust name or a result type is another.
+    Changed,
     /// A stable name has gone behind the beta guard.
     Demoted,
     /// A name has left the beta guard, or has gained a core or multi-vendor form.
@@ -38,6 +45,15 @@ struct Change {
     new_value: Option<i128>,
     beta: bool,
     breaking: bool,
+    #[serde(flatten)]
+    detail: Option<Detail>,
+}
+
+#[derive(Clone, Debug, Serialize)]
+struct Detail {
+    aspect: &'static str,
+    old: String,
+    new: String,
 }
 
 /// A name, with the first of its groups.
@@ -50,7 +66,15 @@ struct Entry<'a> {
 }
 
 impl Diff {
-    pub(crate) fn between(old: &Model, new: &Model) -> Self {
+    pub(crate) fn between(old: &Api, new: &Api) -> Self {
+        let mut changes = Self::of_constants(&old.model, &new.model);
+        changes.extend(of_declarations(&old.model, &new.model));
+        changes.extend(of_forms(old, new));
+        changes.sort_by(|left, right| (left.kind, &left.name).cmp(&(right.kind, &right.name)));
+        Self { version: 1, changes }
+    }
+
+    fn of_constants(old: &Model, new: &Model) -> Vec<Change> {
         let (old, new) = (entries(old), entries(new));
         let mut changes = Vec::new();
         let mut added: BTreeMap<(&str, i128), Vec<Entry<'_>>> = BTreeMap::new();
@@ -90,10 +114,18 @@ impl Diff {
                     true,
                 ));
             }
-            if before.constant.beta != after.constant.beta {
-                let kind =
-                    if after.constant.beta { ChangeKind::Demoted } else { ChangeKind::Promoted };
-                changes.push(Change::new(kind, Some(*before), Some(*after), after.constant.beta));
+            if before.constant.origin.beta != after.constant.origin.beta {
+                let kind = if after.constant.origin.beta {
+                    ChangeKind::Demoted
+                } else {
+                    ChangeKind::Promoted
+                };
+                changes.push(Change::new(
+                    kind,
+                    Some(*before),
+                    Some(*after),
+                    after.constant.origin.beta,
+                ));
             }
         }
         for before in gone {
@@ -107,8 +139,7 @@ impl Diff {
                 .flatten()
                 .map(|after| Change::new(ChangeKind::Added, None, Some(after), false)),
         );
-        changes.sort_by(|left, right| (left.kind, &left.name).cmp(&(right.kind, &right.name)));
-        Self { version: 1, changes }
+        changes
     }
 
     /// Whether a program that uses the old stable names could stop compiling or change its meaning.
@@ -132,7 +163,7 @@ impl Change {
     ) -> Self {
         let subject = before.or(after);
         let name = subject.map(|entry| entry.constant.name.clone()).unwrap_or_default();
-        let beta = subject.is_some_and(|entry| entry.constant.beta);
+        let beta = subject.is_some_and(|entry| entry.constant.origin.beta);
         Self {
             kind,
             new_name: after
@@ -144,8 +175,71 @@ impl Change {
             new_value: after.map(|entry| entry.constant.value),
             beta,
             breaking: breaks && !beta,
+            detail: None,
         }
     }
+
+    fn without_value(kind: ChangeKind, name: &str, group: &str, beta: bool) -> Self {
+        let breaking = !beta && !matches!(kind, ChangeKind::Added | ChangeKind::Promoted);
+        let (name, group) = (name.to_owned(), group.to_owned());
+        Self {
+            kind,
+            name,
+            new_name: None,
+            group,
+            old_value: None,
+            new_value: None,
+            beta,
+            breaking,
+            detail: None,
+        }
+    }
+}
+
+/// Whether each type, function and constant of no group is provisional, by its kind and name.
+fn declarations(model: &Model) -> BTreeMap<(&str, &str), bool> {
+    let types = model.type_origins.iter().map(|(name, origin)| ("type", name, origin));
+    let functions =
+        model.functions.iter().map(|(name, function)| ("function", name, &function.origin));
+    let macros = model.macros.iter().map(|(name, item)| ("macro", name, &item.origin));
+    types
+        .chain(functions)
+        .chain(macros)
+        .map(|(kind, name, origin)| ((kind, name.as_str()), origin.beta))
+        .collect()
+}
+
+fn of_declarations(old: &Model, new: &Model) -> Vec<Change> {
+    let (old, new) = (declarations(old), declarations(new));
+    let all: std::collections::BTreeSet<_> = old.keys().chain(new.keys()).collect();
+    let change = |key: &(&str, &str)| {
+        let (kind, beta) = match (old.get(key), new.get(key)) {
+            (Some(&beta), None) => (ChangeKind::Removed, beta),
+            (None, Some(&beta)) => (ChangeKind::Added, beta),
+            (Some(false), Some(true)) => (ChangeKind::Demoted, false),
+            (Some(true), Some(false)) => (ChangeKind::Promoted, true),
+            _ => return None,
+        };
+        Some(Change::without_value(kind, key.1, key.0, beta))
+    };
+    all.into_iter().filter_map(change).collect()
+}
+
+/// What the lock would stop at or prevent, apart from the values of grouped constants.
+fn of_forms(old: &Api, new: &Api) -> Vec<Change> {
+    let lock = |api| Lock::of(api, Scope { layer: Layer::Extensions, accessors: true, beta: true });
+    let (constants, declared) = (entries(&old.model), declarations(&old.model));
+    let change = |Difference { name, group, aspect, old, new }| {
+        let constant = constants.get(name.as_str()).map(|entry| entry.constant.origin.beta);
+        let beta = constant.or(declared.get(&(&group, &name)).copied()).unwrap_or(false);
+        let is_renumbered = aspect == "value" && constant.is_some();
+        let detail = Some(Detail { aspect, old, new });
+        (!is_renumbered).then(|| Change {
+            detail,
+            ..Change::without_value(ChangeKind::Changed, &name, &group, beta)
+        })
+    };
+    lock(old).differences(&lock(new)).into_iter().filter_map(change).collect()
 }
 
 impl fmt::Display for Diff {
@@ -163,7 +257,12 @@ impl fmt::Display for Diff {
                 (false, true) => "  provisional",
                 (false, false) => "",
             };
-            writeln!(f, " ({}, {}){remark}", change.group, values.join(" -> "))?;
+            let detail = match &change.detail {
+                Some(Detail { aspect, old, new }) => format!(", {aspect}: {old} -> {new}"),
+                None if values.is_empty() => String::new(),
+                None => format!(", {}", values.join(" -> ")),
+            };
+            writeln!(f, " ({}{}){remark}", change.group, printable(detail))?;
         }
         let breaking = self.changes.iter().filter(|change| change.breaking).count();
         write!(f, "{} changes, {breaking} breaking", self.changes.len())

@@ -1,7 +1,6 @@
-//! Generates Rust enums and typed query declarations from the Khronos OpenCL headers.
+//! Generates the C API, Rust enums and typed query accessors from the Khronos OpenCL headers.
 //!
-//! The passes are pure: read, group, name, type, emit. Their output depends only on the headers and the
-//! tables. In a build script:
+//! The output depends only on the headers, the tables and the lock. In a build script:
 //!
 //! ```no_run
 //! # fn main() -> Result<(), cl_codegen::Error> {
@@ -20,35 +19,34 @@ mod export;
 #[cfg(fuzzing)]
 pub mod fuzzing;
 mod group;
-mod heading;
 mod input;
 mod lock;
-mod model;
-mod name;
-mod output;
+mod pipeline;
 mod read;
-mod result_type;
-mod table;
+mod resolve;
+mod text;
 mod version;
 mod workspace;
+mod write;
 
 use std::path::{Path, PathBuf};
 
 pub use crate::diff::Diff;
-use crate::emit::accessors::Home;
-use crate::emit::types::Types;
+use crate::emit::package::Package;
 use crate::emit::{Emitter, Files};
 pub use crate::error::Error;
 use crate::error::Result;
 pub use crate::input::MAX_INPUT_BYTES;
 use crate::lock::Lock;
-use crate::model::Model;
-use crate::output::Output;
+use crate::pipeline::{Options, Resolved};
 use crate::read::Headers;
-use crate::table::Tables;
+use crate::read::tables::Tables;
+use crate::resolve::Home;
+use crate::version::Revision;
 pub use crate::version::Version;
 #[doc(hidden)] // It serves this project's own command, and is no use outside a checkout.
 pub use crate::workspace::{Regenerated, Workspace};
+use crate::write::Output;
 
 /// What to generate from, and how.
 #[derive(Clone, Debug)]
@@ -57,10 +55,7 @@ pub struct Generator {
     headers: PathBuf,
     vendor_headers: Vec<PathBuf>,
     tables: Vec<PathBuf>,
-    opencl: Option<Version>,
-    beta: bool,
-    accessors: bool,
-    strict: bool,
+    options: Options,
 }
 
 impl Generator {
@@ -70,10 +65,12 @@ impl Generator {
             headers: headers.into(),
             vendor_headers: Vec::new(),
             tables: Vec::new(),
-            opencl: None,
-            beta: false,
-            accessors: false,
-            strict: false,
+            options: Options {
+                beta: false,
+                accessors: false,
+                functions: false,
+                ..Options::complete(Home::StandAlone)
+            },
         }
     }
 
@@ -91,108 +88,72 @@ impl Generator {
 
     /// Leaves out the core names that are newer than `version`. Extensions stay.
     pub fn opencl(mut self, version: Version) -> Self {
-        self.opencl = Some(version);
+        self.options.opencl = Some(version);
         self
     }
 
     /// Whether to add the provisional names.
     pub fn beta(mut self, beta: bool) -> Self {
-        self.beta = beta;
+        self.options.beta = beta;
         self
     }
 
     /// Whether to add typed accessors. They need the crate `cl-query`.
     pub fn accessors(mut self, accessors: bool) -> Self {
-        self.accessors = accessors;
+        self.options.accessors = accessors;
         self
     }
 
-    /// Whether a query without a known type is an error. Otherwise it gives bytes, and a warning.
+    /// Whether to add the C API, as `cl-api` has it. It needs the crate `libloading`.
+    pub fn functions(mut self, functions: bool) -> Self {
+        self.options.functions = functions;
+        self
+    }
+
+    /// Whether a skipped declaration, or a query without a known type, is an error and not a warning.
     pub fn strict(mut self, strict: bool) -> Self {
-        self.strict = strict;
+        self.options.strict = strict;
         self
     }
 
-    /// Runs every pass. Nothing is written yet.
+    /// Generates the code. Nothing is written yet.
     pub fn generate(&self) -> Result<Generated> {
-        let (headers, tables, model) = self.model()?;
-        let warnings = warnings(&model, self.strict)?;
-        let api = name::name(&model, &Lock::default())?;
-        let types = Types::new(&headers, self.beta);
-        let emitter = Emitter {
-            api: &api,
-            types: &types,
-            tables: &tables,
-            gates_beta: false,
-            structs_decode: self.accessors,
-        };
+        let (headers, _, Resolved { api, warnings, .. }) = self.resolve()?;
+        let Options { home, accessors, functions, .. } = self.options;
+        let emitter =
+            Emitter { api: &api, home, has_accessors: accessors, has_functions: functions };
         let mut module = emitter.enum_files()?;
-        // Made even where unwanted, so that a mistake in a table never passes.
-        let accessors = emitter.accessor_files(&Home::StandAlone(&Lock::released()?))?;
-        if self.accessors {
-            module.extend(emit::under("accessors", accessors));
+        if accessors {
+            module.extend(emit::under("accessors", emitter.accessor_files(&Lock::built_in()?)?));
         }
-        Ok(Generated {
-            module,
-            has_accessors: self.accessors,
-            inputs: headers
-                .files
-                .into_iter()
-                .map(|header| header.file.path)
-                .chain(self.tables.clone())
-                .collect(),
-            warnings,
-        })
+        if functions {
+            module.extend(emit::under("api", emitter.c_api_files()?));
+        }
+        let headers = headers.files.into_iter().map(|header| header.file.path);
+        let inputs = headers.chain(self.tables.clone()).collect();
+        Ok(Generated { module, options: self.options.clone(), inputs, warnings })
     }
 
-    /// The whole model, in the format of `cl-codegen export`.
+    /// All that the headers declare, in the format of `cl-codegen export`.
     pub fn export(&self) -> Result<Exported> {
-        let (mut headers, _, model) = self.model()?;
-        let exported: std::collections::BTreeSet<_> =
-            model.constants().map(|(_, constant)| &constant.name).collect();
-        let left_out = headers.values.keys().filter(|name| !exported.contains(name));
-        headers.skipped.extend(
-            left_out.map(|name| (name.clone(), "provisional, or newer than the chosen version")),
-        );
-        Ok(Exported {
-            json: export::export(&model, &headers.skipped),
-            warnings: warnings(&model, self.strict)?,
-        })
+        let (_, tables, Resolved { api, warnings, .. }) = self.resolve()?;
+        Ok(Exported { json: export::export(&api, &tables, &Lock::built_in()?), warnings })
     }
 
     /// What changes on the way from these headers to `newer`'s.
     pub fn diff(&self, newer: &Self) -> Result<Diff> {
-        Ok(Diff::between(&self.model()?.2, &newer.model()?.2))
+        let api = |generator: &Self| {
+            generator.clone().strict(false).resolve().map(|(.., resolved)| resolved.api)
+        };
+        Ok(Diff::between(&api(self)?, &api(newer)?))
     }
 
-    fn model(&self) -> Result<(Headers, Tables, Model)> {
+    fn resolve(&self) -> Result<(Headers, Tables, Resolved)> {
         let tables = Tables::load(&self.tables)?;
         let headers = Headers::read(&self.headers, &self.vendor_headers, None)?;
-        let mut model = group::group(&headers, &tables)?;
-        if let Some(limit) = self.opencl {
-            let known =
-                |version| model.constants().any(|(_, constant)| constant.since == Some(version));
-            if !known(limit) {
-                return Err(Error::new(format_args!(
-                    "the headers in {} have no OpenCL {limit}",
-                    self.headers.display()
-                )));
-            }
-            model.retain(|constant| {
-                constant.extension.is_some() || constant.since.is_none_or(|since| since <= limit)
-            });
-        }
-        model.retain(|constant| self.beta || !constant.beta);
-        Ok((headers, tables, model))
+        let resolved = pipeline::run(&headers, &tables, &Lock::default(), &self.options)?;
+        Ok((headers, tables, resolved))
     }
-}
-
-fn warnings(model: &Model, strict: bool) -> Result<Vec<String>> {
-    let untyped = result_type::untyped_queries(model);
-    if strict && !untyped.is_empty() {
-        return Err(Error::new(untyped.join("\n")));
-    }
-    Ok(model.warnings.iter().chain(&untyped).map(error::printable).collect())
 }
 
 /// The model as JSON.
@@ -211,7 +172,7 @@ pub struct Exported {
 #[derive(Clone, Debug)]
 pub struct Generated {
     module: Files,
-    has_accessors: bool,
+    options: Options,
     inputs: Vec<PathBuf>,
     warnings: Vec<String>,
 }
@@ -229,10 +190,10 @@ impl Generated {
         &self.inputs
     }
 
-    /// Writes a module, whose root is `folder/mod.rs`. Its crate needs `bitflags`, and `cl-query` for
-    /// accessors.
+    /// Writes a module, whose root is `folder/mod.rs`. Its crate needs `bitflags`, `cl-query` for
+    /// accessors, and `libloading` for functions.
     pub fn write_module(&self, folder: impl AsRef<Path>) -> Result<()> {
-        Output::new(self.module.clone(), Self::ORIGIN, &[".", "accessors"])
+        Output::new(emit::package::without_features(self.module.clone()), Self::ORIGIN, &["."])
             .write(folder.as_ref())
             .map(drop)
     }
@@ -245,10 +206,10 @@ impl Generated {
         name: &str,
         cl_query: Option<&Path>,
     ) -> Result<()> {
-        let mut files = emit::package::package_files(name, self.has_accessors, cl_query)?;
+        let Options { accessors, functions, .. } = self.options;
+        let mut files =
+            emit::package::package_files(&Package { name, accessors, functions, cl_query })?;
         files.extend(emit::under("src/generated", self.module.clone()));
-        Output::new(files, Self::ORIGIN, &["src/generated", "src/generated/accessors"])
-            .write(folder.as_ref())
-            .map(drop)
+        Output::new(files, Self::ORIGIN, &["src/generated"]).write(folder.as_ref()).map(drop)
     }
 }

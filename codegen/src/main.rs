@@ -8,7 +8,7 @@ use std::process::ExitCode;
 use cl_codegen::{Generator, Version, Workspace};
 use clap::{Args, Parser};
 
-/// Generates Rust enums and typed accessors from the Khronos OpenCL headers.
+/// Generates the C API, Rust enums and typed accessors from the Khronos OpenCL headers.
 #[derive(Parser)]
 #[command(version)]
 enum Command {
@@ -16,7 +16,7 @@ enum Command {
     Generate(Generate),
     /// Verify this workspace's generated files
     Check,
-    /// Print every query and constant as JSON
+    /// Print every query, constant, type and function as JSON
     Export(Input),
     /// Say what changed between two header folders
     Diff {
@@ -47,14 +47,14 @@ struct Input {
     /// Add the provisional names
     #[arg(long)]
     beta: bool,
-    /// Fail if a query has no known type
+    /// Fail if a declaration is skipped, or a query has no known type
     #[arg(long)]
     strict: bool,
 }
 
 #[derive(Args)]
 #[command(group = clap::ArgGroup::new("stand_alone")
-    .args(["headers", "vendor_header", "table", "opencl", "beta", "accessors", "name"])
+    .args(["headers", "vendor_header", "table", "opencl", "beta", "accessors", "functions", "name"])
     .multiple(true)
     .requires("out"))]
 struct Generate {
@@ -69,10 +69,13 @@ struct Generate {
     /// Add typed accessors, which need cl-query
     #[arg(long)]
     accessors: bool,
+    /// Add the C API: every constant, type and function under its C name
+    #[arg(long)]
+    functions: bool,
     /// The folder of cl-query [default: this workspace's, else the registry's]
     #[arg(long, value_name = "DIR", requires = "accessors")]
     cl_query: Option<PathBuf>,
-    /// Let this published name change its value; may be repeated
+    /// Let this published name change or go; may be repeated
     #[arg(long, value_name = "NAME", conflicts_with = "out")]
     accept: Vec<String>,
 }
@@ -119,7 +122,12 @@ fn generate(options: Generate) -> Result<String> {
         warn(regenerated.warnings());
         return Ok(format!("Regenerated the workspace: {} files changed.", regenerated.write()?));
     };
-    let generated = options.input.generator()?.accessors(options.accessors).generate()?;
+    let generated = options
+        .input
+        .generator()?
+        .accessors(options.accessors)
+        .functions(options.functions)
+        .generate()?;
     warn(generated.warnings());
     let cl_query = options.cl_query.or_else(|| Some(workspace().ok()?.cl_query()));
     generated.write_crate(&out, &options.name, cl_query.as_deref())?;

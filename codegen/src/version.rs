@@ -54,3 +54,32 @@ impl<'de> serde::Deserialize<'de> for Version {
         String::deserialize(deserializer)?.parse().map_err(serde::de::Error::custom)
     }
 }
+
+/// The version of an extension, such as 0.9.7.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct Revision(pub [u32; 3]);
+
+impl Revision {
+    /// Unpacks a `cl_version`. The headers give 0 for an extension whose version is unknown.
+    pub(crate) fn unpack(packed: i128) -> Option<Self> {
+        let packed = u32::try_from(packed).ok().filter(|packed| *packed != 0)?;
+        Some(Self([packed >> 22, packed >> 12 & 0x3FF, packed & 0xFFF]))
+    }
+}
+
+impl fmt::Display for Revision {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let [major, minor, patch] = self.0;
+        write!(f, "{major}.{minor}.{patch}")
+    }
+}
+
+impl<'de> serde::Deserialize<'de> for Revision {
+    fn deserialize<D: serde::Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let text = String::deserialize(deserializer)?;
+        let numbers: Option<Vec<u32>> = text.split('.').map(|part| part.parse().ok()).collect();
+        let numbers = numbers.and_then(|numbers| numbers.try_into().ok());
+        let problem = || format!("`{text}` is not an extension's version such as 0.9.7");
+        numbers.map(Self).ok_or_else(|| serde::de::Error::custom(problem()))
+    }
+}

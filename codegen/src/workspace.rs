@@ -2,21 +2,21 @@
 
 use std::path::{Path, PathBuf};
 
-use crate::emit::accessors::Home;
-use crate::emit::types::Types;
 use crate::emit::{Emitter, Files, under};
 use crate::error::{Error, Result};
 use crate::input::TextFile;
-use crate::lock::{self, Lock};
-use crate::output::Output;
+use crate::lock::Lock;
+use crate::pipeline::{self, Options, Resolved};
 use crate::read::Headers;
-use crate::table::Tables;
+use crate::read::tables::Tables;
+use crate::resolve::Home;
+use crate::write::Output;
 
 const PIN: &str = "vendor/OpenCL-Headers";
 const FOLDERS: [&str; 4] = [
     "cl-enums/src/generated",
+    "cl-api/src/generated",
     "cl-query/src/generated",
-    "cl-runtime/src/generated",
     "cl-mock/src/generated",
 ];
 
@@ -62,37 +62,27 @@ impl Workspace {
         self.root.join("cl-query")
     }
 
-    /// Generates from the pinned headers. `accepted` lists the published names whose values may change.
+    /// Generates from the pinned headers. `accepted` lists the published names that may change or go.
     pub fn regenerate(&self, accepted: &[String], strict: bool) -> Result<Regenerated> {
         let release = TextFile::read(&self.root.join(PIN).join("RELEASE"))?;
         let release: String = release.text.chars().filter(char::is_ascii_graphic).collect();
         let extras = TextFile::new("codegen/data/extras.h", include_str!("../data/extras.h"));
-        let tables = Tables::load(&[])?;
-        let lock = Lock::parse(&TextFile::read(&self.root.join(lock::PATH))?)?;
+        let published = Lock::parse(&TextFile::read(&self.root.join(Lock::BUILT_IN_PATH))?)?;
+        let headers = Headers::read(&self.headers()?, &[], Some(extras))?;
+        let home = Home::Workspace;
+        let options = Options { strict, accepted: accepted.to_vec(), ..Options::complete(home) };
+        let Resolved { api, lock, warnings } =
+            pipeline::run(&headers, &Tables::load(&[])?, &published, &options)?;
 
-        let mut headers = Headers::read(&self.headers()?, &[], Some(extras))?;
-        lock.restore_aliases(&mut headers.declarations);
-        let mut model = crate::group::group(&headers, &tables)?;
-        lock.restore(&mut model, &tables, accepted)?;
-        let warnings = crate::warnings(&model, strict)?;
-        let api = crate::name::name(&model, &lock)?;
-        let types = Types::new(&headers, true);
-        let emitter = Emitter {
-            api: &api,
-            types: &types,
-            tables: &tables,
-            gates_beta: true,
-            structs_decode: false,
-        };
-
-        let [enums, query, runtime, mock] = FOLDERS;
+        let emitter = Emitter { api: &api, home, has_accessors: false, has_functions: false };
+        let [enums, c_api, query, mock] = FOLDERS;
         let mut files = Files::from([
-            (format!("{runtime}/mod.rs"), emitter.function_table(&headers)?.text()?),
-            (format!("{mock}/mod.rs"), emitter.dispatch_table(&headers)?.text()?),
-            (lock::PATH.to_owned(), Lock::text_for(&api, types.stable_aliases())),
+            (format!("{mock}/mod.rs"), emitter.mock_file()?),
+            (Lock::BUILT_IN_PATH.to_owned(), lock.text()?),
         ]);
         files.extend(under(enums, emitter.enum_files()?));
-        files.extend(under(query, emitter.accessor_files(&Home::ClQuery)?));
+        files.extend(under(c_api, emitter.c_api_files()?));
+        files.extend(under(query, emitter.accessor_files(&lock)?));
         let output = Output::new(files, &format!("OpenCL-Headers {release}"), &FOLDERS);
         Ok(Regenerated { root: self.root.clone(), output, warnings })
     }

@@ -56,7 +56,7 @@ fn the_tables_correct_what_the_headings_get_wrong() {
             ("CL_ME_VERSION_LEGACY_INTEL", &["cl_intel_motion_estimation"]),
             ("CL_CONTEXT_D3D10_DEVICE_KHR", &["cl_context_properties"]),
             ("CL_GL_CONTEXT_KHR", &["cl_context_properties"]),
-            ("CL_SAMPLER_LOD_MIN", &["cl_sampler_properties"]),
+            ("CL_SAMPLER_LOD_MIN", &["cl_sampler_info", "cl_sampler_properties"]),
             ("CL_MEM_ALLOC_TYPE_INTEL", &["cl_mem_info_intel"]),
             ("CL_MEM_SVM_ATOMICS", &["cl_svm_mem_flags"]),
             ("CL_QUEUE_FAMILY_INTEL", &["cl_command_queue_info", "cl_queue_properties"]),
@@ -232,4 +232,16 @@ fn out_replaces_and_deletes_only_its_own_files() {
     succeeds(scratch.run("generate --headers . --out crate --opencl 1.2"));
     assert_eq!(before, (modified(), !scratch.path("crate/src/generated/pipe_info.rs").exists()));
     assert!(before.1 && scratch.read("crate/src/generated/mine.rs") == "mine");
+}
+
+#[test]
+fn a_built_in_row_that_cannot_be_resolved_is_a_warning_and_fails_strict() {
+    let scratch = Scratch::new();
+    scratch.write(
+        "CL/cl_ext.h",
+        &scratch.read("CL/cl_ext.h").replace("cl_semaphore_payload_khr", "cl_payload_khr"),
+    );
+    let warning = "CL_SEMAPHORE_PAYLOAD_KHR gives bytes, because the type `cl_semaphore_payload_khr` is neither";
+    assert!(errors(&scratch.run("generate --headers . --out out")).contains(warning));
+    fails(scratch.run("generate --headers . --out out --strict"), &[warning]);
 }

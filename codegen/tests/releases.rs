@@ -19,7 +19,7 @@ fn checkout() -> Scratch {
         "cl-enums/src",
         "cl-derive/src",
         "cl-query/src",
-        "cl-runtime/src",
+        "cl-api/src",
         "cl-mock/src",
     ] {
         scratch.copy(&root().join(folder), folder);
@@ -90,7 +90,7 @@ fn published_names_survive_renames_promotions_and_removals() {
     assert!(
         scratch
             .read("cl-enums/src/generated/device_info.rs")
-            .contains("has removed this name\"]\n        WarpSizeNv = 0x4003")
+            .contains("no longer have this name\"]\n        WarpSizeNv = 0x4003")
     );
 
     let source = r#"#![allow(deprecated)]
@@ -190,9 +190,10 @@ removed     CL_DEVICE_WARP_SIZE_NV (cl_device_info, 0x4003)  BREAKING
 removed     CL_FP_SOFT_FLOAT (cl_device_fp_config, 0x40)  BREAKING
 renamed     CL_DEVICE_MAX_SAMPLERS -> CL_DEVICE_SAMPLER_LIMIT (cl_device_info, 0x1018)  BREAKING
 renumbered  CL_DEVICE_NAME (cl_device_info, 0x102B -> 0x10FD)  BREAKING
+changed     CL_DEVICE_PCI_BUS_INFO_KHR (cl_device_info, form: variant -> alias)  BREAKING
 promoted    CL_DEVICE_PCI_BUS_INFO_KHR -> CL_DEVICE_PCI_BUS_INFO (cl_device_info, 0x410F)
 added       CL_DEVICE_NEW (cl_device_info, 0x10FE)
-8 changes, 5 breaking
+9 changes, 6 breaking
 ";
     assert_eq!(succeeds(scratch.run("diff . new")), expected);
     let json: serde_json::Value =
@@ -202,4 +203,74 @@ added       CL_DEVICE_NEW (cl_device_info, 0x10FE)
         "old_value": 0x102B, "new_value": 0x10FD, "beta": false, "breaking": true,
     });
     assert_eq!(json["changes"][5], renumbered);
+}
+
+/// Renames a struct, drops a function, and changes a field, a prototype and a result type.
+fn change_declarations(scratch: &Scratch, folder: &str, breaking: bool) {
+    let edit = |file: &str, old: &str, new: &str| {
+        let file = format!("{folder}/CL/{file}");
+        assert!(scratch.read(&file).contains(old), "{old}");
+        scratch.write(&file, &scratch.read(&file).replace(old, new));
+    };
+    edit("cl.h", "cl_buffer_region", "cl_buffer_range");
+    edit("cl_ext.h", "clTerminateContextKHR", "clEndContextKHR");
+    if breaking {
+        edit("cl.h", "image_channel_order;", "order;");
+        edit(
+            "cl.h",
+            "clFlush(cl_command_queue command_queue)",
+            "clFlush(cl_command_queue queue, cl_uint how)",
+        );
+        edit(
+            "cl_ext.h",
+            "cl_ulong            cl_semaphore_payload_khr",
+            "cl_uint cl_semaphore_payload_khr",
+        );
+    }
+}
+
+#[test]
+fn published_types_and_functions_stay_or_stop_the_run() {
+    let scratch = checkout();
+    change_declarations(&scratch, PIN, false);
+    succeeds(scratch.run("generate"));
+    let types = scratch.read("cl-enums/src/generated/types.rs");
+    assert!(
+        types.contains("pub struct cl_buffer_region {")
+            && types.contains("pub struct cl_buffer_range {")
+    );
+    let table = scratch.read("cl-api/src/generated/ext/cl_khr_terminate_context.rs");
+    assert!(
+        table.contains(
+            "this name\"]\n        #[missing(returns)]\n        pub fn clTerminateContextKHR("
+        ),
+        "{table}"
+    );
+
+    let scratch = checkout();
+    change_declarations(&scratch, PIN, true);
+    let accept = "--accept CL_SEMAPHORE_PAYLOAD_KHR --accept clFlush --accept cl_image_format --accept cl_semaphore_payload_khr";
+    fails(
+        scratch.run("generate"),
+        &["the result of CL_SEMAPHORE_PAYLOAD_KHR was u64 and is now u32", accept],
+    );
+}
+
+#[test]
+fn diff_covers_types_functions_and_results() {
+    let scratch = Scratch::new();
+    scratch.copy(&pinned(), "new");
+    change_declarations(&scratch, "new", true);
+    let printed = succeeds(scratch.run("diff . new"));
+    for line in [
+        "removed     cl_buffer_region (type)  BREAKING",
+        "removed     clTerminateContextKHR (function)  BREAKING",
+        "changed     CL_SEMAPHORE_PAYLOAD_KHR (cl_semaphore_info_khr, result: u64 -> u32)  BREAKING",
+        "changed     clFlush (function, signature: i32(void*) -> i32(void*, u32))  BREAKING",
+        "changed     cl_image_format (type, definition: struct { u32 image_channel_order; u32 image_channel_data_type; } \
+         -> struct { u32 order; u32 image_channel_data_type; })  BREAKING",
+        "added       cl_buffer_range (type)",
+    ] {
+        assert!(printed.lines().any(|own| own == line), "{line}\n{printed}");
+    }
 }

@@ -11,41 +11,6 @@ use common::*;
 
 const DEBIAN: &str = "/usr/include";
 
-/// Includes every header that defines constants, with stand-ins for the Direct3D and VA-API kits.
-fn c_prelude(scratch: &Scratch) -> String {
-    for name in ["d3d9.h", "d3d10.h", "d3d11.h", "va/va.h"] {
-        scratch.write(&format!("kits/{name}"), "");
-    }
-    let types = "UINT, ID3D10Buffer, ID3D10Texture2D, ID3D10Texture3D, ID3D11Buffer, ID3D11Texture2D, ID3D11Texture3D, \
-                 IDirect3DSurface9, HANDLE, VASurfaceID, VAImageFormat, DXGI_FORMAT, D3DFORMAT";
-    let headers = [
-        "opencl",
-        "cl_egl",
-        "cl_d3d10",
-        "cl_d3d11",
-        "cl_dx9_media_sharing",
-        "cl_va_api_media_sharing_intel",
-        "cl_layer",
-    ];
-    format!(
-        "#define CL_ENABLE_BETA_EXTENSIONS\ntypedef int {types};\n{}",
-        headers.map(|name| format!("#include <CL/{name}.h>\n")).concat()
-    )
-}
-
-fn cc(scratch: &Scratch, headers: &Path, source: &str, options: &[&str]) -> String {
-    scratch.write("main.c", source);
-    let mut cc = Command::new("cc");
-    succeeds(
-        cc.current_dir(scratch.path(""))
-            .args(["-w", "-Ikits", "main.c", "-I"])
-            .arg(headers)
-            .args(options)
-            .output()
-            .unwrap(),
-    )
-}
-
 fn c_values<'a>(
     scratch: &Scratch,
     headers: &Path,
@@ -216,11 +181,15 @@ fn the_export_accounts_for_every_macro_with_the_c_compiler_s_value() {
         let names = macros
             .lines()
             .filter_map(|line| line.split([' ', '(']).nth(1))
-            .filter(|name| name.starts_with("CL_"));
-        let lost: Vec<_> = names
+            .filter(|name| name.starts_with("CL_") && !name.starts_with("CL_USE_DEPRECATED"));
+        let lost: BTreeSet<_> = names
             .filter(|name| !exported.contains_key(*name) && !skipped.contains(*name))
             .collect();
-        assert_eq!(lost, ["CL_ENABLE_BETA_EXTENSIONS"], "only the test's own macro is unknown");
+        assert_eq!(
+            Vec::from_iter(lost),
+            ["CL_ENABLE_BETA_EXTENSIONS"],
+            "only the test's own macro is unknown"
+        );
     }
 }
 

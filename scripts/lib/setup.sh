@@ -7,7 +7,7 @@ cd "$(dirname "${BASH_SOURCE[0]}")/../.."
 BASE_PACKAGES=(build-essential libclang-dev ocl-icd-opencl-dev opencl-c-headers pocl-opencl-icd)
 # Debian's other three drivers, and the tools that the tests compare against and run under.
 # shellcheck disable=SC2034
-TEST_PACKAGES=("${BASE_PACKAGES[@]}" clinfo git mesa-opencl-icd oclgrind valgrind)
+TEST_PACKAGES=("${BASE_PACKAGES[@]}" clinfo git mesa-opencl-icd oclgrind python3 valgrind)
 
 say() { printf '%s\n' "$*" >&2; }
 

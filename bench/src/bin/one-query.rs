@@ -52,7 +52,25 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     };
     let ocl = |key| repeat(count, || ocl_core::get_device_info(ocl_device, key).unwrap());
 
+    // The call has a function to itself, so that the loop cannot keep the address in a register.
+    macro_rules! one_call {
+        ($function:path) => {{
+            #[inline(never)]
+            fn compute_units(device: *mut c_void) -> u32 {
+                let (mut units, key) = (0, cl_api::CL_DEVICE_MAX_COMPUTE_UNITS);
+                // SAFETY: the device is live, and the buffer has the stated size.
+                let status = unsafe {
+                    $function(device, key, 4, (&raw mut units).cast(), std::ptr::null_mut())
+                };
+                if status == 0 { units } else { 0 }
+            }
+            repeat(count, || compute_units(device.as_ptr()))
+        }};
+    }
+
     match (name.as_str(), query.as_str()) {
+        ("linked", "call") => one_call!(cl_sys::clGetDeviceInfo),
+        ("cl-api", "call") => one_call!(cl_api::clGetDeviceInfo),
         ("raw", "end") => {
             raw(count, cl_sys::clGetEventProfilingInfo, event.as_ptr(), ProfilingInfo::End.raw())
         }

@@ -6,7 +6,7 @@ c_enum! {
     /// What can be asked of an accelerator object.
     ///
     /// `cl_accelerator_info_intel` in C.
-    /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html)
+    /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_accelerator.txt)
     #[doc(alias = "cl_accelerator_info_intel")]
     #[repr(u32)]
     pub enum AcceleratorInfoIntel {
@@ -14,28 +14,28 @@ c_enum! {
         /// accelerator's type.
         ///
         /// `CL_ACCELERATOR_DESCRIPTOR_INTEL`. With `cl_intel_accelerator`.
-        /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/)
+        /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_accelerator.txt)
         #[doc(alias = "CL_ACCELERATOR_DESCRIPTOR_INTEL")]
         DescriptorIntel = 0x4090,
 
         /// The accelerator's reference count; for finding leaks only.
         ///
         /// `CL_ACCELERATOR_REFERENCE_COUNT_INTEL`, of type `cl_uint`. With `cl_intel_accelerator`.
-        /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/)
+        /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_accelerator.txt)
         #[doc(alias = "CL_ACCELERATOR_REFERENCE_COUNT_INTEL")]
         ReferenceCountIntel = 0x4091,
 
         /// The context that the accelerator belongs to.
         ///
         /// `CL_ACCELERATOR_CONTEXT_INTEL`, of type `cl_context`. With `cl_intel_accelerator`.
-        /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/)
+        /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_accelerator.txt)
         #[doc(alias = "CL_ACCELERATOR_CONTEXT_INTEL")]
         ContextIntel = 0x4092,
 
         /// What the accelerator does.
         ///
         /// `CL_ACCELERATOR_TYPE_INTEL`, of type `cl_uint`. With `cl_intel_accelerator`.
-        /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/)
+        /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_accelerator.txt)
         #[doc(alias = "CL_ACCELERATOR_TYPE_INTEL")]
         TypeIntel = 0x4093,
         Unknown(Unnamed<AcceleratorInfoIntel>) = 0x7FFFFFFF,

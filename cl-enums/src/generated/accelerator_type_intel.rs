@@ -6,12 +6,12 @@ c_enum! {
     /// What an accelerator object does.
     ///
     /// `cl_accelerator_type_intel` in C.
-    /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html)
+    /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_accelerator.txt)
     #[doc(alias = "cl_accelerator_type_intel")]
     #[repr(u32)]
     pub enum AcceleratorTypeIntel {
         /// `CL_ACCELERATOR_TYPE_MOTION_ESTIMATION_INTEL`. With `cl_intel_motion_estimation`.
-        /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/)
+        /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_motion_estimation.txt)
         #[doc(alias = "CL_ACCELERATOR_TYPE_MOTION_ESTIMATION_INTEL")]
         MotionEstimationIntel = 0,
         Unknown(Unnamed<AcceleratorTypeIntel>) = 0x7FFFFFFF,

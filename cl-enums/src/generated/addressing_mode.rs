@@ -6,7 +6,7 @@ c_enum! {
     /// How a sampler treats coordinates outside the image.
     ///
     /// `cl_addressing_mode` in C.
-    /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html)
+    /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#cl_addressing_mode)
     #[doc(alias = "cl_addressing_mode")]
     #[repr(u32)]
     pub enum AddressingMode {

@@ -6,7 +6,7 @@ c_enum! {
     /// How a sub-buffer is described.
     ///
     /// `cl_buffer_create_type` in C.
-    /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html)
+    /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#cl_buffer_create_type)
     #[doc(alias = "cl_buffer_create_type")]
     #[repr(u32)]
     pub enum BufferCreateType {

@@ -6,7 +6,7 @@ c_enum! {
     /// How a program's build went.
     ///
     /// `cl_build_status` in C.
-    /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html)
+    /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#cl_build_status)
     #[doc(alias = "cl_build_status")]
     #[repr(i32)]
     pub enum BuildStatus {

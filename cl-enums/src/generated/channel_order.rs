@@ -6,7 +6,7 @@ c_enum! {
     /// The channels of an image, in memory order.
     ///
     /// `cl_channel_order` in C.
-    /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html)
+    /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#cl_channel_order)
     #[doc(alias = "cl_channel_order")]
     #[repr(u32)]
     pub enum ChannelOrder {
@@ -111,37 +111,37 @@ c_enum! {
         Abgr = 0x10C3,
 
         /// `CL_YUYV_INTEL`. With `cl_intel_packed_yuv`.
-        /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/)
+        /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_packed_yuv.html)
         #[doc(alias = "CL_YUYV_INTEL")]
         YuyvIntel = 0x4076,
 
         /// `CL_UYVY_INTEL`. With `cl_intel_packed_yuv`.
-        /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/)
+        /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_packed_yuv.html)
         #[doc(alias = "CL_UYVY_INTEL")]
         UyvyIntel = 0x4077,
 
         /// `CL_YVYU_INTEL`. With `cl_intel_packed_yuv`.
-        /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/)
+        /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_packed_yuv.html)
         #[doc(alias = "CL_YVYU_INTEL")]
         YvyuIntel = 0x4078,
 
         /// `CL_VYUY_INTEL`. With `cl_intel_packed_yuv`.
-        /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/)
+        /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_packed_yuv.html)
         #[doc(alias = "CL_VYUY_INTEL")]
         VyuyIntel = 0x4079,
 
         /// `CL_NV21_IMG`. With `cl_img_yuv_image`.
-        /// [Specification](https://registry.khronos.org/OpenCL/extensions/img/)
+        /// [Specification](https://registry.khronos.org/OpenCL/extensions/img/cl_img_yuv_image.html)
         #[doc(alias = "CL_NV21_IMG")]
         Nv21Img = 0x40D0,
 
         /// `CL_YV12_IMG`. With `cl_img_yuv_image`.
-        /// [Specification](https://registry.khronos.org/OpenCL/extensions/img/)
+        /// [Specification](https://registry.khronos.org/OpenCL/extensions/img/cl_img_yuv_image.html)
         #[doc(alias = "CL_YV12_IMG")]
         Yv12Img = 0x40D1,
 
         /// `CL_NV12_INTEL`. With `cl_intel_planar_yuv`.
-        /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/)
+        /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_planar_yuv.html)
         #[doc(alias = "CL_NV12_INTEL")]
         Nv12Intel = 0x410E,
         Unknown(Unnamed<ChannelOrder>) = 0x7FFFFFFF,

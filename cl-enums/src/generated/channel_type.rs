@@ -6,7 +6,7 @@ c_enum! {
     /// How an image stores each channel.
     ///
     /// `cl_channel_type` in C.
-    /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html)
+    /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#cl_channel_type)
     #[doc(alias = "cl_channel_type")]
     #[repr(u32)]
     pub enum ChannelType {

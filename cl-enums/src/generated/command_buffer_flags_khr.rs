@@ -6,7 +6,7 @@ c_flags! {
     /// How a command buffer may be used.
     ///
     /// `cl_command_buffer_flags_khr` in C.
-    /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html)
+    /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#cl_command_buffer_flags_khr)
     #[doc(alias = "cl_command_buffer_flags_khr")]
     pub struct CommandBufferFlagsKhr(u64);
 

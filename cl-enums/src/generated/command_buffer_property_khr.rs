@@ -6,7 +6,7 @@ c_enum! {
     /// A key in a command buffer's property list.
     ///
     /// `cl_command_buffer_properties_khr` in C.
-    /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html)
+    /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#cl_command_buffer_properties_khr)
     #[doc(alias = "cl_command_buffer_properties_khr")]
     #[repr(u64)]
     pub enum CommandBufferPropertyKhr {

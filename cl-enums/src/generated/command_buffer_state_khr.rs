@@ -6,7 +6,7 @@ c_enum! {
     /// The state of a command buffer.
     ///
     /// `cl_command_buffer_state_khr` in C.
-    /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html)
+    /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#cl_command_buffer_state_khr)
     #[doc(alias = "cl_command_buffer_state_khr")]
     #[repr(u32)]
     pub enum CommandBufferStateKhr {

@@ -29,6 +29,11 @@ c_enum! {
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_QUEUED)
         #[doc(alias = "CL_QUEUED")]
         Queued = 3,
+
+        /// `CL_ECC_RECOVERED_IMG`. With `cl_img_safety_mechanisms`.
+        /// [Specification](https://github.com/KhronosGroup/OpenCL-Docs/blob/main/extensions/cl_img_safety_mechanisms.asciidoc)
+        #[doc(alias = "CL_ECC_RECOVERED_IMG")]
+        EccRecoveredImg = 0x40DD,
         Unknown(Unnamed<CommandExecutionStatus, i32>) = 0x7FFFFFFF,
     }
 }
@@ -38,4 +43,5 @@ const NAMES: &[Name] = &[
     Name::new("CL_RUNNING", 1).since(1, 0),
     Name::new("CL_SUBMITTED", 2).since(1, 0),
     Name::new("CL_QUEUED", 3).since(1, 0),
+    Name::new("CL_ECC_RECOVERED_IMG", 0x40DD).extension("cl_img_safety_mechanisms"),
 ];

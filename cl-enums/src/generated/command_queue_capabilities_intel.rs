@@ -6,100 +6,100 @@ c_flags! {
     /// The commands that a queue family accepts.
     ///
     /// `cl_command_queue_capabilities_intel` in C.
-    /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html)
+    /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_command_queue_families.html)
     #[doc(alias = "cl_command_queue_capabilities_intel")]
     pub struct CommandQueueCapabilitiesIntel(cl_command_queue_capabilities_intel);
 
     impl CommandQueueCapabilitiesIntel {
         /// `CL_QUEUE_DEFAULT_CAPABILITIES_INTEL`. With `cl_intel_command_queue_families`.
-        /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/)
+        /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_command_queue_families.html)
         #[doc(alias = "CL_QUEUE_DEFAULT_CAPABILITIES_INTEL")]
         pub const DEFAULT_CAPABILITIES_INTEL: Self = Self(0);
 
         /// `CL_QUEUE_CAPABILITY_CREATE_SINGLE_QUEUE_EVENTS_INTEL`. With
         /// `cl_intel_command_queue_families`.
-        /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/)
+        /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_command_queue_families.html)
         #[doc(alias = "CL_QUEUE_CAPABILITY_CREATE_SINGLE_QUEUE_EVENTS_INTEL")]
         pub const CREATE_SINGLE_QUEUE_EVENTS_INTEL: Self = Self(1 << 0);
 
         /// `CL_QUEUE_CAPABILITY_CREATE_CROSS_QUEUE_EVENTS_INTEL`. With
         /// `cl_intel_command_queue_families`.
-        /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/)
+        /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_command_queue_families.html)
         #[doc(alias = "CL_QUEUE_CAPABILITY_CREATE_CROSS_QUEUE_EVENTS_INTEL")]
         pub const CREATE_CROSS_QUEUE_EVENTS_INTEL: Self = Self(1 << 1);
 
         /// `CL_QUEUE_CAPABILITY_SINGLE_QUEUE_EVENT_WAIT_LIST_INTEL`. With
         /// `cl_intel_command_queue_families`.
-        /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/)
+        /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_command_queue_families.html)
         #[doc(alias = "CL_QUEUE_CAPABILITY_SINGLE_QUEUE_EVENT_WAIT_LIST_INTEL")]
         pub const SINGLE_QUEUE_EVENT_WAIT_LIST_INTEL: Self = Self(1 << 2);
 
         /// `CL_QUEUE_CAPABILITY_CROSS_QUEUE_EVENT_WAIT_LIST_INTEL`. With
         /// `cl_intel_command_queue_families`.
-        /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/)
+        /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_command_queue_families.html)
         #[doc(alias = "CL_QUEUE_CAPABILITY_CROSS_QUEUE_EVENT_WAIT_LIST_INTEL")]
         pub const CROSS_QUEUE_EVENT_WAIT_LIST_INTEL: Self = Self(1 << 3);
 
         /// `CL_QUEUE_CAPABILITY_TRANSFER_BUFFER_INTEL`. With `cl_intel_command_queue_families`.
-        /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/)
+        /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_command_queue_families.html)
         #[doc(alias = "CL_QUEUE_CAPABILITY_TRANSFER_BUFFER_INTEL")]
         pub const TRANSFER_BUFFER_INTEL: Self = Self(1 << 8);
 
         /// `CL_QUEUE_CAPABILITY_TRANSFER_BUFFER_RECT_INTEL`. With
         /// `cl_intel_command_queue_families`.
-        /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/)
+        /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_command_queue_families.html)
         #[doc(alias = "CL_QUEUE_CAPABILITY_TRANSFER_BUFFER_RECT_INTEL")]
         pub const TRANSFER_BUFFER_RECT_INTEL: Self = Self(1 << 9);
 
         /// `CL_QUEUE_CAPABILITY_MAP_BUFFER_INTEL`. With `cl_intel_command_queue_families`.
-        /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/)
+        /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_command_queue_families.html)
         #[doc(alias = "CL_QUEUE_CAPABILITY_MAP_BUFFER_INTEL")]
         pub const MAP_BUFFER_INTEL: Self = Self(1 << 10);
 
         /// `CL_QUEUE_CAPABILITY_FILL_BUFFER_INTEL`. With `cl_intel_command_queue_families`.
-        /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/)
+        /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_command_queue_families.html)
         #[doc(alias = "CL_QUEUE_CAPABILITY_FILL_BUFFER_INTEL")]
         pub const FILL_BUFFER_INTEL: Self = Self(1 << 11);
 
         /// `CL_QUEUE_CAPABILITY_TRANSFER_IMAGE_INTEL`. With `cl_intel_command_queue_families`.
-        /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/)
+        /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_command_queue_families.html)
         #[doc(alias = "CL_QUEUE_CAPABILITY_TRANSFER_IMAGE_INTEL")]
         pub const TRANSFER_IMAGE_INTEL: Self = Self(1 << 12);
 
         /// `CL_QUEUE_CAPABILITY_MAP_IMAGE_INTEL`. With `cl_intel_command_queue_families`.
-        /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/)
+        /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_command_queue_families.html)
         #[doc(alias = "CL_QUEUE_CAPABILITY_MAP_IMAGE_INTEL")]
         pub const MAP_IMAGE_INTEL: Self = Self(1 << 13);
 
         /// `CL_QUEUE_CAPABILITY_FILL_IMAGE_INTEL`. With `cl_intel_command_queue_families`.
-        /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/)
+        /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_command_queue_families.html)
         #[doc(alias = "CL_QUEUE_CAPABILITY_FILL_IMAGE_INTEL")]
         pub const FILL_IMAGE_INTEL: Self = Self(1 << 14);
 
         /// `CL_QUEUE_CAPABILITY_TRANSFER_BUFFER_IMAGE_INTEL`. With
         /// `cl_intel_command_queue_families`.
-        /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/)
+        /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_command_queue_families.html)
         #[doc(alias = "CL_QUEUE_CAPABILITY_TRANSFER_BUFFER_IMAGE_INTEL")]
         pub const TRANSFER_BUFFER_IMAGE_INTEL: Self = Self(1 << 15);
 
         /// `CL_QUEUE_CAPABILITY_TRANSFER_IMAGE_BUFFER_INTEL`. With
         /// `cl_intel_command_queue_families`.
-        /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/)
+        /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_command_queue_families.html)
         #[doc(alias = "CL_QUEUE_CAPABILITY_TRANSFER_IMAGE_BUFFER_INTEL")]
         pub const TRANSFER_IMAGE_BUFFER_INTEL: Self = Self(1 << 16);
 
         /// `CL_QUEUE_CAPABILITY_MARKER_INTEL`. With `cl_intel_command_queue_families`.
-        /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/)
+        /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_command_queue_families.html)
         #[doc(alias = "CL_QUEUE_CAPABILITY_MARKER_INTEL")]
         pub const MARKER_INTEL: Self = Self(1 << 24);
 
         /// `CL_QUEUE_CAPABILITY_BARRIER_INTEL`. With `cl_intel_command_queue_families`.
-        /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/)
+        /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_command_queue_families.html)
         #[doc(alias = "CL_QUEUE_CAPABILITY_BARRIER_INTEL")]
         pub const BARRIER_INTEL: Self = Self(1 << 25);
 
         /// `CL_QUEUE_CAPABILITY_KERNEL_INTEL`. With `cl_intel_command_queue_families`.
-        /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/)
+        /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_command_queue_families.html)
         #[doc(alias = "CL_QUEUE_CAPABILITY_KERNEL_INTEL")]
         pub const KERNEL_INTEL: Self = Self(1 << 26);
     }

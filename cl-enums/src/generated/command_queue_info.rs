@@ -6,7 +6,7 @@ c_enum! {
     /// What can be asked of a command queue.
     ///
     /// `cl_command_queue_info` in C.
-    /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html)
+    /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#cl_command_queue_info)
     #[doc(alias = "cl_command_queue_info")]
     #[repr(u32)]
     pub enum CommandQueueInfo {
@@ -62,14 +62,14 @@ c_enum! {
         /// The queue's family.
         ///
         /// `CL_QUEUE_FAMILY_INTEL`, of type `cl_uint`. With `cl_intel_command_queue_families`.
-        /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/)
+        /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_command_queue_families.html)
         #[doc(alias = "CL_QUEUE_FAMILY_INTEL")]
         FamilyIntel = 0x418C,
 
         /// The queue's position in its family.
         ///
         /// `CL_QUEUE_INDEX_INTEL`, of type `cl_uint`. With `cl_intel_command_queue_families`.
-        /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/)
+        /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_command_queue_families.html)
         #[doc(alias = "CL_QUEUE_INDEX_INTEL")]
         IndexIntel = 0x418D,
         Unknown(Unnamed<CommandQueueInfo>) = 0x7FFFFFFF,

@@ -6,7 +6,7 @@ c_flags! {
     /// The modes of a command queue.
     ///
     /// `cl_command_queue_properties` in C.
-    /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html)
+    /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#cl_command_queue_properties)
     #[doc(alias = "cl_command_queue_properties")]
     pub struct CommandQueueProperties(cl_command_queue_properties);
 
@@ -32,12 +32,11 @@ c_flags! {
         pub const ON_DEVICE_DEFAULT: Self = Self(1 << 3);
 
         /// `CL_QUEUE_NO_SYNC_OPERATIONS_INTEL`. With `cl_intel_queue_no_sync_operations`.
-        /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/)
         #[doc(alias = "CL_QUEUE_NO_SYNC_OPERATIONS_INTEL")]
         pub const NO_SYNC_OPERATIONS_INTEL: Self = Self(1 << 29);
 
         /// `CL_QUEUE_THREAD_LOCAL_EXEC_ENABLE_INTEL`. With `cl_intel_exec_by_local_thread`.
-        /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/)
+        /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_exec_by_local_thread.txt)
         #[doc(alias = "CL_QUEUE_THREAD_LOCAL_EXEC_ENABLE_INTEL")]
         pub const THREAD_LOCAL_EXEC_ENABLE_INTEL: Self = Self(1 << 31);
     }

@@ -11,24 +11,24 @@ c_enum! {
     #[repr(u32)]
     pub enum CommandTerminationReasonArm {
         /// `CL_COMMAND_TERMINATION_COMPLETION_ARM`. With `cl_arm_controlled_kernel_termination`.
-        /// [Specification](https://registry.khronos.org/OpenCL/extensions/arm/)
+        /// [Specification](https://registry.khronos.org/OpenCL/extensions/arm/cl_arm_controlled_kernel_termination.html)
         #[doc(alias = "CL_COMMAND_TERMINATION_COMPLETION_ARM")]
         CompletionArm = 0,
 
         /// `CL_COMMAND_TERMINATION_CONTROLLED_SUCCESS_ARM`. With
         /// `cl_arm_controlled_kernel_termination`.
-        /// [Specification](https://registry.khronos.org/OpenCL/extensions/arm/)
+        /// [Specification](https://registry.khronos.org/OpenCL/extensions/arm/cl_arm_controlled_kernel_termination.html)
         #[doc(alias = "CL_COMMAND_TERMINATION_CONTROLLED_SUCCESS_ARM")]
         ControlledSuccessArm = 1,
 
         /// `CL_COMMAND_TERMINATION_CONTROLLED_FAILURE_ARM`. With
         /// `cl_arm_controlled_kernel_termination`.
-        /// [Specification](https://registry.khronos.org/OpenCL/extensions/arm/)
+        /// [Specification](https://registry.khronos.org/OpenCL/extensions/arm/cl_arm_controlled_kernel_termination.html)
         #[doc(alias = "CL_COMMAND_TERMINATION_CONTROLLED_FAILURE_ARM")]
         ControlledFailureArm = 2,
 
         /// `CL_COMMAND_TERMINATION_ERROR_ARM`. With `cl_arm_controlled_kernel_termination`.
-        /// [Specification](https://registry.khronos.org/OpenCL/extensions/arm/)
+        /// [Specification](https://registry.khronos.org/OpenCL/extensions/arm/cl_arm_controlled_kernel_termination.html)
         #[doc(alias = "CL_COMMAND_TERMINATION_ERROR_ARM")]
         ErrorArm = 3,
         Unknown(Unnamed<CommandTerminationReasonArm>) = 0x7FFFFFFF,

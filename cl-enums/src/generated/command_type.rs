@@ -6,7 +6,7 @@ c_enum! {
     /// The kind of command that an event tracks.
     ///
     /// `cl_command_type` in C.
-    /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html)
+    /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#cl_command_type)
     #[doc(alias = "cl_command_type")]
     #[repr(u32)]
     pub enum CommandType {
@@ -243,12 +243,12 @@ c_enum! {
         ReleaseD3d11ObjectsKhr = 0x4021,
 
         /// `CL_COMMAND_ACQUIRE_DX9_OBJECTS_INTEL`. With `cl_intel_dx9_media_sharing`.
-        /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/)
+        /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_dx9_media_sharing.txt)
         #[doc(alias = "CL_COMMAND_ACQUIRE_DX9_OBJECTS_INTEL")]
         AcquireDx9ObjectsIntel = 0x402A,
 
         /// `CL_COMMAND_RELEASE_DX9_OBJECTS_INTEL`. With `cl_intel_dx9_media_sharing`.
-        /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/)
+        /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_dx9_media_sharing.txt)
         #[doc(alias = "CL_COMMAND_RELEASE_DX9_OBJECTS_INTEL")]
         ReleaseDx9ObjectsIntel = 0x402B,
 
@@ -258,82 +258,82 @@ c_enum! {
         MigrateMemObjectExt = 0x4040,
 
         /// `CL_COMMAND_ACQUIRE_VA_API_MEDIA_SURFACES_INTEL`. With `cl_intel_va_api_media_sharing`.
-        /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/)
+        /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_va_api_media_sharing.txt)
         #[doc(alias = "CL_COMMAND_ACQUIRE_VA_API_MEDIA_SURFACES_INTEL")]
         AcquireVaApiMediaSurfacesIntel = 0x409A,
 
         /// `CL_COMMAND_RELEASE_VA_API_MEDIA_SURFACES_INTEL`. With `cl_intel_va_api_media_sharing`.
-        /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/)
+        /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_va_api_media_sharing.txt)
         #[doc(alias = "CL_COMMAND_RELEASE_VA_API_MEDIA_SURFACES_INTEL")]
         ReleaseVaApiMediaSurfacesIntel = 0x409B,
 
         /// `CL_COMMAND_SVM_FREE_ARM`. With `cl_arm_shared_virtual_memory`.
-        /// [Specification](https://registry.khronos.org/OpenCL/extensions/arm/)
+        /// [Specification](https://registry.khronos.org/OpenCL/extensions/arm/cl_arm_shared_virtual_memory.txt)
         #[doc(alias = "CL_COMMAND_SVM_FREE_ARM")]
         SvmFreeArm = 0x40BA,
 
         /// `CL_COMMAND_SVM_MEMCPY_ARM`. With `cl_arm_shared_virtual_memory`.
-        /// [Specification](https://registry.khronos.org/OpenCL/extensions/arm/)
+        /// [Specification](https://registry.khronos.org/OpenCL/extensions/arm/cl_arm_shared_virtual_memory.txt)
         #[doc(alias = "CL_COMMAND_SVM_MEMCPY_ARM")]
         SvmMemcpyArm = 0x40BB,
 
         /// `CL_COMMAND_SVM_MEMFILL_ARM`. With `cl_arm_shared_virtual_memory`.
-        /// [Specification](https://registry.khronos.org/OpenCL/extensions/arm/)
+        /// [Specification](https://registry.khronos.org/OpenCL/extensions/arm/cl_arm_shared_virtual_memory.txt)
         #[doc(alias = "CL_COMMAND_SVM_MEMFILL_ARM")]
         SvmMemfillArm = 0x40BC,
 
         /// `CL_COMMAND_SVM_MAP_ARM`. With `cl_arm_shared_virtual_memory`.
-        /// [Specification](https://registry.khronos.org/OpenCL/extensions/arm/)
+        /// [Specification](https://registry.khronos.org/OpenCL/extensions/arm/cl_arm_shared_virtual_memory.txt)
         #[doc(alias = "CL_COMMAND_SVM_MAP_ARM")]
         SvmMapArm = 0x40BD,
 
         /// `CL_COMMAND_SVM_UNMAP_ARM`. With `cl_arm_shared_virtual_memory`.
-        /// [Specification](https://registry.khronos.org/OpenCL/extensions/arm/)
+        /// [Specification](https://registry.khronos.org/OpenCL/extensions/arm/cl_arm_shared_virtual_memory.txt)
         #[doc(alias = "CL_COMMAND_SVM_UNMAP_ARM")]
         SvmUnmapArm = 0x40BE,
 
         /// `CL_COMMAND_ACQUIRE_GRALLOC_OBJECTS_IMG`. With `cl_img_use_gralloc_ptr`.
-        /// [Specification](https://registry.khronos.org/OpenCL/extensions/img/)
+        /// [Specification](https://registry.khronos.org/OpenCL/extensions/img/cl_img_use_gralloc_ptr.html)
         #[doc(alias = "CL_COMMAND_ACQUIRE_GRALLOC_OBJECTS_IMG")]
         AcquireGrallocObjectsImg = 0x40D2,
 
         /// `CL_COMMAND_RELEASE_GRALLOC_OBJECTS_IMG`. With `cl_img_use_gralloc_ptr`.
-        /// [Specification](https://registry.khronos.org/OpenCL/extensions/img/)
+        /// [Specification](https://registry.khronos.org/OpenCL/extensions/img/cl_img_use_gralloc_ptr.html)
         #[doc(alias = "CL_COMMAND_RELEASE_GRALLOC_OBJECTS_IMG")]
         ReleaseGrallocObjectsImg = 0x40D3,
 
         /// `CL_COMMAND_GENERATE_MIPMAP_IMG`. With `cl_img_generate_mipmap`.
-        /// [Specification](https://registry.khronos.org/OpenCL/extensions/img/)
+        /// [Specification](https://registry.khronos.org/OpenCL/extensions/img/cl_img_generate_mipmap.html)
         #[doc(alias = "CL_COMMAND_GENERATE_MIPMAP_IMG")]
         GenerateMipmapImg = 0x40D6,
 
         /// `CL_COMMAND_MEMFILL_INTEL`. With `cl_intel_unified_shared_memory`.
-        /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/)
+        /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_unified_shared_memory.html)
         #[doc(alias = "CL_COMMAND_MEMFILL_INTEL")]
         MemfillIntel = 0x4204,
 
         /// `CL_COMMAND_MEMCPY_INTEL`. With `cl_intel_unified_shared_memory`.
-        /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/)
+        /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_unified_shared_memory.html)
         #[doc(alias = "CL_COMMAND_MEMCPY_INTEL")]
         MemcpyIntel = 0x4205,
 
         /// `CL_COMMAND_MIGRATEMEM_INTEL`. With `cl_intel_unified_shared_memory`.
-        /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/)
+        /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_unified_shared_memory.html)
         #[doc(alias = "CL_COMMAND_MIGRATEMEM_INTEL")]
         MigratememIntel = 0x4206,
 
         /// `CL_COMMAND_MEMADVISE_INTEL`. With `cl_intel_unified_shared_memory`.
-        /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/)
+        /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_unified_shared_memory.html)
         #[doc(alias = "CL_COMMAND_MEMADVISE_INTEL")]
         MemadviseIntel = 0x4207,
 
         /// `CL_COMMAND_READ_HOST_PIPE_INTEL`. With `cl_intel_program_scope_host_pipe`.
-        /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/)
+        /// [Specification](https://github.com/KhronosGroup/OpenCL-Docs/blob/main/extensions/cl_intel_program_scope_host_pipe.asciidoc)
         #[doc(alias = "CL_COMMAND_READ_HOST_PIPE_INTEL")]
         ReadHostPipeIntel = 0x4214,
 
         /// `CL_COMMAND_WRITE_HOST_PIPE_INTEL`. With `cl_intel_program_scope_host_pipe`.
-        /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/)
+        /// [Specification](https://github.com/KhronosGroup/OpenCL-Docs/blob/main/extensions/cl_intel_program_scope_host_pipe.asciidoc)
         #[doc(alias = "CL_COMMAND_WRITE_HOST_PIPE_INTEL")]
         WriteHostPipeIntel = 0x4215,
         Unknown(Unnamed<CommandType>) = 0x7FFFFFFF,

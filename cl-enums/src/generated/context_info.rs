@@ -6,7 +6,7 @@ c_enum! {
     /// What can be asked of a context.
     ///
     /// `cl_context_info` in C.
-    /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html)
+    /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#cl_context_info)
     #[doc(alias = "cl_context_info")]
     #[repr(u32)]
     pub enum ContextInfo {

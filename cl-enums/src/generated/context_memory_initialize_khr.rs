@@ -6,7 +6,7 @@ c_flags! {
     /// The memory that a context clears before a kernel runs.
     ///
     /// `cl_context_memory_initialize_khr` in C.
-    /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html)
+    /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#cl_context_memory_initialize_khr)
     #[doc(alias = "cl_context_memory_initialize_khr")]
     pub struct ContextMemoryInitializeKhr(cl_context_memory_initialize_khr);
 

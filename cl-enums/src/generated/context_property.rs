@@ -6,7 +6,7 @@ c_enum! {
     /// A key in a context's property list.
     ///
     /// `cl_context_properties` in C.
-    /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html)
+    /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#cl_context_properties)
     #[doc(alias = "cl_context_properties")]
     #[repr(isize)]
     pub enum ContextProperty {
@@ -81,42 +81,47 @@ c_enum! {
         D3d11DeviceKhr = 0x401D,
 
         /// `CL_CONTEXT_D3D9_DEVICE_INTEL`. With `cl_intel_dx9_media_sharing`.
-        /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/)
+        /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_dx9_media_sharing.txt)
         #[doc(alias = "CL_CONTEXT_D3D9_DEVICE_INTEL")]
         D3d9DeviceIntel = 0x4026,
 
         /// `CL_CONTEXT_D3D9EX_DEVICE_INTEL`. With `cl_intel_dx9_media_sharing`.
-        /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/)
+        /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_dx9_media_sharing.txt)
         #[doc(alias = "CL_CONTEXT_D3D9EX_DEVICE_INTEL")]
         D3d9exDeviceIntel = 0x4072,
 
         /// `CL_CONTEXT_DXVA_DEVICE_INTEL`. With `cl_intel_dx9_media_sharing`.
-        /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/)
+        /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_dx9_media_sharing.txt)
         #[doc(alias = "CL_CONTEXT_DXVA_DEVICE_INTEL")]
         DxvaDeviceIntel = 0x4073,
 
         /// `CL_CONTEXT_VA_API_DISPLAY_INTEL`. With `cl_intel_va_api_media_sharing`.
-        /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/)
+        /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_va_api_media_sharing.txt)
         #[doc(alias = "CL_CONTEXT_VA_API_DISPLAY_INTEL")]
         VaApiDisplayIntel = 0x4097,
 
         /// `CL_PRINTF_CALLBACK_ARM`. With `cl_arm_printf`.
-        /// [Specification](https://registry.khronos.org/OpenCL/extensions/arm/)
+        /// [Specification](https://registry.khronos.org/OpenCL/extensions/arm/cl_arm_printf.html)
         #[doc(alias = "CL_PRINTF_CALLBACK_ARM")]
         PrintfCallbackArm = 0x40B0,
 
         /// `CL_PRINTF_BUFFERSIZE_ARM`. With `cl_arm_printf`.
-        /// [Specification](https://registry.khronos.org/OpenCL/extensions/arm/)
+        /// [Specification](https://registry.khronos.org/OpenCL/extensions/arm/cl_arm_printf.html)
         #[doc(alias = "CL_PRINTF_BUFFERSIZE_ARM")]
         PrintfBuffersizeArm = 0x40B1,
 
         /// `CL_CONTEXT_PERF_HINT_QCOM`. With `cl_qcom_perf_hint`.
-        /// [Specification](https://registry.khronos.org/OpenCL/extensions/qcom/)
+        /// [Specification](https://registry.khronos.org/OpenCL/extensions/qcom/cl_qcom_perf_hint.html)
         #[doc(alias = "CL_CONTEXT_PERF_HINT_QCOM")]
         PerfHintQcom = 0x40C2,
 
+        /// `CL_CONTEXT_SAFETY_PROPERTIES_IMG`. With `cl_img_safety_mechanisms`.
+        /// [Specification](https://github.com/KhronosGroup/OpenCL-Docs/blob/main/extensions/cl_img_safety_mechanisms.asciidoc)
+        #[doc(alias = "CL_CONTEXT_SAFETY_PROPERTIES_IMG")]
+        SafetyPropertiesImg = 0x40D9,
+
         /// `CL_CONTEXT_SHOW_DIAGNOSTICS_INTEL`. With `cl_intel_driver_diagnostics`.
-        /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/)
+        /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_driver_diagnostics.txt)
         #[doc(alias = "CL_CONTEXT_SHOW_DIAGNOSTICS_INTEL")]
         ShowDiagnosticsIntel = 0x4106,
         Unknown(Unnamed<ContextProperty, isize>) = 0x7FFFFFFF,
@@ -153,6 +158,8 @@ const NAMES: &[Name] = &[
     Name::new("CL_PRINTF_CALLBACK_ARM", 0x40B0).extension("cl_arm_printf"),
     Name::new("CL_PRINTF_BUFFERSIZE_ARM", 0x40B1).extension("cl_arm_printf"),
     Name::new("CL_CONTEXT_PERF_HINT_QCOM", 0x40C2).extension("cl_qcom_perf_hint"),
+    Name::new("CL_CONTEXT_SAFETY_PROPERTIES_IMG", 0x40D9)
+        .extension("cl_img_safety_mechanisms"),
     Name::new("CL_CONTEXT_SHOW_DIAGNOSTICS_INTEL", 0x4106)
         .extension("cl_intel_driver_diagnostics"),
 ];

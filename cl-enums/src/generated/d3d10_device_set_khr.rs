@@ -6,7 +6,7 @@ c_enum! {
     /// Which devices to list for a Direct3D 10 object.
     ///
     /// `cl_d3d10_device_set_khr` in C.
-    /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html)
+    /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#cl_d3d10_device_set_khr)
     #[doc(alias = "cl_d3d10_device_set_khr")]
     #[repr(u32)]
     pub enum D3d10DeviceSetKhr {

@@ -6,7 +6,7 @@ c_flags! {
     /// The cache and NUMA levels along which a device can be split.
     ///
     /// `cl_device_affinity_domain` in C.
-    /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html)
+    /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#cl_device_affinity_domain)
     #[doc(alias = "cl_device_affinity_domain")]
     pub struct DeviceAffinityDomain(cl_device_affinity_domain);
 

@@ -6,7 +6,7 @@ c_flags! {
     /// Memory orders and scopes.
     ///
     /// `cl_device_atomic_capabilities` in C.
-    /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html)
+    /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#cl_device_atomic_capabilities)
     #[doc(alias = "cl_device_atomic_capabilities")]
     pub struct DeviceAtomicCapabilities(cl_device_atomic_capabilities);
 

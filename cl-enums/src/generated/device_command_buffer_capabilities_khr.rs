@@ -6,7 +6,7 @@ c_flags! {
     /// What a device's command buffers can do.
     ///
     /// `cl_device_command_buffer_capabilities_khr` in C.
-    /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html)
+    /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#cl_device_command_buffer_capabilities_khr)
     #[doc(alias = "cl_device_command_buffer_capabilities_khr")]
     pub struct DeviceCommandBufferCapabilitiesKhr(u64);
 

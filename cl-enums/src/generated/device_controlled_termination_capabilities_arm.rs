@@ -6,7 +6,7 @@ c_flags! {
     /// How a kernel can end itself.
     ///
     /// `cl_device_controlled_termination_capabilities_arm` in C.
-    /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html)
+    /// [Specification](https://registry.khronos.org/OpenCL/extensions/arm/cl_arm_controlled_kernel_termination.html)
     #[doc(alias = "cl_device_controlled_termination_capabilities_arm")]
     pub struct DeviceControlledTerminationCapabilitiesArm(
         cl_device_controlled_termination_capabilities_arm,
@@ -15,19 +15,19 @@ c_flags! {
     impl DeviceControlledTerminationCapabilitiesArm {
         /// `CL_DEVICE_CONTROLLED_TERMINATION_SUCCESS_ARM`. With
         /// `cl_arm_controlled_kernel_termination`.
-        /// [Specification](https://registry.khronos.org/OpenCL/extensions/arm/)
+        /// [Specification](https://registry.khronos.org/OpenCL/extensions/arm/cl_arm_controlled_kernel_termination.html)
         #[doc(alias = "CL_DEVICE_CONTROLLED_TERMINATION_SUCCESS_ARM")]
         pub const SUCCESS_ARM: Self = Self(1 << 0);
 
         /// `CL_DEVICE_CONTROLLED_TERMINATION_FAILURE_ARM`. With
         /// `cl_arm_controlled_kernel_termination`.
-        /// [Specification](https://registry.khronos.org/OpenCL/extensions/arm/)
+        /// [Specification](https://registry.khronos.org/OpenCL/extensions/arm/cl_arm_controlled_kernel_termination.html)
         #[doc(alias = "CL_DEVICE_CONTROLLED_TERMINATION_FAILURE_ARM")]
         pub const FAILURE_ARM: Self = Self(1 << 1);
 
         /// `CL_DEVICE_CONTROLLED_TERMINATION_QUERY_ARM`. With
         /// `cl_arm_controlled_kernel_termination`.
-        /// [Specification](https://registry.khronos.org/OpenCL/extensions/arm/)
+        /// [Specification](https://registry.khronos.org/OpenCL/extensions/arm/cl_arm_controlled_kernel_termination.html)
         #[doc(alias = "CL_DEVICE_CONTROLLED_TERMINATION_QUERY_ARM")]
         pub const QUERY_ARM: Self = Self(1 << 2);
     }

@@ -6,7 +6,7 @@ c_flags! {
     /// What kernels can do to enqueue other kernels.
     ///
     /// `cl_device_device_enqueue_capabilities` in C.
-    /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html)
+    /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#cl_device_device_enqueue_capabilities)
     #[doc(alias = "cl_device_device_enqueue_capabilities")]
     pub struct DeviceDeviceEnqueueCapabilities(cl_device_device_enqueue_capabilities);
 

@@ -6,7 +6,7 @@ c_flags! {
     /// The kinds of kernel that a device runs.
     ///
     /// `cl_device_exec_capabilities` in C.
-    /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html)
+    /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#cl_device_exec_capabilities)
     #[doc(alias = "cl_device_exec_capabilities")]
     pub struct DeviceExecCapabilities(cl_device_exec_capabilities);
 

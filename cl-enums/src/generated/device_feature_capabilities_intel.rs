@@ -6,18 +6,18 @@ c_flags! {
     /// Optional instructions of Intel devices.
     ///
     /// `cl_device_feature_capabilities_intel` in C.
-    /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html)
+    /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_device_attribute_query.html)
     #[doc(alias = "cl_device_feature_capabilities_intel")]
     pub struct DeviceFeatureCapabilitiesIntel(cl_device_feature_capabilities_intel);
 
     impl DeviceFeatureCapabilitiesIntel {
         /// `CL_DEVICE_FEATURE_FLAG_DP4A_INTEL`. With `cl_intel_device_attribute_query`.
-        /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/)
+        /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_device_attribute_query.html)
         #[doc(alias = "CL_DEVICE_FEATURE_FLAG_DP4A_INTEL")]
         pub const DP4A_INTEL: Self = Self(1 << 0);
 
         /// `CL_DEVICE_FEATURE_FLAG_DPAS_INTEL`. With `cl_intel_device_attribute_query`.
-        /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/)
+        /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_device_attribute_query.html)
         #[doc(alias = "CL_DEVICE_FEATURE_FLAG_DPAS_INTEL")]
         pub const DPAS_INTEL: Self = Self(1 << 1);
     }

@@ -6,7 +6,7 @@ c_flags! {
     /// Atomic operations on floating-point numbers.
     ///
     /// `cl_device_fp_atomic_capabilities_ext` in C.
-    /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html)
+    /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#cl_device_fp_atomic_capabilities_ext)
     #[doc(alias = "cl_device_fp_atomic_capabilities_ext")]
     pub struct DeviceFpAtomicCapabilitiesExt(cl_device_fp_atomic_capabilities_ext);
 

@@ -6,7 +6,7 @@ c_flags! {
     /// What floating-point arithmetic supports.
     ///
     /// `cl_device_fp_config` in C.
-    /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html)
+    /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#cl_device_fp_config)
     #[doc(alias = "cl_device_fp_config")]
     pub struct DeviceFpConfig(cl_device_fp_config);
 

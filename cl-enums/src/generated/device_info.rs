@@ -6,7 +6,7 @@ c_enum! {
     /// What can be asked of a device.
     ///
     /// `cl_device_info` in C.
-    /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html)
+    /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#cl_device_info)
     #[doc(alias = "cl_device_info")]
     #[repr(u32)]
     pub enum DeviceInfo {
@@ -1000,7 +1000,7 @@ c_enum! {
         ///
         /// `CL_DEVICE_COMPUTE_CAPABILITY_MAJOR_NV`, of type `cl_uint`. With
         /// `cl_nv_device_attribute_query`.
-        /// [Specification](https://registry.khronos.org/OpenCL/extensions/nv/)
+        /// [Specification](https://registry.khronos.org/OpenCL/extensions/nv/cl_nv_device_attribute_query.txt)
         #[doc(alias = "CL_DEVICE_COMPUTE_CAPABILITY_MAJOR_NV")]
         ComputeCapabilityMajorNv = 0x4000,
 
@@ -1008,7 +1008,7 @@ c_enum! {
         ///
         /// `CL_DEVICE_COMPUTE_CAPABILITY_MINOR_NV`, of type `cl_uint`. With
         /// `cl_nv_device_attribute_query`.
-        /// [Specification](https://registry.khronos.org/OpenCL/extensions/nv/)
+        /// [Specification](https://registry.khronos.org/OpenCL/extensions/nv/cl_nv_device_attribute_query.txt)
         #[doc(alias = "CL_DEVICE_COMPUTE_CAPABILITY_MINOR_NV")]
         ComputeCapabilityMinorNv = 0x4001,
 
@@ -1016,21 +1016,21 @@ c_enum! {
         ///
         /// `CL_DEVICE_REGISTERS_PER_BLOCK_NV`, of type `cl_uint`. With
         /// `cl_nv_device_attribute_query`.
-        /// [Specification](https://registry.khronos.org/OpenCL/extensions/nv/)
+        /// [Specification](https://registry.khronos.org/OpenCL/extensions/nv/cl_nv_device_attribute_query.txt)
         #[doc(alias = "CL_DEVICE_REGISTERS_PER_BLOCK_NV")]
         RegistersPerBlockNv = 0x4002,
 
         /// The work-items in a warp.
         ///
         /// `CL_DEVICE_WARP_SIZE_NV`, of type `cl_uint`. With `cl_nv_device_attribute_query`.
-        /// [Specification](https://registry.khronos.org/OpenCL/extensions/nv/)
+        /// [Specification](https://registry.khronos.org/OpenCL/extensions/nv/cl_nv_device_attribute_query.txt)
         #[doc(alias = "CL_DEVICE_WARP_SIZE_NV")]
         WarpSizeNv = 0x4003,
 
         /// Whether copies can overlap kernels.
         ///
         /// `CL_DEVICE_GPU_OVERLAP_NV`, of type `cl_bool`. With `cl_nv_device_attribute_query`.
-        /// [Specification](https://registry.khronos.org/OpenCL/extensions/nv/)
+        /// [Specification](https://registry.khronos.org/OpenCL/extensions/nv/cl_nv_device_attribute_query.txt)
         #[doc(alias = "CL_DEVICE_GPU_OVERLAP_NV")]
         GpuOverlapNv = 0x4004,
 
@@ -1038,7 +1038,7 @@ c_enum! {
         ///
         /// `CL_DEVICE_KERNEL_EXEC_TIMEOUT_NV`, of type `cl_bool`. With
         /// `cl_nv_device_attribute_query`.
-        /// [Specification](https://registry.khronos.org/OpenCL/extensions/nv/)
+        /// [Specification](https://registry.khronos.org/OpenCL/extensions/nv/cl_nv_device_attribute_query.txt)
         #[doc(alias = "CL_DEVICE_KERNEL_EXEC_TIMEOUT_NV")]
         KernelExecTimeoutNv = 0x4005,
 
@@ -1046,7 +1046,7 @@ c_enum! {
         ///
         /// `CL_DEVICE_INTEGRATED_MEMORY_NV`, of type `cl_bool`. With
         /// `cl_nv_device_attribute_query`.
-        /// [Specification](https://registry.khronos.org/OpenCL/extensions/nv/)
+        /// [Specification](https://registry.khronos.org/OpenCL/extensions/nv/cl_nv_device_attribute_query.txt)
         #[doc(alias = "CL_DEVICE_INTEGRATED_MEMORY_NV")]
         IntegratedMemoryNv = 0x4006,
 
@@ -1054,28 +1054,28 @@ c_enum! {
         ///
         /// `CL_DEVICE_ATTRIBUTE_ASYNC_ENGINE_COUNT_NV`, of type `cl_uint`. With
         /// `cl_nv_device_attribute_query`.
-        /// [Specification](https://registry.khronos.org/OpenCL/extensions/nv/)
+        /// [Specification](https://registry.khronos.org/OpenCL/extensions/nv/cl_nv_device_attribute_query.txt)
         #[doc(alias = "CL_DEVICE_ATTRIBUTE_ASYNC_ENGINE_COUNT_NV")]
         AttributeAsyncEngineCountNv = 0x4007,
 
         /// The PCI bus number.
         ///
         /// `CL_DEVICE_PCI_BUS_ID_NV`, of type `cl_uint`. With `cl_nv_device_attribute_query`.
-        /// [Specification](https://registry.khronos.org/OpenCL/extensions/nv/)
+        /// [Specification](https://registry.khronos.org/OpenCL/extensions/nv/cl_nv_device_attribute_query.txt)
         #[doc(alias = "CL_DEVICE_PCI_BUS_ID_NV")]
         PciBusIdNv = 0x4008,
 
         /// The PCI slot number.
         ///
         /// `CL_DEVICE_PCI_SLOT_ID_NV`, of type `cl_uint`. With `cl_nv_device_attribute_query`.
-        /// [Specification](https://registry.khronos.org/OpenCL/extensions/nv/)
+        /// [Specification](https://registry.khronos.org/OpenCL/extensions/nv/cl_nv_device_attribute_query.txt)
         #[doc(alias = "CL_DEVICE_PCI_SLOT_ID_NV")]
         PciSlotIdNv = 0x4009,
 
         /// The PCI domain number.
         ///
         /// `CL_DEVICE_PCI_DOMAIN_ID_NV`, of type `cl_uint`. With `cl_nv_device_attribute_query`.
-        /// [Specification](https://registry.khronos.org/OpenCL/extensions/nv/)
+        /// [Specification](https://registry.khronos.org/OpenCL/extensions/nv/cl_nv_device_attribute_query.txt)
         #[doc(alias = "CL_DEVICE_PCI_DOMAIN_ID_NV")]
         PciDomainIdNv = 0x400A,
 
@@ -1083,7 +1083,7 @@ c_enum! {
         ///
         /// `CL_DEVICE_PREFERRED_WORK_GROUP_SIZE_AMD`, of type `size_t`. With
         /// `cl_amd_device_attribute_query`.
-        /// [Specification](https://registry.khronos.org/OpenCL/extensions/amd/)
+        /// [Specification](https://registry.khronos.org/OpenCL/extensions/amd/cl_amd_device_attribute_query.txt)
         #[doc(alias = "CL_DEVICE_PREFERRED_WORK_GROUP_SIZE_AMD")]
         PreferredWorkGroupSizeAmd = 0x4030,
 
@@ -1091,7 +1091,7 @@ c_enum! {
         ///
         /// `CL_DEVICE_MAX_WORK_GROUP_SIZE_AMD`, of type `size_t`. With
         /// `cl_amd_device_attribute_query`.
-        /// [Specification](https://registry.khronos.org/OpenCL/extensions/amd/)
+        /// [Specification](https://registry.khronos.org/OpenCL/extensions/amd/cl_amd_device_attribute_query.txt)
         #[doc(alias = "CL_DEVICE_MAX_WORK_GROUP_SIZE_AMD")]
         MaxWorkGroupSizeAmd = 0x4031,
 
@@ -1099,14 +1099,14 @@ c_enum! {
         ///
         /// `CL_DEVICE_PREFERRED_CONSTANT_BUFFER_SIZE_AMD`, of type `size_t`. With
         /// `cl_amd_device_attribute_query`.
-        /// [Specification](https://registry.khronos.org/OpenCL/extensions/amd/)
+        /// [Specification](https://registry.khronos.org/OpenCL/extensions/amd/cl_amd_device_attribute_query.txt)
         #[doc(alias = "CL_DEVICE_PREFERRED_CONSTANT_BUFFER_SIZE_AMD")]
         PreferredConstantBufferSizeAmd = 0x4033,
 
         /// The PCI device number of the chip model.
         ///
         /// `CL_DEVICE_PCIE_ID_AMD`, of type `cl_uint`. With `cl_amd_device_attribute_query`.
-        /// [Specification](https://registry.khronos.org/OpenCL/extensions/amd/)
+        /// [Specification](https://registry.khronos.org/OpenCL/extensions/amd/cl_amd_device_attribute_query.txt)
         #[doc(alias = "CL_DEVICE_PCIE_ID_AMD")]
         PcieIdAmd = 0x4034,
 
@@ -1114,7 +1114,7 @@ c_enum! {
         ///
         /// `CL_DEVICE_PROFILING_TIMER_OFFSET_AMD`, of type `cl_ulong`. With
         /// `cl_amd_device_attribute_query`.
-        /// [Specification](https://registry.khronos.org/OpenCL/extensions/amd/)
+        /// [Specification](https://registry.khronos.org/OpenCL/extensions/amd/cl_amd_device_attribute_query.txt)
         #[doc(alias = "CL_DEVICE_PROFILING_TIMER_OFFSET_AMD")]
         ProfilingTimerOffsetAmd = 0x4036,
 
@@ -1122,14 +1122,14 @@ c_enum! {
         ///
         /// `CL_DEVICE_TOPOLOGY_AMD`, of type `cl_device_topology_amd`. With
         /// `cl_amd_device_attribute_query`.
-        /// [Specification](https://registry.khronos.org/OpenCL/extensions/amd/)
+        /// [Specification](https://registry.khronos.org/OpenCL/extensions/amd/cl_amd_device_attribute_query.txt)
         #[doc(alias = "CL_DEVICE_TOPOLOGY_AMD")]
         TopologyAmd = 0x4037,
 
         /// The name under which the board is sold.
         ///
         /// `CL_DEVICE_BOARD_NAME_AMD`, of type `char[]`. With `cl_amd_device_attribute_query`.
-        /// [Specification](https://registry.khronos.org/OpenCL/extensions/amd/)
+        /// [Specification](https://registry.khronos.org/OpenCL/extensions/amd/cl_amd_device_attribute_query.txt)
         #[doc(alias = "CL_DEVICE_BOARD_NAME_AMD")]
         BoardNameAmd = 0x4038,
 
@@ -1137,7 +1137,7 @@ c_enum! {
         ///
         /// `CL_DEVICE_GLOBAL_FREE_MEMORY_AMD`, of type `size_t[]`. With
         /// `cl_amd_device_attribute_query`.
-        /// [Specification](https://registry.khronos.org/OpenCL/extensions/amd/)
+        /// [Specification](https://registry.khronos.org/OpenCL/extensions/amd/cl_amd_device_attribute_query.txt)
         #[doc(alias = "CL_DEVICE_GLOBAL_FREE_MEMORY_AMD")]
         GlobalFreeMemoryAmd = 0x4039,
 
@@ -1145,14 +1145,14 @@ c_enum! {
         ///
         /// `CL_DEVICE_SIMD_PER_COMPUTE_UNIT_AMD`, of type `cl_uint`. With
         /// `cl_amd_device_attribute_query`.
-        /// [Specification](https://registry.khronos.org/OpenCL/extensions/amd/)
+        /// [Specification](https://registry.khronos.org/OpenCL/extensions/amd/cl_amd_device_attribute_query.txt)
         #[doc(alias = "CL_DEVICE_SIMD_PER_COMPUTE_UNIT_AMD")]
         SimdPerComputeUnitAmd = 0x4040,
 
         /// The lanes in a SIMD unit.
         ///
         /// `CL_DEVICE_SIMD_WIDTH_AMD`, of type `cl_uint`. With `cl_amd_device_attribute_query`.
-        /// [Specification](https://registry.khronos.org/OpenCL/extensions/amd/)
+        /// [Specification](https://registry.khronos.org/OpenCL/extensions/amd/cl_amd_device_attribute_query.txt)
         #[doc(alias = "CL_DEVICE_SIMD_WIDTH_AMD")]
         SimdWidthAmd = 0x4041,
 
@@ -1160,7 +1160,7 @@ c_enum! {
         ///
         /// `CL_DEVICE_SIMD_INSTRUCTION_WIDTH_AMD`, of type `cl_uint`. With
         /// `cl_amd_device_attribute_query`.
-        /// [Specification](https://registry.khronos.org/OpenCL/extensions/amd/)
+        /// [Specification](https://registry.khronos.org/OpenCL/extensions/amd/cl_amd_device_attribute_query.txt)
         #[doc(alias = "CL_DEVICE_SIMD_INSTRUCTION_WIDTH_AMD")]
         SimdInstructionWidthAmd = 0x4042,
 
@@ -1168,7 +1168,7 @@ c_enum! {
         ///
         /// `CL_DEVICE_WAVEFRONT_WIDTH_AMD`, of type `cl_uint`. With
         /// `cl_amd_device_attribute_query`.
-        /// [Specification](https://registry.khronos.org/OpenCL/extensions/amd/)
+        /// [Specification](https://registry.khronos.org/OpenCL/extensions/amd/cl_amd_device_attribute_query.txt)
         #[doc(alias = "CL_DEVICE_WAVEFRONT_WIDTH_AMD")]
         WavefrontWidthAmd = 0x4043,
 
@@ -1176,7 +1176,7 @@ c_enum! {
         ///
         /// `CL_DEVICE_GLOBAL_MEM_CHANNELS_AMD`, of type `cl_uint`. With
         /// `cl_amd_device_attribute_query`.
-        /// [Specification](https://registry.khronos.org/OpenCL/extensions/amd/)
+        /// [Specification](https://registry.khronos.org/OpenCL/extensions/amd/cl_amd_device_attribute_query.txt)
         #[doc(alias = "CL_DEVICE_GLOBAL_MEM_CHANNELS_AMD")]
         GlobalMemChannelsAmd = 0x4044,
 
@@ -1184,7 +1184,7 @@ c_enum! {
         ///
         /// `CL_DEVICE_GLOBAL_MEM_CHANNEL_BANKS_AMD`, of type `cl_uint`. With
         /// `cl_amd_device_attribute_query`.
-        /// [Specification](https://registry.khronos.org/OpenCL/extensions/amd/)
+        /// [Specification](https://registry.khronos.org/OpenCL/extensions/amd/cl_amd_device_attribute_query.txt)
         #[doc(alias = "CL_DEVICE_GLOBAL_MEM_CHANNEL_BANKS_AMD")]
         GlobalMemChannelBanksAmd = 0x4045,
 
@@ -1192,7 +1192,7 @@ c_enum! {
         ///
         /// `CL_DEVICE_GLOBAL_MEM_CHANNEL_BANK_WIDTH_AMD`, of type `cl_uint`. With
         /// `cl_amd_device_attribute_query`.
-        /// [Specification](https://registry.khronos.org/OpenCL/extensions/amd/)
+        /// [Specification](https://registry.khronos.org/OpenCL/extensions/amd/cl_amd_device_attribute_query.txt)
         #[doc(alias = "CL_DEVICE_GLOBAL_MEM_CHANNEL_BANK_WIDTH_AMD")]
         GlobalMemChannelBankWidthAmd = 0x4046,
 
@@ -1200,7 +1200,7 @@ c_enum! {
         ///
         /// `CL_DEVICE_LOCAL_MEM_SIZE_PER_COMPUTE_UNIT_AMD`, of type `cl_uint`. With
         /// `cl_amd_device_attribute_query`.
-        /// [Specification](https://registry.khronos.org/OpenCL/extensions/amd/)
+        /// [Specification](https://registry.khronos.org/OpenCL/extensions/amd/cl_amd_device_attribute_query.txt)
         #[doc(alias = "CL_DEVICE_LOCAL_MEM_SIZE_PER_COMPUTE_UNIT_AMD")]
         LocalMemSizePerComputeUnitAmd = 0x4047,
 
@@ -1208,7 +1208,7 @@ c_enum! {
         ///
         /// `CL_DEVICE_LOCAL_MEM_BANKS_AMD`, of type `cl_uint`. With
         /// `cl_amd_device_attribute_query`.
-        /// [Specification](https://registry.khronos.org/OpenCL/extensions/amd/)
+        /// [Specification](https://registry.khronos.org/OpenCL/extensions/amd/cl_amd_device_attribute_query.txt)
         #[doc(alias = "CL_DEVICE_LOCAL_MEM_BANKS_AMD")]
         LocalMemBanksAmd = 0x4048,
 
@@ -1216,21 +1216,21 @@ c_enum! {
         ///
         /// `CL_DEVICE_THREAD_TRACE_SUPPORTED_AMD`, of type `cl_bool`. With
         /// `cl_amd_device_attribute_query`.
-        /// [Specification](https://registry.khronos.org/OpenCL/extensions/amd/)
+        /// [Specification](https://registry.khronos.org/OpenCL/extensions/amd/cl_amd_device_attribute_query.txt)
         #[doc(alias = "CL_DEVICE_THREAD_TRACE_SUPPORTED_AMD")]
         ThreadTraceSupportedAmd = 0x4049,
 
         /// The major number of the graphics architecture.
         ///
         /// `CL_DEVICE_GFXIP_MAJOR_AMD`, of type `cl_uint`. With `cl_amd_device_attribute_query`.
-        /// [Specification](https://registry.khronos.org/OpenCL/extensions/amd/)
+        /// [Specification](https://registry.khronos.org/OpenCL/extensions/amd/cl_amd_device_attribute_query.txt)
         #[doc(alias = "CL_DEVICE_GFXIP_MAJOR_AMD")]
         GfxipMajorAmd = 0x404A,
 
         /// The minor number of the graphics architecture.
         ///
         /// `CL_DEVICE_GFXIP_MINOR_AMD`, of type `cl_uint`. With `cl_amd_device_attribute_query`.
-        /// [Specification](https://registry.khronos.org/OpenCL/extensions/amd/)
+        /// [Specification](https://registry.khronos.org/OpenCL/extensions/amd/cl_amd_device_attribute_query.txt)
         #[doc(alias = "CL_DEVICE_GFXIP_MINOR_AMD")]
         GfxipMinorAmd = 0x404B,
 
@@ -1238,7 +1238,7 @@ c_enum! {
         ///
         /// `CL_DEVICE_AVAILABLE_ASYNC_QUEUES_AMD`, of type `cl_uint`. With
         /// `cl_amd_device_attribute_query`.
-        /// [Specification](https://registry.khronos.org/OpenCL/extensions/amd/)
+        /// [Specification](https://registry.khronos.org/OpenCL/extensions/amd/cl_amd_device_attribute_query.txt)
         #[doc(alias = "CL_DEVICE_AVAILABLE_ASYNC_QUEUES_AMD")]
         AvailableAsyncQueuesAmd = 0x404C,
 
@@ -1284,7 +1284,7 @@ c_enum! {
         ///
         /// `CL_DEVICE_ME_VERSION_INTEL`, of type `cl_uint`. With
         /// `cl_intel_advanced_motion_estimation`.
-        /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/)
+        /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_advanced_motion_estimation.txt)
         #[doc(alias = "CL_DEVICE_ME_VERSION_INTEL")]
         MeVersionIntel = 0x407E,
 
@@ -1292,14 +1292,14 @@ c_enum! {
         ///
         /// `CL_DEVICE_EXT_MEM_PADDING_IN_BYTES_QCOM`, of type `size_t`. With
         /// `cl_qcom_ext_host_ptr`.
-        /// [Specification](https://registry.khronos.org/OpenCL/extensions/qcom/)
+        /// [Specification](https://registry.khronos.org/OpenCL/extensions/qcom/cl_qcom_ext_host_ptr.txt)
         #[doc(alias = "CL_DEVICE_EXT_MEM_PADDING_IN_BYTES_QCOM")]
         ExtMemPaddingInBytesQcom = 0x40A0,
 
         /// The device's page size. In bytes.
         ///
         /// `CL_DEVICE_PAGE_SIZE_QCOM`, of type `size_t`. With `cl_qcom_ext_host_ptr`.
-        /// [Specification](https://registry.khronos.org/OpenCL/extensions/qcom/)
+        /// [Specification](https://registry.khronos.org/OpenCL/extensions/qcom/cl_qcom_ext_host_ptr.txt)
         #[doc(alias = "CL_DEVICE_PAGE_SIZE_QCOM")]
         PageSizeQcom = 0x40A1,
 
@@ -1307,14 +1307,14 @@ c_enum! {
         ///
         /// `CL_DEVICE_SVM_CAPABILITIES_ARM`, of type `cl_device_svm_capabilities_arm`. With
         /// `cl_arm_shared_virtual_memory`.
-        /// [Specification](https://registry.khronos.org/OpenCL/extensions/arm/)
+        /// [Specification](https://registry.khronos.org/OpenCL/extensions/arm/cl_arm_shared_virtual_memory.txt)
         #[doc(alias = "CL_DEVICE_SVM_CAPABILITIES_ARM")]
         SvmCapabilitiesArm = 0x40B6,
 
         /// One bit for each core that is present.
         ///
         /// `CL_DEVICE_COMPUTE_UNITS_BITFIELD_ARM`, of type `cl_ulong`. With `cl_arm_core_id`.
-        /// [Specification](https://registry.khronos.org/OpenCL/extensions/arm/)
+        /// [Specification](https://registry.khronos.org/OpenCL/extensions/arm/cl_arm_core_id.txt)
         #[doc(alias = "CL_DEVICE_COMPUTE_UNITS_BITFIELD_ARM")]
         ComputeUnitsBitfieldArm = 0x40BF,
 
@@ -1322,9 +1322,32 @@ c_enum! {
         ///
         /// `CL_DEVICE_MEMORY_CAPABILITIES_IMG`, of type `cl_mem_alloc_flags_img`. With
         /// `cl_img_mem_properties`.
-        /// [Specification](https://registry.khronos.org/OpenCL/extensions/img/)
+        /// [Specification](https://registry.khronos.org/OpenCL/extensions/img/cl_img_mem_properties.html)
         #[doc(alias = "CL_DEVICE_MEMORY_CAPABILITIES_IMG")]
         MemoryCapabilitiesImg = 0x40D8,
+
+        /// The shared virtual memory that remains under work-group protection.
+        ///
+        /// `CL_DEVICE_WORKGROUP_PROTECTION_SVM_CAPABILITIES_IMG`, of type
+        /// `cl_device_svm_capabilities`. With `cl_img_safety_mechanisms`.
+        /// [Specification](https://github.com/KhronosGroup/OpenCL-Docs/blob/main/extensions/cl_img_safety_mechanisms.asciidoc)
+        #[doc(alias = "CL_DEVICE_WORKGROUP_PROTECTION_SVM_CAPABILITIES_IMG")]
+        WorkgroupProtectionSvmCapabilitiesImg = 0x40DA,
+
+        /// The device-side enqueue that remains under work-group protection.
+        ///
+        /// `CL_DEVICE_WORKGROUP_PROTECTION_DEVICE_ENQUEUE_CAPABILITIES_IMG`, of type
+        /// `cl_device_device_enqueue_capabilities`. With `cl_img_safety_mechanisms`.
+        /// [Specification](https://github.com/KhronosGroup/OpenCL-Docs/blob/main/extensions/cl_img_safety_mechanisms.asciidoc)
+        #[doc(alias = "CL_DEVICE_WORKGROUP_PROTECTION_DEVICE_ENQUEUE_CAPABILITIES_IMG")]
+        WorkgroupProtectionDeviceEnqueueCapabilitiesImg = 0x40DB,
+
+        /// The memory set aside for safety mechanisms. In bytes.
+        ///
+        /// `CL_DEVICE_SAFETY_MEM_SIZE_IMG`, of type `cl_ulong`. With `cl_img_safety_mechanisms`.
+        /// [Specification](https://github.com/KhronosGroup/OpenCL-Docs/blob/main/extensions/cl_img_safety_mechanisms.asciidoc)
+        #[doc(alias = "CL_DEVICE_SAFETY_MEM_SIZE_IMG")]
+        SafetyMemSizeImg = 0x40DC,
 
         /// The SPIR versions that the device accepts.
         ///
@@ -1337,7 +1360,7 @@ c_enum! {
         ///
         /// `CL_DEVICE_SIMULTANEOUS_INTEROPS_INTEL`, of type `cl_uint[]`. With
         /// `cl_intel_simultaneous_sharing`.
-        /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/)
+        /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_simultaneous_sharing.txt)
         #[doc(alias = "CL_DEVICE_SIMULTANEOUS_INTEROPS_INTEL")]
         SimultaneousInteropsIntel = 0x4104,
 
@@ -1345,7 +1368,7 @@ c_enum! {
         ///
         /// `CL_DEVICE_NUM_SIMULTANEOUS_INTEROPS_INTEL`, of type `cl_uint`. With
         /// `cl_intel_simultaneous_sharing`.
-        /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/)
+        /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_simultaneous_sharing.txt)
         #[doc(alias = "CL_DEVICE_NUM_SIMULTANEOUS_INTEROPS_INTEL")]
         NumSimultaneousInteropsIntel = 0x4105,
 
@@ -1353,7 +1376,7 @@ c_enum! {
         ///
         /// `CL_DEVICE_SUB_GROUP_SIZES_INTEL`, of type `size_t[]`. With
         /// `cl_intel_required_subgroup_size`.
-        /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/)
+        /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_required_subgroup_size.html)
         #[doc(alias = "CL_DEVICE_SUB_GROUP_SIZES_INTEL")]
         SubGroupSizesIntel = 0x4108,
 
@@ -1361,7 +1384,7 @@ c_enum! {
         ///
         /// `CL_DEVICE_AVC_ME_VERSION_INTEL`, of type `cl_uint`. With
         /// `cl_intel_device_side_avc_motion_estimation`.
-        /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/)
+        /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_device_side_avc_motion_estimation.txt)
         #[doc(alias = "CL_DEVICE_AVC_ME_VERSION_INTEL")]
         AvcMeVersionIntel = 0x410B,
 
@@ -1369,7 +1392,7 @@ c_enum! {
         ///
         /// `CL_DEVICE_AVC_ME_SUPPORTS_TEXTURE_SAMPLER_USE_INTEL`, of type `cl_bool`. With
         /// `cl_intel_device_side_avc_motion_estimation`.
-        /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/)
+        /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_device_side_avc_motion_estimation.txt)
         #[doc(alias = "CL_DEVICE_AVC_ME_SUPPORTS_TEXTURE_SAMPLER_USE_INTEL")]
         AvcMeSupportsTextureSamplerUseIntel = 0x410C,
 
@@ -1377,7 +1400,7 @@ c_enum! {
         ///
         /// `CL_DEVICE_AVC_ME_SUPPORTS_PREEMPTION_INTEL`, of type `cl_bool`. With
         /// `cl_intel_device_side_avc_motion_estimation`.
-        /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/)
+        /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_device_side_avc_motion_estimation.txt)
         #[doc(alias = "CL_DEVICE_AVC_ME_SUPPORTS_PREEMPTION_INTEL")]
         AvcMeSupportsPreemptionIntel = 0x410D,
 
@@ -1392,14 +1415,14 @@ c_enum! {
         /// The widest planar YUV image. In pixels.
         ///
         /// `CL_DEVICE_PLANAR_YUV_MAX_WIDTH_INTEL`, of type `size_t`. With `cl_intel_planar_yuv`.
-        /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/)
+        /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_planar_yuv.html)
         #[doc(alias = "CL_DEVICE_PLANAR_YUV_MAX_WIDTH_INTEL")]
         PlanarYuvMaxWidthIntel = 0x417E,
 
         /// The tallest planar YUV image. In pixels.
         ///
         /// `CL_DEVICE_PLANAR_YUV_MAX_HEIGHT_INTEL`, of type `size_t`. With `cl_intel_planar_yuv`.
-        /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/)
+        /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_planar_yuv.html)
         #[doc(alias = "CL_DEVICE_PLANAR_YUV_MAX_HEIGHT_INTEL")]
         PlanarYuvMaxHeightIntel = 0x417F,
 
@@ -1407,7 +1430,7 @@ c_enum! {
         ///
         /// `CL_DEVICE_QUEUE_FAMILY_PROPERTIES_INTEL`, of type
         /// `cl_queue_family_properties_intel[]`. With `cl_intel_command_queue_families`.
-        /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/)
+        /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_command_queue_families.html)
         #[doc(alias = "CL_DEVICE_QUEUE_FAMILY_PROPERTIES_INTEL")]
         QueueFamilyPropertiesIntel = 0x418B,
 
@@ -1416,7 +1439,7 @@ c_enum! {
         /// `CL_DEVICE_HOST_MEM_CAPABILITIES_INTEL`, of type
         /// `cl_device_unified_shared_memory_capabilities_intel`. With
         /// `cl_intel_unified_shared_memory`.
-        /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/)
+        /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_unified_shared_memory.html)
         #[doc(alias = "CL_DEVICE_HOST_MEM_CAPABILITIES_INTEL")]
         HostMemCapabilitiesIntel = 0x4190,
 
@@ -1425,7 +1448,7 @@ c_enum! {
         /// `CL_DEVICE_DEVICE_MEM_CAPABILITIES_INTEL`, of type
         /// `cl_device_unified_shared_memory_capabilities_intel`. With
         /// `cl_intel_unified_shared_memory`.
-        /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/)
+        /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_unified_shared_memory.html)
         #[doc(alias = "CL_DEVICE_DEVICE_MEM_CAPABILITIES_INTEL")]
         DeviceMemCapabilitiesIntel = 0x4191,
 
@@ -1434,7 +1457,7 @@ c_enum! {
         /// `CL_DEVICE_SINGLE_DEVICE_SHARED_MEM_CAPABILITIES_INTEL`, of type
         /// `cl_device_unified_shared_memory_capabilities_intel`. With
         /// `cl_intel_unified_shared_memory`.
-        /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/)
+        /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_unified_shared_memory.html)
         #[doc(alias = "CL_DEVICE_SINGLE_DEVICE_SHARED_MEM_CAPABILITIES_INTEL")]
         SingleDeviceSharedMemCapabilitiesIntel = 0x4192,
 
@@ -1443,7 +1466,7 @@ c_enum! {
         /// `CL_DEVICE_CROSS_DEVICE_SHARED_MEM_CAPABILITIES_INTEL`, of type
         /// `cl_device_unified_shared_memory_capabilities_intel`. With
         /// `cl_intel_unified_shared_memory`.
-        /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/)
+        /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_unified_shared_memory.html)
         #[doc(alias = "CL_DEVICE_CROSS_DEVICE_SHARED_MEM_CAPABILITIES_INTEL")]
         CrossDeviceSharedMemCapabilitiesIntel = 0x4193,
 
@@ -1452,14 +1475,14 @@ c_enum! {
         /// `CL_DEVICE_SHARED_SYSTEM_MEM_CAPABILITIES_INTEL`, of type
         /// `cl_device_unified_shared_memory_capabilities_intel`. With
         /// `cl_intel_unified_shared_memory`.
-        /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/)
+        /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_unified_shared_memory.html)
         #[doc(alias = "CL_DEVICE_SHARED_SYSTEM_MEM_CAPABILITIES_INTEL")]
         SharedSystemMemCapabilitiesIntel = 0x4194,
 
         /// One bit for each job slot that a queue can choose.
         ///
         /// `CL_DEVICE_JOB_SLOTS_ARM`, of type `cl_uint`. With `cl_arm_job_slot_selection`.
-        /// [Specification](https://registry.khronos.org/OpenCL/extensions/arm/)
+        /// [Specification](https://registry.khronos.org/OpenCL/extensions/arm/cl_arm_job_slot_selection.txt)
         #[doc(alias = "CL_DEVICE_JOB_SLOTS_ARM")]
         JobSlotsArm = 0x41E0,
 
@@ -1467,14 +1490,14 @@ c_enum! {
         ///
         /// `CL_DEVICE_SCHEDULING_CONTROLS_CAPABILITIES_ARM`, of type
         /// `cl_device_scheduling_controls_capabilities_arm`. With `cl_arm_scheduling_controls`.
-        /// [Specification](https://registry.khronos.org/OpenCL/extensions/arm/)
+        /// [Specification](https://registry.khronos.org/OpenCL/extensions/arm/cl_arm_scheduling_controls.html)
         #[doc(alias = "CL_DEVICE_SCHEDULING_CONTROLS_CAPABILITIES_ARM")]
         SchedulingControlsCapabilitiesArm = 0x41E4,
 
         /// The most warps that a compute unit can run.
         ///
         /// `CL_DEVICE_MAX_WARP_COUNT_ARM`, of type `cl_uint`. With `cl_arm_scheduling_controls`.
-        /// [Specification](https://registry.khronos.org/OpenCL/extensions/arm/)
+        /// [Specification](https://registry.khronos.org/OpenCL/extensions/arm/cl_arm_scheduling_controls.html)
         #[doc(alias = "CL_DEVICE_MAX_WARP_COUNT_ARM")]
         MaxWarpCountArm = 0x41EA,
 
@@ -1482,7 +1505,7 @@ c_enum! {
         ///
         /// `CL_DEVICE_SUPPORTED_REGISTER_ALLOCATIONS_ARM`, of type `cl_int[]`. With
         /// `cl_arm_scheduling_controls`.
-        /// [Specification](https://registry.khronos.org/OpenCL/extensions/arm/)
+        /// [Specification](https://registry.khronos.org/OpenCL/extensions/arm/cl_arm_scheduling_controls.html)
         #[doc(alias = "CL_DEVICE_SUPPORTED_REGISTER_ALLOCATIONS_ARM")]
         SupportedRegisterAllocationsArm = 0x41EB,
 
@@ -1491,7 +1514,7 @@ c_enum! {
         /// `CL_DEVICE_CONTROLLED_TERMINATION_CAPABILITIES_ARM`, of type
         /// `cl_device_controlled_termination_capabilities_arm`. With
         /// `cl_arm_controlled_kernel_termination`.
-        /// [Specification](https://registry.khronos.org/OpenCL/extensions/arm/)
+        /// [Specification](https://registry.khronos.org/OpenCL/extensions/arm/cl_arm_controlled_kernel_termination.html)
         #[doc(alias = "CL_DEVICE_CONTROLLED_TERMINATION_CAPABILITIES_ARM")]
         ControlledTerminationCapabilitiesArm = 0x41EE,
 
@@ -1531,14 +1554,14 @@ c_enum! {
         ///
         /// `CL_DEVICE_IP_VERSION_INTEL`, of type `cl_version`. With
         /// `cl_intel_device_attribute_query`.
-        /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/)
+        /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_device_attribute_query.html)
         #[doc(alias = "CL_DEVICE_IP_VERSION_INTEL")]
         IpVersionIntel = 0x4250,
 
         /// The number of the chip model.
         ///
         /// `CL_DEVICE_ID_INTEL`, of type `cl_uint`. With `cl_intel_device_attribute_query`.
-        /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/)
+        /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_device_attribute_query.html)
         #[doc(alias = "CL_DEVICE_ID_INTEL")]
         IdIntel = 0x4251,
 
@@ -1546,7 +1569,7 @@ c_enum! {
         ///
         /// `CL_DEVICE_NUM_SLICES_INTEL`, of type `cl_uint`. With
         /// `cl_intel_device_attribute_query`.
-        /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/)
+        /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_device_attribute_query.html)
         #[doc(alias = "CL_DEVICE_NUM_SLICES_INTEL")]
         NumSlicesIntel = 0x4252,
 
@@ -1554,7 +1577,7 @@ c_enum! {
         ///
         /// `CL_DEVICE_NUM_SUB_SLICES_PER_SLICE_INTEL`, of type `cl_uint`. With
         /// `cl_intel_device_attribute_query`.
-        /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/)
+        /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_device_attribute_query.html)
         #[doc(alias = "CL_DEVICE_NUM_SUB_SLICES_PER_SLICE_INTEL")]
         NumSubSlicesPerSliceIntel = 0x4253,
 
@@ -1562,7 +1585,7 @@ c_enum! {
         ///
         /// `CL_DEVICE_NUM_EUS_PER_SUB_SLICE_INTEL`, of type `cl_uint`. With
         /// `cl_intel_device_attribute_query`.
-        /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/)
+        /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_device_attribute_query.html)
         #[doc(alias = "CL_DEVICE_NUM_EUS_PER_SUB_SLICE_INTEL")]
         NumEusPerSubSliceIntel = 0x4254,
 
@@ -1570,7 +1593,7 @@ c_enum! {
         ///
         /// `CL_DEVICE_NUM_THREADS_PER_EU_INTEL`, of type `cl_uint`. With
         /// `cl_intel_device_attribute_query`.
-        /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/)
+        /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_device_attribute_query.html)
         #[doc(alias = "CL_DEVICE_NUM_THREADS_PER_EU_INTEL")]
         NumThreadsPerEuIntel = 0x4255,
 
@@ -1578,7 +1601,7 @@ c_enum! {
         ///
         /// `CL_DEVICE_FEATURE_CAPABILITIES_INTEL`, of type `cl_device_feature_capabilities_intel`.
         /// With `cl_intel_device_attribute_query`.
-        /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/)
+        /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_device_attribute_query.html)
         #[doc(alias = "CL_DEVICE_FEATURE_CAPABILITIES_INTEL")]
         FeatureCapabilitiesIntel = 0x4256,
         Unknown(Unnamed<DeviceInfo>) = 0x7FFFFFFF,
@@ -2629,6 +2652,19 @@ const NAMES: &[Name] = &[
     Name::new("CL_DEVICE_MEMORY_CAPABILITIES_IMG", 0x40D8)
         .returns("cl_mem_alloc_flags_img")
         .extension("cl_img_mem_properties")
+        .topic("memory"),
+    Name::new("CL_DEVICE_WORKGROUP_PROTECTION_SVM_CAPABILITIES_IMG", 0x40DA)
+        .returns("cl_device_svm_capabilities")
+        .extension("cl_img_safety_mechanisms")
+        .topic("memory"),
+    Name::new("CL_DEVICE_WORKGROUP_PROTECTION_DEVICE_ENQUEUE_CAPABILITIES_IMG", 0x40DB)
+        .returns("cl_device_device_enqueue_capabilities")
+        .extension("cl_img_safety_mechanisms")
+        .topic("queues"),
+    Name::new("CL_DEVICE_SAFETY_MEM_SIZE_IMG", 0x40DC)
+        .returns("cl_ulong")
+        .extension("cl_img_safety_mechanisms")
+        .unit("bytes")
         .topic("memory"),
     Name::new("CL_DEVICE_SPIR_VERSIONS", 0x40E0)
         .returns("char[]")

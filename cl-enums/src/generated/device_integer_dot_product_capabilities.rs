@@ -6,7 +6,7 @@ c_flags! {
     /// The inputs that integer dot products accept.
     ///
     /// `cl_device_integer_dot_product_capabilities` in C.
-    /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html)
+    /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#cl_device_integer_dot_product_capabilities)
     #[doc(alias = "cl_device_integer_dot_product_capabilities")]
     pub struct DeviceIntegerDotProductCapabilities(
         cl_device_integer_dot_product_capabilities,

@@ -6,7 +6,7 @@ c_flags! {
     /// The clocks that a kernel can read.
     ///
     /// `cl_device_kernel_clock_capabilities_khr` in C.
-    /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html)
+    /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#cl_device_kernel_clock_capabilities_khr)
     #[doc(alias = "cl_device_kernel_clock_capabilities_khr")]
     pub struct DeviceKernelClockCapabilitiesKhr(cl_device_kernel_clock_capabilities_khr);
 

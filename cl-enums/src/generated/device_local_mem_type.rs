@@ -6,7 +6,7 @@ c_enum! {
     /// What a device's local memory is made of.
     ///
     /// `cl_device_local_mem_type` in C.
-    /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html)
+    /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#cl_device_local_mem_type)
     #[doc(alias = "cl_device_local_mem_type")]
     #[repr(u32)]
     pub enum DeviceLocalMemType {

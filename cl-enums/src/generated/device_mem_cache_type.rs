@@ -6,7 +6,7 @@ c_enum! {
     /// How a device caches global memory.
     ///
     /// `cl_device_mem_cache_type` in C.
-    /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html)
+    /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#cl_device_mem_cache_type)
     #[doc(alias = "cl_device_mem_cache_type")]
     #[repr(u32)]
     pub enum DeviceMemCacheType {

@@ -6,7 +6,7 @@ c_enum! {
     /// A way to split a device.
     ///
     /// `cl_device_partition_property` in C.
-    /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html)
+    /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#cl_device_partition_property)
     #[doc(alias = "cl_device_partition_property")]
     #[repr(isize)]
     pub enum DevicePartitionProperty {
@@ -26,7 +26,7 @@ c_enum! {
         ByAffinityDomain = 0x1088,
 
         /// `CL_DEVICE_PARTITION_BY_NAMES_INTEL`. With `cl_intel_device_partition_by_names`.
-        /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/)
+        /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_device_partition_by_names.txt)
         #[doc(alias = "CL_DEVICE_PARTITION_BY_NAMES_INTEL")]
         ByNamesIntel = 0x4052,
         Unknown(Unnamed<DevicePartitionProperty, isize>) = 0x7FFFFFFF,

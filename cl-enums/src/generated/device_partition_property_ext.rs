@@ -6,7 +6,7 @@ c_enum! {
     /// A way to split a device with the device fission extension.
     ///
     /// `cl_device_partition_property_ext` in C.
-    /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html)
+    /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#cl_device_partition_property_ext)
     #[doc(alias = "cl_device_partition_property_ext")]
     #[repr(u64)]
     pub enum DevicePartitionPropertyExt {

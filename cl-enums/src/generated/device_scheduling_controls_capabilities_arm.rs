@@ -6,7 +6,7 @@ c_flags! {
     /// Scheduling controls of Arm devices.
     ///
     /// `cl_device_scheduling_controls_capabilities_arm` in C.
-    /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html)
+    /// [Specification](https://registry.khronos.org/OpenCL/extensions/arm/cl_arm_scheduling_controls.html)
     #[doc(alias = "cl_device_scheduling_controls_capabilities_arm")]
     pub struct DeviceSchedulingControlsCapabilitiesArm(
         cl_device_scheduling_controls_capabilities_arm,
@@ -14,44 +14,44 @@ c_flags! {
 
     impl DeviceSchedulingControlsCapabilitiesArm {
         /// `CL_DEVICE_SCHEDULING_KERNEL_BATCHING_ARM`. With `cl_arm_scheduling_controls`.
-        /// [Specification](https://registry.khronos.org/OpenCL/extensions/arm/)
+        /// [Specification](https://registry.khronos.org/OpenCL/extensions/arm/cl_arm_scheduling_controls.html)
         #[doc(alias = "CL_DEVICE_SCHEDULING_KERNEL_BATCHING_ARM")]
         pub const KERNEL_BATCHING_ARM: Self = Self(1 << 0);
 
         /// `CL_DEVICE_SCHEDULING_WORKGROUP_BATCH_SIZE_ARM`. With `cl_arm_scheduling_controls`.
-        /// [Specification](https://registry.khronos.org/OpenCL/extensions/arm/)
+        /// [Specification](https://registry.khronos.org/OpenCL/extensions/arm/cl_arm_scheduling_controls.html)
         #[doc(alias = "CL_DEVICE_SCHEDULING_WORKGROUP_BATCH_SIZE_ARM")]
         pub const WORKGROUP_BATCH_SIZE_ARM: Self = Self(1 << 1);
 
         /// `CL_DEVICE_SCHEDULING_WORKGROUP_BATCH_SIZE_MODIFIER_ARM`. With
         /// `cl_arm_scheduling_controls`.
-        /// [Specification](https://registry.khronos.org/OpenCL/extensions/arm/)
+        /// [Specification](https://registry.khronos.org/OpenCL/extensions/arm/cl_arm_scheduling_controls.html)
         #[doc(alias = "CL_DEVICE_SCHEDULING_WORKGROUP_BATCH_SIZE_MODIFIER_ARM")]
         pub const WORKGROUP_BATCH_SIZE_MODIFIER_ARM: Self = Self(1 << 2);
 
         /// `CL_DEVICE_SCHEDULING_DEFERRED_FLUSH_ARM`. With `cl_arm_scheduling_controls`.
-        /// [Specification](https://registry.khronos.org/OpenCL/extensions/arm/)
+        /// [Specification](https://registry.khronos.org/OpenCL/extensions/arm/cl_arm_scheduling_controls.html)
         #[doc(alias = "CL_DEVICE_SCHEDULING_DEFERRED_FLUSH_ARM")]
         pub const DEFERRED_FLUSH_ARM: Self = Self(1 << 3);
 
         /// `CL_DEVICE_SCHEDULING_REGISTER_ALLOCATION_ARM`. With `cl_arm_scheduling_controls`.
-        /// [Specification](https://registry.khronos.org/OpenCL/extensions/arm/)
+        /// [Specification](https://registry.khronos.org/OpenCL/extensions/arm/cl_arm_scheduling_controls.html)
         #[doc(alias = "CL_DEVICE_SCHEDULING_REGISTER_ALLOCATION_ARM")]
         pub const REGISTER_ALLOCATION_ARM: Self = Self(1 << 4);
 
         /// `CL_DEVICE_SCHEDULING_WARP_THROTTLING_ARM`. With `cl_arm_scheduling_controls`.
-        /// [Specification](https://registry.khronos.org/OpenCL/extensions/arm/)
+        /// [Specification](https://registry.khronos.org/OpenCL/extensions/arm/cl_arm_scheduling_controls.html)
         #[doc(alias = "CL_DEVICE_SCHEDULING_WARP_THROTTLING_ARM")]
         pub const WARP_THROTTLING_ARM: Self = Self(1 << 5);
 
         /// `CL_DEVICE_SCHEDULING_COMPUTE_UNIT_BATCH_QUEUE_SIZE_ARM`. With
         /// `cl_arm_scheduling_controls`.
-        /// [Specification](https://registry.khronos.org/OpenCL/extensions/arm/)
+        /// [Specification](https://registry.khronos.org/OpenCL/extensions/arm/cl_arm_scheduling_controls.html)
         #[doc(alias = "CL_DEVICE_SCHEDULING_COMPUTE_UNIT_BATCH_QUEUE_SIZE_ARM")]
         pub const COMPUTE_UNIT_BATCH_QUEUE_SIZE_ARM: Self = Self(1 << 6);
 
         /// `CL_DEVICE_SCHEDULING_COMPUTE_UNIT_LIMIT_ARM`. With `cl_arm_scheduling_controls`.
-        /// [Specification](https://registry.khronos.org/OpenCL/extensions/arm/)
+        /// [Specification](https://registry.khronos.org/OpenCL/extensions/arm/cl_arm_scheduling_controls.html)
         #[doc(alias = "CL_DEVICE_SCHEDULING_COMPUTE_UNIT_LIMIT_ARM")]
         pub const COMPUTE_UNIT_LIMIT_ARM: Self = Self(1 << 7);
     }

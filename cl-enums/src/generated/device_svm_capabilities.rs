@@ -6,7 +6,7 @@ c_flags! {
     /// Kinds of shared virtual memory.
     ///
     /// `cl_device_svm_capabilities` in C.
-    /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html)
+    /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#cl_device_svm_capabilities)
     #[doc(alias = "cl_device_svm_capabilities")]
     pub struct DeviceSvmCapabilities(cl_device_svm_capabilities);
 

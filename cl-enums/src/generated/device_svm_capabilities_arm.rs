@@ -6,28 +6,28 @@ c_flags! {
     /// Kinds of shared virtual memory in Arm's extension.
     ///
     /// `cl_device_svm_capabilities_arm` in C.
-    /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html)
+    /// [Specification](https://registry.khronos.org/OpenCL/extensions/arm/cl_arm_shared_virtual_memory.txt)
     #[doc(alias = "cl_device_svm_capabilities_arm")]
     pub struct DeviceSvmCapabilitiesArm(cl_device_svm_capabilities_arm);
 
     impl DeviceSvmCapabilitiesArm {
         /// `CL_DEVICE_SVM_COARSE_GRAIN_BUFFER_ARM`. With `cl_arm_shared_virtual_memory`.
-        /// [Specification](https://registry.khronos.org/OpenCL/extensions/arm/)
+        /// [Specification](https://registry.khronos.org/OpenCL/extensions/arm/cl_arm_shared_virtual_memory.txt)
         #[doc(alias = "CL_DEVICE_SVM_COARSE_GRAIN_BUFFER_ARM")]
         pub const COARSE_GRAIN_BUFFER_ARM: Self = Self(1 << 0);
 
         /// `CL_DEVICE_SVM_FINE_GRAIN_BUFFER_ARM`. With `cl_arm_shared_virtual_memory`.
-        /// [Specification](https://registry.khronos.org/OpenCL/extensions/arm/)
+        /// [Specification](https://registry.khronos.org/OpenCL/extensions/arm/cl_arm_shared_virtual_memory.txt)
         #[doc(alias = "CL_DEVICE_SVM_FINE_GRAIN_BUFFER_ARM")]
         pub const FINE_GRAIN_BUFFER_ARM: Self = Self(1 << 1);
 
         /// `CL_DEVICE_SVM_FINE_GRAIN_SYSTEM_ARM`. With `cl_arm_shared_virtual_memory`.
-        /// [Specification](https://registry.khronos.org/OpenCL/extensions/arm/)
+        /// [Specification](https://registry.khronos.org/OpenCL/extensions/arm/cl_arm_shared_virtual_memory.txt)
         #[doc(alias = "CL_DEVICE_SVM_FINE_GRAIN_SYSTEM_ARM")]
         pub const FINE_GRAIN_SYSTEM_ARM: Self = Self(1 << 2);
 
         /// `CL_DEVICE_SVM_ATOMICS_ARM`. With `cl_arm_shared_virtual_memory`.
-        /// [Specification](https://registry.khronos.org/OpenCL/extensions/arm/)
+        /// [Specification](https://registry.khronos.org/OpenCL/extensions/arm/cl_arm_shared_virtual_memory.txt)
         #[doc(alias = "CL_DEVICE_SVM_ATOMICS_ARM")]
         pub const ATOMICS_ARM: Self = Self(1 << 3);
     }

@@ -6,7 +6,7 @@ c_flags! {
     /// What a device can terminate.
     ///
     /// `cl_device_terminate_capability_khr` in C.
-    /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html)
+    /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#cl_device_terminate_capability_khr)
     #[doc(alias = "cl_device_terminate_capability_khr")]
     pub struct DeviceTerminateCapabilityKhr(cl_device_terminate_capability_khr);
 

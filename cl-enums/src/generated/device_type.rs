@@ -6,7 +6,7 @@ c_flags! {
     /// Kinds of device.
     ///
     /// `cl_device_type` in C.
-    /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html)
+    /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#cl_device_type)
     #[doc(alias = "cl_device_type")]
     pub struct DeviceType(cl_device_type);
 

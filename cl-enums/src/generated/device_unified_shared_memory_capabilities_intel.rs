@@ -6,7 +6,7 @@ c_flags! {
     /// How a device can access unified shared memory.
     ///
     /// `cl_device_unified_shared_memory_capabilities_intel` in C.
-    /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html)
+    /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_unified_shared_memory.html)
     #[doc(alias = "cl_device_unified_shared_memory_capabilities_intel")]
     pub struct DeviceUnifiedSharedMemoryCapabilitiesIntel(
         cl_device_unified_shared_memory_capabilities_intel,
@@ -14,24 +14,24 @@ c_flags! {
 
     impl DeviceUnifiedSharedMemoryCapabilitiesIntel {
         /// `CL_UNIFIED_SHARED_MEMORY_ACCESS_INTEL`. With `cl_intel_unified_shared_memory`.
-        /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/)
+        /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_unified_shared_memory.html)
         #[doc(alias = "CL_UNIFIED_SHARED_MEMORY_ACCESS_INTEL")]
         pub const ACCESS_INTEL: Self = Self(1 << 0);
 
         /// `CL_UNIFIED_SHARED_MEMORY_ATOMIC_ACCESS_INTEL`. With `cl_intel_unified_shared_memory`.
-        /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/)
+        /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_unified_shared_memory.html)
         #[doc(alias = "CL_UNIFIED_SHARED_MEMORY_ATOMIC_ACCESS_INTEL")]
         pub const ATOMIC_ACCESS_INTEL: Self = Self(1 << 1);
 
         /// `CL_UNIFIED_SHARED_MEMORY_CONCURRENT_ACCESS_INTEL`. With
         /// `cl_intel_unified_shared_memory`.
-        /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/)
+        /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_unified_shared_memory.html)
         #[doc(alias = "CL_UNIFIED_SHARED_MEMORY_CONCURRENT_ACCESS_INTEL")]
         pub const CONCURRENT_ACCESS_INTEL: Self = Self(1 << 2);
 
         /// `CL_UNIFIED_SHARED_MEMORY_CONCURRENT_ATOMIC_ACCESS_INTEL`. With
         /// `cl_intel_unified_shared_memory`.
-        /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/)
+        /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_unified_shared_memory.html)
         #[doc(alias = "CL_UNIFIED_SHARED_MEMORY_CONCURRENT_ATOMIC_ACCESS_INTEL")]
         pub const CONCURRENT_ATOMIC_ACCESS_INTEL: Self = Self(1 << 3);
     }

@@ -6,28 +6,28 @@ c_flags! {
     /// The performance hints that Intel's driver reports.
     ///
     /// `cl_diagnostic_verbose_level_intel` in C.
-    /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html)
+    /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_driver_diagnostics.txt)
     #[doc(alias = "cl_diagnostic_verbose_level_intel")]
     pub struct DiagnosticVerboseLevelIntel(cl_diagnostic_verbose_level_intel);
 
     impl DiagnosticVerboseLevelIntel {
         /// `CL_CONTEXT_DIAGNOSTICS_LEVEL_GOOD_INTEL`. With `cl_intel_driver_diagnostics`.
-        /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/)
+        /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_driver_diagnostics.txt)
         #[doc(alias = "CL_CONTEXT_DIAGNOSTICS_LEVEL_GOOD_INTEL")]
         pub const GOOD_INTEL: Self = Self(1 << 0);
 
         /// `CL_CONTEXT_DIAGNOSTICS_LEVEL_BAD_INTEL`. With `cl_intel_driver_diagnostics`.
-        /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/)
+        /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_driver_diagnostics.txt)
         #[doc(alias = "CL_CONTEXT_DIAGNOSTICS_LEVEL_BAD_INTEL")]
         pub const BAD_INTEL: Self = Self(1 << 1);
 
         /// `CL_CONTEXT_DIAGNOSTICS_LEVEL_NEUTRAL_INTEL`. With `cl_intel_driver_diagnostics`.
-        /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/)
+        /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_driver_diagnostics.txt)
         #[doc(alias = "CL_CONTEXT_DIAGNOSTICS_LEVEL_NEUTRAL_INTEL")]
         pub const NEUTRAL_INTEL: Self = Self(1 << 2);
 
         /// `CL_CONTEXT_DIAGNOSTICS_LEVEL_ALL_INTEL`. With `cl_intel_driver_diagnostics`.
-        /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/)
+        /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_driver_diagnostics.txt)
         #[doc(alias = "CL_CONTEXT_DIAGNOSTICS_LEVEL_ALL_INTEL")]
         pub const ALL_INTEL: Self = Self(0xFF);
     }

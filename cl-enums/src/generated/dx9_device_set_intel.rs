@@ -6,17 +6,17 @@ c_enum! {
     /// Which devices to list for a Direct3D 9 object.
     ///
     /// `cl_dx9_device_set_intel` in C.
-    /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html)
+    /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_dx9_media_sharing.txt)
     #[doc(alias = "cl_dx9_device_set_intel")]
     #[repr(u32)]
     pub enum Dx9DeviceSetIntel {
         /// `CL_PREFERRED_DEVICES_FOR_DX9_INTEL`. With `cl_intel_dx9_media_sharing`.
-        /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/)
+        /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_dx9_media_sharing.txt)
         #[doc(alias = "CL_PREFERRED_DEVICES_FOR_DX9_INTEL")]
         PreferredDevicesForDx9Intel = 0x4024,
 
         /// `CL_ALL_DEVICES_FOR_DX9_INTEL`. With `cl_intel_dx9_media_sharing`.
-        /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/)
+        /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_dx9_media_sharing.txt)
         #[doc(alias = "CL_ALL_DEVICES_FOR_DX9_INTEL")]
         AllDevicesForDx9Intel = 0x4025,
         Unknown(Unnamed<Dx9DeviceSetIntel>) = 0x7FFFFFFF,

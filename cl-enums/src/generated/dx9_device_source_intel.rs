@@ -6,22 +6,22 @@ c_enum! {
     /// The kind of Direct3D 9 object to find devices for.
     ///
     /// `cl_dx9_device_source_intel` in C.
-    /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html)
+    /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_dx9_media_sharing.txt)
     #[doc(alias = "cl_dx9_device_source_intel")]
     #[repr(u32)]
     pub enum Dx9DeviceSourceIntel {
         /// `CL_D3D9_DEVICE_INTEL`. With `cl_intel_dx9_media_sharing`.
-        /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/)
+        /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_dx9_media_sharing.txt)
         #[doc(alias = "CL_D3D9_DEVICE_INTEL")]
         D3d9DeviceIntel = 0x4022,
 
         /// `CL_D3D9EX_DEVICE_INTEL`. With `cl_intel_dx9_media_sharing`.
-        /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/)
+        /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_dx9_media_sharing.txt)
         #[doc(alias = "CL_D3D9EX_DEVICE_INTEL")]
         D3d9exDeviceIntel = 0x4070,
 
         /// `CL_DXVA_DEVICE_INTEL`. With `cl_intel_dx9_media_sharing`.
-        /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/)
+        /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_dx9_media_sharing.txt)
         #[doc(alias = "CL_DXVA_DEVICE_INTEL")]
         DxvaDeviceIntel = 0x4071,
         Unknown(Unnamed<Dx9DeviceSourceIntel>) = 0x7FFFFFFF,

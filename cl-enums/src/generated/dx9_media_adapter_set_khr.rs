@@ -6,7 +6,7 @@ c_enum! {
     /// Which devices to list for a media adapter.
     ///
     /// `cl_dx9_media_adapter_set_khr` in C.
-    /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html)
+    /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#cl_dx9_media_adapter_set_khr)
     #[doc(alias = "cl_dx9_media_adapter_set_khr")]
     #[repr(u32)]
     pub enum Dx9MediaAdapterSetKhr {

@@ -6,7 +6,7 @@ c_enum! {
     /// The kind of a media adapter.
     ///
     /// `cl_dx9_media_adapter_type_khr` in C.
-    /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html)
+    /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#cl_dx9_media_adapter_type_khr)
     #[doc(alias = "cl_dx9_media_adapter_type_khr")]
     #[repr(u32)]
     pub enum Dx9MediaAdapterTypeKhr {

@@ -6,12 +6,12 @@ c_enum! {
     /// A key in an EGL image's property list.
     ///
     /// `cl_egl_image_properties_khr` in C.
-    /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html)
+    /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#cl_egl_image_properties_khr)
     #[doc(alias = "cl_egl_image_properties_khr")]
     #[repr(isize)]
     pub enum EglImagePropertyKhr {
         /// `CL_EGL_YUV_PLANE_INTEL`. With `cl_intel_egl_image_yuv`.
-        /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/)
+        /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_egl_image_yuv.txt)
         #[doc(alias = "CL_EGL_YUV_PLANE_INTEL")]
         YuvPlaneIntel = 0x4107,
         Unknown(Unnamed<EglImagePropertyKhr, isize>) = 0x7FFFFFFF,

@@ -6,7 +6,7 @@ c_enum! {
     /// What can be asked of an event.
     ///
     /// `cl_event_info` in C.
-    /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html)
+    /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#cl_event_info)
     #[doc(alias = "cl_event_info")]
     #[repr(u32)]
     pub enum EventInfo {
@@ -49,7 +49,7 @@ c_enum! {
         ///
         /// `CL_EVENT_COMMAND_TERMINATION_REASON_ARM`, of type `cl_command_termination_reason_arm`.
         /// With `cl_arm_controlled_kernel_termination`.
-        /// [Specification](https://registry.khronos.org/OpenCL/extensions/arm/)
+        /// [Specification](https://registry.khronos.org/OpenCL/extensions/arm/cl_arm_controlled_kernel_termination.html)
         #[doc(alias = "CL_EVENT_COMMAND_TERMINATION_REASON_ARM")]
         CommandTerminationReasonArm = 0x41ED,
         Unknown(Unnamed<EventInfo>) = 0x7FFFFFFF,

@@ -6,7 +6,7 @@ c_enum! {
     /// How a sampler blends neighbouring pixels.
     ///
     /// `cl_filter_mode` in C.
-    /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html)
+    /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#cl_filter_mode)
     #[doc(alias = "cl_filter_mode")]
     #[repr(u32)]
     pub enum FilterMode {

@@ -6,7 +6,7 @@ c_enum! {
     /// The kind of OpenGL object behind a memory object.
     ///
     /// `cl_gl_object_type` in C.
-    /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html)
+    /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#cl_gl_object_type)
     #[doc(alias = "cl_gl_object_type")]
     #[repr(u32)]
     pub enum GlObjectType {

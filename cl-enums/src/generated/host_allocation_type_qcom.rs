@@ -11,13 +11,13 @@ c_enum! {
     #[repr(u32)]
     pub enum HostAllocationTypeQcom {
         /// `CL_MEM_ION_HOST_PTR_QCOM`. With `cl_qcom_ion_host_ptr`.
-        /// [Specification](https://registry.khronos.org/OpenCL/extensions/qcom/)
+        /// [Specification](https://registry.khronos.org/OpenCL/extensions/qcom/cl_qcom_ion_host_ptr.txt)
         #[doc(alias = "CL_MEM_ION_HOST_PTR_QCOM")]
         IonHostPtrQcom = 0x40A8,
 
         /// `CL_MEM_ANDROID_NATIVE_BUFFER_HOST_PTR_QCOM`. With
         /// `cl_qcom_android_native_buffer_host_ptr`.
-        /// [Specification](https://registry.khronos.org/OpenCL/extensions/qcom/)
+        /// [Specification](https://registry.khronos.org/OpenCL/extensions/qcom/cl_qcom_android_native_buffer_host_ptr.txt)
         #[doc(alias = "CL_MEM_ANDROID_NATIVE_BUFFER_HOST_PTR_QCOM")]
         AndroidNativeBufferHostPtrQcom = 0x40C6,
         Unknown(Unnamed<HostAllocationTypeQcom>) = 0x7FFFFFFF,

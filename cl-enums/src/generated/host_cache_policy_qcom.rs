@@ -11,27 +11,27 @@ c_enum! {
     #[repr(u32)]
     pub enum HostCachePolicyQcom {
         /// `CL_MEM_HOST_UNCACHED_QCOM`. With `cl_qcom_ext_host_ptr`.
-        /// [Specification](https://registry.khronos.org/OpenCL/extensions/qcom/)
+        /// [Specification](https://registry.khronos.org/OpenCL/extensions/qcom/cl_qcom_ext_host_ptr.txt)
         #[doc(alias = "CL_MEM_HOST_UNCACHED_QCOM")]
         UncachedQcom = 0x40A4,
 
         /// `CL_MEM_HOST_WRITEBACK_QCOM`. With `cl_qcom_ext_host_ptr`.
-        /// [Specification](https://registry.khronos.org/OpenCL/extensions/qcom/)
+        /// [Specification](https://registry.khronos.org/OpenCL/extensions/qcom/cl_qcom_ext_host_ptr.txt)
         #[doc(alias = "CL_MEM_HOST_WRITEBACK_QCOM")]
         WritebackQcom = 0x40A5,
 
         /// `CL_MEM_HOST_WRITETHROUGH_QCOM`. With `cl_qcom_ext_host_ptr`.
-        /// [Specification](https://registry.khronos.org/OpenCL/extensions/qcom/)
+        /// [Specification](https://registry.khronos.org/OpenCL/extensions/qcom/cl_qcom_ext_host_ptr.txt)
         #[doc(alias = "CL_MEM_HOST_WRITETHROUGH_QCOM")]
         WritethroughQcom = 0x40A6,
 
         /// `CL_MEM_HOST_WRITE_COMBINING_QCOM`. With `cl_qcom_ext_host_ptr`.
-        /// [Specification](https://registry.khronos.org/OpenCL/extensions/qcom/)
+        /// [Specification](https://registry.khronos.org/OpenCL/extensions/qcom/cl_qcom_ext_host_ptr.txt)
         #[doc(alias = "CL_MEM_HOST_WRITE_COMBINING_QCOM")]
         WriteCombiningQcom = 0x40A7,
 
         /// `CL_MEM_HOST_IOCOHERENT_QCOM`. With `cl_qcom_ext_host_ptr_iocoherent`.
-        /// [Specification](https://registry.khronos.org/OpenCL/extensions/qcom/)
+        /// [Specification](https://registry.khronos.org/OpenCL/extensions/qcom/cl_qcom_ext_host_ptr_iocoherent.txt)
         #[doc(alias = "CL_MEM_HOST_IOCOHERENT_QCOM")]
         IocoherentQcom = 0x40A9,
         Unknown(Unnamed<HostCachePolicyQcom>) = 0x7FFFFFFF,

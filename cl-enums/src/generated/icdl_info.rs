@@ -6,35 +6,35 @@ c_enum! {
     /// What can be asked of the ICD loader.
     ///
     /// `cl_icdl_info` in C.
-    /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html)
+    /// [Specification](https://registry.khronos.org/OpenCL/extensions/loader/cl_loader_info.html)
     #[doc(alias = "cl_icdl_info")]
     #[repr(u32)]
     pub enum IcdlInfo {
         /// The OpenCL version that the loader supports.
         ///
         /// `CL_ICDL_OCL_VERSION`, of type `char[]`. With `cl_loader_info`.
-        /// [Specification](https://registry.khronos.org/OpenCL/extensions/)
+        /// [Specification](https://registry.khronos.org/OpenCL/extensions/loader/cl_loader_info.html)
         #[doc(alias = "CL_ICDL_OCL_VERSION")]
         OclVersion = 1,
 
         /// The loader's own version.
         ///
         /// `CL_ICDL_VERSION`, of type `char[]`. With `cl_loader_info`.
-        /// [Specification](https://registry.khronos.org/OpenCL/extensions/)
+        /// [Specification](https://registry.khronos.org/OpenCL/extensions/loader/cl_loader_info.html)
         #[doc(alias = "CL_ICDL_VERSION")]
         Version = 2,
 
         /// The loader's name.
         ///
         /// `CL_ICDL_NAME`, of type `char[]`. With `cl_loader_info`.
-        /// [Specification](https://registry.khronos.org/OpenCL/extensions/)
+        /// [Specification](https://registry.khronos.org/OpenCL/extensions/loader/cl_loader_info.html)
         #[doc(alias = "CL_ICDL_NAME")]
         Name = 3,
 
         /// Who makes the loader.
         ///
         /// `CL_ICDL_VENDOR`, of type `char[]`. With `cl_loader_info`.
-        /// [Specification](https://registry.khronos.org/OpenCL/extensions/)
+        /// [Specification](https://registry.khronos.org/OpenCL/extensions/loader/cl_loader_info.html)
         #[doc(alias = "CL_ICDL_VENDOR")]
         Vendor = 4,
         Unknown(Unnamed<IcdlInfo>) = 0x7FFFFFFF,

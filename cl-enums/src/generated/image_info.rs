@@ -6,7 +6,7 @@ c_enum! {
     /// What can be asked of an image.
     ///
     /// `cl_image_info` in C.
-    /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html)
+    /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#cl_image_info)
     #[doc(alias = "cl_image_info")]
     #[repr(u32)]
     pub enum ImageInfo {
@@ -111,21 +111,21 @@ c_enum! {
         /// The plane of the Direct3D 9 surface behind the image.
         ///
         /// `CL_IMAGE_DX9_PLANE_INTEL`, of type `UINT`. With `cl_intel_dx9_media_sharing`.
-        /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/)
+        /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_dx9_media_sharing.txt)
         #[doc(alias = "CL_IMAGE_DX9_PLANE_INTEL")]
         Dx9PlaneIntel = 0x4075,
 
         /// The plane of the VA-API surface behind the image.
         ///
         /// `CL_IMAGE_VA_API_PLANE_INTEL`, of type `cl_uint`. With `cl_intel_va_api_media_sharing`.
-        /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/)
+        /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_va_api_media_sharing.txt)
         #[doc(alias = "CL_IMAGE_VA_API_PLANE_INTEL")]
         VaApiPlaneIntel = 0x4099,
 
         /// The plane of the EGL image behind the image.
         ///
         /// `CL_EGL_YUV_PLANE_INTEL`, of type `cl_int`. With `cl_intel_egl_image_yuv`.
-        /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/)
+        /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_egl_image_yuv.txt)
         #[doc(alias = "CL_EGL_YUV_PLANE_INTEL")]
         EglYuvPlaneIntel = 0x4107,
         Unknown(Unnamed<ImageInfo>) = 0x7FFFFFFF,

@@ -6,35 +6,35 @@ c_enum! {
     /// The layout that a device needs for an image in external memory.
     ///
     /// `cl_image_pitch_info_qcom` in C.
-    /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html)
+    /// [Specification](https://registry.khronos.org/OpenCL/extensions/qcom/cl_qcom_ext_host_ptr.txt)
     #[doc(alias = "cl_image_pitch_info_qcom")]
     #[repr(u32)]
     pub enum ImagePitchInfoQcom {
         /// The distance between rows. In bytes.
         ///
         /// `CL_IMAGE_ROW_PITCH`, of type `cl_uint`. With `cl_qcom_ext_host_ptr`.
-        /// [Specification](https://registry.khronos.org/OpenCL/extensions/qcom/)
+        /// [Specification](https://registry.khronos.org/OpenCL/extensions/qcom/cl_qcom_ext_host_ptr.txt)
         #[doc(alias = "CL_IMAGE_ROW_PITCH")]
         RowPitch = 0x1112,
 
         /// The distance between slices. In bytes.
         ///
         /// `CL_IMAGE_SLICE_PITCH`, of type `cl_uint`. With `cl_qcom_ext_host_ptr`.
-        /// [Specification](https://registry.khronos.org/OpenCL/extensions/qcom/)
+        /// [Specification](https://registry.khronos.org/OpenCL/extensions/qcom/cl_qcom_ext_host_ptr.txt)
         #[doc(alias = "CL_IMAGE_SLICE_PITCH")]
         SlicePitch = 0x1113,
 
         /// The alignment that rows need. In bytes.
         ///
         /// `CL_IMAGE_ROW_ALIGNMENT_QCOM`, of type `cl_uint`. With `cl_qcom_ext_host_ptr`.
-        /// [Specification](https://registry.khronos.org/OpenCL/extensions/qcom/)
+        /// [Specification](https://registry.khronos.org/OpenCL/extensions/qcom/cl_qcom_ext_host_ptr.txt)
         #[doc(alias = "CL_IMAGE_ROW_ALIGNMENT_QCOM")]
         RowAlignmentQcom = 0x40A2,
 
         /// The alignment that slices need. In bytes.
         ///
         /// `CL_IMAGE_SLICE_ALIGNMENT_QCOM`, of type `cl_uint`. With `cl_qcom_ext_host_ptr`.
-        /// [Specification](https://registry.khronos.org/OpenCL/extensions/qcom/)
+        /// [Specification](https://registry.khronos.org/OpenCL/extensions/qcom/cl_qcom_ext_host_ptr.txt)
         #[doc(alias = "CL_IMAGE_SLICE_ALIGNMENT_QCOM")]
         SliceAlignmentQcom = 0x40A3,
         Unknown(Unnamed<ImagePitchInfoQcom>) = 0x7FFFFFFF,

@@ -6,7 +6,7 @@ c_enum! {
     /// What an image of a given description would need.
     ///
     /// `cl_image_requirements_info_ext` in C.
-    /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html)
+    /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#cl_image_requirements_info_ext)
     #[doc(alias = "cl_image_requirements_info_ext")]
     #[repr(u32)]
     pub enum ImageRequirementsInfoExt {

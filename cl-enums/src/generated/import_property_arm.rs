@@ -6,32 +6,32 @@ c_enum! {
     /// A key in the property list of imported memory.
     ///
     /// `cl_import_properties_arm` in C.
-    /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html)
+    /// [Specification](https://registry.khronos.org/OpenCL/extensions/arm/cl_arm_import_memory.txt)
     #[doc(alias = "cl_import_properties_arm")]
     #[repr(isize)]
     pub enum ImportPropertyArm {
         /// `CL_IMPORT_TYPE_ARM`. With `cl_arm_import_memory`.
-        /// [Specification](https://registry.khronos.org/OpenCL/extensions/arm/)
+        /// [Specification](https://registry.khronos.org/OpenCL/extensions/arm/cl_arm_import_memory.txt)
         #[doc(alias = "CL_IMPORT_TYPE_ARM")]
         TypeArm = 0x40B2,
 
         /// `CL_IMPORT_TYPE_PROTECTED_ARM`. With `cl_arm_import_memory`.
-        /// [Specification](https://registry.khronos.org/OpenCL/extensions/arm/)
+        /// [Specification](https://registry.khronos.org/OpenCL/extensions/arm/cl_arm_import_memory.txt)
         #[doc(alias = "CL_IMPORT_TYPE_PROTECTED_ARM")]
         TypeProtectedArm = 0x40B5,
 
         /// `CL_IMPORT_DMA_BUF_DATA_CONSISTENCY_WITH_HOST_ARM`. With `cl_arm_import_memory`.
-        /// [Specification](https://registry.khronos.org/OpenCL/extensions/arm/)
+        /// [Specification](https://registry.khronos.org/OpenCL/extensions/arm/cl_arm_import_memory.txt)
         #[doc(alias = "CL_IMPORT_DMA_BUF_DATA_CONSISTENCY_WITH_HOST_ARM")]
         DmaBufDataConsistencyWithHostArm = 0x41E3,
 
         /// `CL_IMPORT_ANDROID_HARDWARE_BUFFER_PLANE_INDEX_ARM`. With `cl_arm_import_memory`.
-        /// [Specification](https://registry.khronos.org/OpenCL/extensions/arm/)
+        /// [Specification](https://registry.khronos.org/OpenCL/extensions/arm/cl_arm_import_memory.txt)
         #[doc(alias = "CL_IMPORT_ANDROID_HARDWARE_BUFFER_PLANE_INDEX_ARM")]
         AndroidHardwareBufferPlaneIndexArm = 0x41EF,
 
         /// `CL_IMPORT_ANDROID_HARDWARE_BUFFER_LAYER_INDEX_ARM`. With `cl_arm_import_memory`.
-        /// [Specification](https://registry.khronos.org/OpenCL/extensions/arm/)
+        /// [Specification](https://registry.khronos.org/OpenCL/extensions/arm/cl_arm_import_memory.txt)
         #[doc(alias = "CL_IMPORT_ANDROID_HARDWARE_BUFFER_LAYER_INDEX_ARM")]
         AndroidHardwareBufferLayerIndexArm = 0x41F0,
         Unknown(Unnamed<ImportPropertyArm, isize>) = 0x7FFFFFFF,

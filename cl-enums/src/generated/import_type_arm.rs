@@ -11,17 +11,17 @@ c_enum! {
     #[repr(isize)]
     pub enum ImportTypeArm {
         /// `CL_IMPORT_TYPE_HOST_ARM`. With `cl_arm_import_memory`.
-        /// [Specification](https://registry.khronos.org/OpenCL/extensions/arm/)
+        /// [Specification](https://registry.khronos.org/OpenCL/extensions/arm/cl_arm_import_memory.txt)
         #[doc(alias = "CL_IMPORT_TYPE_HOST_ARM")]
         HostArm = 0x40B3,
 
         /// `CL_IMPORT_TYPE_DMA_BUF_ARM`. With `cl_arm_import_memory`.
-        /// [Specification](https://registry.khronos.org/OpenCL/extensions/arm/)
+        /// [Specification](https://registry.khronos.org/OpenCL/extensions/arm/cl_arm_import_memory.txt)
         #[doc(alias = "CL_IMPORT_TYPE_DMA_BUF_ARM")]
         DmaBufArm = 0x40B4,
 
         /// `CL_IMPORT_TYPE_ANDROID_HARDWARE_BUFFER_ARM`. With `cl_arm_import_memory`.
-        /// [Specification](https://registry.khronos.org/OpenCL/extensions/arm/)
+        /// [Specification](https://registry.khronos.org/OpenCL/extensions/arm/cl_arm_import_memory.txt)
         #[doc(alias = "CL_IMPORT_TYPE_ANDROID_HARDWARE_BUFFER_ARM")]
         AndroidHardwareBufferArm = 0x41E2,
         Unknown(Unnamed<ImportTypeArm, isize>) = 0x7FFFFFFF,

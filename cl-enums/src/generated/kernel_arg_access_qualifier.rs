@@ -6,7 +6,7 @@ c_enum! {
     /// How a kernel may use an image or pipe argument.
     ///
     /// `cl_kernel_arg_access_qualifier` in C.
-    /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html)
+    /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#cl_kernel_arg_access_qualifier)
     #[doc(alias = "cl_kernel_arg_access_qualifier")]
     #[repr(u32)]
     pub enum KernelArgAccessQualifier {

@@ -6,7 +6,7 @@ c_enum! {
     /// The address space of a kernel argument.
     ///
     /// `cl_kernel_arg_address_qualifier` in C.
-    /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html)
+    /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#cl_kernel_arg_address_qualifier)
     #[doc(alias = "cl_kernel_arg_address_qualifier")]
     #[repr(u32)]
     pub enum KernelArgAddressQualifier {

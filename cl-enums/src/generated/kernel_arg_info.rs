@@ -6,7 +6,7 @@ c_enum! {
     /// What can be asked of one argument of a kernel.
     ///
     /// `cl_kernel_arg_info` in C.
-    /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html)
+    /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#cl_kernel_arg_info)
     #[doc(alias = "cl_kernel_arg_info")]
     #[repr(u32)]
     pub enum KernelArgInfo {

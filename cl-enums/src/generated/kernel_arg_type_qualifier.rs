@@ -6,7 +6,7 @@ c_flags! {
     /// The qualifiers on a kernel argument's type.
     ///
     /// `cl_kernel_arg_type_qualifier` in C.
-    /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html)
+    /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#cl_kernel_arg_type_qualifier)
     #[doc(alias = "cl_kernel_arg_type_qualifier")]
     pub struct KernelArgTypeQualifier(cl_kernel_arg_type_qualifier);
 

@@ -6,7 +6,7 @@ c_enum! {
     /// What can be set on a kernel before it runs.
     ///
     /// `cl_kernel_exec_info` in C.
-    /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html)
+    /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#cl_kernel_exec_info)
     #[doc(alias = "cl_kernel_exec_info")]
     #[repr(u32)]
     pub enum KernelExecInfo {
@@ -28,7 +28,7 @@ c_enum! {
         ///
         /// `CL_KERNEL_EXEC_INFO_WORKGROUP_BATCH_SIZE_ARM`, of type `cl_uint`. With
         /// `cl_arm_scheduling_controls`.
-        /// [Specification](https://registry.khronos.org/OpenCL/extensions/arm/)
+        /// [Specification](https://registry.khronos.org/OpenCL/extensions/arm/cl_arm_scheduling_controls.html)
         #[doc(alias = "CL_KERNEL_EXEC_INFO_WORKGROUP_BATCH_SIZE_ARM")]
         WorkgroupBatchSizeArm = 0x41E5,
 
@@ -36,7 +36,7 @@ c_enum! {
         ///
         /// `CL_KERNEL_EXEC_INFO_WORKGROUP_BATCH_SIZE_MODIFIER_ARM`, of type `cl_int`. With
         /// `cl_arm_scheduling_controls`.
-        /// [Specification](https://registry.khronos.org/OpenCL/extensions/arm/)
+        /// [Specification](https://registry.khronos.org/OpenCL/extensions/arm/cl_arm_scheduling_controls.html)
         #[doc(alias = "CL_KERNEL_EXEC_INFO_WORKGROUP_BATCH_SIZE_MODIFIER_ARM")]
         WorkgroupBatchSizeModifierArm = 0x41E6,
 
@@ -44,7 +44,7 @@ c_enum! {
         ///
         /// `CL_KERNEL_EXEC_INFO_WARP_COUNT_LIMIT_ARM`, of type `cl_uint`. With
         /// `cl_arm_scheduling_controls`.
-        /// [Specification](https://registry.khronos.org/OpenCL/extensions/arm/)
+        /// [Specification](https://registry.khronos.org/OpenCL/extensions/arm/cl_arm_scheduling_controls.html)
         #[doc(alias = "CL_KERNEL_EXEC_INFO_WARP_COUNT_LIMIT_ARM")]
         WarpCountLimitArm = 0x41E8,
 
@@ -52,7 +52,7 @@ c_enum! {
         ///
         /// `CL_KERNEL_EXEC_INFO_COMPUTE_UNIT_MAX_QUEUED_BATCHES_ARM`, of type `cl_uint`. With
         /// `cl_arm_scheduling_controls`.
-        /// [Specification](https://registry.khronos.org/OpenCL/extensions/arm/)
+        /// [Specification](https://registry.khronos.org/OpenCL/extensions/arm/cl_arm_scheduling_controls.html)
         #[doc(alias = "CL_KERNEL_EXEC_INFO_COMPUTE_UNIT_MAX_QUEUED_BATCHES_ARM")]
         ComputeUnitMaxQueuedBatchesArm = 0x41F1,
 
@@ -60,7 +60,7 @@ c_enum! {
         ///
         /// `CL_KERNEL_EXEC_INFO_INDIRECT_HOST_ACCESS_INTEL`, of type `cl_bool`. With
         /// `cl_intel_unified_shared_memory`.
-        /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/)
+        /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_unified_shared_memory.html)
         #[doc(alias = "CL_KERNEL_EXEC_INFO_INDIRECT_HOST_ACCESS_INTEL")]
         IndirectHostAccessIntel = 0x4200,
 
@@ -68,7 +68,7 @@ c_enum! {
         ///
         /// `CL_KERNEL_EXEC_INFO_INDIRECT_DEVICE_ACCESS_INTEL`, of type `cl_bool`. With
         /// `cl_intel_unified_shared_memory`.
-        /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/)
+        /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_unified_shared_memory.html)
         #[doc(alias = "CL_KERNEL_EXEC_INFO_INDIRECT_DEVICE_ACCESS_INTEL")]
         IndirectDeviceAccessIntel = 0x4201,
 
@@ -76,7 +76,7 @@ c_enum! {
         ///
         /// `CL_KERNEL_EXEC_INFO_INDIRECT_SHARED_ACCESS_INTEL`, of type `cl_bool`. With
         /// `cl_intel_unified_shared_memory`.
-        /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/)
+        /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_unified_shared_memory.html)
         #[doc(alias = "CL_KERNEL_EXEC_INFO_INDIRECT_SHARED_ACCESS_INTEL")]
         IndirectSharedAccessIntel = 0x4202,
 
@@ -84,7 +84,7 @@ c_enum! {
         ///
         /// `CL_KERNEL_EXEC_INFO_USM_PTRS_INTEL`, of type `void*[]`. With
         /// `cl_intel_unified_shared_memory`.
-        /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/)
+        /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_unified_shared_memory.html)
         #[doc(alias = "CL_KERNEL_EXEC_INFO_USM_PTRS_INTEL")]
         UsmPtrsIntel = 0x4203,
 

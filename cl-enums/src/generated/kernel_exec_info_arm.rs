@@ -6,7 +6,7 @@ c_enum! {
     /// What Arm's SVM extension can set on a kernel before it runs.
     ///
     /// `cl_kernel_exec_info_arm` in C.
-    /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html)
+    /// [Specification](https://registry.khronos.org/OpenCL/extensions/arm/cl_arm_shared_virtual_memory.txt)
     #[doc(alias = "cl_kernel_exec_info_arm")]
     #[repr(u32)]
     pub enum KernelExecInfoArm {
@@ -14,7 +14,7 @@ c_enum! {
         ///
         /// `CL_KERNEL_EXEC_INFO_SVM_PTRS_ARM`, of type `void*[]`. With
         /// `cl_arm_shared_virtual_memory`.
-        /// [Specification](https://registry.khronos.org/OpenCL/extensions/arm/)
+        /// [Specification](https://registry.khronos.org/OpenCL/extensions/arm/cl_arm_shared_virtual_memory.txt)
         #[doc(alias = "CL_KERNEL_EXEC_INFO_SVM_PTRS_ARM")]
         SvmPtrsArm = 0x40B8,
 
@@ -22,7 +22,7 @@ c_enum! {
         ///
         /// `CL_KERNEL_EXEC_INFO_SVM_FINE_GRAIN_SYSTEM_ARM`, of type `cl_bool`. With
         /// `cl_arm_shared_virtual_memory`.
-        /// [Specification](https://registry.khronos.org/OpenCL/extensions/arm/)
+        /// [Specification](https://registry.khronos.org/OpenCL/extensions/arm/cl_arm_shared_virtual_memory.txt)
         #[doc(alias = "CL_KERNEL_EXEC_INFO_SVM_FINE_GRAIN_SYSTEM_ARM")]
         SvmFineGrainSystemArm = 0x40B9,
         Unknown(Unnamed<KernelExecInfoArm>) = 0x7FFFFFFF,

@@ -6,7 +6,7 @@ c_enum! {
     /// What can be asked of a kernel.
     ///
     /// `cl_kernel_info` in C.
-    /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html)
+    /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#cl_kernel_info)
     #[doc(alias = "cl_kernel_info")]
     #[repr(u32)]
     pub enum KernelInfo {
@@ -55,7 +55,7 @@ c_enum! {
         /// The most warps that a compute unit can run of this kernel.
         ///
         /// `CL_KERNEL_MAX_WARP_COUNT_ARM`, of type `cl_uint`. With `cl_arm_scheduling_controls`.
-        /// [Specification](https://registry.khronos.org/OpenCL/extensions/arm/)
+        /// [Specification](https://registry.khronos.org/OpenCL/extensions/arm/cl_arm_scheduling_controls.html)
         #[doc(alias = "CL_KERNEL_MAX_WARP_COUNT_ARM")]
         MaxWarpCountArm = 0x41E9,
         Unknown(Unnamed<KernelInfo>) = 0x7FFFFFFF,

@@ -6,7 +6,7 @@ c_enum! {
     /// What can be asked of a kernel's sub-groups on one device.
     ///
     /// `cl_kernel_sub_group_info` in C.
-    /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html)
+    /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#cl_kernel_sub_group_info)
     #[doc(alias = "cl_kernel_sub_group_info")]
     #[repr(u32)]
     pub enum KernelSubGroupInfo {
@@ -49,7 +49,7 @@ c_enum! {
         ///
         /// `CL_KERNEL_COMPILE_SUB_GROUP_SIZE_INTEL`, of type `size_t`. With
         /// `cl_intel_required_subgroup_size`.
-        /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/)
+        /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_required_subgroup_size.html)
         #[doc(alias = "CL_KERNEL_COMPILE_SUB_GROUP_SIZE_INTEL")]
         CompileSubGroupSizeIntel = 0x410A,
         Unknown(Unnamed<KernelSubGroupInfo>) = 0x7FFFFFFF,

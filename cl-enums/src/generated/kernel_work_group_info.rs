@@ -6,7 +6,7 @@ c_enum! {
     /// What can be asked of a kernel's work-groups on one device.
     ///
     /// `cl_kernel_work_group_info` in C.
-    /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html)
+    /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#cl_kernel_work_group_info)
     #[doc(alias = "cl_kernel_work_group_info")]
     #[repr(u32)]
     pub enum KernelWorkGroupInfo {
@@ -56,9 +56,17 @@ c_enum! {
         ///
         /// `CL_KERNEL_SPILL_MEM_SIZE_INTEL`, of type `cl_ulong`. With
         /// `cl_intel_required_subgroup_size`.
-        /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/)
+        /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_required_subgroup_size.html)
         #[doc(alias = "CL_KERNEL_SPILL_MEM_SIZE_INTEL")]
         SpillMemSizeIntel = 0x4109,
+
+        /// The memory that the kernel uses, allocation by allocation.
+        ///
+        /// `CL_KERNEL_ALLOCATIONS_INFO_INTEL`, of type `cl_kernel_allocation_info_intel[]`. With
+        /// `cl_intel_kernel_allocations_info`.
+        /// [Specification](https://github.com/KhronosGroup/OpenCL-Docs/blob/main/extensions/cl_intel_kernel_allocations_info.asciidoc)
+        #[doc(alias = "CL_KERNEL_ALLOCATIONS_INFO_INTEL")]
+        AllocationsInfoIntel = 0x425A,
         Unknown(Unnamed<KernelWorkGroupInfo>) = 0x7FFFFFFF,
     }
 }
@@ -86,4 +94,7 @@ const NAMES: &[Name] = &[
         .returns("cl_ulong")
         .extension("cl_intel_required_subgroup_size")
         .unit("bytes"),
+    Name::new("CL_KERNEL_ALLOCATIONS_INFO_INTEL", 0x425A)
+        .returns("cl_kernel_allocation_info_intel[]")
+        .extension("cl_intel_kernel_allocations_info"),
 ];

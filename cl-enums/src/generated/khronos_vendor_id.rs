@@ -6,7 +6,7 @@ c_enum! {
     /// A vendor that has no PCI number.
     ///
     /// `cl_khronos_vendor_id` in C.
-    /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html)
+    /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#cl_khronos_vendor_id)
     #[doc(alias = "cl_khronos_vendor_id")]
     #[repr(u32)]
     pub enum KhronosVendorId {

@@ -6,12 +6,12 @@ c_enum! {
     /// A version of the layer interface.
     ///
     /// `cl_layer_api_version` in C.
-    /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html)
+    /// [Specification](https://github.com/KhronosGroup/OpenCL-Docs/blob/main/extensions/cl_loader_layers.asciidoc)
     #[doc(alias = "cl_layer_api_version")]
     #[repr(u32)]
     pub enum LayerApiVersion {
         /// `CL_LAYER_API_VERSION_100`. With `cl_loader_layers`.
-        /// [Specification](https://registry.khronos.org/OpenCL/extensions/)
+        /// [Specification](https://github.com/KhronosGroup/OpenCL-Docs/blob/main/extensions/cl_loader_layers.asciidoc)
         #[doc(alias = "CL_LAYER_API_VERSION_100")]
         Version100 = 0x64,
         Unknown(Unnamed<LayerApiVersion>) = 0x7FFFFFFF,

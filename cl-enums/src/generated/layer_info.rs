@@ -6,21 +6,21 @@ c_enum! {
     /// What can be asked of a loader layer.
     ///
     /// `cl_layer_info` in C.
-    /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html)
+    /// [Specification](https://github.com/KhronosGroup/OpenCL-Docs/blob/main/extensions/cl_loader_layers.asciidoc)
     #[doc(alias = "cl_layer_info")]
     #[repr(u32)]
     pub enum LayerInfo {
         /// The version of the layer interface.
         ///
         /// `CL_LAYER_API_VERSION`, of type `cl_layer_api_version`. With `cl_loader_layers`.
-        /// [Specification](https://registry.khronos.org/OpenCL/extensions/)
+        /// [Specification](https://github.com/KhronosGroup/OpenCL-Docs/blob/main/extensions/cl_loader_layers.asciidoc)
         #[doc(alias = "CL_LAYER_API_VERSION")]
         ApiVersion = 0x4240,
 
         /// The layer's name.
         ///
         /// `CL_LAYER_NAME`, of type `char[]`. With `cl_loader_layers`.
-        /// [Specification](https://registry.khronos.org/OpenCL/extensions/)
+        /// [Specification](https://github.com/KhronosGroup/OpenCL-Docs/blob/main/extensions/cl_loader_layers.asciidoc)
         #[doc(alias = "CL_LAYER_NAME")]
         Name = 0x4241,
         Unknown(Unnamed<LayerInfo>) = 0x7FFFFFFF,

@@ -6,7 +6,7 @@ c_flags! {
     /// How mapped memory will be used.
     ///
     /// `cl_map_flags` in C.
-    /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html)
+    /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#cl_map_flags)
     #[doc(alias = "cl_map_flags")]
     pub struct MapFlags(cl_map_flags);
 

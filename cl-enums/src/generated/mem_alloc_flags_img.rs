@@ -12,32 +12,32 @@ c_flags! {
 
     impl MemAllocFlagsImg {
         /// `CL_MEM_ALLOC_RELAX_REQUIREMENTS_IMG`. With `cl_img_mem_properties`.
-        /// [Specification](https://registry.khronos.org/OpenCL/extensions/img/)
+        /// [Specification](https://registry.khronos.org/OpenCL/extensions/img/cl_img_mem_properties.html)
         #[doc(alias = "CL_MEM_ALLOC_RELAX_REQUIREMENTS_IMG")]
         pub const RELAX_REQUIREMENTS_IMG: Self = Self(1 << 0);
 
         /// `CL_MEM_ALLOC_GPU_WRITE_COMBINE_IMG`. With `cl_img_mem_properties`.
-        /// [Specification](https://registry.khronos.org/OpenCL/extensions/img/)
+        /// [Specification](https://registry.khronos.org/OpenCL/extensions/img/cl_img_mem_properties.html)
         #[doc(alias = "CL_MEM_ALLOC_GPU_WRITE_COMBINE_IMG")]
         pub const GPU_WRITE_COMBINE_IMG: Self = Self(1 << 1);
 
         /// `CL_MEM_ALLOC_GPU_CACHED_IMG`. With `cl_img_mem_properties`.
-        /// [Specification](https://registry.khronos.org/OpenCL/extensions/img/)
+        /// [Specification](https://registry.khronos.org/OpenCL/extensions/img/cl_img_mem_properties.html)
         #[doc(alias = "CL_MEM_ALLOC_GPU_CACHED_IMG")]
         pub const GPU_CACHED_IMG: Self = Self(1 << 2);
 
         /// `CL_MEM_ALLOC_CPU_LOCAL_IMG`. With `cl_img_mem_properties`.
-        /// [Specification](https://registry.khronos.org/OpenCL/extensions/img/)
+        /// [Specification](https://registry.khronos.org/OpenCL/extensions/img/cl_img_mem_properties.html)
         #[doc(alias = "CL_MEM_ALLOC_CPU_LOCAL_IMG")]
         pub const CPU_LOCAL_IMG: Self = Self(1 << 3);
 
         /// `CL_MEM_ALLOC_GPU_LOCAL_IMG`. With `cl_img_mem_properties`.
-        /// [Specification](https://registry.khronos.org/OpenCL/extensions/img/)
+        /// [Specification](https://registry.khronos.org/OpenCL/extensions/img/cl_img_mem_properties.html)
         #[doc(alias = "CL_MEM_ALLOC_GPU_LOCAL_IMG")]
         pub const GPU_LOCAL_IMG: Self = Self(1 << 4);
 
         /// `CL_MEM_ALLOC_GPU_PRIVATE_IMG`. With `cl_img_mem_properties`.
-        /// [Specification](https://registry.khronos.org/OpenCL/extensions/img/)
+        /// [Specification](https://registry.khronos.org/OpenCL/extensions/img/cl_img_mem_properties.html)
         #[doc(alias = "CL_MEM_ALLOC_GPU_PRIVATE_IMG")]
         pub const GPU_PRIVATE_IMG: Self = Self(1 << 5);
     }

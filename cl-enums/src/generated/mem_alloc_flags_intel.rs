@@ -6,23 +6,23 @@ c_flags! {
     /// Where and how unified shared memory is allocated.
     ///
     /// `cl_mem_alloc_flags_intel` in C.
-    /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html)
+    /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_unified_shared_memory.html)
     #[doc(alias = "cl_mem_alloc_flags_intel")]
     pub struct MemAllocFlagsIntel(cl_mem_alloc_flags_intel);
 
     impl MemAllocFlagsIntel {
         /// `CL_MEM_ALLOC_WRITE_COMBINED_INTEL`. With `cl_intel_unified_shared_memory`.
-        /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/)
+        /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_unified_shared_memory.html)
         #[doc(alias = "CL_MEM_ALLOC_WRITE_COMBINED_INTEL")]
         pub const WRITE_COMBINED_INTEL: Self = Self(1 << 0);
 
         /// `CL_MEM_ALLOC_INITIAL_PLACEMENT_DEVICE_INTEL`. With `cl_intel_unified_shared_memory`.
-        /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/)
+        /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_unified_shared_memory.html)
         #[doc(alias = "CL_MEM_ALLOC_INITIAL_PLACEMENT_DEVICE_INTEL")]
         pub const INITIAL_PLACEMENT_DEVICE_INTEL: Self = Self(1 << 1);
 
         /// `CL_MEM_ALLOC_INITIAL_PLACEMENT_HOST_INTEL`. With `cl_intel_unified_shared_memory`.
-        /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/)
+        /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_unified_shared_memory.html)
         #[doc(alias = "CL_MEM_ALLOC_INITIAL_PLACEMENT_HOST_INTEL")]
         pub const INITIAL_PLACEMENT_HOST_INTEL: Self = Self(1 << 2);
     }

@@ -6,7 +6,7 @@ c_flags! {
     /// How a memory object is allocated and used.
     ///
     /// `cl_mem_flags` in C.
-    /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html)
+    /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#cl_mem_flags)
     #[doc(alias = "cl_mem_flags")]
     pub struct MemFlags(cl_mem_flags);
 
@@ -67,42 +67,42 @@ c_flags! {
         pub const KERNEL_READ_AND_WRITE: Self = Self(1 << 12);
 
         /// `CL_MEM_FORCE_HOST_MEMORY_INTEL`. With `cl_intel_mem_force_host_memory`.
-        /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/)
+        /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_mem_force_host_memory.html)
         #[doc(alias = "CL_MEM_FORCE_HOST_MEMORY_INTEL")]
         pub const FORCE_HOST_MEMORY_INTEL: Self = Self(1 << 20);
 
         /// `CL_MEM_NO_ACCESS_INTEL`. With `cl_intel_planar_yuv`.
-        /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/)
+        /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_planar_yuv.html)
         #[doc(alias = "CL_MEM_NO_ACCESS_INTEL")]
         pub const NO_ACCESS_INTEL: Self = Self(1 << 24);
 
         /// `CL_MEM_ACCESS_FLAGS_UNRESTRICTED_INTEL`. With `cl_intel_planar_yuv`.
-        /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/)
+        /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_planar_yuv.html)
         #[doc(alias = "CL_MEM_ACCESS_FLAGS_UNRESTRICTED_INTEL")]
         pub const ACCESS_FLAGS_UNRESTRICTED_INTEL: Self = Self(1 << 25);
 
         /// `CL_MEM_USE_UNCACHED_CPU_MEMORY_IMG`. With `cl_img_cached_allocations`.
-        /// [Specification](https://registry.khronos.org/OpenCL/extensions/img/)
+        /// [Specification](https://registry.khronos.org/OpenCL/extensions/img/cl_img_cached_allocations.html)
         #[doc(alias = "CL_MEM_USE_UNCACHED_CPU_MEMORY_IMG")]
         pub const USE_UNCACHED_CPU_MEMORY_IMG: Self = Self(1 << 26);
 
         /// `CL_MEM_USE_CACHED_CPU_MEMORY_IMG`. With `cl_img_cached_allocations`.
-        /// [Specification](https://registry.khronos.org/OpenCL/extensions/img/)
+        /// [Specification](https://registry.khronos.org/OpenCL/extensions/img/cl_img_cached_allocations.html)
         #[doc(alias = "CL_MEM_USE_CACHED_CPU_MEMORY_IMG")]
         pub const USE_CACHED_CPU_MEMORY_IMG: Self = Self(1 << 27);
 
         /// `CL_MEM_USE_GRALLOC_PTR_IMG`. With `cl_img_use_gralloc_ptr`.
-        /// [Specification](https://registry.khronos.org/OpenCL/extensions/img/)
+        /// [Specification](https://registry.khronos.org/OpenCL/extensions/img/cl_img_use_gralloc_ptr.html)
         #[doc(alias = "CL_MEM_USE_GRALLOC_PTR_IMG")]
         pub const USE_GRALLOC_PTR_IMG: Self = Self(1 << 28);
 
         /// `CL_MEM_EXT_HOST_PTR_QCOM`. With `cl_qcom_ext_host_ptr`.
-        /// [Specification](https://registry.khronos.org/OpenCL/extensions/qcom/)
+        /// [Specification](https://registry.khronos.org/OpenCL/extensions/qcom/cl_qcom_ext_host_ptr.txt)
         #[doc(alias = "CL_MEM_EXT_HOST_PTR_QCOM")]
         pub const EXT_HOST_PTR_QCOM: Self = Self(1 << 29);
 
         /// `CL_MEM_PROTECTED_ALLOC_ARM`. With `cl_arm_protected_memory_allocation`.
-        /// [Specification](https://registry.khronos.org/OpenCL/extensions/arm/)
+        /// [Specification](https://registry.khronos.org/OpenCL/extensions/arm/cl_arm_protected_memory_allocation.html)
         #[doc(alias = "CL_MEM_PROTECTED_ALLOC_ARM")]
         pub const PROTECTED_ALLOC_ARM: Self = Self(1 << 36);
     }

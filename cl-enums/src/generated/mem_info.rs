@@ -6,7 +6,7 @@ c_enum! {
     /// What can be asked of any memory object.
     ///
     /// `cl_mem_info` in C.
-    /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html)
+    /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#cl_mem_info)
     #[doc(alias = "cl_mem_info")]
     #[repr(u32)]
     pub enum MemInfo {
@@ -121,14 +121,14 @@ c_enum! {
         ///
         /// `CL_MEM_DX9_RESOURCE_INTEL`, of type `IDirect3DResource9*`. With
         /// `cl_intel_dx9_media_sharing`.
-        /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/)
+        /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_dx9_media_sharing.txt)
         #[doc(alias = "CL_MEM_DX9_RESOURCE_INTEL")]
         Dx9ResourceIntel = 0x4027,
 
         /// The shared handle of the Direct3D 9 resource, if any.
         ///
         /// `CL_MEM_DX9_SHARED_HANDLE_INTEL`, of type `HANDLE`. With `cl_intel_dx9_media_sharing`.
-        /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/)
+        /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_dx9_media_sharing.txt)
         #[doc(alias = "CL_MEM_DX9_SHARED_HANDLE_INTEL")]
         Dx9SharedHandleIntel = 0x4074,
 
@@ -136,14 +136,14 @@ c_enum! {
         ///
         /// `CL_MEM_VA_API_MEDIA_SURFACE_INTEL`, of type `VASurfaceID*`. With
         /// `cl_intel_va_api_media_sharing`.
-        /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/)
+        /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_va_api_media_sharing.txt)
         #[doc(alias = "CL_MEM_VA_API_MEDIA_SURFACE_INTEL")]
         VaApiMediaSurfaceIntel = 0x4098,
 
         /// Whether shared virtual memory backs the object.
         ///
         /// `CL_MEM_USES_SVM_POINTER_ARM`, of type `cl_bool`. With `cl_arm_shared_virtual_memory`.
-        /// [Specification](https://registry.khronos.org/OpenCL/extensions/arm/)
+        /// [Specification](https://registry.khronos.org/OpenCL/extensions/arm/cl_arm_shared_virtual_memory.txt)
         #[doc(alias = "CL_MEM_USES_SVM_POINTER_ARM")]
         UsesSvmPointerArm = 0x40B7,
 

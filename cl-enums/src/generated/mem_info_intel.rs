@@ -6,7 +6,7 @@ c_enum! {
     /// What can be asked of a unified shared memory allocation.
     ///
     /// `cl_mem_info_intel` in C.
-    /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html)
+    /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_unified_shared_memory.html)
     #[doc(alias = "cl_mem_info_intel")]
     #[repr(u32)]
     pub enum MemInfoIntel {
@@ -14,7 +14,7 @@ c_enum! {
         ///
         /// `CL_MEM_ALLOC_FLAGS_INTEL`, of type `cl_mem_alloc_flags_intel`. With
         /// `cl_intel_unified_shared_memory`.
-        /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/)
+        /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_unified_shared_memory.html)
         #[doc(alias = "CL_MEM_ALLOC_FLAGS_INTEL")]
         FlagsIntel = 0x4195,
 
@@ -22,21 +22,21 @@ c_enum! {
         ///
         /// `CL_MEM_ALLOC_TYPE_INTEL`, of type `cl_unified_shared_memory_type_intel`. With
         /// `cl_intel_unified_shared_memory`.
-        /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/)
+        /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_unified_shared_memory.html)
         #[doc(alias = "CL_MEM_ALLOC_TYPE_INTEL")]
         TypeIntel = 0x419A,
 
         /// Where the allocation starts; none for an unknown pointer.
         ///
         /// `CL_MEM_ALLOC_BASE_PTR_INTEL`, of type `void*`. With `cl_intel_unified_shared_memory`.
-        /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/)
+        /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_unified_shared_memory.html)
         #[doc(alias = "CL_MEM_ALLOC_BASE_PTR_INTEL")]
         BasePtrIntel = 0x419B,
 
         /// The size of the allocation. In bytes.
         ///
         /// `CL_MEM_ALLOC_SIZE_INTEL`, of type `size_t`. With `cl_intel_unified_shared_memory`.
-        /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/)
+        /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_unified_shared_memory.html)
         #[doc(alias = "CL_MEM_ALLOC_SIZE_INTEL")]
         SizeIntel = 0x419C,
 
@@ -44,7 +44,7 @@ c_enum! {
         ///
         /// `CL_MEM_ALLOC_DEVICE_INTEL`, of type `cl_device_id`. With
         /// `cl_intel_unified_shared_memory`.
-        /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/)
+        /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_unified_shared_memory.html)
         #[doc(alias = "CL_MEM_ALLOC_DEVICE_INTEL")]
         DeviceIntel = 0x419D,
 
@@ -52,7 +52,7 @@ c_enum! {
         ///
         /// `CL_MEM_ALLOC_BUFFER_LOCATION_INTEL`, of type `cl_uint`. With
         /// `cl_intel_mem_alloc_buffer_location`.
-        /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/)
+        /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_mem_alloc_buffer_location.html)
         #[doc(alias = "CL_MEM_ALLOC_BUFFER_LOCATION_INTEL")]
         BufferLocationIntel = 0x419E,
         Unknown(Unnamed<MemInfoIntel>) = 0x7FFFFFFF,

@@ -6,7 +6,7 @@ c_flags! {
     /// How memory objects are migrated.
     ///
     /// `cl_mem_migration_flags` in C.
-    /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html)
+    /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#cl_mem_migration_flags)
     #[doc(alias = "cl_mem_migration_flags")]
     pub struct MemMigrationFlags(cl_mem_migration_flags);
 

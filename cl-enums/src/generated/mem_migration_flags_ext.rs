@@ -6,7 +6,7 @@ c_flags! {
     /// How the migration extension moves memory objects.
     ///
     /// `cl_mem_migration_flags_ext` in C.
-    /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html)
+    /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#cl_mem_migration_flags_ext)
     #[doc(alias = "cl_mem_migration_flags_ext")]
     pub struct MemMigrationFlagsExt(cl_mem_migration_flags_ext);
 

@@ -6,7 +6,7 @@ c_enum! {
     /// A key in a memory object's property list.
     ///
     /// `cl_mem_properties` in C.
-    /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html)
+    /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#cl_mem_properties)
     #[doc(alias = "cl_mem_properties")]
     #[repr(u64)]
     pub enum MemProperty {
@@ -16,17 +16,15 @@ c_enum! {
         DeviceHandleListKhr = 0x2051,
 
         /// `CL_MEM_ALLOC_FLAGS_IMG`. With `cl_img_mem_properties`.
-        /// [Specification](https://registry.khronos.org/OpenCL/extensions/img/)
+        /// [Specification](https://registry.khronos.org/OpenCL/extensions/img/cl_img_mem_properties.html)
         #[doc(alias = "CL_MEM_ALLOC_FLAGS_IMG")]
         AllocFlagsImg = 0x40D7,
 
         /// `CL_MEM_LOCALLY_UNCACHED_RESOURCE_INTEL`. With `cl_intel_create_mem_object_properties`.
-        /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/)
         #[doc(alias = "CL_MEM_LOCALLY_UNCACHED_RESOURCE_INTEL")]
         LocallyUncachedResourceIntel = 0x4218,
 
         /// `CL_MEM_DEVICE_ID_INTEL`. With `cl_intel_create_mem_object_properties`.
-        /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/)
         #[doc(alias = "CL_MEM_DEVICE_ID_INTEL")]
         DeviceIdIntel = 0x4219,
 

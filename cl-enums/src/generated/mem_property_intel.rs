@@ -6,22 +6,22 @@ c_enum! {
     /// A key in a unified shared memory allocation's property list.
     ///
     /// `cl_mem_properties_intel` in C.
-    /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html)
+    /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_unified_shared_memory.html)
     #[doc(alias = "cl_mem_properties_intel")]
     #[repr(u64)]
     pub enum MemPropertyIntel {
         /// `CL_MEM_ALLOC_FLAGS_INTEL`. With `cl_intel_unified_shared_memory`.
-        /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/)
+        /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_unified_shared_memory.html)
         #[doc(alias = "CL_MEM_ALLOC_FLAGS_INTEL")]
         AllocFlagsIntel = 0x4195,
 
         /// `CL_MEM_ALLOC_BUFFER_LOCATION_INTEL`. With `cl_intel_mem_alloc_buffer_location`.
-        /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/)
+        /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_mem_alloc_buffer_location.html)
         #[doc(alias = "CL_MEM_ALLOC_BUFFER_LOCATION_INTEL")]
         AllocBufferLocationIntel = 0x419E,
 
         /// `CL_MEM_CHANNEL_INTEL`. With `cl_intel_mem_channel_property`.
-        /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/)
+        /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_mem_channel_property.html)
         #[doc(alias = "CL_MEM_CHANNEL_INTEL")]
         ChannelIntel = 0x4213,
         Unknown(Unnamed<MemPropertyIntel, u64>) = 0x7FFFFFFF,

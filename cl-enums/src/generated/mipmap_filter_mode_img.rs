@@ -6,17 +6,17 @@ c_enum! {
     /// How mipmap levels are computed.
     ///
     /// `cl_mipmap_filter_mode_img` in C.
-    /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html)
+    /// [Specification](https://registry.khronos.org/OpenCL/extensions/img/cl_img_generate_mipmap.html)
     #[doc(alias = "cl_mipmap_filter_mode_img")]
     #[repr(u32)]
     pub enum MipmapFilterModeImg {
         /// `CL_MIPMAP_FILTER_ANY_IMG`. With `cl_img_generate_mipmap`.
-        /// [Specification](https://registry.khronos.org/OpenCL/extensions/img/)
+        /// [Specification](https://registry.khronos.org/OpenCL/extensions/img/cl_img_generate_mipmap.html)
         #[doc(alias = "CL_MIPMAP_FILTER_ANY_IMG")]
         AnyImg = 0,
 
         /// `CL_MIPMAP_FILTER_BOX_IMG`. With `cl_img_generate_mipmap`.
-        /// [Specification](https://registry.khronos.org/OpenCL/extensions/img/)
+        /// [Specification](https://registry.khronos.org/OpenCL/extensions/img/cl_img_generate_mipmap.html)
         #[doc(alias = "CL_MIPMAP_FILTER_BOX_IMG")]
         BoxImg = 1,
         Unknown(Unnamed<MipmapFilterModeImg>) = 0x7FFFFFFF,

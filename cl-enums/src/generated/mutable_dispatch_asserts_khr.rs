@@ -6,7 +6,7 @@ c_flags! {
     /// Promises about how a recorded kernel command will change.
     ///
     /// `cl_mutable_dispatch_asserts_khr` in C.
-    /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html)
+    /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#cl_mutable_dispatch_asserts_khr)
     #[doc(alias = "cl_mutable_dispatch_asserts_khr")]
     pub struct MutableDispatchAssertsKhr(u64);
 

@@ -6,7 +6,7 @@ c_flags! {
     /// The parts of a recorded kernel command.
     ///
     /// `cl_mutable_dispatch_fields_khr` in C.
-    /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html)
+    /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#cl_mutable_dispatch_fields_khr)
     #[doc(alias = "cl_mutable_dispatch_fields_khr")]
     pub struct MutableDispatchFieldsKhr(u64);
 

@@ -6,22 +6,22 @@ c_enum! {
     /// The performance level asked of a context.
     ///
     /// `cl_perf_hint_qcom` in C.
-    /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html)
+    /// [Specification](https://registry.khronos.org/OpenCL/extensions/qcom/cl_qcom_perf_hint.html)
     #[doc(alias = "cl_perf_hint_qcom")]
     #[repr(u32)]
     pub enum PerfHintQcom {
         /// `CL_PERF_HINT_HIGH_QCOM`. With `cl_qcom_perf_hint`.
-        /// [Specification](https://registry.khronos.org/OpenCL/extensions/qcom/)
+        /// [Specification](https://registry.khronos.org/OpenCL/extensions/qcom/cl_qcom_perf_hint.html)
         #[doc(alias = "CL_PERF_HINT_HIGH_QCOM")]
         HighQcom = 0x40C3,
 
         /// `CL_PERF_HINT_NORMAL_QCOM`. With `cl_qcom_perf_hint`.
-        /// [Specification](https://registry.khronos.org/OpenCL/extensions/qcom/)
+        /// [Specification](https://registry.khronos.org/OpenCL/extensions/qcom/cl_qcom_perf_hint.html)
         #[doc(alias = "CL_PERF_HINT_NORMAL_QCOM")]
         NormalQcom = 0x40C4,
 
         /// `CL_PERF_HINT_LOW_QCOM`. With `cl_qcom_perf_hint`.
-        /// [Specification](https://registry.khronos.org/OpenCL/extensions/qcom/)
+        /// [Specification](https://registry.khronos.org/OpenCL/extensions/qcom/cl_qcom_perf_hint.html)
         #[doc(alias = "CL_PERF_HINT_LOW_QCOM")]
         LowQcom = 0x40C5,
         Unknown(Unnamed<PerfHintQcom>) = 0x7FFFFFFF,

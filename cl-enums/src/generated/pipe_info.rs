@@ -6,7 +6,7 @@ c_enum! {
     /// What can be asked of a pipe.
     ///
     /// `cl_pipe_info` in C.
-    /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html)
+    /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#cl_pipe_info)
     #[doc(alias = "cl_pipe_info")]
     #[repr(u32)]
     pub enum PipeInfo {

@@ -6,7 +6,7 @@ c_flags! {
     /// What command buffers can do across devices.
     ///
     /// `cl_platform_command_buffer_capabilities_khr` in C.
-    /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html)
+    /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#cl_platform_command_buffer_capabilities_khr)
     #[doc(alias = "cl_platform_command_buffer_capabilities_khr")]
     pub struct PlatformCommandBufferCapabilitiesKhr(u64);
 

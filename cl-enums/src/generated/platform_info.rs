@@ -6,7 +6,7 @@ c_enum! {
     /// What can be asked of a platform.
     ///
     /// `cl_platform_info` in C.
-    /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html)
+    /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#cl_platform_info)
     #[doc(alias = "cl_platform_info")]
     #[repr(u32)]
     pub enum PlatformInfo {
@@ -82,6 +82,13 @@ c_enum! {
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_PLATFORM_ICD_SUFFIX_KHR)
         #[doc(alias = "CL_PLATFORM_ICD_SUFFIX_KHR")]
         IcdSuffixKhr = 0x920,
+
+        /// Whether the loader may unload the driver.
+        ///
+        /// `CL_PLATFORM_UNLOADABLE_KHR`, of type `cl_bool`. With `cl_khr_icd_unloadable`.
+        /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_PLATFORM_UNLOADABLE_KHR)
+        #[doc(alias = "CL_PLATFORM_UNLOADABLE_KHR")]
+        UnloadableKhr = 0x921,
 
         /// The kinds of semaphore that every device supports.
         ///
@@ -189,6 +196,10 @@ const NAMES: &[Name] = &[
         .returns("char[]")
         .extension("cl_khr_icd")
         .topic("identity"),
+    Name::new("CL_PLATFORM_UNLOADABLE_KHR", 0x921)
+        .returns("cl_bool")
+        .extension("cl_khr_icd_unloadable")
+        .topic("execution"),
     Name::new("CL_PLATFORM_SEMAPHORE_TYPES_KHR", 0x2036)
         .returns("cl_semaphore_type_khr[]")
         .extension("cl_khr_semaphore")

@@ -6,7 +6,7 @@ c_enum! {
     /// The time stamps of a command.
     ///
     /// `cl_profiling_info` in C.
-    /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html)
+    /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#cl_profiling_info)
     #[doc(alias = "cl_profiling_info")]
     #[repr(u32)]
     pub enum ProfilingInfo {

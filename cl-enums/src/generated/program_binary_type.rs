@@ -6,7 +6,7 @@ c_enum! {
     /// What a program's binary holds.
     ///
     /// `cl_program_binary_type` in C.
-    /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html)
+    /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#cl_program_binary_type)
     #[doc(alias = "cl_program_binary_type")]
     #[repr(u32)]
     pub enum ProgramBinaryType {

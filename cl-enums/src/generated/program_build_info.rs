@@ -6,7 +6,7 @@ c_enum! {
     /// What can be asked of a program's build for one device.
     ///
     /// `cl_program_build_info` in C.
-    /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html)
+    /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#cl_program_build_info)
     #[doc(alias = "cl_program_build_info")]
     #[repr(u32)]
     pub enum ProgramBuildInfo {

@@ -6,7 +6,7 @@ c_enum! {
     /// What can be asked of a program.
     ///
     /// `cl_program_info` in C.
-    /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html)
+    /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#cl_program_info)
     #[doc(alias = "cl_program_info")]
     #[repr(u32)]
     pub enum ProgramInfo {
@@ -100,7 +100,7 @@ c_enum! {
         ///
         /// `CL_PROGRAM_NUM_HOST_PIPES_INTEL`, of type `size_t`. With
         /// `cl_intel_program_scope_host_pipe`.
-        /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/)
+        /// [Specification](https://github.com/KhronosGroup/OpenCL-Docs/blob/main/extensions/cl_intel_program_scope_host_pipe.asciidoc)
         #[doc(alias = "CL_PROGRAM_NUM_HOST_PIPES_INTEL")]
         NumHostPipesIntel = 0x4216,
 
@@ -108,7 +108,7 @@ c_enum! {
         ///
         /// `CL_PROGRAM_HOST_PIPE_NAMES_INTEL`, of type `char[]`. With
         /// `cl_intel_program_scope_host_pipe`.
-        /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/)
+        /// [Specification](https://github.com/KhronosGroup/OpenCL-Docs/blob/main/extensions/cl_intel_program_scope_host_pipe.asciidoc)
         #[doc(alias = "CL_PROGRAM_HOST_PIPE_NAMES_INTEL")]
         HostPipeNamesIntel = 0x4217,
         Unknown(Unnamed<ProgramInfo>) = 0x7FFFFFFF,

@@ -6,7 +6,7 @@ c_enum! {
     /// The priority of a queue.
     ///
     /// `cl_queue_priority_khr` in C.
-    /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html)
+    /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#cl_queue_priority_khr)
     #[doc(alias = "cl_queue_priority_khr")]
     #[repr(u32)]
     pub enum QueuePriorityKhr {

@@ -6,7 +6,7 @@ c_enum! {
     /// A key in a queue's property list.
     ///
     /// `cl_queue_properties` in C.
-    /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html)
+    /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#cl_queue_properties)
     #[doc(alias = "cl_queue_properties")]
     #[repr(u64)]
     pub enum QueueProperty {
@@ -31,32 +31,32 @@ c_enum! {
         ThrottleKhr = 0x1097,
 
         /// `CL_QUEUE_FAMILY_INTEL`. With `cl_intel_command_queue_families`.
-        /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/)
+        /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_command_queue_families.html)
         #[doc(alias = "CL_QUEUE_FAMILY_INTEL")]
         FamilyIntel = 0x418C,
 
         /// `CL_QUEUE_INDEX_INTEL`. With `cl_intel_command_queue_families`.
-        /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/)
+        /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_command_queue_families.html)
         #[doc(alias = "CL_QUEUE_INDEX_INTEL")]
         IndexIntel = 0x418D,
 
         /// `CL_QUEUE_JOB_SLOT_ARM`. With `cl_arm_job_slot_selection`.
-        /// [Specification](https://registry.khronos.org/OpenCL/extensions/arm/)
+        /// [Specification](https://registry.khronos.org/OpenCL/extensions/arm/cl_arm_job_slot_selection.txt)
         #[doc(alias = "CL_QUEUE_JOB_SLOT_ARM")]
         JobSlotArm = 0x41E1,
 
         /// `CL_QUEUE_KERNEL_BATCHING_ARM`. With `cl_arm_scheduling_controls`.
-        /// [Specification](https://registry.khronos.org/OpenCL/extensions/arm/)
+        /// [Specification](https://registry.khronos.org/OpenCL/extensions/arm/cl_arm_scheduling_controls.html)
         #[doc(alias = "CL_QUEUE_KERNEL_BATCHING_ARM")]
         KernelBatchingArm = 0x41E7,
 
         /// `CL_QUEUE_DEFERRED_FLUSH_ARM`. With `cl_arm_scheduling_controls`.
-        /// [Specification](https://registry.khronos.org/OpenCL/extensions/arm/)
+        /// [Specification](https://registry.khronos.org/OpenCL/extensions/arm/cl_arm_scheduling_controls.html)
         #[doc(alias = "CL_QUEUE_DEFERRED_FLUSH_ARM")]
         DeferredFlushArm = 0x41EC,
 
         /// `CL_QUEUE_COMPUTE_UNIT_LIMIT_ARM`. With `cl_arm_scheduling_controls`.
-        /// [Specification](https://registry.khronos.org/OpenCL/extensions/arm/)
+        /// [Specification](https://registry.khronos.org/OpenCL/extensions/arm/cl_arm_scheduling_controls.html)
         #[doc(alias = "CL_QUEUE_COMPUTE_UNIT_LIMIT_ARM")]
         ComputeUnitLimitArm = 0x41F3,
         Unknown(Unnamed<QueueProperty, u64>) = 0x7FFFFFFF,

@@ -6,7 +6,7 @@ c_enum! {
     /// How much power a queue may draw.
     ///
     /// `cl_queue_throttle_khr` in C.
-    /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html)
+    /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#cl_queue_throttle_khr)
     #[doc(alias = "cl_queue_throttle_khr")]
     #[repr(u32)]
     pub enum QueueThrottleKhr {

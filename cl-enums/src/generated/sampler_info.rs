@@ -6,7 +6,7 @@ c_enum! {
     /// What can be asked of a sampler.
     ///
     /// `cl_sampler_info` in C.
-    /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html)
+    /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#cl_sampler_info)
     #[doc(alias = "cl_sampler_info")]
     #[repr(u32)]
     pub enum SamplerInfo {
@@ -45,6 +45,27 @@ c_enum! {
         #[doc(alias = "CL_SAMPLER_FILTER_MODE")]
         FilterMode = 0x1154,
 
+        /// Filter mode between mipmap levels.
+        ///
+        /// `CL_SAMPLER_MIP_FILTER_MODE_KHR`, of type `cl_filter_mode`. With `cl_khr_mipmap_image`.
+        /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_SAMPLER_MIP_FILTER_MODE_KHR)
+        #[doc(alias = "CL_SAMPLER_MIP_FILTER_MODE_KHR")]
+        MipFilterModeKhr = 0x1155,
+
+        /// Minimum level of detail.
+        ///
+        /// `CL_SAMPLER_LOD_MIN_KHR`, of type `cl_float`. With `cl_khr_mipmap_image`.
+        /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_SAMPLER_LOD_MIN_KHR)
+        #[doc(alias = "CL_SAMPLER_LOD_MIN_KHR")]
+        LodMinKhr = 0x1156,
+
+        /// Maximum level of detail.
+        ///
+        /// `CL_SAMPLER_LOD_MAX_KHR`, of type `cl_float`. With `cl_khr_mipmap_image`.
+        /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_SAMPLER_LOD_MAX_KHR)
+        #[doc(alias = "CL_SAMPLER_LOD_MAX_KHR")]
+        LodMaxKhr = 0x1157,
+
         /// The properties that the sampler was created with.
         ///
         /// `CL_SAMPLER_PROPERTIES`, of type `cl_sampler_properties[]`. Since OpenCL 3.0.
@@ -53,6 +74,30 @@ c_enum! {
         Properties = 0x1158,
         Unknown(Unnamed<SamplerInfo>) = 0x7FFFFFFF,
     }
+}
+
+#[allow(non_upper_case_globals)]
+impl SamplerInfo {
+    /// Another name for [`Self::MipFilterModeKhr`]. Filter mode between mipmap levels.
+    ///
+    /// `CL_SAMPLER_MIP_FILTER_MODE`, of type `cl_filter_mode`. With `cl_khr_mipmap_image`.
+    /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_SAMPLER_MIP_FILTER_MODE)
+    #[doc(alias = "CL_SAMPLER_MIP_FILTER_MODE")]
+    pub const MipFilterMode: Self = Self::MipFilterModeKhr;
+
+    /// Another name for [`Self::LodMinKhr`]. Minimum level of detail.
+    ///
+    /// `CL_SAMPLER_LOD_MIN`, of type `cl_float`. With `cl_khr_mipmap_image`.
+    /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_SAMPLER_LOD_MIN)
+    #[doc(alias = "CL_SAMPLER_LOD_MIN")]
+    pub const LodMin: Self = Self::LodMinKhr;
+
+    /// Another name for [`Self::LodMaxKhr`]. Maximum level of detail.
+    ///
+    /// `CL_SAMPLER_LOD_MAX`, of type `cl_float`. With `cl_khr_mipmap_image`.
+    /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_SAMPLER_LOD_MAX)
+    #[doc(alias = "CL_SAMPLER_LOD_MAX")]
+    pub const LodMax: Self = Self::LodMaxKhr;
 }
 
 key_facts!(SamplerInfo);
@@ -65,6 +110,30 @@ const NAMES: &[Name] = &[
         .returns("cl_addressing_mode")
         .since(1, 0),
     Name::new("CL_SAMPLER_FILTER_MODE", 0x1154).returns("cl_filter_mode").since(1, 0),
+    Name::new("CL_SAMPLER_MIP_FILTER_MODE_KHR", 0x1155)
+        .returns("cl_filter_mode")
+        .extension("cl_khr_mipmap_image")
+        .optional(),
+    Name::new("CL_SAMPLER_MIP_FILTER_MODE", 0x1155)
+        .returns("cl_filter_mode")
+        .extension("cl_khr_mipmap_image")
+        .optional(),
+    Name::new("CL_SAMPLER_LOD_MIN_KHR", 0x1156)
+        .returns("cl_float")
+        .extension("cl_khr_mipmap_image")
+        .optional(),
+    Name::new("CL_SAMPLER_LOD_MIN", 0x1156)
+        .returns("cl_float")
+        .extension("cl_khr_mipmap_image")
+        .optional(),
+    Name::new("CL_SAMPLER_LOD_MAX_KHR", 0x1157)
+        .returns("cl_float")
+        .extension("cl_khr_mipmap_image")
+        .optional(),
+    Name::new("CL_SAMPLER_LOD_MAX", 0x1157)
+        .returns("cl_float")
+        .extension("cl_khr_mipmap_image")
+        .optional(),
     Name::new("CL_SAMPLER_PROPERTIES", 0x1158)
         .returns("cl_sampler_properties[]")
         .since(3, 0),

@@ -6,7 +6,7 @@ c_enum! {
     /// A key in a sampler's property list.
     ///
     /// `cl_sampler_properties` in C.
-    /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html)
+    /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#cl_sampler_properties)
     #[doc(alias = "cl_sampler_properties")]
     #[repr(u64)]
     pub enum SamplerProperty {

@@ -6,7 +6,7 @@ c_enum! {
     /// A key in a semaphore's property list.
     ///
     /// `cl_semaphore_properties_khr` in C.
-    /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html)
+    /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#cl_semaphore_properties_khr)
     #[doc(alias = "cl_semaphore_properties_khr")]
     #[repr(u64)]
     pub enum SemaphorePropertyKhr {

@@ -421,48 +421,48 @@ c_enum! {
         InvalidEglObjectKhr = -1093,
 
         /// `CL_INVALID_ACCELERATOR_INTEL`. With `cl_intel_accelerator`.
-        /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/)
+        /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_accelerator.txt)
         #[doc(alias = "CL_INVALID_ACCELERATOR_INTEL")]
         InvalidAcceleratorIntel = -1094,
 
         /// `CL_INVALID_ACCELERATOR_TYPE_INTEL`. With `cl_intel_accelerator`.
-        /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/)
+        /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_accelerator.txt)
         #[doc(alias = "CL_INVALID_ACCELERATOR_TYPE_INTEL")]
         InvalidAcceleratorTypeIntel = -1095,
 
         /// `CL_INVALID_ACCELERATOR_DESCRIPTOR_INTEL`. With `cl_intel_accelerator`.
-        /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/)
+        /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_accelerator.txt)
         #[doc(alias = "CL_INVALID_ACCELERATOR_DESCRIPTOR_INTEL")]
         InvalidAcceleratorDescriptorIntel = -1096,
 
         /// `CL_ACCELERATOR_TYPE_NOT_SUPPORTED_INTEL`. With `cl_intel_accelerator`.
-        /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/)
+        /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_accelerator.txt)
         #[doc(alias = "CL_ACCELERATOR_TYPE_NOT_SUPPORTED_INTEL")]
         AcceleratorTypeNotSupportedIntel = -1097,
 
         /// `CL_INVALID_VA_API_MEDIA_ADAPTER_INTEL`. With `cl_intel_va_api_media_sharing`.
-        /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/)
+        /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_va_api_media_sharing.txt)
         #[doc(alias = "CL_INVALID_VA_API_MEDIA_ADAPTER_INTEL")]
         InvalidVaApiMediaAdapterIntel = -1098,
 
         /// `CL_INVALID_VA_API_MEDIA_SURFACE_INTEL`. With `cl_intel_va_api_media_sharing`.
-        /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/)
+        /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_va_api_media_sharing.txt)
         #[doc(alias = "CL_INVALID_VA_API_MEDIA_SURFACE_INTEL")]
         InvalidVaApiMediaSurfaceIntel = -1099,
 
         /// `CL_VA_API_MEDIA_SURFACE_ALREADY_ACQUIRED_INTEL`. With `cl_intel_va_api_media_sharing`.
-        /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/)
+        /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_va_api_media_sharing.txt)
         #[doc(alias = "CL_VA_API_MEDIA_SURFACE_ALREADY_ACQUIRED_INTEL")]
         VaApiMediaSurfaceAlreadyAcquiredIntel = -1100,
 
         /// `CL_VA_API_MEDIA_SURFACE_NOT_ACQUIRED_INTEL`. With `cl_intel_va_api_media_sharing`.
-        /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/)
+        /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_va_api_media_sharing.txt)
         #[doc(alias = "CL_VA_API_MEDIA_SURFACE_NOT_ACQUIRED_INTEL")]
         VaApiMediaSurfaceNotAcquiredIntel = -1101,
 
         /// `CL_COMMAND_TERMINATED_ITSELF_WITH_FAILURE_ARM`. With
         /// `cl_arm_controlled_kernel_termination`.
-        /// [Specification](https://registry.khronos.org/OpenCL/extensions/arm/)
+        /// [Specification](https://registry.khronos.org/OpenCL/extensions/arm/cl_arm_controlled_kernel_termination.html)
         #[doc(alias = "CL_COMMAND_TERMINATED_ITSELF_WITH_FAILURE_ARM")]
         CommandTerminatedItselfWithFailureArm = -1108,
 
@@ -472,9 +472,29 @@ c_enum! {
         ContextTerminatedKhr = -1121,
 
         /// `CL_CANCELLED_IMG`. With `cl_img_cancel_command`.
-        /// [Specification](https://registry.khronos.org/OpenCL/extensions/img/)
+        /// [Specification](https://github.com/KhronosGroup/OpenCL-Docs/blob/main/extensions/cl_img_cancel_command.asciidoc)
         #[doc(alias = "CL_CANCELLED_IMG")]
         CancelledImg = -1126,
+
+        /// `CL_PAGE_FAULT_IMG`. With `cl_img_safety_mechanisms`.
+        /// [Specification](https://github.com/KhronosGroup/OpenCL-Docs/blob/main/extensions/cl_img_safety_mechanisms.asciidoc)
+        #[doc(alias = "CL_PAGE_FAULT_IMG")]
+        PageFaultImg = -1127,
+
+        /// `CL_SAFETY_FAULT_IMG`. With `cl_img_safety_mechanisms`.
+        /// [Specification](https://github.com/KhronosGroup/OpenCL-Docs/blob/main/extensions/cl_img_safety_mechanisms.asciidoc)
+        #[doc(alias = "CL_SAFETY_FAULT_IMG")]
+        SafetyFaultImg = -1128,
+
+        /// `CL_GENERAL_FAULT_IMG`. With `cl_img_safety_mechanisms`.
+        /// [Specification](https://github.com/KhronosGroup/OpenCL-Docs/blob/main/extensions/cl_img_safety_mechanisms.asciidoc)
+        #[doc(alias = "CL_GENERAL_FAULT_IMG")]
+        GeneralFaultImg = -1129,
+
+        /// `CL_ECC_UNRECOVERED_IMG`. With `cl_img_safety_mechanisms`.
+        /// [Specification](https://github.com/KhronosGroup/OpenCL-Docs/blob/main/extensions/cl_img_safety_mechanisms.asciidoc)
+        #[doc(alias = "CL_ECC_UNRECOVERED_IMG")]
+        EccUnrecoveredImg = -1130,
 
         /// `CL_INVALID_COMMAND_BUFFER_KHR`. With `cl_khr_command_buffer`. Provisional: it may
         /// change or go.
@@ -510,14 +530,19 @@ c_enum! {
         InvalidSemaphoreKhr = -1142,
 
         /// `CL_GRALLOC_RESOURCE_NOT_ACQUIRED_IMG`. With `cl_img_use_gralloc_ptr`.
-        /// [Specification](https://registry.khronos.org/OpenCL/extensions/img/)
+        /// [Specification](https://registry.khronos.org/OpenCL/extensions/img/cl_img_use_gralloc_ptr.html)
         #[doc(alias = "CL_GRALLOC_RESOURCE_NOT_ACQUIRED_IMG")]
         GrallocResourceNotAcquiredImg = 0x40D4,
 
         /// `CL_INVALID_GRALLOC_OBJECT_IMG`. With `cl_img_use_gralloc_ptr`.
-        /// [Specification](https://registry.khronos.org/OpenCL/extensions/img/)
+        /// [Specification](https://registry.khronos.org/OpenCL/extensions/img/cl_img_use_gralloc_ptr.html)
         #[doc(alias = "CL_INVALID_GRALLOC_OBJECT_IMG")]
         InvalidGrallocObjectImg = 0x40D5,
+
+        /// `CL_ECC_RECOVERED_IMG`. With `cl_img_safety_mechanisms`.
+        /// [Specification](https://github.com/KhronosGroup/OpenCL-Docs/blob/main/extensions/cl_img_safety_mechanisms.asciidoc)
+        #[doc(alias = "CL_ECC_RECOVERED_IMG")]
+        EccRecoveredImg = 0x40DD,
         Unknown(Unnamed<Status, i32>) = 0x7FFFFFFF,
     }
 }
@@ -527,28 +552,28 @@ impl Status {
     /// Another name for [`Self::InvalidDx9MediaAdapterKhr`].
     ///
     /// `CL_INVALID_DX9_DEVICE_INTEL`. With `cl_intel_dx9_media_sharing`.
-    /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/)
+    /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_dx9_media_sharing.txt)
     #[doc(alias = "CL_INVALID_DX9_DEVICE_INTEL")]
     pub const InvalidDx9DeviceIntel: Self = Self::InvalidDx9MediaAdapterKhr;
 
     /// Another name for [`Self::InvalidDx9MediaSurfaceKhr`].
     ///
     /// `CL_INVALID_DX9_RESOURCE_INTEL`. With `cl_intel_dx9_media_sharing`.
-    /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/)
+    /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_dx9_media_sharing.txt)
     #[doc(alias = "CL_INVALID_DX9_RESOURCE_INTEL")]
     pub const InvalidDx9ResourceIntel: Self = Self::InvalidDx9MediaSurfaceKhr;
 
     /// Another name for [`Self::Dx9MediaSurfaceAlreadyAcquiredKhr`].
     ///
     /// `CL_DX9_RESOURCE_ALREADY_ACQUIRED_INTEL`. With `cl_intel_dx9_media_sharing`.
-    /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/)
+    /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_dx9_media_sharing.txt)
     #[doc(alias = "CL_DX9_RESOURCE_ALREADY_ACQUIRED_INTEL")]
     pub const Dx9ResourceAlreadyAcquiredIntel: Self = Self::Dx9MediaSurfaceAlreadyAcquiredKhr;
 
     /// Another name for [`Self::Dx9MediaSurfaceNotAcquiredKhr`].
     ///
     /// `CL_DX9_RESOURCE_NOT_ACQUIRED_INTEL`. With `cl_intel_dx9_media_sharing`.
-    /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/)
+    /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_dx9_media_sharing.txt)
     #[doc(alias = "CL_DX9_RESOURCE_NOT_ACQUIRED_INTEL")]
     pub const Dx9ResourceNotAcquiredIntel: Self = Self::Dx9MediaSurfaceNotAcquiredKhr;
 }
@@ -568,6 +593,10 @@ const NAMES: &[Name] = &[
         .extension("cl_khr_command_buffer"),
     #[cfg(feature = "beta")]
     Name::new("CL_INVALID_COMMAND_BUFFER_KHR", -1138).extension("cl_khr_command_buffer"),
+    Name::new("CL_ECC_UNRECOVERED_IMG", -1130).extension("cl_img_safety_mechanisms"),
+    Name::new("CL_GENERAL_FAULT_IMG", -1129).extension("cl_img_safety_mechanisms"),
+    Name::new("CL_SAFETY_FAULT_IMG", -1128).extension("cl_img_safety_mechanisms"),
+    Name::new("CL_PAGE_FAULT_IMG", -1127).extension("cl_img_safety_mechanisms"),
     Name::new("CL_CANCELLED_IMG", -1126).extension("cl_img_cancel_command"),
     Name::new("CL_CONTEXT_TERMINATED_KHR", -1121).extension("cl_khr_terminate_context"),
     Name::new("CL_COMMAND_TERMINATED_ITSELF_WITH_FAILURE_ARM", -1108)
@@ -692,4 +721,5 @@ const NAMES: &[Name] = &[
         .extension("cl_img_use_gralloc_ptr"),
     Name::new("CL_INVALID_GRALLOC_OBJECT_IMG", 0x40D5)
         .extension("cl_img_use_gralloc_ptr"),
+    Name::new("CL_ECC_RECOVERED_IMG", 0x40DD).extension("cl_img_safety_mechanisms"),
 ];

@@ -6,7 +6,7 @@ c_flags! {
     /// How shared virtual memory is allocated and used.
     ///
     /// `cl_svm_mem_flags` in C.
-    /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html)
+    /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#cl_svm_mem_flags)
     #[doc(alias = "cl_svm_mem_flags")]
     pub struct SvmMemFlags(cl_svm_mem_flags);
 

@@ -6,18 +6,18 @@ c_flags! {
     /// How Arm's extension allocates shared virtual memory.
     ///
     /// `cl_svm_mem_flags_arm` in C.
-    /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html)
+    /// [Specification](https://registry.khronos.org/OpenCL/extensions/arm/cl_arm_shared_virtual_memory.txt)
     #[doc(alias = "cl_svm_mem_flags_arm")]
     pub struct SvmMemFlagsArm(cl_svm_mem_flags_arm);
 
     impl SvmMemFlagsArm {
         /// `CL_MEM_SVM_FINE_GRAIN_BUFFER_ARM`. With `cl_arm_shared_virtual_memory`.
-        /// [Specification](https://registry.khronos.org/OpenCL/extensions/arm/)
+        /// [Specification](https://registry.khronos.org/OpenCL/extensions/arm/cl_arm_shared_virtual_memory.txt)
         #[doc(alias = "CL_MEM_SVM_FINE_GRAIN_BUFFER_ARM")]
         pub const SVM_FINE_GRAIN_BUFFER_ARM: Self = Self(1 << 10);
 
         /// `CL_MEM_SVM_ATOMICS_ARM`. With `cl_arm_shared_virtual_memory`.
-        /// [Specification](https://registry.khronos.org/OpenCL/extensions/arm/)
+        /// [Specification](https://registry.khronos.org/OpenCL/extensions/arm/cl_arm_shared_virtual_memory.txt)
         #[doc(alias = "CL_MEM_SVM_ATOMICS_ARM")]
         pub const SVM_ATOMICS_ARM: Self = Self(1 << 11);
     }

@@ -4,52 +4,64 @@
 
 use core::ffi::c_void;
 
-/// The C type `cl_GLenum`.
-/// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html)
+/// The C type `CLeglDisplayKHR`. With `cl_khr_egl_image`.
+/// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CLeglDisplayKHR)
+pub type CLeglDisplayKHR = *mut c_void;
+
+/// The C type `CLeglImageKHR`. With `cl_khr_egl_image`.
+/// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CLeglImageKHR)
+pub type CLeglImageKHR = *mut c_void;
+
+/// The C type `CLeglSyncKHR`. With `cl_khr_egl_event`.
+/// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CLeglSyncKHR)
+pub type CLeglSyncKHR = *mut c_void;
+
+/// The C type `cl_GLenum`. With `cl_khr_gl_sharing`.
+/// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#cl_GLenum)
 pub type cl_GLenum = u32;
 
-/// The C type `cl_GLint`.
-/// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html)
+/// The C type `cl_GLint`. With `cl_khr_gl_sharing`.
+/// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#cl_GLint)
 pub type cl_GLint = i32;
 
-/// The C type `cl_GLsync`.
-/// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html)
+/// The C type `cl_GLsync`. With `cl_khr_gl_event`.
+/// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#cl_GLsync)
 pub type cl_GLsync = *mut c_void;
 
-/// The C type `cl_GLuint`.
-/// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html)
+/// The C type `cl_GLuint`. With `cl_khr_gl_sharing`.
+/// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#cl_GLuint)
 pub type cl_GLuint = u32;
 
-/// The C type `cl_accelerator_info_intel`.
-/// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html)
+/// The C type `cl_accelerator_info_intel`. With `cl_intel_accelerator`.
+/// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_accelerator.txt)
 pub type cl_accelerator_info_intel = cl_uint;
 
-/// The C type `cl_accelerator_intel`.
-/// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html)
+/// The C type `cl_accelerator_intel`. With `cl_intel_accelerator`.
+/// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_accelerator.txt)
 pub type cl_accelerator_intel = *mut c_void;
 
-/// The C type `cl_accelerator_type_intel`.
-/// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html)
+/// The C type `cl_accelerator_type_intel`. With `cl_intel_accelerator`.
+/// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_accelerator.txt)
 pub type cl_accelerator_type_intel = cl_uint;
 
-/// The C type `cl_addressing_mode`.
-/// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html)
+/// The C type `cl_addressing_mode`. Since OpenCL 1.0.
+/// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#cl_addressing_mode)
 pub type cl_addressing_mode = cl_uint;
 
-/// The C type `cl_bitfield`.
-/// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html)
+/// The C type `cl_bitfield`. Since OpenCL 1.0.
+/// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#cl_bitfield)
 pub type cl_bitfield = cl_ulong;
 
-/// The C type `cl_bool`.
-/// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html)
+/// The C type `cl_bool`. Since OpenCL 1.0.
+/// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#cl_bool)
 pub type cl_bool = cl_uint;
 
-/// The C type `cl_buffer_create_type`.
-/// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html)
+/// The C type `cl_buffer_create_type`. Since OpenCL 1.1.
+/// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#cl_buffer_create_type)
 pub type cl_buffer_create_type = cl_uint;
 
-/// The C type `cl_buffer_region`.
-/// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html)
+/// The C type `cl_buffer_region`. Since OpenCL 1.1.
+/// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#cl_buffer_region)
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[repr(C)]
 pub struct cl_buffer_region {
@@ -60,156 +72,171 @@ pub struct cl_buffer_region {
     pub size: usize,
 }
 
-/// The C type `cl_build_status`.
-/// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html)
+/// The C type `cl_build_status`. Since OpenCL 1.0.
+/// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#cl_build_status)
 pub type cl_build_status = cl_int;
 
-/// The C type `cl_channel_order`.
-/// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html)
+/// The C type `cl_channel_order`. Since OpenCL 1.0.
+/// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#cl_channel_order)
 pub type cl_channel_order = cl_uint;
 
-/// The C type `cl_channel_type`.
-/// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html)
+/// The C type `cl_channel_type`. Since OpenCL 1.0.
+/// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#cl_channel_type)
 pub type cl_channel_type = cl_uint;
 
-/// The C type `cl_char`.
-/// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html)
+/// The C type `cl_char`. Since OpenCL 1.0.
+/// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#cl_char)
 pub type cl_char = i8;
 
-/// The C type `cl_command_buffer_flags_khr`.
-/// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html)
+/// The C type `cl_command_buffer_flags_khr`. With `cl_khr_command_buffer`. Provisional: it
+/// may change or go.
+/// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#cl_command_buffer_flags_khr)
 #[cfg(feature = "beta")]
 pub type cl_command_buffer_flags_khr = cl_bitfield;
 
-/// The C type `cl_command_buffer_info_khr`.
-/// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html)
+/// The C type `cl_command_buffer_info_khr`. With `cl_khr_command_buffer`. Provisional: it
+/// may change or go.
+/// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#cl_command_buffer_info_khr)
 #[cfg(feature = "beta")]
 pub type cl_command_buffer_info_khr = cl_uint;
 
-/// The C type `cl_command_buffer_khr`.
-/// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html)
+/// The C type `cl_command_buffer_khr`. With `cl_khr_command_buffer`. Provisional: it may
+/// change or go.
+/// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#cl_command_buffer_khr)
 #[cfg(feature = "beta")]
 pub type cl_command_buffer_khr = *mut c_void;
 
-/// The C type `cl_command_buffer_properties_khr`.
-/// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html)
+/// The C type `cl_command_buffer_properties_khr`. With `cl_khr_command_buffer`.
+/// Provisional: it may change or go.
+/// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#cl_command_buffer_properties_khr)
 #[cfg(feature = "beta")]
 pub type cl_command_buffer_properties_khr = cl_properties;
 
-/// The C type `cl_command_buffer_state_khr`.
-/// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html)
+/// The C type `cl_command_buffer_state_khr`. With `cl_khr_command_buffer`. Provisional: it
+/// may change or go.
+/// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#cl_command_buffer_state_khr)
 #[cfg(feature = "beta")]
 pub type cl_command_buffer_state_khr = cl_uint;
 
-/// The C type `cl_command_buffer_update_type_khr`.
-/// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html)
+/// The C type `cl_command_buffer_update_type_khr`. With
+/// `cl_khr_command_buffer_mutable_dispatch`. Provisional: it may change or go.
+/// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#cl_command_buffer_update_type_khr)
 #[cfg(feature = "beta")]
 pub type cl_command_buffer_update_type_khr = cl_uint;
 
-/// The C type `cl_command_properties_khr`.
-/// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html)
+/// The C type `cl_command_properties_khr`. With `cl_khr_command_buffer`. Provisional: it
+/// may change or go.
+/// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#cl_command_properties_khr)
 #[cfg(feature = "beta")]
 pub type cl_command_properties_khr = cl_properties;
 
-/// The C type `cl_command_queue`.
-/// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html)
+/// The C type `cl_command_queue`. Since OpenCL 1.0.
+/// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#cl_command_queue)
 pub type cl_command_queue = *mut c_void;
 
-/// The C type `cl_command_queue_capabilities_intel`.
-/// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html)
+/// The C type `cl_command_queue_capabilities_intel`. With
+/// `cl_intel_command_queue_families`.
+/// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_command_queue_families.html)
 pub type cl_command_queue_capabilities_intel = cl_bitfield;
 
-/// The C type `cl_command_queue_info`.
-/// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html)
+/// The C type `cl_command_queue_info`. Since OpenCL 1.0.
+/// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#cl_command_queue_info)
 pub type cl_command_queue_info = cl_uint;
 
-/// The C type `cl_command_queue_properties`.
-/// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html)
+/// The C type `cl_command_queue_properties`. Since OpenCL 1.0.
+/// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#cl_command_queue_properties)
 pub type cl_command_queue_properties = cl_bitfield;
 
-/// The C type `cl_command_type`.
-/// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html)
+/// The C type `cl_command_type`. Since OpenCL 1.0.
+/// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#cl_command_type)
 pub type cl_command_type = cl_uint;
 
-/// The C type `cl_context`.
-/// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html)
+/// The C type `cl_context`. Since OpenCL 1.0.
+/// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#cl_context)
 pub type cl_context = *mut c_void;
 
-/// The C type `cl_context_info`.
-/// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html)
+/// The C type `cl_context_info`. Since OpenCL 1.0.
+/// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#cl_context_info)
 pub type cl_context_info = cl_uint;
 
-/// The C type `cl_context_memory_initialize_khr`.
-/// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html)
+/// The C type `cl_context_memory_initialize_khr`. With `cl_khr_initialize_memory`.
+/// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#cl_context_memory_initialize_khr)
 pub type cl_context_memory_initialize_khr = cl_bitfield;
 
-/// The C type `cl_context_properties`.
-/// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html)
+/// The C type `cl_context_properties`. Since OpenCL 1.0.
+/// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#cl_context_properties)
 pub type cl_context_properties = isize;
 
-/// The C type `cl_d3d10_device_set_khr`.
-/// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html)
+/// The C type `cl_context_safety_properties_img`. With `cl_img_safety_mechanisms`.
+/// [Specification](https://github.com/KhronosGroup/OpenCL-Docs/blob/main/extensions/cl_img_safety_mechanisms.asciidoc)
+pub type cl_context_safety_properties_img = cl_bitfield;
+
+/// The C type `cl_d3d10_device_set_khr`. With `cl_khr_d3d10_sharing`.
+/// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#cl_d3d10_device_set_khr)
 pub type cl_d3d10_device_set_khr = cl_uint;
 
-/// The C type `cl_d3d10_device_source_khr`.
-/// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html)
+/// The C type `cl_d3d10_device_source_khr`. With `cl_khr_d3d10_sharing`.
+/// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#cl_d3d10_device_source_khr)
 pub type cl_d3d10_device_source_khr = cl_uint;
 
-/// The C type `cl_d3d11_device_set_khr`.
-/// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html)
+/// The C type `cl_d3d11_device_set_khr`. With `cl_khr_d3d11_sharing`.
+/// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#cl_d3d11_device_set_khr)
 pub type cl_d3d11_device_set_khr = cl_uint;
 
-/// The C type `cl_d3d11_device_source_khr`.
-/// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html)
+/// The C type `cl_d3d11_device_source_khr`. With `cl_khr_d3d11_sharing`.
+/// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#cl_d3d11_device_source_khr)
 pub type cl_d3d11_device_source_khr = cl_uint;
 
-/// The C type `cl_device_affinity_domain`.
-/// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html)
+/// The C type `cl_device_affinity_domain`. Since OpenCL 1.2.
+/// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#cl_device_affinity_domain)
 pub type cl_device_affinity_domain = cl_bitfield;
 
-/// The C type `cl_device_atomic_capabilities`.
-/// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html)
+/// The C type `cl_device_atomic_capabilities`. Since OpenCL 3.0.
+/// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#cl_device_atomic_capabilities)
 pub type cl_device_atomic_capabilities = cl_bitfield;
 
-/// The C type `cl_device_command_buffer_capabilities_khr`.
-/// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html)
+/// The C type `cl_device_command_buffer_capabilities_khr`. With `cl_khr_command_buffer`.
+/// Provisional: it may change or go.
+/// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#cl_device_command_buffer_capabilities_khr)
 #[cfg(feature = "beta")]
 pub type cl_device_command_buffer_capabilities_khr = cl_bitfield;
 
-/// The C type `cl_device_controlled_termination_capabilities_arm`.
-/// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html)
+/// The C type `cl_device_controlled_termination_capabilities_arm`. With
+/// `cl_arm_controlled_kernel_termination`.
+/// [Specification](https://registry.khronos.org/OpenCL/extensions/arm/cl_arm_controlled_kernel_termination.html)
 pub type cl_device_controlled_termination_capabilities_arm = cl_bitfield;
 
-/// The C type `cl_device_device_enqueue_capabilities`.
-/// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html)
+/// The C type `cl_device_device_enqueue_capabilities`. Since OpenCL 3.0.
+/// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#cl_device_device_enqueue_capabilities)
 pub type cl_device_device_enqueue_capabilities = cl_bitfield;
 
-/// The C type `cl_device_exec_capabilities`.
-/// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html)
+/// The C type `cl_device_exec_capabilities`. Since OpenCL 1.0.
+/// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#cl_device_exec_capabilities)
 pub type cl_device_exec_capabilities = cl_bitfield;
 
-/// The C type `cl_device_feature_capabilities_intel`.
-/// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html)
+/// The C type `cl_device_feature_capabilities_intel`. With
+/// `cl_intel_device_attribute_query`.
+/// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_device_attribute_query.html)
 pub type cl_device_feature_capabilities_intel = cl_bitfield;
 
-/// The C type `cl_device_fp_atomic_capabilities_ext`.
-/// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html)
+/// The C type `cl_device_fp_atomic_capabilities_ext`. With `cl_ext_float_atomics`.
+/// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#cl_device_fp_atomic_capabilities_ext)
 pub type cl_device_fp_atomic_capabilities_ext = cl_bitfield;
 
-/// The C type `cl_device_fp_config`.
-/// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html)
+/// The C type `cl_device_fp_config`. Since OpenCL 1.0.
+/// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#cl_device_fp_config)
 pub type cl_device_fp_config = cl_bitfield;
 
-/// The C type `cl_device_id`.
-/// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html)
+/// The C type `cl_device_id`. Since OpenCL 1.0.
+/// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#cl_device_id)
 pub type cl_device_id = *mut c_void;
 
-/// The C type `cl_device_info`.
-/// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html)
+/// The C type `cl_device_info`. Since OpenCL 1.0.
+/// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#cl_device_info)
 pub type cl_device_info = cl_uint;
 
-/// The C type `cl_device_integer_dot_product_acceleration_properties`.
-/// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html)
+/// The C type `cl_device_integer_dot_product_acceleration_properties`. Since OpenCL 3.1.
+/// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#cl_device_integer_dot_product_acceleration_properties)
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[repr(C)]
 pub struct cl_device_integer_dot_product_acceleration_properties {
@@ -232,8 +259,9 @@ pub struct cl_device_integer_dot_product_acceleration_properties {
     pub accumulating_saturating_mixed_signedness_accelerated: cl_bool,
 }
 
-/// The C type `cl_device_integer_dot_product_acceleration_properties_khr`.
-/// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html)
+/// The C type `cl_device_integer_dot_product_acceleration_properties_khr`. With
+/// `cl_khr_integer_dot_product`.
+/// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#cl_device_integer_dot_product_acceleration_properties_khr)
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[repr(C)]
 pub struct cl_device_integer_dot_product_acceleration_properties_khr {
@@ -256,36 +284,37 @@ pub struct cl_device_integer_dot_product_acceleration_properties_khr {
     pub accumulating_saturating_mixed_signedness_accelerated: cl_bool,
 }
 
-/// The C type `cl_device_integer_dot_product_capabilities`.
-/// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html)
+/// The C type `cl_device_integer_dot_product_capabilities`. Since OpenCL 3.1.
+/// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#cl_device_integer_dot_product_capabilities)
 pub type cl_device_integer_dot_product_capabilities = cl_bitfield;
 
-/// The C type `cl_device_integer_dot_product_capabilities_khr`.
-/// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html)
+/// The C type `cl_device_integer_dot_product_capabilities_khr`. With
+/// `cl_khr_integer_dot_product`.
+/// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#cl_device_integer_dot_product_capabilities_khr)
 pub type cl_device_integer_dot_product_capabilities_khr = cl_bitfield;
 
-/// The C type `cl_device_kernel_clock_capabilities_khr`.
-/// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html)
+/// The C type `cl_device_kernel_clock_capabilities_khr`. With `cl_khr_kernel_clock`.
+/// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#cl_device_kernel_clock_capabilities_khr)
 pub type cl_device_kernel_clock_capabilities_khr = cl_bitfield;
 
-/// The C type `cl_device_local_mem_type`.
-/// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html)
+/// The C type `cl_device_local_mem_type`. Since OpenCL 1.0.
+/// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#cl_device_local_mem_type)
 pub type cl_device_local_mem_type = cl_uint;
 
-/// The C type `cl_device_mem_cache_type`.
-/// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html)
+/// The C type `cl_device_mem_cache_type`. Since OpenCL 1.0.
+/// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#cl_device_mem_cache_type)
 pub type cl_device_mem_cache_type = cl_uint;
 
-/// The C type `cl_device_partition_property`.
-/// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html)
+/// The C type `cl_device_partition_property`. Since OpenCL 1.2.
+/// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#cl_device_partition_property)
 pub type cl_device_partition_property = isize;
 
-/// The C type `cl_device_partition_property_ext`.
-/// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html)
+/// The C type `cl_device_partition_property_ext`. With `cl_ext_device_fission`.
+/// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#cl_device_partition_property_ext)
 pub type cl_device_partition_property_ext = cl_ulong;
 
-/// The C type `cl_device_pci_bus_info_khr`.
-/// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html)
+/// The C type `cl_device_pci_bus_info_khr`. With `cl_khr_pci_bus_info`.
+/// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#cl_device_pci_bus_info_khr)
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[repr(C)]
 pub struct cl_device_pci_bus_info_khr {
@@ -302,24 +331,25 @@ pub struct cl_device_pci_bus_info_khr {
     pub pci_function: cl_uint,
 }
 
-/// The C type `cl_device_scheduling_controls_capabilities_arm`.
-/// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html)
+/// The C type `cl_device_scheduling_controls_capabilities_arm`. With
+/// `cl_arm_scheduling_controls`.
+/// [Specification](https://registry.khronos.org/OpenCL/extensions/arm/cl_arm_scheduling_controls.html)
 pub type cl_device_scheduling_controls_capabilities_arm = cl_bitfield;
 
-/// The C type `cl_device_svm_capabilities`.
-/// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html)
+/// The C type `cl_device_svm_capabilities`. Since OpenCL 2.0.
+/// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#cl_device_svm_capabilities)
 pub type cl_device_svm_capabilities = cl_bitfield;
 
-/// The C type `cl_device_svm_capabilities_arm`.
-/// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html)
+/// The C type `cl_device_svm_capabilities_arm`. With `cl_arm_shared_virtual_memory`.
+/// [Specification](https://registry.khronos.org/OpenCL/extensions/arm/cl_arm_shared_virtual_memory.txt)
 pub type cl_device_svm_capabilities_arm = cl_bitfield;
 
-/// The C type `cl_device_terminate_capability_khr`.
-/// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html)
+/// The C type `cl_device_terminate_capability_khr`. With `cl_khr_terminate_context`.
+/// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#cl_device_terminate_capability_khr)
 pub type cl_device_terminate_capability_khr = cl_bitfield;
 
-/// The C type `cl_device_topology_amd`.
-/// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html)
+/// The C type `cl_device_topology_amd`. With `cl_amd_device_attribute_query`.
+/// [Specification](https://registry.khronos.org/OpenCL/extensions/amd/cl_amd_device_attribute_query.txt)
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[repr(C)]
 pub struct cl_device_topology_amd {
@@ -339,40 +369,41 @@ pub struct cl_device_topology_amd {
     pub function: cl_uchar,
 }
 
-/// The C type `cl_device_type`.
-/// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html)
+/// The C type `cl_device_type`. Since OpenCL 1.0.
+/// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#cl_device_type)
 pub type cl_device_type = cl_bitfield;
 
-/// The C type `cl_device_unified_shared_memory_capabilities_intel`.
-/// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html)
+/// The C type `cl_device_unified_shared_memory_capabilities_intel`. With
+/// `cl_intel_unified_shared_memory`.
+/// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_unified_shared_memory.html)
 pub type cl_device_unified_shared_memory_capabilities_intel = cl_bitfield;
 
-/// The C type `cl_diagnostic_verbose_level_intel`.
-/// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html)
+/// The C type `cl_diagnostic_verbose_level_intel`. With `cl_intel_driver_diagnostics`.
+/// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_driver_diagnostics.txt)
 pub type cl_diagnostic_verbose_level_intel = cl_bitfield;
 
-/// The C type `cl_double`.
-/// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html)
+/// The C type `cl_double`. Since OpenCL 1.0.
+/// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#cl_double)
 pub type cl_double = f64;
 
-/// The C type `cl_dx9_device_set_intel`.
-/// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html)
+/// The C type `cl_dx9_device_set_intel`. With `cl_intel_dx9_media_sharing`.
+/// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_dx9_media_sharing.txt)
 pub type cl_dx9_device_set_intel = cl_uint;
 
-/// The C type `cl_dx9_device_source_intel`.
-/// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html)
+/// The C type `cl_dx9_device_source_intel`. With `cl_intel_dx9_media_sharing`.
+/// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_dx9_media_sharing.txt)
 pub type cl_dx9_device_source_intel = cl_uint;
 
-/// The C type `cl_dx9_media_adapter_set_khr`.
-/// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html)
+/// The C type `cl_dx9_media_adapter_set_khr`. With `cl_khr_dx9_media_sharing`.
+/// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#cl_dx9_media_adapter_set_khr)
 pub type cl_dx9_media_adapter_set_khr = cl_uint;
 
-/// The C type `cl_dx9_media_adapter_type_khr`.
-/// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html)
+/// The C type `cl_dx9_media_adapter_type_khr`. With `cl_khr_dx9_media_sharing`.
+/// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#cl_dx9_media_adapter_type_khr)
 pub type cl_dx9_media_adapter_type_khr = cl_uint;
 
-/// The C type `cl_dx9_surface_info_khr`.
-/// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html)
+/// The C type `cl_dx9_surface_info_khr`. With `cl_khr_dx9_media_sharing`.
+/// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#cl_dx9_surface_info_khr)
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[repr(C)]
 pub struct cl_dx9_surface_info_khr {
@@ -383,64 +414,64 @@ pub struct cl_dx9_surface_info_khr {
     pub shared_handle: *mut c_void,
 }
 
-/// The C type `cl_egl_image_properties_khr`.
-/// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html)
+/// The C type `cl_egl_image_properties_khr`. With `cl_khr_egl_image`.
+/// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#cl_egl_image_properties_khr)
 pub type cl_egl_image_properties_khr = isize;
 
-/// The C type `cl_event`.
-/// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html)
+/// The C type `cl_event`. Since OpenCL 1.0.
+/// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#cl_event)
 pub type cl_event = *mut c_void;
 
-/// The C type `cl_event_info`.
-/// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html)
+/// The C type `cl_event_info`. Since OpenCL 1.0.
+/// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#cl_event_info)
 pub type cl_event_info = cl_uint;
 
-/// The C type `cl_external_memory_handle_type_khr`.
-/// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html)
+/// The C type `cl_external_memory_handle_type_khr`. With `cl_khr_external_memory`.
+/// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#cl_external_memory_handle_type_khr)
 pub type cl_external_memory_handle_type_khr = cl_uint;
 
-/// The C type `cl_external_semaphore_handle_type_khr`.
-/// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html)
+/// The C type `cl_external_semaphore_handle_type_khr`. With `cl_khr_external_semaphore`.
+/// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#cl_external_semaphore_handle_type_khr)
 pub type cl_external_semaphore_handle_type_khr = cl_uint;
 
-/// The C type `cl_filter_mode`.
-/// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html)
+/// The C type `cl_filter_mode`. Since OpenCL 1.0.
+/// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#cl_filter_mode)
 pub type cl_filter_mode = cl_uint;
 
-/// The C type `cl_float`.
-/// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html)
+/// The C type `cl_float`. Since OpenCL 1.0.
+/// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#cl_float)
 pub type cl_float = f32;
 
-/// The C type `cl_gl_context_info`.
-/// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html)
+/// The C type `cl_gl_context_info`. With `cl_khr_gl_sharing`.
+/// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#cl_gl_context_info)
 pub type cl_gl_context_info = cl_uint;
 
-/// The C type `cl_gl_object_type`.
-/// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html)
+/// The C type `cl_gl_object_type`. With `cl_khr_gl_sharing`.
+/// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#cl_gl_object_type)
 pub type cl_gl_object_type = cl_uint;
 
-/// The C type `cl_gl_platform_info`.
-/// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html)
+/// The C type `cl_gl_platform_info`. With `cl_khr_gl_sharing`.
+/// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#cl_gl_platform_info)
 pub type cl_gl_platform_info = cl_uint;
 
-/// The C type `cl_gl_texture_info`.
-/// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html)
+/// The C type `cl_gl_texture_info`. With `cl_khr_gl_sharing`.
+/// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#cl_gl_texture_info)
 pub type cl_gl_texture_info = cl_uint;
 
-/// The C type `cl_half`.
-/// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html)
+/// The C type `cl_half`. Since OpenCL 1.0.
+/// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#cl_half)
 pub type cl_half = u16;
 
-/// The C type `cl_half_rounding_mode`.
-/// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html)
+/// The C type `cl_half_rounding_mode`. Since OpenCL 1.0.
+/// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#cl_half_rounding_mode)
 pub type cl_half_rounding_mode = u32;
 
-/// The C type `cl_icdl_info`.
-/// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html)
+/// The C type `cl_icdl_info`. With `cl_loader_info`.
+/// [Specification](https://registry.khronos.org/OpenCL/extensions/loader/cl_loader_info.html)
 pub type cl_icdl_info = cl_uint;
 
-/// The C type `cl_image_desc`.
-/// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html)
+/// The C type `cl_image_desc`. Since OpenCL 1.2.
+/// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#cl_image_desc)
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[repr(C)]
 pub struct cl_image_desc {
@@ -475,8 +506,8 @@ pub struct cl_image_desc {
     pub buffer: cl_mem,
 }
 
-/// The C type `cl_image_format`.
-/// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html)
+/// The C type `cl_image_format`. Since OpenCL 1.0.
+/// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#cl_image_format)
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[repr(C)]
 pub struct cl_image_format {
@@ -487,100 +518,123 @@ pub struct cl_image_format {
     pub image_channel_data_type: cl_channel_type,
 }
 
-/// The C type `cl_image_info`.
-/// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html)
+/// The C type `cl_image_info`. Since OpenCL 1.0.
+/// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#cl_image_info)
 pub type cl_image_info = cl_uint;
 
-/// The C type `cl_image_pitch_info_qcom`.
-/// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html)
+/// The C type `cl_image_pitch_info_qcom`. With `cl_qcom_ext_host_ptr`.
+/// [Specification](https://registry.khronos.org/OpenCL/extensions/qcom/cl_qcom_ext_host_ptr.txt)
 pub type cl_image_pitch_info_qcom = cl_uint;
 
-/// The C type `cl_image_requirements_info_ext`.
-/// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html)
+/// The C type `cl_image_requirements_info_ext`. With `cl_ext_image_requirements_info`.
+/// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#cl_image_requirements_info_ext)
 pub type cl_image_requirements_info_ext = cl_uint;
 
-/// The C type `cl_import_properties_arm`.
-/// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html)
+/// The C type `cl_import_properties_arm`. With `cl_arm_import_memory`.
+/// [Specification](https://registry.khronos.org/OpenCL/extensions/arm/cl_arm_import_memory.txt)
 pub type cl_import_properties_arm = isize;
 
-/// The C type `cl_int`.
-/// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html)
+/// The C type `cl_int`. Since OpenCL 1.0.
+/// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#cl_int)
 pub type cl_int = i32;
 
-/// The C type `cl_kernel`.
-/// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html)
+/// The C type `cl_kernel`. Since OpenCL 1.0.
+/// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#cl_kernel)
 pub type cl_kernel = *mut c_void;
 
-/// The C type `cl_kernel_arg_access_qualifier`.
-/// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html)
+/// The C type `cl_kernel_allocation_info_intel`. With `cl_intel_kernel_allocations_info`.
+/// [Specification](https://github.com/KhronosGroup/OpenCL-Docs/blob/main/extensions/cl_intel_kernel_allocations_info.asciidoc)
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[repr(C)]
+pub struct cl_kernel_allocation_info_intel {
+    /// The C field `base`.
+    pub base: *mut c_void,
+
+    /// The C field `size`.
+    pub size: usize,
+
+    /// The C field `type`.
+    pub type_: cl_unified_shared_memory_type_intel,
+
+    /// The C field `arg_index`.
+    pub arg_index: cl_int,
+}
+
+/// The C type `cl_kernel_arg_access_qualifier`. Since OpenCL 1.2.
+/// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#cl_kernel_arg_access_qualifier)
 pub type cl_kernel_arg_access_qualifier = cl_uint;
 
-/// The C type `cl_kernel_arg_address_qualifier`.
-/// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html)
+/// The C type `cl_kernel_arg_address_qualifier`. Since OpenCL 1.2.
+/// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#cl_kernel_arg_address_qualifier)
 pub type cl_kernel_arg_address_qualifier = cl_uint;
 
-/// The C type `cl_kernel_arg_info`.
-/// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html)
+/// The C type `cl_kernel_arg_info`. Since OpenCL 1.2.
+/// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#cl_kernel_arg_info)
 pub type cl_kernel_arg_info = cl_uint;
 
-/// The C type `cl_kernel_arg_type_qualifier`.
-/// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html)
+/// The C type `cl_kernel_arg_type_qualifier`. Since OpenCL 1.2.
+/// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#cl_kernel_arg_type_qualifier)
 pub type cl_kernel_arg_type_qualifier = cl_bitfield;
 
-/// The C type `cl_kernel_exec_info`.
-/// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html)
+/// The C type `cl_kernel_exec_info`. Since OpenCL 2.0.
+/// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#cl_kernel_exec_info)
 pub type cl_kernel_exec_info = cl_uint;
 
-/// The C type `cl_kernel_exec_info_arm`.
-/// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html)
+/// The C type `cl_kernel_exec_info_arm`. With `cl_arm_shared_virtual_memory`.
+/// [Specification](https://registry.khronos.org/OpenCL/extensions/arm/cl_arm_shared_virtual_memory.txt)
 pub type cl_kernel_exec_info_arm = cl_uint;
 
-/// The C type `cl_kernel_info`.
-/// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html)
+/// The C type `cl_kernel_info`. Since OpenCL 1.0.
+/// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#cl_kernel_info)
 pub type cl_kernel_info = cl_uint;
 
-/// The C type `cl_kernel_sub_group_info`.
-/// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html)
+/// The C type `cl_kernel_sub_group_info`. Since OpenCL 2.1.
+/// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#cl_kernel_sub_group_info)
 pub type cl_kernel_sub_group_info = cl_uint;
 
-/// The C type `cl_kernel_work_group_info`.
-/// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html)
+/// The C type `cl_kernel_work_group_info`. Since OpenCL 1.0.
+/// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#cl_kernel_work_group_info)
 pub type cl_kernel_work_group_info = cl_uint;
 
-/// The C type `cl_khronos_vendor_id`.
-/// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html)
+/// The C type `cl_khronos_vendor_id`. Since OpenCL 3.0.
+/// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#cl_khronos_vendor_id)
 pub type cl_khronos_vendor_id = cl_uint;
 
-/// The C type `cl_layer_api_version`.
-/// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html)
+/// The C type `cl_layer_api_version`. With `cl_loader_layers`.
+/// [Specification](https://github.com/KhronosGroup/OpenCL-Docs/blob/main/extensions/cl_loader_layers.asciidoc)
 pub type cl_layer_api_version = cl_uint;
 
-/// The C type `cl_layer_info`.
-/// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html)
+/// The C type `cl_layer_info`. With `cl_loader_layers`.
+/// [Specification](https://github.com/KhronosGroup/OpenCL-Docs/blob/main/extensions/cl_loader_layers.asciidoc)
 pub type cl_layer_info = cl_uint;
 
-/// The C type `cl_long`.
-/// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html)
+/// The C type `cl_layer_properties`. With `cl_loader_layers`.
+/// [Specification](https://github.com/KhronosGroup/OpenCL-Docs/blob/main/extensions/cl_loader_layers.asciidoc)
+pub type cl_layer_properties = cl_properties;
+
+/// The C type `cl_long`. Since OpenCL 1.0.
+/// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#cl_long)
 pub type cl_long = i64;
 
-/// The C type `cl_map_flags`.
-/// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html)
+/// The C type `cl_map_flags`. Since OpenCL 1.0.
+/// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#cl_map_flags)
 pub type cl_map_flags = cl_bitfield;
 
-/// The C type `cl_mem`.
-/// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html)
+/// The C type `cl_mem`. Since OpenCL 1.0.
+/// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#cl_mem)
 pub type cl_mem = *mut c_void;
 
-/// The C type `cl_mem_advice_intel`.
-/// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html)
+/// The C type `cl_mem_advice_intel`. With `cl_intel_unified_shared_memory`.
+/// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_unified_shared_memory.html)
 pub type cl_mem_advice_intel = cl_uint;
 
-/// The C type `cl_mem_alloc_flags_intel`.
-/// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html)
+/// The C type `cl_mem_alloc_flags_intel`. With `cl_intel_unified_shared_memory`.
+/// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_unified_shared_memory.html)
 pub type cl_mem_alloc_flags_intel = cl_bitfield;
 
-/// The C type `cl_mem_android_native_buffer_host_ptr`.
-/// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html)
+/// The C type `cl_mem_android_native_buffer_host_ptr`. With
+/// `cl_qcom_android_native_buffer_host_ptr`.
+/// [Specification](https://registry.khronos.org/OpenCL/extensions/qcom/cl_qcom_android_native_buffer_host_ptr.txt)
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[repr(C)]
 pub struct cl_mem_android_native_buffer_host_ptr {
@@ -591,12 +645,12 @@ pub struct cl_mem_android_native_buffer_host_ptr {
     pub anb_ptr: *mut c_void,
 }
 
-/// The C type `cl_mem_device_address_ext`.
-/// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html)
+/// The C type `cl_mem_device_address_ext`. With `cl_ext_buffer_device_address`.
+/// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#cl_mem_device_address_ext)
 pub type cl_mem_device_address_ext = cl_ulong;
 
-/// The C type `cl_mem_ext_host_ptr`.
-/// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html)
+/// The C type `cl_mem_ext_host_ptr`. With `cl_qcom_ext_host_ptr`.
+/// [Specification](https://registry.khronos.org/OpenCL/extensions/qcom/cl_qcom_ext_host_ptr.txt)
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[repr(C)]
 pub struct cl_mem_ext_host_ptr {
@@ -607,20 +661,20 @@ pub struct cl_mem_ext_host_ptr {
     pub host_cache_policy: cl_uint,
 }
 
-/// The C type `cl_mem_flags`.
-/// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html)
+/// The C type `cl_mem_flags`. Since OpenCL 1.0.
+/// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#cl_mem_flags)
 pub type cl_mem_flags = cl_bitfield;
 
-/// The C type `cl_mem_info`.
-/// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html)
+/// The C type `cl_mem_info`. Since OpenCL 1.0.
+/// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#cl_mem_info)
 pub type cl_mem_info = cl_uint;
 
-/// The C type `cl_mem_info_intel`.
-/// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html)
+/// The C type `cl_mem_info_intel`. With `cl_intel_unified_shared_memory`.
+/// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_unified_shared_memory.html)
 pub type cl_mem_info_intel = cl_uint;
 
-/// The C type `cl_mem_ion_host_ptr`.
-/// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html)
+/// The C type `cl_mem_ion_host_ptr`. With `cl_qcom_ion_host_ptr`.
+/// [Specification](https://registry.khronos.org/OpenCL/extensions/qcom/cl_qcom_ion_host_ptr.txt)
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[repr(C)]
 pub struct cl_mem_ion_host_ptr {
@@ -634,32 +688,32 @@ pub struct cl_mem_ion_host_ptr {
     pub ion_hostptr: *mut c_void,
 }
 
-/// The C type `cl_mem_migration_flags`.
-/// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html)
+/// The C type `cl_mem_migration_flags`. Since OpenCL 1.2.
+/// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#cl_mem_migration_flags)
 pub type cl_mem_migration_flags = cl_bitfield;
 
-/// The C type `cl_mem_migration_flags_ext`.
-/// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html)
+/// The C type `cl_mem_migration_flags_ext`. With `cl_ext_migrate_memobject`.
+/// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#cl_mem_migration_flags_ext)
 pub type cl_mem_migration_flags_ext = cl_bitfield;
 
-/// The C type `cl_mem_object_type`.
-/// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html)
+/// The C type `cl_mem_object_type`. Since OpenCL 1.0.
+/// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#cl_mem_object_type)
 pub type cl_mem_object_type = cl_uint;
 
-/// The C type `cl_mem_properties`.
-/// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html)
+/// The C type `cl_mem_properties`. Since OpenCL 3.0.
+/// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#cl_mem_properties)
 pub type cl_mem_properties = cl_properties;
 
-/// The C type `cl_mem_properties_intel`.
-/// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html)
+/// The C type `cl_mem_properties_intel`. With `cl_intel_unified_shared_memory`.
+/// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_unified_shared_memory.html)
 pub type cl_mem_properties_intel = cl_properties;
 
-/// The C type `cl_mipmap_filter_mode_img`.
-/// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html)
+/// The C type `cl_mipmap_filter_mode_img`. With `cl_img_generate_mipmap`.
+/// [Specification](https://registry.khronos.org/OpenCL/extensions/img/cl_img_generate_mipmap.html)
 pub type cl_mipmap_filter_mode_img = cl_uint;
 
-/// The C type `cl_motion_estimation_desc_intel`.
-/// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html)
+/// The C type `cl_motion_estimation_desc_intel`. With `cl_intel_motion_estimation`.
+/// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_motion_estimation.txt)
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[repr(C)]
 pub struct cl_motion_estimation_desc_intel {
@@ -676,18 +730,21 @@ pub struct cl_motion_estimation_desc_intel {
     pub search_path_type: cl_uint,
 }
 
-/// The C type `cl_mutable_command_info_khr`.
-/// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html)
+/// The C type `cl_mutable_command_info_khr`. With
+/// `cl_khr_command_buffer_mutable_dispatch`. Provisional: it may change or go.
+/// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#cl_mutable_command_info_khr)
 #[cfg(feature = "beta")]
 pub type cl_mutable_command_info_khr = cl_uint;
 
-/// The C type `cl_mutable_command_khr`.
-/// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html)
+/// The C type `cl_mutable_command_khr`. With `cl_khr_command_buffer`. Provisional: it may
+/// change or go.
+/// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#cl_mutable_command_khr)
 #[cfg(feature = "beta")]
 pub type cl_mutable_command_khr = *mut c_void;
 
-/// The C type `cl_mutable_dispatch_arg_khr`.
-/// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html)
+/// The C type `cl_mutable_dispatch_arg_khr`. With
+/// `cl_khr_command_buffer_mutable_dispatch`. Provisional: it may change or go.
+/// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#cl_mutable_dispatch_arg_khr)
 #[cfg(feature = "beta")]
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[repr(C)]
@@ -702,13 +759,15 @@ pub struct cl_mutable_dispatch_arg_khr {
     pub arg_value: *const c_void,
 }
 
-/// The C type `cl_mutable_dispatch_asserts_khr`.
-/// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html)
+/// The C type `cl_mutable_dispatch_asserts_khr`. With
+/// `cl_khr_command_buffer_mutable_dispatch`. Provisional: it may change or go.
+/// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#cl_mutable_dispatch_asserts_khr)
 #[cfg(feature = "beta")]
 pub type cl_mutable_dispatch_asserts_khr = cl_bitfield;
 
-/// The C type `cl_mutable_dispatch_config_khr`.
-/// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html)
+/// The C type `cl_mutable_dispatch_config_khr`. With
+/// `cl_khr_command_buffer_mutable_dispatch`. Provisional: it may change or go.
+/// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#cl_mutable_dispatch_config_khr)
 #[cfg(feature = "beta")]
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[repr(C)]
@@ -747,8 +806,9 @@ pub struct cl_mutable_dispatch_config_khr {
     pub local_work_size: *const usize,
 }
 
-/// The C type `cl_mutable_dispatch_exec_info_khr`.
-/// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html)
+/// The C type `cl_mutable_dispatch_exec_info_khr`. With
+/// `cl_khr_command_buffer_mutable_dispatch`. Provisional: it may change or go.
+/// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#cl_mutable_dispatch_exec_info_khr)
 #[cfg(feature = "beta")]
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[repr(C)]
@@ -763,13 +823,14 @@ pub struct cl_mutable_dispatch_exec_info_khr {
     pub param_value: *const c_void,
 }
 
-/// The C type `cl_mutable_dispatch_fields_khr`.
-/// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html)
+/// The C type `cl_mutable_dispatch_fields_khr`. With
+/// `cl_khr_command_buffer_mutable_dispatch`. Provisional: it may change or go.
+/// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#cl_mutable_dispatch_fields_khr)
 #[cfg(feature = "beta")]
 pub type cl_mutable_dispatch_fields_khr = cl_bitfield;
 
-/// The C type `cl_name_version`.
-/// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html)
+/// The C type `cl_name_version`. Since OpenCL 3.0.
+/// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#cl_name_version)
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[repr(C)]
 pub struct cl_name_version {
@@ -780,8 +841,8 @@ pub struct cl_name_version {
     pub name: [core::ffi::c_char; 64],
 }
 
-/// The C type `cl_name_version_khr`.
-/// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html)
+/// The C type `cl_name_version_khr`. With `cl_khr_extended_versioning`.
+/// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#cl_name_version_khr)
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[repr(C)]
 pub struct cl_name_version_khr {
@@ -792,57 +853,58 @@ pub struct cl_name_version_khr {
     pub name: [core::ffi::c_char; 64],
 }
 
-/// The C type `cl_perf_hint_qcom`.
-/// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html)
+/// The C type `cl_perf_hint_qcom`. With `cl_qcom_perf_hint`.
+/// [Specification](https://registry.khronos.org/OpenCL/extensions/qcom/cl_qcom_perf_hint.html)
 pub type cl_perf_hint_qcom = cl_uint;
 
-/// The C type `cl_pipe_info`.
-/// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html)
+/// The C type `cl_pipe_info`. Since OpenCL 2.0.
+/// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#cl_pipe_info)
 pub type cl_pipe_info = cl_uint;
 
-/// The C type `cl_pipe_properties`.
-/// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html)
+/// The C type `cl_pipe_properties`. Since OpenCL 2.0.
+/// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#cl_pipe_properties)
 pub type cl_pipe_properties = isize;
 
-/// The C type `cl_platform_command_buffer_capabilities_khr`.
-/// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html)
+/// The C type `cl_platform_command_buffer_capabilities_khr`. With
+/// `cl_khr_command_buffer_multi_device`. Provisional: it may change or go.
+/// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#cl_platform_command_buffer_capabilities_khr)
 #[cfg(feature = "beta")]
 pub type cl_platform_command_buffer_capabilities_khr = cl_bitfield;
 
-/// The C type `cl_platform_id`.
-/// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html)
+/// The C type `cl_platform_id`. Since OpenCL 1.0.
+/// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#cl_platform_id)
 pub type cl_platform_id = *mut c_void;
 
-/// The C type `cl_platform_info`.
-/// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html)
+/// The C type `cl_platform_info`. Since OpenCL 1.0.
+/// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#cl_platform_info)
 pub type cl_platform_info = cl_uint;
 
-/// The C type `cl_profiling_info`.
-/// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html)
+/// The C type `cl_profiling_info`. Since OpenCL 1.0.
+/// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#cl_profiling_info)
 pub type cl_profiling_info = cl_uint;
 
-/// The C type `cl_program`.
-/// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html)
+/// The C type `cl_program`. Since OpenCL 1.0.
+/// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#cl_program)
 pub type cl_program = *mut c_void;
 
-/// The C type `cl_program_binary_type`.
-/// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html)
+/// The C type `cl_program_binary_type`. Since OpenCL 1.2.
+/// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#cl_program_binary_type)
 pub type cl_program_binary_type = cl_uint;
 
-/// The C type `cl_program_build_info`.
-/// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html)
+/// The C type `cl_program_build_info`. Since OpenCL 1.0.
+/// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#cl_program_build_info)
 pub type cl_program_build_info = cl_uint;
 
-/// The C type `cl_program_info`.
-/// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html)
+/// The C type `cl_program_info`. Since OpenCL 1.0.
+/// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#cl_program_info)
 pub type cl_program_info = cl_uint;
 
-/// The C type `cl_properties`.
-/// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html)
+/// The C type `cl_properties`. Since OpenCL 1.0.
+/// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#cl_properties)
 pub type cl_properties = cl_ulong;
 
-/// The C type `cl_queue_family_properties_intel`.
-/// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html)
+/// The C type `cl_queue_family_properties_intel`. With `cl_intel_command_queue_families`.
+/// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_command_queue_families.html)
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[repr(C)]
 pub struct cl_queue_family_properties_intel {
@@ -859,107 +921,110 @@ pub struct cl_queue_family_properties_intel {
     pub name: [core::ffi::c_char; 64],
 }
 
-/// The C type `cl_queue_priority_khr`.
-/// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html)
+/// The C type `cl_queue_priority_khr`. With `cl_khr_priority_hints`.
+/// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#cl_queue_priority_khr)
 pub type cl_queue_priority_khr = cl_uint;
 
-/// The C type `cl_queue_properties`.
-/// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html)
+/// The C type `cl_queue_properties`. Since OpenCL 2.0.
+/// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#cl_queue_properties)
 pub type cl_queue_properties = cl_properties;
 
-/// The C type `cl_queue_properties_khr`.
-/// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html)
+/// The C type `cl_queue_properties_khr`. With `cl_khr_create_command_queue`.
+/// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#cl_queue_properties_khr)
 pub type cl_queue_properties_khr = cl_properties;
 
-/// The C type `cl_queue_throttle_khr`.
-/// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html)
+/// The C type `cl_queue_throttle_khr`. With `cl_khr_throttle_hints`.
+/// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#cl_queue_throttle_khr)
 pub type cl_queue_throttle_khr = cl_uint;
 
-/// The C type `cl_sampler`.
-/// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html)
+/// The C type `cl_sampler`. Since OpenCL 1.0.
+/// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#cl_sampler)
 pub type cl_sampler = *mut c_void;
 
-/// The C type `cl_sampler_info`.
-/// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html)
+/// The C type `cl_sampler_info`. Since OpenCL 1.0.
+/// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#cl_sampler_info)
 pub type cl_sampler_info = cl_uint;
 
-/// The C type `cl_sampler_properties`.
-/// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html)
+/// The C type `cl_sampler_properties`. Since OpenCL 2.0.
+/// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#cl_sampler_properties)
 pub type cl_sampler_properties = cl_properties;
 
-/// The C type `cl_semaphore_info_khr`.
-/// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html)
+/// The C type `cl_semaphore_info_khr`. With `cl_khr_semaphore`.
+/// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#cl_semaphore_info_khr)
 pub type cl_semaphore_info_khr = cl_uint;
 
-/// The C type `cl_semaphore_khr`.
-/// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html)
+/// The C type `cl_semaphore_khr`. With `cl_khr_external_semaphore`.
+/// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#cl_semaphore_khr)
 pub type cl_semaphore_khr = *mut c_void;
 
-/// The C type `cl_semaphore_payload_khr`.
-/// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html)
+/// The C type `cl_semaphore_payload_khr`. With `cl_khr_semaphore`.
+/// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#cl_semaphore_payload_khr)
 pub type cl_semaphore_payload_khr = cl_ulong;
 
-/// The C type `cl_semaphore_properties_khr`.
-/// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html)
+/// The C type `cl_semaphore_properties_khr`. With `cl_khr_semaphore`.
+/// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#cl_semaphore_properties_khr)
 pub type cl_semaphore_properties_khr = cl_properties;
 
-/// The C type `cl_semaphore_reimport_properties_khr`.
-/// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html)
+/// The C type `cl_semaphore_reimport_properties_khr`. With
+/// `cl_khr_external_semaphore_sync_fd`.
+/// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#cl_semaphore_reimport_properties_khr)
 pub type cl_semaphore_reimport_properties_khr = cl_properties;
 
-/// The C type `cl_semaphore_type_khr`.
-/// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html)
+/// The C type `cl_semaphore_type_khr`. With `cl_khr_semaphore`.
+/// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#cl_semaphore_type_khr)
 pub type cl_semaphore_type_khr = cl_uint;
 
-/// The C type `cl_short`.
-/// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html)
+/// The C type `cl_short`. Since OpenCL 1.0.
+/// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#cl_short)
 pub type cl_short = i16;
 
-/// The C type `cl_svm_mem_flags`.
-/// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html)
+/// The C type `cl_svm_mem_flags`. Since OpenCL 2.0.
+/// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#cl_svm_mem_flags)
 pub type cl_svm_mem_flags = cl_bitfield;
 
-/// The C type `cl_svm_mem_flags_arm`.
-/// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html)
+/// The C type `cl_svm_mem_flags_arm`. With `cl_arm_shared_virtual_memory`.
+/// [Specification](https://registry.khronos.org/OpenCL/extensions/arm/cl_arm_shared_virtual_memory.txt)
 pub type cl_svm_mem_flags_arm = cl_bitfield;
 
-/// The C type `cl_sync_point_khr`.
-/// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html)
+/// The C type `cl_sync_point_khr`. With `cl_khr_command_buffer`. Provisional: it may
+/// change or go.
+/// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#cl_sync_point_khr)
 #[cfg(feature = "beta")]
 pub type cl_sync_point_khr = cl_uint;
 
-/// The C type `cl_uchar`.
-/// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html)
+/// The C type `cl_uchar`. Since OpenCL 1.0.
+/// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#cl_uchar)
 pub type cl_uchar = u8;
 
-/// The C type `cl_uint`.
-/// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html)
+/// The C type `cl_uint`. Since OpenCL 1.0.
+/// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#cl_uint)
 pub type cl_uint = u32;
 
-/// The C type `cl_ulong`.
-/// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html)
+/// The C type `cl_ulong`. Since OpenCL 1.0.
+/// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#cl_ulong)
 pub type cl_ulong = u64;
 
-/// The C type `cl_unified_shared_memory_type_intel`.
-/// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html)
+/// The C type `cl_unified_shared_memory_type_intel`. With
+/// `cl_intel_unified_shared_memory`.
+/// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_unified_shared_memory.html)
 pub type cl_unified_shared_memory_type_intel = cl_uint;
 
-/// The C type `cl_ushort`.
-/// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html)
+/// The C type `cl_ushort`. Since OpenCL 1.0.
+/// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#cl_ushort)
 pub type cl_ushort = u16;
 
-/// The C type `cl_va_api_device_set_intel`.
-/// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html)
+/// The C type `cl_va_api_device_set_intel`. With `cl_intel_va_api_media_sharing`.
+/// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_va_api_media_sharing.txt)
 pub type cl_va_api_device_set_intel = cl_uint;
 
-/// The C type `cl_va_api_device_source_intel`.
-/// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html)
+/// The C type `cl_va_api_device_source_intel`. With `cl_intel_va_api_media_sharing`.
+/// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_va_api_media_sharing.txt)
 pub type cl_va_api_device_source_intel = cl_uint;
 
-/// The C type `cl_version`.
-/// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html)
+/// The C type `cl_version`. Since OpenCL 1.0.
+/// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#cl_version)
 pub type cl_version = cl_uint;
 
-/// The C type `cl_version_khr`.
-/// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html)
+/// The C type `cl_version_khr`. With `cl_khr_extended_versioning`.
+/// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#cl_version_khr)
 pub type cl_version_khr = cl_uint;

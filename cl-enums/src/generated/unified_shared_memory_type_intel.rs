@@ -6,27 +6,27 @@ c_enum! {
     /// The kind of a unified shared memory allocation.
     ///
     /// `cl_unified_shared_memory_type_intel` in C.
-    /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html)
+    /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_unified_shared_memory.html)
     #[doc(alias = "cl_unified_shared_memory_type_intel")]
     #[repr(u32)]
     pub enum UnifiedSharedMemoryTypeIntel {
         /// `CL_MEM_TYPE_UNKNOWN_INTEL`. With `cl_intel_unified_shared_memory`.
-        /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/)
+        /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_unified_shared_memory.html)
         #[doc(alias = "CL_MEM_TYPE_UNKNOWN_INTEL")]
         UnknownIntel = 0x4196,
 
         /// `CL_MEM_TYPE_HOST_INTEL`. With `cl_intel_unified_shared_memory`.
-        /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/)
+        /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_unified_shared_memory.html)
         #[doc(alias = "CL_MEM_TYPE_HOST_INTEL")]
         HostIntel = 0x4197,
 
         /// `CL_MEM_TYPE_DEVICE_INTEL`. With `cl_intel_unified_shared_memory`.
-        /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/)
+        /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_unified_shared_memory.html)
         #[doc(alias = "CL_MEM_TYPE_DEVICE_INTEL")]
         DeviceIntel = 0x4198,
 
         /// `CL_MEM_TYPE_SHARED_INTEL`. With `cl_intel_unified_shared_memory`.
-        /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/)
+        /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_unified_shared_memory.html)
         #[doc(alias = "CL_MEM_TYPE_SHARED_INTEL")]
         SharedIntel = 0x4199,
         Unknown(Unnamed<UnifiedSharedMemoryTypeIntel>) = 0x7FFFFFFF,

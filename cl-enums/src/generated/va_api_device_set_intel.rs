@@ -6,17 +6,17 @@ c_enum! {
     /// Which devices to list for a VA-API display.
     ///
     /// `cl_va_api_device_set_intel` in C.
-    /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html)
+    /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_va_api_media_sharing.txt)
     #[doc(alias = "cl_va_api_device_set_intel")]
     #[repr(u32)]
     pub enum VaApiDeviceSetIntel {
         /// `CL_PREFERRED_DEVICES_FOR_VA_API_INTEL`. With `cl_intel_va_api_media_sharing`.
-        /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/)
+        /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_va_api_media_sharing.txt)
         #[doc(alias = "CL_PREFERRED_DEVICES_FOR_VA_API_INTEL")]
         PreferredDevicesForVaApiIntel = 0x4095,
 
         /// `CL_ALL_DEVICES_FOR_VA_API_INTEL`. With `cl_intel_va_api_media_sharing`.
-        /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/)
+        /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_va_api_media_sharing.txt)
         #[doc(alias = "CL_ALL_DEVICES_FOR_VA_API_INTEL")]
         AllDevicesForVaApiIntel = 0x4096,
         Unknown(Unnamed<VaApiDeviceSetIntel>) = 0x7FFFFFFF,

@@ -6,12 +6,12 @@ c_enum! {
     /// The kind of VA-API object to find devices for.
     ///
     /// `cl_va_api_device_source_intel` in C.
-    /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html)
+    /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_va_api_media_sharing.txt)
     #[doc(alias = "cl_va_api_device_source_intel")]
     #[repr(u32)]
     pub enum VaApiDeviceSourceIntel {
         /// `CL_VA_API_DISPLAY_INTEL`. With `cl_intel_va_api_media_sharing`.
-        /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/)
+        /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_va_api_media_sharing.txt)
         #[doc(alias = "CL_VA_API_DISPLAY_INTEL")]
         VaApiDisplayIntel = 0x4094,
         Unknown(Unnamed<VaApiDeviceSourceIntel>) = 0x7FFFFFFF,

@@ -16,7 +16,7 @@ pub enum AcceleratorValueIntel {
     /// accelerator's type.
     ///
     /// `CL_ACCELERATOR_DESCRIPTOR_INTEL`. With `cl_intel_accelerator`.
-    /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/)
+    /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_accelerator.txt)
     #[doc(alias = "CL_ACCELERATOR_DESCRIPTOR_INTEL")]
     #[cl(id = 0x4090)]
     DescriptorIntel(Vec<u8>),
@@ -24,7 +24,7 @@ pub enum AcceleratorValueIntel {
     /// The accelerator's reference count; for finding leaks only.
     ///
     /// `CL_ACCELERATOR_REFERENCE_COUNT_INTEL`, of type `cl_uint`. With `cl_intel_accelerator`.
-    /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/)
+    /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_accelerator.txt)
     #[doc(alias = "CL_ACCELERATOR_REFERENCE_COUNT_INTEL")]
     #[cl(id = 0x4091)]
     ReferenceCountIntel(u32),
@@ -32,7 +32,7 @@ pub enum AcceleratorValueIntel {
     /// The context that the accelerator belongs to.
     ///
     /// `CL_ACCELERATOR_CONTEXT_INTEL`, of type `cl_context`. With `cl_intel_accelerator`.
-    /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/)
+    /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_accelerator.txt)
     #[doc(alias = "CL_ACCELERATOR_CONTEXT_INTEL")]
     #[cl(id = 0x4092)]
     ContextIntel(cl_context),
@@ -40,7 +40,7 @@ pub enum AcceleratorValueIntel {
     /// What the accelerator does.
     ///
     /// `CL_ACCELERATOR_TYPE_INTEL`, of type `cl_uint`. With `cl_intel_accelerator`.
-    /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/)
+    /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_accelerator.txt)
     #[doc(alias = "CL_ACCELERATOR_TYPE_INTEL")]
     #[cl(id = 0x4093)]
     TypeIntel(AcceleratorTypeIntel),

@@ -71,7 +71,7 @@ pub enum CommandQueueValue {
     /// The queue's family.
     ///
     /// `CL_QUEUE_FAMILY_INTEL`, of type `cl_uint`. With `cl_intel_command_queue_families`.
-    /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/)
+    /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_command_queue_families.html)
     #[doc(alias = "CL_QUEUE_FAMILY_INTEL")]
     #[cl(id = 0x418C)]
     FamilyIntel(u32),
@@ -79,7 +79,7 @@ pub enum CommandQueueValue {
     /// The queue's position in its family.
     ///
     /// `CL_QUEUE_INDEX_INTEL`, of type `cl_uint`. With `cl_intel_command_queue_families`.
-    /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/)
+    /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_command_queue_families.html)
     #[doc(alias = "CL_QUEUE_INDEX_INTEL")]
     #[cl(id = 0x418D)]
     IndexIntel(u32),

@@ -1163,7 +1163,7 @@ pub enum DeviceValue {
     ///
     /// `CL_DEVICE_COMPUTE_CAPABILITY_MAJOR_NV`, of type `cl_uint`. With
     /// `cl_nv_device_attribute_query`.
-    /// [Specification](https://registry.khronos.org/OpenCL/extensions/nv/)
+    /// [Specification](https://registry.khronos.org/OpenCL/extensions/nv/cl_nv_device_attribute_query.txt)
     #[doc(alias = "CL_DEVICE_COMPUTE_CAPABILITY_MAJOR_NV")]
     #[cl(id = 0x4000)]
     ComputeCapabilityMajorNv(u32),
@@ -1172,7 +1172,7 @@ pub enum DeviceValue {
     ///
     /// `CL_DEVICE_COMPUTE_CAPABILITY_MINOR_NV`, of type `cl_uint`. With
     /// `cl_nv_device_attribute_query`.
-    /// [Specification](https://registry.khronos.org/OpenCL/extensions/nv/)
+    /// [Specification](https://registry.khronos.org/OpenCL/extensions/nv/cl_nv_device_attribute_query.txt)
     #[doc(alias = "CL_DEVICE_COMPUTE_CAPABILITY_MINOR_NV")]
     #[cl(id = 0x4001)]
     ComputeCapabilityMinorNv(u32),
@@ -1181,7 +1181,7 @@ pub enum DeviceValue {
     ///
     /// `CL_DEVICE_REGISTERS_PER_BLOCK_NV`, of type `cl_uint`. With
     /// `cl_nv_device_attribute_query`.
-    /// [Specification](https://registry.khronos.org/OpenCL/extensions/nv/)
+    /// [Specification](https://registry.khronos.org/OpenCL/extensions/nv/cl_nv_device_attribute_query.txt)
     #[doc(alias = "CL_DEVICE_REGISTERS_PER_BLOCK_NV")]
     #[cl(id = 0x4002)]
     RegistersPerBlockNv(u32),
@@ -1189,7 +1189,7 @@ pub enum DeviceValue {
     /// The work-items in a warp.
     ///
     /// `CL_DEVICE_WARP_SIZE_NV`, of type `cl_uint`. With `cl_nv_device_attribute_query`.
-    /// [Specification](https://registry.khronos.org/OpenCL/extensions/nv/)
+    /// [Specification](https://registry.khronos.org/OpenCL/extensions/nv/cl_nv_device_attribute_query.txt)
     #[doc(alias = "CL_DEVICE_WARP_SIZE_NV")]
     #[cl(id = 0x4003)]
     WarpSizeNv(u32),
@@ -1197,7 +1197,7 @@ pub enum DeviceValue {
     /// Whether copies can overlap kernels.
     ///
     /// `CL_DEVICE_GPU_OVERLAP_NV`, of type `cl_bool`. With `cl_nv_device_attribute_query`.
-    /// [Specification](https://registry.khronos.org/OpenCL/extensions/nv/)
+    /// [Specification](https://registry.khronos.org/OpenCL/extensions/nv/cl_nv_device_attribute_query.txt)
     #[doc(alias = "CL_DEVICE_GPU_OVERLAP_NV")]
     #[cl(id = 0x4004)]
     GpuOverlapNv(bool),
@@ -1206,7 +1206,7 @@ pub enum DeviceValue {
     ///
     /// `CL_DEVICE_KERNEL_EXEC_TIMEOUT_NV`, of type `cl_bool`. With
     /// `cl_nv_device_attribute_query`.
-    /// [Specification](https://registry.khronos.org/OpenCL/extensions/nv/)
+    /// [Specification](https://registry.khronos.org/OpenCL/extensions/nv/cl_nv_device_attribute_query.txt)
     #[doc(alias = "CL_DEVICE_KERNEL_EXEC_TIMEOUT_NV")]
     #[cl(id = 0x4005)]
     KernelExecTimeoutNv(bool),
@@ -1215,7 +1215,7 @@ pub enum DeviceValue {
     ///
     /// `CL_DEVICE_INTEGRATED_MEMORY_NV`, of type `cl_bool`. With
     /// `cl_nv_device_attribute_query`.
-    /// [Specification](https://registry.khronos.org/OpenCL/extensions/nv/)
+    /// [Specification](https://registry.khronos.org/OpenCL/extensions/nv/cl_nv_device_attribute_query.txt)
     #[doc(alias = "CL_DEVICE_INTEGRATED_MEMORY_NV")]
     #[cl(id = 0x4006)]
     IntegratedMemoryNv(bool),
@@ -1224,7 +1224,7 @@ pub enum DeviceValue {
     ///
     /// `CL_DEVICE_ATTRIBUTE_ASYNC_ENGINE_COUNT_NV`, of type `cl_uint`. With
     /// `cl_nv_device_attribute_query`.
-    /// [Specification](https://registry.khronos.org/OpenCL/extensions/nv/)
+    /// [Specification](https://registry.khronos.org/OpenCL/extensions/nv/cl_nv_device_attribute_query.txt)
     #[doc(alias = "CL_DEVICE_ATTRIBUTE_ASYNC_ENGINE_COUNT_NV")]
     #[cl(id = 0x4007)]
     AttributeAsyncEngineCountNv(u32),
@@ -1232,7 +1232,7 @@ pub enum DeviceValue {
     /// The PCI bus number.
     ///
     /// `CL_DEVICE_PCI_BUS_ID_NV`, of type `cl_uint`. With `cl_nv_device_attribute_query`.
-    /// [Specification](https://registry.khronos.org/OpenCL/extensions/nv/)
+    /// [Specification](https://registry.khronos.org/OpenCL/extensions/nv/cl_nv_device_attribute_query.txt)
     #[doc(alias = "CL_DEVICE_PCI_BUS_ID_NV")]
     #[cl(id = 0x4008)]
     PciBusIdNv(u32),
@@ -1240,7 +1240,7 @@ pub enum DeviceValue {
     /// The PCI slot number.
     ///
     /// `CL_DEVICE_PCI_SLOT_ID_NV`, of type `cl_uint`. With `cl_nv_device_attribute_query`.
-    /// [Specification](https://registry.khronos.org/OpenCL/extensions/nv/)
+    /// [Specification](https://registry.khronos.org/OpenCL/extensions/nv/cl_nv_device_attribute_query.txt)
     #[doc(alias = "CL_DEVICE_PCI_SLOT_ID_NV")]
     #[cl(id = 0x4009)]
     PciSlotIdNv(u32),
@@ -1248,7 +1248,7 @@ pub enum DeviceValue {
     /// The PCI domain number.
     ///
     /// `CL_DEVICE_PCI_DOMAIN_ID_NV`, of type `cl_uint`. With `cl_nv_device_attribute_query`.
-    /// [Specification](https://registry.khronos.org/OpenCL/extensions/nv/)
+    /// [Specification](https://registry.khronos.org/OpenCL/extensions/nv/cl_nv_device_attribute_query.txt)
     #[doc(alias = "CL_DEVICE_PCI_DOMAIN_ID_NV")]
     #[cl(id = 0x400A)]
     PciDomainIdNv(u32),
@@ -1257,7 +1257,7 @@ pub enum DeviceValue {
     ///
     /// `CL_DEVICE_PREFERRED_WORK_GROUP_SIZE_AMD`, of type `size_t`. With
     /// `cl_amd_device_attribute_query`.
-    /// [Specification](https://registry.khronos.org/OpenCL/extensions/amd/)
+    /// [Specification](https://registry.khronos.org/OpenCL/extensions/amd/cl_amd_device_attribute_query.txt)
     #[doc(alias = "CL_DEVICE_PREFERRED_WORK_GROUP_SIZE_AMD")]
     #[cl(id = 0x4030)]
     PreferredWorkGroupSizeAmd(usize),
@@ -1266,7 +1266,7 @@ pub enum DeviceValue {
     ///
     /// `CL_DEVICE_MAX_WORK_GROUP_SIZE_AMD`, of type `size_t`. With
     /// `cl_amd_device_attribute_query`.
-    /// [Specification](https://registry.khronos.org/OpenCL/extensions/amd/)
+    /// [Specification](https://registry.khronos.org/OpenCL/extensions/amd/cl_amd_device_attribute_query.txt)
     #[doc(alias = "CL_DEVICE_MAX_WORK_GROUP_SIZE_AMD")]
     #[cl(id = 0x4031)]
     MaxWorkGroupSizeAmd(usize),
@@ -1275,7 +1275,7 @@ pub enum DeviceValue {
     ///
     /// `CL_DEVICE_PREFERRED_CONSTANT_BUFFER_SIZE_AMD`, of type `size_t`. With
     /// `cl_amd_device_attribute_query`.
-    /// [Specification](https://registry.khronos.org/OpenCL/extensions/amd/)
+    /// [Specification](https://registry.khronos.org/OpenCL/extensions/amd/cl_amd_device_attribute_query.txt)
     #[doc(alias = "CL_DEVICE_PREFERRED_CONSTANT_BUFFER_SIZE_AMD")]
     #[cl(id = 0x4033)]
     PreferredConstantBufferSizeAmd(usize),
@@ -1283,7 +1283,7 @@ pub enum DeviceValue {
     /// The PCI device number of the chip model.
     ///
     /// `CL_DEVICE_PCIE_ID_AMD`, of type `cl_uint`. With `cl_amd_device_attribute_query`.
-    /// [Specification](https://registry.khronos.org/OpenCL/extensions/amd/)
+    /// [Specification](https://registry.khronos.org/OpenCL/extensions/amd/cl_amd_device_attribute_query.txt)
     #[doc(alias = "CL_DEVICE_PCIE_ID_AMD")]
     #[cl(id = 0x4034)]
     PcieIdAmd(u32),
@@ -1292,7 +1292,7 @@ pub enum DeviceValue {
     ///
     /// `CL_DEVICE_PROFILING_TIMER_OFFSET_AMD`, of type `cl_ulong`. With
     /// `cl_amd_device_attribute_query`.
-    /// [Specification](https://registry.khronos.org/OpenCL/extensions/amd/)
+    /// [Specification](https://registry.khronos.org/OpenCL/extensions/amd/cl_amd_device_attribute_query.txt)
     #[doc(alias = "CL_DEVICE_PROFILING_TIMER_OFFSET_AMD")]
     #[cl(id = 0x4036)]
     ProfilingTimerOffsetAmd(u64),
@@ -1301,7 +1301,7 @@ pub enum DeviceValue {
     ///
     /// `CL_DEVICE_TOPOLOGY_AMD`, of type `cl_device_topology_amd`. With
     /// `cl_amd_device_attribute_query`.
-    /// [Specification](https://registry.khronos.org/OpenCL/extensions/amd/)
+    /// [Specification](https://registry.khronos.org/OpenCL/extensions/amd/cl_amd_device_attribute_query.txt)
     #[doc(alias = "CL_DEVICE_TOPOLOGY_AMD")]
     #[cl(id = 0x4037)]
     TopologyAmd(TopologyAmd),
@@ -1309,7 +1309,7 @@ pub enum DeviceValue {
     /// The name under which the board is sold.
     ///
     /// `CL_DEVICE_BOARD_NAME_AMD`, of type `char[]`. With `cl_amd_device_attribute_query`.
-    /// [Specification](https://registry.khronos.org/OpenCL/extensions/amd/)
+    /// [Specification](https://registry.khronos.org/OpenCL/extensions/amd/cl_amd_device_attribute_query.txt)
     #[doc(alias = "CL_DEVICE_BOARD_NAME_AMD")]
     #[cl(id = 0x4038)]
     BoardNameAmd(String),
@@ -1318,7 +1318,7 @@ pub enum DeviceValue {
     ///
     /// `CL_DEVICE_GLOBAL_FREE_MEMORY_AMD`, of type `size_t[]`. With
     /// `cl_amd_device_attribute_query`.
-    /// [Specification](https://registry.khronos.org/OpenCL/extensions/amd/)
+    /// [Specification](https://registry.khronos.org/OpenCL/extensions/amd/cl_amd_device_attribute_query.txt)
     #[doc(alias = "CL_DEVICE_GLOBAL_FREE_MEMORY_AMD")]
     #[cl(id = 0x4039)]
     GlobalFreeMemoryAmd(Vec<usize>),
@@ -1327,7 +1327,7 @@ pub enum DeviceValue {
     ///
     /// `CL_DEVICE_SIMD_PER_COMPUTE_UNIT_AMD`, of type `cl_uint`. With
     /// `cl_amd_device_attribute_query`.
-    /// [Specification](https://registry.khronos.org/OpenCL/extensions/amd/)
+    /// [Specification](https://registry.khronos.org/OpenCL/extensions/amd/cl_amd_device_attribute_query.txt)
     #[doc(alias = "CL_DEVICE_SIMD_PER_COMPUTE_UNIT_AMD")]
     #[cl(id = 0x4040)]
     SimdPerComputeUnitAmd(u32),
@@ -1335,7 +1335,7 @@ pub enum DeviceValue {
     /// The lanes in a SIMD unit.
     ///
     /// `CL_DEVICE_SIMD_WIDTH_AMD`, of type `cl_uint`. With `cl_amd_device_attribute_query`.
-    /// [Specification](https://registry.khronos.org/OpenCL/extensions/amd/)
+    /// [Specification](https://registry.khronos.org/OpenCL/extensions/amd/cl_amd_device_attribute_query.txt)
     #[doc(alias = "CL_DEVICE_SIMD_WIDTH_AMD")]
     #[cl(id = 0x4041)]
     SimdWidthAmd(u32),
@@ -1344,7 +1344,7 @@ pub enum DeviceValue {
     ///
     /// `CL_DEVICE_SIMD_INSTRUCTION_WIDTH_AMD`, of type `cl_uint`. With
     /// `cl_amd_device_attribute_query`.
-    /// [Specification](https://registry.khronos.org/OpenCL/extensions/amd/)
+    /// [Specification](https://registry.khronos.org/OpenCL/extensions/amd/cl_amd_device_attribute_query.txt)
     #[doc(alias = "CL_DEVICE_SIMD_INSTRUCTION_WIDTH_AMD")]
     #[cl(id = 0x4042)]
     SimdInstructionWidthAmd(u32),
@@ -1353,7 +1353,7 @@ pub enum DeviceValue {
     ///
     /// `CL_DEVICE_WAVEFRONT_WIDTH_AMD`, of type `cl_uint`. With
     /// `cl_amd_device_attribute_query`.
-    /// [Specification](https://registry.khronos.org/OpenCL/extensions/amd/)
+    /// [Specification](https://registry.khronos.org/OpenCL/extensions/amd/cl_amd_device_attribute_query.txt)
     #[doc(alias = "CL_DEVICE_WAVEFRONT_WIDTH_AMD")]
     #[cl(id = 0x4043)]
     WavefrontWidthAmd(u32),
@@ -1362,7 +1362,7 @@ pub enum DeviceValue {
     ///
     /// `CL_DEVICE_GLOBAL_MEM_CHANNELS_AMD`, of type `cl_uint`. With
     /// `cl_amd_device_attribute_query`.
-    /// [Specification](https://registry.khronos.org/OpenCL/extensions/amd/)
+    /// [Specification](https://registry.khronos.org/OpenCL/extensions/amd/cl_amd_device_attribute_query.txt)
     #[doc(alias = "CL_DEVICE_GLOBAL_MEM_CHANNELS_AMD")]
     #[cl(id = 0x4044)]
     GlobalMemChannelsAmd(u32),
@@ -1371,7 +1371,7 @@ pub enum DeviceValue {
     ///
     /// `CL_DEVICE_GLOBAL_MEM_CHANNEL_BANKS_AMD`, of type `cl_uint`. With
     /// `cl_amd_device_attribute_query`.
-    /// [Specification](https://registry.khronos.org/OpenCL/extensions/amd/)
+    /// [Specification](https://registry.khronos.org/OpenCL/extensions/amd/cl_amd_device_attribute_query.txt)
     #[doc(alias = "CL_DEVICE_GLOBAL_MEM_CHANNEL_BANKS_AMD")]
     #[cl(id = 0x4045)]
     GlobalMemChannelBanksAmd(u32),
@@ -1380,7 +1380,7 @@ pub enum DeviceValue {
     ///
     /// `CL_DEVICE_GLOBAL_MEM_CHANNEL_BANK_WIDTH_AMD`, of type `cl_uint`. With
     /// `cl_amd_device_attribute_query`.
-    /// [Specification](https://registry.khronos.org/OpenCL/extensions/amd/)
+    /// [Specification](https://registry.khronos.org/OpenCL/extensions/amd/cl_amd_device_attribute_query.txt)
     #[doc(alias = "CL_DEVICE_GLOBAL_MEM_CHANNEL_BANK_WIDTH_AMD")]
     #[cl(id = 0x4046)]
     GlobalMemChannelBankWidthAmd(u32),
@@ -1389,7 +1389,7 @@ pub enum DeviceValue {
     ///
     /// `CL_DEVICE_LOCAL_MEM_SIZE_PER_COMPUTE_UNIT_AMD`, of type `cl_uint`. With
     /// `cl_amd_device_attribute_query`.
-    /// [Specification](https://registry.khronos.org/OpenCL/extensions/amd/)
+    /// [Specification](https://registry.khronos.org/OpenCL/extensions/amd/cl_amd_device_attribute_query.txt)
     #[doc(alias = "CL_DEVICE_LOCAL_MEM_SIZE_PER_COMPUTE_UNIT_AMD")]
     #[cl(id = 0x4047)]
     LocalMemSizePerComputeUnitAmd(u32),
@@ -1398,7 +1398,7 @@ pub enum DeviceValue {
     ///
     /// `CL_DEVICE_LOCAL_MEM_BANKS_AMD`, of type `cl_uint`. With
     /// `cl_amd_device_attribute_query`.
-    /// [Specification](https://registry.khronos.org/OpenCL/extensions/amd/)
+    /// [Specification](https://registry.khronos.org/OpenCL/extensions/amd/cl_amd_device_attribute_query.txt)
     #[doc(alias = "CL_DEVICE_LOCAL_MEM_BANKS_AMD")]
     #[cl(id = 0x4048)]
     LocalMemBanksAmd(u32),
@@ -1407,7 +1407,7 @@ pub enum DeviceValue {
     ///
     /// `CL_DEVICE_THREAD_TRACE_SUPPORTED_AMD`, of type `cl_bool`. With
     /// `cl_amd_device_attribute_query`.
-    /// [Specification](https://registry.khronos.org/OpenCL/extensions/amd/)
+    /// [Specification](https://registry.khronos.org/OpenCL/extensions/amd/cl_amd_device_attribute_query.txt)
     #[doc(alias = "CL_DEVICE_THREAD_TRACE_SUPPORTED_AMD")]
     #[cl(id = 0x4049)]
     ThreadTraceSupportedAmd(bool),
@@ -1415,7 +1415,7 @@ pub enum DeviceValue {
     /// The major number of the graphics architecture.
     ///
     /// `CL_DEVICE_GFXIP_MAJOR_AMD`, of type `cl_uint`. With `cl_amd_device_attribute_query`.
-    /// [Specification](https://registry.khronos.org/OpenCL/extensions/amd/)
+    /// [Specification](https://registry.khronos.org/OpenCL/extensions/amd/cl_amd_device_attribute_query.txt)
     #[doc(alias = "CL_DEVICE_GFXIP_MAJOR_AMD")]
     #[cl(id = 0x404A)]
     GfxipMajorAmd(u32),
@@ -1423,7 +1423,7 @@ pub enum DeviceValue {
     /// The minor number of the graphics architecture.
     ///
     /// `CL_DEVICE_GFXIP_MINOR_AMD`, of type `cl_uint`. With `cl_amd_device_attribute_query`.
-    /// [Specification](https://registry.khronos.org/OpenCL/extensions/amd/)
+    /// [Specification](https://registry.khronos.org/OpenCL/extensions/amd/cl_amd_device_attribute_query.txt)
     #[doc(alias = "CL_DEVICE_GFXIP_MINOR_AMD")]
     #[cl(id = 0x404B)]
     GfxipMinorAmd(u32),
@@ -1432,7 +1432,7 @@ pub enum DeviceValue {
     ///
     /// `CL_DEVICE_AVAILABLE_ASYNC_QUEUES_AMD`, of type `cl_uint`. With
     /// `cl_amd_device_attribute_query`.
-    /// [Specification](https://registry.khronos.org/OpenCL/extensions/amd/)
+    /// [Specification](https://registry.khronos.org/OpenCL/extensions/amd/cl_amd_device_attribute_query.txt)
     #[doc(alias = "CL_DEVICE_AVAILABLE_ASYNC_QUEUES_AMD")]
     #[cl(id = 0x404C)]
     AvailableAsyncQueuesAmd(u32),
@@ -1486,7 +1486,7 @@ pub enum DeviceValue {
     ///
     /// `CL_DEVICE_ME_VERSION_INTEL`, of type `cl_uint`. With
     /// `cl_intel_advanced_motion_estimation`.
-    /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/)
+    /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_advanced_motion_estimation.txt)
     #[doc(alias = "CL_DEVICE_ME_VERSION_INTEL")]
     #[cl(id = 0x407E)]
     MeVersionIntel(u32),
@@ -1495,7 +1495,7 @@ pub enum DeviceValue {
     ///
     /// `CL_DEVICE_EXT_MEM_PADDING_IN_BYTES_QCOM`, of type `size_t`. With
     /// `cl_qcom_ext_host_ptr`.
-    /// [Specification](https://registry.khronos.org/OpenCL/extensions/qcom/)
+    /// [Specification](https://registry.khronos.org/OpenCL/extensions/qcom/cl_qcom_ext_host_ptr.txt)
     #[doc(alias = "CL_DEVICE_EXT_MEM_PADDING_IN_BYTES_QCOM")]
     #[cl(id = 0x40A0)]
     ExtMemPaddingInBytesQcom(usize),
@@ -1503,7 +1503,7 @@ pub enum DeviceValue {
     /// The device's page size. In bytes.
     ///
     /// `CL_DEVICE_PAGE_SIZE_QCOM`, of type `size_t`. With `cl_qcom_ext_host_ptr`.
-    /// [Specification](https://registry.khronos.org/OpenCL/extensions/qcom/)
+    /// [Specification](https://registry.khronos.org/OpenCL/extensions/qcom/cl_qcom_ext_host_ptr.txt)
     #[doc(alias = "CL_DEVICE_PAGE_SIZE_QCOM")]
     #[cl(id = 0x40A1)]
     PageSizeQcom(usize),
@@ -1512,7 +1512,7 @@ pub enum DeviceValue {
     ///
     /// `CL_DEVICE_SVM_CAPABILITIES_ARM`, of type `cl_device_svm_capabilities_arm`. With
     /// `cl_arm_shared_virtual_memory`.
-    /// [Specification](https://registry.khronos.org/OpenCL/extensions/arm/)
+    /// [Specification](https://registry.khronos.org/OpenCL/extensions/arm/cl_arm_shared_virtual_memory.txt)
     #[doc(alias = "CL_DEVICE_SVM_CAPABILITIES_ARM")]
     #[cl(id = 0x40B6)]
     SvmCapabilitiesArm(DeviceSvmCapabilitiesArm),
@@ -1520,7 +1520,7 @@ pub enum DeviceValue {
     /// One bit for each core that is present.
     ///
     /// `CL_DEVICE_COMPUTE_UNITS_BITFIELD_ARM`, of type `cl_ulong`. With `cl_arm_core_id`.
-    /// [Specification](https://registry.khronos.org/OpenCL/extensions/arm/)
+    /// [Specification](https://registry.khronos.org/OpenCL/extensions/arm/cl_arm_core_id.txt)
     #[doc(alias = "CL_DEVICE_COMPUTE_UNITS_BITFIELD_ARM")]
     #[cl(id = 0x40BF)]
     ComputeUnitsBitfieldArm(u64),
@@ -1529,10 +1529,36 @@ pub enum DeviceValue {
     ///
     /// `CL_DEVICE_MEMORY_CAPABILITIES_IMG`, of type `cl_mem_alloc_flags_img`. With
     /// `cl_img_mem_properties`.
-    /// [Specification](https://registry.khronos.org/OpenCL/extensions/img/)
+    /// [Specification](https://registry.khronos.org/OpenCL/extensions/img/cl_img_mem_properties.html)
     #[doc(alias = "CL_DEVICE_MEMORY_CAPABILITIES_IMG")]
     #[cl(id = 0x40D8)]
     MemoryCapabilitiesImg(MemAllocFlagsImg),
+
+    /// The shared virtual memory that remains under work-group protection.
+    ///
+    /// `CL_DEVICE_WORKGROUP_PROTECTION_SVM_CAPABILITIES_IMG`, of type
+    /// `cl_device_svm_capabilities`. With `cl_img_safety_mechanisms`.
+    /// [Specification](https://github.com/KhronosGroup/OpenCL-Docs/blob/main/extensions/cl_img_safety_mechanisms.asciidoc)
+    #[doc(alias = "CL_DEVICE_WORKGROUP_PROTECTION_SVM_CAPABILITIES_IMG")]
+    #[cl(id = 0x40DA)]
+    WorkgroupProtectionSvmCapabilitiesImg(DeviceSvmCapabilities),
+
+    /// The device-side enqueue that remains under work-group protection.
+    ///
+    /// `CL_DEVICE_WORKGROUP_PROTECTION_DEVICE_ENQUEUE_CAPABILITIES_IMG`, of type
+    /// `cl_device_device_enqueue_capabilities`. With `cl_img_safety_mechanisms`.
+    /// [Specification](https://github.com/KhronosGroup/OpenCL-Docs/blob/main/extensions/cl_img_safety_mechanisms.asciidoc)
+    #[doc(alias = "CL_DEVICE_WORKGROUP_PROTECTION_DEVICE_ENQUEUE_CAPABILITIES_IMG")]
+    #[cl(id = 0x40DB)]
+    WorkgroupProtectionDeviceEnqueueCapabilitiesImg(DeviceDeviceEnqueueCapabilities),
+
+    /// The memory set aside for safety mechanisms. In bytes.
+    ///
+    /// `CL_DEVICE_SAFETY_MEM_SIZE_IMG`, of type `cl_ulong`. With `cl_img_safety_mechanisms`.
+    /// [Specification](https://github.com/KhronosGroup/OpenCL-Docs/blob/main/extensions/cl_img_safety_mechanisms.asciidoc)
+    #[doc(alias = "CL_DEVICE_SAFETY_MEM_SIZE_IMG")]
+    #[cl(id = 0x40DC)]
+    SafetyMemSizeImg(u64),
 
     /// The SPIR versions that the device accepts.
     ///
@@ -1547,7 +1573,7 @@ pub enum DeviceValue {
     ///
     /// `CL_DEVICE_SIMULTANEOUS_INTEROPS_INTEL`, of type `cl_uint[]`. With
     /// `cl_intel_simultaneous_sharing`.
-    /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/)
+    /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_simultaneous_sharing.txt)
     #[doc(alias = "CL_DEVICE_SIMULTANEOUS_INTEROPS_INTEL")]
     #[cl(id = 0x4104)]
     SimultaneousInteropsIntel(Vec<u32>),
@@ -1556,7 +1582,7 @@ pub enum DeviceValue {
     ///
     /// `CL_DEVICE_NUM_SIMULTANEOUS_INTEROPS_INTEL`, of type `cl_uint`. With
     /// `cl_intel_simultaneous_sharing`.
-    /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/)
+    /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_simultaneous_sharing.txt)
     #[doc(alias = "CL_DEVICE_NUM_SIMULTANEOUS_INTEROPS_INTEL")]
     #[cl(id = 0x4105)]
     NumSimultaneousInteropsIntel(u32),
@@ -1565,7 +1591,7 @@ pub enum DeviceValue {
     ///
     /// `CL_DEVICE_SUB_GROUP_SIZES_INTEL`, of type `size_t[]`. With
     /// `cl_intel_required_subgroup_size`.
-    /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/)
+    /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_required_subgroup_size.html)
     #[doc(alias = "CL_DEVICE_SUB_GROUP_SIZES_INTEL")]
     #[cl(id = 0x4108)]
     SubGroupSizesIntel(Vec<usize>),
@@ -1574,7 +1600,7 @@ pub enum DeviceValue {
     ///
     /// `CL_DEVICE_AVC_ME_VERSION_INTEL`, of type `cl_uint`. With
     /// `cl_intel_device_side_avc_motion_estimation`.
-    /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/)
+    /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_device_side_avc_motion_estimation.txt)
     #[doc(alias = "CL_DEVICE_AVC_ME_VERSION_INTEL")]
     #[cl(id = 0x410B)]
     AvcMeVersionIntel(u32),
@@ -1583,7 +1609,7 @@ pub enum DeviceValue {
     ///
     /// `CL_DEVICE_AVC_ME_SUPPORTS_TEXTURE_SAMPLER_USE_INTEL`, of type `cl_bool`. With
     /// `cl_intel_device_side_avc_motion_estimation`.
-    /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/)
+    /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_device_side_avc_motion_estimation.txt)
     #[doc(alias = "CL_DEVICE_AVC_ME_SUPPORTS_TEXTURE_SAMPLER_USE_INTEL")]
     #[cl(id = 0x410C)]
     AvcMeSupportsTextureSamplerUseIntel(bool),
@@ -1592,7 +1618,7 @@ pub enum DeviceValue {
     ///
     /// `CL_DEVICE_AVC_ME_SUPPORTS_PREEMPTION_INTEL`, of type `cl_bool`. With
     /// `cl_intel_device_side_avc_motion_estimation`.
-    /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/)
+    /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_device_side_avc_motion_estimation.txt)
     #[doc(alias = "CL_DEVICE_AVC_ME_SUPPORTS_PREEMPTION_INTEL")]
     #[cl(id = 0x410D)]
     AvcMeSupportsPreemptionIntel(bool),
@@ -1609,7 +1635,7 @@ pub enum DeviceValue {
     /// The widest planar YUV image. In pixels.
     ///
     /// `CL_DEVICE_PLANAR_YUV_MAX_WIDTH_INTEL`, of type `size_t`. With `cl_intel_planar_yuv`.
-    /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/)
+    /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_planar_yuv.html)
     #[doc(alias = "CL_DEVICE_PLANAR_YUV_MAX_WIDTH_INTEL")]
     #[cl(id = 0x417E)]
     PlanarYuvMaxWidthIntel(usize),
@@ -1617,7 +1643,7 @@ pub enum DeviceValue {
     /// The tallest planar YUV image. In pixels.
     ///
     /// `CL_DEVICE_PLANAR_YUV_MAX_HEIGHT_INTEL`, of type `size_t`. With `cl_intel_planar_yuv`.
-    /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/)
+    /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_planar_yuv.html)
     #[doc(alias = "CL_DEVICE_PLANAR_YUV_MAX_HEIGHT_INTEL")]
     #[cl(id = 0x417F)]
     PlanarYuvMaxHeightIntel(usize),
@@ -1626,7 +1652,7 @@ pub enum DeviceValue {
     ///
     /// `CL_DEVICE_QUEUE_FAMILY_PROPERTIES_INTEL`, of type
     /// `cl_queue_family_properties_intel[]`. With `cl_intel_command_queue_families`.
-    /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/)
+    /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_command_queue_families.html)
     #[doc(alias = "CL_DEVICE_QUEUE_FAMILY_PROPERTIES_INTEL")]
     #[cl(id = 0x418B)]
     QueueFamilyPropertiesIntel(Vec<QueueFamilyIntel>),
@@ -1636,7 +1662,7 @@ pub enum DeviceValue {
     /// `CL_DEVICE_HOST_MEM_CAPABILITIES_INTEL`, of type
     /// `cl_device_unified_shared_memory_capabilities_intel`. With
     /// `cl_intel_unified_shared_memory`.
-    /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/)
+    /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_unified_shared_memory.html)
     #[doc(alias = "CL_DEVICE_HOST_MEM_CAPABILITIES_INTEL")]
     #[cl(id = 0x4190)]
     HostMemCapabilitiesIntel(DeviceUnifiedSharedMemoryCapabilitiesIntel),
@@ -1646,7 +1672,7 @@ pub enum DeviceValue {
     /// `CL_DEVICE_DEVICE_MEM_CAPABILITIES_INTEL`, of type
     /// `cl_device_unified_shared_memory_capabilities_intel`. With
     /// `cl_intel_unified_shared_memory`.
-    /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/)
+    /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_unified_shared_memory.html)
     #[doc(alias = "CL_DEVICE_DEVICE_MEM_CAPABILITIES_INTEL")]
     #[cl(id = 0x4191)]
     DeviceMemCapabilitiesIntel(DeviceUnifiedSharedMemoryCapabilitiesIntel),
@@ -1656,7 +1682,7 @@ pub enum DeviceValue {
     /// `CL_DEVICE_SINGLE_DEVICE_SHARED_MEM_CAPABILITIES_INTEL`, of type
     /// `cl_device_unified_shared_memory_capabilities_intel`. With
     /// `cl_intel_unified_shared_memory`.
-    /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/)
+    /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_unified_shared_memory.html)
     #[doc(alias = "CL_DEVICE_SINGLE_DEVICE_SHARED_MEM_CAPABILITIES_INTEL")]
     #[cl(id = 0x4192)]
     SingleDeviceSharedMemCapabilitiesIntel(DeviceUnifiedSharedMemoryCapabilitiesIntel),
@@ -1666,7 +1692,7 @@ pub enum DeviceValue {
     /// `CL_DEVICE_CROSS_DEVICE_SHARED_MEM_CAPABILITIES_INTEL`, of type
     /// `cl_device_unified_shared_memory_capabilities_intel`. With
     /// `cl_intel_unified_shared_memory`.
-    /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/)
+    /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_unified_shared_memory.html)
     #[doc(alias = "CL_DEVICE_CROSS_DEVICE_SHARED_MEM_CAPABILITIES_INTEL")]
     #[cl(id = 0x4193)]
     CrossDeviceSharedMemCapabilitiesIntel(DeviceUnifiedSharedMemoryCapabilitiesIntel),
@@ -1676,7 +1702,7 @@ pub enum DeviceValue {
     /// `CL_DEVICE_SHARED_SYSTEM_MEM_CAPABILITIES_INTEL`, of type
     /// `cl_device_unified_shared_memory_capabilities_intel`. With
     /// `cl_intel_unified_shared_memory`.
-    /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/)
+    /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_unified_shared_memory.html)
     #[doc(alias = "CL_DEVICE_SHARED_SYSTEM_MEM_CAPABILITIES_INTEL")]
     #[cl(id = 0x4194)]
     SharedSystemMemCapabilitiesIntel(DeviceUnifiedSharedMemoryCapabilitiesIntel),
@@ -1684,7 +1710,7 @@ pub enum DeviceValue {
     /// One bit for each job slot that a queue can choose.
     ///
     /// `CL_DEVICE_JOB_SLOTS_ARM`, of type `cl_uint`. With `cl_arm_job_slot_selection`.
-    /// [Specification](https://registry.khronos.org/OpenCL/extensions/arm/)
+    /// [Specification](https://registry.khronos.org/OpenCL/extensions/arm/cl_arm_job_slot_selection.txt)
     #[doc(alias = "CL_DEVICE_JOB_SLOTS_ARM")]
     #[cl(id = 0x41E0)]
     JobSlotsArm(u32),
@@ -1693,7 +1719,7 @@ pub enum DeviceValue {
     ///
     /// `CL_DEVICE_SCHEDULING_CONTROLS_CAPABILITIES_ARM`, of type
     /// `cl_device_scheduling_controls_capabilities_arm`. With `cl_arm_scheduling_controls`.
-    /// [Specification](https://registry.khronos.org/OpenCL/extensions/arm/)
+    /// [Specification](https://registry.khronos.org/OpenCL/extensions/arm/cl_arm_scheduling_controls.html)
     #[doc(alias = "CL_DEVICE_SCHEDULING_CONTROLS_CAPABILITIES_ARM")]
     #[cl(id = 0x41E4)]
     SchedulingControlsCapabilitiesArm(DeviceSchedulingControlsCapabilitiesArm),
@@ -1701,7 +1727,7 @@ pub enum DeviceValue {
     /// The most warps that a compute unit can run.
     ///
     /// `CL_DEVICE_MAX_WARP_COUNT_ARM`, of type `cl_uint`. With `cl_arm_scheduling_controls`.
-    /// [Specification](https://registry.khronos.org/OpenCL/extensions/arm/)
+    /// [Specification](https://registry.khronos.org/OpenCL/extensions/arm/cl_arm_scheduling_controls.html)
     #[doc(alias = "CL_DEVICE_MAX_WARP_COUNT_ARM")]
     #[cl(id = 0x41EA)]
     MaxWarpCountArm(u32),
@@ -1710,7 +1736,7 @@ pub enum DeviceValue {
     ///
     /// `CL_DEVICE_SUPPORTED_REGISTER_ALLOCATIONS_ARM`, of type `cl_int[]`. With
     /// `cl_arm_scheduling_controls`.
-    /// [Specification](https://registry.khronos.org/OpenCL/extensions/arm/)
+    /// [Specification](https://registry.khronos.org/OpenCL/extensions/arm/cl_arm_scheduling_controls.html)
     #[doc(alias = "CL_DEVICE_SUPPORTED_REGISTER_ALLOCATIONS_ARM")]
     #[cl(id = 0x41EB)]
     SupportedRegisterAllocationsArm(Vec<i32>),
@@ -1720,7 +1746,7 @@ pub enum DeviceValue {
     /// `CL_DEVICE_CONTROLLED_TERMINATION_CAPABILITIES_ARM`, of type
     /// `cl_device_controlled_termination_capabilities_arm`. With
     /// `cl_arm_controlled_kernel_termination`.
-    /// [Specification](https://registry.khronos.org/OpenCL/extensions/arm/)
+    /// [Specification](https://registry.khronos.org/OpenCL/extensions/arm/cl_arm_controlled_kernel_termination.html)
     #[doc(alias = "CL_DEVICE_CONTROLLED_TERMINATION_CAPABILITIES_ARM")]
     #[cl(id = 0x41EE)]
     ControlledTerminationCapabilitiesArm(DeviceControlledTerminationCapabilitiesArm),
@@ -1765,7 +1791,7 @@ pub enum DeviceValue {
     ///
     /// `CL_DEVICE_IP_VERSION_INTEL`, of type `cl_version`. With
     /// `cl_intel_device_attribute_query`.
-    /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/)
+    /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_device_attribute_query.html)
     #[doc(alias = "CL_DEVICE_IP_VERSION_INTEL")]
     #[cl(id = 0x4250)]
     IpVersionIntel(Version),
@@ -1773,7 +1799,7 @@ pub enum DeviceValue {
     /// The number of the chip model.
     ///
     /// `CL_DEVICE_ID_INTEL`, of type `cl_uint`. With `cl_intel_device_attribute_query`.
-    /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/)
+    /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_device_attribute_query.html)
     #[doc(alias = "CL_DEVICE_ID_INTEL")]
     #[cl(id = 0x4251)]
     IdIntel(u32),
@@ -1782,7 +1808,7 @@ pub enum DeviceValue {
     ///
     /// `CL_DEVICE_NUM_SLICES_INTEL`, of type `cl_uint`. With
     /// `cl_intel_device_attribute_query`.
-    /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/)
+    /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_device_attribute_query.html)
     #[doc(alias = "CL_DEVICE_NUM_SLICES_INTEL")]
     #[cl(id = 0x4252)]
     NumSlicesIntel(u32),
@@ -1791,7 +1817,7 @@ pub enum DeviceValue {
     ///
     /// `CL_DEVICE_NUM_SUB_SLICES_PER_SLICE_INTEL`, of type `cl_uint`. With
     /// `cl_intel_device_attribute_query`.
-    /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/)
+    /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_device_attribute_query.html)
     #[doc(alias = "CL_DEVICE_NUM_SUB_SLICES_PER_SLICE_INTEL")]
     #[cl(id = 0x4253)]
     NumSubSlicesPerSliceIntel(u32),
@@ -1800,7 +1826,7 @@ pub enum DeviceValue {
     ///
     /// `CL_DEVICE_NUM_EUS_PER_SUB_SLICE_INTEL`, of type `cl_uint`. With
     /// `cl_intel_device_attribute_query`.
-    /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/)
+    /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_device_attribute_query.html)
     #[doc(alias = "CL_DEVICE_NUM_EUS_PER_SUB_SLICE_INTEL")]
     #[cl(id = 0x4254)]
     NumEusPerSubSliceIntel(u32),
@@ -1809,7 +1835,7 @@ pub enum DeviceValue {
     ///
     /// `CL_DEVICE_NUM_THREADS_PER_EU_INTEL`, of type `cl_uint`. With
     /// `cl_intel_device_attribute_query`.
-    /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/)
+    /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_device_attribute_query.html)
     #[doc(alias = "CL_DEVICE_NUM_THREADS_PER_EU_INTEL")]
     #[cl(id = 0x4255)]
     NumThreadsPerEuIntel(u32),
@@ -1818,7 +1844,7 @@ pub enum DeviceValue {
     ///
     /// `CL_DEVICE_FEATURE_CAPABILITIES_INTEL`, of type `cl_device_feature_capabilities_intel`.
     /// With `cl_intel_device_attribute_query`.
-    /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/)
+    /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_device_attribute_query.html)
     #[doc(alias = "CL_DEVICE_FEATURE_CAPABILITIES_INTEL")]
     #[cl(id = 0x4256)]
     FeatureCapabilitiesIntel(DeviceFeatureCapabilitiesIntel),

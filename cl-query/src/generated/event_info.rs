@@ -55,7 +55,7 @@ pub enum EventValue {
     ///
     /// `CL_EVENT_COMMAND_TERMINATION_REASON_ARM`, of type `cl_command_termination_reason_arm`.
     /// With `cl_arm_controlled_kernel_termination`.
-    /// [Specification](https://registry.khronos.org/OpenCL/extensions/arm/)
+    /// [Specification](https://registry.khronos.org/OpenCL/extensions/arm/cl_arm_controlled_kernel_termination.html)
     #[doc(alias = "CL_EVENT_COMMAND_TERMINATION_REASON_ARM")]
     #[cl(id = 0x41ED)]
     CommandTerminationReasonArm(CommandTerminationReasonArm),

@@ -14,7 +14,7 @@ pub enum IcdlValue {
     /// The OpenCL version that the loader supports.
     ///
     /// `CL_ICDL_OCL_VERSION`, of type `char[]`. With `cl_loader_info`.
-    /// [Specification](https://registry.khronos.org/OpenCL/extensions/)
+    /// [Specification](https://registry.khronos.org/OpenCL/extensions/loader/cl_loader_info.html)
     #[doc(alias = "CL_ICDL_OCL_VERSION")]
     #[cl(id = 1)]
     OclVersion(String),
@@ -22,7 +22,7 @@ pub enum IcdlValue {
     /// The loader's own version.
     ///
     /// `CL_ICDL_VERSION`, of type `char[]`. With `cl_loader_info`.
-    /// [Specification](https://registry.khronos.org/OpenCL/extensions/)
+    /// [Specification](https://registry.khronos.org/OpenCL/extensions/loader/cl_loader_info.html)
     #[doc(alias = "CL_ICDL_VERSION")]
     #[cl(id = 2)]
     Version(String),
@@ -30,7 +30,7 @@ pub enum IcdlValue {
     /// The loader's name.
     ///
     /// `CL_ICDL_NAME`, of type `char[]`. With `cl_loader_info`.
-    /// [Specification](https://registry.khronos.org/OpenCL/extensions/)
+    /// [Specification](https://registry.khronos.org/OpenCL/extensions/loader/cl_loader_info.html)
     #[doc(alias = "CL_ICDL_NAME")]
     #[cl(id = 3)]
     Name(String),
@@ -38,7 +38,7 @@ pub enum IcdlValue {
     /// Who makes the loader.
     ///
     /// `CL_ICDL_VENDOR`, of type `char[]`. With `cl_loader_info`.
-    /// [Specification](https://registry.khronos.org/OpenCL/extensions/)
+    /// [Specification](https://registry.khronos.org/OpenCL/extensions/loader/cl_loader_info.html)
     #[doc(alias = "CL_ICDL_VENDOR")]
     #[cl(id = 4)]
     Vendor(String),

@@ -126,7 +126,7 @@ pub enum ImageValue {
     /// The plane of the Direct3D 9 surface behind the image.
     ///
     /// `CL_IMAGE_DX9_PLANE_INTEL`, of type `UINT`. With `cl_intel_dx9_media_sharing`.
-    /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/)
+    /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_dx9_media_sharing.txt)
     #[doc(alias = "CL_IMAGE_DX9_PLANE_INTEL")]
     #[cl(id = 0x4075)]
     Dx9PlaneIntel(u32),
@@ -134,7 +134,7 @@ pub enum ImageValue {
     /// The plane of the VA-API surface behind the image.
     ///
     /// `CL_IMAGE_VA_API_PLANE_INTEL`, of type `cl_uint`. With `cl_intel_va_api_media_sharing`.
-    /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/)
+    /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_va_api_media_sharing.txt)
     #[doc(alias = "CL_IMAGE_VA_API_PLANE_INTEL")]
     #[cl(id = 0x4099)]
     VaApiPlaneIntel(u32),
@@ -142,7 +142,7 @@ pub enum ImageValue {
     /// The plane of the EGL image behind the image.
     ///
     /// `CL_EGL_YUV_PLANE_INTEL`, of type `cl_int`. With `cl_intel_egl_image_yuv`.
-    /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/)
+    /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_egl_image_yuv.txt)
     #[doc(alias = "CL_EGL_YUV_PLANE_INTEL")]
     #[cl(id = 0x4107)]
     EglYuvPlaneIntel(i32),

@@ -15,7 +15,7 @@ pub enum ImagePitchValueQcom {
     /// The distance between rows. In bytes.
     ///
     /// `CL_IMAGE_ROW_PITCH`, of type `cl_uint`. With `cl_qcom_ext_host_ptr`.
-    /// [Specification](https://registry.khronos.org/OpenCL/extensions/qcom/)
+    /// [Specification](https://registry.khronos.org/OpenCL/extensions/qcom/cl_qcom_ext_host_ptr.txt)
     #[doc(alias = "CL_IMAGE_ROW_PITCH")]
     #[cl(id = 0x1112)]
     RowPitch(u32),
@@ -23,7 +23,7 @@ pub enum ImagePitchValueQcom {
     /// The distance between slices. In bytes.
     ///
     /// `CL_IMAGE_SLICE_PITCH`, of type `cl_uint`. With `cl_qcom_ext_host_ptr`.
-    /// [Specification](https://registry.khronos.org/OpenCL/extensions/qcom/)
+    /// [Specification](https://registry.khronos.org/OpenCL/extensions/qcom/cl_qcom_ext_host_ptr.txt)
     #[doc(alias = "CL_IMAGE_SLICE_PITCH")]
     #[cl(id = 0x1113)]
     SlicePitch(u32),
@@ -31,7 +31,7 @@ pub enum ImagePitchValueQcom {
     /// The alignment that rows need. In bytes.
     ///
     /// `CL_IMAGE_ROW_ALIGNMENT_QCOM`, of type `cl_uint`. With `cl_qcom_ext_host_ptr`.
-    /// [Specification](https://registry.khronos.org/OpenCL/extensions/qcom/)
+    /// [Specification](https://registry.khronos.org/OpenCL/extensions/qcom/cl_qcom_ext_host_ptr.txt)
     #[doc(alias = "CL_IMAGE_ROW_ALIGNMENT_QCOM")]
     #[cl(id = 0x40A2)]
     RowAlignmentQcom(u32),
@@ -39,7 +39,7 @@ pub enum ImagePitchValueQcom {
     /// The alignment that slices need. In bytes.
     ///
     /// `CL_IMAGE_SLICE_ALIGNMENT_QCOM`, of type `cl_uint`. With `cl_qcom_ext_host_ptr`.
-    /// [Specification](https://registry.khronos.org/OpenCL/extensions/qcom/)
+    /// [Specification](https://registry.khronos.org/OpenCL/extensions/qcom/cl_qcom_ext_host_ptr.txt)
     #[doc(alias = "CL_IMAGE_SLICE_ALIGNMENT_QCOM")]
     #[cl(id = 0x40A3)]
     SliceAlignmentQcom(u32),

@@ -62,7 +62,7 @@ pub enum KernelValue {
     /// The most warps that a compute unit can run of this kernel.
     ///
     /// `CL_KERNEL_MAX_WARP_COUNT_ARM`, of type `cl_uint`. With `cl_arm_scheduling_controls`.
-    /// [Specification](https://registry.khronos.org/OpenCL/extensions/arm/)
+    /// [Specification](https://registry.khronos.org/OpenCL/extensions/arm/cl_arm_scheduling_controls.html)
     #[doc(alias = "CL_KERNEL_MAX_WARP_COUNT_ARM")]
     #[cl(id = 0x41E9)]
     MaxWarpCountArm(u32),

@@ -61,7 +61,7 @@ pub enum KernelSubGroupValue {
     ///
     /// `CL_KERNEL_COMPILE_SUB_GROUP_SIZE_INTEL`, of type `size_t`. With
     /// `cl_intel_required_subgroup_size`.
-    /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/)
+    /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_required_subgroup_size.html)
     #[doc(alias = "CL_KERNEL_COMPILE_SUB_GROUP_SIZE_INTEL")]
     #[cl(id = 0x410A)]
     CompileSubGroupSizeIntel(usize),

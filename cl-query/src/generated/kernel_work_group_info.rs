@@ -64,10 +64,19 @@ pub enum KernelWorkGroupValue {
     ///
     /// `CL_KERNEL_SPILL_MEM_SIZE_INTEL`, of type `cl_ulong`. With
     /// `cl_intel_required_subgroup_size`.
-    /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/)
+    /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_required_subgroup_size.html)
     #[doc(alias = "CL_KERNEL_SPILL_MEM_SIZE_INTEL")]
     #[cl(id = 0x4109)]
     SpillMemSizeIntel(u64),
+
+    /// The memory that the kernel uses, allocation by allocation.
+    ///
+    /// `CL_KERNEL_ALLOCATIONS_INFO_INTEL`, of type `cl_kernel_allocation_info_intel[]`. With
+    /// `cl_intel_kernel_allocations_info`.
+    /// [Specification](https://github.com/KhronosGroup/OpenCL-Docs/blob/main/extensions/cl_intel_kernel_allocations_info.asciidoc)
+    #[doc(alias = "CL_KERNEL_ALLOCATIONS_INFO_INTEL")]
+    #[cl(id = 0x425A)]
+    AllocationsInfoIntel(Vec<KernelAllocationIntel>),
 
     /// The bytes of an answer to any other key.
     #[cl(unknown)]

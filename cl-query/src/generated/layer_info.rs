@@ -14,7 +14,7 @@ pub enum LayerValue {
     /// The version of the layer interface.
     ///
     /// `CL_LAYER_API_VERSION`, of type `cl_layer_api_version`. With `cl_loader_layers`.
-    /// [Specification](https://registry.khronos.org/OpenCL/extensions/)
+    /// [Specification](https://github.com/KhronosGroup/OpenCL-Docs/blob/main/extensions/cl_loader_layers.asciidoc)
     #[doc(alias = "CL_LAYER_API_VERSION")]
     #[cl(id = 0x4240)]
     ApiVersion(LayerApiVersion),
@@ -22,7 +22,7 @@ pub enum LayerValue {
     /// The layer's name.
     ///
     /// `CL_LAYER_NAME`, of type `char[]`. With `cl_loader_layers`.
-    /// [Specification](https://registry.khronos.org/OpenCL/extensions/)
+    /// [Specification](https://github.com/KhronosGroup/OpenCL-Docs/blob/main/extensions/cl_loader_layers.asciidoc)
     #[doc(alias = "CL_LAYER_NAME")]
     #[cl(id = 0x4241)]
     Name(String),

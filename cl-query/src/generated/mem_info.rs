@@ -137,7 +137,7 @@ pub enum MemValue {
     ///
     /// `CL_MEM_DX9_RESOURCE_INTEL`, of type `IDirect3DResource9*`. With
     /// `cl_intel_dx9_media_sharing`.
-    /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/)
+    /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_dx9_media_sharing.txt)
     #[doc(alias = "CL_MEM_DX9_RESOURCE_INTEL")]
     #[cl(id = 0x4027)]
     Dx9ResourceIntel(*mut c_void),
@@ -145,7 +145,7 @@ pub enum MemValue {
     /// The shared handle of the Direct3D 9 resource, if any.
     ///
     /// `CL_MEM_DX9_SHARED_HANDLE_INTEL`, of type `HANDLE`. With `cl_intel_dx9_media_sharing`.
-    /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/)
+    /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_dx9_media_sharing.txt)
     #[doc(alias = "CL_MEM_DX9_SHARED_HANDLE_INTEL")]
     #[cl(id = 0x4074)]
     Dx9SharedHandleIntel(Option<*mut c_void>),
@@ -154,7 +154,7 @@ pub enum MemValue {
     ///
     /// `CL_MEM_VA_API_MEDIA_SURFACE_INTEL`, of type `VASurfaceID*`. With
     /// `cl_intel_va_api_media_sharing`.
-    /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/)
+    /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_va_api_media_sharing.txt)
     #[doc(alias = "CL_MEM_VA_API_MEDIA_SURFACE_INTEL")]
     #[cl(id = 0x4098)]
     VaApiMediaSurfaceIntel(*mut c_void),
@@ -162,7 +162,7 @@ pub enum MemValue {
     /// Whether shared virtual memory backs the object.
     ///
     /// `CL_MEM_USES_SVM_POINTER_ARM`, of type `cl_bool`. With `cl_arm_shared_virtual_memory`.
-    /// [Specification](https://registry.khronos.org/OpenCL/extensions/arm/)
+    /// [Specification](https://registry.khronos.org/OpenCL/extensions/arm/cl_arm_shared_virtual_memory.txt)
     #[doc(alias = "CL_MEM_USES_SVM_POINTER_ARM")]
     #[cl(id = 0x40B7)]
     UsesSvmPointerArm(bool),

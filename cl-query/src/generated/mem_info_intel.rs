@@ -15,7 +15,7 @@ pub enum MemValueIntel {
     ///
     /// `CL_MEM_ALLOC_FLAGS_INTEL`, of type `cl_mem_alloc_flags_intel`. With
     /// `cl_intel_unified_shared_memory`.
-    /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/)
+    /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_unified_shared_memory.html)
     #[doc(alias = "CL_MEM_ALLOC_FLAGS_INTEL")]
     #[cl(id = 0x4195)]
     FlagsIntel(MemAllocFlagsIntel),
@@ -24,7 +24,7 @@ pub enum MemValueIntel {
     ///
     /// `CL_MEM_ALLOC_TYPE_INTEL`, of type `cl_unified_shared_memory_type_intel`. With
     /// `cl_intel_unified_shared_memory`.
-    /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/)
+    /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_unified_shared_memory.html)
     #[doc(alias = "CL_MEM_ALLOC_TYPE_INTEL")]
     #[cl(id = 0x419A)]
     TypeIntel(UnifiedSharedMemoryTypeIntel),
@@ -32,7 +32,7 @@ pub enum MemValueIntel {
     /// Where the allocation starts; none for an unknown pointer.
     ///
     /// `CL_MEM_ALLOC_BASE_PTR_INTEL`, of type `void*`. With `cl_intel_unified_shared_memory`.
-    /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/)
+    /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_unified_shared_memory.html)
     #[doc(alias = "CL_MEM_ALLOC_BASE_PTR_INTEL")]
     #[cl(id = 0x419B)]
     BasePtrIntel(Option<*mut c_void>),
@@ -40,7 +40,7 @@ pub enum MemValueIntel {
     /// The size of the allocation. In bytes.
     ///
     /// `CL_MEM_ALLOC_SIZE_INTEL`, of type `size_t`. With `cl_intel_unified_shared_memory`.
-    /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/)
+    /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_unified_shared_memory.html)
     #[doc(alias = "CL_MEM_ALLOC_SIZE_INTEL")]
     #[cl(id = 0x419C)]
     SizeIntel(usize),
@@ -49,7 +49,7 @@ pub enum MemValueIntel {
     ///
     /// `CL_MEM_ALLOC_DEVICE_INTEL`, of type `cl_device_id`. With
     /// `cl_intel_unified_shared_memory`.
-    /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/)
+    /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_unified_shared_memory.html)
     #[doc(alias = "CL_MEM_ALLOC_DEVICE_INTEL")]
     #[cl(id = 0x419D)]
     DeviceIntel(Option<cl_device_id>),
@@ -58,7 +58,7 @@ pub enum MemValueIntel {
     ///
     /// `CL_MEM_ALLOC_BUFFER_LOCATION_INTEL`, of type `cl_uint`. With
     /// `cl_intel_mem_alloc_buffer_location`.
-    /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/)
+    /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_mem_alloc_buffer_location.html)
     #[doc(alias = "CL_MEM_ALLOC_BUFFER_LOCATION_INTEL")]
     #[cl(id = 0x419E)]
     BufferLocationIntel(u32),

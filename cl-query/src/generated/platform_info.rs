@@ -96,6 +96,14 @@ pub enum PlatformValue {
     #[cl(id = 0x920)]
     IcdSuffixKhr(String),
 
+    /// Whether the loader may unload the driver.
+    ///
+    /// `CL_PLATFORM_UNLOADABLE_KHR`, of type `cl_bool`. With `cl_khr_icd_unloadable`.
+    /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_PLATFORM_UNLOADABLE_KHR)
+    #[doc(alias = "CL_PLATFORM_UNLOADABLE_KHR")]
+    #[cl(id = 0x921)]
+    UnloadableKhr(bool),
+
     /// The kinds of semaphore that every device supports.
     ///
     /// `CL_PLATFORM_SEMAPHORE_TYPES_KHR`, of type `cl_semaphore_type_khr[]`. With

@@ -116,7 +116,7 @@ pub enum ProgramValue {
     ///
     /// `CL_PROGRAM_NUM_HOST_PIPES_INTEL`, of type `size_t`. With
     /// `cl_intel_program_scope_host_pipe`.
-    /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/)
+    /// [Specification](https://github.com/KhronosGroup/OpenCL-Docs/blob/main/extensions/cl_intel_program_scope_host_pipe.asciidoc)
     #[doc(alias = "CL_PROGRAM_NUM_HOST_PIPES_INTEL")]
     #[cl(id = 0x4216)]
     NumHostPipesIntel(usize),
@@ -125,7 +125,7 @@ pub enum ProgramValue {
     ///
     /// `CL_PROGRAM_HOST_PIPE_NAMES_INTEL`, of type `char[]`. With
     /// `cl_intel_program_scope_host_pipe`.
-    /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/)
+    /// [Specification](https://github.com/KhronosGroup/OpenCL-Docs/blob/main/extensions/cl_intel_program_scope_host_pipe.asciidoc)
     #[doc(alias = "CL_PROGRAM_HOST_PIPE_NAMES_INTEL")]
     #[cl(id = 0x4217)]
     #[cl(via = SemicolonSeparated)]

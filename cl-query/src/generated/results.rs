@@ -26,6 +26,7 @@ enum_result!(CommandTerminationReasonArm, u32);
 enum_result!(CommandType, u32);
 flags_result!(ContextMemoryInitializeKhr, u64);
 enum_result!(ContextProperty, isize);
+flags_result!(ContextSafetyPropertiesImg, u64);
 enum_result!(D3d10DeviceSetKhr, u32);
 enum_result!(D3d10DeviceSourceKhr, u32);
 enum_result!(D3d11DeviceSetKhr, u32);

@@ -51,6 +51,33 @@ pub enum SamplerValue {
     #[cl(id = 0x1154)]
     FilterMode(FilterMode),
 
+    /// Filter mode between mipmap levels.
+    ///
+    /// `CL_SAMPLER_MIP_FILTER_MODE_KHR`, of type `cl_filter_mode`. With `cl_khr_mipmap_image`.
+    /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_SAMPLER_MIP_FILTER_MODE_KHR)
+    #[doc(alias = "CL_SAMPLER_MIP_FILTER_MODE_KHR")]
+    #[cl(id = 0x1155)]
+    #[cl(alias = mip_filter_mode)]
+    MipFilterModeKhr(FilterMode),
+
+    /// Minimum level of detail.
+    ///
+    /// `CL_SAMPLER_LOD_MIN_KHR`, of type `cl_float`. With `cl_khr_mipmap_image`.
+    /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_SAMPLER_LOD_MIN_KHR)
+    #[doc(alias = "CL_SAMPLER_LOD_MIN_KHR")]
+    #[cl(id = 0x1156)]
+    #[cl(alias = lod_min)]
+    LodMinKhr(f32),
+
+    /// Maximum level of detail.
+    ///
+    /// `CL_SAMPLER_LOD_MAX_KHR`, of type `cl_float`. With `cl_khr_mipmap_image`.
+    /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_SAMPLER_LOD_MAX_KHR)
+    #[doc(alias = "CL_SAMPLER_LOD_MAX_KHR")]
+    #[cl(id = 0x1157)]
+    #[cl(alias = lod_max)]
+    LodMaxKhr(f32),
+
     /// The properties that the sampler was created with.
     ///
     /// `CL_SAMPLER_PROPERTIES`, of type `cl_sampler_properties[]`. Since OpenCL 3.0.

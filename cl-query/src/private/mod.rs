@@ -1,4 +1,4 @@
-//! What expansions and generated code use. Nothing here is stable, and nothing here is unsafe to misuse.
+//! What expansions use. Nothing here is unsafe to misuse, and only `declarations` is stable.
 
 mod codec;
 mod macros;
@@ -20,18 +20,9 @@ pub use crate::{
 };
 use crate::{Flags, QueryError};
 
-/// Everything that a generated file of declarations names, apart from the enums.
+/// The path that the first release of the generator wrote.
 pub mod declarations {
-    pub use alloc::string::String;
-    pub use alloc::vec::Vec;
-    pub use core::ffi::c_void;
-
-    pub use crate as __cl_query;
-    pub use crate::results::*;
-    pub use crate::{
-        __cl_enum_result as enum_result, __cl_flags_result as flags_result,
-        __cl_info_group as info_group, __cl_info_key as info_key, ClInfo,
-    };
+    pub use crate::codegen::*;
 }
 
 pub type Result<T> = core::result::Result<T, QueryError>;

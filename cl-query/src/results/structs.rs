@@ -143,6 +143,11 @@ pub struct KernelAllocationIntel {
     pub arg_index: i32,
 }
 
+// SAFETY: `base` is only an address, which this type never follows. `KernelWorkGroupValue` needs both traits.
+unsafe impl Send for KernelAllocationIntel {}
+// SAFETY: as for `Send`.
+unsafe impl Sync for KernelAllocationIntel {}
+
 /// The Direct3D 9 surface behind a memory object: `cl_dx9_surface_info_khr`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, FromInfo)]
 pub struct Dx9SurfaceInfo {

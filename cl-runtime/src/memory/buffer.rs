@@ -6,7 +6,6 @@ use std::ops::Range;
 use std::ptr;
 
 use super::access_flags;
-use crate::functions::{clCreateBuffer, clCreateSubBuffer};
 use crate::handle::Handle;
 use crate::{BufferCreateType, Context, Error, MemFlags, MemQueries, Result, cl_buffer_region};
 
@@ -98,9 +97,7 @@ impl<T: Plain> Buffer<T> {
             ))
         })?;
         // SAFETY: the context is live, and the caller vouches for `host`.
-        let raw = clCreateBuffer.create(|create, status| unsafe {
-            create(context.as_ptr(), flags.raw(), size, host, status)
-        })?;
+        let raw = unsafe { create!(clCreateBuffer(context.as_ptr(), flags.raw(), size, host)) }?;
         // SAFETY: a new object comes with one reference.
         unsafe { Self::adopt(raw) }
     }
@@ -114,18 +111,11 @@ impl<T: Plain> Buffer<T> {
     pub fn sub_buffer(&self, elements: Range<usize>) -> Result<Self> {
         let (origin, size) = self.byte_range(elements.start, elements.len())?;
         let region = cl_buffer_region { origin, size };
-        let raw = clCreateSubBuffer.create(|create, status| {
-            // SAFETY: the buffer is live, and `region` is what this type of creation reads.
-            unsafe {
-                create(
-                    self.as_ptr(),
-                    0,
-                    BufferCreateType::Region.raw(),
-                    (&raw const region).cast(),
-                    status,
-                )
-            }
-        })?;
+        let kind = BufferCreateType::Region.raw();
+        // SAFETY: the buffer is live, and `region` is what this type of creation reads.
+        let raw = unsafe {
+            create!(clCreateSubBuffer(self.as_ptr(), 0, kind, (&raw const region).cast()))
+        }?;
         // SAFETY: a new object comes with one reference.
         unsafe { Self::adopt(raw) }
     }

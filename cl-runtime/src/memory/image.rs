@@ -2,10 +2,10 @@
 
 use std::ptr;
 
+use cl_api::Function;
+
 use super::access_flags;
-use crate::functions::{
-    clCreateImage, clCreateImage2D, clCreateImage3D, clGetImageInfo, clGetSupportedImageFormats,
-};
+use crate::call::Supported;
 use crate::handle::Handle;
 use crate::{
     ClVersions, Context, DeviceQueries, Error, ImageFormat, ImageQueries, Mem, MemFlags,
@@ -83,29 +83,25 @@ impl Image {
         shape: ImageShape,
     ) -> Result<Self> {
         context.require("images", DeviceQueries::image_support)?;
-        let entry = clCreateImage.on(context.platform_version()?);
+        let supported = Supported::check(Function::clCreateImage, context.platform_version()?);
         let (context, flags, no_data) =
             (context.as_ptr(), access_flags(flags)?.raw(), ptr::null_mut());
         let (format, description) = (cl_image_format::from(format), shape.description()?);
-        let raw = match (entry, shape) {
-            (Ok(entry), _) => entry.create(|create, status| {
-                // SAFETY: the context is live, the structs outlive the call, and these flags take no host pointer.
-                unsafe { create(context, flags, &format, &description, no_data, status) }
-            }),
-            (Err(_), ImageShape::Plane(width, height)) => {
-                clCreateImage2D.create(|create, status| {
-                    // SAFETY: as for `clCreateImage`.
-                    unsafe { create(context, flags, &format, width, height, 0, no_data, status) }
-                })
-            }
-            (Err(_), ImageShape::Volume(width, height, depth)) => {
-                clCreateImage3D.create(|create, status| {
-                    // SAFETY: as for `clCreateImage`.
-                    unsafe {
-                        create(context, flags, &format, width, height, depth, 0, 0, no_data, status)
-                    }
-                })
-            }
+        let raw = match (supported, shape) {
+            // SAFETY: the context is live, the structs outlive the call, and these flags take no host pointer.
+            (Ok(supported), _) => unsafe {
+                create!(supported => clCreateImage(context, flags, &format, &description, no_data))
+            },
+            // SAFETY: as for `clCreateImage`.
+            (Err(_), ImageShape::Plane(width, height)) => unsafe {
+                create!(clCreateImage2D(context, flags, &format, width, height, 0, no_data))
+            },
+            // SAFETY: as for `clCreateImage`.
+            (Err(_), ImageShape::Volume(width, height, depth)) => unsafe {
+                create!(clCreateImage3D(
+                    context, flags, &format, width, height, depth, 0, 0, no_data
+                ))
+            },
             (Err(error), _) => Err(error),
         }?;
         // SAFETY: a new object comes with one reference.
@@ -120,10 +116,10 @@ impl Image {
         kind: MemObjectType,
     ) -> Result<Vec<ImageFormat>> {
         let blank = cl_image_format { image_channel_order: 0, image_channel_data_type: 0 };
-        let formats = clGetSupportedImageFormats.list(blank, |list, room, formats, count| {
-            // SAFETY: the context is live, and `list` gives room for `room` formats.
-            unsafe { list(context.as_ptr(), flags.raw(), kind.raw(), room, formats, count) }
-        })?;
+        // SAFETY: the context is live, and `list!` passes a list of the stated capacity.
+        let formats = unsafe {
+            list!(clGetSupportedImageFormats(context.as_ptr(), flags.raw(), kind.raw()), blank)
+        }?;
         Ok(formats.into_iter().map(ImageFormat::from).collect())
     }
 

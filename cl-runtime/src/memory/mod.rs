@@ -4,7 +4,7 @@
 macro_rules! memory_object {
     ($name:ident $(<$element:ident>)? $(, $($rest:tt)*)?) => {
         counted!($name$(<$element>)?, cl_mem, clRetainMemObject, clReleaseMemObject $(, $($rest)*)?);
-        answers!($(<$element>)? MemInfo for $name$(<$element>)?, crate::functions::clGetMemObjectInfo, |mem| mem.as_ptr());
+        answers!($(<$element>)? MemInfo for $name$(<$element>)?, clGetMemObjectInfo, |mem| mem.as_ptr());
         in_context!($name$(<$element>)?, MemQueries);
 
         impl$(<$element>)? $name$(<$element>)? {

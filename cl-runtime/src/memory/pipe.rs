@@ -2,7 +2,9 @@
 
 use std::ptr;
 
-use crate::functions::{clCreatePipe, clGetPipeInfo};
+use cl_api::Function;
+
+use crate::call::Supported;
 use crate::handle::Handle;
 use crate::{ClVersions, Context, DeviceQueries, Result};
 
@@ -14,19 +16,18 @@ pub struct Pipe {
 }
 
 memory_object!(Pipe);
-// A driver that has made a pipe has this function.
-answers!(PipeInfo for Pipe, clGetPipeInfo.already_checked(), |pipe| pipe.as_ptr());
+answers!(PipeInfo for Pipe, clGetPipeInfo if Supported::BY_THE_OBJECT, |pipe| pipe.as_ptr());
 
 impl Pipe {
     /// A pipe for `max_packets` packets of `packet_size` bytes. This needs OpenCL 2.0.
     #[inline]
     pub fn new(context: &Context, packet_size: u32, max_packets: u32) -> Result<Self> {
-        let entry = clCreatePipe.on(context.platform_version()?)?;
+        let supported = Supported::check(Function::clCreatePipe, context.platform_version()?)?;
         context.require("pipes", |device| Ok(device.max_pipe_args()? > 0))?;
-        let raw = entry.create(|create, status| {
-            // SAFETY: the context is live, and the properties may be null.
-            unsafe { create(context.as_ptr(), 0, packet_size, max_packets, ptr::null(), status) }
-        })?;
+        // SAFETY: the context is live, and the properties may be null.
+        let raw = unsafe {
+            create!(supported => clCreatePipe(context.as_ptr(), 0, packet_size, max_packets, ptr::null()))
+        }?;
         // SAFETY: a new object comes with one reference.
         unsafe { Self::adopt(raw) }
     }

@@ -3,12 +3,11 @@
 use std::path::PathBuf;
 use std::ptr;
 
+use cl_api::Function;
+
 use super::include::{Expansion, Search, Unit};
 use super::{BuildReport, Program};
-use crate::call::{c_string, list_argument};
-use crate::functions::{
-    clBuildProgram, clCreateProgramWithBinary, clCreateProgramWithIL, clCreateProgramWithSource,
-};
+use crate::call::{Supported, c_string, list_argument};
 use crate::{ClVersions, Context, Device, DeviceQueries, Error, Result, cl_program};
 
 /// The inputs of a program: source, or binaries, or intermediate code.
@@ -118,9 +117,9 @@ impl ProgramBuilder {
         let devices =
             if self.devices.is_empty() { program.devices()? } else { self.devices.clone() };
         // SAFETY: the objects are live and of one platform. Without a callback, the call blocks.
-        let outcome = clBuildProgram.call(|build| unsafe {
-            build(raw, count, list, options.as_ptr(), None, ptr::null_mut())
-        });
+        let outcome = unsafe {
+            call!(clBuildProgram(raw, count, list, options.as_ptr(), None, ptr::null_mut()))
+        };
         let report = BuildReport::fetch(&program, devices, &expansion);
         match outcome {
             Ok(()) => Ok((program, report)),
@@ -139,20 +138,18 @@ impl ProgramBuilder {
             return Err(Error::invalid("a binary is empty"));
         }
         let (count, devices) = list_argument(&devices)?;
-        clCreateProgramWithBinary.create(|create, status| {
-            // SAFETY: the three lists have `count` entries, and `binary`'s caller vouches for the bytes.
-            unsafe {
-                create(
-                    context.as_ptr(),
-                    count,
-                    devices,
-                    sizes.as_ptr(),
-                    binaries.as_mut_ptr(),
-                    ptr::null_mut(),
-                    status,
-                )
-            }
-        })
+        let (sizes, binaries) = (sizes.as_ptr(), binaries.as_mut_ptr());
+        // SAFETY: the three lists have `count` entries, and `binary`'s caller vouches for the bytes.
+        unsafe {
+            create!(clCreateProgramWithBinary(
+                context.as_ptr(),
+                count,
+                devices,
+                sizes,
+                binaries,
+                ptr::null_mut()
+            ))
+        }
     }
 }
 
@@ -161,20 +158,20 @@ fn from_source(context: &Context, text: &str) -> Result<cl_program> {
     let text = c_string(text, "the source")?;
     let mut texts = [text.as_ptr()];
     // SAFETY: the context is live, and the list holds one C string.
-    clCreateProgramWithSource.create(|create, status| unsafe {
-        create(context.as_ptr(), 1, texts.as_mut_ptr(), ptr::null(), status)
-    })
+    unsafe {
+        create!(clCreateProgramWithSource(context.as_ptr(), 1, texts.as_mut_ptr(), ptr::null()))
+    }
 }
 
 #[inline]
 fn from_il(context: &Context, il: &[u8]) -> Result<cl_program> {
-    let entry = clCreateProgramWithIL.on(context.platform_version()?)?;
+    let supported = Supported::check(Function::clCreateProgramWithIL, context.platform_version()?)?;
     context.require("intermediate code", |device| Ok(!device.il_version()?.is_empty()))?;
     if il.is_empty() {
         return Err(Error::invalid("the intermediate code is empty"));
     }
     // SAFETY: the context is live, and `ProgramBuilder::il`'s caller vouches for the bytes.
-    entry.create(|create, status| unsafe {
-        create(context.as_ptr(), il.as_ptr().cast(), il.len(), status)
-    })
+    unsafe {
+        create!(supported => clCreateProgramWithIL(context.as_ptr(), il.as_ptr().cast(), il.len()))
+    }
 }

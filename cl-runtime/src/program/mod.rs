@@ -11,7 +11,6 @@ pub use self::builder::ProgramBuilder;
 pub use self::diagnostic::{Diagnostic, Location, Severity};
 pub use self::include::MAX_SOURCE_BYTES;
 pub use self::report::{BuildReport, DeviceLog};
-use crate::functions::{clGetProgramBuildInfo, clGetProgramInfo};
 use crate::handle::Handle;
 use crate::{Device, Error, ProgramQueries, Result};
 

@@ -1,45 +1,38 @@
-//! The constants that belong to no enum or flag set. They keep their C names.
+//! The constants under their C names.
+
+use std::collections::BTreeMap;
 
 use quote::quote;
 
 use super::layout::Source;
-use super::{Emitter, docs, ident, integer};
-use crate::error::{Error, Result};
-use crate::model::Repr;
-use crate::name::Plain;
+use super::{Emitter, ident, tokens};
+use crate::read::tables::QueryRow;
+use crate::resolve::api::Layer;
 
 impl Emitter<'_> {
-    pub(super) fn constants_file(&self) -> Result<Source> {
-        let mut source = Source::default();
-        source.add(quote!(#![allow(non_upper_case_globals)])).add(quote!(
-            use super::*;
-        ));
-        for Plain { group, constant } in &self.api.plain {
-            let (repr, ty) = match (self.tables.constants.get(&constant.name), group.repr) {
-                (None, Some(repr)) => (repr, self.raw_type(group, repr)),
-                (None, None) => with_type(Repr::fitting(constant.value)),
-                (Some((c_type, place)), _) => {
-                    with_type(Repr::of(c_type, self.types.declarations()).ok_or_else(|| {
-                        Error::at(place, format_args!("`{c_type}` is not an integer type"))
-                    })?)
-                }
-            };
-            let value = repr.convert(constant.value);
-            let (literal, target) = match repr {
-                Repr::Usize if value == u64::MAX.into() => (quote!(usize::MAX), None),
-                Repr::Usize | Repr::Isize if i32::try_from(value).is_err() => {
-                    (integer(value), Some(quote!(#[cfg(target_pointer_width = "64")])))
-                }
-                _ => (integer(value), None),
-            };
-            let (doc, status) = (docs::constant(constant, ""), self.status(constant, false));
-            let name = ident(&constant.name);
-            source.add(quote!(#doc #status #target pub const #name: #ty = #literal;));
+    pub(super) fn constants_file(&self, layer: Layer) -> Source {
+        let mut rows: BTreeMap<&str, &QueryRow> = BTreeMap::new();
+        for (_, constant) in
+            self.api.model.constants().filter(|(_, constant)| constant.row.doc.is_some())
+        {
+            rows.entry(&constant.name).or_insert(&constant.row);
         }
-        Ok(source)
+        let mut source = Source::default();
+        source.add(quote!(#![allow(non_upper_case_globals, clippy::approx_constant)]));
+        source.add(quote! { use super::*; });
+        let no_row = QueryRow::default();
+        let constants =
+            self.api.constants.iter().filter(|constant| constant.layer == layer).map(|constant| {
+                let row = rows.get(constant.name.as_str()).copied().unwrap_or(&no_row);
+                let doc = self.constant_doc(&constant.name, &constant.origin, row, "");
+                let status = self.status(&constant.origin, false);
+                let target =
+                    constant.needs_64_bits.then(|| quote!(#[cfg(target_pointer_width = "64")]));
+                let (name, ty, literal) =
+                    (ident(&constant.name), tokens(&constant.ty), tokens(&constant.literal));
+                quote!(#doc #status #target pub const #name: #ty = #literal;)
+            });
+        source.add(constants.collect());
+        source
     }
-}
-
-fn with_type(repr: Repr) -> (Repr, proc_macro2::Ident) {
-    (repr, ident(repr.name()))
 }

@@ -3,12 +3,16 @@
 use proc_macro2::TokenStream;
 use quote::quote;
 
-use crate::model::Constant;
+use super::Emitter;
+use crate::Version;
+use crate::group::model::{Constant, Origin};
+use crate::read::tables::QueryRow;
+use crate::resolve::api::{Family, Function, FunctionTable};
 
 const SPECIFICATION: &str =
     "https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html";
 const VENDOR_SPECIFICATIONS: &str = "https://registry.khronos.org/OpenCL/extensions";
-const REGISTERED_VENDORS: [&str; 7] = ["amd", "arm", "img", "intel", "nv", "pocl", "qcom"];
+const PROVISIONAL: &str = "Provisional: it may change or go.";
 const LINE_WIDTH: usize = 88;
 
 /// Doc attributes for some paragraphs, wrapped.
@@ -48,64 +52,112 @@ pub(crate) fn plain(text: &str) -> String {
     escaped.replace("://", "\\://")
 }
 
-/// The documentation of a constant whose Rust name differs: its C name is a search alias.
-pub(crate) fn renamed(constant: &Constant, lead: &str) -> TokenStream {
-    let (doc, name) = (self::constant(constant, lead), &constant.name);
-    quote!(#doc #[doc(alias = #name)])
-}
-
-/// The description, the facts and the link of a constant.
-pub(crate) fn constant(constant: &Constant, lead: &str) -> TokenStream {
-    let Constant { name, row, .. } = constant;
-    let mut description = row.doc.as_deref().map(plain).unwrap_or_default();
-    if let Some(unit) = &row.unit {
-        description += &format!(" In {}.", plain(unit));
+impl Emitter<'_> {
+    /// The documentation of a constant whose Rust name differs: its C name is a search alias.
+    pub(super) fn renamed_doc(
+        &self,
+        Constant { name, origin, row, .. }: &Constant,
+        lead: &str,
+    ) -> TokenStream {
+        let doc = self.constant_doc(name, origin, row, lead);
+        quote!(#doc #[doc(alias = #name)])
     }
-    let mut facts = match &row.c_type {
-        Some(c_type) => format!("`{name}`, of type `{}`.", c_type.replace('`', "")),
-        None => format!("`{name}`."),
-    };
-    match (constant.since, &constant.extension) {
-        (Some(since), Some(extension)) => {
-            facts += &format!(" Since OpenCL {since}, or with `{extension}`.")
+
+    pub(super) fn constant_doc(
+        &self,
+        name: &str,
+        origin: &Origin,
+        row: &QueryRow,
+        lead: &str,
+    ) -> TokenStream {
+        let mut description = row.doc.as_deref().map(plain).unwrap_or_default();
+        if let Some(unit) = &row.unit {
+            description += &format!(" In {}.", plain(unit));
         }
-        (Some(since), None) => facts += &format!(" Since OpenCL {since}."),
-        (None, Some(extension)) => facts += &format!(" With `{extension}`."),
-        (None, None) => {}
+        let subject = match &row.c_type {
+            Some(c_type) => format!("`{name}`, of type `{}`.", c_type.replace('`', "")),
+            None => format!("`{name}`."),
+        };
+        let facts = self.facts(name, origin, row.deprecated);
+        doc(&[format!("{lead} {description}").trim(), &format!("{subject} {facts}")])
     }
-    if let Some(version) = row.deprecated {
-        facts += &format!(" Deprecated by OpenCL {version}.");
-    }
-    if constant.beta {
-        facts += " Provisional: it may change or go.";
-    }
-    if let Some(link) = link(constant) {
-        facts += &format!(" [Specification]({link})");
-    }
-    doc(&[format!("{lead} {description}").trim(), &facts])
-}
 
-fn link(constant: &Constant) -> Option<String> {
-    let vendor = constant.extension.as_deref().and_then(|extension| extension.split('_').nth(1));
-    match vendor.filter(|_| constant.since.is_none()) {
-        Some(vendor) if REGISTERED_VENDORS.contains(&vendor) => {
-            Some(format!("{VENDOR_SPECIFICATIONS}/{vendor}/"))
+    pub(super) fn family_doc(&self, Family { group, row, .. }: &Family) -> TokenStream {
+        let description = row.doc.as_deref().map(plain).unwrap_or_default();
+        let c_name = if group.contains('_') { group } else { row.repr.as_ref().unwrap_or(group) };
+        let origin = self.api.model.type_origins.get(group);
+        let link =
+            origin.and_then(|origin| self.link(group, origin)).unwrap_or(SPECIFICATION.to_owned());
+        let doc = doc(&[&description, &format!("`{c_name}` in C. [Specification]({link})")]);
+        quote!(#doc #[doc(alias = #c_name)])
+    }
+
+    pub(super) fn type_doc(&self, name: &str, origin: &Origin) -> TokenStream {
+        let is_c = self.api.model.types.get(name).is_some();
+        let subject =
+            if is_c { format!("The C type `{name}`.") } else { "Aligns a field.".to_owned() };
+        doc(&[&format!("{subject} {}", self.facts(name, origin, None))])
+    }
+
+    pub(super) fn function_doc(
+        &self,
+        Function { name, origin, deprecated, .. }: &Function,
+    ) -> TokenStream {
+        doc(&[&format!("`{name}`. {}", self.facts(name, origin, *deprecated))])
+    }
+
+    pub(super) fn extension_doc(&self, table: &FunctionTable) -> TokenStream {
+        let revision = self.api.model.extensions.get(&table.extension).and_then(|it| it.revision);
+        let version = revision.map(|revision| format!(" {revision}")).unwrap_or_default();
+        let provisional = if table.beta { PROVISIONAL } else { "" };
+        let origin = Origin { extension: Some(table.extension.clone()), ..Origin::default() };
+        let link =
+            self.link(&table.extension, &origin).map(|link| format!("[Specification]({link})"));
+        doc(&[&format!(
+            "`{}`{version}. {provisional} {}",
+            table.extension,
+            link.unwrap_or_default()
+        )])
+    }
+
+    /// The version or extension of an item, and its link.
+    fn facts(&self, name: &str, origin: &Origin, deprecated: Option<Version>) -> String {
+        let source = match (origin.since, &origin.extension) {
+            (Some(since), Some(extension)) => {
+                Some(format!("Since OpenCL {since}, or with `{extension}`."))
+            }
+            (Some(since), None) => Some(format!("Since OpenCL {since}.")),
+            (None, Some(extension)) => Some(format!("With `{extension}`.")),
+            (None, None) => None,
+        };
+        let sentences = [
+            source,
+            deprecated.map(|version| format!("Deprecated by OpenCL {version}.")),
+            origin.beta.then(|| PROVISIONAL.to_owned()),
+            self.link(name, origin).map(|link| format!("[Specification]({link})")),
+        ];
+        sentences.into_iter().flatten().collect::<Vec<_>>().join(" ")
+    }
+
+    fn link(&self, name: &str, origin: &Origin) -> Option<String> {
+        let extension = origin.extension.as_deref().filter(|_| origin.since.is_none());
+        match extension.and_then(|extension| self.api.links.get(extension)) {
+            Some(url) if url.contains("://") => Some(url.clone()),
+            Some(path) => Some(format!("{VENDOR_SPECIFICATIONS}/{path}")),
+            None => {
+                let is_khronos =
+                    |name: &str| name.starts_with("cl_khr_") || name.starts_with("cl_ext_");
+                // The specification has no anchor for a function's pointer type, or an extension's macros.
+                let anchor = match extension {
+                    Some(extension) if crate::read::is_about_an_extension(name) => extension,
+                    _ if name.starts_with("cl_") => name,
+                    _ => name.trim_end_matches("_fn").trim_end_matches("_t"),
+                };
+                (origin.since.is_some() || extension.is_some_and(is_khronos))
+                    .then(|| format!("{SPECIFICATION}#{anchor}"))
+            }
         }
-        Some("loader") => Some(format!("{VENDOR_SPECIFICATIONS}/")),
-        Some("khr" | "ext") => Some(format!("{SPECIFICATION}#{}", constant.name)),
-        _ => constant.since.map(|_| format!("{SPECIFICATION}#{}", constant.name)),
     }
-}
-
-/// The documentation of a type whose C name is `c_name`.
-pub(crate) fn c_type(description: &str, c_name: &str) -> TokenStream {
-    let doc = doc(&[description, &format!("`{c_name}` in C. [Specification]({SPECIFICATION})")]);
-    quote!(#doc #[doc(alias = #c_name)])
-}
-
-/// The documentation of an item that has its C name in Rust too.
-pub(crate) fn same_name(c_name: &str) -> TokenStream {
-    doc(&[&format!("The C type `{c_name}`. [Specification]({SPECIFICATION})")])
 }
 
 #[cfg(test)]

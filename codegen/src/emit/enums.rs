@@ -1,19 +1,17 @@
 //! One enum: its variants, its aliases and its table of names.
 
-use std::collections::BTreeSet;
-
 use proc_macro2::{Literal, TokenStream};
 use quote::quote;
 
 use super::layout::Source;
 use super::{Emitter, ident, integer};
 use crate::Version;
-use crate::error::{Error, Result};
-use crate::model::{Kind, Repr};
-use crate::name::{Family, Member};
+use crate::read::repr::Repr;
+use crate::read::tables::Kind;
+use crate::resolve::api::{Family, Member};
 
 impl Emitter<'_> {
-    pub(super) fn enum_file(&self, family: &Family<'_>) -> Result<Source> {
+    pub(super) fn enum_file(&self, family: &Family) -> Source {
         let name = ident(&family.rust);
         let repr = ident(family.repr.name());
         let doc = self.family_doc(family);
@@ -28,7 +26,7 @@ impl Emitter<'_> {
         } else {
             quote!(Unnamed<#name, #repr>)
         };
-        let unused = integer(unused_discriminant(family)?);
+        let unused = integer(family.unused);
         let aliases: Vec<_> =
             family.members.iter().flat_map(|member| self.aliases(family, member)).collect();
 
@@ -47,16 +45,16 @@ impl Emitter<'_> {
         if !aliases.is_empty() {
             source.add(quote!(#[allow(non_upper_case_globals)] impl #name { #(#aliases)* }));
         }
-        match family.group.kind {
+        match family.kind {
             Kind::Query | Kind::Setting => source.add(quote!(key_facts!(#name);)),
             Kind::Status => source.add(quote!(impl core::error::Error for #name {})),
             _ => &mut source,
         };
         source.add(self.name_table(family));
-        Ok(source)
+        source
     }
 
-    fn aliases(&self, family: &Family<'_>, member: &Member<'_>) -> Vec<TokenStream> {
+    fn aliases(&self, family: &Family, member: &Member) -> Vec<TokenStream> {
         let variant = member.variant.as_ref().unwrap_or(&member.rust);
         let attributes = self.member_attributes(
             family,
@@ -77,11 +75,11 @@ impl Emitter<'_> {
     }
 
     /// Sorted by value for a binary search. A value prints as its first name, so removed ones go last.
-    fn name_table(&self, family: &Family<'_>) -> TokenStream {
+    fn name_table(&self, family: &Family) -> TokenStream {
         let mut members: Vec<_> = family.members.iter().collect();
-        members.sort_by_key(|member| (member.value, member.constant.removed));
+        members.sort_by_key(|member| (member.value, member.constant.origin.removed));
         let rows = members.into_iter().map(|member| {
-            let (constant, row) = (member.constant, &member.constant.row);
+            let (constant, row) = (&member.constant, &member.constant.row);
             let (name, value) = (&constant.name, integer(member.value));
             let text = |setter: &str, text: &Option<String>| {
                 let setter = ident(setter);
@@ -95,37 +93,18 @@ impl Emitter<'_> {
             };
             let facts = [
                 text("returns", &row.c_type),
-                version("since", constant.since),
+                version("since", constant.origin.since),
                 version("deprecated", row.deprecated),
-                text("extension", &constant.extension),
+                text("extension", &constant.origin.extension),
                 text("unit", &row.unit),
                 text("topic", &row.topic),
                 // Drivers implement different revisions of a provisional extension.
-                (row.optional || constant.beta && family.group.kind.is_key())
+                (row.optional || constant.origin.beta && family.kind.is_key())
                     .then(|| quote!(.optional())),
             ];
-            let gate = self.gate(constant.beta && !family.is_beta());
+            let gate = self.gate(constant.origin.beta && !family.is_beta());
             quote!(#gate Name::new(#name, #value) #(#facts)*)
         });
         quote!(const NAMES: &[Name] = &[#(#rows),*];)
     }
-}
-
-/// The highest value that the family does not name, among those that fit on every target.
-fn unused_discriminant(family: &Family<'_>) -> Result<i128> {
-    if let Some(Member { constant, .. }) =
-        family.members.iter().find(|member| i64::try_from(member.value).is_err())
-    {
-        let message = format!(
-            "{} is too large for an enum; make its group `kind = \"constants\"` in a table",
-            constant.name
-        );
-        return Err(Error::at(&constant.place, message));
-    }
-    let taken: BTreeSet<i128> = family.members.iter().map(|member| member.value).collect();
-    let highest = (1 << (family.repr.bits().min(32) - 1)) - 1;
-    let unused = (0..=highest).rev().find(|value| !taken.contains(value));
-    unused.ok_or_else(|| {
-        Error::new(format_args!("{} leaves no value for `Unknown`", family.group.name))
-    })
 }

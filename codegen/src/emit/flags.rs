@@ -5,12 +5,12 @@ use quote::quote;
 
 use super::layout::Source;
 use super::{Emitter, ident, integer};
-use crate::name::Family;
+use crate::resolve::api::Family;
 
 impl Emitter<'_> {
-    pub(super) fn flags_file(&self, family: &Family<'_>) -> Source {
+    pub(super) fn flags_file(&self, family: &Family) -> Source {
         let name = ident(&family.rust);
-        let raw = self.raw_type(family.group, family.repr);
+        let raw = ident(&family.raw);
         let doc = self.family_doc(family);
         let flags = family.members.iter().map(|member| {
             let attributes = self.member_attributes(family, member, "");

@@ -52,16 +52,22 @@ fn format(items: &TokenStream) -> Result<String> {
     let mut previous = "";
     for line in prettyplease::unparse(&file).lines() {
         let code = line.trim_start();
-        let starts_item = code.starts_with("///") || code.starts_with("impl ");
+        let starts_item =
+            code.starts_with("///") || code.starts_with("impl ") || code.starts_with("#[exported");
         if starts_item && !previous.starts_with("///") && previous.ends_with([',', ';', '}']) {
             text.push('\n');
         }
         if code.starts_with("#[cl(via")
             || code.starts_with("#[cl(input")
             || code.starts_with("#[cl(alias")
+            || code.starts_with("#[finish")
         {
             // The formatter takes the types in an attribute for comparisons.
-            text += &line.replace(" < ", "<").replace(" >", ">").replace("& [", "&[");
+            text += &line
+                .replace(" < ", "<")
+                .replace(" >", ">")
+                .replace("& [", "&[")
+                .replace("* mut", "*mut");
         } else {
             text += line;
         }

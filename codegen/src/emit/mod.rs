@@ -1,14 +1,15 @@
-//! The last pass: Rust source, with one emitter for each kind of item.
+//! The fifth stage: Rust source, with one emitter for each kind of item. Emitters decide nothing.
 
 pub(crate) mod accessors;
+mod c_api;
 mod constants;
 mod docs;
 mod enums;
 mod flags;
-mod functions;
 mod layout;
+mod mock;
 pub(crate) mod package;
-pub(crate) mod types;
+mod types;
 
 use std::collections::BTreeMap;
 
@@ -16,58 +17,47 @@ use proc_macro2::{Ident, Span, TokenStream};
 use quote::quote;
 
 use self::layout::Source;
-use self::types::Types;
-use crate::error::{Error, Result};
-use crate::lock::number;
-use crate::model::{Constant, Group, Kind, Repr};
-use crate::name::{Api, Family, Member};
-use crate::table::Tables;
+use crate::error::Result;
+use crate::group::model::Origin;
+use crate::read::tables::Kind;
+use crate::resolve::Home;
+use crate::resolve::api::{Api, Family, Layer, Member};
+use crate::text::integer_literal;
 
 /// File contents by relative path.
 pub(crate) type Files = BTreeMap<String, String>;
 
-/// Hand-written code that every enum crate carries.
-const SUPPORT: [(&str, &str); 5] = [
-    ("enums.rs", include_str!("../../support/enums.rs")),
-    ("flags.rs", include_str!("../../support/flags.rs")),
-    ("name.rs", include_str!("../../support/name.rs")),
-    ("serde_text.rs", include_str!("../../support/serde_text.rs")),
-    ("version.rs", include_str!("../../support/version.rs")),
-];
+/// Hand-written files from `codegen/support`, by name.
+macro_rules! support {
+    ($folder:literal: $($name:literal),*) => {
+        Files::from([$(($name.to_owned(), include_str!(concat!("../../support/", $folder, $name)).to_owned())),*])
+    };
+}
+use support;
 
 pub(crate) struct Emitter<'a> {
-    pub api: &'a Api<'a>,
-    pub types: &'a Types<'a>,
-    pub tables: &'a Tables,
-    /// Whether provisional items go behind the feature `beta`.
-    pub gates_beta: bool,
-    /// Whether the enums and the accessors share a crate, so that its structs can derive `FromInfo`.
-    pub structs_decode: bool,
+    pub api: &'a Api,
+    pub home: Home,
+    /// Whether the accessors and the C API are in the module of the enums.
+    pub has_accessors: bool,
+    pub has_functions: bool,
 }
 
 impl Emitter<'_> {
     /// The module of enums. Its `mod.rs` has no inner attributes, so a build script can `include!` it.
     pub(crate) fn enum_files(&self) -> Result<Files> {
-        let mut files: Files =
-            SUPPORT.iter().map(|(name, text)| ((*name).to_owned(), (*text).to_owned())).collect();
-        files.insert("constants.rs".into(), self.constants_file()?.text()?);
-        files.insert("types.rs".into(), self.types_file().text()?);
+        let mut files =
+            support!("": "enums.rs", "flags.rs", "name.rs", "serde_text.rs", "version.rs");
+        files.insert("constants.rs".into(), self.constants_file(Layer::Enums).text()?);
+        files.insert("types.rs".into(), self.types_file(Layer::Enums..=Layer::Enums).text()?);
         files.insert("mod.rs".into(), self.module_root().text()?);
         for family in &self.api.families {
-            let source = if family.group.kind == Kind::Flags {
+            let source = if family.kind == Kind::Flags {
                 self.flags_file(family)
             } else {
-                self.enum_file(family)?
+                self.enum_file(family)
             };
-            if files.insert(format!("{}.rs", family.module()), source.text()?).is_some()
-                || family.module() == "accessors"
-            {
-                let message = format!(
-                    "{} cannot be called `{}`; give the group a `rust` name in a table",
-                    family.group.name, family.rust
-                );
-                return Err(Error::at(&family.members[0].constant.place, message));
-            }
+            files.insert(format!("{}.rs", family.module()), source.text()?);
         }
         Ok(files)
     }
@@ -97,61 +87,47 @@ impl Emitter<'_> {
             pub use version::OpenclVersion;
         });
         source.add(quote!(#(#gates pub use self::#modules::#names;)*));
-        if self.structs_decode {
-            source.add(quote!(
-                mod accessors;
-                pub use accessors::{queries::*, *};
-            ));
+        if self.has_accessors {
+            source.add(quote! { mod accessors; pub use accessors::{queries::*, *}; });
+        }
+        if self.has_functions {
+            source.add(quote! { mod api; pub use api::*; });
         }
         source
     }
 
+    /// Only this project's crates have the feature. Elsewhere `--beta` has chosen already.
     fn gate(&self, is_beta: bool) -> Option<TokenStream> {
-        (is_beta && self.gates_beta).then(|| quote!(#[cfg(feature = "beta")]))
+        (is_beta && self.home == Home::Workspace).then(|| quote!(#[cfg(feature = "beta")]))
     }
 
-    /// The attributes that hide a provisional constant and mark a removed one.
-    fn status(&self, constant: &Constant, is_gated_already: bool) -> TokenStream {
-        let gate = self.gate(constant.beta && !is_gated_already);
+    /// The attributes that hide a provisional item and mark a removed one.
+    fn status(&self, origin: &Origin, is_gated_already: bool) -> TokenStream {
+        let gate = self.gate(origin.beta && !is_gated_already);
         let removed =
-            constant.removed.then(|| quote!(#[deprecated = "Khronos has removed this name"]));
+            origin.removed.then(|| quote!(#[deprecated = "the headers no longer have this name"]));
         quote!(#gate #removed)
     }
 
-    fn member_attributes(
-        &self,
-        family: &Family<'_>,
-        member: &Member<'_>,
-        lead: &str,
-    ) -> TokenStream {
-        let (doc, status) =
-            (docs::renamed(member.constant, lead), self.status(member.constant, family.is_beta()));
+    fn member_attributes(&self, family: &Family, member: &Member, lead: &str) -> TokenStream {
+        let doc = self.renamed_doc(&member.constant, lead);
+        let status = self.status(&member.constant.origin, family.is_beta());
         quote!(#doc #status)
-    }
-
-    fn family_doc(&self, family: &Family<'_>) -> TokenStream {
-        let Group { name, row, .. } = family.group;
-        let description = row.doc.as_deref().map(docs::plain).unwrap_or_default();
-        let c_name = if name.starts_with("cl_") { name } else { row.repr.as_ref().unwrap_or(name) };
-        docs::c_type(&description, c_name)
-    }
-
-    /// The group's own `cl_*` alias where it has one that is never hidden, else its integer type.
-    fn raw_type(&self, group: &Group, repr: Repr) -> Ident {
-        let is_stable = self.types.stable_aliases().any(|(name, _)| name == group.name);
-        ident(if is_stable { &group.name } else { repr.name() })
     }
 }
 
-/// The earlier passes have checked every name that reaches this.
-pub(crate) fn ident(name: &str) -> Ident {
+/// The earlier stages have checked every name that reaches this.
+fn ident(name: &str) -> Ident {
     Ident::new(name, Span::call_site())
 }
 
-/// Small numbers in decimal, the others as the headers have them.
-fn integer(value: i128) -> TokenStream {
-    let text = if value <= 64 { value.to_string() } else { number(value) };
+/// A type or a literal that `resolve` has spelled. Formatting fails if it is not Rust.
+fn tokens(text: &str) -> TokenStream {
     text.parse().unwrap_or_default()
+}
+
+fn integer(value: i128) -> TokenStream {
+    tokens(&integer_literal(value))
 }
 
 /// Puts the files into a folder.

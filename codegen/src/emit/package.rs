@@ -8,8 +8,17 @@ use super::Files;
 use super::layout::Source;
 use crate::error::{Error, Result};
 
-/// `accessors` says whether the crate needs `cl-query`, and `cl_query` where that is if not in the registry.
-pub(crate) fn package_files(name: &str, accessors: bool, cl_query: Option<&Path>) -> Result<Files> {
+/// What a generated crate needs.
+pub(crate) struct Package<'a> {
+    pub name: &'a str,
+    pub accessors: bool,
+    pub functions: bool,
+    /// The folder of `cl-query`, if not the registry's.
+    pub cl_query: Option<&'a Path>,
+}
+
+pub(crate) fn package_files(package: &Package<'_>) -> Result<Files> {
+    let &Package { name, accessors, functions, cl_query } = package;
     let is_name = |character: char| character.is_ascii_alphanumeric() || "-_".contains(character);
     if !name.starts_with(|first: char| first.is_ascii_alphabetic()) || !name.chars().all(is_name) {
         return Err(Error::new(format_args!(
@@ -50,12 +59,35 @@ pub(crate) fn package_files(name: &str, accessors: bool, cl_query: Option<&Path>
         }
         manifest["features"]["serde"] = vec!["dep:serde", "cl-query/serde"].into();
     }
+    if functions {
+        let added = toml::toml! {
+            [features]
+            default = ["num-traits", "std"]
+            extensions = []
+            link = ["std"]
+            std = ["dep:libloading"]
+
+            [dependencies]
+            libloading = { version = "0.9", optional = true }
+        };
+        for (section, entries) in added {
+            if let (Some(own), toml::Value::Table(entries)) =
+                (manifest[&section].as_table_mut(), entries)
+            {
+                own.extend(entries);
+            }
+        }
+    }
 
     let mut root = Source::default();
     let doc = " OpenCL's info keys, value enums, flags and status codes, from one set of headers.";
     root.add(quote!(#![doc = #doc]));
-    root.add(quote!(#![no_std])).add(quote!(#![forbid(unsafe_code)]));
-    let unformatted = quote!(#[rustfmt::skip]);
+    root.add(quote!(#![no_std]));
+    if !functions {
+        root.add(quote!(#![forbid(unsafe_code)]));
+    }
+    // Names that the headers have dropped stay, deprecated, and the tables still list them.
+    let unformatted = quote!(#[allow(deprecated)] #[rustfmt::skip]);
     root.add(quote!(#unformatted mod generated;)).add(quote!(
         pub use generated::*;
     ));
@@ -65,4 +97,14 @@ pub(crate) fn package_files(name: &str, accessors: bool, cl_query: Option<&Path>
         ("Cargo.toml".to_owned(), format!("{package}\n{manifest}")),
         ("src/lib.rs".to_owned(), root.text()?),
     ]))
+}
+
+/// A module cannot have features of its own. It gets those of the C API that ask nothing of the linker.
+pub(crate) fn without_features(mut files: Files) -> Files {
+    for text in files.values_mut() {
+        for (feature, is_on) in [("extensions", true), ("link", false), ("std", true)] {
+            *text = text.replace(&format!("(feature = \"{feature}\")"), &format!("({is_on})"));
+        }
+    }
+    files
 }

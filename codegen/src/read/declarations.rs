@@ -1,191 +1,177 @@
-//! The types, structs and prototypes in bindgen's output.
+//! The types, enumerators and prototypes that the headers declare.
 
 use std::collections::BTreeMap;
 
-use syn::punctuated::Punctuated;
-use syn::{Expr, Item, Lit, Type};
+use serde::{Deserialize, Serialize};
 
-/// A C type. Scalars go by their Rust names (`u32`, `c_char`), everything else by its C name.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub(crate) enum CType {
-    Void,
-    Named(String),
-    Pointer { to: Box<CType>, is_const: bool },
-    Array(Box<CType>, usize),
-    Function(Box<Signature>),
+use super::c_type::{CType, Scalar, Signature};
+
+/// The size and alignment of a pointer on the target that the headers are read for.
+const POINTER: Layout = Layout { size: 8, align: 8 };
+
+/// A line of one of the headers that were given.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Site {
+    pub header: usize,
+    pub line: usize,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub(crate) struct Signature {
-    pub parameters: Vec<(String, CType)>,
-    pub result: CType,
+#[derive(Clone, Debug, PartialEq, Eq, Deserialize, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum Definition {
+    Alias(CType),
+    Struct(Record),
+    Union(Record),
+    /// A type such as `cl_float4`: an array that is aligned to its size.
+    Vector(CType),
 }
 
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub(crate) struct Struct {
-    pub fields: Vec<(String, CType)>,
-    /// Whether the fields alone give the C layout: no packing, bit fields or mixed unions.
-    pub is_plain: bool,
+#[derive(Clone, Debug, Default, PartialEq, Eq, Deserialize, Serialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct Record {
+    pub fields: Vec<Field>,
+    /// The upper limit on each field's alignment.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub packed: Option<usize>,
+    /// The alignment, where it is greater than the fields need.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub align: Option<usize>,
 }
 
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, PartialEq, Eq, Deserialize, Serialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct Field {
+    pub name: String,
+    #[serde(rename = "type")]
+    pub ty: CType,
+    /// The alignment, where it is greater than the type's.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub align: Option<usize>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Layout {
+    pub size: usize,
+    pub align: usize,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Enumerator {
+    pub name: String,
+    pub value: i128,
+    /// The enum's name, unless it is anonymous.
+    pub owner: Option<String>,
+}
+
+#[derive(Clone, Debug, Default)]
 pub(crate) struct Declarations {
-    pub typedefs: BTreeMap<String, CType>,
-    /// Keyed by the first typedef of each struct, where it has one.
-    pub structs: BTreeMap<String, Struct>,
+    pub types: Types,
     pub functions: BTreeMap<String, Signature>,
+    pub enumerators: Vec<Enumerator>,
+    /// Each type that Rust cannot express, with the reason.
+    pub unsupported_types: BTreeMap<String, String>,
+    pub unsupported_functions: BTreeMap<String, String>,
+    /// Where each name is first declared. Names from files that a header includes by itself have no entry.
+    pub sites: BTreeMap<String, Site>,
 }
 
-impl Declarations {
-    pub(crate) fn parse(items: &[Item]) -> Self {
-        let unions: BTreeMap<String, Vec<(String, CType)>> = items
-            .iter()
-            .filter_map(|item| match item {
-                Item::Union(item) => Some((item.ident.to_string(), fields(&item.fields.named))),
-                _ => None,
-            })
-            .collect();
-        let mut found = Self::default();
-        for item in items {
-            match item {
-                Item::Type(item) => found.add_typedef(item.ident.to_string(), c_type(&item.ty)),
-                Item::Struct(item) => found.add_struct(item, &unions),
-                Item::ForeignMod(block) => found.add_functions(block),
-                _ => {}
+/// Type definitions by name. A struct goes by its first typedef.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Types(pub BTreeMap<String, Definition>);
+
+impl Definition {
+    /// The types that this one is made of.
+    pub(crate) fn parts(&self) -> Vec<&CType> {
+        match self {
+            Self::Alias(ty) | Self::Vector(ty) => vec![ty],
+            Self::Struct(record) | Self::Union(record) => {
+                record.fields.iter().map(|field| &field.ty).collect()
             }
         }
-        found
+    }
+}
+
+impl Types {
+    pub(crate) fn get(&self, name: &str) -> Option<&Definition> {
+        self.0.get(name)
     }
 
     /// The chain of typedefs from `name` down, starting with `name`.
     pub(crate) fn chain<'a>(&'a self, name: &'a str) -> impl Iterator<Item = &'a str> {
-        let next = |name: &&'a str| match self.typedefs.get(*name)? {
-            CType::Named(target) => Some(target.as_str()),
+        let next = |name: &&'a str| match self.get(name)? {
+            Definition::Alias(CType::Named(target)) => Some(target.as_str()),
             _ => None,
         };
-        std::iter::successors(Some(name), next).take(self.typedefs.len() + 1)
+        std::iter::successors(Some(name), next).take(self.0.len() + 1)
     }
 
-    fn add_typedef(&mut self, name: String, target: CType) {
-        // `typedef struct _cl_x { … } cl_x;` declares the struct `cl_x`.
-        if let CType::Named(tag) = &target
-            && !tag.starts_with("cl_")
-            && let Some(body) = self.structs.remove(tag)
-        {
-            self.structs.insert(name, body);
-        } else {
-            self.typedefs.insert(name, target);
+    /// The last name of the chain.
+    pub(crate) fn base<'a>(&'a self, name: &'a str) -> &'a str {
+        self.chain(name).last().unwrap_or(name)
+    }
+
+    /// What `ty` stands for: anything but the name of an alias.
+    pub(crate) fn unalias(&self, ty: &CType) -> CType {
+        let CType::Named(name) = ty else { return ty.clone() };
+        match self.get(self.base(name)) {
+            Some(Definition::Alias(target)) => target.clone(),
+            _ => CType::Named(self.base(name).to_owned()),
         }
     }
 
-    fn add_struct(
-        &mut self,
-        item: &syn::ItemStruct,
-        unions: &BTreeMap<String, Vec<(String, CType)>>,
-    ) {
-        let syn::Fields::Named(named) = &item.fields else { return };
-        let mut is_plain = item.attrs.iter().all(|attribute| match &attribute.meta {
-            syn::Meta::List(list) if list.path.is_ident("repr") => list.tokens.to_string() == "C",
-            _ => true,
-        });
-        let mut fields = fields(&named.named);
-        for field in &mut fields {
-            // An anonymous union is read as its first member.
-            if let CType::Named(name) = &field.1
-                && field.0.starts_with("__bindgen_anon")
-                && let Some([first, others @ ..]) = unions.get(name).map(Vec::as_slice)
-            {
-                is_plain &= others.iter().all(|other| other.1 == first.1);
-                *field = first.clone();
+    /// `None` for `void`, a function, or a type that is not defined.
+    pub(crate) fn layout(&self, ty: &CType) -> Option<Layout> {
+        match self.unalias(ty) {
+            CType::Void | CType::Function(_) => None,
+            CType::Pointer { .. } => Some(POINTER),
+            CType::Array(element, length) => {
+                let element = self.layout(&element)?;
+                Some(Layout { size: element.size.checked_mul(length)?, ..element })
             }
-        }
-        // bindgen marks opaque structs, bit fields and padding with a leading underscore.
-        is_plain &= !fields.is_empty() && fields.iter().all(|(name, _)| !name.starts_with('_'));
-        self.structs.insert(item.ident.to_string(), Struct { fields, is_plain });
-    }
-
-    fn add_functions(&mut self, block: &syn::ItemForeignMod) {
-        for item in &block.items {
-            let syn::ForeignItem::Fn(function) = item else { continue };
-            let parameters = function.sig.inputs.iter().filter_map(|input| match input {
-                syn::FnArg::Typed(input) => {
-                    let syn::Pat::Ident(name) = &*input.pat else { return None };
-                    Some((name.ident.to_string(), c_type(&input.ty)))
+            CType::Named(name) => match self.get(&name) {
+                Some(definition) => self.arrange(definition).map(|(layout, _)| layout),
+                None => {
+                    Scalar::named(&name).map(|&Scalar { size, .. }| Layout { size, align: size })
                 }
-                syn::FnArg::Receiver(_) => None,
-            });
-            let signature = Signature {
-                parameters: parameters.collect(),
-                result: result(&function.sig.output),
-            };
-            self.functions.insert(function.sig.ident.to_string(), signature);
+            },
         }
     }
-}
 
-fn fields<P>(fields: &Punctuated<syn::Field, P>) -> Vec<(String, CType)> {
-    let named = |field: &syn::Field| Some((field.ident.as_ref()?.to_string(), c_type(&field.ty)));
-    fields.iter().filter_map(named).collect()
-}
-
-fn result(output: &syn::ReturnType) -> CType {
-    match output {
-        syn::ReturnType::Default => CType::Void,
-        syn::ReturnType::Type(_, ty) => c_type(ty),
+    /// The layout of a definition, and the offset of each of its fields.
+    pub(crate) fn arrange(&self, definition: &Definition) -> Option<(Layout, Vec<usize>)> {
+        let record = match definition {
+            Definition::Alias(ty) => return Some((self.layout(ty)?, Vec::new())),
+            Definition::Vector(array) => {
+                let size = self.layout(array)?.size;
+                return Some((Layout { size, align: size }, Vec::new()));
+            }
+            Definition::Struct(record) | Definition::Union(record) => record,
+        };
+        let (mut end, mut align, mut offsets) = (0_usize, record.align.unwrap_or(1), Vec::new());
+        for field in &record.fields {
+            let layout = self.layout(&field.ty)?;
+            let own = field.align.unwrap_or(layout.align).min(record.packed.unwrap_or(usize::MAX));
+            let start = if matches!(definition, Definition::Union(_)) { 0 } else { end };
+            let offset = start.checked_next_multiple_of(own)?;
+            (end, align) = (end.max(offset.checked_add(layout.size)?), align.max(own));
+            offsets.push(offset);
+        }
+        Some((Layout { size: end.checked_next_multiple_of(align)?, align }, offsets))
     }
-}
 
-fn c_type(ty: &Type) -> CType {
-    match ty {
-        Type::Ptr(pointer) => CType::Pointer {
-            to: Box::new(c_type(&pointer.elem)),
-            is_const: matches!(pointer.mutability, syn::PointerMutability::Const(_)),
-        },
-        Type::Array(array) => match integer(&array.len).map(usize::try_from) {
-            Some(Ok(length)) => CType::Array(Box::new(c_type(&array.elem)), length),
-            _ => CType::Void,
-        },
-        Type::FnPtr(function) => CType::Function(Box::new(Signature {
-            parameters: function
-                .inputs
-                .iter()
-                .map(|input| (String::new(), c_type(&input.ty)))
-                .collect(),
-            result: result(&function.output),
-        })),
-        Type::Path(path) => path.path.segments.last().map_or(CType::Void, path_type),
-        _ => CType::Void,
+    /// Whether `test` holds for `ty`'s definition, or for that of anything that it holds by value.
+    pub(crate) fn holds(&self, ty: &CType, test: &impl Fn(&Definition) -> bool) -> bool {
+        match ty {
+            CType::Array(element, _) => self.holds(element, test),
+            CType::Named(name) => self.get(name).is_some_and(|definition| {
+                test(definition)
+                    || definition.parts().into_iter().any(|part| self.holds(part, test))
+            }),
+            _ => false,
+        }
     }
-}
 
-fn path_type(segment: &syn::PathSegment) -> CType {
-    let name = segment.ident.to_string();
-    if let ("Option", syn::PathArguments::AngleBracketed(generic)) =
-        (name.as_str(), &segment.arguments)
-        && let Some(syn::GenericArgument::Type(function)) = generic.args.first()
-    {
-        return c_type(function);
-    }
-    let name = match name.as_str() {
-        "c_void" => return CType::Void,
-        "c_schar" => "i8",
-        "c_uchar" => "u8",
-        "c_short" => "i16",
-        "c_ushort" => "u16",
-        "c_int" => "i32",
-        "c_uint" => "u32",
-        "c_longlong" => "i64",
-        "c_ulonglong" => "u64",
-        other => other,
-    };
-    CType::Named(name.to_owned())
-}
-
-/// The value of an integer literal, which may be negated.
-pub(crate) fn integer(expression: &Expr) -> Option<i128> {
-    match expression {
-        Expr::Lit(syn::ExprLit { lit: Lit::Int(literal), .. }) => literal.base10_parse().ok(),
-        Expr::Unary(syn::ExprUnary { op: syn::UnOp::Neg(_), expr, .. }) => Some(-integer(expr)?),
-        _ => None,
+    pub(crate) fn is_function_pointer(&self, ty: &CType) -> bool {
+        matches!(self.unalias(ty), CType::Pointer { to, .. } if matches!(self.unalias(&to), CType::Function(_)))
     }
 }

@@ -1,76 +1,255 @@
-//! Asks libclang for a file's errors. Through bindgen, it would print them to standard error itself.
+//! A safe view of the few parts of libclang that the generator uses.
 
 #![allow(unsafe_code)]
 
 use std::ffi::{CStr, CString};
+use std::marker::PhantomData;
 use std::ptr;
 
 use clang_sys::*;
 
 use crate::error::{Error, Result};
 
-/// bindgen panics where libclang is missing, so this must come first.
-pub(super) fn load() -> Result<()> {
-    if is_loaded() {
-        return Ok(());
-    }
-    clang_sys::load().map_err(|cause| {
-        Error::new(format_args!(
-            "cannot load libclang: install it (`libclang-dev` on Debian and Ubuntu) or set \
-             LIBCLANG_PATH to its folder ({cause})"
-        ))
-    })
+/// A parsed file. libclang is loaded per thread, and the pointers keep this from leaving its thread.
+pub(super) struct Unit {
+    index: CXIndex,
+    unit: CXTranslationUnit,
 }
 
-/// Each error as `file:line:column: error: message`. The arguments name the file.
-pub(super) fn errors(arguments: &[String]) -> Result<Vec<String>> {
-    load()?;
-    let arguments = arguments.iter().map(|argument| CString::new(argument.as_str()));
-    let arguments: Vec<CString> =
-        arguments.collect::<std::result::Result<_, _>>().map_err(Error::new)?;
-    let pointers: Vec<_> = arguments.iter().map(|argument| argument.as_ptr()).collect();
-    // SAFETY: libclang is loaded, and the call takes no pointer.
-    let index = unsafe { clang_createIndex(0, 0) };
-    // SAFETY: the arguments are C strings that outlive the call.
-    let unit = unsafe {
-        clang_parseTranslationUnit(
-            index,
-            ptr::null(),
-            pointers.as_ptr(),
-            pointers.len() as _,
-            ptr::null_mut(),
-            0,
-            0,
-        )
-    };
-    // SAFETY: a unit that is not null is live until it is disposed of, and has this many diagnostics.
-    let errors = (!unit.is_null()).then(|| unsafe {
-        let errors = (0..clang_getNumDiagnostics(unit))
-            .filter_map(|place| take_error(clang_getDiagnostic(unit, place)))
-            .collect();
-        clang_disposeTranslationUnit(unit);
-        errors
-    });
-    // SAFETY: the index has no unit left.
-    unsafe { clang_disposeIndex(index) };
-    errors.ok_or_else(|| Error::new("libclang could not parse the headers"))
+/// A declaration in a [`Unit`].
+#[derive(Clone, Copy)]
+pub(super) struct Cursor<'a>(CXCursor, PhantomData<&'a Unit>);
+
+/// A type in a [`Unit`].
+#[derive(Clone, Copy)]
+pub(super) struct Type<'a>(CXType, PhantomData<&'a Unit>);
+
+/// What the compiler computes for a variable's initialiser.
+pub(super) enum Evaluated {
+    Integer { value: i128, is_signed: bool },
+    Float(f64),
+    Text(String),
+}
+
+impl Unit {
+    /// The arguments name the file.
+    pub(super) fn parse(arguments: &[String]) -> Result<Self> {
+        if !is_loaded() {
+            load().map_err(|cause| {
+                Error::new(format_args!(
+                    "cannot load libclang: install it (`libclang-dev` on Debian and Ubuntu) or set \
+                     LIBCLANG_PATH to its folder ({cause})"
+                ))
+            })?;
+        }
+        let arguments = arguments.iter().map(|argument| CString::new(argument.as_str()));
+        let arguments: Vec<CString> =
+            arguments.collect::<std::result::Result<_, _>>().map_err(Error::new)?;
+        let pointers: Vec<_> = arguments.iter().map(|argument| argument.as_ptr()).collect();
+        let (list, count) = (pointers.as_ptr(), pointers.len() as _);
+        // SAFETY: libclang is loaded, and the call takes no pointer.
+        let index = unsafe { clang_createIndex(0, 0) };
+        // SAFETY: the arguments are C strings that outlive the call.
+        let unit = unsafe {
+            clang_parseTranslationUnit(index, ptr::null(), list, count, ptr::null_mut(), 0, 0)
+        };
+        let parsed = Some(Self { index, unit }).filter(|_| !unit.is_null());
+        parsed.ok_or_else(|| Error::new("libclang could not parse the headers"))
+    }
+
+    /// Each error as `file:line:column: error: message`.
+    pub(super) fn errors(&self) -> Vec<String> {
+        let options = CXDiagnostic_DisplaySourceLocation | CXDiagnostic_DisplayColumn;
+        // SAFETY: the index is below the count, and the diagnostic is disposed of after its last use.
+        let error = |index| unsafe {
+            let diagnostic = clang_getDiagnostic(self.unit, index);
+            let is_error = clang_getDiagnosticSeverity(diagnostic) >= CXDiagnostic_Error;
+            let error = is_error.then(|| take(clang_formatDiagnostic(diagnostic, options)));
+            clang_disposeDiagnostic(diagnostic);
+            error
+        };
+        // SAFETY: the unit is live.
+        (0..unsafe { clang_getNumDiagnostics(self.unit) }).filter_map(error).collect()
+    }
+
+    pub(super) fn declarations(&self) -> Vec<Cursor<'_>> {
+        // SAFETY: the unit is live, and the cursor borrows it.
+        Cursor::new(unsafe { clang_getTranslationUnitCursor(self.unit) }).children()
+    }
+}
+
+impl Drop for Unit {
+    fn drop(&mut self) {
+        // SAFETY: nothing borrows the unit any more, and libclang ignores a null one.
+        unsafe {
+            clang_disposeTranslationUnit(self.unit);
+            clang_disposeIndex(self.index);
+        }
+    }
+}
+
+/// Copies a string that libclang has just returned, and disposes of it.
+fn take(string: CXString) -> String {
+    // SAFETY: only libclang makes a `CXString`. Its text is null or a C string until it is disposed of.
+    unsafe {
+        let text = clang_getCString(string);
+        let text = (!text.is_null()).then(|| CStr::from_ptr(text).to_string_lossy().into_owned());
+        clang_disposeString(string);
+        text.unwrap_or_default()
+    }
+}
+
+/// Methods that pass the cursor or type to one function, and convert its result.
+macro_rules! getters {
+    ($(fn $name:ident -> $result:ty = $function:ident => $convert:expr;)*) => {$(
+        pub(super) fn $name(self) -> $result {
+            // SAFETY: `self` borrows its unit. These functions accept a cursor or type of any kind.
+            $convert(unsafe { $function(self.0) })
+        }
+    )*};
+}
+
+fn is_true(flag: u32) -> bool {
+    flag != 0
+}
+
+/// libclang reports errors as negative sizes.
+fn size(number: i64) -> Option<usize> {
+    number.try_into().ok()
 }
 
 /// # Safety
 ///
-/// The diagnostic is live, and is not used again.
-unsafe fn take_error(diagnostic: CXDiagnostic) -> Option<String> {
-    // SAFETY: the diagnostic is live, and its text is copied before either is disposed of.
-    unsafe {
-        let is_error = clang_getDiagnosticSeverity(diagnostic) >= CXDiagnostic_Error;
-        let text = clang_formatDiagnostic(
-            diagnostic,
-            CXDiagnostic_DisplaySourceLocation | CXDiagnostic_DisplayColumn,
-        );
-        let error =
-            is_error.then(|| CStr::from_ptr(clang_getCString(text)).to_string_lossy().into_owned());
-        clang_disposeString(text);
-        clang_disposeDiagnostic(diagnostic);
-        error
+/// `list` points to a `Vec<CXCursor>` that nothing else uses during the call.
+unsafe fn push(list: CXClientData, cursor: CXCursor) {
+    // SAFETY: the contract is the caller's.
+    unsafe { &mut *list.cast::<Vec<CXCursor>>() }.push(cursor);
+}
+
+impl<'a> Cursor<'a> {
+    fn new(cursor: CXCursor) -> Self {
+        Self(cursor, PhantomData)
+    }
+
+    getters! {
+        fn kind -> CXCursorKind = clang_getCursorKind => std::convert::identity;
+        fn name -> String = clang_getCursorSpelling => take;
+        fn ty -> Type<'a> = clang_getCursorType => Type::new;
+        fn typedef_target -> Type<'a> = clang_getTypedefDeclUnderlyingType => Type::new;
+        fn enum_type -> Type<'a> = clang_getEnumDeclIntegerType => Type::new;
+        fn signed_value -> i128 = clang_getEnumConstantDeclValue => i128::from;
+        fn unsigned_value -> i128 = clang_getEnumConstantDeclUnsignedValue => i128::from;
+        fn is_definition -> bool = clang_isCursorDefinition => is_true;
+        fn is_bit_field -> bool = clang_Cursor_isBitField => is_true;
+        fn bit_offset -> Option<usize> = clang_Cursor_getOffsetOfField => size;
+        fn linkage -> CXLinkageKind = clang_getCursorLinkage => std::convert::identity;
+    }
+
+    /// Whether both declare the same thing.
+    pub(super) fn is(self, other: Self) -> bool {
+        // SAFETY: both cursors borrow their unit.
+        is_true(unsafe {
+            clang_equalCursors(clang_getCanonicalCursor(self.0), clang_getCanonicalCursor(other.0))
+        })
+    }
+
+    pub(super) fn children(self) -> Vec<Self> {
+        extern "C" fn visit(
+            child: CXCursor,
+            _: CXCursor,
+            list: CXClientData,
+        ) -> CXChildVisitResult {
+            // SAFETY: `list` is `children` below.
+            unsafe { push(list, child) };
+            CXChildVisit_Continue
+        }
+        let mut children: Vec<CXCursor> = Vec::new();
+        // SAFETY: the cursor borrows its unit, and `children` outlives the call.
+        unsafe { clang_visitChildren(self.0, visit, (&raw mut children).cast()) };
+        children.into_iter().map(Self::new).collect()
+    }
+
+    /// The file and the line.
+    pub(super) fn location(self) -> (String, usize) {
+        let (mut file, mut line, none) = (ptr::null_mut(), 0, ptr::null_mut());
+        // SAFETY: the cursor borrows its unit. Unwanted results may be null, and so may the file.
+        let name = unsafe {
+            let location = clang_getCursorLocation(self.0);
+            clang_getExpansionLocation(location, &raw mut file, &raw mut line, none, none);
+            clang_getFileName(file)
+        };
+        (take(name), line as usize)
+    }
+
+    #[allow(non_upper_case_globals)]
+    pub(super) fn evaluate(self) -> Option<Evaluated> {
+        // SAFETY: the cursor borrows its unit.
+        let result = Some(unsafe { clang_Cursor_Evaluate(self.0) }).filter(|raw| !raw.is_null())?;
+        // SAFETY: each getter suits the result's kind, and the result is disposed of after its last use.
+        unsafe {
+            let value = match clang_EvalResult_getKind(result) {
+                CXEval_Int if is_true(clang_EvalResult_isUnsignedInt(result)) => {
+                    let value = clang_EvalResult_getAsUnsigned(result).into();
+                    Some(Evaluated::Integer { value, is_signed: false })
+                }
+                CXEval_Int => {
+                    let value = clang_EvalResult_getAsLongLong(result).into();
+                    Some(Evaluated::Integer { value, is_signed: true })
+                }
+                CXEval_Float => Some(Evaluated::Float(clang_EvalResult_getAsDouble(result))),
+                CXEval_StrLiteral => {
+                    let text = CStr::from_ptr(clang_EvalResult_getAsStr(result));
+                    Some(Evaluated::Text(text.to_string_lossy().into_owned()))
+                }
+                _ => None,
+            };
+            clang_EvalResult_dispose(result);
+            value
+        }
+    }
+}
+
+impl<'a> Type<'a> {
+    fn new(ty: CXType) -> Self {
+        Self(ty, PhantomData)
+    }
+
+    getters! {
+        fn name -> String = clang_getTypeSpelling => take;
+        fn declaration -> Cursor<'a> = clang_getTypeDeclaration => Cursor::new;
+        fn canonical -> Self = clang_getCanonicalType => Self::new;
+        fn without_keyword -> Self = clang_Type_getNamedType => Self::new;
+        fn pointee -> Self = clang_getPointeeType => Self::new;
+        fn element -> Self = clang_getArrayElementType => Self::new;
+        fn result -> Self = clang_getResultType => Self::new;
+        fn is_const -> bool = clang_isConstQualifiedType => is_true;
+        fn is_variadic -> bool = clang_isFunctionTypeVariadic => is_true;
+        fn length -> Option<usize> = clang_getArraySize => size;
+        fn size -> Option<usize> = clang_Type_getSizeOf => size;
+        fn align -> Option<usize> = clang_Type_getAlignOf => size;
+    }
+
+    pub(super) fn kind(self) -> CXTypeKind {
+        self.0.kind
+    }
+
+    pub(super) fn parameters(self) -> Vec<Self> {
+        // SAFETY: the type borrows its unit. The count is negative for anything but a function.
+        let count = unsafe { clang_getNumArgTypes(self.0) }.try_into().unwrap_or(0);
+        // SAFETY: the index is below the count.
+        (0..count).map(|index| Self::new(unsafe { clang_getArgType(self.0, index) })).collect()
+    }
+
+    /// The fields of a struct or union, with those that hold anonymous members.
+    pub(super) fn fields(self) -> Vec<Cursor<'a>> {
+        extern "C" fn visit(field: CXCursor, list: CXClientData) -> CXVisitorResult {
+            // SAFETY: `list` is `fields` below.
+            unsafe { push(list, field) };
+            CXVisit_Continue
+        }
+        let mut fields: Vec<CXCursor> = Vec::new();
+        // SAFETY: the type borrows its unit, and `fields` outlives the call.
+        unsafe { clang_Type_visitFields(self.0, visit, (&raw mut fields).cast()) };
+        fields.into_iter().map(Cursor::new).collect()
     }
 }

@@ -1,20 +1,35 @@
-//! The first pass: headers in, macro values and declarations out.
+//! The first stage: headers and tables in, macro values and declarations out.
 
+pub(crate) mod c_type;
 pub(crate) mod declarations;
 mod libclang;
 mod probe;
+pub(crate) mod repr;
 pub(crate) mod scan;
+mod syntax;
+pub(crate) mod tables;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use self::declarations::Declarations;
+use self::declarations::{Declarations, Site};
 use self::probe::{Outcome, Probe};
-use self::scan::{Define, Guard, Scan};
+use self::repr::Repr;
+use self::scan::{Define, Scan};
 use crate::Version;
 use crate::error::{Error, Place, Result};
 use crate::input::{MAX_INPUT_BYTES, TextFile};
+
+/// What a C compiler computes for a macro.
+#[derive(Clone, Debug, serde::Deserialize, serde::Serialize)]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum Value {
+    Integer(#[serde(with = "crate::text::as_number")] i128, Repr),
+    Float(f32),
+    Double(f64),
+    Text(String),
+}
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Origin {
@@ -34,17 +49,36 @@ impl Header {
     }
 
     pub(crate) fn is_core(&self) -> bool {
-        self.origin == Origin::Khronos && self.file.file_name() == "cl.h"
+        self.is_khronos("cl.h")
+    }
+
+    /// Whether the header describes the OpenCL C language and not the API.
+    pub(crate) fn is_about_numbers(&self) -> bool {
+        self.is_khronos("cl_platform.h") || self.is_khronos("cl_half.h")
+    }
+
+    /// Khronos's constants start with `CL_`. A vendor's may start with any word in capitals.
+    pub(crate) fn may_be_constant(&self, name: &str) -> bool {
+        let first_word = name.split('_').next().unwrap_or_default();
+        let is_capital = |letter: char| letter.is_ascii_uppercase();
+        let is_vendor_s =
+            first_word.starts_with(is_capital) && !first_word.contains(char::is_lowercase);
+        name.starts_with("CL_") || self.origin == Origin::Vendor && is_vendor_s
+    }
+
+    fn is_khronos(&self, name: &str) -> bool {
+        self.origin == Origin::Khronos && self.file.file_name() == name
     }
 }
 
-/// What the headers define. Every `CL_*` macro is in `values` or in `skipped`.
+/// What the headers define. Every macro that looks like a constant is in `values` or in `skipped`.
+#[derive(Default)]
 pub(crate) struct Headers {
     pub files: Vec<Header>,
     pub declarations: Declarations,
-    pub values: BTreeMap<String, i128>,
+    pub values: BTreeMap<String, Value>,
     /// Each macro that is no constant, with the reason.
-    pub skipped: BTreeMap<String, &'static str>,
+    pub skipped: BTreeMap<String, String>,
 }
 
 impl Headers {
@@ -70,9 +104,8 @@ impl Headers {
         Self::evaluate(files, khronos.len() - 1)
     }
 
-    /// The guard around the declaration of a type or function.
-    pub(crate) fn guard_of(&self, name: &str) -> Guard {
-        self.files.iter().find_map(|file| file.scan.declared.get(name)).copied().unwrap_or_default()
+    pub(crate) fn place(&self, site: Site) -> Place {
+        self.files[site.header].file.place(site.line)
     }
 
     fn evaluate(files: Vec<Header>, last_khronos: usize) -> Result<Self> {
@@ -83,9 +116,11 @@ impl Headers {
         for (index, header) in files.iter().enumerate() {
             // Khronos headers include each other, so their macros have one value: the one at the end.
             let after = index.max(last_khronos);
-            for define in header.scan.defines().filter(|define| define.name.starts_with("CL_")) {
+            for define in
+                header.scan.defines().filter(|define| header.may_be_constant(&define.name))
+            {
                 if let Some(reason) = reason_to_skip(define, header) {
-                    skipped.insert(define.name.clone(), reason);
+                    skipped.insert(define.name.clone(), reason.to_owned());
                 } else if probed.insert((after, &define.name)) {
                     probes.push(Probe { define, after });
                     places.push(header.file.place(define.line));
@@ -94,35 +129,44 @@ impl Headers {
         }
 
         let (declarations, outcomes) = probe::compile(&files, &probes)?;
-        if !declarations.typedefs.contains_key("cl_device_info") {
+        if declarations.types.get("cl_device_info").is_none() {
             return Err(Error::at(
                 &files[0].file.place(1),
                 "this is not OpenCL's cl.h: it lacks cl_device_info",
             ));
         }
-        let mut found: BTreeMap<String, (i128, &Place)> = BTreeMap::new();
+        let mut found: BTreeMap<String, (Value, &Place)> = BTreeMap::new();
         for ((Probe { define, .. }, outcome), place) in probes.iter().zip(outcomes).zip(&places) {
-            let (name, body) = (&define.name, &define.body);
-            match outcome {
-                Outcome::Integer(value) => {
-                    let (earlier, first) = *found.entry(name.clone()).or_insert((value, place));
-                    if earlier != value {
+            let (name, body, is_opencl) =
+                (&define.name, &define.body, define.name.starts_with("CL_"));
+            let reason = match outcome {
+                Outcome::Value(value) => {
+                    let (earlier, first) =
+                        found.entry(name.clone()).or_insert((value.clone(), place));
+                    if let (Value::Integer(earlier, _), Value::Integer(value, _)) =
+                        (&*earlier, value)
+                        && *earlier != value
+                        && is_opencl
+                        && !is_about_an_extension(name)
+                    {
                         let message =
                             format!("{name} is {value:#X} here, but {earlier:#X} at {first}");
                         return Err(Error::at(place, message));
                     }
+                    continue;
                 }
-                Outcome::Undefined => drop(skipped.insert(name.clone(), "hidden by a guard")),
-                Outcome::NotAnInteger if looks_like_an_integer(body) => {
+                Outcome::Undefined => "hidden by a guard",
+                Outcome::NotAConstant if is_opencl && looks_like_an_integer(body) => {
                     return Err(Error::at(
                         place,
                         format_args!("{name} has the invalid value `{body}`"),
                     ));
                 }
-                Outcome::NotAnInteger => drop(skipped.insert(name.clone(), "not an integer")),
-            }
+                Outcome::NotAConstant => "not a constant",
+            };
+            skipped.insert(name.clone(), reason.to_owned());
         }
-        let values: BTreeMap<String, i128> =
+        let values: BTreeMap<String, Value> =
             found.into_iter().map(|(name, (value, _))| (name, value)).collect();
         skipped.retain(|name, _| !values.contains_key(name));
         Ok(Self { files, declarations, values, skipped })
@@ -164,17 +208,24 @@ fn reason_to_skip(define: &Define, header: &Header) -> Option<&'static str> {
         || Version::of_macro(name).is_some()
     {
         "a preprocessor switch"
-    } else if header.file.file_name() == "cl_platform.h" {
-        "a compiler setting or a numeric limit of OpenCL C"
-    } else if header.file.file_name() == "cl_half.h" {
-        "part of the half-precision conversion code"
-    } else if name.ends_with("_EXTENSION_NAME") || name.ends_with("_EXTENSION_VERSION") {
-        "the name or revision of an extension"
-    } else if define.body.starts_with('"') {
-        "not an integer"
+    } else if ["CL_API_", "CL_EXT_PREFIX", "CL_EXT_SUFFIX", "CL_CALLBACK", "CL_HAS_"]
+        .iter()
+        .any(|start| name.starts_with(start))
+        && header.origin == Origin::Khronos
+    {
+        "a compiler setting"
+    } else if ["__FILE__", "__LINE__", "__DATE__", "__TIME"]
+        .iter()
+        .any(|word| define.body.contains(word))
+    {
+        "depends on where and when it is used"
     } else {
         return None;
     })
+}
+
+pub(crate) fn is_about_an_extension(name: &str) -> bool {
+    name.ends_with("_EXTENSION_NAME") || name.ends_with("_EXTENSION_VERSION")
 }
 
 /// Tells a damaged constant from a macro that was never meant to be an integer.

@@ -1,20 +1,21 @@
-//! Runs bindgen over the headers, and has the C compiler evaluate every macro.
-//!
-//! bindgen's own macro evaluator drops casts and loses width and sign. So each macro initialises two
-//! variables instead, its bits and whether it is negative, and bindgen reports what clang made of them.
+//! Compiles the headers, with a variable for each macro, so that the C compiler evaluates them all.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
-use std::path::{Component, Path};
+use std::path::{Component, Path, PathBuf};
 
-use super::declarations::{Declarations, integer};
+use super::declarations::{Declarations, Site};
+use super::libclang::{self, Cursor, Evaluated};
+use super::repr::Repr;
 use super::scan::Define;
-use super::{Header, Origin, libclang};
+use super::syntax::{self, Source};
+use super::{Header, Origin, Value};
 use crate::Version;
 use crate::error::{Error, Result};
 
 const SYSTEM_HEADER: &str = include_str!("../../data/system.h");
 const PROBE_FILE: &str = "probes.h";
+const PROBE_PREFIX: &str = "cl_codegen_probe_";
 
 /// A macro to evaluate once `headers[after]` has been included.
 pub(crate) struct Probe<'a> {
@@ -22,15 +23,15 @@ pub(crate) struct Probe<'a> {
     pub after: usize,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug)]
 pub(crate) enum Outcome {
-    Integer(i128),
-    NotAnInteger,
+    Value(Value),
+    NotAConstant,
     /// A guard hides the definition.
     Undefined,
 }
 
-/// Gives the declarations, and one outcome per probe.
+/// Returns the declarations, and one outcome per probe.
 pub(crate) fn compile(
     headers: &[Header],
     probes: &[Probe<'_>],
@@ -40,44 +41,58 @@ pub(crate) fn compile(
     let unit = Unit { folder: folder.path(), headers };
     unit.stage()?;
 
-    // Whether a macro is an integer expression is also the compiler's call: drop those it rejects.
+    // Whether a macro is an expression is also the compiler's call: drop those that it rejects.
     let mut rejected = BTreeSet::new();
-    loop {
+    let parsed = loop {
         let (source, probe_of_line) = unit.probe_source(probes, &rejected);
         unit.write(PROBE_FILE, &source)?;
-        let errors = libclang::errors(&[unit.arguments(), vec![unit.path(PROBE_FILE)]].concat())?;
+        let parsed = libclang::Unit::parse(&unit.arguments())?;
+        let errors = parsed.errors();
         let probe_of = |error: &String| probe_of_line.get(&probe_line(error)?).copied();
         match errors.first() {
-            None => break,
+            None => break parsed,
             Some(first) if probe_of(first).is_none() => return Err(unit.explain(first)),
             Some(_) => rejected.extend(errors.iter().filter_map(probe_of)),
         }
-    }
-
-    let bindings = unit
-        .bindgen()
-        .generate()
-        .map_err(|cause| Error::new(format_args!("bindgen failed: {cause}")))?;
-    let file = syn::parse_file(&bindings.to_string())
-        .map_err(|cause| Error::new(format_args!("bindgen's output is not Rust: {cause}")))?;
-    let values: BTreeMap<String, i128> = file
-        .items
-        .iter()
-        .filter_map(|item| match item {
-            syn::Item::Const(item) => Some((item.ident.to_string(), integer(&item.expr)?)),
-            _ => None,
-        })
-        .collect();
-    let outcome = |index| match (
-        values.get(&format!("bits_{index}")),
-        values.get(&format!("negative_{index}")),
-    ) {
-        (Some(&bits), Some(0)) => Outcome::Integer(i128::from(bits as u64)),
-        (Some(&bits), Some(_)) => Outcome::Integer(bits),
-        (None, None) if !rejected.contains(&index) => Outcome::Undefined,
-        _ => Outcome::NotAnInteger,
     };
-    Ok((Declarations::parse(&file.items), (0..probes.len()).map(outcome).collect()))
+
+    let outcome =
+        |index| if rejected.contains(&index) { Outcome::NotAConstant } else { Outcome::Undefined };
+    let mut outcomes: Vec<Outcome> = (0..probes.len()).map(outcome).collect();
+    let mut cursors = parsed.declarations();
+    cursors.retain(|cursor| {
+        let index =
+            cursor.name().strip_prefix(PROBE_PREFIX).and_then(|index| index.parse::<usize>().ok());
+        let outcome = index.and_then(|index| outcomes.get_mut(index));
+        outcome.map(|outcome| *outcome = evaluate(*cursor)).is_none()
+    });
+    let staged: Vec<PathBuf> =
+        (0..headers.len()).map(|index| unit.folder.join(unit.staged_name(index))).collect();
+    let source = |cursor: Cursor<'_>| {
+        let (file, line) = cursor.location();
+        match staged.iter().position(|path| path == Path::new(&file)) {
+            Some(header) => Source::Header(Site { header, line }),
+            None if file.is_empty() || Path::new(&file).parent() == Some(unit.folder) => {
+                Source::System
+            }
+            None => Source::Included,
+        }
+    };
+    Ok((syntax::collect(&cursors, &source), outcomes))
+}
+
+fn evaluate(variable: Cursor<'_>) -> Outcome {
+    let is_wide = variable.ty().size() == Some(8);
+    Outcome::Value(match variable.evaluate() {
+        Some(Evaluated::Integer { value, is_signed }) => {
+            let types = if is_signed { [Repr::I32, Repr::I64] } else { [Repr::U32, Repr::U64] };
+            Value::Integer(value, types[usize::from(is_wide)])
+        }
+        Some(Evaluated::Float(value)) if is_wide => Value::Double(value),
+        Some(Evaluated::Float(value)) => Value::Float(value as f32),
+        Some(Evaluated::Text(text)) => Value::Text(text),
+        None => return Outcome::NotAConstant,
+    })
 }
 
 /// The line that an error is on, if it is in the main file.
@@ -144,11 +159,9 @@ impl Unit<'_> {
             while let Some((index, Probe { define, .. })) =
                 probes.next_if(|(_, probe)| probe.after == header)
             {
-                // v2020.03.13 ends two macros with a semicolon.
-                let value = define.body.strip_suffix(';').unwrap_or(&define.name);
-                let line = format!(
-                    "static const long long bits_{index} = ({value}) | 0, negative_{index} = ({value}) < 0;"
-                );
+                // Without parentheses, the two macros of v2020.03.13 that end in a semicolon work too.
+                let line =
+                    format!("static const __auto_type {PROBE_PREFIX}{index} = {};", define.name);
                 lines.extend([format!("#ifdef {}", define.name), line]);
                 probe_of_line.insert(lines.len(), index);
                 lines.push("#endif".to_owned());
@@ -175,6 +188,7 @@ impl Unit<'_> {
             "-w",
             "-ferror-limit=0",
             "-DCL_ENABLE_BETA_EXTENSIONS",
+            "-DCL_USE_DEPRECATED_OPENCL_1_0_APIS",
         ]
         .map(str::to_owned)
         .into();
@@ -191,19 +205,8 @@ impl Unit<'_> {
             arguments
                 .extend(neighbours.parent().map(|folder| format!("-iquote{}", folder.display())));
         }
-        arguments.push(format!("-I{}", path("system")));
+        arguments.extend([format!("-I{}", path("system")), path(PROBE_FILE)]);
         arguments
-    }
-
-    fn bindgen(&self) -> bindgen::Builder {
-        bindgen::builder()
-            .header(self.path(PROBE_FILE))
-            .clang_args(self.arguments())
-            .detect_include_paths(false)
-            .parse_callbacks(Box::new(IgnoreMacros))
-            .formatter(bindgen::Formatter::None)
-            .generate_comments(false)
-            .layout_tests(false)
     }
 
     fn newest_version(&self) -> Option<Version> {
@@ -229,14 +232,5 @@ impl Unit<'_> {
             Some(format!("{}:{}", header.file.path.display(), plain(rest)))
         });
         Error::new(renamed.unwrap_or_else(|| plain(diagnostic)))
-    }
-}
-
-#[derive(Debug)]
-struct IgnoreMacros;
-
-impl bindgen::callbacks::ParseCallbacks for IgnoreMacros {
-    fn will_parse_macro(&self, _name: &str) -> bindgen::callbacks::MacroParsingBehavior {
-        bindgen::callbacks::MacroParsingBehavior::Ignore
     }
 }

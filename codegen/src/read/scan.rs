@@ -1,8 +1,9 @@
-//! Finds what bindgen drops: comments, the guards around each macro, and the order of both.
+//! Finds what the compiler drops: comments, the guards around each macro, and the order of both.
 
 use std::collections::BTreeMap;
 
 use crate::Version;
+use crate::text::is_word_character;
 
 /// What the enclosing `#if`s say about a name.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -33,7 +34,11 @@ pub(crate) struct Comment {
 pub(crate) enum Event {
     Comment(Comment),
     Define(Define),
-    Code,
+    /// The first line of a run of code under one guard.
+    Code {
+        line: usize,
+        guard: Guard,
+    },
 }
 
 #[derive(Debug, Default)]
@@ -41,8 +46,8 @@ pub(crate) struct Scan {
     pub events: Vec<Event>,
     /// The files included with angle brackets.
     pub includes: Vec<String>,
-    /// The guard at the first mention of each `cl…` identifier in code, which is its declaration.
-    pub declared: BTreeMap<String, Guard>,
+    /// Each deprecated function, with the last version in which it was not.
+    pub last_versions: BTreeMap<String, Version>,
 }
 
 impl Scan {
@@ -67,7 +72,7 @@ pub(crate) fn scan(text: &str) -> Scan {
         }
         match code.trim().strip_prefix('#') {
             Some(directive) => scanner.directive(directive.trim_start(), line),
-            None => scanner.code(code.trim()),
+            None => scanner.code(code.trim(), line),
         }
         follows_blank_line = comments.is_empty() && code.trim().is_empty();
         line += rest[..rest.len() - after.len()].matches('\n').count();
@@ -111,8 +116,9 @@ fn logical_line(mut rest: &str) -> (String, Vec<&str>, &str) {
     (code, leading_comments, rest)
 }
 
-pub(crate) fn is_word_character(character: char) -> bool {
-    character.is_ascii_alphanumeric() || character == '_'
+/// Whether the name has the form `clCreateThing`.
+pub(crate) fn is_function_name(name: &str) -> bool {
+    name.strip_prefix("cl").is_some_and(|rest| rest.starts_with(|c: char| c.is_ascii_uppercase()))
 }
 
 fn split_word(text: &str) -> (&str, &str) {
@@ -128,6 +134,7 @@ struct Scanner {
     scan: Scan,
     /// One entry per open `#if`, each including those around it.
     guards: Vec<Guard>,
+    last_function: String,
 }
 
 impl Scanner {
@@ -145,16 +152,24 @@ impl Scanner {
         self.scan.events.push(Event::Comment(comment));
     }
 
-    fn code(&mut self, code: &str) {
+    fn code(&mut self, code: &str, line: usize) {
         if code.is_empty() {
             return;
         }
         let guard = self.guard();
-        for word in words(code).filter(|word| word.starts_with("cl")) {
-            self.scan.declared.entry(word.to_owned()).or_insert(guard);
+        for word in words(code) {
+            if is_function_name(word) {
+                word.clone_into(&mut self.last_function);
+            } else if let Some((_, marked)) = word.split_once("_SUFFIX__")
+                && let Some(version) = marked.strip_suffix("_DEPRECATED")
+                && let Some(version) = Version::of_macro(&format!("CL_{version}"))
+            {
+                self.scan.last_versions.insert(self.last_function.clone(), version);
+            }
         }
-        if self.scan.events.last() != Some(&Event::Code) {
-            self.scan.events.push(Event::Code);
+        if !matches!(self.scan.events.last(), Some(Event::Code { guard: same, .. }) if *same == guard)
+        {
+            self.scan.events.push(Event::Code { line, guard });
         }
     }
 

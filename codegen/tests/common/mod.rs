@@ -128,7 +128,7 @@ pub(crate) fn codegen(
 
 #[track_caller]
 pub(crate) fn succeeds(output: Output) -> String {
-    assert!(output.status.success(), "{}", errors(&output));
+    assert!(output.status.success(), "{:.3000}", errors(&output));
     String::from_utf8(output.stdout).unwrap()
 }
 
@@ -160,4 +160,45 @@ pub(crate) fn groups_of<'a>(export: &'a Value, name: &str) -> Vec<&'a str> {
         .filter(|entry| entry["name"] == name)
         .map(|entry| entry["group"].as_str().unwrap())
         .collect()
+}
+
+/// Includes every header that defines constants, with stand-ins for the Direct3D and VA-API kits.
+pub(crate) fn c_prelude(scratch: &Scratch) -> String {
+    for name in ["d3d9.h", "d3d10.h", "d3d11.h", "va/va.h"] {
+        scratch.write(&format!("kits/{name}"), "");
+    }
+    let types = "typedef unsigned int UINT, VASurfaceID, DXGI_FORMAT, D3DFORMAT; typedef void *HANDLE, VAImageFormat, \
+                 ID3D10Buffer, ID3D10Texture2D, ID3D10Texture3D, ID3D11Buffer, ID3D11Texture2D, ID3D11Texture3D, \
+                 IDirect3DSurface9;";
+    let headers = [
+        "opencl",
+        "cl_egl",
+        "cl_d3d10",
+        "cl_d3d11",
+        "cl_dx9_media_sharing",
+        "cl_va_api_media_sharing_intel",
+        "cl_icd",
+        "cl_half",
+    ];
+    // Only some releases have these, or need them included.
+    let optional = ["cl_layer", "cl_ext_intel", "cl_dx9_media_sharing_intel"]
+        .map(|name| format!("#if __has_include(\"CL/{name}.h\")\n#include <CL/{name}.h>\n#endif\n"))
+        .concat();
+    format!(
+        "#define CL_ENABLE_BETA_EXTENSIONS\n#define CL_USE_DEPRECATED_OPENCL_1_0_APIS\n{types}\n{}{optional}",
+        headers.map(|name| format!("#include <CL/{name}.h>\n")).concat()
+    )
+}
+
+pub(crate) fn cc(scratch: &Scratch, headers: &Path, source: &str, options: &[&str]) -> String {
+    scratch.write("main.c", source);
+    let mut cc = Command::new("cc");
+    succeeds(
+        cc.current_dir(scratch.path(""))
+            .args(["-w", "-Ikits", "main.c", "-I"])
+            .arg(headers)
+            .args(options)
+            .output()
+            .unwrap(),
+    )
 }

@@ -1,0 +1,42 @@
+//! The whole OpenCL C API, generated from the Khronos headers. Every item has its C name.
+//!
+//! ```
+//! use cl_api::*;
+//!
+//! let mut platform = core::ptr::null_mut();
+//! // SAFETY: there is space for one platform.
+//! let status = unsafe { clGetPlatformIDs(1, &mut platform, core::ptr::null_mut()) };
+//! if status != CL_SUCCESS {
+//!     Function::clGetPlatformIDs.address()?; // the cause, if the library or the function is missing
+//! }
+//! # assert_eq!(status, CL_SUCCESS);
+//! # Ok::<(), LoadError>(())
+//! ```
+//!
+//! | You want | Use | Feature |
+//! |---|---|---|
+//! | A core function | The free function. The first call opens the library. | `std`, on by default |
+//! | The same under `no_std` | [`Functions::load_with`] | |
+//! | An extension's function | `ext::NAME::Functions::load(platform)` | `extensions` |
+//! | Provisional extensions | | `beta` |
+//! | To link the library | | `link` |
+//!
+//! A call never panics. Without a library it reports `CL_PLATFORM_NOT_FOUND_KHR`, and where the library
+//! lacks the function `CL_INVALID_OPERATION`: as its result, or through `errcode_ret` with a null result.
+//!
+//! # Safety
+//!
+//! Each function has the contract that the OpenCL specification gives it. Also, call a function only on
+//! a platform of its [version](Function::since) or later, and an extension's only on the platform that
+//! its table was loaded for.
+//!
+//! The typedefs and structs are the same types as those of `cl-enums`, `cl-query` and `cl-runtime`.
+
+#![no_std]
+
+// Names that Khronos has removed stay, deprecated.
+#[allow(deprecated)]
+#[rustfmt::skip]
+mod generated;
+
+pub use generated::*;

@@ -1,0 +1,165 @@
+//! Finding the library, its functions and a platform's extensions. Each scenario has a process of its own.
+
+#![cfg(all(feature = "std", feature = "extensions", not(feature = "link")))]
+#![allow(clippy::undocumented_unsafe_blocks)]
+
+use std::ptr::{null, null_mut};
+
+use cl_api::*;
+use cl_mock::{Recorded, Script};
+use cl_query::{DeviceInfo, PlatformInfo, Status};
+
+type Outcome = Result<(), cl_mock::Error>;
+
+fn with_library(name: &str, scenario: impl FnOnce()) -> Outcome {
+    Script::shipped("clover")?.run(|| {
+        unsafe { std::env::set_var("CL_RUNTIME_LIBRARY", name) };
+        scenario();
+    })
+}
+
+fn platform() -> cl_platform_id {
+    let mut platform = null_mut();
+    assert_eq!(unsafe { clGetPlatformIDs(1, &mut platform, null_mut()) }, CL_SUCCESS);
+    platform
+}
+
+/// Calls a function of each shape.
+fn every_call_reports(expected: cl_int) {
+    let mut status = CL_SUCCESS;
+    unsafe {
+        assert_eq!(clFlush(null_mut()), expected);
+        assert_eq!((clCreateUserEvent(null_mut(), &mut status), status), (null_mut(), expected));
+        assert!(clCreateUserEvent(null_mut(), null_mut()).is_null());
+        assert!(clSVMAlloc(null_mut(), 0, 1, 0).is_null());
+        clSVMFree(null_mut(), null_mut());
+    }
+}
+
+/// The first device lists just this extension, with this version if any.
+fn listing(name: &str, version: Option<[u32; 3]>) -> Script {
+    let entry = version.map_or(Recorded::Status(CL_INVALID_VALUE), |[major, minor, patch]| {
+        Recorded::NameVersions(vec![(name.into(), CL_MAKE_VERSION(major, minor, patch))])
+    });
+    let script = Script::shipped("rusticl").unwrap();
+    script
+        .answer(DeviceInfo::Extensions, Recorded::Text(name.into()))
+        .answer(DeviceInfo::ExtensionsWithVersion, entry)
+}
+
+#[test]
+fn a_missing_library_is_a_status_with_a_cause() -> Outcome {
+    with_library("/no/\x1b[2J.so", || {
+        every_call_reports(CL_PLATFORM_NOT_FOUND_KHR);
+        let error = library::load().unwrap_err();
+        assert!(
+            error.to_string().contains(r"/no/\u{1b}[2J.so (/no/\u{1b}[2J.so: cannot open"),
+            "{error}"
+        );
+        assert_eq!(Function::clFlush.address(), Err(error));
+        assert_eq!(unsafe { ext::cl_khr_icd::Functions::load(null_mut()) }.err(), Some(error));
+    })
+}
+
+#[test]
+fn a_missing_function_is_a_status_with_a_cause() -> Outcome {
+    with_library("libm.so.6", || {
+        every_call_reports(CL_INVALID_OPERATION);
+        assert_eq!(library::load(), Ok(()));
+        assert_eq!(
+            Function::clFlush.address().unwrap_err().to_string(),
+            "the OpenCL library lacks clFlush"
+        );
+    })
+}
+
+#[test]
+fn a_table_calls_what_the_closure_finds() {
+    unsafe extern "system" fn flush(queue: cl_command_queue) -> cl_int {
+        queue.addr() as cl_int
+    }
+    let table = unsafe {
+        Functions::load_with(|name| if name == c"clFlush" { flush as *mut _ } else { null_mut() })
+    };
+    let (queue, mut status) = (std::ptr::without_provenance_mut(7), CL_SUCCESS);
+    assert_eq!(unsafe { (table.clFlush(queue), table.clFinish(queue)) }, (7, CL_INVALID_OPERATION));
+    assert!(unsafe { table.clCreateKernel(null_mut(), null(), &mut status) }.is_null());
+    assert!(status == CL_INVALID_OPERATION && table.clFinish.is_none());
+}
+
+#[test]
+fn an_address_without_the_extension_is_not_enough() -> Outcome {
+    listing("cl_khr_subgroups_and_more", None).run(|| {
+        let name = c"clGetKernelSubGroupInfoKHR".as_ptr();
+        assert!(!unsafe { clGetExtensionFunctionAddressForPlatform(platform(), name) }.is_null());
+        let error = unsafe { ext::cl_khr_subgroups::Functions::load(platform()) }.unwrap_err();
+        assert_eq!(error.to_string(), "the platform does not support cl_khr_subgroups");
+        let error = unsafe { ext::cl_khr_icd::Functions::load(null_mut()) }.unwrap_err();
+        assert!(matches!(error, LoadError::Query { status: Status::InvalidPlatform, .. }));
+    })
+}
+
+#[test]
+fn an_opencl_1_1_platform_gets_the_older_lookup() -> Outcome {
+    // The mock aborts at a call that is newer than its platform.
+    Script::shipped("clover")?.run(|| {
+        let icd = unsafe { ext::cl_khr_icd::Functions::load(platform()) }.unwrap();
+        let mut count = 0;
+        assert_eq!(
+            (unsafe { icd.clIcdGetPlatformIDsKHR(0, null_mut(), &mut count) }, count),
+            (CL_SUCCESS, 1)
+        );
+    })
+}
+
+#[test]
+fn an_extension_without_functions_or_with_a_huge_list_is_an_error() -> Outcome {
+    let script = listing("cl_khr_semaphore", None);
+    let load =
+        || unsafe { ext::cl_khr_semaphore::Functions::load(platform()) }.unwrap_err().to_string();
+    script.clone().fail("clGetExtensionFunctionAddressForPlatform", Status::InvalidValue).run(
+        || {
+            assert_eq!(
+                load(),
+                "the platform lists cl_khr_semaphore, but has none of its functions"
+            );
+        },
+    )?;
+    script.answer(PlatformInfo::Extensions, Recorded::Claims(1 << 40)).run(|| {
+        assert_eq!(load(), "clGetPlatformInfo failed with status CL_OUT_OF_HOST_MEMORY");
+    })
+}
+
+#[test]
+fn a_final_extension_loads_from_the_version_that_fixed_its_signatures() -> Outcome {
+    for (version, loads) in
+        [(Some([1, 0, 1]), false), (Some([1, 0, 2]), true), (Some([2, 0, 0]), true), (None, true)]
+    {
+        listing("cl_ext_buffer_device_address", version).run(|| {
+            assert_eq!(
+                unsafe { ext::cl_ext_buffer_device_address::Functions::load(platform()) }.is_ok(),
+                loads
+            );
+        })?;
+    }
+    Ok(())
+}
+
+#[test]
+#[cfg(feature = "beta")]
+fn a_provisional_extension_loads_only_in_versions_with_these_signatures() -> Outcome {
+    let load = || {
+        unsafe { ext::cl_khr_command_buffer::Functions::load(platform()) }
+            .map_err(|error| error.to_string())
+    };
+    Script::shipped("pocl-3.1")?.run(|| {
+        let expected = "the platform has cl_khr_command_buffer 0.9.0, and these signatures are those of 0.9.5 to 0.9.8";
+        assert_eq!(load().unwrap_err(), expected);
+    })?;
+    Script::shipped("intel-cpu")?.run(|| assert!(load().unwrap_err().contains(" 1.0.0, ")))?;
+    listing("cl_khr_command_buffer", None)
+        .run(|| assert!(load().unwrap_err().contains("reports no version")))?;
+    // The mock has no provisional function, so the check has passed if that is the complaint.
+    Script::shipped("pocl-7.1")?
+        .run(|| assert!(load().unwrap_err().contains("has none of its functions")))
+}

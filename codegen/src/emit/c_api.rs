@@ -1,0 +1,167 @@
+//! The C API: constants and types under their C names, the core functions, and the extensions' tables.
+
+use proc_macro2::{Literal, TokenStream};
+use quote::quote;
+
+use super::layout::Source;
+use super::{Emitter, Files, docs, ident, support, tokens};
+use crate::Revision;
+use crate::error::Result;
+use crate::resolve::Home;
+use crate::resolve::api::{Failure, Function, FunctionTable, Layer};
+
+impl Emitter<'_> {
+    pub(crate) fn c_api_files(&self) -> Result<Files> {
+        let mut files = support!("api/":
+            "error.rs", "extension.rs", "free_functions.rs", "library.rs", "missing.rs", "packed_versions.rs", "tables.rs"
+        );
+        files.insert("mod.rs".into(), self.c_api_root().text()?);
+        files.insert("constants.rs".into(), self.constants_file(Layer::Functions).text()?);
+        files.insert(
+            "types.rs".into(),
+            self.types_file(Layer::Functions..=Layer::Extensions).text()?,
+        );
+        files.insert("functions.rs".into(), self.core_functions_file().text()?);
+        files.extend(self.extension_files()?);
+        if self.home == Home::Workspace {
+            files.insert("shared.rs".into(), self.shared_file().text()?);
+        }
+        Ok(files)
+    }
+
+    fn c_api_root(&self) -> Source {
+        let mut source = Source::default();
+        source.add(quote! { use core::ffi::c_void; });
+        source.add(match self.home {
+            Home::Workspace => {
+                quote! { use cl_enums::{OpenclVersion, Status}; mod shared; pub use shared::*; }
+            }
+            Home::StandAlone => quote! { use super::*; },
+        });
+        source.add(quote! {
+            #[macro_use] mod tables;
+            #[macro_use] mod free_functions;
+            mod constants;
+            mod error;
+            #[cfg(feature = "extensions")] pub mod ext;
+            #[cfg(feature = "extensions")] #[cfg(feature = "std")] #[allow(unreachable_pub)] pub(crate) mod extension;
+            mod functions;
+            #[cfg(feature = "std")] pub mod library;
+            #[allow(unreachable_pub)] pub(crate) mod missing;
+            mod packed_versions;
+            mod types;
+        });
+        source.add(quote! {
+            pub use self::constants::*;
+            pub use self::error::LoadError;
+            pub use self::functions::*;
+            pub use self::packed_versions::*;
+            pub use self::types::*;
+        });
+        source
+    }
+
+    /// What `cl-enums` has under its C name already.
+    fn shared_file(&self) -> Source {
+        let types =
+            self.api.types.iter().map(|(name, item)| (name, item.layer, item.origin.beta, false));
+        let constants = self
+            .api
+            .constants
+            .iter()
+            .map(|it| (&it.name, it.layer, it.origin.beta, it.needs_64_bits));
+        let shared: Vec<_> =
+            types.chain(constants).filter(|(_, layer, ..)| *layer == Layer::Enums).collect();
+        let mut source = Source::default();
+        for (beta, wide) in [(false, false), (false, true), (true, false), (true, true)] {
+            let names: Vec<_> = shared
+                .iter()
+                .filter(|it| (it.2, it.3) == (beta, wide))
+                .map(|it| ident(it.0))
+                .collect();
+            let (gate, target) =
+                (self.gate(beta), wide.then(|| quote!(#[cfg(target_pointer_width = "64")])));
+            if !names.is_empty() {
+                source.add(quote!(#gate #target #[doc(inline)] pub use cl_enums::{#(#names),*};));
+            }
+        }
+        source
+    }
+
+    fn core_functions_file(&self) -> Source {
+        let prototypes = self.api.core_functions.iter().map(|function| {
+            let since = function.origin.since.into_iter().map(|since| {
+                let [major, minor] = [since.major, since.minor].map(Literal::u8_unsuffixed);
+                quote!(#[since(#major, #minor)])
+            });
+            self.prototype(function, true, since.collect())
+        });
+        let mut source = Source::default();
+        source.add(quote! {
+            #![allow(missing_docs, non_snake_case, clippy::missing_safety_doc, clippy::too_many_arguments)]
+        });
+        source.add(quote! { use super::*; });
+        source.add_in_macro("core_functions", quote!(extern "system" { #(#prototypes)* }));
+        source
+    }
+
+    fn extension_files(&self) -> Result<Files> {
+        let mut files = Files::new();
+        let mut root = Source::default();
+        let doc = " A table of functions for each extension that has any. Load it once for each platform.";
+        root.add(quote!(#![doc = #doc]))
+            .add(quote!(#![allow(non_snake_case)]))
+            .add(quote! { use super::*; });
+        for table in &self.api.tables {
+            let (doc, gate) = (self.extension_doc(table), self.gate(table.beta));
+            let name = ident(&table.extension);
+            root.add(quote!(#doc #gate pub mod #name;));
+            files.insert(format!("ext/{name}.rs"), self.table_file(table).text()?);
+        }
+        files.insert("ext/mod.rs".into(), root.text()?);
+        Ok(files)
+    }
+
+    fn table_file(&self, table: &FunctionTable) -> Source {
+        let doc = docs::doc(&[&format!("The functions of `{}` on one platform.", table.extension)]);
+        let prototypes =
+            table.functions.iter().map(|function| self.prototype(function, table.beta, quote!()));
+        let bound = |setter: &str, revision: Option<Revision>| {
+            let (setter, numbers) = (ident(setter), revision?.0.map(Literal::u32_unsuffixed));
+            Some(quote!(.#setter(#(#numbers),*)))
+        };
+        let (name, oldest, newest) =
+            (&table.extension, bound("oldest", table.oldest), bound("newest", table.newest));
+        let unlisted = (!table.is_listed).then(|| quote!(.unlisted()));
+        let mut source = Source::default();
+        source.add(quote! { use super::*; });
+        source.add_in_macro(
+            "function_table",
+            quote!(#doc pub struct Functions; extern "system" { #(#prototypes)* }),
+        );
+        source.add(
+            quote!(load_for_platform!(extension::Extension::new(#name) #unlisted #oldest #newest);),
+        );
+        source
+    }
+
+    fn prototype(
+        &self,
+        function: &Function,
+        is_gated_already: bool,
+        attributes: TokenStream,
+    ) -> TokenStream {
+        let (doc, status) =
+            (self.function_doc(function), self.status(&function.origin, is_gated_already));
+        let missing = match function.failure {
+            Failure::ReturnsStatus => quote!(returns),
+            Failure::StoresStatus => quote!(stores, errcode_ret),
+            Failure::Silent => quote!(silent),
+        };
+        let (name, result) =
+            (ident(&function.name), function.result.as_deref().map(tokens).into_iter());
+        let (names, types): (Vec<_>, Vec<_>) =
+            function.parameters.iter().map(|(name, ty)| (ident(name), tokens(ty))).unzip();
+        quote!(#doc #status #attributes #[missing(#missing)] pub fn #name(#(#names: #types),*) #(-> #result)*;)
+    }
+}

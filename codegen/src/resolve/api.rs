@@ -1,0 +1,172 @@
+//! The Rust API as plain data. The lock, `diff`, `export` and the emitters all read this.
+
+use std::collections::BTreeMap;
+
+use super::names::snake_case;
+use crate::Revision;
+use crate::group::model::{Constant, Model, Origin};
+use crate::read::repr::Repr;
+use crate::read::tables::{GroupRow, Kind};
+
+pub(crate) struct Api {
+    /// What the Rust items stand for. Its `skipped` is complete.
+    pub model: Model,
+    pub families: Vec<Family>,
+    /// Every constant under its C name.
+    pub constants: Vec<CConstant>,
+    pub types: BTreeMap<String, TypeItem>,
+    pub core_functions: Vec<Function>,
+    pub tables: Vec<FunctionTable>,
+    /// The specification of each vendor's extension that has a known one.
+    pub links: BTreeMap<String, String>,
+    /// What is generated less well than the user would expect. `--strict` makes these errors.
+    pub shortfalls: Vec<String>,
+}
+
+/// The crate or feature that has an item. Each layer builds on those before it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Layer {
+    Enums,
+    Functions,
+    Extensions,
+}
+
+/// An enum or a flag set. It has several groups where core and an extension name the same thing.
+pub(crate) struct Family {
+    pub rust: String,
+    /// The first of its groups, whose kind and row follow.
+    pub group: String,
+    pub kind: Kind,
+    pub row: GroupRow,
+    pub repr: Repr,
+    /// The group's own `cl_*` alias where it has one that is never hidden, else its integer type.
+    pub raw: String,
+    /// For an enum, the discriminant of `Unknown`.
+    pub unused: i128,
+    /// By value; among the names of one value, the variant comes first.
+    pub members: Vec<Member>,
+}
+
+pub(crate) struct Member {
+    pub rust: String,
+    /// The constant's value in the family's integer type.
+    pub value: i128,
+    /// For an alias, the variant that it stands for.
+    pub variant: Option<String>,
+    pub group: String,
+    pub constant: Constant,
+    /// For a query that can be made safely.
+    pub accessor: Option<Accessor>,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Accessor {
+    pub name: String,
+    pub result: String,
+    /// The decoder to go through, where the result type alone does not choose one.
+    pub via: Option<String>,
+    pub input: Option<&'static str>,
+    /// Whether it returns bytes only until a table gives it a type.
+    pub is_untyped: bool,
+}
+
+pub(crate) struct CConstant {
+    pub name: String,
+    pub ty: String,
+    pub literal: String,
+    /// Whether the value is too large for a 32-bit target's `usize`.
+    pub needs_64_bits: bool,
+    pub origin: Origin,
+    pub layer: Layer,
+}
+
+pub(crate) struct TypeItem {
+    pub shape: Shape,
+    pub origin: Origin,
+    pub layer: Layer,
+}
+
+pub(crate) enum Shape {
+    Alias(String),
+    Record(RustRecord),
+}
+
+pub(crate) struct RustRecord {
+    pub is_union: bool,
+    /// What goes into `#[repr(…)]`.
+    pub repr: String,
+    pub derives: Vec<&'static str>,
+    /// Whether later releases may add fields.
+    pub may_grow: bool,
+    /// Whether `FromInfo` reads it correctly without being told of its layout.
+    pub is_plain: bool,
+    pub fields: Vec<RustField>,
+}
+
+pub(crate) struct RustField {
+    pub name: String,
+    pub ty: String,
+    /// `None` for a field without size, which only aligns the next one.
+    pub c_name: Option<String>,
+}
+
+pub(crate) struct Function {
+    pub name: String,
+    pub parameters: Vec<(String, String)>,
+    pub result: Option<String>,
+    pub failure: Failure,
+    pub origin: Origin,
+    pub deprecated: Option<crate::Version>,
+}
+
+/// How a function reports that it has failed.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Failure {
+    ReturnsStatus,
+    /// It stores a status in `errcode_ret`, and returns null.
+    StoresStatus,
+    /// It returns null, zero or nothing.
+    Silent,
+}
+
+/// The functions of one extension.
+pub(crate) struct FunctionTable {
+    pub extension: String,
+    pub beta: bool,
+    /// Whether platforms or devices list the extension. They do not list the loader's.
+    pub is_listed: bool,
+    /// The first version with these signatures. `None` where any version will do.
+    pub oldest: Option<Revision>,
+    /// The last version that is known to have them, for an extension that may still change.
+    pub newest: Option<Revision>,
+    pub functions: Vec<Function>,
+}
+
+impl Api {
+    pub(crate) fn functions(&self) -> impl Iterator<Item = &Function> {
+        self.core_functions.iter().chain(self.tables.iter().flat_map(|table| &table.functions))
+    }
+}
+
+impl Family {
+    pub(crate) fn is_beta(&self) -> bool {
+        self.members.iter().all(|member| member.constant.origin.beta)
+    }
+
+    /// The names of each value.
+    pub(crate) fn values(&self) -> impl Iterator<Item = &[Member]> {
+        self.members.chunk_by(|left, right| left.value == right.value)
+    }
+
+    pub(crate) fn module(&self) -> String {
+        snake_case(&self.rust)
+    }
+
+    /// With `Queries`, `DeviceInfo` gives `DeviceQueries`, and `SemaphoreInfoKhr` gives `SemaphoreQueriesKhr`.
+    pub(crate) fn with_role(&self, role: &str) -> String {
+        match self.rust.rsplit_once("Info") {
+            Some((object, vendor)) => format!("{object}{role}{vendor}"),
+            None => format!("{}{role}", self.rust),
+        }
+    }
+}
