@@ -67,12 +67,24 @@ macro_rules! core_functions {
             #[inline]
             pub unsafe fn $name($($parameter: $type),*) $(-> $result)? {
                 type Pointer = unsafe extern "system" fn($($type),*) $(-> $result)?;
+                // Apart, so that the usual call need not save its arguments across a lookup.
+                #[cold]
+                #[inline]
+                unsafe fn first_call($($parameter: $type),*) $(-> $result)? {
+                    // SAFETY: as below.
+                    unsafe {
+                        match library::look_up(Function::$name) {
+                            Some(address) => core::mem::transmute::<library::Address, Pointer>(address)($($parameter),*),
+                            None => missing::$missing(library::status() $(, $errcode)?),
+                        }
+                    }
+                }
                 // SAFETY: the library's function of this name has the headers' prototype, and the rest of
                 // the contract is the caller's.
                 unsafe {
-                    match library::find(Function::$name) {
+                    match library::found(Function::$name) {
                         Some(address) => core::mem::transmute::<library::Address, Pointer>(address)($($parameter),*),
-                        None => missing::$missing(library::status() $(, $errcode)?),
+                        None => first_call($($parameter),*),
                     }
                 }
             }

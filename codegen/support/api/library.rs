@@ -74,20 +74,18 @@ impl Function {
     /// `CL_INVALID_OPERATION`.
     pub fn address(self) -> Result<NonNull<c_void>, LoadError> {
         load()?;
-        find(self).ok_or(LoadError::MissingFunction { function: self.name() })
+        found(self)
+            .or_else(|| look_up(self))
+            .ok_or(LoadError::MissingFunction { function: self.name() })
     }
 }
 
 #[inline(always)]
-pub(super) fn find(function: Function) -> Option<Address> {
-    match NonNull::new(ADDRESSES[function as usize].load(Ordering::Acquire)) {
-        None => look_up(function),
-        found => found,
-    }
+pub(super) fn found(function: Function) -> Option<Address> {
+    NonNull::new(ADDRESSES[function as usize].load(Ordering::Acquire))
 }
 
-#[cold]
-fn look_up(function: Function) -> Option<Address> {
+pub(super) fn look_up(function: Function) -> Option<Address> {
     let address = exported(function.name().as_bytes());
     ADDRESSES[function as usize].store(address, Ordering::Release);
     NonNull::new(address)

@@ -12,6 +12,7 @@ mod pages {
     pages! {
         Readme: "README.md",
         Binding: "docs/binding.md",
+        CApi: "docs/c-api.md",
         Enums: "docs/enums.md",
         OwnQueries: "docs/own-queries.md",
         Queries: "docs/queries.md",
