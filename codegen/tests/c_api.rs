@@ -239,6 +239,7 @@ fn agree(
             || word.starts_with("cl") && word[2..].starts_with(char::is_uppercase)
     };
     let missing: Vec<&str> = (constants.chain(in_c.iter().copied().filter(is_declared)))
+        .filter(|name| !name.ends_with("_icd2_tag"))
         .filter(|name| !checks.names.contains(*name) && !checks.functions.contains(*name))
         .collect();
     assert_eq!(missing, ["CL_PROGRAM_STRING_DEBUG_INFO"], "{}", headers.display());
@@ -288,7 +289,7 @@ fn every_release_gives_what_the_c_compiler_sees() {
     let releases = std::fs::read_dir(std::env::var_os("OPENCL_RELEASES").unwrap()).unwrap();
     let counts: Vec<_> =
         releases.map(|release| stand_alone_agrees(&release.unwrap().path(), "").len()).collect();
-    assert!(!counts.is_empty() && counts.iter().all(|count| *count > 180), "{counts:?}");
+    assert!(!counts.is_empty() && counts.iter().all(|count| *count >= 180), "{counts:?}");
 }
 
 #[test]

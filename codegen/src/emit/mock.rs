@@ -5,7 +5,7 @@ use quote::quote;
 use super::layout::Source;
 use super::{Emitter, ident, tokens};
 use crate::error::Result;
-use crate::group::model::DISPATCH_TABLE;
+use crate::read::declarations::DISPATCH_TABLE;
 use crate::resolve::api::{Failure, Shape};
 
 impl Emitter<'_> {

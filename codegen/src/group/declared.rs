@@ -1,9 +1,9 @@
 //! Gives each type and function its core version or its extension.
 
 use super::heading::Outline;
-use super::model::{DISPATCH_TABLE, Extension, Function, Loss, Model, Origin};
+use super::model::{Extension, Function, Loss, Model, Origin};
 use crate::read::c_type::{CType, Signature};
-use crate::read::declarations::Types;
+use crate::read::declarations::{DISPATCH_TABLE, Types};
 use crate::read::tables::Tables;
 use crate::read::{Headers, Value};
 use crate::text::matches_pattern;

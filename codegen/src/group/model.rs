@@ -14,8 +14,6 @@ use crate::{Revision, Version};
 pub(crate) const STATUS_GROUP: &str = "error";
 /// The group of constants that belong to no other.
 pub(crate) const PLAIN_GROUP: &str = "constant";
-/// The table through which an ICD loader calls a driver. It grows with each OpenCL version.
-pub(crate) const DISPATCH_TABLE: &str = "cl_icd_dispatch";
 
 /// Where a name comes from.
 #[derive(Clone, Debug, Default)]

@@ -4,9 +4,8 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::{Lock, PublishedGroup, PublishedName};
 use crate::error::{Error, Result};
-use crate::group::model::DISPATCH_TABLE;
 use crate::read::c_type::{CType, Scalar};
-use crate::read::declarations::{Definition, Record, Types};
+use crate::read::declarations::{DISPATCH_TABLE, Definition, Record, Types};
 use crate::read::{Value, is_about_an_extension};
 use crate::text::number;
 

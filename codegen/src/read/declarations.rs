@@ -6,6 +6,8 @@ use serde::{Deserialize, Serialize};
 
 use super::c_type::{CType, Scalar, Signature};
 
+/// The table through which an ICD loader calls a driver. It grows with each OpenCL version.
+pub(crate) const DISPATCH_TABLE: &str = "cl_icd_dispatch";
 /// The size and alignment of a pointer on the target that the headers are read for.
 const POINTER: Layout = Layout { size: 8, align: 8 };
 

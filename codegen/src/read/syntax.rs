@@ -5,7 +5,9 @@
 use clang_sys::*;
 
 use super::c_type::{CType, Scalar, Signature};
-use super::declarations::{Declarations, Definition, Enumerator, Field, Layout, Record, Site};
+use super::declarations::{
+    DISPATCH_TABLE, Declarations, Definition, Enumerator, Field, Layout, Record, Site,
+};
 use super::libclang::{Cursor, Type};
 use crate::text::is_word_character;
 
@@ -257,11 +259,12 @@ impl<'a> Collector<'a, '_> {
         let (declaration, own_name) = (inner.declaration(), tag(member));
         let name = own_name.clone().unwrap_or_else(|| format!("anonymous{index}"));
         if inner.kind() == CXType_Record && self.name_of(declaration).is_none() {
-            // Members of one type are names for one field, as in `cl_image_desc`.
+            // Members of one type are names for one field, as in `cl_image_desc`. Two slots of the
+            // dispatch table may hold a tag in place of their function.
             if let (None, CXCursor_UnionDecl) = (own_name, declaration.kind())
                 && let Ok(Definition::Union(union)) = self.record(declaration, parent)
                 && let [first, others @ ..] = union.fields.as_slice()
-                && others.iter().all(|other| other.ty == first.ty)
+                && (parent == DISPATCH_TABLE || others.iter().all(|other| other.ty == first.ty))
             {
                 return Ok(first.clone());
             }

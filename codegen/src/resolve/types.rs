@@ -4,9 +4,9 @@ use std::collections::BTreeMap;
 
 use super::api::{Family, Layer, RustField, RustRecord, Shape, TypeItem};
 use super::names::{is_taken_at_root, lower_case_name};
-use crate::group::model::{DISPATCH_TABLE, Loss, Model, Origin};
+use crate::group::model::{Loss, Model, Origin};
 use crate::read::c_type::{CType, Scalar, Signature};
-use crate::read::declarations::{Definition, Field, Record, Types};
+use crate::read::declarations::{DISPATCH_TABLE, Definition, Field, Record, Types};
 use crate::text::is_identifier;
 
 /// Takes the types that have no Rust form out of the model, and lists them as skipped.

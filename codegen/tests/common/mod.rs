@@ -164,7 +164,7 @@ pub(crate) fn groups_of<'a>(export: &'a Value, name: &str) -> Vec<&'a str> {
 
 /// Includes every header that defines constants, with stand-ins for the Direct3D and VA-API kits.
 pub(crate) fn c_prelude(scratch: &Scratch) -> String {
-    for name in ["d3d9.h", "d3d10.h", "d3d11.h", "va/va.h"] {
+    for name in ["d3d9.h", "d3d10.h", "d3d11.h", "va/va.h", "dxvahd.h", "wtypes.h", "d3d9types.h"] {
         scratch.write(&format!("kits/{name}"), "");
     }
     let types = "typedef unsigned int UINT, VASurfaceID, DXGI_FORMAT, D3DFORMAT; typedef void *HANDLE, VAImageFormat, \
