@@ -192,7 +192,12 @@ pub(crate) fn c_prelude(scratch: &Scratch) -> String {
 
 pub(crate) fn cc(scratch: &Scratch, headers: &Path, source: &str, options: &[&str]) -> String {
     scratch.write("main.c", source);
+    // One release has OpenCL 3.0, but defaults to 2.2.
+    let versions = fs::read_to_string(headers.join("CL/cl_version.h")).unwrap();
+    let newest =
+        versions.split("#define CL_VERSION_").skip(1).map(|rest| rest[..3].replace('_', "")).max();
     let mut cc = Command::new("cc");
+    cc.arg(format!("-DCL_TARGET_OPENCL_VERSION={}0", newest.unwrap()));
     succeeds(
         cc.current_dir(scratch.path(""))
             .args(["-w", "-Ikits", "main.c", "-I"])
