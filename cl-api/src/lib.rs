@@ -40,3 +40,15 @@
 mod generated;
 
 pub use generated::*;
+
+/// What the output of `cl-codegen generate --extend` imports. It is stable: generated crates keep working
+/// with later releases. Hand-written code has no need of it.
+#[cfg(all(feature = "extensions", feature = "std"))]
+pub mod codegen {
+    pub use crate::generated::extension::Extension;
+
+    /// What a call returns when its function was not found.
+    pub mod missing {
+        pub use crate::generated::missing::*;
+    }
+}

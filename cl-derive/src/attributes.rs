@@ -43,7 +43,8 @@ pub(crate) fn set_once<T: Parse>(
 pub(crate) fn support_path(krate: Option<Path>) -> TokenStream {
     match krate {
         Some(krate) => quote!(#krate::__private),
-        None => quote!(__cl_query::__private),
+        // Both preludes export this name. Without one, the compiler's error is the hint.
+        None => quote!(import_the_prelude_of_cl_query_or_cl_runtime::__private),
     }
 }
 

@@ -3,7 +3,8 @@
 use proc_macro2::TokenStream;
 use quote::{ToTokens, quote};
 use syn::ext::IdentExt;
-use syn::{Data, DataEnum, DeriveInput, Error, Fields, Ident, Result, Type};
+use syn::parse::{Parse, ParseStream};
+use syn::{Data, DataEnum, DeriveInput, Error, Fields, Ident, LitInt, Result, Type};
 
 use crate::attributes::{read_settings, set_once, support_path};
 
@@ -20,32 +21,58 @@ struct Parts {
     layout_bound: TokenStream,
 }
 
+/// How C lays out a struct, where its fields do not say.
+#[derive(Default)]
+struct Shape {
+    packed: Option<Alignment>,
+    align: Option<Alignment>,
+    is_union: bool,
+}
+
+#[derive(Clone, Copy)]
+struct Alignment(usize);
+
+impl Parse for Alignment {
+    fn parse(input: ParseStream<'_>) -> Result<Self> {
+        let literal: LitInt = input.parse()?;
+        let number = literal
+            .base10_parse()
+            .ok()
+            .filter(|number: &usize| number.is_power_of_two() && *number < 1 << 29);
+        number.map(Self).ok_or_else(|| Error::new(literal.span(), "an alignment is a power of two"))
+    }
+}
+
+fn is_newtype(fields: &Fields) -> bool {
+    matches!(fields, Fields::Unnamed(fields) if fields.unnamed.len() == 1)
+}
+
 pub(crate) fn derive(input: &DeriveInput) -> Result<TokenStream> {
     let mut krate = None;
-    let mut uses_display = false;
-    read_settings(&input.attrs, &["display", "crate"], &mut |name, setting| match name {
-        "crate" => set_once(&mut krate, setting),
-        _ => {
-            uses_display = true;
-            Ok(())
+    let (mut uses_display, mut shape) = (false, Shape::default());
+    let is_struct = matches!(&input.data, Data::Struct(data) if !is_newtype(&data.fields));
+    let known = &["display", "crate", "packed", "align", "union"][..if is_struct { 5 } else { 2 }];
+    read_settings(&input.attrs, known, &mut |name, setting| {
+        match name {
+            "crate" => set_once(&mut krate, setting)?,
+            "packed" => set_once(&mut shape.packed, setting)?,
+            "align" => set_once(&mut shape.align, setting)?,
+            "union" => shape.is_union = true,
+            _ => uses_display = true,
         }
+        Ok(())
     })?;
     let (name, support) = (&input.ident, support_path(krate));
     let Parts { size, decode, mut to_value, layout, layout_bound } = match &input.data {
+        Data::Struct(data) if is_struct => c_struct(input, &data.fields, &shape, &support)?,
         Data::Struct(data) => {
-            data.fields
-                .iter()
-                .try_for_each(|field| read_settings(&field.attrs, &[], &mut |_, _| Ok(())))?;
-            match &data.fields {
-                Fields::Unnamed(fields) if fields.unnamed.len() == 1 => {
-                    newtype(&fields.unnamed[0].ty, &support)
-                }
-                fields => c_struct(input, fields, &support)?,
-            }
+            let fields = data.fields.iter().collect::<Vec<_>>();
+            read_settings(&fields[0].attrs, &[], &mut |_, _| Ok(()))?;
+            newtype(&fields[0].ty, &support)
         }
         Data::Enum(data) => integer_enum(input, data, &support)?,
         Data::Union(data) => {
-            let message = "a union cannot be read safely; declare a struct with the fields of one of its members";
+            let message = "a union cannot be read safely; declare a struct with `#[cl(union)]`";
             return Err(Error::new(data.union_token.span, message));
         }
     };
@@ -87,20 +114,44 @@ fn newtype(inner: &Type, support: &TokenStream) -> Parts {
     }
 }
 
-fn c_struct(input: &DeriveInput, fields: &Fields, support: &TokenStream) -> Result<Parts> {
+fn c_struct(
+    input: &DeriveInput,
+    fields: &Fields,
+    shape: &Shape,
+    support: &TokenStream,
+) -> Result<Parts> {
     if fields.is_empty() {
         return Err(Error::new(input.ident.span(), "a result type needs at least one field"));
     }
     if let Some(hint) = repr_hints(input).find(|hint| hint == "packed" || hint == "align") {
         return Err(Error::new(
             hint.span(),
-            "fields are read at their natural C alignment; use byte arrays for any other",
+            "`repr` does not say how the answer is laid out; use `#[cl(packed = 1)]` or `#[cl(align = 16)]`",
         ));
     }
     let members: Vec<_> = fields.members().collect();
-    let codecs: Vec<_> = (fields.iter().map(|field| &field.ty))
-        .map(|ty| quote!(#support::field_codec::<#ty>()))
-        .collect();
+    let mut codecs = Vec::new();
+    for syn::Field { attrs, ty, .. } in fields {
+        let mut align = None;
+        read_settings(attrs, &["align"], &mut |_, setting| set_once(&mut align, setting))?;
+        let codec = quote!(#support::field_codec::<#ty>());
+        codecs.push(match (align, shape.packed) {
+            (None, None) => codec,
+            _ => {
+                let (least, most) = (
+                    align.map_or(1, |Alignment(least)| least),
+                    shape.packed.map_or(1 << 29, |most| most.0),
+                );
+                quote!(#support::realigned(#codec, #least, #most))
+            }
+        });
+    }
+    let (arrange, read) = if shape.is_union {
+        (quote!(union_layout), quote!(read_first))
+    } else {
+        (quote!(Layout::of_struct), quote!(read))
+    };
+    let whole = quote!(#support::#arrange(&[#(#codecs.1),*]));
     let shown = fields.iter().zip(&members).zip(&codecs).filter_map(|((field, member), codec)| {
         let name = field
             .ident
@@ -113,10 +164,13 @@ fn c_struct(input: &DeriveInput, fields: &Fields, support: &TokenStream) -> Resu
         size: quote!(#support::Size::Exact(#layout.size())),
         decode: quote! {
             let mut __fields = #support::FieldReader::new(__answer, #layout)?;
-            ::core::result::Result::Ok(Self { #(#members: __fields.read(#codecs)?),* })
+            ::core::result::Result::Ok(Self { #(#members: __fields.#read(#codecs)?),* })
         },
         to_value: quote!(#support::record([#(#shown),*])),
-        layout: quote!(#support::Layout::of_struct(&[#(#codecs.1),*])),
+        layout: match shape.align {
+            Some(Alignment(align)) => quote!(#support::aligned_layout(#whole, #align)),
+            None => whole,
+        },
         layout_bound: quote!(),
     })
 }

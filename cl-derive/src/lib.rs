@@ -11,6 +11,7 @@ mod key;
 mod names;
 mod queries;
 mod snapshot;
+mod stub;
 
 use proc_macro::TokenStream;
 use syn::{Data, DeriveInput, Error, Result};
@@ -22,6 +23,7 @@ use syn::{Data, DeriveInput, Error, Result};
 /// | both | `key = Type` | The key type, such as `DeviceInfo`. A snapshot may name several. |
 /// | enum | `accessors = Name` | The trait to generate, with one method for each variant. |
 /// | enum | `serialize` | With the feature `serde`, the enum serialises as its answer does. |
+/// | enum | `no_display` | Leaves `Display` for you to implement. |
 /// | variant | `id = …` | The query: a number, a constant or a known key. |
 /// | variant | `name = method` | Renames the accessor. |
 /// | variant | `alias = method`, `alias = method as Type` | Adds another accessor for the query. |
@@ -36,7 +38,7 @@ use syn::{Data, DeriveInput, Error, Result};
 /// `Option` is `None` where the driver does not support the query; any other failure is an error.
 #[proc_macro_derive(ClInfo, attributes(cl))]
 pub fn cl_info(input: TokenStream) -> TokenStream {
-    derive(input, |input| match &input.data {
+    derive(input, stub::cl_info, |input| match &input.data {
         Data::Enum(data) => queries::derive(input, data),
         Data::Struct(data) => snapshot::derive(input, data),
         Data::Union(data) => Err(Error::new(
@@ -51,13 +53,15 @@ pub fn cl_info(input: TokenStream) -> TokenStream {
 /// - A newtype is read as its field.
 /// - A struct is read as C lays out its fields, whatever its own `repr`. `bool` stands for `cl_bool`.
 ///   Fields whose names start with `_` are not printed.
+///   On the struct, `#[cl(packed = 1)]` and `#[cl(align = 16)]` stand for C's attributes, and `#[cl(union)]`
+///   reads every field from the same bytes. A field may have `#[cl(align = 16)]` too.
 /// - An enum is read as its `repr`, or as `u32`. A value without a variant is an error, unless one
 ///   variant is `#[cl(unknown)] Other(u32)`.
 ///
 /// With `#[cl(display)]`, a value prints through the type's own `Display`.
 #[proc_macro_derive(FromInfo, attributes(cl))]
 pub fn from_info(input: TokenStream) -> TokenStream {
-    derive(input, from_info::derive)
+    derive(input, stub::from_info, from_info::derive)
 }
 
 /// Makes a fieldless enum, or a newtype around `u32`, a key type.
@@ -66,11 +70,12 @@ pub fn from_info(input: TokenStream) -> TokenStream {
 /// `#[cl(group = "cl_widget_info")]` starts a group of its own, for which you implement `InfoSource`.
 #[proc_macro_derive(InfoKey, attributes(cl))]
 pub fn info_key(input: TokenStream) -> TokenStream {
-    derive(input, key::derive)
+    derive(input, stub::info_key, key::derive)
 }
 
 fn derive(
     input: TokenStream,
+    stub: fn(&DeriveInput) -> proc_macro2::TokenStream,
     expand: fn(&DeriveInput) -> Result<proc_macro2::TokenStream>,
 ) -> TokenStream {
     let expansion =
@@ -78,7 +83,9 @@ fn derive(
             Some(parameter) => {
                 Err(Error::new_spanned(parameter, "an OpenCL info type cannot be generic"))
             }
-            None => expand(&input),
+            None => expand(&input).or_else(|error| {
+                Ok([error.into_compile_error(), stub(&input)].into_iter().collect())
+            }),
         });
     expansion.unwrap_or_else(Error::into_compile_error).into()
 }

@@ -17,7 +17,9 @@ pub(crate) fn derive(input: &DeriveInput, data: &DataStruct) -> Result<TokenStre
         "key" => setting.value()?.parse().map(|key| keys.push(key)),
         _ => set_once(&mut krate, setting),
     })?;
-    let (name, visibility, support) = (&input.ident, &input.vis, support_path(krate));
+    // The compiler prints the signature in errors, where the default path would read as a hint.
+    let (name, visibility, path, support) =
+        (&input.ident, &input.vis, support_path(krate), quote!(__cl_query));
     let Some(first_key) = keys.first() else {
         return Err(Error::new(name.span(), "name the key type, as in `#[cl(key = DeviceInfo)]`"));
     };
@@ -31,7 +33,7 @@ pub(crate) fn derive(input: &DeriveInput, data: &DataStruct) -> Result<TokenStre
     let object = Ident::new("object", Span::mixed_site());
     let fields = fields.named.iter().map(|field| initialiser(field, &object, first_key, &support));
     let fields = fields.collect::<Result<Vec<_>>>()?;
-    Ok(quote! {
+    let implementation = quote! {
         #[allow(dead_code)]
         impl #name {
             /// Asks `object` for every field.
@@ -41,7 +43,8 @@ pub(crate) fn derive(input: &DeriveInput, data: &DataStruct) -> Result<TokenStre
                 ::core::result::Result::Ok(Self { #(#fields),* })
             }
         }
-    })
+    };
+    Ok(quote!(const _: () = { use #path as #support; #implementation };))
 }
 
 fn initialiser(

@@ -147,3 +147,16 @@ fn structs_convert_to_and_from_cl_sys() {
     let theirs = cl_sys::cl_image_format::from(ours);
     assert_eq!((theirs.image_channel_data_type, cl_image_format::from(theirs)), (2, ours));
 }
+
+#[test]
+fn flags_do_what_users_of_bitflags_expect() {
+    use cl_enums::MapFlags;
+    const BITS: u64 = MapFlags::WRITE.bits();
+    let mut flags = MapFlags::READ | MapFlags::from(0x100);
+    assert_eq!((!flags, BITS), (MapFlags::WRITE | MapFlags::WRITE_INVALIDATE_REGION, 2));
+    flags ^= MapFlags::READ ^ MapFlags::WRITE;
+    assert_eq!(Vec::from_iter(flags), [MapFlags::WRITE, MapFlags::from(0x100)]);
+    flags.extend([MapFlags::READ]);
+    assert_eq!(flags.into_iter().collect::<MapFlags>(), flags);
+    assert_eq!(format!("{flags:#x} {flags:X} {flags:o} {flags:#b}"), "0x103 103 403 0b100000011");
+}

@@ -44,6 +44,7 @@ pub(crate) enum Kind {
     Context { devices: Vec<&'static Object> },
     Queue { context: &'static Object, device: &'static Object, properties: u64 },
     Program { context: &'static Object, source: String },
+    Buffer { context: &'static Object, flags: u64, bytes: Mutex<Vec<u8>> },
     Event { queue: &'static Object },
 }
 
@@ -112,7 +113,9 @@ impl Object {
     /// The objects that this one holds a reference to.
     fn parents(&self) -> Vec<&'static Self> {
         match self.kind {
-            Kind::Queue { context, .. } | Kind::Program { context, .. } => vec![context],
+            Kind::Queue { context, .. }
+            | Kind::Program { context, .. }
+            | Kind::Buffer { context, .. } => vec![context],
             Kind::Event { queue } => vec![queue],
             _ => Vec::new(),
         }
@@ -148,7 +151,9 @@ impl Object {
             Kind::Platform(_) => self,
             Kind::Device { platform, .. } => platform,
             Kind::Context { devices } => devices[0].platform(),
-            Kind::Queue { context, .. } | Kind::Program { context, .. } => context.platform(),
+            Kind::Queue { context, .. }
+            | Kind::Program { context, .. }
+            | Kind::Buffer { context, .. } => context.platform(),
             Kind::Event { queue } => queue.platform(),
         }
     }
@@ -265,6 +270,12 @@ impl Driver {
                 ProgramInfo::NumDevices => device_count,
                 ProgramInfo::Source => Recorded::Text(source.clone()),
                 ProgramInfo::BinarySizes => Recorded::Sizes(vec![0; object.devices().len()]),
+                _ => return None,
+            },
+            Kind::Buffer { context, flags, bytes } => match key.into() {
+                MemInfo::Context => handles(&[context]),
+                MemInfo::Flags => Recorded::U64(*flags),
+                MemInfo::Size => Recorded::Sizes(vec![bytes.lock().ok()?.len() as u64]),
                 _ => return None,
             },
             Kind::Event { .. } if group == ProfilingInfo::C_TYPE => {

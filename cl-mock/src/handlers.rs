@@ -166,6 +166,41 @@ pub(crate) fn all() -> Handlers {
 
     on.clFinish = Some(|_, queue| Object::find(queue, Status::InvalidCommandQueue).map(drop));
 
+    on.clCreateBuffer = Some(|_, context, flags, size, host| {
+        // SAFETY: a host pointer has `size` bytes.
+        let given = (!host.is_null()).then(|| unsafe { slice::from_raw_parts(host.cast(), size) });
+        let bytes = given.map_or_else(|| vec![0; size], <[u8]>::to_vec);
+        let context = Object::find(context, Status::InvalidContext)?;
+        Ok(Object::child(Kind::Buffer { context, flags, bytes: Mutex::new(bytes) }))
+    });
+
+    on.clGetMemObjectInfo = Some(|driver, buffer, key, room, value, size| {
+        let buffer = Object::find(buffer, Status::InvalidMemObject)?;
+        // SAFETY: `value` has `room` bytes.
+        unsafe { give::<MemInfo>(driver, buffer, key, room, value, size) }
+    });
+
+    on.clEnqueueCopyBuffer = Some(|_, queue, source, target, from, to, size, _, _, event| {
+        let bytes = with_bytes(source, from, size, |bytes| bytes.to_vec())?;
+        with_bytes(target, to, size, |target| target.copy_from_slice(&bytes))?;
+        // SAFETY: `event` is null or writable.
+        unsafe { mark(Object::find(queue, Status::InvalidCommandQueue)?, event) }
+    });
+
+    on.clEnqueueReadBuffer = Some(|_, queue, buffer, _, from, size, host, _, _, event| {
+        // SAFETY: `host` has `size` bytes.
+        with_bytes(buffer, from, size, |bytes| unsafe {
+            ptr::copy(bytes.as_ptr(), host.cast(), size)
+        })?;
+        // SAFETY: `event` is null or writable.
+        unsafe { mark(Object::find(queue, Status::InvalidCommandQueue)?, event) }
+    });
+
+    on.clRetainMemObject =
+        Some(|_, buffer| Object::find(buffer, Status::InvalidMemObject).map(Object::retain));
+    on.clReleaseMemObject =
+        Some(|_, buffer| Object::find(buffer, Status::InvalidMemObject).map(Object::release));
+
     // Root devices have no count.
     on.clRetainDevice = Some(|driver, device| {
         Object::find(device, Status::InvalidDevice)
@@ -220,8 +255,9 @@ pub(crate) fn all() -> Handlers {
 /// `name` is null or a C string.
 unsafe fn extension_function(name: *const c_char) -> Raw {
     // SAFETY: the contract is the caller's.
-    let name = (!name.is_null()).then(|| unsafe { CStr::from_ptr(name) }.to_string_lossy());
-    name.and_then(|name| address(&name)).unwrap_or(ptr::null_mut())
+    let name = (!name.is_null()).then(|| unsafe { CStr::from_ptr(name) });
+    name.and_then(|name| crate::provided::address(name).or_else(|| address(name.to_str().ok()?)))
+        .unwrap_or_default()
 }
 
 fn list_devices(
@@ -249,6 +285,23 @@ fn list_devices(
             || types.intersects(answers.device_type().unwrap_or_default() | default)
     };
     Ok(devices.iter().enumerate().filter(is_wanted).map(|(_, device)| *device).collect())
+}
+
+fn with_bytes<T>(
+    buffer: Raw,
+    start: usize,
+    size: usize,
+    visit: impl FnOnce(&mut [u8]) -> T,
+) -> Outcome<T> {
+    let Kind::Buffer { bytes, .. } = &Object::find(buffer, Status::InvalidMemObject)?.kind else {
+        return Err(Status::InvalidMemObject);
+    };
+    let mut bytes = bytes.lock().unwrap_or_else(std::sync::PoisonError::into_inner);
+    bytes
+        .get_mut(start..)
+        .and_then(|rest| rest.get_mut(..size))
+        .map(visit)
+        .ok_or(Status::InvalidValue)
 }
 
 fn new_queue(context: Raw, device: Raw, properties: u64) -> Outcome<Raw> {

@@ -28,9 +28,11 @@ mod generated;
 mod handlers;
 mod launch;
 mod pointers;
+mod provided;
 mod script;
 
 pub use cl_recording::{Recorded, Recording};
 
 pub use crate::launch::{Launcher, library_path};
+pub use crate::provided::provide;
 pub use crate::script::{Error, Script};

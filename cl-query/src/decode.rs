@@ -12,13 +12,24 @@ pub struct Answer<'a> {
     bytes: &'a [u8],
     /// Only the size protocol sets this, and only on a whole answer, so no declaration can forge it.
     pub(crate) holds_string_pointers: bool,
+    /// The C type of the live handles in it. The protocol sets this too, and it passes only to whole handles.
+    pub(crate) live_handles: Option<&'static str>,
 }
 
 impl<'a> Answer<'a> {
     /// An answer made of these bytes, such as a part of another answer or a test's input.
     #[inline]
     pub fn new(bytes: &'a [u8]) -> Self {
-        Self { bytes, holds_string_pointers: false }
+        Self { bytes, holds_string_pointers: false, live_handles: None }
+    }
+
+    /// One of the equal parts of this answer.
+    #[inline]
+    pub(crate) fn element(self, bytes: &'a [u8]) -> Self {
+        Self {
+            live_handles: self.live_handles.filter(|_| bytes.len() == size_of::<usize>()),
+            ..Self::new(bytes)
+        }
     }
 
     /// The bytes, in the host's order.
@@ -121,8 +132,8 @@ pub trait FixedSize: FromInfo {
 /// The size and alignment of a C type.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Layout {
-    size: usize,
-    align: usize,
+    pub(crate) size: usize,
+    pub(crate) align: usize,
 }
 
 impl Layout {

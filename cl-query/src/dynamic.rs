@@ -53,6 +53,10 @@ unsafe impl<G: InfoGroup, T: InfoSource<G> + ?Sized> InfoSource<G> for Borrowed<
     fn missing_function(&self) -> Option<&'static str> {
         self.0.missing_function()
     }
+
+    fn live_handles(&self, key: u32) -> Option<&'static str> {
+        self.0.live_handles(key)
+    }
 }
 
 struct Ask<'a, G> {

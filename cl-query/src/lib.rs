@@ -33,6 +33,7 @@ mod error;
 #[rustfmt::skip]
 mod generated;
 mod key;
+mod owned;
 mod printable;
 mod protocol;
 pub mod results;
@@ -49,16 +50,17 @@ pub use crate::error::{Query, QueryError};
 pub use crate::generated::queries::*;
 pub use crate::generated::*;
 pub use crate::key::{InfoGroup, InfoKey};
+pub use crate::owned::OwnedHandle;
 pub use crate::printable::Printable;
 pub use crate::protocol::MAX_ANSWER_BYTES;
 pub use crate::results::*;
-pub use crate::source::{Call, InfoSource};
+pub use crate::source::{Call, FnSource, InfoSource};
 pub use crate::value::{ToValue, Value};
 
 /// The derives, the key enums and the accessor traits.
 pub mod prelude {
     #[doc(hidden)]
-    pub use crate as __cl_query;
+    pub use crate as import_the_prelude_of_cl_query_or_cl_runtime;
     pub use crate::generated::keys::*;
     pub use crate::generated::queries::*;
     pub use crate::{

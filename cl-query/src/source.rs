@@ -1,6 +1,7 @@
 //! What a binding implements.
 
 use core::ffi::c_void;
+use core::marker::PhantomData;
 use core::ptr;
 
 use crate::{InfoGroup, Status, cl_int};
@@ -33,6 +34,46 @@ pub unsafe trait InfoSource<G: InfoGroup> {
     /// It is asked only after [`get_info`](Self::get_info) has failed, to give a better error.
     fn missing_function(&self) -> Option<&'static str> {
         None
+    }
+
+    /// For a binding that returns [its own handles](crate::OwnedHandle): the C type of the key's answer,
+    /// such as `cl_context` or `cl_device_id[]`. The key enums have it: `EventInfo::from(key).c_type()`.
+    ///
+    /// Returning a type promises that each handle in that answer is null, or a live object of that type
+    /// for as long as `self` is borrowed. Drivers do not all keep an object's parents alive, so the
+    /// binding must.
+    fn live_handles(&self, _key: u32) -> Option<&'static str> {
+        None
+    }
+}
+
+/// An [`InfoSource`] made from a closure, for when a type of its own would be too much.
+///
+/// ```
+/// use cl_query::prelude::*;
+///
+/// // SAFETY: `reply` writes within the buffer, and the answer holds no pointer.
+/// let pipe = unsafe { cl_query::FnSource::<PipeInfo, _>::new(|call| call.reply(&8_u32.to_ne_bytes())) };
+/// assert_eq!(pipe.packet_size(), Ok(8));
+/// ```
+pub struct FnSource<G, F>(F, PhantomData<fn(G)>);
+
+impl<G: InfoGroup, F: Fn(&mut Call<'_>) -> cl_int> FnSource<G, F> {
+    /// A source of the group `G` that calls `get_info`.
+    ///
+    /// # Safety
+    ///
+    /// For as long as the source lives, `get_info` keeps the contract of [`InfoSource`].
+    pub const unsafe fn new(get_info: F) -> Self {
+        Self(get_info, PhantomData)
+    }
+}
+
+// SAFETY: the caller of `new` has made this promise.
+unsafe impl<G: InfoGroup, F: Fn(&mut Call<'_>) -> cl_int> InfoSource<G> for FnSource<G, F> {
+    #[inline]
+    fn get_info(&self, call: &mut Call<'_>) -> cl_int {
+        (self.0)(call)
     }
 }
 

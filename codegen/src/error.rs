@@ -18,6 +18,14 @@ impl Error {
         Self::new(format_args!("{place}: {message}"))
     }
 
+    pub(crate) fn not_ours(path: &Path) -> Self {
+        Self::io(
+            "replace",
+            path,
+            "cl-codegen did not write it; move it away or choose another folder",
+        )
+    }
+
     pub(crate) fn io(action: &str, path: &Path, cause: impl fmt::Display) -> Self {
         Self::new(format_args!("cannot {action} {}: {cause}", path.display()))
     }
@@ -47,6 +55,9 @@ pub(crate) struct Place {
 
 impl fmt::Display for Place {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if self.line == 0 {
+            return f.write_str("no longer in the headers");
+        }
         write!(f, "{}:{}", self.file.display(), self.line)
     }
 }

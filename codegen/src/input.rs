@@ -18,7 +18,8 @@ pub(crate) struct TextFile {
 
 impl TextFile {
     pub(crate) fn new(path: impl Into<PathBuf>, text: &str) -> Self {
-        let text = text.strip_prefix('\u{FEFF}').unwrap_or(text).replace("\r\n", "\n");
+        let text =
+            text.strip_prefix('\u{FEFF}').unwrap_or(text).replace("\r\n", "\n").replace('\r', "\n");
         Self { path: path.into(), text }
     }
 

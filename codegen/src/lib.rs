@@ -18,6 +18,7 @@ mod error;
 mod export;
 #[cfg(fuzzing)]
 pub mod fuzzing;
+mod generated;
 mod group;
 mod input;
 mod lock;
@@ -29,16 +30,16 @@ mod version;
 mod workspace;
 mod write;
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
+use std::sync::Arc;
 
 pub use crate::diff::Diff;
-use crate::emit::package::Package;
-use crate::emit::{Emitter, Files};
 pub use crate::error::Error;
 use crate::error::Result;
+pub use crate::generated::Generated;
 pub use crate::input::MAX_INPUT_BYTES;
 use crate::lock::Lock;
-use crate::pipeline::{Options, Resolved};
+use crate::pipeline::{Inputs, Options, Resolved};
 use crate::read::Headers;
 use crate::read::tables::Tables;
 use crate::resolve::Home;
@@ -46,7 +47,6 @@ use crate::version::Revision;
 pub use crate::version::Version;
 #[doc(hidden)] // It serves this project's own command, and is no use outside a checkout.
 pub use crate::workspace::{Regenerated, Workspace};
-use crate::write::Output;
 
 /// What to generate from, and how.
 #[derive(Clone, Debug)]
@@ -55,6 +55,7 @@ pub struct Generator {
     headers: PathBuf,
     vendor_headers: Vec<PathBuf>,
     tables: Vec<PathBuf>,
+    lock: Option<PathBuf>,
     options: Options,
 }
 
@@ -65,6 +66,7 @@ impl Generator {
             headers: headers.into(),
             vendor_headers: Vec::new(),
             tables: Vec::new(),
+            lock: None,
             options: Options {
                 beta: false,
                 accessors: false,
@@ -110,6 +112,27 @@ impl Generator {
         self
     }
 
+    /// Whether to write only what the headers add to `cl-query` and `cl-api`, on their types, with accessors.
+    pub fn extend(mut self, extend: bool) -> Self {
+        self.options.home = if extend { Home::Extension } else { Home::StandAlone };
+        self
+    }
+
+    /// Keeps every published name in this file, which is written with the code. Later runs put back what
+    /// the headers have dropped, and fail at any other change.
+    ///
+    /// A crate has a lock in its folder without this. For a module, keep the file under version control.
+    pub fn lock(mut self, path: impl Into<PathBuf>) -> Self {
+        self.lock = Some(path.into());
+        self
+    }
+
+    /// Lets the published item of this C name change or go.
+    pub fn accept(mut self, name: impl Into<String>) -> Self {
+        self.options.accepted.push(name.into());
+        self
+    }
+
     /// Whether a skipped declaration, or a query without a known type, is an error and not a warning.
     pub fn strict(mut self, strict: bool) -> Self {
         self.options.strict = strict;
@@ -118,41 +141,42 @@ impl Generator {
 
     /// Generates the code. Nothing is written yet.
     pub fn generate(&self) -> Result<Generated> {
-        let (headers, _, Resolved { api, warnings, .. }) = self.resolve()?;
-        let Options { home, accessors, functions, .. } = self.options;
-        let emitter =
-            Emitter { api: &api, home, has_accessors: accessors, has_functions: functions };
-        let mut module = emitter.enum_files()?;
-        if accessors {
-            module.extend(emit::under("accessors", emitter.accessor_files(&Lock::built_in()?)?));
-        }
-        if functions {
-            module.extend(emit::under("api", emitter.c_api_files()?));
-        }
-        let headers = headers.files.into_iter().map(|header| header.file.path);
-        let inputs = headers.chain(self.tables.clone()).collect();
-        Ok(Generated { module, options: self.options.clone(), inputs, warnings })
+        Generated::new(self.clone(), Arc::new(self.read()?))
     }
 
     /// All that the headers declare, in the format of `cl-codegen export`.
     pub fn export(&self) -> Result<Exported> {
-        let (_, tables, Resolved { api, warnings, .. }) = self.resolve()?;
-        Ok(Exported { json: export::export(&api, &tables, &Lock::built_in()?), warnings })
+        let (inputs, Resolved { api, warnings, .. }) = self.resolve_whole()?;
+        Ok(Exported { json: export::export(&api, &inputs.tables, &inputs.built_in), warnings })
     }
 
     /// What changes on the way from these headers to `newer`'s.
     pub fn diff(&self, newer: &Self) -> Result<Diff> {
         let api = |generator: &Self| {
-            generator.clone().strict(false).resolve().map(|(.., resolved)| resolved.api)
+            generator.clone().strict(false).resolve_whole().map(|(_, resolved)| resolved.api)
         };
         Ok(Diff::between(&api(self)?, &api(newer)?))
     }
 
-    fn resolve(&self) -> Result<(Headers, Tables, Resolved)> {
+    fn options(&self) -> Options {
+        let accessors = self.options.accessors || self.options.home == Home::Extension;
+        Options { accessors, ..self.options.clone() }
+    }
+
+    fn read(&self) -> Result<Inputs> {
         let tables = Tables::load(&self.tables)?;
-        let headers = Headers::read(&self.headers, &self.vendor_headers, None)?;
-        let resolved = pipeline::run(&headers, &tables, &Lock::default(), &self.options)?;
-        Ok((headers, tables, resolved))
+        Ok(Inputs {
+            headers: Headers::read(&self.headers, &self.vendor_headers, None)?,
+            tables,
+            built_in: Lock::built_in()?,
+        })
+    }
+
+    /// The headers as they are, without a lock or the built-in crates.
+    fn resolve_whole(&self) -> Result<(Inputs, Resolved)> {
+        let (inputs, options) =
+            (self.read()?, Options { home: Home::StandAlone, ..self.options() });
+        pipeline::run(&inputs, &Lock::default(), &options).map(|resolved| (inputs, resolved))
     }
 }
 
@@ -164,52 +188,4 @@ pub struct Exported {
     pub json: String,
     /// What the user should know, such as queries that have no type yet.
     pub warnings: Vec<String>,
-}
-
-/// Generated code, ready to be written.
-///
-/// Writing replaces or deletes only files that the generator wrote, and only those that change.
-#[derive(Clone, Debug)]
-pub struct Generated {
-    module: Files,
-    options: Options,
-    inputs: Vec<PathBuf>,
-    warnings: Vec<String>,
-}
-
-impl Generated {
-    const ORIGIN: &str = "the OpenCL headers";
-
-    /// What the user should know, such as queries that have no type yet.
-    pub fn warnings(&self) -> &[String] {
-        &self.warnings
-    }
-
-    /// Every header and table that was read, for `cargo::rerun-if-changed`.
-    pub fn inputs(&self) -> &[PathBuf] {
-        &self.inputs
-    }
-
-    /// Writes a module, whose root is `folder/mod.rs`. Its crate needs `bitflags`, `cl-query` for
-    /// accessors, and `libloading` for functions.
-    pub fn write_module(&self, folder: impl AsRef<Path>) -> Result<()> {
-        Output::new(emit::package::without_features(self.module.clone()), Self::ORIGIN, &["."])
-            .write(folder.as_ref())
-            .map(drop)
-    }
-
-    /// Writes a crate called `name`. With accessors it depends on `cl-query`: on the one in the folder
-    /// `cl_query` if that is given, else on the registry's.
-    pub fn write_crate(
-        &self,
-        folder: impl AsRef<Path>,
-        name: &str,
-        cl_query: Option<&Path>,
-    ) -> Result<()> {
-        let Options { accessors, functions, .. } = self.options;
-        let mut files =
-            emit::package::package_files(&Package { name, accessors, functions, cl_query })?;
-        files.extend(emit::under("src/generated", self.module.clone()));
-        Output::new(files, Self::ORIGIN, &["src/generated"]).write(folder.as_ref()).map(drop)
-    }
 }

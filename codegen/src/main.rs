@@ -5,7 +5,7 @@ use std::io::{self, Write};
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use cl_codegen::{Generator, Version, Workspace};
+use cl_codegen::{Generated, Generator, Version, Workspace};
 use clap::{Args, Parser};
 
 /// Generates the C API, Rust enums and typed accessors from the Khronos OpenCL headers.
@@ -54,29 +54,33 @@ struct Input {
 
 #[derive(Args)]
 #[command(group = clap::ArgGroup::new("stand_alone")
-    .args(["headers", "vendor_header", "table", "opencl", "beta", "accessors", "functions", "name"])
+    .args(["headers", "vendor_header", "table", "opencl", "beta", "accessors", "functions", "extend", "name"])
     .multiple(true)
     .requires("out"))]
+#[command(group = clap::ArgGroup::new("on_cl_query").multiple(true))]
 struct Generate {
     #[command(flatten)]
     input: Input,
     /// The folder of the crate to write
     #[arg(long, value_name = "DIR")]
     out: Option<PathBuf>,
-    /// The crate's name
-    #[arg(long, default_value = "opencl-enums")]
-    name: String,
-    /// Add typed accessors, which need cl-query
+    /// The name of a new crate [default: opencl-enums]
     #[arg(long)]
+    name: Option<String>,
+    /// Add typed accessors, which need cl-query
+    #[arg(long, group = "on_cl_query")]
     accessors: bool,
     /// Add the C API: every constant, type and function under its C name
     #[arg(long)]
     functions: bool,
+    /// Write only what the headers add to the built-in crates, on their types, with accessors
+    #[arg(long, group = "on_cl_query")]
+    extend: bool,
     /// The folder of cl-query [default: this workspace's, else the registry's]
-    #[arg(long, value_name = "DIR", requires = "accessors")]
+    #[arg(long, value_name = "DIR", requires = "on_cl_query")]
     cl_query: Option<PathBuf>,
     /// Let this published name change or go; may be repeated
-    #[arg(long, value_name = "NAME", conflicts_with = "out")]
+    #[arg(long, value_name = "NAME")]
     accept: Vec<String>,
 }
 
@@ -122,16 +126,33 @@ fn generate(options: Generate) -> Result<String> {
         warn(regenerated.warnings());
         return Ok(format!("Regenerated the workspace: {} files changed.", regenerated.write()?));
     };
-    let generated = options
+    let generator = options
         .input
         .generator()?
         .accessors(options.accessors)
         .functions(options.functions)
-        .generate()?;
+        .extend(options.extend);
+    let generator = options.accept.into_iter().fold(generator, Generator::accept);
+    let generated = generator.lock(out.join(Generated::LOCK_FILE)).generate()?;
     warn(generated.warnings());
     let cl_query = options.cl_query.or_else(|| Some(workspace().ok()?.cl_query()));
-    generated.write_crate(&out, &options.name, cl_query.as_deref())?;
-    Ok(format!("Wrote the crate {} to {}.", options.name, out.display()))
+    generated.write_crate(
+        &out,
+        options.name.as_deref().unwrap_or("opencl-enums"),
+        cl_query.as_deref(),
+    )?;
+    let manifest: toml_edit::DocumentMut =
+        std::fs::read_to_string(out.join("Cargo.toml"))?.parse()?;
+    let name = manifest
+        .get("package")
+        .and_then(|package| package.get("name")?.as_str())
+        .unwrap_or_default();
+    if options.name.is_some_and(|wanted| wanted != name) {
+        warn(
+            &["--name applies to a new crate; to rename this one, edit its Cargo.toml".to_owned()],
+        );
+    }
+    Ok(format!("Wrote the crate {} to {}.", name.escape_debug(), out.display()))
 }
 
 impl Input {

@@ -9,6 +9,15 @@ use crate::read::tables::Tables;
 use crate::resolve::Home;
 use crate::resolve::api::{Api, Layer};
 
+/// What the first stage has read.
+#[derive(Default)]
+pub(crate) struct Inputs {
+    pub headers: Headers,
+    pub tables: Tables,
+    /// The lock of this project's own crates.
+    pub built_in: Lock,
+}
+
 /// The choices that the stages after reading depend on.
 #[derive(Clone, Debug)]
 pub(crate) struct Options {
@@ -44,15 +53,15 @@ impl Options {
     }
 }
 
-pub(crate) fn run(
-    headers: &Headers,
-    tables: &Tables,
-    published: &Lock,
-    options: &Options,
-) -> Result<Resolved> {
+pub(crate) fn run(inputs: &Inputs, published: &Lock, options: &Options) -> Result<Resolved> {
+    let Inputs { headers, tables, built_in } = inputs;
     let mut model = crate::group::group(headers, tables)?;
     check_version(&model, headers, options.opencl)?;
     published.restore(&mut model, tables, &options.accepted);
+    if options.home == Home::Extension {
+        built_in.mark_as_built_in(&mut model, tables);
+    }
+    crate::group::spelling::add_warnings(&mut model, tables);
     model.choose(options.opencl, options.beta);
     let api = crate::resolve::resolve(model, tables, options.home)?;
 

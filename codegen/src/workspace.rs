@@ -6,7 +6,7 @@ use crate::emit::{Emitter, Files, under};
 use crate::error::{Error, Result};
 use crate::input::TextFile;
 use crate::lock::Lock;
-use crate::pipeline::{self, Options, Resolved};
+use crate::pipeline::{self, Inputs, Options, Resolved};
 use crate::read::Headers;
 use crate::read::tables::Tables;
 use crate::resolve::Home;
@@ -71,8 +71,9 @@ impl Workspace {
         let headers = Headers::read(&self.headers()?, &[], Some(extras))?;
         let home = Home::Workspace;
         let options = Options { strict, accepted: accepted.to_vec(), ..Options::complete(home) };
-        let Resolved { api, lock, warnings } =
-            pipeline::run(&headers, &Tables::load(&[])?, &published, &options)?;
+        let inputs = Inputs { headers, tables: Tables::load(&[])?, built_in: Lock::default() };
+        let Resolved { api, mut lock, warnings } = pipeline::run(&inputs, &published, &options)?;
+        lock.list_provisional(&api.model);
 
         let emitter = Emitter { api: &api, home, has_accessors: false, has_functions: false };
         let [enums, c_api, query, mock] = FOLDERS;

@@ -174,7 +174,6 @@ fn accessors_from_a_header_and_a_table_of_one_s_own_work_on_cl_runtime_s_objects
         ["generate"].into_iter().chain(options.split(' ')).chain(cl_query.to_str()),
     ));
     let source = r#"use acme::{DeviceQueries, WidgetQueriesAcme};
-        use cl_runtime::prelude::*;
         fn _types(widget: &impl WidgetQueriesAcme) -> Option<(Vec<u8>, acme::WidgetFlagsAcme)> {
             widget.widget_acme_type().ok().zip(widget.flags_acme().ok())
         }
@@ -182,7 +181,7 @@ fn accessors_from_a_header_and_a_table_of_one_s_own_work_on_cl_runtime_s_objects
             let device = cl_runtime::Selector::new().first().unwrap();
             let shapes: Result<Vec<acme::cl_widget_shape_acme>, _> = device.widget_shape_acme();
             let types: acme::DeviceType = device.device_type().unwrap();
-            assert!(!types.is_empty() && device.identity() == device.identity());
+            assert!(types.contains(acme::DeviceType::CPU));
             println!("{:?}: {}", device.num_widgets_acme(), shapes.unwrap_err());
         }"#;
     let dependencies = format!(
@@ -203,7 +202,10 @@ fn headers_as_people_save_them_give_the_same_crate() {
     for (name, text) in contents(&scratch.path("CL")) {
         scratch.write(
             &format!("mes en-têtes/CL/{}", name.display()),
-            &format!("\u{FEFF}{}", text.replace('\n', "\r\n")),
+            &format!(
+                "\u{FEFF}{}",
+                text.replace('\n', if name.ends_with("cl_ext.h") { "\r" } else { "\r\n" })
+            ),
         );
     }
     for folder in ["mes en-têtes", "mes en-têtes/CL"] {
@@ -244,4 +246,17 @@ fn a_built_in_row_that_cannot_be_resolved_is_a_warning_and_fails_strict() {
     let warning = "CL_SEMAPHORE_PAYLOAD_KHR gives bytes, because the type `cl_semaphore_payload_khr` is neither";
     assert!(errors(&scratch.run("generate --headers . --out out")).contains(warning));
     fails(scratch.run("generate --headers . --out out --strict"), &[warning]);
+}
+
+#[test]
+fn every_status_code_says_what_causes_it() {
+    let statuses =
+        std::fs::read_to_string(root().join("cl-enums/src/generated/status.rs")).unwrap();
+    let undescribed =
+        statuses.split("\n\n").filter(|item| item.trim_start().starts_with("/// `CL_"));
+    assert_eq!(Vec::from_iter(undescribed), [""; 0]);
+    assert!(
+        statuses.contains("/// The program has no kernel of that name.")
+            && !statuses.contains("/intel/)")
+    );
 }

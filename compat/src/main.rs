@@ -119,6 +119,8 @@ fn items<'a>(
         let api = public_api::Builder::from_rustdoc_json(json).omit_blanket_impls(true).build()?;
         items.extend(api.items().map(|item| without_foreign_modules(&item.to_string(), &own)));
     }
+    // Gaining an auto trait breaks nobody.
+    items.retain(|item| !item.contains(" !core::"));
     // Only unstable Rust can name these auto traits.
     items.retain(|item| {
         !["Freeze for", "UnsafeUnpin for"].iter().any(|unstable| item.contains(unstable))

@@ -2,6 +2,7 @@
 
 #![allow(non_upper_case_globals, clippy::approx_constant)]
 
+#[allow(unused_imports)]
 use super::*;
 
 /// `CL_A`. Since OpenCL 1.0.
@@ -41,6 +42,8 @@ pub const CL_ACCELERATOR_TYPE_INTEL: cl_accelerator_info_intel = 0x4093;
 /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_motion_estimation.txt)
 pub const CL_ACCELERATOR_TYPE_MOTION_ESTIMATION_INTEL: cl_accelerator_type_intel = 0;
 
+/// The context does not support the accelerator type.
+///
 /// `CL_ACCELERATOR_TYPE_NOT_SUPPORTED_INTEL`. With `cl_intel_accelerator`.
 /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_accelerator.txt)
 pub const CL_ACCELERATOR_TYPE_NOT_SUPPORTED_INTEL: cl_int = -1097;
@@ -238,6 +241,8 @@ pub const CL_BUILD_IN_PROGRESS: cl_build_status = -3;
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_BUILD_NONE)
 pub const CL_BUILD_NONE: cl_build_status = -1;
 
+/// The program did not build; the build log has the errors.
+///
 /// `CL_BUILD_PROGRAM_FAILURE`. Since OpenCL 1.0.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_BUILD_PROGRAM_FAILURE)
 pub const CL_BUILD_PROGRAM_FAILURE: cl_int = -11;
@@ -246,6 +251,8 @@ pub const CL_BUILD_PROGRAM_FAILURE: cl_int = -11;
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_BUILD_SUCCESS)
 pub const CL_BUILD_SUCCESS: cl_build_status = 0;
 
+/// The command was cancelled.
+///
 /// `CL_CANCELLED_IMG`. With `cl_img_cancel_command`.
 /// [Specification](https://github.com/KhronosGroup/OpenCL-Docs/blob/main/extensions/cl_img_cancel_command.asciidoc)
 pub const CL_CANCELLED_IMG: cl_int = -1126;
@@ -642,6 +649,8 @@ pub const CL_COMMAND_SVM_UNMAP_ARM: cl_command_type = 0x40BE;
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_COMMAND_TASK)
 pub const CL_COMMAND_TASK: cl_command_type = 0x11F1;
 
+/// The kernel ended itself and reported a failure.
+///
 /// `CL_COMMAND_TERMINATED_ITSELF_WITH_FAILURE_ARM`. With
 /// `cl_arm_controlled_kernel_termination`.
 /// [Specification](https://registry.khronos.org/OpenCL/extensions/arm/cl_arm_controlled_kernel_termination.html)
@@ -689,10 +698,14 @@ pub const CL_COMMAND_WRITE_HOST_PIPE_INTEL: cl_command_type = 0x4215;
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_COMMAND_WRITE_IMAGE)
 pub const CL_COMMAND_WRITE_IMAGE: cl_command_type = 0x11F7;
 
+/// The device has no compiler, so it cannot build from source or IL.
+///
 /// `CL_COMPILER_NOT_AVAILABLE`. Since OpenCL 1.0.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_COMPILER_NOT_AVAILABLE)
 pub const CL_COMPILER_NOT_AVAILABLE: cl_int = -3;
 
+/// The program did not compile; the build log has the errors.
+///
 /// `CL_COMPILE_PROGRAM_FAILURE`. Since OpenCL 1.2.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_COMPILE_PROGRAM_FAILURE)
 pub const CL_COMPILE_PROGRAM_FAILURE: cl_int = -15;
@@ -823,6 +836,8 @@ pub const CL_CONTEXT_SAFETY_PROPERTIES_IMG: cl_context_properties = 0x40D9;
 /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_driver_diagnostics.txt)
 pub const CL_CONTEXT_SHOW_DIAGNOSTICS_INTEL: cl_context_properties = 0x4106;
 
+/// The context has been terminated.
+///
 /// `CL_CONTEXT_TERMINATED_KHR`. With `cl_khr_terminate_context`.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_CONTEXT_TERMINATED_KHR)
 pub const CL_CONTEXT_TERMINATED_KHR: cl_int = -1121;
@@ -854,10 +869,14 @@ pub const CL_D3D10_DEVICE_KHR: cl_d3d10_device_source_khr = 0x4010;
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_D3D10_DXGI_ADAPTER_KHR)
 pub const CL_D3D10_DXGI_ADAPTER_KHR: cl_d3d10_device_source_khr = 0x4011;
 
+/// The Direct3D 10 resource has been acquired already.
+///
 /// `CL_D3D10_RESOURCE_ALREADY_ACQUIRED_KHR`. With `cl_khr_d3d10_sharing`.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_D3D10_RESOURCE_ALREADY_ACQUIRED_KHR)
 pub const CL_D3D10_RESOURCE_ALREADY_ACQUIRED_KHR: cl_int = -1004;
 
+/// The Direct3D 10 resource has not been acquired.
+///
 /// `CL_D3D10_RESOURCE_NOT_ACQUIRED_KHR`. With `cl_khr_d3d10_sharing`.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_D3D10_RESOURCE_NOT_ACQUIRED_KHR)
 pub const CL_D3D10_RESOURCE_NOT_ACQUIRED_KHR: cl_int = -1005;
@@ -870,10 +889,14 @@ pub const CL_D3D11_DEVICE_KHR: cl_d3d11_device_source_khr = 0x4019;
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_D3D11_DXGI_ADAPTER_KHR)
 pub const CL_D3D11_DXGI_ADAPTER_KHR: cl_d3d11_device_source_khr = 0x401A;
 
+/// The Direct3D 11 resource has been acquired already.
+///
 /// `CL_D3D11_RESOURCE_ALREADY_ACQUIRED_KHR`. With `cl_khr_d3d11_sharing`.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_D3D11_RESOURCE_ALREADY_ACQUIRED_KHR)
 pub const CL_D3D11_RESOURCE_ALREADY_ACQUIRED_KHR: cl_int = -1008;
 
+/// The Direct3D 11 resource has not been acquired.
+///
 /// `CL_D3D11_RESOURCE_NOT_ACQUIRED_KHR`. With `cl_khr_d3d11_sharing`.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_D3D11_RESOURCE_NOT_ACQUIRED_KHR)
 pub const CL_D3D11_RESOURCE_NOT_ACQUIRED_KHR: cl_int = -1009;
@@ -1938,10 +1961,14 @@ pub const CL_DEVICE_NODE_MASK_KHR: cl_device_info = 0x106E;
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_NON_UNIFORM_WORK_GROUP_SUPPORT)
 pub const CL_DEVICE_NON_UNIFORM_WORK_GROUP_SUPPORT: cl_device_info = 0x1065;
 
+/// The device exists, but cannot be used at present.
+///
 /// `CL_DEVICE_NOT_AVAILABLE`. Since OpenCL 1.0.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_NOT_AVAILABLE)
 pub const CL_DEVICE_NOT_AVAILABLE: cl_int = -2;
 
+/// The platform has no device of the requested type.
+///
 /// `CL_DEVICE_NOT_FOUND`. Since OpenCL 1.0.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_NOT_FOUND)
 pub const CL_DEVICE_NOT_FOUND: cl_int = -1;
@@ -2077,10 +2104,14 @@ pub const CL_DEVICE_PARTITION_EQUALLY: cl_device_partition_property = 0x1086;
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_PARTITION_EQUALLY_EXT)
 pub const CL_DEVICE_PARTITION_EQUALLY_EXT: cl_device_partition_property_ext = 0x4050;
 
+/// The partition scheme is supported, but the device could not be split that way.
+///
 /// `CL_DEVICE_PARTITION_FAILED`. Since OpenCL 1.2.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_PARTITION_FAILED)
 pub const CL_DEVICE_PARTITION_FAILED: cl_int = -18;
 
+/// The device could not be split that way.
+///
 /// `CL_DEVICE_PARTITION_FAILED_EXT`. With `cl_ext_device_fission`.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_PARTITION_FAILED_EXT)
 pub const CL_DEVICE_PARTITION_FAILED_EXT: cl_int = -1057;
@@ -2731,18 +2762,26 @@ pub const CL_DRIVER_UUID_KHR: cl_device_info = 0x106B;
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DRIVER_VERSION)
 pub const CL_DRIVER_VERSION: cl_device_info = 0x102D;
 
+/// The media surface has been acquired already.
+///
 /// `CL_DX9_MEDIA_SURFACE_ALREADY_ACQUIRED_KHR`. With `cl_khr_dx9_media_sharing`.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DX9_MEDIA_SURFACE_ALREADY_ACQUIRED_KHR)
 pub const CL_DX9_MEDIA_SURFACE_ALREADY_ACQUIRED_KHR: cl_int = -1012;
 
+/// The media surface has not been acquired.
+///
 /// `CL_DX9_MEDIA_SURFACE_NOT_ACQUIRED_KHR`. With `cl_khr_dx9_media_sharing`.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DX9_MEDIA_SURFACE_NOT_ACQUIRED_KHR)
 pub const CL_DX9_MEDIA_SURFACE_NOT_ACQUIRED_KHR: cl_int = -1013;
 
+/// The Direct3D 9 resource has been acquired already.
+///
 /// `CL_DX9_RESOURCE_ALREADY_ACQUIRED_INTEL`. With `cl_intel_dx9_media_sharing`.
 /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_dx9_media_sharing.txt)
 pub const CL_DX9_RESOURCE_ALREADY_ACQUIRED_INTEL: cl_int = -1012;
 
+/// The Direct3D 9 resource has not been acquired.
+///
 /// `CL_DX9_RESOURCE_NOT_ACQUIRED_INTEL`. With `cl_intel_dx9_media_sharing`.
 /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_dx9_media_sharing.txt)
 pub const CL_DX9_RESOURCE_NOT_ACQUIRED_INTEL: cl_int = -1013;
@@ -2751,10 +2790,15 @@ pub const CL_DX9_RESOURCE_NOT_ACQUIRED_INTEL: cl_int = -1013;
 /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_dx9_media_sharing.txt)
 pub const CL_DXVA_DEVICE_INTEL: cl_dx9_device_source_intel = 0x4071;
 
+/// The command completed, and a memory error was corrected meanwhile. This is not a
+/// failure.
+///
 /// `CL_ECC_RECOVERED_IMG`. With `cl_img_safety_mechanisms`.
 /// [Specification](https://github.com/KhronosGroup/OpenCL-Docs/blob/main/extensions/cl_img_safety_mechanisms.asciidoc)
 pub const CL_ECC_RECOVERED_IMG: cl_int = 0x40DD;
 
+/// A memory error occurred while the command ran, and could not be corrected.
+///
 /// `CL_ECC_UNRECOVERED_IMG`. With `cl_img_safety_mechanisms`.
 /// [Specification](https://github.com/KhronosGroup/OpenCL-Docs/blob/main/extensions/cl_img_safety_mechanisms.asciidoc)
 pub const CL_ECC_UNRECOVERED_IMG: cl_int = -1130;
@@ -2763,6 +2807,8 @@ pub const CL_ECC_UNRECOVERED_IMG: cl_int = -1130;
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_EGL_DISPLAY_KHR)
 pub const CL_EGL_DISPLAY_KHR: cl_context_properties = 0x2009;
 
+/// The EGL image has not been acquired.
+///
 /// `CL_EGL_RESOURCE_NOT_ACQUIRED_KHR`. With `cl_khr_egl_image`.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_EGL_RESOURCE_NOT_ACQUIRED_KHR)
 pub const CL_EGL_RESOURCE_NOT_ACQUIRED_KHR: cl_int = -1092;
@@ -2818,6 +2864,8 @@ pub const CL_EXEC_KERNEL: cl_device_exec_capabilities = 1;
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_EXEC_NATIVE_KERNEL)
 pub const CL_EXEC_NATIVE_KERNEL: cl_device_exec_capabilities = 2;
 
+/// A command that the call waited for has failed.
+///
 /// `CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST`. Since OpenCL 1.1.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST)
 pub const CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST: cl_int = -14;
@@ -3021,6 +3069,8 @@ pub const CL_FP_ROUND_TO_ZERO: cl_device_fp_config = 8;
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_FP_SOFT_FLOAT)
 pub const CL_FP_SOFT_FLOAT: cl_device_fp_config = 64;
 
+/// Another fault occurred while the command ran.
+///
 /// `CL_GENERAL_FAULT_IMG`. With `cl_img_safety_mechanisms`.
 /// [Specification](https://github.com/KhronosGroup/OpenCL-Docs/blob/main/extensions/cl_img_safety_mechanisms.asciidoc)
 pub const CL_GENERAL_FAULT_IMG: cl_int = -1129;
@@ -3087,6 +3137,8 @@ pub const CL_GL_OBJECT_TEXTURE_BUFFER: cl_gl_object_type = 0x2011;
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_GL_TEXTURE_TARGET)
 pub const CL_GL_TEXTURE_TARGET: cl_gl_texture_info = 0x2004;
 
+/// The gralloc allocation has not been acquired.
+///
 /// `CL_GRALLOC_RESOURCE_NOT_ACQUIRED_IMG`. With `cl_img_use_gralloc_ptr`.
 /// [Specification](https://registry.khronos.org/OpenCL/extensions/img/cl_img_use_gralloc_ptr.html)
 pub const CL_GRALLOC_RESOURCE_NOT_ACQUIRED_IMG: cl_int = 0x40D4;
@@ -3237,10 +3289,14 @@ pub const CL_IMAGE_ELEMENT_SIZE: cl_image_info = 0x1111;
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_IMAGE_FORMAT)
 pub const CL_IMAGE_FORMAT: cl_image_info = 0x1110;
 
+/// The source and destination images have different formats.
+///
 /// `CL_IMAGE_FORMAT_MISMATCH`. Since OpenCL 1.0.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_IMAGE_FORMAT_MISMATCH)
 pub const CL_IMAGE_FORMAT_MISMATCH: cl_int = -9;
 
+/// The device does not support the image format for this use.
+///
 /// `CL_IMAGE_FORMAT_NOT_SUPPORTED`. Since OpenCL 1.0.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_IMAGE_FORMAT_NOT_SUPPORTED)
 pub const CL_IMAGE_FORMAT_NOT_SUPPORTED: cl_int = -10;
@@ -3443,6 +3499,8 @@ pub const CL_IMPORT_TYPE_HOST_ARM: isize = 0x40B3;
 /// [Specification](https://registry.khronos.org/OpenCL/extensions/arm/cl_arm_import_memory.txt)
 pub const CL_IMPORT_TYPE_PROTECTED_ARM: cl_import_properties_arm = 0x40B5;
 
+/// The queue's properties or device do not suit the command buffer.
+///
 /// `CL_INCOMPATIBLE_COMMAND_QUEUE_KHR`. With `cl_khr_command_buffer`. Provisional: it may
 /// change or go.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_INCOMPATIBLE_COMMAND_QUEUE_KHR)
@@ -3750,264 +3808,396 @@ pub const CL_INT_MAX: i32 = 0x7FFFFFFF;
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_INT_MIN)
 pub const CL_INT_MIN: i32 = -2147483648;
 
+/// The accelerator's descriptor is not valid.
+///
 /// `CL_INVALID_ACCELERATOR_DESCRIPTOR_INTEL`. With `cl_intel_accelerator`.
 /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_accelerator.txt)
 pub const CL_INVALID_ACCELERATOR_DESCRIPTOR_INTEL: cl_int = -1096;
 
+/// The handle is not an accelerator.
+///
 /// `CL_INVALID_ACCELERATOR_INTEL`. With `cl_intel_accelerator`.
 /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_accelerator.txt)
 pub const CL_INVALID_ACCELERATOR_INTEL: cl_int = -1094;
 
+/// The accelerator type is unknown.
+///
 /// `CL_INVALID_ACCELERATOR_TYPE_INTEL`. With `cl_intel_accelerator`.
 /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_accelerator.txt)
 pub const CL_INVALID_ACCELERATOR_TYPE_INTEL: cl_int = -1095;
 
+/// The kernel has no argument at that index.
+///
 /// `CL_INVALID_ARG_INDEX`. Since OpenCL 1.0.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_INVALID_ARG_INDEX)
 pub const CL_INVALID_ARG_INDEX: cl_int = -49;
 
+/// The size differs from that of the argument's type, or is zero for a `local` argument.
+///
 /// `CL_INVALID_ARG_SIZE`. Since OpenCL 1.0.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_INVALID_ARG_SIZE)
 pub const CL_INVALID_ARG_SIZE: cl_int = -51;
 
+/// The value does not suit the argument, such as a pointer for a `local` argument.
+///
 /// `CL_INVALID_ARG_VALUE`. Since OpenCL 1.0.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_INVALID_ARG_VALUE)
 pub const CL_INVALID_ARG_VALUE: cl_int = -50;
 
+/// The program binary is not valid for the device.
+///
 /// `CL_INVALID_BINARY`. Since OpenCL 1.0.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_INVALID_BINARY)
 pub const CL_INVALID_BINARY: cl_int = -42;
 
+/// The size is zero, or exceeds `CL_DEVICE_MAX_MEM_ALLOC_SIZE`.
+///
 /// `CL_INVALID_BUFFER_SIZE`. Since OpenCL 1.0.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_INVALID_BUFFER_SIZE)
 pub const CL_INVALID_BUFFER_SIZE: cl_int = -61;
 
+/// The build options are not valid.
+///
 /// `CL_INVALID_BUILD_OPTIONS`. Since OpenCL 1.0.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_INVALID_BUILD_OPTIONS)
 pub const CL_INVALID_BUILD_OPTIONS: cl_int = -43;
 
+/// The handle is not a command buffer.
+///
 /// `CL_INVALID_COMMAND_BUFFER_KHR`. With `cl_khr_command_buffer`. Provisional: it may
 /// change or go.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_INVALID_COMMAND_BUFFER_KHR)
 #[cfg(feature = "beta")]
 pub const CL_INVALID_COMMAND_BUFFER_KHR: cl_int = -1138;
 
+/// The handle is not a command queue of the required kind.
+///
 /// `CL_INVALID_COMMAND_QUEUE`. Since OpenCL 1.0.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_INVALID_COMMAND_QUEUE)
 pub const CL_INVALID_COMMAND_QUEUE: cl_int = -36;
 
+/// The compiler options are not valid.
+///
 /// `CL_INVALID_COMPILER_OPTIONS`. Since OpenCL 1.2.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_INVALID_COMPILER_OPTIONS)
 pub const CL_INVALID_COMPILER_OPTIONS: cl_int = -66;
 
+/// The handle is not a context, or the call's objects belong to different contexts.
+///
 /// `CL_INVALID_CONTEXT`. Since OpenCL 1.0.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_INVALID_CONTEXT)
 pub const CL_INVALID_CONTEXT: cl_int = -34;
 
+/// The Direct3D 10 device is not valid, or cannot share with the context's devices.
+///
 /// `CL_INVALID_D3D10_DEVICE_KHR`. With `cl_khr_d3d10_sharing`.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_INVALID_D3D10_DEVICE_KHR)
 pub const CL_INVALID_D3D10_DEVICE_KHR: cl_int = -1002;
 
+/// The Direct3D 10 resource is not valid, or cannot be shared.
+///
 /// `CL_INVALID_D3D10_RESOURCE_KHR`. With `cl_khr_d3d10_sharing`.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_INVALID_D3D10_RESOURCE_KHR)
 pub const CL_INVALID_D3D10_RESOURCE_KHR: cl_int = -1003;
 
+/// The Direct3D 11 device is not valid, or cannot share with the context's devices.
+///
 /// `CL_INVALID_D3D11_DEVICE_KHR`. With `cl_khr_d3d11_sharing`.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_INVALID_D3D11_DEVICE_KHR)
 pub const CL_INVALID_D3D11_DEVICE_KHR: cl_int = -1006;
 
+/// The Direct3D 11 resource is not valid, or cannot be shared.
+///
 /// `CL_INVALID_D3D11_RESOURCE_KHR`. With `cl_khr_d3d11_sharing`.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_INVALID_D3D11_RESOURCE_KHR)
 pub const CL_INVALID_D3D11_RESOURCE_KHR: cl_int = -1007;
 
+/// The handle is not a device, or the device does not belong to the context or program.
+///
 /// `CL_INVALID_DEVICE`. Since OpenCL 1.0.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_INVALID_DEVICE)
 pub const CL_INVALID_DEVICE: cl_int = -33;
 
+/// The partition asks for more sub-devices or compute units than the device has.
+///
 /// `CL_INVALID_DEVICE_PARTITION_COUNT`. Since OpenCL 1.2.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_INVALID_DEVICE_PARTITION_COUNT)
 pub const CL_INVALID_DEVICE_PARTITION_COUNT: cl_int = -68;
 
+/// A `queue_t` argument is not a device-side queue.
+///
 /// `CL_INVALID_DEVICE_QUEUE`. Since OpenCL 2.0.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_INVALID_DEVICE_QUEUE)
 pub const CL_INVALID_DEVICE_QUEUE: cl_int = -70;
 
+/// The device type is not a valid combination of flags.
+///
 /// `CL_INVALID_DEVICE_TYPE`. Since OpenCL 1.0.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_INVALID_DEVICE_TYPE)
 pub const CL_INVALID_DEVICE_TYPE: cl_int = -31;
 
+/// The Direct3D 9 device is not valid, or cannot share with the context's devices.
+///
 /// `CL_INVALID_DX9_DEVICE_INTEL`. With `cl_intel_dx9_media_sharing`.
 /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_dx9_media_sharing.txt)
 pub const CL_INVALID_DX9_DEVICE_INTEL: cl_int = -1010;
 
+/// The media adapter is not valid, or cannot share with the context's devices.
+///
 /// `CL_INVALID_DX9_MEDIA_ADAPTER_KHR`. With `cl_khr_dx9_media_sharing`.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_INVALID_DX9_MEDIA_ADAPTER_KHR)
 pub const CL_INVALID_DX9_MEDIA_ADAPTER_KHR: cl_int = -1010;
 
+/// The media surface is not valid, or cannot be shared.
+///
 /// `CL_INVALID_DX9_MEDIA_SURFACE_KHR`. With `cl_khr_dx9_media_sharing`.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_INVALID_DX9_MEDIA_SURFACE_KHR)
 pub const CL_INVALID_DX9_MEDIA_SURFACE_KHR: cl_int = -1011;
 
+/// The Direct3D 9 resource is not valid, or cannot be shared.
+///
 /// `CL_INVALID_DX9_RESOURCE_INTEL`. With `cl_intel_dx9_media_sharing`.
 /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_dx9_media_sharing.txt)
 pub const CL_INVALID_DX9_RESOURCE_INTEL: cl_int = -1011;
 
+/// The EGL object is not valid, or the memory object was not created from one.
+///
 /// `CL_INVALID_EGL_OBJECT_KHR`. With `cl_khr_egl_image`.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_INVALID_EGL_OBJECT_KHR)
 pub const CL_INVALID_EGL_OBJECT_KHR: cl_int = -1093;
 
+/// The handle is not an event of the required kind.
+///
 /// `CL_INVALID_EVENT`. Since OpenCL 1.0.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_INVALID_EVENT)
 pub const CL_INVALID_EVENT: cl_int = -58;
 
+/// The wait list holds something that is not an event, or its count and pointer disagree.
+///
 /// `CL_INVALID_EVENT_WAIT_LIST`. Since OpenCL 1.0.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_INVALID_EVENT_WAIT_LIST)
 pub const CL_INVALID_EVENT_WAIT_LIST: cl_int = -57;
 
+/// The global offset plus the global size overflows the device's `size_t`.
+///
 /// `CL_INVALID_GLOBAL_OFFSET`. Since OpenCL 1.0.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_INVALID_GLOBAL_OFFSET)
 pub const CL_INVALID_GLOBAL_OFFSET: cl_int = -56;
 
+/// The global size overflows the device's `size_t`, or is zero before OpenCL 2.1.
+///
 /// `CL_INVALID_GLOBAL_WORK_SIZE`. Since OpenCL 1.0.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_INVALID_GLOBAL_WORK_SIZE)
 pub const CL_INVALID_GLOBAL_WORK_SIZE: cl_int = -63;
 
+/// The OpenGL object is of the wrong kind or has no storage, or the memory object has no
+/// OpenGL object.
+///
 /// `CL_INVALID_GL_OBJECT`. Since OpenCL 1.0.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_INVALID_GL_OBJECT)
 pub const CL_INVALID_GL_OBJECT: cl_int = -60;
 
+/// The OpenGL context or share group in the properties is not valid.
+///
 /// `CL_INVALID_GL_SHAREGROUP_REFERENCE_KHR`. With `cl_khr_gl_sharing`.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_INVALID_GL_SHAREGROUP_REFERENCE_KHR)
 pub const CL_INVALID_GL_SHAREGROUP_REFERENCE_KHR: cl_int = -1000;
 
+/// The gralloc allocation is not valid.
+///
 /// `CL_INVALID_GRALLOC_OBJECT_IMG`. With `cl_img_use_gralloc_ptr`.
 /// [Specification](https://registry.khronos.org/OpenCL/extensions/img/cl_img_use_gralloc_ptr.html)
 pub const CL_INVALID_GRALLOC_OBJECT_IMG: cl_int = 0x40D5;
 
+/// The host pointer is null though the flags need one, or set though they do not.
+///
 /// `CL_INVALID_HOST_PTR`. Since OpenCL 1.0.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_INVALID_HOST_PTR)
 pub const CL_INVALID_HOST_PTR: cl_int = -37;
 
+/// The image description is null or not valid.
+///
 /// `CL_INVALID_IMAGE_DESCRIPTOR`. Since OpenCL 1.2.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_INVALID_IMAGE_DESCRIPTOR)
 pub const CL_INVALID_IMAGE_DESCRIPTOR: cl_int = -65;
 
+/// The image format is null, or not a valid pair of channel order and type.
+///
 /// `CL_INVALID_IMAGE_FORMAT_DESCRIPTOR`. Since OpenCL 1.0.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_INVALID_IMAGE_FORMAT_DESCRIPTOR)
 pub const CL_INVALID_IMAGE_FORMAT_DESCRIPTOR: cl_int = -39;
 
+/// The image's dimensions or pitches exceed the device's limits.
+///
 /// `CL_INVALID_IMAGE_SIZE`. Since OpenCL 1.0.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_INVALID_IMAGE_SIZE)
 pub const CL_INVALID_IMAGE_SIZE: cl_int = -40;
 
+/// The handle is not a kernel.
+///
 /// `CL_INVALID_KERNEL`. Since OpenCL 1.0.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_INVALID_KERNEL)
 pub const CL_INVALID_KERNEL: cl_int = -48;
 
+/// Not all of the kernel's arguments have been set.
+///
 /// `CL_INVALID_KERNEL_ARGS`. Since OpenCL 1.0.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_INVALID_KERNEL_ARGS)
 pub const CL_INVALID_KERNEL_ARGS: cl_int = -52;
 
+/// The kernel's signature differs between the program's devices.
+///
 /// `CL_INVALID_KERNEL_DEFINITION`. Since OpenCL 1.0.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_INVALID_KERNEL_DEFINITION)
 pub const CL_INVALID_KERNEL_DEFINITION: cl_int = -47;
 
+/// The program has no kernel of that name.
+///
 /// `CL_INVALID_KERNEL_NAME`. Since OpenCL 1.0.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_INVALID_KERNEL_NAME)
 pub const CL_INVALID_KERNEL_NAME: cl_int = -46;
 
+/// The linker options are not valid.
+///
 /// `CL_INVALID_LINKER_OPTIONS`. Since OpenCL 1.2.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_INVALID_LINKER_OPTIONS)
 pub const CL_INVALID_LINKER_OPTIONS: cl_int = -67;
 
+/// The handle is not a memory object of the required kind.
+///
 /// `CL_INVALID_MEM_OBJECT`. Since OpenCL 1.0.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_INVALID_MEM_OBJECT)
 pub const CL_INVALID_MEM_OBJECT: cl_int = -38;
 
+/// The mipmap level is outside the levels that the texture or image has.
+///
 /// `CL_INVALID_MIP_LEVEL`. Since OpenCL 1.0.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_INVALID_MIP_LEVEL)
 pub const CL_INVALID_MIP_LEVEL: cl_int = -62;
 
+/// The handle is not a mutable command of this command buffer.
+///
 /// `CL_INVALID_MUTABLE_COMMAND_KHR`. With `cl_khr_command_buffer_mutable_dispatch`.
 /// Provisional: it may change or go.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_INVALID_MUTABLE_COMMAND_KHR)
 #[cfg(feature = "beta")]
 pub const CL_INVALID_MUTABLE_COMMAND_KHR: cl_int = -1141;
 
+/// The object's state or the device's features do not allow the call.
+///
 /// `CL_INVALID_OPERATION`. Since OpenCL 1.0.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_INVALID_OPERATION)
 pub const CL_INVALID_OPERATION: cl_int = -59;
 
+/// The partition asks for more compute units than the device has.
+///
 /// `CL_INVALID_PARTITION_COUNT_EXT`. With `cl_ext_device_fission`.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_INVALID_PARTITION_COUNT_EXT)
 pub const CL_INVALID_PARTITION_COUNT_EXT: cl_int = -1058;
 
+/// The partition names a compute unit that does not exist, or names one twice.
+///
 /// `CL_INVALID_PARTITION_NAME_EXT`. With `cl_ext_device_fission`.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_INVALID_PARTITION_NAME_EXT)
 pub const CL_INVALID_PARTITION_NAME_EXT: cl_int = -1059;
 
+/// The packet size or the number of packets is zero, or the packet size exceeds the
+/// device's limit.
+///
 /// `CL_INVALID_PIPE_SIZE`. Since OpenCL 2.0.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_INVALID_PIPE_SIZE)
 pub const CL_INVALID_PIPE_SIZE: cl_int = -69;
 
+/// The handle is not a platform.
+///
 /// `CL_INVALID_PLATFORM`. Since OpenCL 1.0.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_INVALID_PLATFORM)
 pub const CL_INVALID_PLATFORM: cl_int = -32;
 
+/// The handle is not a program.
+///
 /// `CL_INVALID_PROGRAM`. Since OpenCL 1.0.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_INVALID_PROGRAM)
 pub const CL_INVALID_PROGRAM: cl_int = -44;
 
+/// The program has not been built successfully for the device.
+///
 /// `CL_INVALID_PROGRAM_EXECUTABLE`. Since OpenCL 1.0.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_INVALID_PROGRAM_EXECUTABLE)
 pub const CL_INVALID_PROGRAM_EXECUTABLE: cl_int = -45;
 
+/// A property is unknown, is given twice, or has an invalid value.
+///
 /// `CL_INVALID_PROPERTY`. Since OpenCL 1.1.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_INVALID_PROPERTY)
 pub const CL_INVALID_PROPERTY: cl_int = -64;
 
+/// The queue properties are valid, but the device does not support them.
+///
 /// `CL_INVALID_QUEUE_PROPERTIES`. Since OpenCL 1.0.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_INVALID_QUEUE_PROPERTIES)
 pub const CL_INVALID_QUEUE_PROPERTIES: cl_int = -35;
 
+/// The handle is not a sampler.
+///
 /// `CL_INVALID_SAMPLER`. Since OpenCL 1.0.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_INVALID_SAMPLER)
 pub const CL_INVALID_SAMPLER: cl_int = -41;
 
+/// The handle is not a semaphore.
+///
 /// `CL_INVALID_SEMAPHORE_KHR`. With `cl_khr_semaphore`.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_INVALID_SEMAPHORE_KHR)
 pub const CL_INVALID_SEMAPHORE_KHR: cl_int = -1142;
 
+/// The program has no specialization constant with that ID.
+///
 /// `CL_INVALID_SPEC_ID`. Since OpenCL 2.2.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_INVALID_SPEC_ID)
 pub const CL_INVALID_SPEC_ID: cl_int = -71;
 
+/// The list holds an invalid sync point, or its count and pointer disagree.
+///
 /// `CL_INVALID_SYNC_POINT_WAIT_LIST_KHR`. With `cl_khr_command_buffer`. Provisional: it
 /// may change or go.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_INVALID_SYNC_POINT_WAIT_LIST_KHR)
 #[cfg(feature = "beta")]
 pub const CL_INVALID_SYNC_POINT_WAIT_LIST_KHR: cl_int = -1139;
 
+/// An argument is out of range, such as an unknown query, an unknown flag or a buffer that
+/// is too small.
+///
 /// `CL_INVALID_VALUE`. Since OpenCL 1.0.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_INVALID_VALUE)
 pub const CL_INVALID_VALUE: cl_int = -30;
 
+/// The VA-API display is not valid, or cannot share with the context's devices.
+///
 /// `CL_INVALID_VA_API_MEDIA_ADAPTER_INTEL`. With `cl_intel_va_api_media_sharing`.
 /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_va_api_media_sharing.txt)
 pub const CL_INVALID_VA_API_MEDIA_ADAPTER_INTEL: cl_int = -1098;
 
+/// The VA-API surface is not valid, or cannot be shared.
+///
 /// `CL_INVALID_VA_API_MEDIA_SURFACE_INTEL`. With `cl_intel_va_api_media_sharing`.
 /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_va_api_media_sharing.txt)
 pub const CL_INVALID_VA_API_MEDIA_SURFACE_INTEL: cl_int = -1099;
 
+/// The number of dimensions is zero, or more than the device supports.
+///
 /// `CL_INVALID_WORK_DIMENSION`. Since OpenCL 1.0.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_INVALID_WORK_DIMENSION)
 pub const CL_INVALID_WORK_DIMENSION: cl_int = -53;
 
+/// The local size is too large for the kernel, differs from its required size, or does not
+/// divide the global size where it must.
+///
 /// `CL_INVALID_WORK_GROUP_SIZE`. Since OpenCL 1.0.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_INVALID_WORK_GROUP_SIZE)
 pub const CL_INVALID_WORK_GROUP_SIZE: cl_int = -54;
 
+/// The local size exceeds `CL_DEVICE_MAX_WORK_ITEM_SIZES` in some dimension.
+///
 /// `CL_INVALID_WORK_ITEM_SIZE`. Since OpenCL 1.0.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_INVALID_WORK_ITEM_SIZE)
 pub const CL_INVALID_WORK_ITEM_SIZE: cl_int = -55;
@@ -4065,6 +4255,8 @@ pub const CL_KERNEL_ARG_ADDRESS_PRIVATE: cl_kernel_arg_address_qualifier = 0x119
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_KERNEL_ARG_ADDRESS_QUALIFIER)
 pub const CL_KERNEL_ARG_ADDRESS_QUALIFIER: cl_kernel_arg_info = 0x1196;
 
+/// The program has no argument info: build it from source with `-cl-kernel-arg-info`.
+///
 /// `CL_KERNEL_ARG_INFO_NOT_AVAILABLE`. Since OpenCL 1.2.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_KERNEL_ARG_INFO_NOT_AVAILABLE)
 pub const CL_KERNEL_ARG_INFO_NOT_AVAILABLE: cl_int = -19;
@@ -4995,10 +5187,14 @@ pub const CL_LAYER_API_VERSION_100: cl_layer_api_version = 0x64;
 /// [Specification](https://github.com/KhronosGroup/OpenCL-Docs/blob/main/extensions/cl_loader_layers.asciidoc)
 pub const CL_LAYER_NAME: cl_layer_info = 0x4241;
 
+/// The device has no linker.
+///
 /// `CL_LINKER_NOT_AVAILABLE`. Since OpenCL 1.2.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_LINKER_NOT_AVAILABLE)
 pub const CL_LINKER_NOT_AVAILABLE: cl_int = -16;
 
+/// The programs did not link; the build log has the errors.
+///
 /// `CL_LINK_PROGRAM_FAILURE`. Since OpenCL 1.2.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_LINK_PROGRAM_FAILURE)
 pub const CL_LINK_PROGRAM_FAILURE: cl_int = -17;
@@ -5035,6 +5231,8 @@ pub const CL_LONG_MIN: i64 = -9223372036854775808;
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_LUMINANCE)
 pub const CL_LUMINANCE: cl_channel_order = 0x10B9;
 
+/// The region could not be mapped into the host's address space.
+///
 /// `CL_MAP_FAILURE`. Since OpenCL 1.0.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_MAP_FAILURE)
 pub const CL_MAP_FAILURE: cl_int = -12;
@@ -5055,6 +5253,8 @@ pub const CL_MAP_WRITE_INVALIDATE_REGION: cl_map_flags = 4;
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_MAXFLOAT)
 pub const CL_MAXFLOAT: f32 = 3.4028235e38;
 
+/// An argument exceeds the size that the kernel's IL allows with `MaxByteOffset`.
+///
 /// `CL_MAX_SIZE_RESTRICTION_EXCEEDED`. Since OpenCL 2.2.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_MAX_SIZE_RESTRICTION_EXCEEDED)
 pub const CL_MAX_SIZE_RESTRICTION_EXCEEDED: cl_int = -72;
@@ -5172,6 +5372,8 @@ pub const CL_MEM_CONTEXT: cl_mem_info = 0x1106;
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_MEM_COPY_HOST_PTR)
 pub const CL_MEM_COPY_HOST_PTR: cl_mem_flags = 32;
 
+/// The source and destination of a copy overlap.
+///
 /// `CL_MEM_COPY_OVERLAP`. Since OpenCL 1.0.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_MEM_COPY_OVERLAP)
 pub const CL_MEM_COPY_OVERLAP: cl_int = -8;
@@ -5310,6 +5512,9 @@ pub const CL_MEM_MAP_COUNT: cl_mem_info = 0x1104;
 /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_planar_yuv.html)
 pub const CL_MEM_NO_ACCESS_INTEL: cl_mem_flags = 0x1000000;
 
+/// Memory for a buffer, image or pipe could not be allocated; drivers may report this only
+/// at its first use.
+///
 /// `CL_MEM_OBJECT_ALLOCATION_FAILURE`. Since OpenCL 1.0.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_MEM_OBJECT_ALLOCATION_FAILURE)
 pub const CL_MEM_OBJECT_ALLOCATION_FAILURE: cl_int = -4;
@@ -5479,6 +5684,9 @@ pub const CL_MIPMAP_FILTER_ANY_IMG: cl_mipmap_filter_mode_img = 0;
 /// [Specification](https://registry.khronos.org/OpenCL/extensions/img/cl_img_generate_mipmap.html)
 pub const CL_MIPMAP_FILTER_BOX_IMG: cl_mipmap_filter_mode_img = 1;
 
+/// A sub-buffer's origin is not a multiple of the device's
+/// `CL_DEVICE_MEM_BASE_ADDR_ALIGN`.
+///
 /// `CL_MISALIGNED_SUB_BUFFER_OFFSET`. Since OpenCL 1.1.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_MISALIGNED_SUB_BUFFER_OFFSET)
 pub const CL_MISALIGNED_SUB_BUFFER_OFFSET: cl_int = -13;
@@ -5731,14 +5939,21 @@ pub const CL_NV_DEVICE_ATTRIBUTE_QUERY_EXTENSION_NAME: &str = "cl_nv_device_attr
 /// [Specification](https://registry.khronos.org/OpenCL/extensions/nv/cl_nv_device_attribute_query.txt)
 pub const CL_NV_DEVICE_ATTRIBUTE_QUERY_EXTENSION_VERSION: u32 = 0;
 
+/// The driver could not allocate host memory.
+///
 /// `CL_OUT_OF_HOST_MEMORY`. Since OpenCL 1.0.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_OUT_OF_HOST_MEMORY)
 pub const CL_OUT_OF_HOST_MEMORY: cl_int = -6;
 
+/// The device lacks resources such as registers or local memory. Some drivers also report
+/// a kernel's invalid memory access this way.
+///
 /// `CL_OUT_OF_RESOURCES`. Since OpenCL 1.0.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_OUT_OF_RESOURCES)
 pub const CL_OUT_OF_RESOURCES: cl_int = -5;
 
+/// A page fault occurred while the command ran.
+///
 /// `CL_PAGE_FAULT_IMG`. With `cl_img_safety_mechanisms`.
 /// [Specification](https://github.com/KhronosGroup/OpenCL-Docs/blob/main/extensions/cl_img_safety_mechanisms.asciidoc)
 pub const CL_PAGE_FAULT_IMG: cl_int = -1127;
@@ -5826,6 +6041,8 @@ pub const CL_PLATFORM_ICD_SUFFIX_KHR: cl_platform_info = 0x920;
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_PLATFORM_NAME)
 pub const CL_PLATFORM_NAME: cl_platform_info = 0x902;
 
+/// No OpenCL driver is installed, or none could be loaded.
+///
 /// `CL_PLATFORM_NOT_FOUND_KHR`. With `cl_khr_icd`.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_PLATFORM_NOT_FOUND_KHR)
 pub const CL_PLATFORM_NOT_FOUND_KHR: cl_int = -1001;
@@ -5954,6 +6171,8 @@ pub const CL_PROFILING_COMMAND_START: cl_profiling_info = 0x1282;
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_PROFILING_COMMAND_SUBMIT)
 pub const CL_PROFILING_COMMAND_SUBMIT: cl_profiling_info = 0x1281;
 
+/// The queue does not profile, the command is not complete, or the event is a user event.
+///
 /// `CL_PROFILING_INFO_NOT_AVAILABLE`. Since OpenCL 1.0.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_PROFILING_INFO_NOT_AVAILABLE)
 pub const CL_PROFILING_INFO_NOT_AVAILABLE: cl_int = -7;
@@ -6394,6 +6613,8 @@ pub const CL_RUNNING: cl_int = 1;
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_Rx)
 pub const CL_Rx: cl_channel_order = 0x10BA;
 
+/// Work-group protection found an error in the command's execution.
+///
 /// `CL_SAFETY_FAULT_IMG`. With `cl_img_safety_mechanisms`.
 /// [Specification](https://github.com/KhronosGroup/OpenCL-Docs/blob/main/extensions/cl_img_safety_mechanisms.asciidoc)
 pub const CL_SAFETY_FAULT_IMG: cl_int = -1128;
@@ -6604,6 +6825,8 @@ pub const CL_STRUCTURE_TYPE_MUTABLE_DISPATCH_CONFIG_KHR: cl_command_buffer_updat
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_SUBMITTED)
 pub const CL_SUBMITTED: cl_int = 2;
 
+/// The call succeeded.
+///
 /// `CL_SUCCESS`. Since OpenCL 1.0.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_SUCCESS)
 pub const CL_SUCCESS: cl_int = 0;
@@ -6726,10 +6949,14 @@ pub const CL_UYVY_INTEL: cl_channel_order = 0x4077;
 /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_va_api_media_sharing.txt)
 pub const CL_VA_API_DISPLAY_INTEL: cl_va_api_device_source_intel = 0x4094;
 
+/// The VA-API surface has been acquired already.
+///
 /// `CL_VA_API_MEDIA_SURFACE_ALREADY_ACQUIRED_INTEL`. With `cl_intel_va_api_media_sharing`.
 /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_va_api_media_sharing.txt)
 pub const CL_VA_API_MEDIA_SURFACE_ALREADY_ACQUIRED_INTEL: cl_int = -1100;
 
+/// The VA-API surface has not been acquired.
+///
 /// `CL_VA_API_MEDIA_SURFACE_NOT_ACQUIRED_INTEL`. With `cl_intel_va_api_media_sharing`.
 /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_va_api_media_sharing.txt)
 pub const CL_VA_API_MEDIA_SURFACE_NOT_ACQUIRED_INTEL: cl_int = -1101;

@@ -26,6 +26,9 @@ pub(crate) mod missing;
 mod packed_versions;
 mod types;
 
+#[cfg(feature = "extensions")]
+#[cfg(feature = "std")]
+use self::extension::Extension;
 pub use self::constants::*;
 pub use self::error::LoadError;
 pub use self::functions::*;

@@ -2,6 +2,7 @@
 
 #![allow(non_camel_case_types, non_snake_case)]
 
+#[allow(unused_imports)]
 use super::*;
 
 /// The C type `clBuildProgram_fn`. Since OpenCL 1.0.

@@ -8,7 +8,7 @@ use syn::{Attribute, LitStr, Meta, Type};
 use super::{Declarations, Query};
 
 pub(super) fn expand(declarations: &Declarations<'_>) -> TokenStream {
-    let Declarations { input, support, key, accessors, serializes, queries, unknown } =
+    let Declarations { input, support, key, accessors, serializes, displays, queries, unknown } =
         declarations;
     let (name, visibility) = (&input.ident, &input.vis);
     let mut methods = TokenStream::new();
@@ -38,6 +38,16 @@ pub(super) fn expand(declarations: &Declarations<'_>) -> TokenStream {
         " One typed accessor for each query of [`{name}`], on any object that answers their group."
     );
     let serialize = serializes.then(|| quote!(#support::serialize_as_value!(#name);));
+    let display = displays.then(|| {
+        quote! {
+            impl ::core::fmt::Display for #name {
+                #[inline]
+                fn fmt(&self, f: &mut ::core::fmt::Formatter<'_>) -> ::core::fmt::Result {
+                    ::core::fmt::Display::fmt(&#support::ToValue::to_value(self), f)
+                }
+            }
+        }
+    });
     let distinct_ids = distinct_ids(queries);
 
     quote! {
@@ -75,13 +85,7 @@ pub(super) fn expand(declarations: &Declarations<'_>) -> TokenStream {
             }
         }
 
-        impl ::core::fmt::Display for #name {
-            #[inline]
-            fn fmt(&self, f: &mut ::core::fmt::Formatter<'_>) -> ::core::fmt::Result {
-                ::core::fmt::Display::fmt(&#support::ToValue::to_value(self), f)
-            }
-        }
-
+        #display
         #serialize
         #distinct_ids
     }

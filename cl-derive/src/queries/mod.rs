@@ -13,6 +13,7 @@ struct Declarations<'a> {
     accessors: Ident,
     /// On request only: turning a feature on must not clash with the user's own `Serialize`.
     serializes: bool,
+    displays: bool,
     queries: Vec<Query<'a>>,
     /// The variant for undeclared keys, and its type.
     unknown: Option<(&'a Ident, &'a Type)>,

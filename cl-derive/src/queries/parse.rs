@@ -10,13 +10,17 @@ use crate::names::accessor_name;
 
 pub(super) fn parse<'a>(input: &'a DeriveInput, data: &'a DataEnum) -> Result<Declarations<'a>> {
     let (mut key, mut accessors, mut krate) = (None, None, None);
-    let mut serializes = false;
+    let (mut serializes, mut displays) = (false, true);
     read_settings(
         &input.attrs,
-        &["key", "accessors", "serialize", "crate"],
+        &["key", "accessors", "serialize", "no_display", "crate"],
         &mut |name, setting| match name {
             "serialize" => {
                 serializes = true;
+                Ok(())
+            }
+            "no_display" => {
+                displays = false;
                 Ok(())
             }
             "key" => set_once(&mut key, setting),
@@ -33,6 +37,7 @@ pub(super) fn parse<'a>(input: &'a DeriveInput, data: &'a DataEnum) -> Result<De
             missing("name the trait to generate, as in `#[cl(accessors = AcmeDevice)]`")
         })?,
         serializes,
+        displays,
         queries: Vec::new(),
         unknown: None,
     };

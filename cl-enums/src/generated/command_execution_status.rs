@@ -30,6 +30,9 @@ c_enum! {
         #[doc(alias = "CL_QUEUED")]
         Queued = 3,
 
+        /// The command completed, and a memory error was corrected meanwhile. This is not a
+        /// failure.
+        ///
         /// `CL_ECC_RECOVERED_IMG`. With `cl_img_safety_mechanisms`.
         /// [Specification](https://github.com/KhronosGroup/OpenCL-Docs/blob/main/extensions/cl_img_safety_mechanisms.asciidoc)
         #[doc(alias = "CL_ECC_RECOVERED_IMG")]

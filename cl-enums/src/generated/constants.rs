@@ -2,6 +2,7 @@
 
 #![allow(non_upper_case_globals, clippy::approx_constant)]
 
+#[allow(unused_imports)]
 use super::*;
 
 /// `CL_AVC_ME_BIDIR_WEIGHT_HALF_INTEL`. With `cl_intel_device_side_avc_motion_estimation`.

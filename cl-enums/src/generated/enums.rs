@@ -104,7 +104,7 @@ macro_rules! c_enum {
 
             #[inline]
             fn names(self) -> &'static [Name] {
-                name::names_of(NAMES, self.raw() as i64)
+                Name::of_value(NAMES, self.raw() as i64)
             }
         }
 
@@ -155,7 +155,7 @@ macro_rules! c_enum {
         impl core::fmt::Display for $name {
             #[inline]
             fn fmt(&self, f: &mut core::fmt::Formatter<'_>) -> core::fmt::Result {
-                name::write(self.names(), self.raw() as i128, f)
+                Name::write(self.names(), self.raw() as i128, f)
             }
         }
 
@@ -164,7 +164,7 @@ macro_rules! c_enum {
 
             #[inline]
             fn from_str(text: &str) -> Result<Self, ParseError> {
-                match name::parse(NAMES, text).map(<$raw>::try_from) {
+                match Name::parse(NAMES, text).map(<$raw as core::convert::TryFrom<i128>>::try_from) {
                     Some(Ok(raw)) => Ok(Self::from_raw(raw)),
                     _ => Err(ParseError::new(concat!("a name or number of ", stringify!($name)))),
                 }
@@ -181,7 +181,7 @@ macro_rules! c_enum {
 
             #[inline]
             fn from_u64(number: u64) -> Option<Self> {
-                Self::from_i64(number.try_into().ok()?)
+                Self::from_i64(core::convert::TryFrom::try_from(number).ok()?)
             }
         }
 

@@ -57,6 +57,12 @@ macro_rules! c_flags {
                 self.0
             }
 
+            /// The C value, as `bitflags!` calls it.
+            #[inline]
+            pub const fn bits(&self) -> $raw {
+                self.0
+            }
+
             /// Whether no bit is set.
             #[inline]
             pub const fn is_empty(self) -> bool {
@@ -101,7 +107,43 @@ macro_rules! c_flags {
 
         flag_operator!($name, BitOr::bitor, BitOrAssign::bitor_assign, |);
         flag_operator!($name, BitAnd::bitand, BitAndAssign::bitand_assign, &);
+        flag_operator!($name, BitXor::bitxor, BitXorAssign::bitxor_assign, ^);
         flag_operator!($name, Sub::sub, SubAssign::sub_assign, &!);
+
+        flag_formats!($name: Binary, LowerHex, Octal, UpperHex);
+
+        /// The named flags that are not set.
+        impl core::ops::Not for $name {
+            type Output = Self;
+
+            #[inline]
+            fn not(self) -> Self {
+                Flags::complement(self)
+            }
+        }
+
+        /// Each named flag that is set, then any unknown bits together.
+        impl IntoIterator for $name {
+            type Item = Self;
+            type IntoIter = ::bitflags::iter::Iter<Self>;
+
+            #[inline]
+            fn into_iter(self) -> Self::IntoIter {
+                Flags::iter(&self)
+            }
+        }
+
+        impl core::iter::FromIterator<$name> for $name {
+            fn from_iter<I: IntoIterator<Item = Self>>(flags: I) -> Self {
+                flags.into_iter().fold(Self(0), Self::union)
+            }
+        }
+
+        impl Extend<$name> for $name {
+            fn extend<I: IntoIterator<Item = Self>>(&mut self, flags: I) {
+                *self = flags.into_iter().fold(*self, Self::union);
+            }
+        }
 
         impl From<$raw> for $name {
             #[inline]
@@ -150,6 +192,17 @@ macro_rules! c_flags {
 
         serde_as_text!($name);
     };
+}
+
+macro_rules! flag_formats {
+    ($name:ident: $($format:ident),*) => {$(
+        impl core::fmt::$format for $name {
+            #[inline]
+            fn fmt(&self, f: &mut core::fmt::Formatter<'_>) -> core::fmt::Result {
+                core::fmt::$format::fmt(&self.0, f)
+            }
+        }
+    )*};
 }
 
 macro_rules! flag_operator {

@@ -30,10 +30,11 @@ pub struct Name {
     value: i64,
 }
 
-// A crate generated from few or old headers may not use every setter.
+// Generated crates call these, so they are stable. One from few or old headers may not use every setter.
 #[allow(dead_code)]
+#[doc(hidden)]
 impl Name {
-    pub(super) const fn new(c_name: &'static str, value: i64) -> Self {
+    pub const fn new(c_name: &'static str, value: i64) -> Self {
         Self {
             c_name,
             c_type: None,
@@ -47,32 +48,57 @@ impl Name {
         }
     }
 
-    pub(super) const fn returns(self, c_type: &'static str) -> Self {
+    pub const fn returns(self, c_type: &'static str) -> Self {
         Self { c_type: Some(c_type), ..self }
     }
 
-    pub(super) const fn since(self, major: u16, minor: u16) -> Self {
+    pub const fn since(self, major: u16, minor: u16) -> Self {
         Self { since: Some(OpenclVersion::new(major, minor)), ..self }
     }
 
-    pub(super) const fn deprecated(self, major: u16, minor: u16) -> Self {
+    pub const fn deprecated(self, major: u16, minor: u16) -> Self {
         Self { deprecated: Some(OpenclVersion::new(major, minor)), ..self }
     }
 
-    pub(super) const fn extension(self, extension: &'static str) -> Self {
+    pub const fn extension(self, extension: &'static str) -> Self {
         Self { extension: Some(extension), ..self }
     }
 
-    pub(super) const fn unit(self, unit: &'static str) -> Self {
+    pub const fn unit(self, unit: &'static str) -> Self {
         Self { unit: Some(unit), ..self }
     }
 
-    pub(super) const fn topic(self, topic: &'static str) -> Self {
+    pub const fn topic(self, topic: &'static str) -> Self {
         Self { topic: Some(topic), ..self }
     }
 
-    pub(super) const fn optional(self) -> Self {
+    pub const fn optional(self) -> Self {
         Self { is_optional: true, ..self }
+    }
+
+    /// The names of `value`, in a table that is sorted by value.
+    pub fn of_value(table: &'static [Name], value: i64) -> &'static [Name] {
+        let start = table.partition_point(|name| name.value < value);
+        let end = table.partition_point(|name| name.value <= value);
+        &table[start..end]
+    }
+
+    /// Writes the first name. A value without one is written in hexadecimal, or in decimal if negative.
+    pub fn write(names: &[Name], value: i128, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match names.first() {
+            Some(name) => f.pad(name.c_name),
+            None if value < 0 => write!(f, "{value}"),
+            None => write!(f, "{value:#X}"),
+        }
+    }
+
+    /// Reads a name of the table, or a number.
+    pub fn parse(table: &[Name], text: &str) -> Option<i128> {
+        match (table.iter().find(|name| name.c_name == text), text.strip_prefix("0x")) {
+            (Some(name), _) => Some(name.value.into()),
+            (None, Some(digits)) => u64::from_str_radix(digits, 16).ok().map(i128::from),
+            (None, None) => text.parse().ok(),
+        }
     }
 }
 
@@ -92,7 +118,8 @@ pub struct ParseError {
 }
 
 impl ParseError {
-    pub(super) const fn new(expected: &'static str) -> Self {
+    #[doc(hidden)]
+    pub const fn new(expected: &'static str) -> Self {
         Self { expected }
     }
 }
@@ -104,28 +131,3 @@ impl fmt::Display for ParseError {
 }
 
 impl core::error::Error for ParseError {}
-
-/// The names of `value`, in a table that is sorted by value.
-pub(super) fn names_of(table: &'static [Name], value: i64) -> &'static [Name] {
-    let start = table.partition_point(|name| name.value < value);
-    let end = table.partition_point(|name| name.value <= value);
-    &table[start..end]
-}
-
-/// Writes the first name. A value without one is written in hexadecimal, or in decimal if negative.
-pub(super) fn write(names: &[Name], value: i128, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-    match names.first() {
-        Some(name) => f.pad(name.c_name),
-        None if value < 0 => write!(f, "{value}"),
-        None => write!(f, "{value:#X}"),
-    }
-}
-
-/// Reads a name of the table, or a number.
-pub(super) fn parse(table: &[Name], text: &str) -> Option<i128> {
-    match (table.iter().find(|name| name.c_name == text), text.strip_prefix("0x")) {
-        (Some(name), _) => Some(name.value.into()),
-        (None, Some(digits)) => u64::from_str_radix(digits, 16).ok().map(i128::from),
-        (None, None) => text.parse().ok(),
-    }
-}

@@ -10,492 +10,695 @@ c_enum! {
     #[doc(alias = "cl_int")]
     #[repr(i32)]
     pub enum Status {
+        /// The call succeeded.
+        ///
         /// `CL_SUCCESS`. Since OpenCL 1.0.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_SUCCESS)
         #[doc(alias = "CL_SUCCESS")]
         Success = 0,
 
+        /// The platform has no device of the requested type.
+        ///
         /// `CL_DEVICE_NOT_FOUND`. Since OpenCL 1.0.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_NOT_FOUND)
         #[doc(alias = "CL_DEVICE_NOT_FOUND")]
         DeviceNotFound = -1,
 
+        /// The device exists, but cannot be used at present.
+        ///
         /// `CL_DEVICE_NOT_AVAILABLE`. Since OpenCL 1.0.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_NOT_AVAILABLE)
         #[doc(alias = "CL_DEVICE_NOT_AVAILABLE")]
         DeviceNotAvailable = -2,
 
+        /// The device has no compiler, so it cannot build from source or IL.
+        ///
         /// `CL_COMPILER_NOT_AVAILABLE`. Since OpenCL 1.0.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_COMPILER_NOT_AVAILABLE)
         #[doc(alias = "CL_COMPILER_NOT_AVAILABLE")]
         CompilerNotAvailable = -3,
 
+        /// Memory for a buffer, image or pipe could not be allocated; drivers may report this only
+        /// at its first use.
+        ///
         /// `CL_MEM_OBJECT_ALLOCATION_FAILURE`. Since OpenCL 1.0.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_MEM_OBJECT_ALLOCATION_FAILURE)
         #[doc(alias = "CL_MEM_OBJECT_ALLOCATION_FAILURE")]
         MemObjectAllocationFailure = -4,
 
+        /// The device lacks resources such as registers or local memory. Some drivers also report
+        /// a kernel's invalid memory access this way.
+        ///
         /// `CL_OUT_OF_RESOURCES`. Since OpenCL 1.0.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_OUT_OF_RESOURCES)
         #[doc(alias = "CL_OUT_OF_RESOURCES")]
         OutOfResources = -5,
 
+        /// The driver could not allocate host memory.
+        ///
         /// `CL_OUT_OF_HOST_MEMORY`. Since OpenCL 1.0.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_OUT_OF_HOST_MEMORY)
         #[doc(alias = "CL_OUT_OF_HOST_MEMORY")]
         OutOfHostMemory = -6,
 
+        /// The queue does not profile, the command is not complete, or the event is a user event.
+        ///
         /// `CL_PROFILING_INFO_NOT_AVAILABLE`. Since OpenCL 1.0.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_PROFILING_INFO_NOT_AVAILABLE)
         #[doc(alias = "CL_PROFILING_INFO_NOT_AVAILABLE")]
         ProfilingInfoNotAvailable = -7,
 
+        /// The source and destination of a copy overlap.
+        ///
         /// `CL_MEM_COPY_OVERLAP`. Since OpenCL 1.0.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_MEM_COPY_OVERLAP)
         #[doc(alias = "CL_MEM_COPY_OVERLAP")]
         MemCopyOverlap = -8,
 
+        /// The source and destination images have different formats.
+        ///
         /// `CL_IMAGE_FORMAT_MISMATCH`. Since OpenCL 1.0.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_IMAGE_FORMAT_MISMATCH)
         #[doc(alias = "CL_IMAGE_FORMAT_MISMATCH")]
         ImageFormatMismatch = -9,
 
+        /// The device does not support the image format for this use.
+        ///
         /// `CL_IMAGE_FORMAT_NOT_SUPPORTED`. Since OpenCL 1.0.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_IMAGE_FORMAT_NOT_SUPPORTED)
         #[doc(alias = "CL_IMAGE_FORMAT_NOT_SUPPORTED")]
         ImageFormatNotSupported = -10,
 
+        /// The program did not build; the build log has the errors.
+        ///
         /// `CL_BUILD_PROGRAM_FAILURE`. Since OpenCL 1.0.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_BUILD_PROGRAM_FAILURE)
         #[doc(alias = "CL_BUILD_PROGRAM_FAILURE")]
         BuildProgramFailure = -11,
 
+        /// The region could not be mapped into the host's address space.
+        ///
         /// `CL_MAP_FAILURE`. Since OpenCL 1.0.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_MAP_FAILURE)
         #[doc(alias = "CL_MAP_FAILURE")]
         MapFailure = -12,
 
+        /// A sub-buffer's origin is not a multiple of the device's
+        /// `CL_DEVICE_MEM_BASE_ADDR_ALIGN`.
+        ///
         /// `CL_MISALIGNED_SUB_BUFFER_OFFSET`. Since OpenCL 1.1.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_MISALIGNED_SUB_BUFFER_OFFSET)
         #[doc(alias = "CL_MISALIGNED_SUB_BUFFER_OFFSET")]
         MisalignedSubBufferOffset = -13,
 
+        /// A command that the call waited for has failed.
+        ///
         /// `CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST`. Since OpenCL 1.1.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST)
         #[doc(alias = "CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST")]
         ExecStatusErrorForEventsInWaitList = -14,
 
+        /// The program did not compile; the build log has the errors.
+        ///
         /// `CL_COMPILE_PROGRAM_FAILURE`. Since OpenCL 1.2.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_COMPILE_PROGRAM_FAILURE)
         #[doc(alias = "CL_COMPILE_PROGRAM_FAILURE")]
         CompileProgramFailure = -15,
 
+        /// The device has no linker.
+        ///
         /// `CL_LINKER_NOT_AVAILABLE`. Since OpenCL 1.2.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_LINKER_NOT_AVAILABLE)
         #[doc(alias = "CL_LINKER_NOT_AVAILABLE")]
         LinkerNotAvailable = -16,
 
+        /// The programs did not link; the build log has the errors.
+        ///
         /// `CL_LINK_PROGRAM_FAILURE`. Since OpenCL 1.2.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_LINK_PROGRAM_FAILURE)
         #[doc(alias = "CL_LINK_PROGRAM_FAILURE")]
         LinkProgramFailure = -17,
 
+        /// The partition scheme is supported, but the device could not be split that way.
+        ///
         /// `CL_DEVICE_PARTITION_FAILED`. Since OpenCL 1.2.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_PARTITION_FAILED)
         #[doc(alias = "CL_DEVICE_PARTITION_FAILED")]
         DevicePartitionFailed = -18,
 
+        /// The program has no argument info: build it from source with `-cl-kernel-arg-info`.
+        ///
         /// `CL_KERNEL_ARG_INFO_NOT_AVAILABLE`. Since OpenCL 1.2.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_KERNEL_ARG_INFO_NOT_AVAILABLE)
         #[doc(alias = "CL_KERNEL_ARG_INFO_NOT_AVAILABLE")]
         KernelArgInfoNotAvailable = -19,
 
+        /// An argument is out of range, such as an unknown query, an unknown flag or a buffer that
+        /// is too small.
+        ///
         /// `CL_INVALID_VALUE`. Since OpenCL 1.0.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_INVALID_VALUE)
         #[doc(alias = "CL_INVALID_VALUE")]
         InvalidValue = -30,
 
+        /// The device type is not a valid combination of flags.
+        ///
         /// `CL_INVALID_DEVICE_TYPE`. Since OpenCL 1.0.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_INVALID_DEVICE_TYPE)
         #[doc(alias = "CL_INVALID_DEVICE_TYPE")]
         InvalidDeviceType = -31,
 
+        /// The handle is not a platform.
+        ///
         /// `CL_INVALID_PLATFORM`. Since OpenCL 1.0.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_INVALID_PLATFORM)
         #[doc(alias = "CL_INVALID_PLATFORM")]
         InvalidPlatform = -32,
 
+        /// The handle is not a device, or the device does not belong to the context or program.
+        ///
         /// `CL_INVALID_DEVICE`. Since OpenCL 1.0.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_INVALID_DEVICE)
         #[doc(alias = "CL_INVALID_DEVICE")]
         InvalidDevice = -33,
 
+        /// The handle is not a context, or the call's objects belong to different contexts.
+        ///
         /// `CL_INVALID_CONTEXT`. Since OpenCL 1.0.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_INVALID_CONTEXT)
         #[doc(alias = "CL_INVALID_CONTEXT")]
         InvalidContext = -34,
 
+        /// The queue properties are valid, but the device does not support them.
+        ///
         /// `CL_INVALID_QUEUE_PROPERTIES`. Since OpenCL 1.0.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_INVALID_QUEUE_PROPERTIES)
         #[doc(alias = "CL_INVALID_QUEUE_PROPERTIES")]
         InvalidQueueProperties = -35,
 
+        /// The handle is not a command queue of the required kind.
+        ///
         /// `CL_INVALID_COMMAND_QUEUE`. Since OpenCL 1.0.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_INVALID_COMMAND_QUEUE)
         #[doc(alias = "CL_INVALID_COMMAND_QUEUE")]
         InvalidCommandQueue = -36,
 
+        /// The host pointer is null though the flags need one, or set though they do not.
+        ///
         /// `CL_INVALID_HOST_PTR`. Since OpenCL 1.0.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_INVALID_HOST_PTR)
         #[doc(alias = "CL_INVALID_HOST_PTR")]
         InvalidHostPtr = -37,
 
+        /// The handle is not a memory object of the required kind.
+        ///
         /// `CL_INVALID_MEM_OBJECT`. Since OpenCL 1.0.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_INVALID_MEM_OBJECT)
         #[doc(alias = "CL_INVALID_MEM_OBJECT")]
         InvalidMemObject = -38,
 
+        /// The image format is null, or not a valid pair of channel order and type.
+        ///
         /// `CL_INVALID_IMAGE_FORMAT_DESCRIPTOR`. Since OpenCL 1.0.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_INVALID_IMAGE_FORMAT_DESCRIPTOR)
         #[doc(alias = "CL_INVALID_IMAGE_FORMAT_DESCRIPTOR")]
         InvalidImageFormatDescriptor = -39,
 
+        /// The image's dimensions or pitches exceed the device's limits.
+        ///
         /// `CL_INVALID_IMAGE_SIZE`. Since OpenCL 1.0.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_INVALID_IMAGE_SIZE)
         #[doc(alias = "CL_INVALID_IMAGE_SIZE")]
         InvalidImageSize = -40,
 
+        /// The handle is not a sampler.
+        ///
         /// `CL_INVALID_SAMPLER`. Since OpenCL 1.0.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_INVALID_SAMPLER)
         #[doc(alias = "CL_INVALID_SAMPLER")]
         InvalidSampler = -41,
 
+        /// The program binary is not valid for the device.
+        ///
         /// `CL_INVALID_BINARY`. Since OpenCL 1.0.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_INVALID_BINARY)
         #[doc(alias = "CL_INVALID_BINARY")]
         InvalidBinary = -42,
 
+        /// The build options are not valid.
+        ///
         /// `CL_INVALID_BUILD_OPTIONS`. Since OpenCL 1.0.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_INVALID_BUILD_OPTIONS)
         #[doc(alias = "CL_INVALID_BUILD_OPTIONS")]
         InvalidBuildOptions = -43,
 
+        /// The handle is not a program.
+        ///
         /// `CL_INVALID_PROGRAM`. Since OpenCL 1.0.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_INVALID_PROGRAM)
         #[doc(alias = "CL_INVALID_PROGRAM")]
         InvalidProgram = -44,
 
+        /// The program has not been built successfully for the device.
+        ///
         /// `CL_INVALID_PROGRAM_EXECUTABLE`. Since OpenCL 1.0.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_INVALID_PROGRAM_EXECUTABLE)
         #[doc(alias = "CL_INVALID_PROGRAM_EXECUTABLE")]
         InvalidProgramExecutable = -45,
 
+        /// The program has no kernel of that name.
+        ///
         /// `CL_INVALID_KERNEL_NAME`. Since OpenCL 1.0.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_INVALID_KERNEL_NAME)
         #[doc(alias = "CL_INVALID_KERNEL_NAME")]
         InvalidKernelName = -46,
 
+        /// The kernel's signature differs between the program's devices.
+        ///
         /// `CL_INVALID_KERNEL_DEFINITION`. Since OpenCL 1.0.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_INVALID_KERNEL_DEFINITION)
         #[doc(alias = "CL_INVALID_KERNEL_DEFINITION")]
         InvalidKernelDefinition = -47,
 
+        /// The handle is not a kernel.
+        ///
         /// `CL_INVALID_KERNEL`. Since OpenCL 1.0.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_INVALID_KERNEL)
         #[doc(alias = "CL_INVALID_KERNEL")]
         InvalidKernel = -48,
 
+        /// The kernel has no argument at that index.
+        ///
         /// `CL_INVALID_ARG_INDEX`. Since OpenCL 1.0.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_INVALID_ARG_INDEX)
         #[doc(alias = "CL_INVALID_ARG_INDEX")]
         InvalidArgIndex = -49,
 
+        /// The value does not suit the argument, such as a pointer for a `local` argument.
+        ///
         /// `CL_INVALID_ARG_VALUE`. Since OpenCL 1.0.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_INVALID_ARG_VALUE)
         #[doc(alias = "CL_INVALID_ARG_VALUE")]
         InvalidArgValue = -50,
 
+        /// The size differs from that of the argument's type, or is zero for a `local` argument.
+        ///
         /// `CL_INVALID_ARG_SIZE`. Since OpenCL 1.0.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_INVALID_ARG_SIZE)
         #[doc(alias = "CL_INVALID_ARG_SIZE")]
         InvalidArgSize = -51,
 
+        /// Not all of the kernel's arguments have been set.
+        ///
         /// `CL_INVALID_KERNEL_ARGS`. Since OpenCL 1.0.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_INVALID_KERNEL_ARGS)
         #[doc(alias = "CL_INVALID_KERNEL_ARGS")]
         InvalidKernelArgs = -52,
 
+        /// The number of dimensions is zero, or more than the device supports.
+        ///
         /// `CL_INVALID_WORK_DIMENSION`. Since OpenCL 1.0.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_INVALID_WORK_DIMENSION)
         #[doc(alias = "CL_INVALID_WORK_DIMENSION")]
         InvalidWorkDimension = -53,
 
+        /// The local size is too large for the kernel, differs from its required size, or does not
+        /// divide the global size where it must.
+        ///
         /// `CL_INVALID_WORK_GROUP_SIZE`. Since OpenCL 1.0.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_INVALID_WORK_GROUP_SIZE)
         #[doc(alias = "CL_INVALID_WORK_GROUP_SIZE")]
         InvalidWorkGroupSize = -54,
 
+        /// The local size exceeds `CL_DEVICE_MAX_WORK_ITEM_SIZES` in some dimension.
+        ///
         /// `CL_INVALID_WORK_ITEM_SIZE`. Since OpenCL 1.0.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_INVALID_WORK_ITEM_SIZE)
         #[doc(alias = "CL_INVALID_WORK_ITEM_SIZE")]
         InvalidWorkItemSize = -55,
 
+        /// The global offset plus the global size overflows the device's `size_t`.
+        ///
         /// `CL_INVALID_GLOBAL_OFFSET`. Since OpenCL 1.0.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_INVALID_GLOBAL_OFFSET)
         #[doc(alias = "CL_INVALID_GLOBAL_OFFSET")]
         InvalidGlobalOffset = -56,
 
+        /// The wait list holds something that is not an event, or its count and pointer disagree.
+        ///
         /// `CL_INVALID_EVENT_WAIT_LIST`. Since OpenCL 1.0.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_INVALID_EVENT_WAIT_LIST)
         #[doc(alias = "CL_INVALID_EVENT_WAIT_LIST")]
         InvalidEventWaitList = -57,
 
+        /// The handle is not an event of the required kind.
+        ///
         /// `CL_INVALID_EVENT`. Since OpenCL 1.0.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_INVALID_EVENT)
         #[doc(alias = "CL_INVALID_EVENT")]
         InvalidEvent = -58,
 
+        /// The object's state or the device's features do not allow the call.
+        ///
         /// `CL_INVALID_OPERATION`. Since OpenCL 1.0.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_INVALID_OPERATION)
         #[doc(alias = "CL_INVALID_OPERATION")]
         InvalidOperation = -59,
 
+        /// The OpenGL object is of the wrong kind or has no storage, or the memory object has no
+        /// OpenGL object.
+        ///
         /// `CL_INVALID_GL_OBJECT`. Since OpenCL 1.0.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_INVALID_GL_OBJECT)
         #[doc(alias = "CL_INVALID_GL_OBJECT")]
         InvalidGlObject = -60,
 
+        /// The size is zero, or exceeds `CL_DEVICE_MAX_MEM_ALLOC_SIZE`.
+        ///
         /// `CL_INVALID_BUFFER_SIZE`. Since OpenCL 1.0.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_INVALID_BUFFER_SIZE)
         #[doc(alias = "CL_INVALID_BUFFER_SIZE")]
         InvalidBufferSize = -61,
 
+        /// The mipmap level is outside the levels that the texture or image has.
+        ///
         /// `CL_INVALID_MIP_LEVEL`. Since OpenCL 1.0.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_INVALID_MIP_LEVEL)
         #[doc(alias = "CL_INVALID_MIP_LEVEL")]
         InvalidMipLevel = -62,
 
+        /// The global size overflows the device's `size_t`, or is zero before OpenCL 2.1.
+        ///
         /// `CL_INVALID_GLOBAL_WORK_SIZE`. Since OpenCL 1.0.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_INVALID_GLOBAL_WORK_SIZE)
         #[doc(alias = "CL_INVALID_GLOBAL_WORK_SIZE")]
         InvalidGlobalWorkSize = -63,
 
+        /// A property is unknown, is given twice, or has an invalid value.
+        ///
         /// `CL_INVALID_PROPERTY`. Since OpenCL 1.1.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_INVALID_PROPERTY)
         #[doc(alias = "CL_INVALID_PROPERTY")]
         InvalidProperty = -64,
 
+        /// The image description is null or not valid.
+        ///
         /// `CL_INVALID_IMAGE_DESCRIPTOR`. Since OpenCL 1.2.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_INVALID_IMAGE_DESCRIPTOR)
         #[doc(alias = "CL_INVALID_IMAGE_DESCRIPTOR")]
         InvalidImageDescriptor = -65,
 
+        /// The compiler options are not valid.
+        ///
         /// `CL_INVALID_COMPILER_OPTIONS`. Since OpenCL 1.2.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_INVALID_COMPILER_OPTIONS)
         #[doc(alias = "CL_INVALID_COMPILER_OPTIONS")]
         InvalidCompilerOptions = -66,
 
+        /// The linker options are not valid.
+        ///
         /// `CL_INVALID_LINKER_OPTIONS`. Since OpenCL 1.2.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_INVALID_LINKER_OPTIONS)
         #[doc(alias = "CL_INVALID_LINKER_OPTIONS")]
         InvalidLinkerOptions = -67,
 
+        /// The partition asks for more sub-devices or compute units than the device has.
+        ///
         /// `CL_INVALID_DEVICE_PARTITION_COUNT`. Since OpenCL 1.2.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_INVALID_DEVICE_PARTITION_COUNT)
         #[doc(alias = "CL_INVALID_DEVICE_PARTITION_COUNT")]
         InvalidDevicePartitionCount = -68,
 
+        /// The packet size or the number of packets is zero, or the packet size exceeds the
+        /// device's limit.
+        ///
         /// `CL_INVALID_PIPE_SIZE`. Since OpenCL 2.0.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_INVALID_PIPE_SIZE)
         #[doc(alias = "CL_INVALID_PIPE_SIZE")]
         InvalidPipeSize = -69,
 
+        /// A `queue_t` argument is not a device-side queue.
+        ///
         /// `CL_INVALID_DEVICE_QUEUE`. Since OpenCL 2.0.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_INVALID_DEVICE_QUEUE)
         #[doc(alias = "CL_INVALID_DEVICE_QUEUE")]
         InvalidDeviceQueue = -70,
 
+        /// The program has no specialization constant with that ID.
+        ///
         /// `CL_INVALID_SPEC_ID`. Since OpenCL 2.2.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_INVALID_SPEC_ID)
         #[doc(alias = "CL_INVALID_SPEC_ID")]
         InvalidSpecId = -71,
 
+        /// An argument exceeds the size that the kernel's IL allows with `MaxByteOffset`.
+        ///
         /// `CL_MAX_SIZE_RESTRICTION_EXCEEDED`. Since OpenCL 2.2.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_MAX_SIZE_RESTRICTION_EXCEEDED)
         #[doc(alias = "CL_MAX_SIZE_RESTRICTION_EXCEEDED")]
         MaxSizeRestrictionExceeded = -72,
 
+        /// The OpenGL context or share group in the properties is not valid.
+        ///
         /// `CL_INVALID_GL_SHAREGROUP_REFERENCE_KHR`. With `cl_khr_gl_sharing`.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_INVALID_GL_SHAREGROUP_REFERENCE_KHR)
         #[doc(alias = "CL_INVALID_GL_SHAREGROUP_REFERENCE_KHR")]
         InvalidGlSharegroupReferenceKhr = -1000,
 
+        /// No OpenCL driver is installed, or none could be loaded.
+        ///
         /// `CL_PLATFORM_NOT_FOUND_KHR`. With `cl_khr_icd`.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_PLATFORM_NOT_FOUND_KHR)
         #[doc(alias = "CL_PLATFORM_NOT_FOUND_KHR")]
         PlatformNotFoundKhr = -1001,
 
+        /// The Direct3D 10 device is not valid, or cannot share with the context's devices.
+        ///
         /// `CL_INVALID_D3D10_DEVICE_KHR`. With `cl_khr_d3d10_sharing`.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_INVALID_D3D10_DEVICE_KHR)
         #[doc(alias = "CL_INVALID_D3D10_DEVICE_KHR")]
         InvalidD3d10DeviceKhr = -1002,
 
+        /// The Direct3D 10 resource is not valid, or cannot be shared.
+        ///
         /// `CL_INVALID_D3D10_RESOURCE_KHR`. With `cl_khr_d3d10_sharing`.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_INVALID_D3D10_RESOURCE_KHR)
         #[doc(alias = "CL_INVALID_D3D10_RESOURCE_KHR")]
         InvalidD3d10ResourceKhr = -1003,
 
+        /// The Direct3D 10 resource has been acquired already.
+        ///
         /// `CL_D3D10_RESOURCE_ALREADY_ACQUIRED_KHR`. With `cl_khr_d3d10_sharing`.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_D3D10_RESOURCE_ALREADY_ACQUIRED_KHR)
         #[doc(alias = "CL_D3D10_RESOURCE_ALREADY_ACQUIRED_KHR")]
         D3d10ResourceAlreadyAcquiredKhr = -1004,
 
+        /// The Direct3D 10 resource has not been acquired.
+        ///
         /// `CL_D3D10_RESOURCE_NOT_ACQUIRED_KHR`. With `cl_khr_d3d10_sharing`.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_D3D10_RESOURCE_NOT_ACQUIRED_KHR)
         #[doc(alias = "CL_D3D10_RESOURCE_NOT_ACQUIRED_KHR")]
         D3d10ResourceNotAcquiredKhr = -1005,
 
+        /// The Direct3D 11 device is not valid, or cannot share with the context's devices.
+        ///
         /// `CL_INVALID_D3D11_DEVICE_KHR`. With `cl_khr_d3d11_sharing`.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_INVALID_D3D11_DEVICE_KHR)
         #[doc(alias = "CL_INVALID_D3D11_DEVICE_KHR")]
         InvalidD3d11DeviceKhr = -1006,
 
+        /// The Direct3D 11 resource is not valid, or cannot be shared.
+        ///
         /// `CL_INVALID_D3D11_RESOURCE_KHR`. With `cl_khr_d3d11_sharing`.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_INVALID_D3D11_RESOURCE_KHR)
         #[doc(alias = "CL_INVALID_D3D11_RESOURCE_KHR")]
         InvalidD3d11ResourceKhr = -1007,
 
+        /// The Direct3D 11 resource has been acquired already.
+        ///
         /// `CL_D3D11_RESOURCE_ALREADY_ACQUIRED_KHR`. With `cl_khr_d3d11_sharing`.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_D3D11_RESOURCE_ALREADY_ACQUIRED_KHR)
         #[doc(alias = "CL_D3D11_RESOURCE_ALREADY_ACQUIRED_KHR")]
         D3d11ResourceAlreadyAcquiredKhr = -1008,
 
+        /// The Direct3D 11 resource has not been acquired.
+        ///
         /// `CL_D3D11_RESOURCE_NOT_ACQUIRED_KHR`. With `cl_khr_d3d11_sharing`.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_D3D11_RESOURCE_NOT_ACQUIRED_KHR)
         #[doc(alias = "CL_D3D11_RESOURCE_NOT_ACQUIRED_KHR")]
         D3d11ResourceNotAcquiredKhr = -1009,
 
+        /// The media adapter is not valid, or cannot share with the context's devices.
+        ///
         /// `CL_INVALID_DX9_MEDIA_ADAPTER_KHR`. With `cl_khr_dx9_media_sharing`.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_INVALID_DX9_MEDIA_ADAPTER_KHR)
         #[doc(alias = "CL_INVALID_DX9_MEDIA_ADAPTER_KHR")]
         InvalidDx9MediaAdapterKhr = -1010,
 
+        /// The media surface is not valid, or cannot be shared.
+        ///
         /// `CL_INVALID_DX9_MEDIA_SURFACE_KHR`. With `cl_khr_dx9_media_sharing`.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_INVALID_DX9_MEDIA_SURFACE_KHR)
         #[doc(alias = "CL_INVALID_DX9_MEDIA_SURFACE_KHR")]
         InvalidDx9MediaSurfaceKhr = -1011,
 
+        /// The media surface has been acquired already.
+        ///
         /// `CL_DX9_MEDIA_SURFACE_ALREADY_ACQUIRED_KHR`. With `cl_khr_dx9_media_sharing`.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DX9_MEDIA_SURFACE_ALREADY_ACQUIRED_KHR)
         #[doc(alias = "CL_DX9_MEDIA_SURFACE_ALREADY_ACQUIRED_KHR")]
         Dx9MediaSurfaceAlreadyAcquiredKhr = -1012,
 
+        /// The media surface has not been acquired.
+        ///
         /// `CL_DX9_MEDIA_SURFACE_NOT_ACQUIRED_KHR`. With `cl_khr_dx9_media_sharing`.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DX9_MEDIA_SURFACE_NOT_ACQUIRED_KHR)
         #[doc(alias = "CL_DX9_MEDIA_SURFACE_NOT_ACQUIRED_KHR")]
         Dx9MediaSurfaceNotAcquiredKhr = -1013,
 
+        /// The device could not be split that way.
+        ///
         /// `CL_DEVICE_PARTITION_FAILED_EXT`. With `cl_ext_device_fission`.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_PARTITION_FAILED_EXT)
         #[doc(alias = "CL_DEVICE_PARTITION_FAILED_EXT")]
         DevicePartitionFailedExt = -1057,
 
+        /// The partition asks for more compute units than the device has.
+        ///
         /// `CL_INVALID_PARTITION_COUNT_EXT`. With `cl_ext_device_fission`.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_INVALID_PARTITION_COUNT_EXT)
         #[doc(alias = "CL_INVALID_PARTITION_COUNT_EXT")]
         InvalidPartitionCountExt = -1058,
 
+        /// The partition names a compute unit that does not exist, or names one twice.
+        ///
         /// `CL_INVALID_PARTITION_NAME_EXT`. With `cl_ext_device_fission`.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_INVALID_PARTITION_NAME_EXT)
         #[doc(alias = "CL_INVALID_PARTITION_NAME_EXT")]
         InvalidPartitionNameExt = -1059,
 
+        /// The EGL image has not been acquired.
+        ///
         /// `CL_EGL_RESOURCE_NOT_ACQUIRED_KHR`. With `cl_khr_egl_image`.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_EGL_RESOURCE_NOT_ACQUIRED_KHR)
         #[doc(alias = "CL_EGL_RESOURCE_NOT_ACQUIRED_KHR")]
         EglResourceNotAcquiredKhr = -1092,
 
+        /// The EGL object is not valid, or the memory object was not created from one.
+        ///
         /// `CL_INVALID_EGL_OBJECT_KHR`. With `cl_khr_egl_image`.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_INVALID_EGL_OBJECT_KHR)
         #[doc(alias = "CL_INVALID_EGL_OBJECT_KHR")]
         InvalidEglObjectKhr = -1093,
 
+        /// The handle is not an accelerator.
+        ///
         /// `CL_INVALID_ACCELERATOR_INTEL`. With `cl_intel_accelerator`.
         /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_accelerator.txt)
         #[doc(alias = "CL_INVALID_ACCELERATOR_INTEL")]
         InvalidAcceleratorIntel = -1094,
 
+        /// The accelerator type is unknown.
+        ///
         /// `CL_INVALID_ACCELERATOR_TYPE_INTEL`. With `cl_intel_accelerator`.
         /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_accelerator.txt)
         #[doc(alias = "CL_INVALID_ACCELERATOR_TYPE_INTEL")]
         InvalidAcceleratorTypeIntel = -1095,
 
+        /// The accelerator's descriptor is not valid.
+        ///
         /// `CL_INVALID_ACCELERATOR_DESCRIPTOR_INTEL`. With `cl_intel_accelerator`.
         /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_accelerator.txt)
         #[doc(alias = "CL_INVALID_ACCELERATOR_DESCRIPTOR_INTEL")]
         InvalidAcceleratorDescriptorIntel = -1096,
 
+        /// The context does not support the accelerator type.
+        ///
         /// `CL_ACCELERATOR_TYPE_NOT_SUPPORTED_INTEL`. With `cl_intel_accelerator`.
         /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_accelerator.txt)
         #[doc(alias = "CL_ACCELERATOR_TYPE_NOT_SUPPORTED_INTEL")]
         AcceleratorTypeNotSupportedIntel = -1097,
 
+        /// The VA-API display is not valid, or cannot share with the context's devices.
+        ///
         /// `CL_INVALID_VA_API_MEDIA_ADAPTER_INTEL`. With `cl_intel_va_api_media_sharing`.
         /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_va_api_media_sharing.txt)
         #[doc(alias = "CL_INVALID_VA_API_MEDIA_ADAPTER_INTEL")]
         InvalidVaApiMediaAdapterIntel = -1098,
 
+        /// The VA-API surface is not valid, or cannot be shared.
+        ///
         /// `CL_INVALID_VA_API_MEDIA_SURFACE_INTEL`. With `cl_intel_va_api_media_sharing`.
         /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_va_api_media_sharing.txt)
         #[doc(alias = "CL_INVALID_VA_API_MEDIA_SURFACE_INTEL")]
         InvalidVaApiMediaSurfaceIntel = -1099,
 
+        /// The VA-API surface has been acquired already.
+        ///
         /// `CL_VA_API_MEDIA_SURFACE_ALREADY_ACQUIRED_INTEL`. With `cl_intel_va_api_media_sharing`.
         /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_va_api_media_sharing.txt)
         #[doc(alias = "CL_VA_API_MEDIA_SURFACE_ALREADY_ACQUIRED_INTEL")]
         VaApiMediaSurfaceAlreadyAcquiredIntel = -1100,
 
+        /// The VA-API surface has not been acquired.
+        ///
         /// `CL_VA_API_MEDIA_SURFACE_NOT_ACQUIRED_INTEL`. With `cl_intel_va_api_media_sharing`.
         /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_va_api_media_sharing.txt)
         #[doc(alias = "CL_VA_API_MEDIA_SURFACE_NOT_ACQUIRED_INTEL")]
         VaApiMediaSurfaceNotAcquiredIntel = -1101,
 
+        /// The kernel ended itself and reported a failure.
+        ///
         /// `CL_COMMAND_TERMINATED_ITSELF_WITH_FAILURE_ARM`. With
         /// `cl_arm_controlled_kernel_termination`.
         /// [Specification](https://registry.khronos.org/OpenCL/extensions/arm/cl_arm_controlled_kernel_termination.html)
         #[doc(alias = "CL_COMMAND_TERMINATED_ITSELF_WITH_FAILURE_ARM")]
         CommandTerminatedItselfWithFailureArm = -1108,
 
+        /// The context has been terminated.
+        ///
         /// `CL_CONTEXT_TERMINATED_KHR`. With `cl_khr_terminate_context`.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_CONTEXT_TERMINATED_KHR)
         #[doc(alias = "CL_CONTEXT_TERMINATED_KHR")]
         ContextTerminatedKhr = -1121,
 
+        /// The command was cancelled.
+        ///
         /// `CL_CANCELLED_IMG`. With `cl_img_cancel_command`.
         /// [Specification](https://github.com/KhronosGroup/OpenCL-Docs/blob/main/extensions/cl_img_cancel_command.asciidoc)
         #[doc(alias = "CL_CANCELLED_IMG")]
         CancelledImg = -1126,
 
+        /// A page fault occurred while the command ran.
+        ///
         /// `CL_PAGE_FAULT_IMG`. With `cl_img_safety_mechanisms`.
         /// [Specification](https://github.com/KhronosGroup/OpenCL-Docs/blob/main/extensions/cl_img_safety_mechanisms.asciidoc)
         #[doc(alias = "CL_PAGE_FAULT_IMG")]
         PageFaultImg = -1127,
 
+        /// Work-group protection found an error in the command's execution.
+        ///
         /// `CL_SAFETY_FAULT_IMG`. With `cl_img_safety_mechanisms`.
         /// [Specification](https://github.com/KhronosGroup/OpenCL-Docs/blob/main/extensions/cl_img_safety_mechanisms.asciidoc)
         #[doc(alias = "CL_SAFETY_FAULT_IMG")]
         SafetyFaultImg = -1128,
 
+        /// Another fault occurred while the command ran.
+        ///
         /// `CL_GENERAL_FAULT_IMG`. With `cl_img_safety_mechanisms`.
         /// [Specification](https://github.com/KhronosGroup/OpenCL-Docs/blob/main/extensions/cl_img_safety_mechanisms.asciidoc)
         #[doc(alias = "CL_GENERAL_FAULT_IMG")]
         GeneralFaultImg = -1129,
 
+        /// A memory error occurred while the command ran, and could not be corrected.
+        ///
         /// `CL_ECC_UNRECOVERED_IMG`. With `cl_img_safety_mechanisms`.
         /// [Specification](https://github.com/KhronosGroup/OpenCL-Docs/blob/main/extensions/cl_img_safety_mechanisms.asciidoc)
         #[doc(alias = "CL_ECC_UNRECOVERED_IMG")]
         EccUnrecoveredImg = -1130,
 
+        /// The handle is not a command buffer.
+        ///
         /// `CL_INVALID_COMMAND_BUFFER_KHR`. With `cl_khr_command_buffer`. Provisional: it may
         /// change or go.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_INVALID_COMMAND_BUFFER_KHR)
@@ -503,6 +706,8 @@ c_enum! {
         #[cfg(feature = "beta")]
         InvalidCommandBufferKhr = -1138,
 
+        /// The list holds an invalid sync point, or its count and pointer disagree.
+        ///
         /// `CL_INVALID_SYNC_POINT_WAIT_LIST_KHR`. With `cl_khr_command_buffer`. Provisional: it
         /// may change or go.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_INVALID_SYNC_POINT_WAIT_LIST_KHR)
@@ -510,6 +715,8 @@ c_enum! {
         #[cfg(feature = "beta")]
         InvalidSyncPointWaitListKhr = -1139,
 
+        /// The queue's properties or device do not suit the command buffer.
+        ///
         /// `CL_INCOMPATIBLE_COMMAND_QUEUE_KHR`. With `cl_khr_command_buffer`. Provisional: it may
         /// change or go.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_INCOMPATIBLE_COMMAND_QUEUE_KHR)
@@ -517,6 +724,8 @@ c_enum! {
         #[cfg(feature = "beta")]
         IncompatibleCommandQueueKhr = -1140,
 
+        /// The handle is not a mutable command of this command buffer.
+        ///
         /// `CL_INVALID_MUTABLE_COMMAND_KHR`. With `cl_khr_command_buffer_mutable_dispatch`.
         /// Provisional: it may change or go.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_INVALID_MUTABLE_COMMAND_KHR)
@@ -524,21 +733,30 @@ c_enum! {
         #[cfg(feature = "beta")]
         InvalidMutableCommandKhr = -1141,
 
+        /// The handle is not a semaphore.
+        ///
         /// `CL_INVALID_SEMAPHORE_KHR`. With `cl_khr_semaphore`.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_INVALID_SEMAPHORE_KHR)
         #[doc(alias = "CL_INVALID_SEMAPHORE_KHR")]
         InvalidSemaphoreKhr = -1142,
 
+        /// The gralloc allocation has not been acquired.
+        ///
         /// `CL_GRALLOC_RESOURCE_NOT_ACQUIRED_IMG`. With `cl_img_use_gralloc_ptr`.
         /// [Specification](https://registry.khronos.org/OpenCL/extensions/img/cl_img_use_gralloc_ptr.html)
         #[doc(alias = "CL_GRALLOC_RESOURCE_NOT_ACQUIRED_IMG")]
         GrallocResourceNotAcquiredImg = 0x40D4,
 
+        /// The gralloc allocation is not valid.
+        ///
         /// `CL_INVALID_GRALLOC_OBJECT_IMG`. With `cl_img_use_gralloc_ptr`.
         /// [Specification](https://registry.khronos.org/OpenCL/extensions/img/cl_img_use_gralloc_ptr.html)
         #[doc(alias = "CL_INVALID_GRALLOC_OBJECT_IMG")]
         InvalidGrallocObjectImg = 0x40D5,
 
+        /// The command completed, and a memory error was corrected meanwhile. This is not a
+        /// failure.
+        ///
         /// `CL_ECC_RECOVERED_IMG`. With `cl_img_safety_mechanisms`.
         /// [Specification](https://github.com/KhronosGroup/OpenCL-Docs/blob/main/extensions/cl_img_safety_mechanisms.asciidoc)
         #[doc(alias = "CL_ECC_RECOVERED_IMG")]
@@ -549,28 +767,32 @@ c_enum! {
 
 #[allow(non_upper_case_globals)]
 impl Status {
-    /// Another name for [`Self::InvalidDx9MediaAdapterKhr`].
+    /// Another name for [`Self::InvalidDx9MediaAdapterKhr`]. The Direct3D 9 device is not
+    /// valid, or cannot share with the context's devices.
     ///
     /// `CL_INVALID_DX9_DEVICE_INTEL`. With `cl_intel_dx9_media_sharing`.
     /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_dx9_media_sharing.txt)
     #[doc(alias = "CL_INVALID_DX9_DEVICE_INTEL")]
     pub const InvalidDx9DeviceIntel: Self = Self::InvalidDx9MediaAdapterKhr;
 
-    /// Another name for [`Self::InvalidDx9MediaSurfaceKhr`].
+    /// Another name for [`Self::InvalidDx9MediaSurfaceKhr`]. The Direct3D 9 resource is not
+    /// valid, or cannot be shared.
     ///
     /// `CL_INVALID_DX9_RESOURCE_INTEL`. With `cl_intel_dx9_media_sharing`.
     /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_dx9_media_sharing.txt)
     #[doc(alias = "CL_INVALID_DX9_RESOURCE_INTEL")]
     pub const InvalidDx9ResourceIntel: Self = Self::InvalidDx9MediaSurfaceKhr;
 
-    /// Another name for [`Self::Dx9MediaSurfaceAlreadyAcquiredKhr`].
+    /// Another name for [`Self::Dx9MediaSurfaceAlreadyAcquiredKhr`]. The Direct3D 9 resource
+    /// has been acquired already.
     ///
     /// `CL_DX9_RESOURCE_ALREADY_ACQUIRED_INTEL`. With `cl_intel_dx9_media_sharing`.
     /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_dx9_media_sharing.txt)
     #[doc(alias = "CL_DX9_RESOURCE_ALREADY_ACQUIRED_INTEL")]
     pub const Dx9ResourceAlreadyAcquiredIntel: Self = Self::Dx9MediaSurfaceAlreadyAcquiredKhr;
 
-    /// Another name for [`Self::Dx9MediaSurfaceNotAcquiredKhr`].
+    /// Another name for [`Self::Dx9MediaSurfaceNotAcquiredKhr`]. The Direct3D 9 resource has
+    /// not been acquired.
     ///
     /// `CL_DX9_RESOURCE_NOT_ACQUIRED_INTEL`. With `cl_intel_dx9_media_sharing`.
     /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_dx9_media_sharing.txt)

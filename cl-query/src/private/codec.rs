@@ -69,6 +69,29 @@ pub const fn field_codec<T: FixedSize>() -> (Codec<T>, Layout) {
     (codec(), T::LAYOUT)
 }
 
+/// A field whose alignment is raised to `least`, then limited to `most`.
+pub const fn realigned<T>(
+    (codec, layout): (Codec<T>, Layout),
+    least: usize,
+    most: usize,
+) -> (Codec<T>, Layout) {
+    let align = if layout.align > least { layout.align } else { least };
+    (codec, Layout { align: if align < most { align } else { most }, ..layout })
+}
+
+pub const fn aligned_layout(layout: Layout, align: usize) -> Layout {
+    Layout::of_struct(&[Layout { size: 0, align }, layout])
+}
+
+pub const fn union_layout(mut members: &[Layout]) -> Layout {
+    let mut whole = Layout::of::<()>();
+    while let [member, rest @ ..] = members {
+        let size = if member.size > whole.size { member.size } else { whole.size };
+        (whole, members) = (aligned_layout(Layout { size, ..whole }, member.align), rest);
+    }
+    whole
+}
+
 /// Reads the fields of a C struct in order.
 pub struct FieldReader<'a> {
     bytes: &'a [u8],
@@ -83,6 +106,12 @@ impl<'a> FieldReader<'a> {
         } else {
             Err(DecodeError::WrongSize)
         }
+    }
+
+    /// Reads a member of a union.
+    pub fn read_first<T>(&mut self, field: (Codec<T>, Layout)) -> Result<T, DecodeError> {
+        self.end = 0;
+        self.read(field)
     }
 
     pub fn read<T>(&mut self, (codec, layout): (Codec<T>, Layout)) -> Result<T, DecodeError> {

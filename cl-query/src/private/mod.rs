@@ -10,7 +10,9 @@ use core::fmt::Display;
 #[cfg(feature = "serde")]
 pub use serde;
 
-pub use self::codec::{Codec, FieldReader, codec, codec_via, field_codec};
+pub use self::codec::{
+    Codec, FieldReader, aligned_layout, codec, codec_via, field_codec, realigned, union_layout,
+};
 pub use crate::__cl_serialize_as_value as serialize_as_value;
 pub use crate::dynamic::Visitor;
 pub use crate::protocol::ask;

@@ -19,6 +19,7 @@ pub(super) struct Exchange<'a> {
     pub query: Query,
     pub input: &'a [usize],
     pub call: &'a CallDriver<'a>,
+    pub live_handles: Option<&'static str>,
     pub missing_function: &'a dyn Fn() -> Option<&'static str>,
 }
 
@@ -33,6 +34,7 @@ impl Exchange<'_> {
         let mut buffer = self.bytes(special, codec.size())?;
         let mut answer = Answer::new(buffer.bytes());
         answer.holds_string_pointers = special == Some(Special::StringPointers);
+        answer.live_handles = self.live_handles.map(|c_type| c_type.trim_end_matches("[]"));
         codec.decode(answer).map_err(|error| self.undecodable(error, codec.size(), answer))
     }
 

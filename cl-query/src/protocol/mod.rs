@@ -83,6 +83,7 @@ fn ask_for_size_first<G: InfoGroup, S: InfoSource<G> + ?Sized, T>(
         query: Query::new::<G>(key, label),
         input,
         call: &|key, buffer| call(object, key, input, buffer),
+        live_handles: object.live_handles(key),
         missing_function: &|| object.missing_function(),
     };
     exchange.run(Special::of::<G>(key), codec)

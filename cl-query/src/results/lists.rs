@@ -24,7 +24,7 @@ impl<T: FixedSize> FromInfo for Vec<T> {
         let elements = elements::<T>(answer)?;
         let mut list = Vec::with_capacity(elements.len());
         for element in elements {
-            let element = T::from_info(Answer::new(element))?;
+            let element = T::from_info(answer.element(element))?;
             // Always true. Saying so lets the optimiser drop the code that grows the list.
             if list.len() < list.capacity() {
                 list.push(element);

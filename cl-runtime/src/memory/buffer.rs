@@ -5,9 +5,11 @@ use std::marker::PhantomData;
 use std::ops::Range;
 use std::ptr;
 
-use super::access_flags;
+use super::{PLAIN_FLAGS, without_host_pointer};
 use crate::handle::Handle;
-use crate::{BufferCreateType, Context, Error, MemFlags, MemQueries, Result, cl_buffer_region};
+use crate::{
+    BufferCreateType, Context, Error, MemFlags, MemQueries, Queue, Result, cl_buffer_region,
+};
 
 /// A type that is just its bytes, so that a device can read and write it.
 ///
@@ -55,11 +57,35 @@ memory_object!(
 );
 
 impl<T: Plain> Buffer<T> {
-    /// A buffer with a copy of `data`. `flags` may say who has access, and `ALLOC_HOST_PTR`.
+    /// A buffer with a copy of `data`. `flags` may be any that need no host pointer, a vendor's too.
     pub fn from_slice(context: &Context, flags: MemFlags, data: &[T]) -> Result<Self> {
-        let flags = access_flags(flags - MemFlags::COPY_HOST_PTR)? | MemFlags::COPY_HOST_PTR;
-        // SAFETY: with this flag the driver only reads `data`, during the call.
-        unsafe { Self::create(context, flags, data.len(), data.as_ptr().cast_mut().cast()) }
+        let flags = without_host_pointer(flags - MemFlags::COPY_HOST_PTR)?;
+        if PLAIN_FLAGS.contains(flags) {
+            let (flags, host) = (flags | MemFlags::COPY_HOST_PTR, data.as_ptr().cast_mut().cast());
+            // SAFETY: with these flags the driver only reads `data`, during the call.
+            return unsafe { Self::create(context, flags, data.len(), host) };
+        }
+        // Another flag may make the driver read `data` as a struct of pointers, as one of Xilinx's does.
+        // SAFETY: the buffer is returned only once the copy has filled it.
+        let buffer = unsafe { Self::uninitialized(context, flags, data.len()) }?;
+        let source = Self::from_slice(context, MemFlags::READ_ONLY, data)?;
+        let queue = Queue::new(context, &context.devices()?[0], Default::default())?;
+        let (from, to, size) = (source.as_ptr(), buffer.as_ptr(), size_of_val(data));
+        // SAFETY: the objects are live and of one context, and both buffers have `size` bytes.
+        unsafe {
+            call!(clEnqueueCopyBuffer(
+                queue.as_ptr(),
+                from,
+                to,
+                0,
+                0,
+                size,
+                0,
+                ptr::null(),
+                ptr::null_mut()
+            ))
+        }?;
+        queue.finish().map(|()| buffer)
     }
 
     /// A buffer of `len` elements whose bytes are all zero.
@@ -77,7 +103,7 @@ impl<T: Plain> Buffer<T> {
     /// No element is read before it has been written: a driver may hand out uninitialised host memory.
     pub unsafe fn uninitialized(context: &Context, flags: MemFlags, len: usize) -> Result<Self> {
         // SAFETY: these flags take no host pointer.
-        unsafe { Self::create(context, access_flags(flags)?, len, ptr::null_mut()) }
+        unsafe { Self::create(context, without_host_pointer(flags)?, len, ptr::null_mut()) }
     }
 
     /// # Safety

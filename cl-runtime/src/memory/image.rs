@@ -4,7 +4,7 @@ use std::ptr;
 
 use cl_api::Function;
 
-use super::access_flags;
+use super::without_host_pointer;
 use crate::call::Supported;
 use crate::handle::Handle;
 use crate::{
@@ -74,7 +74,7 @@ impl ImageShape {
 }
 
 impl Image {
-    /// An image for kernels to fill. `flags` may say who has access, and `ALLOC_HOST_PTR`.
+    /// An image for kernels to fill. `flags` may be any that need no host pointer.
     #[inline]
     pub fn new(
         context: &Context,
@@ -85,7 +85,7 @@ impl Image {
         context.require("images", DeviceQueries::image_support)?;
         let supported = Supported::check(Function::clCreateImage, context.platform_version()?);
         let (context, flags, no_data) =
-            (context.as_ptr(), access_flags(flags)?.raw(), ptr::null_mut());
+            (context.as_ptr(), without_host_pointer(flags)?.raw(), ptr::null_mut());
         let (format, description) = (cl_image_format::from(format), shape.description()?);
         let raw = match (supported, shape) {
             // SAFETY: the context is live, the structs outlive the call, and these flags take no host pointer.

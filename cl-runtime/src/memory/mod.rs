@@ -37,15 +37,23 @@ pub struct Mem {
 
 memory_object!(Mem);
 
-/// Lets through the flags that say who may access an object. Others change what the host pointer means.
+/// The flags that are known to leave the meaning of a host pointer alone. A vendor's flag may change it.
+const PLAIN_FLAGS: MemFlags = MemFlags::READ_WRITE
+    .union(MemFlags::WRITE_ONLY)
+    .union(MemFlags::READ_ONLY)
+    .union(MemFlags::HOST_WRITE_ONLY)
+    .union(MemFlags::HOST_READ_ONLY)
+    .union(MemFlags::HOST_NO_ACCESS)
+    .union(MemFlags::ALLOC_HOST_PTR);
+
+/// Refuses the flags that need a host pointer.
 #[inline]
-fn access_flags(flags: MemFlags) -> Result<MemFlags> {
-    let kernel = MemFlags::READ_WRITE | MemFlags::WRITE_ONLY | MemFlags::READ_ONLY;
-    let host = MemFlags::HOST_WRITE_ONLY | MemFlags::HOST_READ_ONLY | MemFlags::HOST_NO_ACCESS;
-    match flags - kernel - host - MemFlags::ALLOC_HOST_PTR {
-        others if others.is_empty() => Ok(flags),
-        others => Err(Error::invalid(format!(
-            "{others} cannot be used safely; create the object yourself and adopt it"
+fn without_host_pointer(flags: MemFlags) -> Result<MemFlags> {
+    let vendors = MemFlags::USE_GRALLOC_PTR_IMG | MemFlags::EXT_HOST_PTR_QCOM;
+    match flags & (MemFlags::USE_HOST_PTR | MemFlags::COPY_HOST_PTR | vendors) {
+        refused if refused.is_empty() => Ok(flags),
+        refused => Err(Error::invalid(format!(
+            "{refused} cannot be used safely; create the object yourself and adopt it"
         ))),
     }
 }

@@ -1,6 +1,6 @@
 //! The `#[derive(ClInfo)]` declarations of the queries, and the ties between enums and `cl-query`.
 
-use proc_macro2::TokenStream;
+use proc_macro2::{Literal, TokenStream};
 use quote::quote;
 
 use super::layout::Source;
@@ -10,7 +10,7 @@ use crate::group::model::Origin;
 use crate::lock::Lock;
 use crate::read::tables::Kind;
 use crate::resolve::Home;
-use crate::resolve::api::{Accessor, Family, Member};
+use crate::resolve::api::{Accessor, Family, Member, ResultField, ResultStruct};
 use crate::resolve::names::snake_case;
 
 impl Emitter<'_> {
@@ -29,13 +29,19 @@ impl Emitter<'_> {
             Home::Workspace => quote!(
                 use cl_enums::*;
             ),
-            Home::StandAlone => quote!(
+            _ => quote!(
                 use super::*;
             ),
         };
         root.add(quote!(#enums use cl_query::codegen::*;));
         root.add(quote!(mod results; #(#gates mod #modules;)*));
         root.add(quote!(#(#gates pub use self::#modules::#values;)*));
+        let structs = self
+            .api
+            .results
+            .iter()
+            .map(|(name, result)| (self.gate(result.origin.beta), ident(name)));
+        root.add(structs.map(|(gate, name)| quote!(#gate pub use self::results::#name;)).collect());
         root.add(quote! {
             /// The accessor traits, one for each info group.
             pub mod queries { #(#gates pub use super::#modules::#traits;)* }
@@ -55,24 +61,32 @@ impl Emitter<'_> {
         Ok(files)
     }
 
-    fn results_file(&self) -> Source {
-        let ties = self.api.families.iter().filter(|family| !family.kind.is_key()).map(|family| {
-            let (gate, name, raw) =
-                (self.gate(family.is_beta()), ident(&family.rust), ident(family.repr.name()));
-            let tie =
-                ident(if family.kind == Kind::Flags { "flags_result" } else { "enum_result" });
-            quote!(#gate #tie!(#name, #raw);)
-        });
+    pub(super) fn results_file(&self) -> Source {
+        let ties = self
+            .api
+            .families
+            .iter()
+            .filter(|family| !family.kind.is_key() && !family.is_built_in)
+            .map(|family| {
+                let (gate, name, raw) =
+                    (self.gate(family.is_beta()), ident(&family.rust), ident(family.repr.name()));
+                let tie =
+                    ident(if family.kind == Kind::Flags { "flags_result" } else { "enum_result" });
+                quote!(#gate #tie!(#name, #raw);)
+            });
         let mut source = Source::default();
         source
             .add(quote!(
                 use super::*;
             ))
             .add(quote!(#(#ties)*));
+        for (name, result) in &self.api.results {
+            source.add(self.result_struct(name, result));
+        }
         source
     }
 
-    fn declaration_file(&self, family: &Family, built_in: &Lock) -> Source {
+    pub(super) fn declaration_file(&self, family: &Family, built_in: &Lock) -> Source {
         let key = ident(&family.rust);
         let (accessors, value) = (family.with_role("Queries"), ident(&family.with_role("Value")));
         let function =
@@ -95,6 +109,7 @@ impl Emitter<'_> {
             use super::*;
         ));
         source.add(match shared {
+            _ if family.is_built_in => quote!(),
             Some(shared) => quote!(info_key!(#key, cl_query::#shared);),
             None => quote!(info_group!(#key, #c_type);),
         });
@@ -111,6 +126,35 @@ impl Emitter<'_> {
             }
         });
         source
+    }
+
+    fn result_struct(&self, name: &str, result: &ResultStruct) -> TokenStream {
+        let setting = |name: &str, value: Option<usize>| {
+            let (name, value) = (ident(name), Literal::usize_unsuffixed(value?));
+            Some(quote!(#[cl(#name = #value)]))
+        };
+        let fields = result.fields.iter().map(|ResultField { name, ty, align }| {
+            let doc = docs::doc(&[&format!("The C field `{}`.", name.trim_end_matches('_'))]);
+            let (name, ty, align) = (ident(name), tokens(ty), setting("align", *align));
+            quote!(#doc #align pub #name: #ty)
+        });
+        let union = if result.is_union {
+            "Each field is the same bytes, read as that member of the union."
+        } else {
+            ""
+        };
+        let doc = docs::doc(&[&format!("A `{}` with typed fields.", result.c_name), union]);
+        let (gate, union) =
+            (self.gate(result.origin.beta), result.is_union.then(|| quote!(#[cl(union)])));
+        let (name, packed, align) =
+            (ident(name), setting("packed", result.packed), setting("align", result.align));
+        quote! {
+            #doc #gate
+            #[allow(non_snake_case)]
+            #[derive(Clone, Debug, PartialEq, cl_query::FromInfo)]
+            #union #packed #align
+            pub struct #name { #(#fields),* }
+        }
     }
 
     fn variant(&self, family: &Family, names: &[Member]) -> Option<TokenStream> {

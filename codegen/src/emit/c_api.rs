@@ -16,7 +16,10 @@ impl Emitter<'_> {
             "error.rs", "extension.rs", "free_functions.rs", "library.rs", "missing.rs", "packed_versions.rs", "tables.rs"
         );
         files.insert("mod.rs".into(), self.c_api_root().text()?);
-        files.insert("constants.rs".into(), self.constants_file(Layer::Functions).text()?);
+        files.insert(
+            "constants.rs".into(),
+            self.constants_file(Layer::Functions..=Layer::Functions).text()?,
+        );
         files.insert(
             "types.rs".into(),
             self.types_file(Layer::Functions..=Layer::Extensions).text()?,
@@ -36,7 +39,7 @@ impl Emitter<'_> {
             Home::Workspace => {
                 quote! { use cl_enums::{OpenclVersion, Status}; mod shared; pub use shared::*; }
             }
-            Home::StandAlone => quote! { use super::*; },
+            _ => quote! { use super::*; },
         });
         source.add(quote! {
             #[macro_use] mod tables;
@@ -52,6 +55,7 @@ impl Emitter<'_> {
             mod types;
         });
         source.add(quote! {
+            #[cfg(feature = "extensions")] #[cfg(feature = "std")] use self::extension::Extension;
             pub use self::constants::*;
             pub use self::error::LoadError;
             pub use self::functions::*;
@@ -105,7 +109,7 @@ impl Emitter<'_> {
         source
     }
 
-    fn extension_files(&self) -> Result<Files> {
+    pub(super) fn extension_files(&self) -> Result<Files> {
         let mut files = Files::new();
         let mut root = Source::default();
         let doc = " A table of functions for each extension that has any. Load it once for each platform.";
@@ -139,9 +143,10 @@ impl Emitter<'_> {
             "function_table",
             quote!(#doc pub struct Functions; extern "system" { #(#prototypes)* }),
         );
-        source.add(
-            quote!(load_for_platform!(extension::Extension::new(#name) #unlisted #oldest #newest);),
-        );
+        if !table.is_core {
+            source
+                .add(quote!(load_for_platform!(Extension::new(#name) #unlisted #oldest #newest);));
+        }
         source
     }
 

@@ -1,6 +1,7 @@
 //! The constants under their C names.
 
 use std::collections::BTreeMap;
+use std::ops::RangeInclusive;
 
 use quote::quote;
 
@@ -10,7 +11,7 @@ use crate::read::tables::QueryRow;
 use crate::resolve::api::Layer;
 
 impl Emitter<'_> {
-    pub(super) fn constants_file(&self, layer: Layer) -> Source {
+    pub(super) fn constants_file(&self, layers: RangeInclusive<Layer>) -> Source {
         let mut rows: BTreeMap<&str, &QueryRow> = BTreeMap::new();
         for (_, constant) in
             self.api.model.constants().filter(|(_, constant)| constant.row.doc.is_some())
@@ -19,19 +20,21 @@ impl Emitter<'_> {
         }
         let mut source = Source::default();
         source.add(quote!(#![allow(non_upper_case_globals, clippy::approx_constant)]));
-        source.add(quote! { use super::*; });
+        source.add(quote! { #[allow(unused_imports)] use super::*; });
         let no_row = QueryRow::default();
         let constants =
-            self.api.constants.iter().filter(|constant| constant.layer == layer).map(|constant| {
-                let row = rows.get(constant.name.as_str()).copied().unwrap_or(&no_row);
-                let doc = self.constant_doc(&constant.name, &constant.origin, row, "");
-                let status = self.status(&constant.origin, false);
-                let target =
-                    constant.needs_64_bits.then(|| quote!(#[cfg(target_pointer_width = "64")]));
-                let (name, ty, literal) =
-                    (ident(&constant.name), tokens(&constant.ty), tokens(&constant.literal));
-                quote!(#doc #status #target pub const #name: #ty = #literal;)
-            });
+            self.api.constants.iter().filter(|constant| layers.contains(&constant.layer)).map(
+                |constant| {
+                    let row = rows.get(constant.name.as_str()).copied().unwrap_or(&no_row);
+                    let doc = self.constant_doc(&constant.name, &constant.origin, row, "");
+                    let status = self.status(&constant.origin, false);
+                    let target =
+                        constant.needs_64_bits.then(|| quote!(#[cfg(target_pointer_width = "64")]));
+                    let (name, ty, literal) =
+                        (ident(&constant.name), tokens(&constant.ty), tokens(&constant.literal));
+                    quote!(#doc #status #target pub const #name: #ty = #literal;)
+                },
+            );
         source.add(constants.collect());
         source
     }

@@ -107,6 +107,11 @@ impl Emitter<'_> {
     }
 
     pub(super) fn extension_doc(&self, table: &FunctionTable) -> TokenStream {
+        if table.is_core {
+            return doc(&[
+                "The core functions that `cl-api` lacks. Use `Functions::load_with(cl_api::library::symbol)`.",
+            ]);
+        }
         let revision = self.api.model.extensions.get(&table.extension).and_then(|it| it.revision);
         let version = revision.map(|revision| format!(" {revision}")).unwrap_or_default();
         let provisional = if table.beta { PROVISIONAL } else { "" };

@@ -28,7 +28,7 @@ impl Emitter<'_> {
         };
         let unused = integer(family.unused);
         let aliases: Vec<_> =
-            family.members.iter().flat_map(|member| self.aliases(family, member)).collect();
+            family.items().flat_map(|member| self.aliases(family, member)).collect();
 
         let mut source = Source::default();
         source.add(quote!(

@@ -12,7 +12,7 @@ impl Emitter<'_> {
         let name = ident(&family.rust);
         let raw = ident(&family.raw);
         let doc = self.family_doc(family);
-        let flags = family.members.iter().map(|member| {
+        let flags = family.items().map(|member| {
             let attributes = self.member_attributes(family, member, "");
             let flag = ident(&member.rust);
             let value = if member.value > 0 && member.value.count_ones() == 1 {

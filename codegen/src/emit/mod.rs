@@ -5,6 +5,8 @@ mod c_api;
 mod constants;
 mod docs;
 mod enums;
+mod extension;
+pub(crate) mod features;
 mod flags;
 mod layout;
 mod mock;
@@ -19,6 +21,7 @@ use quote::quote;
 use self::layout::Source;
 use crate::error::Result;
 use crate::group::model::Origin;
+use crate::lock::Lock;
 use crate::read::tables::Kind;
 use crate::resolve::Home;
 use crate::resolve::api::{Api, Family, Layer, Member};
@@ -44,22 +47,39 @@ pub(crate) struct Emitter<'a> {
 }
 
 impl Emitter<'_> {
+    /// The whole of a user's module.
+    pub(crate) fn module(&self, built_in: &Lock) -> Result<Files> {
+        if self.home == Home::Extension {
+            return self.extension_module(built_in);
+        }
+        let mut files = self.enum_files()?;
+        if self.has_accessors {
+            files.extend(under("accessors", self.accessor_files(built_in)?));
+        }
+        if self.has_functions {
+            files.extend(under("api", self.c_api_files()?));
+        }
+        Ok(files)
+    }
+
     /// The module of enums. Its `mod.rs` has no inner attributes, so a build script can `include!` it.
     pub(crate) fn enum_files(&self) -> Result<Files> {
         let mut files =
             support!("": "enums.rs", "flags.rs", "name.rs", "serde_text.rs", "version.rs");
-        files.insert("constants.rs".into(), self.constants_file(Layer::Enums).text()?);
+        files.insert(
+            "constants.rs".into(),
+            self.constants_file(Layer::Enums..=Layer::Enums).text()?,
+        );
         files.insert("types.rs".into(), self.types_file(Layer::Enums..=Layer::Enums).text()?);
         files.insert("mod.rs".into(), self.module_root().text()?);
         for family in &self.api.families {
-            let source = if family.kind == Kind::Flags {
-                self.flags_file(family)
-            } else {
-                self.enum_file(family)
-            };
-            files.insert(format!("{}.rs", family.module()), source.text()?);
+            files.insert(format!("{}.rs", family.module()), self.family_file(family).text()?);
         }
         Ok(files)
+    }
+
+    fn family_file(&self, family: &Family) -> Source {
+        if family.kind == Kind::Flags { self.flags_file(family) } else { self.enum_file(family) }
     }
 
     fn module_root(&self) -> Source {

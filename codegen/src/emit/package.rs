@@ -1,110 +1,170 @@
-//! The manifest and root of a stand-alone crate.
+//! The manifest and root of a generated crate.
 
 use std::path::Path;
 
 use quote::quote;
+use toml_edit::{Array, DocumentMut, InlineTable, Item, Table, Value};
 
-use super::Files;
 use super::layout::Source;
 use crate::error::{Error, Result};
+use crate::text::is_generated;
+
+const FIRST_MANIFEST: &str = r#"[package]
+name = ""
+version = "0.1.0"
+edition = "2024"
+
+[features]
+num-traits = ["dep:num-traits"]
+serde = ["dep:serde"]
+
+[dependencies]
+num-traits = { version = "0.2", default-features = false, optional = true }
+serde = { version = "1", default-features = false, optional = true }
+"#;
 
 /// What a generated crate needs.
 pub(crate) struct Package<'a> {
     pub name: &'a str,
+    pub extends: bool,
     pub accessors: bool,
     pub functions: bool,
-    /// The folder of `cl-query`, if not the registry's.
+    pub needs_c_api: bool,
+    pub beta: bool,
+    /// The folder of `cl-query`, which `cl-api` stands beside, if not the registry's.
     pub cl_query: Option<&'a Path>,
 }
 
-pub(crate) fn package_files(package: &Package<'_>) -> Result<Files> {
-    let &Package { name, accessors, functions, cl_query } = package;
-    let is_name = |character: char| character.is_ascii_alphanumeric() || "-_".contains(character);
-    if !name.starts_with(|first: char| first.is_ascii_alphabetic()) || !name.chars().all(is_name) {
-        return Err(Error::new(format_args!(
-            "`{name}` is not a crate name: use letters, digits, `-` and `_`"
-        )));
-    }
-    let mut manifest = toml::toml! {
-        [package]
-        name = name
-        version = "0.1.0"
-        edition = "2024"
-
-        [features]
-        default = ["num-traits"]
-        num-traits = ["dep:num-traits"]
-        serde = ["dep:serde"]
-
-        [dependencies]
-        bitflags = "2.9"
-        num-traits = { version = "0.2", default-features = false, optional = true }
-        serde = { version = "1", default-features = false, optional = true }
-    };
-    if accessors {
-        let mut dependency =
-            toml::Table::from_iter([("version".to_owned(), env!("CARGO_PKG_VERSION").into())]);
-        if let Some(folder) = cl_query {
-            let manifest = std::path::absolute(folder.join("Cargo.toml"))
-                .ok()
-                .filter(|manifest| manifest.is_file());
-            let path = manifest.as_deref().and_then(Path::parent).and_then(Path::to_str);
-            let path = path.ok_or_else(|| {
-                Error::new(format_args!("{} does not hold the crate cl-query", folder.display()))
-            })?;
-            dependency.insert("path".to_owned(), path.into());
+impl Package<'_> {
+    /// The manifest is the user's once it exists: it only gains what the code cannot do without.
+    pub(crate) fn manifest(&self, existing: Option<&str>) -> Result<String> {
+        let name = self.checked_name()?;
+        let mut manifest = match existing {
+            // Earlier releases wrote a banner that forbids editing.
+            Some(text) if is_generated(text) => {
+                text.split_once('\n').unwrap_or_default().1.trim_start()
+            }
+            text => text.unwrap_or(FIRST_MANIFEST),
         }
-        if let Some(dependencies) = manifest["dependencies"].as_table_mut() {
-            dependencies.insert("cl-query".to_owned(), dependency.into());
-        }
-        manifest["features"]["serde"] = vec!["dep:serde", "cl-query/serde"].into();
-    }
-    if functions {
-        let added = toml::toml! {
-            [features]
-            default = ["num-traits", "std"]
-            extensions = []
-            link = ["std"]
-            std = ["dep:libloading"]
-
-            [dependencies]
-            libloading = { version = "0.9", optional = true }
-        };
-        for (section, entries) in added {
-            if let (Some(own), toml::Value::Table(entries)) =
-                (manifest[&section].as_table_mut(), entries)
-            {
-                own.extend(entries);
+        .parse::<DocumentMut>()
+        .map_err(|cause| Error::new(format_args!("the crate's Cargo.toml is damaged: {cause}")))?;
+        if existing.is_none() {
+            manifest["package"]["name"] = toml_edit::value(name);
+            if !self.extends {
+                enable(&mut manifest, "default", &["num-traits"]);
             }
         }
+        depend(&mut manifest, "bitflags", || Ok("2.9".into()))?;
+        if self.accessors
+            && depend(&mut manifest, "cl-query", || self.built_in("cl-query", &[]))?
+            && has(&manifest, "features", "serde")
+        {
+            enable(&mut manifest, "serde", &["cl-query/serde"]);
+        }
+        let optional = |version: &str| {
+            InlineTable::from_iter([("version", Value::from(version)), ("optional", true.into())])
+        };
+        let on_c_api = self.extends && (self.functions || self.needs_c_api);
+        if on_c_api {
+            depend(&mut manifest, "cl-api", || self.built_in("cl-api", &["extensions"]))?;
+        } else if self.functions
+            && depend(&mut manifest, "libloading", || Ok(optional("0.9").into()))?
+        {
+            enable(&mut manifest, "default", &["std"]);
+            enable(&mut manifest, "extensions", &[]);
+            enable(&mut manifest, "link", &["std"]);
+            enable(&mut manifest, "std", &["dep:libloading"]);
+        }
+        if self.extends && self.beta && !has(&manifest, "features", "beta") {
+            enable(&mut manifest, "default", &["beta"]);
+            enable(
+                &mut manifest,
+                "beta",
+                &["cl-query/beta", "cl-api/beta"][..1 + usize::from(on_c_api)],
+            );
+        }
+        Ok(manifest.to_string())
     }
 
-    let mut root = Source::default();
-    let doc = " OpenCL's info keys, value enums, flags and status codes, from one set of headers.";
-    root.add(quote!(#![doc = #doc]));
-    root.add(quote!(#![no_std]));
-    if !functions {
-        root.add(quote!(#![forbid(unsafe_code)]));
+    pub(crate) fn root(&self) -> Result<String> {
+        let doc = if self.extends {
+            " What one set of headers adds to OpenCL, on the types of `cl-query` and `cl-runtime`."
+        } else {
+            " OpenCL's info keys, value enums, flags and status codes, from one set of headers."
+        };
+        let mut root = Source::default();
+        root.add(quote!(#![doc = #doc])).add(quote!(#![no_std]));
+        if !self.functions {
+            root.add(quote!(#![forbid(unsafe_code)]));
+        }
+        // Names that the headers have dropped stay, deprecated, and the tables still list them.
+        let unformatted = quote!(#[allow(deprecated)] #[rustfmt::skip]);
+        root.add(quote!(#unformatted mod generated;)).add(quote! { pub use generated::*; });
+        root.text()
     }
-    // Names that the headers have dropped stay, deprecated, and the tables still list them.
-    let unformatted = quote!(#[allow(deprecated)] #[rustfmt::skip]);
-    root.add(quote!(#unformatted mod generated;)).add(quote!(
-        pub use generated::*;
-    ));
-    // The package comes first, as in a manifest written by hand.
-    let package = toml::Table::from_iter(manifest.remove_entry("package"));
-    Ok(Files::from([
-        ("Cargo.toml".to_owned(), format!("{package}\n{manifest}")),
-        ("src/lib.rs".to_owned(), root.text()?),
-    ]))
+
+    fn checked_name(&self) -> Result<&str> {
+        let is_name =
+            |character: char| character.is_ascii_alphanumeric() || "-_".contains(character);
+        let name = self.name;
+        if !name.starts_with(|first: char| first.is_ascii_alphabetic())
+            || !name.chars().all(is_name)
+        {
+            return Err(Error::new(format_args!(
+                "`{name}` is not a crate name: use letters, digits, `-` and `_`"
+            )));
+        }
+        Ok(name)
+    }
+
+    /// A dependency on one of this project's crates.
+    fn built_in(&self, name: &str, features: &[&str]) -> Result<Value> {
+        let mut dependency = InlineTable::from_iter([("version", env!("CARGO_PKG_VERSION"))]);
+        if let Some(cl_query) = self.cl_query {
+            let folder = std::path::absolute(cl_query).unwrap_or_default();
+            let folder = if name == "cl-query" { folder } else { folder.with_file_name(name) };
+            let path = folder.to_str().filter(|_| folder.join("Cargo.toml").is_file());
+            let missing =
+                || Error::new(format_args!("{} does not hold the crate {name}", folder.display()));
+            dependency.insert("path", path.ok_or_else(missing)?.into());
+        }
+        if !features.is_empty() {
+            dependency.insert("features", Array::from_iter(features.iter().copied()).into());
+        }
+        Ok(dependency.into())
+    }
 }
 
-/// A module cannot have features of its own. It gets those of the C API that ask nothing of the linker.
-pub(crate) fn without_features(mut files: Files) -> Files {
-    for text in files.values_mut() {
-        for (feature, is_on) in [("extensions", true), ("link", false), ("std", true)] {
-            *text = text.replace(&format!("(feature = \"{feature}\")"), &format!("({is_on})"));
-        }
+fn has(manifest: &DocumentMut, section: &str, key: &str) -> bool {
+    manifest.get(section).and_then(|section| section.get(key)).is_some()
+}
+
+fn entry<'a>(manifest: &'a mut DocumentMut, section: &str, key: &str) -> Option<&'a mut Item> {
+    manifest.entry(section).or_insert(Table::new().into()).get_mut(key)
+}
+
+/// Adds the dependency unless it is there, and says whether it was new.
+fn depend(
+    manifest: &mut DocumentMut,
+    name: &str,
+    value: impl FnOnce() -> Result<Value>,
+) -> Result<bool> {
+    let is_new = !has(manifest, "dependencies", name);
+    if is_new && let Some(entry) = entry(manifest, "dependencies", name) {
+        *entry = value()?.into();
     }
-    files
+    Ok(is_new)
+}
+
+/// Makes `feature` turn these on too.
+fn enable(manifest: &mut DocumentMut, feature: &str, others: &[&str]) {
+    let entry = entry(manifest, "features", feature)
+        .map(|entry| entry.or_insert(toml_edit::value(Array::new())));
+    if let Some(list) = entry.and_then(Item::as_array_mut) {
+        let new: Vec<_> = others
+            .iter()
+            .filter(|other| list.iter().all(|own| own.as_str() != Some(other)))
+            .collect();
+        list.extend(new.into_iter().copied());
+    }
 }

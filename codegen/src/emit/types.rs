@@ -15,8 +15,8 @@ impl Emitter<'_> {
         let mut source = Source::default();
         source.add(quote!(#![allow(non_camel_case_types, non_snake_case)]));
         source.add(match layers.start() {
-            Layer::Enums => quote! { use core::ffi::c_void; },
-            _ => quote! { use super::*; },
+            Layer::Enums if self.home != Home::Extension => quote! { use core::ffi::c_void; },
+            _ => quote! { #[allow(unused_imports)] use super::*; },
         });
         for (name, item) in self.api.types.iter().filter(|(_, item)| layers.contains(&item.layer)) {
             let doc = self.type_doc(name, &item.origin);

@@ -39,7 +39,13 @@ pub(crate) struct Outline<'a> {
 impl Section {
     pub(crate) fn origin(&self, guard: Guard, place: Place) -> Origin {
         let since = self.core.map(|core| guard.since.unwrap_or(core));
-        Origin { since, extension: self.extension.clone(), beta: guard.beta, removed: false, place }
+        Origin {
+            since,
+            extension: self.extension.clone(),
+            beta: guard.beta,
+            place,
+            ..Origin::default()
+        }
     }
 }
 

@@ -3,6 +3,7 @@
 mod declared;
 mod heading;
 pub(crate) mod model;
+pub(crate) mod spelling;
 
 use std::collections::BTreeMap;
 
@@ -25,8 +26,14 @@ pub(crate) fn group(headers: &Headers, tables: &Tables) -> Result<Model> {
     let reader = HeadingReader::new(headers, tables);
     let outlines: Vec<_> = headers.files.iter().map(|header| reader.outline(header)).collect();
     let types = &headers.declarations.types;
+    let found = constants(headers, &outlines);
+    spelling::check_groups(
+        headers,
+        tables,
+        &found.iter().flat_map(|it| &it.heading.groups).collect(),
+    )?;
     let mut model = Model::default();
-    for Found { name, value, origin, heading, header } in constants(headers, &outlines) {
+    for Found { name, value, origin, heading, header } in found {
         let is_vendor_s = header.origin == read::Origin::Vendor && !is_about_an_extension(name);
         let integer = match value {
             Value::Integer(integer, _)
@@ -81,7 +88,6 @@ pub(crate) fn group(headers: &Headers, tables: &Tables) -> Result<Model> {
         model.skip(name, reason, Loss::Nothing);
     }
     declared::add_declarations(&mut model, headers, &outlines, tables);
-    check_user_rows(&mut model, tables);
     Ok(model)
 }
 
@@ -205,6 +211,7 @@ pub(crate) fn with_row(mut constant: Constant, group: &str, tables: &Tables) -> 
         origin.extension = row.extension.clone().or(origin.extension.take());
         constant.row = row.clone();
     }
+    constant.row.doc = tables.descriptions.get(&constant.name).cloned().or(constant.row.doc);
     constant
 }
 
@@ -221,17 +228,6 @@ fn new_group(
     let derives_from = |ancestor| types.chain(base).any(|link| link == ancestor);
     let is_listed = tables.groups.contains_key(name);
     let has_query_row = tables.queries.get(name).is_some_and(|rows| rows.contains_key(&first.name));
-    if has_query_row
-        && !is_listed
-        && declared.is_none()
-        && !heading.groups.iter().any(|own| own == name)
-    {
-        return Err(Error::at(
-            &first.row.place,
-            format_args!("the headers have no info group `{name}`"),
-        ));
-    }
-
     let kind =
         row.kind.unwrap_or(if heading.says_bitfield && !is_listed || derives_from("cl_bitfield") {
             Kind::Flags
@@ -263,7 +259,15 @@ fn new_group(
             format_args!("the keys of {name} must be of type cl_uint"),
         ));
     }
-    Ok(Group { name: name.to_owned(), kind, repr, row, constants: vec![first], published: None })
+    Ok(Group {
+        name: name.to_owned(),
+        kind,
+        repr,
+        row,
+        constants: vec![first],
+        published: None,
+        is_built_in: false,
+    })
 }
 
 /// Names of one value are one query, so what the table says of one fills the gaps of the others.
@@ -285,19 +289,6 @@ pub(crate) fn share_rows_between_aliases(group: &mut Group) {
         if row.doc.is_none() {
             (row.doc, row.unit, row.topic) =
                 (other.doc, row.unit.take().or(other.unit), row.topic.take().or(other.topic));
-        }
-    }
-}
-
-fn check_user_rows(model: &mut Model, tables: &Tables) {
-    let defined: std::collections::BTreeSet<String> =
-        model.constants().map(|(_, constant)| constant.name.clone()).collect();
-    for (name, row) in tables.queries.values().flatten() {
-        if !row.is_built_in && !defined.contains(name) {
-            model.warnings.push(format!(
-                "{}: the headers do not define {name}, so its row has no effect",
-                row.place
-            ));
         }
     }
 }

@@ -14,6 +14,7 @@ use crate::{Revision, Version};
 pub(crate) const STATUS_GROUP: &str = "error";
 /// The group of constants that belong to no other.
 pub(crate) const PLAIN_GROUP: &str = "constant";
+const NOT_CHOSEN: &str = "provisional, or newer than the chosen version";
 
 /// Where a name comes from.
 #[derive(Clone, Debug, Default)]
@@ -24,6 +25,8 @@ pub(crate) struct Origin {
     pub beta: bool,
     /// Published, but no longer in the headers.
     pub removed: bool,
+    /// Whether the built-in crates have it, in a run that extends them.
+    pub is_built_in: bool,
     pub place: Place,
 }
 
@@ -60,6 +63,7 @@ pub(crate) struct Group {
     pub constants: Vec<Constant>,
     /// The Rust name that an earlier run gave it.
     pub published: Option<String>,
+    pub is_built_in: bool,
 }
 
 /// A constant of no group: a numeric limit, a floating-point number, an extension's name, and so on.
@@ -119,8 +123,24 @@ impl Model {
             .flat_map(|group| group.constants.iter().map(move |constant| (group, constant)))
     }
 
+    /// Every constant, type and function.
+    pub(crate) fn origins(&self) -> impl Iterator<Item = (&String, &Origin)> {
+        let constants = self.constants().map(|(_, constant)| (&constant.name, &constant.origin));
+        let macros = self.macros.iter().map(|(name, item)| (name, &item.origin));
+        let functions = self.functions.iter().map(|(name, function)| (name, &function.origin));
+        constants.chain(macros).chain(functions).chain(&self.type_origins)
+    }
+
     pub(crate) fn skip(&mut self, name: &str, reason: impl Into<String>, loss: Loss) {
         self.skipped.insert(name.to_owned(), Skipped { reason: reason.into(), loss });
+    }
+
+    /// Adds a hint to a reason that names a provisional type, which is skipped only for want of `--beta`.
+    pub(crate) fn explain(&self, reason: &str) -> String {
+        let is_unchosen =
+            |name: &str| self.skipped.get(name).is_some_and(|skipped| skipped.reason == NOT_CHOSEN);
+        let hint = if reason.split('`').any(is_unchosen) { " without `--beta`" } else { "" };
+        format!("{reason}{hint}")
     }
 
     /// Leaves out the provisional names unless `beta`, and the core names newer than `limit`.
@@ -145,7 +165,7 @@ impl Model {
         // A name of two groups may be too new in only one of them.
         dropped.retain(|name| self.constants().all(|(_, constant)| constant.name != *name));
         for name in dropped {
-            self.skip(&name, "provisional, or newer than the chosen version", Loss::Nothing);
+            self.skip(&name, NOT_CHOSEN, Loss::Nothing);
         }
     }
 }

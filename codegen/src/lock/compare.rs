@@ -7,7 +7,7 @@ use crate::error::{Error, Result};
 use crate::read::c_type::{CType, Scalar};
 use crate::read::declarations::{DISPATCH_TABLE, Definition, Record, Types};
 use crate::read::{Value, is_about_an_extension};
-use crate::text::number;
+use crate::text::{is_word_character, number};
 
 /// A change that breaks code written against the old form.
 pub(crate) struct Difference {
@@ -70,20 +70,34 @@ impl Lock {
             note(name, "function", "extension", home(&old.extension), home(&new.extension));
         }
         for (name, old, new) in common(&self.macros, &new.macros) {
-            note(name, "macro", "type", old.ty.clone(), new.ty.clone());
+            note(
+                name,
+                "macro",
+                "type",
+                without_aliases(&old.ty, &types),
+                without_aliases(&new.ty, &types),
+            );
             // An extension's version is meant to move.
             if !is_about_an_extension(name) {
                 note(name, "macro", "value", shown(&old.value), shown(&new.value));
             }
+        }
+        for (name, old, new) in common(&self.results, &new.results) {
+            note(name, "type", "definition", old.clone(), new.clone());
         }
         for (group, old, new) in common(&self.groups, &new.groups) {
             let kind = |group: &PublishedGroup| {
                 format!("{:?} of {}", group.kind, group.repr.map_or("any type", |repr| repr.name()))
                     .to_lowercase()
             };
-            note(group, group, "kind", kind(old), kind(new));
+            if !self.is_inferred {
+                note(group, group, "kind", kind(old), kind(new));
+            }
+            let value = |name: &PublishedName| {
+                number(old.repr.map_or(name.value, |repr| repr.convert(name.value)))
+            };
             for (name, old, new) in common(&old.names, &new.names) {
-                note(name, group, "value", number(old.value), number(new.value));
+                note(name, group, "value", value(old), value(new));
                 for ((aspect, old), (_, new)) in
                     aspects(old, &types).into_iter().zip(aspects(new, &types))
                 {
@@ -112,27 +126,27 @@ fn common<'a, T>(
 }
 
 fn aspects(name: &PublishedName, types: &Types) -> [(&'static str, Option<String>); 4] {
-    // Aliases of one type are one type.
-    let spelled_out = |rust: &String| {
-        let words = rust.split_inclusive(|character| !crate::text::is_word_character(character));
-        let word = |piece: &str| {
-            let word =
-                piece.trim_end_matches(|character| !crate::text::is_word_character(character));
-            let base = if types.get(word).is_some() {
-                plain(&CType::Named(word.to_owned()), types)
-            } else {
-                word.to_owned()
-            };
-            base + &piece[word.len()..]
-        };
-        words.map(word).collect::<String>().replace("*mut c_void", "void*")
-    };
+    let spelled_out = |rust: &String| without_aliases(rust, types);
     [
         ("type", name.ty.as_ref().map(spelled_out)),
         ("Rust name", name.rust.clone()),
         ("accessor", name.accessor.clone()),
         ("result", name.result.as_ref().map(spelled_out)),
     ]
+}
+
+/// A Rust type in which each alias is replaced by what it stands for.
+fn without_aliases(rust: &str, types: &Types) -> String {
+    let is_separator = |character| !is_word_character(character);
+    let replace = |piece: &str| {
+        let word = piece.trim_end_matches(is_separator);
+        let base = types.get(word).map(|_| plain(&CType::Named(word.to_owned()), types));
+        base.unwrap_or_else(|| word.to_owned()) + &piece[word.len()..]
+    };
+    rust.split_inclusive(is_separator)
+        .map(replace)
+        .collect::<String>()
+        .replace("*mut c_void", "void*")
 }
 
 fn shown(value: &Value) -> String {

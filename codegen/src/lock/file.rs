@@ -67,9 +67,15 @@ impl Lock {
     /// One line for each name, so that a change is one line of a diff.
     pub(crate) fn text(&self) -> Result<String> {
         let mut text = format!("version = {FORMAT_VERSION}\n");
+        if !self.provisional.is_empty() {
+            let names: String =
+                self.provisional.iter().map(|name| format!("    \"{name}\",\n")).collect();
+            text += &format!("\nprovisional = [\n{names}]\n");
+        }
         text += &section("types", &self.types)?;
         text += &section("functions", &self.functions)?;
         text += &section("macros", &self.macros)?;
+        text += &section("results", &self.results)?;
         for (name, group) in &self.groups {
             let header = toml::to_string(group).map_err(Error::new)?;
             text += &format!("\n[groups.\"{name}\"]\n{header}{}", lines("names.", &group.names)?);

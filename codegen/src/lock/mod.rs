@@ -6,18 +6,19 @@
 pub(crate) mod compare;
 mod file;
 mod restore;
+mod upgrade;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
 
 use crate::Version;
-use crate::group::model::Origin;
+use crate::group::model::{Model, Origin};
 use crate::read::Value;
 use crate::read::c_type::CType;
 use crate::read::declarations::Definition;
 use crate::read::repr::Repr;
-use crate::read::tables::Kind;
+use crate::read::tables::{Form, Kind, QueryRow};
 use crate::resolve::api::{Api, Layer};
 use crate::text::as_number;
 
@@ -25,9 +26,16 @@ use crate::text::as_number;
 #[serde(deny_unknown_fields, default)]
 pub(crate) struct Lock {
     version: u32,
+    /// Whether it was read from generated sources, which do not show everything.
+    #[serde(skip)]
+    is_inferred: bool,
+    /// The names behind the feature `beta`. They promise nothing, and are listed so that `--extend` knows them.
+    provisional: BTreeSet<String>,
     pub types: BTreeMap<String, Definition>,
     pub functions: BTreeMap<String, PublishedFunction>,
     pub macros: BTreeMap<String, PublishedMacro>,
+    /// The fields of each struct that an accessor returns.
+    results: BTreeMap<String, String>,
     pub groups: BTreeMap<String, PublishedGroup>,
 }
 
@@ -75,6 +83,11 @@ struct PublishedName {
     accessor: Option<String>,
     /// Absent for a query that is still waiting for its type.
     result: Option<String>,
+    /// What gives the query that result, should its name leave the headers and its row the table.
+    c_type: Option<String>,
+    form: Option<Form>,
+    values: Option<String>,
+    input: Option<String>,
 }
 
 /// Which items of an API are promised.
@@ -87,12 +100,13 @@ pub(crate) struct Scope {
 
 impl Lock {
     pub(crate) fn of(api: &Api, scope: Scope) -> Self {
-        let counts =
-            |origin: &Origin, layer: Layer| layer <= scope.layer && (scope.beta || !origin.beta);
+        let counts = |origin: &Origin, layer: Layer| {
+            layer <= scope.layer && !origin.is_built_in && (scope.beta || !origin.beta)
+        };
         let model = &api.model;
         let mut lock = Self::default();
         for (name, definition) in &model.types.0 {
-            if counts(&api.types[name].origin, api.types[name].layer) {
+            if api.types.get(name).is_some_and(|item| counts(&item.origin, item.layer)) {
                 lock.types.insert(name.clone(), definition.clone());
             }
         }
@@ -144,10 +158,27 @@ impl Lock {
             group.rust = Some(family.rust.clone());
             (name.rust, name.alias) = (Some(member.rust.clone()), member.variant.is_some());
             if let Some(accessor) = member.accessor.as_ref().filter(|_| scope.accessors) {
+                let QueryRow { c_type, form, values, input, .. } = member.constant.row.clone();
+                (name.c_type, name.form, name.values, name.input) = (c_type, form, values, input);
                 name.accessor = Some(accessor.name.clone());
                 name.result = (!accessor.is_untyped).then(|| accessor.result.clone());
             }
         }
+        for (name, result) in
+            api.results.iter().filter(|(_, it)| scope.accessors && (scope.beta || !it.origin.beta))
+        {
+            let fields: Vec<_> =
+                result.fields.iter().map(|field| format!("{}: {}", field.name, field.ty)).collect();
+            lock.results.insert(name.clone(), fields.join(", "));
+        }
         lock
+    }
+
+    pub(crate) fn list_provisional(&mut self, model: &Model) {
+        let extensions =
+            model.extensions.iter().filter(|(_, extension)| extension.beta).map(|(name, _)| name);
+        let groups = model.groups.keys().filter(|group| !self.groups.contains_key(*group));
+        let items = model.origins().filter(|(_, origin)| origin.beta).map(|(name, _)| name);
+        self.provisional = extensions.chain(groups).chain(items).cloned().collect();
     }
 }

@@ -6,7 +6,7 @@ use super::{Lock, PublishedGroup};
 use crate::group::model::{Constant, Function, Group, Macro, Model, Origin, Published};
 use crate::group::{share_rows_between_aliases, with_row};
 use crate::read::c_type::CType;
-use crate::read::tables::Tables;
+use crate::read::tables::{QueryRow, Tables};
 
 fn removed() -> Origin {
     Origin { removed: true, ..Origin::default() }
@@ -49,6 +49,7 @@ impl Lock {
                 row: tables.groups.get(name).cloned().unwrap_or_default(),
                 constants: Vec::new(),
                 published: None,
+                is_built_in: false,
             });
             restore_group(group, published, tables, accepted);
         }
@@ -60,6 +61,46 @@ impl Lock {
                 model.skipped.remove(name);
             }
         }
+    }
+
+    /// Makes the model hold all that this lock has, as this lock has it, and marks those items as built in.
+    pub(crate) fn mark_as_built_in(&self, model: &mut Model, tables: &Tables) {
+        self.restore(model, tables, &[]);
+        model.types.0.extend(self.types.clone());
+        let mark = |name: &String, origin: &mut Origin, is_published: bool| {
+            // Releases before the beta guard have provisional names in the open.
+            let is_provisional = |name: &String| self.provisional.contains(name);
+            origin.is_built_in = is_published || is_provisional(name);
+            origin.beta |= !is_published
+                && (is_provisional(name) || origin.extension.as_ref().is_some_and(is_provisional));
+        };
+        for group in model.groups.values_mut() {
+            let published = self.groups.get(&group.name);
+            group.is_built_in = published.is_some() || self.provisional.contains(&group.name);
+            if let Some(published) = published {
+                (group.kind, group.repr) = (published.kind, published.repr);
+            }
+            for Constant { name, origin, .. } in &mut group.constants {
+                // A plain constant is one item, whichever group the headers at hand put it in.
+                let has_it = |group: &PublishedGroup| {
+                    group.names.get(name).is_some_and(|it| it.rust.is_none())
+                };
+                let is_published = published.is_some_and(|group| group.names.contains_key(name));
+                mark(name, origin, is_published || self.groups.values().any(has_it));
+            }
+        }
+        model
+            .macros
+            .iter_mut()
+            .for_each(|(name, item)| mark(name, &mut item.origin, self.macros.contains_key(name)));
+        model
+            .functions
+            .iter_mut()
+            .for_each(|(name, it)| mark(name, &mut it.origin, self.functions.contains_key(name)));
+        model
+            .type_origins
+            .iter_mut()
+            .for_each(|(name, origin)| mark(name, origin, self.types.contains_key(name)));
     }
 }
 
@@ -88,7 +129,16 @@ fn restore_group(
             origin: removed(),
             ..Constant::default()
         };
-        group.constants.push(with_row(constant, &group.name, tables));
+        let row = QueryRow {
+            c_type: entry.c_type.clone(),
+            form: entry.form,
+            values: entry.values.clone(),
+            input: entry.input.clone(),
+            accessor: entry.accessor.clone(),
+            is_built_in: true,
+            ..QueryRow::default()
+        };
+        group.constants.push(with_row(Constant { row, ..constant }, &group.name, tables));
     }
     for constant in &mut group.constants {
         if let Some(entry) = published.names.get(&constant.name) {

@@ -180,7 +180,8 @@ impl<'a> Parser<'a> {
     /// Continues after `[`. The first length is the outermost.
     fn array(&mut self, element: CType) -> Option<CType> {
         self.budget = self.budget.checked_sub(1)?;
-        let length = self.word().parse().ok().filter(|_| self.eat("]"))?;
+        // A table's `char[]` has no length.
+        let length = format!("0{}", self.word()).parse().ok().filter(|_| self.eat("]"))?;
         let element = if self.eat("[") { self.array(element)? } else { element };
         Some(CType::Array(Box::new(element), length))
     }

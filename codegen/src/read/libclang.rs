@@ -2,6 +2,7 @@
 
 #![allow(unsafe_code)]
 
+use std::collections::BTreeMap;
 use std::ffi::{CStr, CString};
 use std::marker::PhantomData;
 use std::ptr;
@@ -32,8 +33,8 @@ pub(super) enum Evaluated {
 }
 
 impl Unit {
-    /// The arguments name the file.
-    pub(super) fn parse(arguments: &[String]) -> Result<Self> {
+    /// The arguments name the main file. `files` has the text of files that are not on disk, by path.
+    pub(super) fn parse(arguments: &[String], files: &BTreeMap<String, String>) -> Result<Self> {
         if !is_loaded() {
             load().map_err(|cause| {
                 Error::new(format_args!(
@@ -42,16 +43,28 @@ impl Unit {
                 ))
             })?;
         }
-        let arguments = arguments.iter().map(|argument| CString::new(argument.as_str()));
-        let arguments: Vec<CString> =
-            arguments.collect::<std::result::Result<_, _>>().map_err(Error::new)?;
+        let (arguments, paths) = (c_strings(arguments)?, c_strings(files.keys())?);
         let pointers: Vec<_> = arguments.iter().map(|argument| argument.as_ptr()).collect();
         let (list, count) = (pointers.as_ptr(), pointers.len() as _);
+        let unsaved = |(path, text): (&CString, &String)| CXUnsavedFile {
+            Filename: path.as_ptr(),
+            Contents: text.as_ptr().cast(),
+            Length: text.len() as _,
+        };
+        let mut files: Vec<_> = paths.iter().zip(files.values()).map(unsaved).collect();
         // SAFETY: libclang is loaded, and the call takes no pointer.
         let index = unsafe { clang_createIndex(0, 0) };
-        // SAFETY: the arguments are C strings that outlive the call.
+        // SAFETY: the arguments and the files outlive the call, which copies them.
         let unit = unsafe {
-            clang_parseTranslationUnit(index, ptr::null(), list, count, ptr::null_mut(), 0, 0)
+            clang_parseTranslationUnit(
+                index,
+                ptr::null(),
+                list,
+                count,
+                files.as_mut_ptr(),
+                files.len() as _,
+                0,
+            )
         };
         let parsed = Some(Self { index, unit }).filter(|_| !unit.is_null());
         parsed.ok_or_else(|| Error::new("libclang could not parse the headers"))
@@ -86,6 +99,10 @@ impl Drop for Unit {
             clang_disposeIndex(self.index);
         }
     }
+}
+
+fn c_strings<'a>(texts: impl IntoIterator<Item = &'a String>) -> Result<Vec<CString>> {
+    texts.into_iter().map(|text| CString::new(text.as_str()).map_err(Error::new)).collect()
 }
 
 /// Copies a string that libclang has just returned, and disposes of it.

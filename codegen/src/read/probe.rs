@@ -1,7 +1,6 @@
 //! Compiles the headers, with a variable for each macro, so that the C compiler evaluates them all.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::fs;
 use std::path::{Component, Path, PathBuf};
 
 use super::declarations::{Declarations, Site};
@@ -14,6 +13,8 @@ use crate::Version;
 use crate::error::{Error, Result};
 
 const SYSTEM_HEADER: &str = include_str!("../../data/system.h");
+/// The files exist only in memory, so an interrupted run leaves none behind.
+const IMAGINARY_FOLDER: &str = "/cl-codegen-in-memory";
 const PROBE_FILE: &str = "probes.h";
 const PROBE_PREFIX: &str = "cl_codegen_probe_";
 
@@ -36,17 +37,16 @@ pub(crate) fn compile(
     headers: &[Header],
     probes: &[Probe<'_>],
 ) -> Result<(Declarations, Vec<Outcome>)> {
-    let folder = tempfile::tempdir()
-        .map_err(|cause| Error::io("make a folder in", &std::env::temp_dir(), cause))?;
-    let unit = Unit { folder: folder.path(), headers };
-    unit.stage()?;
+    let folder = std::path::absolute(IMAGINARY_FOLDER).map_err(Error::new)?;
+    let mut unit = Unit { folder: &folder, headers, files: BTreeMap::new() };
+    unit.stage();
 
     // Whether a macro is an expression is also the compiler's call: drop those that it rejects.
     let mut rejected = BTreeSet::new();
     let parsed = loop {
         let (source, probe_of_line) = unit.probe_source(probes, &rejected);
-        unit.write(PROBE_FILE, &source)?;
-        let parsed = libclang::Unit::parse(&unit.arguments())?;
+        unit.add(PROBE_FILE, source);
+        let parsed = libclang::Unit::parse(&unit.arguments(), &unit.files)?;
         let errors = parsed.errors();
         let probe_of = |error: &String| probe_of_line.get(&probe_line(error)?).copied();
         match errors.first() {
@@ -95,15 +95,25 @@ fn evaluate(variable: Cursor<'_>) -> Outcome {
     })
 }
 
+/// The line with its end. Drivers' own headers declare their types with C++'s `using name = type;`.
+fn as_c(line: &str) -> String {
+    let alias = line.trim_start().strip_prefix("using ").and_then(|rest| rest.split_once('='));
+    match alias.and_then(|(name, rest)| Some((name, rest.split_once(';')?))) {
+        Some((name, (ty, after))) => format!("typedef {ty} {name};{after}\n"),
+        None => format!("{line}\n"),
+    }
+}
+
 /// The line that an error is on, if it is in the main file.
 fn probe_line(error: &str) -> Option<usize> {
     error.split_once(PROBE_FILE)?.1.split(':').nth(1)?.parse().ok()
 }
 
-/// Copies of the headers in a scratch folder, as one translation unit that needs nothing else.
+/// Copies of the headers, as one translation unit that needs nothing else.
 struct Unit<'a> {
     folder: &'a Path,
     headers: &'a [Header],
+    files: BTreeMap<String, String>,
 }
 
 impl Unit<'_> {
@@ -115,31 +125,25 @@ impl Unit<'_> {
         }
     }
 
-    fn write(&self, name: &str, text: &str) -> Result<()> {
-        let path = self.folder.join(name);
-        fs::create_dir_all(path.parent().unwrap_or(self.folder))
-            .and_then(|()| fs::write(&path, text))
-            .map_err(|cause| Error::io("write", &path, cause))
+    fn add(&mut self, name: &str, text: String) {
+        self.files.insert(self.path(name), text);
     }
 
-    fn stage(&self) -> Result<()> {
-        self.write("system.h", SYSTEM_HEADER)?;
+    fn stage(&mut self) {
+        self.add("system.h", SYSTEM_HEADER.to_owned());
         for (index, header) in self.headers.iter().enumerate() {
+            let text: String = header.file.text.lines().map(as_c).collect();
             // Edited copies have additions after the include guard.
-            self.write(
-                &self.staged_name(index),
-                &format!("{}\n\n#pragma once\n", header.file.text),
-            )?;
+            self.add(&self.staged_name(index), text + "\n\n#pragma once\n");
             for include in &header.scan.includes {
                 let stays_inside = Path::new(include)
                     .components()
                     .all(|part| matches!(part, Component::Normal(_)));
                 if stays_inside && include.ends_with(".h") && !include.starts_with("CL/") {
-                    self.write(&format!("system/{include}"), "")?;
+                    self.add(&format!("system/{include}"), String::new());
                 }
             }
         }
-        Ok(())
     }
 
     /// The main file, and which probe stands on which of its lines.
@@ -218,7 +222,7 @@ impl Unit<'_> {
     fn explain(&self, diagnostic: &str) -> Error {
         let plain = |text: &str| text.replacen(" fatal error:", "", 1).replacen(" error:", "", 1);
         if let Some(line) = probe_line(diagnostic) {
-            let source = fs::read_to_string(self.folder.join(PROBE_FILE)).unwrap_or_default();
+            let source = self.files.get(&self.path(PROBE_FILE)).map_or("", String::as_str);
             let included =
                 source.lines().take(line).filter(|line| line.starts_with("#include")).count();
             if let Some(header) = included.checked_sub(2).and_then(|index| self.headers.get(index))

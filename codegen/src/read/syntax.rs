@@ -262,11 +262,13 @@ impl<'a> Collector<'a, '_> {
             // Members of one type are names for one field, as in `cl_image_desc`. Two slots of the
             // dispatch table may hold a tag in place of their function.
             if let (None, CXCursor_UnionDecl) = (own_name, declaration.kind())
-                && let Ok(Definition::Union(union)) = self.record(declaration, parent)
-                && let [first, others @ ..] = union.fields.as_slice()
-                && (parent == DISPATCH_TABLE || others.iter().all(|other| other.ty == first.ty))
+                && let [first, others @ ..] = inner.fields().as_slice()
+                && !first.is_bit_field()
+                && tag(*first).is_some()
+                && (parent == DISPATCH_TABLE
+                    || others.iter().all(|other| other.ty().name() == first.ty().name()))
             {
-                return Ok(first.clone());
+                return self.field(*first, index, parent);
             }
             self.names.push((declaration, format!("{parent}_{name}")));
         }

@@ -13,7 +13,8 @@ use crate::text::is_identifier;
 use crate::{Revision, Version};
 
 const FORMAT_VERSION: u32 = 1;
-const BUILT_IN: [(&str, &str); 3] = [
+const BUILT_IN: [(&str, &str); 4] = [
+    ("codegen/data/statuses.toml", include_str!("../../data/statuses.toml")),
     ("codegen/data/extensions.toml", include_str!("../../data/extensions.toml")),
     ("codegen/data/groups.toml", include_str!("../../data/groups.toml")),
     ("codegen/data/queries.toml", include_str!("../../data/queries.toml")),
@@ -113,6 +114,7 @@ struct TableFile {
     types: BTreeMap<String, String>,
     results: BTreeMap<String, Spanned<String>>,
     constants: BTreeMap<String, Spanned<String>>,
+    descriptions: BTreeMap<String, Spanned<String>>,
     extensions: BTreeMap<Spanned<String>, ExtensionRow>,
     groups: BTreeMap<Spanned<String>, GroupRow>,
     queries: BTreeMap<String, BTreeMap<Spanned<String>, QueryRow>>,
@@ -125,6 +127,7 @@ pub(crate) struct Tables {
     types: BTreeMap<String, (String, bool)>,
     pub results: BTreeMap<String, String>,
     pub constants: BTreeMap<String, (String, Place)>,
+    pub descriptions: BTreeMap<String, String>,
     pub extensions: BTreeMap<String, ExtensionRow>,
     pub groups: BTreeMap<String, GroupRow>,
     /// By group, then by name.
@@ -163,6 +166,10 @@ impl Tables {
         for (name, c_type) in table.constants {
             let place = locate(c_type.span().start);
             self.constants.insert(name, (c_type.into_inner(), place));
+        }
+        for (name, text) in table.descriptions {
+            check_text(&locate(text.span().start), [&Some(text.as_ref().clone())])?;
+            self.descriptions.insert(name, text.into_inner());
         }
         for (name, row) in table.extensions {
             let place = locate(name.span().start);

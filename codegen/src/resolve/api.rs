@@ -15,8 +15,12 @@ pub(crate) struct Api {
     /// Every constant under its C name.
     pub constants: Vec<CConstant>,
     pub types: BTreeMap<String, TypeItem>,
+    /// The structs that accessors return, by Rust name.
+    pub results: BTreeMap<String, ResultStruct>,
     pub core_functions: Vec<Function>,
     pub tables: Vec<FunctionTable>,
+    /// Whether an addition to the built-in crates holds a type that only `cl-api` has, such as a vector.
+    pub needs_c_api: bool,
     /// The specification of each vendor's extension that has a known one.
     pub links: BTreeMap<String, String>,
     /// What is generated less well than the user would expect. `--strict` makes these errors.
@@ -41,6 +45,8 @@ pub(crate) struct Family {
     pub repr: Repr,
     /// The group's own `cl_*` alias where it has one that is never hidden, else its integer type.
     pub raw: String,
+    /// Whether the built-in crates have the type, so that `members` are additions to it.
+    pub is_built_in: bool,
     /// For an enum, the discriminant of `Unknown`.
     pub unused: i128,
     /// By value; among the names of one value, the variant comes first.
@@ -53,6 +59,8 @@ pub(crate) struct Member {
     pub value: i128,
     /// For an alias, the variant that it stands for.
     pub variant: Option<String>,
+    /// Whether an earlier member has this name and value, as after some renames. It then has no item of its own.
+    pub is_repeat: bool,
     pub group: String,
     pub constant: Constant,
     /// For a query that can be made safely.
@@ -110,6 +118,22 @@ pub(crate) struct RustField {
     pub c_name: Option<String>,
 }
 
+pub(crate) struct ResultStruct {
+    pub c_name: String,
+    /// Each field of a union is read from the same bytes.
+    pub is_union: bool,
+    pub packed: Option<usize>,
+    pub align: Option<usize>,
+    pub fields: Vec<ResultField>,
+    pub origin: Origin,
+}
+
+pub(crate) struct ResultField {
+    pub name: String,
+    pub ty: String,
+    pub align: Option<usize>,
+}
+
 pub(crate) struct Function {
     pub name: String,
     pub parameters: Vec<(String, String)>,
@@ -132,6 +156,8 @@ pub(crate) enum Failure {
 /// The functions of one extension.
 pub(crate) struct FunctionTable {
     pub extension: String,
+    /// Whether it holds the core functions that are newer than the built-in ones, and is no extension.
+    pub is_core: bool,
     pub beta: bool,
     /// Whether platforms or devices list the extension. They do not list the loader's.
     pub is_listed: bool,
@@ -153,20 +179,29 @@ impl Family {
         self.members.iter().all(|member| member.constant.origin.beta)
     }
 
+    /// The members that have a Rust item.
+    pub(crate) fn items(&self) -> impl Iterator<Item = &Member> {
+        self.members.iter().filter(|member| !member.is_repeat)
+    }
+
     /// The names of each value.
     pub(crate) fn values(&self) -> impl Iterator<Item = &[Member]> {
         self.members.chunk_by(|left, right| left.value == right.value)
     }
 
     pub(crate) fn module(&self) -> String {
-        snake_case(&self.rust)
+        let name = snake_case(&self.rust);
+        // Without the prefix `cl_`, that is the typedef's own name.
+        if name == self.group { name + "_names" } else { name }
     }
 
     /// With `Queries`, `DeviceInfo` gives `DeviceQueries`, and `SemaphoreInfoKhr` gives `SemaphoreQueriesKhr`.
+    /// Additions to a built-in group give `ExtraDeviceQueries`.
     pub(crate) fn with_role(&self, role: &str) -> String {
-        match self.rust.rsplit_once("Info") {
-            Some((object, vendor)) => format!("{object}{role}{vendor}"),
-            None => format!("{}{role}", self.rust),
-        }
+        let (object, vendor) = self.rust.rsplit_once("Info").unwrap_or((&self.rust, ""));
+        format!(
+            "{}{object}{role}{vendor}",
+            if self.is_built_in && !role.is_empty() { "Extra" } else { "" }
+        )
     }
 }

@@ -23,7 +23,7 @@ pub(super) fn resolve(model: &mut Model, tables: &Tables) -> (Vec<Function>, Vec
             }
             Err(reason) => {
                 model.functions.remove(&name);
-                model.skip(&name, reason, Loss::Function(declared.origin.place));
+                model.skip(&name, model.explain(&reason), Loss::Function(declared.origin.place));
             }
         }
     }
@@ -79,5 +79,26 @@ fn table(
     // A final extension keeps its signatures in all later versions.
     let (oldest, newest) = (first, last.filter(|last| *last < FIRST_FINAL));
     let beta = functions.iter().all(|function| function.origin.beta);
-    FunctionTable { extension, beta, is_listed: !row.unlisted, oldest, newest, functions }
+    FunctionTable {
+        extension,
+        is_core: false,
+        beta,
+        is_listed: !row.unlisted,
+        oldest,
+        newest,
+        functions,
+    }
+}
+
+pub(super) fn newer_core(functions: Vec<Function>) -> FunctionTable {
+    let extension = "newer_core".to_owned();
+    FunctionTable {
+        extension,
+        is_core: true,
+        beta: false,
+        is_listed: false,
+        oldest: None,
+        newest: None,
+        functions,
+    }
 }

@@ -15,7 +15,7 @@ use crate::text::{is_identifier, is_word_character, number};
 const RESERVED_MEMBERS: [&str; 1] = ["Unknown"];
 /// The types and modules that stand beside the generated types, or that generated code names.
 const RESERVED_AT_ROOT: &str = "Enumeration Flags Function Functions LoadError Name OpenclVersion Option \
-    ParseError Unnamed accessors api constants enums flags mod name serde_text types version";
+    ParseError Unnamed accessors api constants enums ext flags mod name prelude results serde_text tables types version";
 
 pub(super) fn families(model: &Model) -> Result<Vec<Family>> {
     let mut families: BTreeMap<String, Family> = BTreeMap::new();
@@ -46,6 +46,7 @@ pub(super) fn families(model: &Model) -> Result<Vec<Family>> {
             row: group.row.clone(),
             repr,
             raw: if has_alias { group.name.clone() } else { repr.name().to_owned() },
+            is_built_in: group.is_built_in,
             unused: 0,
             members: Vec::new(),
         });
@@ -56,6 +57,7 @@ pub(super) fn families(model: &Model) -> Result<Vec<Family>> {
                 format!("{} and {} would both be called `{rust}`", family.group, group.name);
             return Err(Error::at(&first.origin.place, message));
         }
+        family.is_built_in |= group.is_built_in;
         let prefixes = prefixes(group, &named);
         for constant in named {
             family.members.push(member(group, repr, constant, &prefixes)?);
@@ -85,7 +87,7 @@ pub(super) fn type_name(c_name: &str) -> String {
 }
 
 /// The name of a field or a parameter. One that Rust has a use for gets an underscore, as in `type_`.
-pub(super) fn lower_case_name(c_name: &str) -> String {
+pub(crate) fn lower_case_name(c_name: &str) -> String {
     let is_free = is_identifier(c_name)
         && !matches!(c_name, "bool" | "str")
         && Scalar::named(c_name).is_none();
@@ -134,6 +136,7 @@ fn member(group: &Group, repr: Repr, constant: &Constant, prefixes: &[String]) -
         rust,
         value,
         variant: None,
+        is_repeat: false,
         group: group.name.clone(),
         constant: constant.clone(),
         accessor: None,
@@ -152,7 +155,7 @@ fn stem<'a>(name: &'a str, prefixes: &[String]) -> &'a str {
 }
 
 /// The first published name of a value stays its variant. Otherwise the oldest core name wins.
-fn choose_variants(family: &mut Family) {
+pub(super) fn choose_variants(family: &mut Family) {
     family.members.sort_by_cached_key(|Member { value, constant, .. }| {
         let published = constant.published.as_ref().map_or(2, |name| u8::from(name.is_alias));
         let breadth =
@@ -168,7 +171,12 @@ fn choose_variants(family: &mut Family) {
         )
     });
     for names in family.members.chunk_by_mut(|left, right| left.value == right.value) {
+        for index in 0..names.len() {
+            names[index].is_repeat =
+                names[..index].iter().any(|earlier| earlier.rust == names[index].rust);
+        }
         if let [variant, aliases @ ..] = names {
+            variant.variant = None;
             aliases.iter_mut().for_each(|alias| alias.variant = Some(variant.rust.clone()));
         }
     }
@@ -176,7 +184,7 @@ fn choose_variants(family: &mut Family) {
 
 fn check_collisions(family: &Family) -> Result<()> {
     let mut taken: BTreeMap<&str, &Constant> = BTreeMap::new();
-    for Member { rust, constant, .. } in &family.members {
+    for Member { rust, constant, .. } in family.items() {
         for name in [Some(rust), constant.row.alias.as_ref()].into_iter().flatten() {
             let full = format!("{}::{name}", family.rust);
             if !is_identifier(name) || RESERVED_MEMBERS.contains(&name.as_str()) {

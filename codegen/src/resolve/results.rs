@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::Home;
-use super::api::{Accessor, Family, Member, Shape, TypeItem};
+use super::api::{Accessor, Family, Member, ResultStruct, Shape, TypeItem};
 use super::names::snake_case;
 use crate::error::{Error, Result};
 use crate::group::model::{Constant, Model};
@@ -13,18 +13,23 @@ use crate::read::tables::{Form, Kind, QueryRow, Tables};
 use crate::text::is_identifier;
 
 const BYTES: &str = "Vec<u8>";
+/// The decoders that follow pointers, each with the only groups and keys that `cl-query` allows it for.
+const POINTER_DECODERS: [(&str, &[(&str, i128)]); 2] = [
+    ("Binaries", &[("cl_program_info", 0x1166)]),
+    ("StringPointers", &[("cl_device_info", 0x12B9), ("cl_device_info", 0x12BA)]),
+];
 
 /// A result type, and the decoder to go through.
 type Resolved = (String, Option<String>);
 
-/// Returns a message for each query whose accessor is less than it should be.
+/// Returns the structs that the accessors need, and a message for each query whose accessor is less than it should be.
 pub(super) fn add_accessors(
     families: &mut [Family],
     model: &Model,
     types: &BTreeMap<String, TypeItem>,
     tables: &Tables,
     home: Home,
-) -> Result<Vec<String>> {
+) -> Result<(BTreeMap<String, ResultStruct>, Vec<String>)> {
     let by_group = families.iter().flat_map(|family| {
         family
             .members
@@ -37,13 +42,14 @@ pub(super) fn add_accessors(
         types,
         tables,
         home,
+        structs: BTreeMap::new(),
         shortfalls: Vec::new(),
     };
     let mut methods = BTreeMap::new();
     for family in families.iter_mut().filter(|family| family.kind == Kind::Query) {
         let object = family.row.object.clone().unwrap_or_else(|| family.group.clone());
         let prefix = snake_case(&family.with_role(""));
-        for member in &mut family.members {
+        for member in family.members.iter_mut().filter(|member| !member.is_repeat) {
             let Constant { name, origin, row, .. } = &member.constant;
             // A name that Rust reserves takes its object's name first: `Type` gives `device_type`.
             let method = row.accessor.clone().unwrap_or_else(|| snake_case(&member.rust));
@@ -55,19 +61,22 @@ pub(super) fn add_accessors(
                 );
                 return Err(Error::at(&origin.place, message));
             }
-            member.accessor = resolver.accessor(member, method)?;
+            if !origin.is_built_in {
+                member.accessor = resolver.accessor(member, method)?;
+            }
         }
     }
-    Ok(resolver.shortfalls)
+    Ok((resolver.structs, resolver.shortfalls))
 }
 
-struct Resolver<'a> {
+pub(super) struct Resolver<'a> {
     /// The Rust name and kind of each group.
-    families: BTreeMap<String, (String, Kind)>,
-    model: &'a Model,
+    pub families: BTreeMap<String, (String, Kind)>,
+    pub model: &'a Model,
     types: &'a BTreeMap<String, TypeItem>,
     tables: &'a Tables,
     home: Home,
+    pub structs: BTreeMap<String, ResultStruct>,
     shortfalls: Vec<String>,
 }
 
@@ -95,6 +104,16 @@ impl Resolver<'_> {
                 None
             }
         };
+        if let Some((_, Some(decoder))) = &resolved
+            && let Some((_, keys)) = POINTER_DECODERS.iter().find(|(own, _)| own == decoder)
+            && !keys.contains(&(&member.group, member.value))
+        {
+            self.shortfalls.push(format!(
+                "{place}: the accessor of {name} is skipped, because its answer is reached through pointers, which \
+                 cl-query follows only for the queries whose rules it knows"
+            ));
+            return Ok(None);
+        }
         let is_untyped = resolved.is_none();
         let (result, via) = resolved.unwrap_or((BYTES.to_owned(), None));
         Ok(Some(Accessor { name: method, result, via, input: input(row)?, is_untyped }))
@@ -152,41 +171,46 @@ impl Resolver<'_> {
     }
 
     /// The Rust type of one C value, and whether a list of it is a property list.
-    fn element(&mut self, c_type: &str) -> std::result::Result<(String, bool), String> {
-        let types = &self.model.types;
+    pub(super) fn element(&mut self, c_type: &str) -> std::result::Result<(String, bool), String> {
+        let (types, tables) = (&self.model.types, self.tables);
         let family = |name: &str| {
-            self.families.get(name).map(|(rust, kind)| (rust.clone(), *kind == Kind::Property))
+            self.families
+                .get(name)
+                .filter(|(_, kind)| !kind.is_key())
+                .map(|(rust, kind)| (rust.clone(), *kind == Kind::Property))
         };
-        let stand_in = self.tables.stand_in(c_type, types);
+        let stand_in = tables.stand_in(c_type, types);
         if let Some(family) = family(c_type).or_else(|| family(stand_in)) {
             return Ok(family);
         }
         let base = types.base(stand_in);
+        // Programs rely on a stand-alone crate returning a plain C struct as it is.
         let is_plain_struct = matches!(self.types.get(base), Some(TypeItem { shape: Shape::Record(record), .. }) if record.is_plain);
-        let rust = if let Some(rich) =
-            types.chain(stand_in).find_map(|link| self.tables.results.get(link))
-        {
-            rich
-        } else if stand_in.ends_with('*') {
-            "*mut c_void"
-        } else if self.is_handle(stand_in) || is_plain_struct && self.home == Home::StandAlone {
-            stand_in
-        } else if let Some(repr) = Repr::of(stand_in, types) {
-            return Ok((repr.name().to_owned(), c_type.contains("_properties")));
-        } else {
-            match Scalar::named(base) {
-                Some(scalar) if scalar.is_float() => scalar.rust,
-                Some(Scalar { c: "char", .. }) => "u8",
-                _ if types.get(base).is_some() => {
-                    return Err(format!("the type `{c_type}` cannot be a result"));
+        let rust =
+            if let Some(rich) = types.chain(stand_in).find_map(|link| tables.results.get(link)) {
+                rich
+            } else if stand_in.ends_with('*') {
+                "*mut c_void"
+            } else if self.is_handle(stand_in) || is_plain_struct && self.home == Home::StandAlone {
+                stand_in
+            } else if let Some(repr) = Repr::of(stand_in, types) {
+                return Ok((repr.name().to_owned(), c_type.contains("_properties")));
+            } else if let Some(aggregate) = self.aggregate(base)? {
+                return Ok((aggregate, false));
+            } else {
+                match Scalar::named(base) {
+                    Some(Scalar { c: "char" | "_Bool", .. }) => "u8",
+                    Some(scalar) => scalar.rust,
+                    _ if types.get(base).is_some() => {
+                        return Err(format!("the type `{c_type}` cannot be a result"));
+                    }
+                    _ => {
+                        return Err(format!(
+                            "the type `{c_type}` is neither in the headers nor under `[types]`"
+                        ));
+                    }
                 }
-                _ => {
-                    return Err(format!(
-                        "the type `{c_type}` is neither in the headers nor under `[types]`"
-                    ));
-                }
-            }
-        };
+            };
         Ok((rust.to_owned(), false))
     }
 }

@@ -24,7 +24,7 @@ pub(super) fn resolve(model: &mut Model, families: &[Family]) -> BTreeMap<String
     }) {
         model.types.0.remove(&name);
         let place = model.type_origins.remove(&name).unwrap_or_default().place;
-        model.skip(&name, reason, Loss::Type(place));
+        model.skip(&name, model.explain(&reason), Loss::Type(place));
     }
 
     let layers = layers(model);
@@ -54,24 +54,27 @@ fn type_dispatch_slots(types: &mut Types) {
     types.0.insert(DISPATCH_TABLE.to_owned(), Definition::Struct(table));
 }
 
-/// Vectors and function types come with the functions, unless a type of the enums' crate needs them.
+/// Vectors and function types come with the functions.
+pub(super) fn own_layer(name: &String, model: &Model) -> Layer {
+    let types = &model.types;
+    let ty = CType::Named(name.clone());
+    let is_for_calls = matches!(types.unalias(&ty), CType::Function(_))
+        || types.is_function_pointer(&ty)
+        || name.starts_with("cl_api_")
+        || name == DISPATCH_TABLE;
+    match types.get(types.base(name)) {
+        _ if is_for_calls && model.type_origins[name].since.is_none() => Layer::Extensions,
+        Some(Definition::Vector(_)) => Layer::Functions,
+        _ if is_for_calls => Layer::Functions,
+        _ => Layer::Enums,
+    }
+}
+
+/// A type moves to an earlier layer if something there needs it.
 fn layers(model: &Model) -> BTreeMap<&str, Layer> {
     let types = &model.types;
-    let own_layer = |name: &String| {
-        let ty = CType::Named(name.clone());
-        let is_for_calls = matches!(types.unalias(&ty), CType::Function(_))
-            || types.is_function_pointer(&ty)
-            || name.starts_with("cl_api_")
-            || name == DISPATCH_TABLE;
-        match types.get(types.base(name)) {
-            _ if is_for_calls && model.type_origins[name].since.is_none() => Layer::Extensions,
-            Some(Definition::Vector(_)) => Layer::Functions,
-            _ if is_for_calls => Layer::Functions,
-            _ => Layer::Enums,
-        }
-    };
     let mut layers: BTreeMap<&str, Layer> =
-        types.0.keys().map(|name| (name.as_str(), own_layer(name))).collect();
+        types.0.keys().map(|name| (name.as_str(), own_layer(name, model))).collect();
     let core = model.functions.values().filter(|function| function.origin.extension.is_none());
     let parameters = core.flat_map(|function| function.signature.types()).flat_map(CType::names);
     let mut needed: Vec<(&str, Layer)> = parameters.map(|name| (name, Layer::Functions)).collect();

@@ -162,6 +162,9 @@ pub(crate) fn groups_of<'a>(export: &'a Value, name: &str) -> Vec<&'a str> {
         .collect()
 }
 
+/// Only some releases have these, or need them included.
+const OPTIONAL_HEADERS: [&str; 3] = ["cl_layer", "cl_ext_intel", "cl_dx9_media_sharing_intel"];
+
 /// Includes every header that defines constants, with stand-ins for the Direct3D and VA-API kits.
 pub(crate) fn c_prelude(scratch: &Scratch) -> String {
     for name in ["d3d9.h", "d3d10.h", "d3d11.h", "va/va.h", "dxvahd.h", "wtypes.h", "d3d9types.h"] {
@@ -180,9 +183,8 @@ pub(crate) fn c_prelude(scratch: &Scratch) -> String {
         "cl_icd",
         "cl_half",
     ];
-    // Only some releases have these, or need them included.
-    let optional = ["cl_layer", "cl_ext_intel", "cl_dx9_media_sharing_intel"]
-        .map(|name| format!("#if __has_include(\"CL/{name}.h\")\n#include <CL/{name}.h>\n#endif\n"))
+    let optional = OPTIONAL_HEADERS
+        .map(|name| format!("#ifdef HAS_{name}\n#include <CL/{name}.h>\n#endif\n"))
         .concat();
     format!(
         "#define CL_ENABLE_BETA_EXTENSIONS\n#define CL_USE_DEPRECATED_OPENCL_1_0_APIS\n{types}\n{}{optional}",
@@ -197,6 +199,9 @@ pub(crate) fn cc(scratch: &Scratch, headers: &Path, source: &str, options: &[&st
     let newest =
         versions.split("#define CL_VERSION_").skip(1).map(|rest| rest[..3].replace('_', "")).max();
     let mut cc = Command::new("cc");
+    let present =
+        OPTIONAL_HEADERS.iter().filter(|name| headers.join(format!("CL/{name}.h")).exists());
+    cc.args(present.map(|name| format!("-DHAS_{name}")));
     cc.arg(format!("-DCL_TARGET_OPENCL_VERSION={}0", newest.unwrap()));
     succeeds(
         cc.current_dir(scratch.path(""))

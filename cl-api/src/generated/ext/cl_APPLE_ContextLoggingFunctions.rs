@@ -35,4 +35,4 @@ function_table! {
     }
 }
 
-load_for_platform!(extension::Extension::new("cl_APPLE_ContextLoggingFunctions"));
+load_for_platform!(Extension::new("cl_APPLE_ContextLoggingFunctions"));

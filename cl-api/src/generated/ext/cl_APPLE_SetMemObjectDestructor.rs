@@ -18,4 +18,4 @@ function_table! {
     }
 }
 
-load_for_platform!(extension::Extension::new("cl_APPLE_SetMemObjectDestructor"));
+load_for_platform!(Extension::new("cl_APPLE_SetMemObjectDestructor"));

@@ -20,4 +20,4 @@ function_table! {
     }
 }
 
-load_for_platform!(extension::Extension::new("cl_arm_import_memory"));
+load_for_platform!(Extension::new("cl_arm_import_memory"));

@@ -116,4 +116,4 @@ function_table! {
     }
 }
 
-load_for_platform!(extension::Extension::new("cl_arm_shared_virtual_memory"));
+load_for_platform!(Extension::new("cl_arm_shared_virtual_memory"));

@@ -17,6 +17,4 @@ function_table! {
     }
 }
 
-load_for_platform!(
-    extension::Extension::new("cl_ext_buffer_device_address").oldest(1, 0, 2)
-);
+load_for_platform!(Extension::new("cl_ext_buffer_device_address").oldest(1, 0, 2));

@@ -29,4 +29,4 @@ function_table! {
     }
 }
 
-load_for_platform!(extension::Extension::new("cl_ext_device_fission").oldest(1, 0, 0));
+load_for_platform!(Extension::new("cl_ext_device_fission").oldest(1, 0, 0));

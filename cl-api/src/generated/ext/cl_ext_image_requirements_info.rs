@@ -24,6 +24,5 @@ function_table! {
 }
 
 load_for_platform!(
-    extension::Extension::new("cl_ext_image_requirements_info").oldest(0, 5, 0).newest(0,
-    5, 0)
+    Extension::new("cl_ext_image_requirements_info").oldest(0, 5, 0).newest(0, 5, 0)
 );

@@ -21,6 +21,4 @@ function_table! {
     }
 }
 
-load_for_platform!(
-    extension::Extension::new("cl_ext_migrate_memobject").oldest(1, 0, 0)
-);
+load_for_platform!(Extension::new("cl_ext_migrate_memobject").oldest(1, 0, 0));

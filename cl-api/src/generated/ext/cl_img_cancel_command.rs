@@ -16,4 +16,4 @@ function_table! {
     }
 }
 
-load_for_platform!(extension::Extension::new("cl_img_cancel_command"));
+load_for_platform!(Extension::new("cl_img_cancel_command"));

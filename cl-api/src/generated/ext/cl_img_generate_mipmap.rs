@@ -23,4 +23,4 @@ function_table! {
     }
 }
 
-load_for_platform!(extension::Extension::new("cl_img_generate_mipmap"));
+load_for_platform!(Extension::new("cl_img_generate_mipmap"));

@@ -32,4 +32,4 @@ function_table! {
     }
 }
 
-load_for_platform!(extension::Extension::new("cl_img_use_gralloc_ptr"));
+load_for_platform!(Extension::new("cl_img_use_gralloc_ptr"));

@@ -40,4 +40,4 @@ function_table! {
     }
 }
 
-load_for_platform!(extension::Extension::new("cl_intel_accelerator"));
+load_for_platform!(Extension::new("cl_intel_accelerator"));

@@ -20,4 +20,4 @@ function_table! {
     }
 }
 
-load_for_platform!(extension::Extension::new("cl_intel_create_buffer_with_properties"));
+load_for_platform!(Extension::new("cl_intel_create_buffer_with_properties"));

@@ -57,4 +57,4 @@ function_table! {
     }
 }
 
-load_for_platform!(extension::Extension::new("cl_intel_dx9_media_sharing"));
+load_for_platform!(Extension::new("cl_intel_dx9_media_sharing"));

@@ -38,4 +38,4 @@ function_table! {
     }
 }
 
-load_for_platform!(extension::Extension::new("cl_intel_program_scope_host_pipe"));
+load_for_platform!(Extension::new("cl_intel_program_scope_host_pipe"));

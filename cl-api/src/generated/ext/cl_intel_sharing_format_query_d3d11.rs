@@ -21,4 +21,4 @@ function_table! {
     }
 }
 
-load_for_platform!(extension::Extension::new("cl_intel_sharing_format_query_d3d11"));
+load_for_platform!(Extension::new("cl_intel_sharing_format_query_d3d11"));

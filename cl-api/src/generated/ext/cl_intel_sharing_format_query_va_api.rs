@@ -22,4 +22,4 @@ function_table! {
     }
 }
 
-load_for_platform!(extension::Extension::new("cl_intel_sharing_format_query_va_api"));
+load_for_platform!(Extension::new("cl_intel_sharing_format_query_va_api"));

@@ -141,4 +141,4 @@ function_table! {
     }
 }
 
-load_for_platform!(extension::Extension::new("cl_intel_unified_shared_memory"));
+load_for_platform!(Extension::new("cl_intel_unified_shared_memory"));

@@ -56,4 +56,4 @@ function_table! {
     }
 }
 
-load_for_platform!(extension::Extension::new("cl_intel_va_api_media_sharing"));
+load_for_platform!(Extension::new("cl_intel_va_api_media_sharing"));

@@ -267,5 +267,5 @@ function_table! {
 }
 
 load_for_platform!(
-    extension::Extension::new("cl_khr_command_buffer").oldest(0, 9, 5).newest(0, 9, 8)
+    Extension::new("cl_khr_command_buffer").oldest(0, 9, 5).newest(0, 9, 8)
 );

@@ -24,6 +24,5 @@ function_table! {
 }
 
 load_for_platform!(
-    extension::Extension::new("cl_khr_command_buffer_multi_device").oldest(0, 9, 0)
-    .newest(0, 9, 2)
+    Extension::new("cl_khr_command_buffer_multi_device").oldest(0, 9, 0).newest(0, 9, 2)
 );

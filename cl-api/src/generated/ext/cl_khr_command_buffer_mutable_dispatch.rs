@@ -32,6 +32,6 @@ function_table! {
 }
 
 load_for_platform!(
-    extension::Extension::new("cl_khr_command_buffer_mutable_dispatch").oldest(0, 9, 2)
-    .newest(0, 9, 5)
+    Extension::new("cl_khr_command_buffer_mutable_dispatch").oldest(0, 9, 2).newest(0, 9,
+    5)
 );

@@ -18,6 +18,4 @@ function_table! {
     }
 }
 
-load_for_platform!(
-    extension::Extension::new("cl_khr_create_command_queue").oldest(1, 0, 0)
-);
+load_for_platform!(Extension::new("cl_khr_create_command_queue").oldest(1, 0, 0));

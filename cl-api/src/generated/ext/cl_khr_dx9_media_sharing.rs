@@ -58,6 +58,4 @@ function_table! {
     }
 }
 
-load_for_platform!(
-    extension::Extension::new("cl_khr_dx9_media_sharing").oldest(1, 0, 0)
-);
+load_for_platform!(Extension::new("cl_khr_dx9_media_sharing").oldest(1, 0, 0));

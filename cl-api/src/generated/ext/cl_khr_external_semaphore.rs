@@ -20,6 +20,4 @@ function_table! {
     }
 }
 
-load_for_platform!(
-    extension::Extension::new("cl_khr_external_semaphore").oldest(0, 9, 0)
-);
+load_for_platform!(Extension::new("cl_khr_external_semaphore").oldest(0, 9, 0));

@@ -33,4 +33,4 @@ function_table! {
     }
 }
 
-load_for_platform!(extension::Extension::new("cl_khr_icd").oldest(1, 0, 0));
+load_for_platform!(Extension::new("cl_khr_icd").oldest(1, 0, 0));

@@ -20,6 +20,4 @@ function_table! {
     }
 }
 
-load_for_platform!(
-    extension::Extension::new("cl_khr_suggested_local_work_size").oldest(1, 0, 0)
-);
+load_for_platform!(Extension::new("cl_khr_suggested_local_work_size").oldest(1, 0, 0));

@@ -13,6 +13,4 @@ function_table! {
     }
 }
 
-load_for_platform!(
-    extension::Extension::new("cl_khr_terminate_context").oldest(1, 0, 0)
-);
+load_for_platform!(Extension::new("cl_khr_terminate_context").oldest(1, 0, 0));

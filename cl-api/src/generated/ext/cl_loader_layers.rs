@@ -28,6 +28,4 @@ function_table! {
     }
 }
 
-load_for_platform!(
-    extension::Extension::new("cl_loader_layers").unlisted().oldest(1, 0, 0)
-);
+load_for_platform!(Extension::new("cl_loader_layers").unlisted().oldest(1, 0, 0));

@@ -16,4 +16,4 @@ function_table! {
     }
 }
 
-load_for_platform!(extension::Extension::new("cl_pocl_content_size"));
+load_for_platform!(Extension::new("cl_pocl_content_size"));

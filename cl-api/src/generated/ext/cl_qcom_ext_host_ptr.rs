@@ -22,4 +22,4 @@ function_table! {
     }
 }
 
-load_for_platform!(extension::Extension::new("cl_qcom_ext_host_ptr"));
+load_for_platform!(Extension::new("cl_qcom_ext_host_ptr"));

@@ -16,4 +16,4 @@ function_table! {
     }
 }
 
-load_for_platform!(extension::Extension::new("cl_qcom_perf_hint").oldest(1, 0, 0));
+load_for_platform!(Extension::new("cl_qcom_perf_hint").oldest(1, 0, 0));

@@ -1,0 +1,49 @@
+//! Extension functions that a test supplies.
+
+use std::collections::BTreeMap;
+use std::ffi::{CStr, CString, c_char, c_void};
+use std::sync::{Mutex, PoisonError};
+
+use crate::Error;
+
+/// How a test's copy of this crate reaches the copy that was loaded as the driver.
+const REGISTRAR: &CStr = c"clProvideFunctionMOCK";
+type Registrar = unsafe extern "system" fn(*const c_char, *mut c_void);
+
+static FUNCTIONS: Mutex<BTreeMap<CString, usize>> = Mutex::new(BTreeMap::new());
+
+/// Makes the mock return `function` when it is asked for the extension function `name`. Call it in a scenario.
+///
+/// # Errors
+///
+/// The process's OpenCL is not the mock.
+///
+/// # Safety
+///
+/// `function` has the signature and keeps the contract that the extension gives that name.
+pub unsafe fn provide(name: &CStr, function: *mut c_void) -> Result<(), Error> {
+    // SAFETY: only the mock exports this name, for `register`, and null is `None`.
+    let register = unsafe {
+        std::mem::transmute::<*mut c_void, Option<Registrar>>(cl_api::library::symbol(REGISTRAR))
+    };
+    let register = register
+        .ok_or_else(|| Error::new("`provide` must be called in a scenario of `Script::run`"))?;
+    // SAFETY: the name is a C string, and the rest of the contract is the caller's.
+    unsafe { register(name.as_ptr(), function) };
+    Ok(())
+}
+
+#[unsafe(export_name = "clProvideFunctionMOCK")]
+unsafe extern "system" fn register(name: *const c_char, function: *mut c_void) {
+    // SAFETY: `provide` passes a C string.
+    let name = unsafe { CStr::from_ptr(name) }.to_owned();
+    FUNCTIONS
+        .lock()
+        .unwrap_or_else(PoisonError::into_inner)
+        .insert(name, function.expose_provenance());
+}
+
+pub(crate) fn address(name: &CStr) -> Option<*mut c_void> {
+    let functions = FUNCTIONS.lock().unwrap_or_else(PoisonError::into_inner);
+    functions.get(name).map(|&address| std::ptr::with_exposed_provenance_mut(address))
+}

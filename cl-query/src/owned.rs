@@ -1,0 +1,64 @@
+//! A binding's own handle types as results.
+
+use core::ffi::c_void;
+
+use crate::{Answer, DecodeError, FixedSize, FromInfo, Layout, Size, ToValue, Value};
+
+/// A binding's wrapper of a handle. Implementing this makes it a result type, also in `Option` and `Vec`.
+///
+/// It is decoded only where the source [vouches](crate::InfoSource::live_handles) that the answer holds
+/// live handles of this C type. Any other query is refused, so no declaration can wrap a wrong pointer.
+///
+/// # Safety
+///
+/// [`retain`](Self::retain) is sound for any live object of the type [`C_TYPE`](Self::C_TYPE).
+pub unsafe trait OwnedHandle: Sized {
+    /// The handle's C type, such as `cl_context`.
+    const C_TYPE: &'static str;
+
+    /// Takes a new reference to the object, and wraps it.
+    ///
+    /// # Safety
+    ///
+    /// `raw` is a live object of the type [`C_TYPE`](Self::C_TYPE), so it is not null.
+    unsafe fn retain(raw: *mut c_void) -> Result<Self, DecodeError>;
+
+    /// The raw handle, for printing.
+    fn as_raw(&self) -> *mut c_void;
+}
+
+#[diagnostic::do_not_recommend]
+impl<T: OwnedHandle> FromInfo for Option<T> {
+    const SIZE: Size = usize::SIZE;
+
+    fn from_info(answer: Answer<'_>) -> Result<Self, DecodeError> {
+        if answer.live_handles != Some(T::C_TYPE) {
+            return Err(DecodeError::Refused(
+                "it is not known to return live handles of this type",
+            ));
+        }
+        // SAFETY: the source, which is still borrowed, has vouched for the handles in this answer.
+        Option::<*mut c_void>::from_info(answer)?.map(|raw| unsafe { T::retain(raw) }).transpose()
+    }
+}
+
+#[diagnostic::do_not_recommend]
+impl<T: OwnedHandle> FromInfo for T {
+    const SIZE: Size = usize::SIZE;
+
+    fn from_info(answer: Answer<'_>) -> Result<Self, DecodeError> {
+        Option::from_info(answer)?.ok_or_else(|| DecodeError::Invalid("the handle is null".into()))
+    }
+}
+
+#[diagnostic::do_not_recommend]
+impl<T: OwnedHandle> FixedSize for T {
+    const LAYOUT: Layout = usize::LAYOUT;
+}
+
+#[diagnostic::do_not_recommend]
+impl<T: OwnedHandle> ToValue for T {
+    fn to_value(&self) -> Value {
+        self.as_raw().to_value()
+    }
+}
