@@ -208,15 +208,21 @@ fn agree(
     let assertions: Vec<_> =
         printed.lines().filter(|line| line.starts_with("_Static_assert")).collect();
     assert!(assertions.len() > 1400 && !printed.contains("-lOpenCL"), "{}", assertions.len());
+    // One release ends two constants with a semicolon, which no C expression can hold.
+    let macros = cc(scratch, headers, &prelude, &["-E", "-dM"]);
+    let mended: String = macros
+        .lines()
+        .filter_map(|line| line.strip_prefix("#define ")?.strip_suffix(';')?.split_once(' '))
+        .map(|(name, body)| format!("\n#undef {name}\n#define {name} {body}\n"))
+        .collect();
     cc(
         scratch,
         headers,
-        &format!("{prelude}{}{}\n{}", checks.unnamed, assertions.join("\n"), checks.c),
+        &format!("{prelude}{mended}{}{}\n{}", checks.unnamed, assertions.join("\n"), checks.c),
         &["-fsyntax-only"],
     );
 
     // What the C compiler sees is generated, or is no constant, type or exported function.
-    let macros = cc(scratch, headers, &prelude, &["-E", "-dM"]);
     let macros = macros.lines().filter_map(|line| line.strip_prefix("#define ")?.split_once(' '));
     let constants = macros
         .filter(|(name, body)| name.starts_with("CL_") && !name.contains('(') && !body.is_empty());

@@ -132,6 +132,8 @@ fn items<'a>(
 fn without_foreign_modules(item: &str, own_crate: &str) -> String {
     let is_in_path = |character: char| character.is_alphanumeric() || "_:".contains(character);
     let shorten = |piece: &str| match (piece.split_once("::"), piece.rsplit_once("::")) {
+        // The derives reach their support module by a path of their own choice.
+        (_, Some((module, last))) if module.ends_with("__private") => format!("__private::{last}"),
         (Some((first, _)), Some((_, last))) if first.starts_with("cl_") && first != own_crate => {
             format!("{first}::{last}")
         }
