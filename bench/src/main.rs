@@ -1,6 +1,7 @@
 //! Prints the tables of `docs/cost.md`. Run it through `scripts/bench`, from the checkout's root.
 
 mod builds;
+mod commands;
 mod generator;
 mod measure;
 mod queries;
@@ -9,9 +10,10 @@ type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;
 type Report = fn() -> Result<()>;
 
 fn main() -> Result<()> {
-    let parts: [(&str, Report); 5] = [
+    let parts: [(&str, Report); 6] = [
         ("queries", queries::report),
         ("calls", queries::calls),
+        ("commands", commands::report),
         ("conversions", builds::conversions),
         ("builds", builds::report),
         ("generator", generator::report),

@@ -47,3 +47,21 @@ pub(crate) fn median(mut values: Vec<f64>) -> f64 {
 pub(crate) fn sibling(name: &str) -> Result<PathBuf> {
     Ok(std::env::current_exe()?.with_file_name(name))
 }
+
+/// Runs a sibling program under callgrind. Entering or leaving a function in `toggles` switches counting.
+pub(crate) fn instructions(
+    program: &str,
+    toggles: &[&str],
+    arguments: [&str; 2],
+    count: u32,
+) -> Result<f64> {
+    let counts = tempfile::NamedTempFile::new()?;
+    let mut valgrind = Command::new("valgrind");
+    valgrind
+        .args(["--tool=callgrind", &format!("--callgrind-out-file={}", counts.path().display())]);
+    valgrind.args(toggles.iter().map(|function| format!("--toggle-collect={function}")));
+    printed(valgrind.arg(sibling(program)?).args(arguments).arg(count.to_string()))?;
+    let text = std::fs::read_to_string(counts.path())?;
+    let total = text.lines().find_map(|line| line.strip_prefix("totals: "));
+    Ok(total.ok_or("callgrind wrote no total")?.parse()?)
+}

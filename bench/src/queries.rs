@@ -3,7 +3,7 @@
 use std::process::Command;
 
 use crate::Result;
-use crate::measure::{median, printed, sibling};
+use crate::measure::{self, median, printed, sibling};
 
 const CRATES: [&str; 4] = ["raw", "opencl3", "ocl-core", "ours"];
 /// Each with the most that ours may cost, as a part of what opencl3 costs.
@@ -43,20 +43,8 @@ pub(crate) fn calls() -> Result<()> {
 
 /// Counts inside the loop's function only, so that start-up and the driver's threads stay out.
 fn instructions(name: &str, query: &str) -> Result<f64> {
-    let counts = tempfile::NamedTempFile::new()?;
-    let mut valgrind = Command::new("valgrind");
-    valgrind.args([
-        "--tool=callgrind",
-        "--toggle-collect=one_query::repeat*",
-        &format!("--callgrind-out-file={}", counts.path().display()),
-    ]);
-    printed(valgrind.arg(sibling("one-query")?).args([name, query, &COUNTED.to_string()]))?;
-    let text = std::fs::read_to_string(counts.path())?;
-    let total = text
-        .lines()
-        .find_map(|line| line.strip_prefix("totals: "))
-        .ok_or("callgrind wrote no total")?;
-    Ok(total.parse::<f64>()? / f64::from(COUNTED))
+    let total = measure::instructions("one-query", &["one_query::repeat*"], [name, query], COUNTED);
+    Ok(total? / f64::from(COUNTED))
 }
 
 fn nanoseconds(name: &str, query: &str) -> Result<f64> {

@@ -4,8 +4,9 @@ use std::sync::LazyLock;
 
 use cl_query::{Status, cl_int};
 
-use crate::driver::{Driver, Outcome, driver};
+use crate::driver::{Driver, driver};
 use crate::generated::Handlers;
+use crate::objects::Outcome;
 
 /// Declares `Handlers`, `address`, and the functions, of which those of core OpenCL are exported.
 ///
@@ -21,7 +22,7 @@ macro_rules! entry_points {
         /// What each function does. A handler may trust its pointers as far as the specification lets a driver.
         #[derive(Default)]
         pub(crate) struct Handlers {$(
-            pub $name: Option<unsafe fn(&'static crate::driver::Driver $(, $type)*) -> crate::driver::Outcome<$value>>,
+            pub $name: Option<unsafe fn(&'static crate::driver::Driver $(, $type)*) -> crate::objects::Outcome<$value>>,
         )*}
 
         impl Handlers {
@@ -75,7 +76,7 @@ pub(crate) fn table() -> usize {
 }
 
 pub(crate) fn handle<H, T>(
-    function: &str,
+    function: &'static str,
     handler: Option<H>,
     call: impl FnOnce(H, &'static Driver) -> Outcome<T>,
 ) -> Outcome<T> {

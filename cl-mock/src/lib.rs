@@ -14,25 +14,31 @@
 //! # Ok::<(), cl_mock::Error>(())
 //! ```
 //!
-//! It lists and describes platforms and devices, and makes contexts, queues, markers and programs that
-//! do nothing. It compiles and runs no kernel. It is as strict as the strictest real driver: it rejects a
-//! count of 0 with a pointer, and aborts at a released object or a call newer than its platform.
+//! It makes every kind of core object, and its buffers hold data, but it compiles and runs no kernel.
+//!
+//! It is stricter than any real driver. It checks each handle's kind, keeps no parent alive for a child,
+//! and rejects a count of 0 with a pointer. It refuses an object that the application has released, and
+//! aborts if no child of that object is left, or at a call newer than its platform. [`usage`] reports leaks.
 
 #[macro_use]
 mod dispatch;
 
+mod answers;
 mod driver;
 #[allow(non_snake_case, clippy::too_many_arguments, clippy::type_complexity)]
 #[rustfmt::skip]
 mod generated;
 mod handlers;
+mod inspect;
 mod launch;
+mod objects;
 mod pointers;
 mod provided;
 mod script;
 
 pub use cl_recording::{Recorded, Recording};
 
+pub use crate::inspect::{Usage, usage};
 pub use crate::launch::{Launcher, library_path};
 pub use crate::provided::provide;
 pub use crate::script::{Error, Script};

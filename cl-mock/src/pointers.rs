@@ -1,15 +1,21 @@
 //! Reads and writes through the pointers that callers pass.
 
+use std::collections::BTreeMap;
 use std::ffi::c_void;
 use std::ptr;
+use std::sync::Mutex;
 
 use cl_query::{Answer, FromInfo, InfoGroup, ProgramInfo, Status};
 use cl_recording::Reply;
 
-use crate::driver::{Driver, Object, Outcome};
+use crate::driver::Driver;
+use crate::objects::{Kind, Object, Outcome, Type, lock};
 
 /// Any handle, or any buffer.
 pub(crate) type Raw = *mut c_void;
+
+/// By program, the `CL_PROGRAM_BINARY_SIZES` that the caller last got. A script's next answer may be larger.
+static BINARY_SIZES: Mutex<BTreeMap<usize, Vec<u8>>> = Mutex::new(BTreeMap::new());
 
 /// # Safety
 ///
@@ -27,13 +33,13 @@ pub(crate) unsafe fn store<T>(place: *mut T, value: T) {
 pub(crate) unsafe fn take_list(
     list: *const Raw,
     count: u32,
-    invalid: Status,
+    c_type: Type,
 ) -> Outcome<Vec<&'static Object>> {
     if list.is_null() != (count == 0) {
         return Err(Status::InvalidValue);
     }
     // SAFETY: the contract is the caller's.
-    (0..count as usize).map(|index| Object::find(unsafe { *list.add(index) }, invalid)).collect()
+    (0..count as usize).map(|index| c_type.find(unsafe { *list.add(index) })).collect()
 }
 
 /// # Safety
@@ -60,6 +66,30 @@ pub(crate) unsafe fn give_list(
     if found.is_empty() { Err(none) } else { Ok(()) }
 }
 
+/// Makes children of `parent`, unless the caller only counts them.
+///
+/// # Safety
+///
+/// `list` is null or has `capacity` handles, and `count` is null or writable.
+pub(crate) unsafe fn give_new(
+    parent: &'static Object,
+    kinds: impl ExactSizeIterator<Item = Kind>,
+    capacity: u32,
+    list: *mut Raw,
+    count: *mut u32,
+) -> Outcome {
+    if !list.is_null() && kinds.len() > capacity as usize {
+        return Err(Status::InvalidValue);
+    }
+    // SAFETY: the contract is the caller's.
+    unsafe { store(count, kinds.len() as u32) };
+    for (index, kind) in kinds.enumerate().take_while(|_| !list.is_null()) {
+        // SAFETY: the index is below `capacity`.
+        unsafe { store(list.add(index), parent.child(kind)) };
+    }
+    Ok(())
+}
+
 /// # Safety
 ///
 /// `value` is null or has `room` bytes, and `size` is null or writable.
@@ -84,6 +114,9 @@ pub(crate) unsafe fn give<G: InfoGroup>(
     if !value.is_null() {
         // SAFETY: no more than `room` bytes are written.
         unsafe { ptr::copy_nonoverlapping(bytes.as_ptr(), value.cast(), bytes.len().min(room)) };
+        if (G::C_TYPE, key) == (ProgramInfo::C_TYPE, ProgramInfo::BinarySizes.raw()) {
+            lock(&BINARY_SIZES).insert(object.as_ptr().addr(), bytes);
+        }
     }
     // SAFETY: the contract is the caller's.
     unsafe { store(size, reported) };
@@ -102,9 +135,10 @@ pub(crate) unsafe fn give_binaries(
     binaries: *mut *mut u8,
     size: *mut usize,
 ) -> Outcome {
-    let Reply::Bytes(bytes) =
+    let reported = lock(&BINARY_SIZES).get(&program.as_ptr().addr()).cloned().map(Reply::Bytes);
+    let Reply::Bytes(bytes) = reported.unwrap_or_else(|| {
         driver.reply(program, ProgramInfo::C_TYPE, ProgramInfo::BinarySizes.raw(), 0)
-    else {
+    }) else {
         return Err(Status::InvalidProgram);
     };
     let sizes = Vec::<usize>::from_info(Answer::new(&bytes)).map_err(|_| Status::InvalidProgram)?;

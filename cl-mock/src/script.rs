@@ -4,7 +4,8 @@ use std::collections::BTreeMap;
 use std::fmt;
 use std::path::{Path, PathBuf};
 
-use cl_query::{InfoGroup, InfoKey, Printable, Status};
+use cl_query::prelude::*;
+use cl_query::{Enumeration, InfoGroup, Printable, Status};
 use cl_recording::{Recorded, Recording};
 use serde::{Deserialize, Serialize};
 
@@ -19,6 +20,41 @@ macro_rules! shipped {
 
 const SHIPPED: [(&str, &str); 7] =
     shipped!("clover", "intel-cpu", "nvidia-h100", "oclgrind", "pocl-3.1", "pocl-7.1", "rusticl");
+
+type CheckAddresses = fn(u32, &Recorded) -> Result<(), Error>;
+
+macro_rules! groups {
+    ($($group:ident),*) => {
+        /// The groups that the mock has a function for.
+        const GROUPS: &[(&str, CheckAddresses)] = &[$(($group::C_TYPE, check_addresses::<$group>)),*];
+    };
+}
+
+groups!(
+    PlatformInfo,
+    DeviceInfo,
+    ContextInfo,
+    CommandQueueInfo,
+    MemInfo,
+    ImageInfo,
+    PipeInfo,
+    SamplerInfo,
+    ProgramInfo,
+    ProgramBuildInfo,
+    KernelInfo,
+    KernelArgInfo,
+    KernelWorkGroupInfo,
+    EventInfo,
+    ProfilingInfo
+);
+
+fn check_addresses<K: Enumeration + InfoGroup + From<u32> + Into<u32>>(
+    key: u32,
+    reply: &Recorded,
+) -> Result<(), Error> {
+    let key = K::from(key);
+    reply.check_addresses(key).map_err(|problem| Error::new(format_args!("{key} {problem}")))
+}
 
 /// Why the mock cannot be set up, or why a scenario failed.
 #[derive(Clone, PartialEq, Eq)]
@@ -167,7 +203,7 @@ impl Script {
         self
     }
 
-    /// A fault that could never happen would let a test pass without testing anything.
+    /// Refuses a forged address. Also, a fault that could never happen would let a test pass without testing anything.
     fn checked(self) -> Result<Self, Error> {
         if let Some(function) =
             self.faults.failures.keys().find(|name| !crate::dispatch::HANDLERS.has(name))
@@ -176,16 +212,19 @@ impl Script {
                 "the mock has no function `{function}` that could fail"
             )));
         }
-        let is_idle = |fault: &&Override| {
-            fault.replies.is_empty() || !crate::driver::GROUPS.contains(&fault.group.as_str())
-        };
-        match self.faults.answers.iter().find(is_idle) {
-            Some(Override { group, key, .. }) => Err(Error::new(format_args!(
-                "the answer to {group} {key:#X} needs a reply, and one of the groups {}",
-                crate::driver::GROUPS.join(", ")
-            ))),
-            None => Ok(self),
+        for Override { group, key, replies } in &self.faults.answers {
+            let known =
+                GROUPS.iter().find(|(name, _)| name == group).filter(|_| !replies.is_empty());
+            let Some((_, check_addresses)) = known else {
+                let names: Vec<&str> = GROUPS.iter().map(|(name, _)| *name).collect();
+                return Err(Error::new(format_args!(
+                    "the answer to {group} {key:#X} needs a reply, and one of the groups {}",
+                    names.join(", ")
+                )));
+            };
+            replies.iter().try_for_each(|reply| check_addresses(*key, reply))?;
         }
+        Ok(self)
     }
 
     /// Writes the script and its recording into a folder, and gives the script's path.

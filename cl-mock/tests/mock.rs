@@ -67,7 +67,60 @@ fn a_scenario_that_panics_fails_its_test() {
 #[test]
 fn a_fault_that_could_never_happen_is_an_error() {
     let script = Script::shipped("clover").unwrap();
-    assert!(script.clone().fail("clCreateKernel", Status::InvalidValue).launcher().is_err());
-    assert!(script.answer(KernelInfo::NumArgs, Recorded::U32(1)).launcher().is_err());
+    assert!(script.clone().fail("clEnqueueNativeKernel", Status::InvalidValue).launcher().is_err());
+    assert!(
+        script.answer(KernelSubGroupInfo::MaxNumSubGroups, Recorded::U32(1)).launcher().is_err()
+    );
     assert!(Script::shipped("h100").unwrap_err().to_string().contains("nvidia-h100"));
+}
+
+#[test]
+fn a_script_cannot_forge_an_address() {
+    let script = || Script::shipped("pocl-7.1").unwrap();
+    let strings = Recorded::Strings(vec![c"SPV_a".into()]);
+    for forged in [
+        script().answer(DeviceInfo::SpirvExtensions, Recorded::U64(8)),
+        script().answer(DeviceInfo::Platform, Recorded::Sizes(vec![8])),
+        script().answer(ContextInfo::Devices, Recorded::Bytes(vec![1; 16])),
+        script().answer(EventInfo::CommandQueue, strings.clone()),
+        script().answer_in_turn(MemInfo::AssociatedMemobject, [Recorded::U64(0), Recorded::U64(8)]),
+    ] {
+        assert!(forged.launcher().unwrap_err().to_string().contains(" holds "));
+    }
+    script().answer(DeviceInfo::SpirvExtensions, strings).launcher().unwrap();
+
+    let folder = tempfile::tempdir().unwrap();
+    std::fs::write(folder.path().join("cpu.json"), script().recording().to_string()).unwrap();
+    let text = r#"{"format": "cl-mock-script", "version": 1, "recording": "cpu.json",
+        "answers": [{"group": "cl_device_info", "key": 4794, "replies": [{"u64": 8}]}]}"#;
+    std::fs::write(folder.path().join("script.json"), text).unwrap();
+    let error = Script::load(folder.path().join("script.json")).unwrap_err();
+    assert!(error.to_string().contains("holds pointers"), "{error}");
+}
+
+#[test]
+fn handles_are_checked_and_leaks_are_reported() {
+    use cl_api::*;
+    let null = std::ptr::null_mut::<std::ffi::c_void>();
+    // SAFETY: the mock looks each handle up before it uses it, and each pointer is to one value.
+    let scenario = || unsafe {
+        let (mut platform, mut device, mut status) = (null, null, 0);
+        clGetPlatformIDs(1, &raw mut platform, null.cast());
+        clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, 1, &raw mut device, null.cast());
+        let context = clCreateContext(null.cast(), 1, &device, None, null, &raw mut status);
+        let event = clCreateUserEvent(context, &raw mut status);
+        assert_eq!(
+            [clRetainEvent(context), clRetainContext(event)],
+            [CL_INVALID_EVENT, CL_INVALID_CONTEXT]
+        );
+        assert_eq!([clReleaseContext(context), clRetainContext(context)], [0, CL_INVALID_CONTEXT]);
+        assert_eq!(cl_mock::usage().unwrap().unreleased, [("cl_event".to_owned(), 1)].into());
+        assert_eq!(clReleaseEvent(event), 0);
+        context
+    };
+    let script = Script::shipped("clover").unwrap();
+    script.run(|| assert!(!scenario().is_null())).unwrap();
+    // SAFETY: as above.
+    let outcome = script.run(|| assert_ne!(unsafe { clRetainContext(scenario()) }, 0));
+    assert!(outcome.unwrap_err().to_string().contains("used after its last release"));
 }

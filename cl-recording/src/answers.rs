@@ -4,62 +4,61 @@ use std::collections::BTreeMap;
 use std::fmt;
 use std::marker::PhantomData;
 
-use cl_query::{CL_NAME_VERSION_MAX_NAME_SIZE, Call, Enumeration, Status, cl_int};
+use cl_query::__private::Content;
+use cl_query::{CL_NAME_VERSION_MAX_NAME_SIZE, Call, Enumeration, InfoGroup, Status, cl_int};
 use serde::de::{Error, MapAccess, Visitor};
 
 use crate::{Handle, Recorded, Reply};
-
-/// What an answer holds, by its key's C type.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Content {
-    Data,
-    StringPointers,
-    Platforms,
-    Devices,
-}
 
 pub(crate) fn c_type(key: impl Enumeration) -> &'static str {
     key.names().iter().find_map(|name| name.c_type).unwrap_or_default()
 }
 
-impl Content {
-    pub(crate) fn of(key: impl Enumeration) -> Self {
-        match c_type(key).trim_end_matches("[]") {
-            "const char*" => Self::StringPointers,
-            "cl_platform_id" => Self::Platforms,
-            "cl_device_id" => Self::Devices,
-            _ => Self::Data,
+impl Recorded {
+    /// Fails if this answer to `key` would forge an address: accessors follow pointers, and programs use
+    /// handles. The error is the rest of a sentence that starts with the key.
+    pub fn check_addresses<K: Enumeration + InfoGroup + Into<u32>>(
+        &self,
+        key: K,
+    ) -> Result<(), &'static str> {
+        let is_platform = |handle: &Handle| matches!(handle, Handle::Platform(_));
+        let is_device = |handle: &Handle| matches!(handle, Handle::Device(..));
+        let holds_no_address = match self.reply(0, |handle| usize::from(handle != Handle::Null)) {
+            Reply::Bytes(bytes) => {
+                bytes.len() < size_of::<usize>() || bytes.iter().all(|byte| *byte == 0)
+            }
+            Reply::Size(_) | Reply::Status(_) => true,
+        };
+        match (Content::of(key), self) {
+            _ if holds_no_address => Ok(()),
+            // No answer is read for binaries: the caller supplies the pointers.
+            (Content::Data | Content::Binaries, _)
+            | (Content::StringPointers, Self::Strings(_)) => Ok(()),
+            (Content::StringPointers, _) => Err("holds pointers, so its answer must be `strings`"),
+            (Content::Platforms, Self::Handles(handles)) if !handles.iter().any(is_device) => {
+                Ok(())
+            }
+            (Content::Devices, Self::Handles(handles)) if !handles.iter().any(is_platform) => {
+                Ok(())
+            }
+            (Content::Platforms | Content::Devices, _) => {
+                Err("holds handles, so its answer must be `handles` of its kind")
+            }
+            (Content::Objects, _) => {
+                Err("holds a handle that no file can name, so it can only be null")
+            }
         }
     }
 
-    /// Accessors follow pointers, and programs use handles, so a file must never be able to forge one.
-    fn check(self, answer: &Recorded) -> Result<(), &'static str> {
-        let is_platform = |handle: &Handle| matches!(handle, Handle::Platform(_));
-        let is_device = |handle: &Handle| matches!(handle, Handle::Device(..));
-        match (self, answer) {
-            (_, Recorded::Status(0)) => Err("cannot fail with the status 0"),
-            (_, Recorded::NameVersions(entries))
+    fn check_form(&self) -> Result<(), &'static str> {
+        match self {
+            Self::Status(0) => Err("cannot fail with the status 0"),
+            Self::NameVersions(entries)
                 if entries.iter().any(|(name, _)| name.len() > CL_NAME_VERSION_MAX_NAME_SIZE) =>
             {
                 Err("has a name of more than 64 bytes")
             }
-            (Self::Data, _)
-            | (
-                _,
-                Recorded::Status(_) | Recorded::Claims(_) | Recorded::Unstable | Recorded::Nothing,
-            ) => Ok(()),
-            (_, Recorded::Bytes(bytes)) if bytes.iter().all(|byte| *byte == 0) => Ok(()),
-            (Self::StringPointers, Recorded::Strings(_)) => Ok(()),
-            (Self::StringPointers, _) => Err("holds pointers, so its answer must be `strings`"),
-            (Self::Platforms, Recorded::Handles(handles)) if !handles.iter().any(is_device) => {
-                Ok(())
-            }
-            (Self::Devices, Recorded::Handles(handles)) if !handles.iter().any(is_platform) => {
-                Ok(())
-            }
-            (Self::Platforms | Self::Devices, _) => {
-                Err("holds handles, so its answer must be `handles` of its kind")
-            }
+            _ => Ok(()),
         }
     }
 }
@@ -90,13 +89,13 @@ impl<K> Answers<K> {
     }
 }
 
-impl<'de, K: Enumeration + Into<u32>> serde::Deserialize<'de> for Answers<K> {
+impl<'de, K: Enumeration + InfoGroup + Into<u32>> serde::Deserialize<'de> for Answers<K> {
     fn deserialize<D: serde::Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         deserializer.deserialize_map(Self::new(BTreeMap::new()))
     }
 }
 
-impl<'de, K: Enumeration + Into<u32>> Visitor<'de> for Answers<K> {
+impl<'de, K: Enumeration + InfoGroup + Into<u32>> Visitor<'de> for Answers<K> {
     type Value = Self;
 
     fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -110,8 +109,9 @@ impl<'de, K: Enumeration + Into<u32>> Visitor<'de> for Answers<K> {
             let key = key.map_err(|_| {
                 A::Error::custom(format_args!("`{label}` is no key of this kind of object"))
             })?;
-            Content::of(key)
-                .check(&answer)
+            answer
+                .check_form()
+                .and_then(|()| answer.check_addresses(key))
                 .map_err(|problem| A::Error::custom(format_args!("{key} {problem}")))?;
             if self.by_key.insert(key.into(), answer).is_some() {
                 return Err(A::Error::custom(format_args!("{key} is answered twice")));

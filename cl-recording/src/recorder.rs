@@ -3,12 +3,13 @@
 use std::collections::BTreeMap;
 use std::ffi::{CString, c_void};
 
+use cl_query::__private::Content;
 use cl_query::{
     Answer, DeviceInfo, Enumeration, FromInfo, InfoGroup, InfoKey, InfoSource, PlatformInfo,
     QueryError, Status, StringPointers, cl_device_id, cl_platform_id,
 };
 
-use crate::answers::{Answers, Content, c_type};
+use crate::answers::{Answers, c_type};
 use crate::{Handle, Recorded, RecordedDevice, RecordedPlatform, Recording};
 
 type Devices<'a> = Vec<(&'a dyn InfoSource<DeviceInfo>, cl_device_id)>;
@@ -58,7 +59,7 @@ impl<'a> Recorder<'a> {
         Recording { platforms: platforms.collect() }
     }
 
-    fn answers<K: Enumeration + InfoGroup + InfoKey<Group = K>>(
+    fn answers<K: Enumeration + Into<u32> + InfoGroup + InfoKey<Group = K>>(
         &self,
         object: &dyn InfoSource<K>,
     ) -> Answers<K> {
@@ -82,7 +83,7 @@ impl<'a> Recorder<'a> {
         Answers::new(K::ALL.iter().filter_map(answer).collect::<BTreeMap<_, _>>())
     }
 
-    fn answer<K: Enumeration + InfoGroup + InfoKey<Group = K>>(
+    fn answer<K: Enumeration + Into<u32> + InfoGroup + InfoKey<Group = K>>(
         &self,
         object: &dyn InfoSource<K>,
         key: K,

@@ -2,58 +2,106 @@
 
 use std::ptr;
 
-use crate::call::list_argument;
-use crate::handle::Handle;
-use crate::{ContextProperty, ContextQueries, Device, Error, PlatformId, QueryError, Result};
+use cl_api::Function;
+
+use crate::call::{Supported, list_argument};
+use crate::device::without_duplicates;
+use crate::handle::{Handle, known};
+use crate::reference::Reference;
+use crate::workarounds::Driver;
+use crate::{
+    ContextProperty, ContextQueries, Device, Error, OpenclVersion, PlatformId, QueryError, Result,
+};
 
 /// Devices of one platform that share memory objects and programs. It has the accessors of [`ContextQueries`].
 #[derive(Clone)]
 pub struct Context {
-    handle: Handle,
-    /// What [`new`](Self::new) was given, and otherwise empty. PoCL lists a sub-device's root in its place.
-    made_for: Vec<Device>,
+    handle: Handle<Result<Facts>>,
 }
 
-counted!(Context, cl_context, clRetainContext, clReleaseContext, made_for);
+pub(crate) struct Facts {
+    /// Never empty. They are the ones given to [`Context::new`]: PoCL reports a sub-device's root instead.
+    pub devices: Vec<Device>,
+    pub platform: PlatformId,
+    pub version: Result<OpenclVersion>,
+    pub driver: Driver,
+    /// In bytes; `None` if some device does not say.
+    pub largest_allocation: Option<u64>,
+}
+
+counted!(Result<Facts>, cl_context, [clRetainContext, clReleaseContext]);
+adoptable!(Context, cl_context, Result<Facts>, |raw| Self {
+    handle: Handle::adopt(raw, Facts::read)?
+});
 answers!(ContextInfo for Context, clGetContextInfo, |context| context.as_ptr());
+answers!(ContextInfo for Reference<Result<Facts>>, clGetContextInfo, |context| context.raw());
+
+impl Facts {
+    #[inline]
+    fn of(devices: Vec<Device>) -> Result<Self> {
+        let first = devices.first().ok_or_else(|| Error::invalid("a context needs a device"))?;
+        let platform = first.platform()?;
+        let driver = Driver::of(platform);
+        let largest_allocation =
+            crate::limits::highest(&devices, |device| driver.largest_allocation(device));
+        Ok(Self { devices, platform, version: platform.version(), driver, largest_allocation })
+    }
+
+    /// # Safety
+    ///
+    /// The context's devices are live.
+    #[inline]
+    unsafe fn read(context: &Reference<Result<Self>>) -> Result<Self> {
+        // SAFETY: the contract is the caller's.
+        Self::of(unsafe { Device::retain_all(context.devices()?) }?)
+    }
+}
 
 impl Context {
-    /// A context for some devices of one platform, as in `Context::new([&device])`.
+    /// A context for some devices of one platform, as in `Context::new([&device])`. Duplicates are ignored.
     pub fn new<'a>(devices: impl IntoIterator<Item = &'a Device>) -> Result<Self> {
-        let devices: Vec<Device> = devices.into_iter().cloned().collect();
-        let platform = devices
-            .first()
-            .ok_or_else(|| Error::invalid("a context needs a device"))?
-            .platform()?;
-        devices.iter().try_for_each(|device| device.attach(platform))?;
-        let raw_devices: Vec<_> = devices.iter().map(Device::as_ptr).collect();
+        let facts = Facts::of(without_duplicates(devices))?;
+        for device in &facts.devices {
+            device.check_platform(facts.platform)?;
+            facts.driver.before_use_of(device);
+        }
+        let raw_devices: Vec<_> = facts.devices.iter().map(Device::as_ptr).collect();
         let (count, list) = list_argument(&raw_devices)?;
-        let properties = [ContextProperty::Platform.raw(), platform.as_ptr() as isize, 0];
+        let properties = [ContextProperty::Platform.raw(), facts.platform.as_ptr() as isize, 0];
         // SAFETY: the devices are live and of this platform, and the properties end in zero.
         let raw = unsafe {
             create!(clCreateContext(properties.as_ptr(), count, list, None, ptr::null_mut()))
         }?;
         // SAFETY: a new object comes with one reference.
-        Ok(Self { made_for: devices, ..unsafe { Self::adopt(raw) }? })
+        Ok(Self { handle: unsafe { Handle::new(raw, Ok(facts)) }? })
     }
 
     /// The context's devices.
     #[inline]
     pub fn devices(&self) -> Result<Vec<Device>> {
-        if !self.made_for.is_empty() {
-            return Ok(self.made_for.clone());
-        }
-        // SAFETY: a context keeps its devices alive.
-        unsafe { Device::retain_all(ContextQueries::devices(self)?) }
+        Ok(self.facts()?.devices.clone())
     }
 
     /// The platform of the context's devices.
     #[inline]
     pub fn platform(&self) -> Result<PlatformId> {
-        self.devices()?
-            .first()
-            .ok_or(Error::NullHandle { kind: "context's first device" })?
-            .platform()
+        Ok(self.facts()?.platform)
+    }
+
+    #[inline]
+    pub(crate) fn facts(&self) -> Result<&Facts> {
+        known(self.handle.facts())
+    }
+
+    #[inline]
+    pub(crate) fn share(&self) -> Self {
+        Self { handle: self.handle.share() }
+    }
+
+    /// Fails unless the platform is known to have the function.
+    #[inline]
+    pub(crate) fn supports(&self, function: Function) -> Result<Supported> {
+        Supported::check(function, *known(&self.facts()?.version)?)
     }
 
     /// Fails unless some device has an optional feature. A driver without it may have left its
@@ -64,8 +112,8 @@ impl Context {
         feature: &'static str,
         has_it: fn(&Device) -> Result<bool, QueryError>,
     ) -> Result<()> {
-        for device in self.devices()? {
-            match has_it(&device) {
+        for device in &self.facts()?.devices {
+            match has_it(device) {
                 Ok(true) => return Ok(()),
                 Err(error) if !error.is_unsupported() => return Err(error.into()),
                 _ => {}

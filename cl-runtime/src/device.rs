@@ -5,11 +5,12 @@ use std::ptr;
 use cl_api::Function;
 
 use crate::call::Supported;
-use crate::handle::{Counting, Handle};
+use crate::handle::{Handle, known};
+use crate::reference::{Counted, RawHandle};
 use crate::versions::parse_version;
 use crate::{
     DeviceAffinityDomain, DevicePartitionProperty, DeviceQueries, Error, OpenclVersion, PlatformId,
-    PlatformQueries, Result, cl_device_id, cl_device_partition_property,
+    Result, cl_device_id, cl_device_partition_property,
 };
 
 /// A device or a sub-device. It has the accessors of [`DeviceQueries`].
@@ -17,9 +18,35 @@ use crate::{
 /// Only sub-devices have a reference count, so only they are retained and released.
 #[derive(Clone)]
 pub struct Device {
-    handle: Handle,
+    handle: DeviceHandle,
 }
 
+/// Each level of partitioning needs a compute unit of its own, or repeats the level above.
+const MAX_DEPTH: usize = 256;
+
+#[derive(Clone)]
+struct DeviceHandle {
+    raw: RawHandle,
+    sub_device: Option<Handle<SubDevice>>,
+}
+
+impl DeviceHandle {
+    #[inline]
+    fn raw(&self) -> cl_device_id {
+        self.raw.0
+    }
+
+    #[inline]
+    fn take(&mut self) -> Result<cl_device_id> {
+        self.sub_device.as_mut().map_or(Ok(self.raw.0), Handle::take)
+    }
+}
+
+struct SubDevice {
+    parent: Result<Device>,
+}
+
+counted!(SubDevice, cl_device_id, Supported::BY_THE_OBJECT => [clRetainDevice, clReleaseDevice]);
 object!(Device, cl_device_id);
 answers!(DeviceInfo for Device, clGetDeviceInfo, |device| device.as_ptr());
 
@@ -36,29 +63,55 @@ pub enum Partition<'a> {
 }
 
 impl Device {
-    /// Takes over one reference to a raw handle: a sub-device is released on drop. Null is an error.
+    /// Takes over one reference to a raw handle, and retains its parents. Null is an error.
     ///
     /// # Safety
     ///
     /// `raw` is null or a live device from the library that this crate loads, and the caller gives up a
-    /// reference that it owns.
+    /// reference that it owns. The driver has not freed its parents.
     #[inline]
     pub unsafe fn adopt(raw: cl_device_id) -> Result<Self> {
         // SAFETY: the contract is the caller's.
-        unsafe { Handle::adopt(raw, "cl_device_id", Self::root(raw)?.counting()?) }
-            .map(|handle| Self { handle })
+        unsafe { Self::acquire(raw, |_| Ok(()), 0) }
     }
 
-    /// Takes a new reference to a raw handle, so the caller keeps its own. Null is an error.
+    /// As [`adopt`](Self::adopt), but takes a new reference, so the caller keeps its own.
     ///
     /// # Safety
     ///
-    /// `raw` is null or a live device from the library that this crate loads.
+    /// `raw` is null or a live device from the library that this crate loads. The driver has not freed
+    /// its parents.
     #[inline]
     pub unsafe fn retain(raw: cl_device_id) -> Result<Self> {
         // SAFETY: the contract is the caller's.
-        unsafe { Handle::retain(raw, "cl_device_id", Self::root(raw)?.counting()?) }
-            .map(|handle| Self { handle })
+        unsafe { Self::acquire(raw, SubDevice::retain, 0) }
+    }
+
+    /// # Safety
+    ///
+    /// As for [`retain`](Self::retain). After `retain`, a sub-device has a reference to give up.
+    #[inline]
+    unsafe fn acquire(
+        raw: cl_device_id,
+        retain: unsafe fn(cl_device_id) -> Result<()>,
+        depth: usize,
+    ) -> Result<Self> {
+        // SAFETY: the device is live during this call, and is returned like this only if it is a root.
+        let device = unsafe { Self::root(raw) }?;
+        let parent = match DeviceQueries::parent_device(&device) {
+            Ok(Some(parent)) => parent,
+            Err(error) if !error.is_unsupported() => return Err(error.into()),
+            _ => return Ok(device),
+        };
+        if depth > MAX_DEPTH {
+            return Err(Error::invalid("the device's chain of parents has no end"));
+        }
+        check_sub_device_counting(device.platform()?.version()?)?;
+        // SAFETY: the caller promises live devices, and the platform counts sub-devices.
+        unsafe {
+            retain(raw)?;
+            Self::sub_device(raw, Self::acquire(parent, SubDevice::retain, depth + 1))
+        }
     }
 
     /// # Safety
@@ -66,8 +119,20 @@ impl Device {
     /// `raw` is null, or a device that outlives the result.
     #[inline]
     pub(crate) unsafe fn root(raw: cl_device_id) -> Result<Self> {
+        if raw.is_null() {
+            return Err(Error::NullHandle { kind: SubDevice::C_TYPE });
+        }
+        Ok(Self { handle: DeviceHandle { raw: RawHandle(raw), sub_device: None } })
+    }
+
+    /// # Safety
+    ///
+    /// `raw` is null, or a live sub-device whose reference the caller gives up. Its platform counts them.
+    #[inline]
+    unsafe fn sub_device(raw: cl_device_id, parent: Result<Self>) -> Result<Self> {
         // SAFETY: the contract is the caller's.
-        unsafe { Handle::adopt(raw, "cl_device_id", None) }.map(|handle| Self { handle })
+        let sub_device = Some(unsafe { Handle::new(raw, SubDevice { parent }) }?);
+        Ok(Self { handle: DeviceHandle { raw: RawHandle(raw), sub_device } })
     }
 
     /// # Safety
@@ -80,12 +145,9 @@ impl Device {
     }
 
     #[inline]
-    fn counting(&self) -> Result<Option<Counting>> {
-        match DeviceQueries::parent_device(self) {
-            Ok(Some(_)) => sub_device_counting(self.platform()?.version()?).map(Some),
-            Err(error) if !error.is_unsupported() => Err(error.into()),
-            _ => Ok(None),
-        }
+    pub(crate) fn share(&self) -> Self {
+        let sub_device = self.handle.sub_device.as_ref().map(Handle::share);
+        Self { handle: DeviceHandle { raw: self.handle.raw, sub_device } }
     }
 
     /// The platform that the device belongs to.
@@ -104,7 +166,10 @@ impl Device {
     /// The device that this one was split from; `None` for a root device.
     #[inline]
     pub fn parent_device(&self) -> Result<Option<Self>> {
-        // SAFETY: a sub-device keeps its parent alive.
+        if let Some(sub_device) = &self.handle.sub_device {
+            return known(&sub_device.facts().parent).cloned().map(Some);
+        }
+        // SAFETY: a platform lists this device, so it and any parent live as long as the process.
         DeviceQueries::parent_device(self)?.map(|raw| unsafe { Self::retain(raw) }).transpose()
     }
 
@@ -112,40 +177,20 @@ impl Device {
     #[inline]
     pub fn partition(&self, partition: Partition<'_>) -> Result<Vec<Self>> {
         let version = self.platform()?.version()?;
-        let (supported, counting) = (
-            Supported::check(Function::clCreateSubDevices, version)?,
-            sub_device_counting(version)?,
-        );
+        let supported = Supported::check(Function::clCreateSubDevices, version)?;
+        check_sub_device_counting(version)?;
         let (kind, properties) = partition.properties()?;
         // A driver that cannot split devices may have left the function out.
         if !self.partition_properties()?.contains(&kind) {
             return Err(Error::MissingFeature { feature: "this way of partitioning" });
         }
+        crate::limits::check_partition(self, partition)?;
         // SAFETY: the properties end in zero, and `list!` passes a list of the stated capacity.
         let created = unsafe {
             list!(supported => clCreateSubDevices(self.as_ptr(), properties.as_ptr()), ptr::null_mut())
         }?;
-        let adopt = |raw| {
-            // SAFETY: each new sub-device comes with one reference.
-            unsafe { Handle::adopt(raw, "cl_device_id", Some(counting)) }
-                .map(|handle| Self { handle })
-        };
-        created.into_iter().map(adopt).collect()
-    }
-
-    /// Checks a device that a context or queue is about to be made for.
-    ///
-    /// OpenCL has those keep their sub-device alive. PoCL does not, and commands can outlive every handle
-    /// of ours, so there such a sub-device is never released.
-    #[inline]
-    pub(crate) fn attach(&self, platform: PlatformId) -> Result<()> {
-        self.check_platform(platform)?;
-        if self.handle.is_counted()
-            && PlatformQueries::name(&platform)? == "Portable Computing Language"
-        {
-            self.handle.leak();
-        }
-        Ok(())
+        // SAFETY: each new sub-device comes with one reference.
+        created.into_iter().map(|raw| unsafe { Self::sub_device(raw, Ok(self.share())) }).collect()
     }
 
     /// A driver takes any handle for one of its own, so it must never be given another driver's.
@@ -160,15 +205,20 @@ impl Device {
 }
 
 #[inline]
-fn sub_device_counting(platform: OpenclVersion) -> Result<Counting> {
+fn check_sub_device_counting(platform: OpenclVersion) -> Result<()> {
     Supported::check(Function::clRetainDevice, platform)?;
-    Supported::check(Function::clReleaseDevice, platform)?;
-    Ok(Counting {
-        // SAFETY: the closures are `unsafe fn`s whose caller promises a live sub-device.
-        retain: |raw| unsafe { call!(Supported::BY_THE_OBJECT => clRetainDevice(raw)) },
-        // SAFETY: as above, with a reference to give up.
-        release: |raw| unsafe { call!(Supported::BY_THE_OBJECT => clReleaseDevice(raw)) },
-    })
+    Supported::check(Function::clReleaseDevice, platform).map(drop)
+}
+
+/// The specification ignores a device that a list repeats, but Clover aborts and NVIDIA fails.
+pub(crate) fn without_duplicates<'a>(devices: impl IntoIterator<Item = &'a Device>) -> Vec<Device> {
+    let mut distinct = Vec::new();
+    for device in devices {
+        if !distinct.contains(device) {
+            distinct.push(device.share());
+        }
+    }
+    distinct
 }
 
 impl Partition<'_> {

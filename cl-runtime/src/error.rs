@@ -67,6 +67,13 @@ pub enum Error {
         /// What is wrong.
         reason: String,
     },
+    /// An argument breaks a limit or a rule that some drivers fail to check, so the call was not made.
+    Rejected {
+        /// The status code that the specification has for it.
+        status: Status,
+        /// What is wrong.
+        reason: String,
+    },
     /// A source file cannot be read.
     Source {
         /// The file.
@@ -123,11 +130,16 @@ impl Error {
         Self::InvalidArgument { reason: reason.into() }
     }
 
-    /// The driver's status code, if the driver reported the failure.
+    pub(crate) fn rejected(status: Status, reason: impl Into<String>) -> Self {
+        Self::Rejected { status, reason: reason.into() }
+    }
+
+    /// The status code, if the driver reported the failure or would have had to.
     pub fn status(&self) -> Option<Status> {
         match self {
             Self::Call { status, .. }
             | Self::Build { status, .. }
+            | Self::Rejected { status, .. }
             | Self::ProfilingUnavailable { status } => Some(*status),
             Self::NoKernel { .. } => Some(Status::InvalidKernelName),
             Self::Query(error) => error.status(),
@@ -169,6 +181,7 @@ impl fmt::Display for Error {
             }
             Self::NullHandle { kind } => write!(f, "the {kind} is null"),
             Self::InvalidArgument { reason } => Printable(reason).fmt(f),
+            Self::Rejected { status, reason } => write!(f, "{} ({status})", Printable(reason)),
             Self::Source { path, reason } => {
                 write!(f, "cannot read {}: {reason}", Printable(&path.to_string_lossy()))
             }

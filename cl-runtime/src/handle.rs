@@ -1,77 +1,54 @@
-//! Reference counting, and what all objects have in common.
+//! What all objects have in common: a reference, and facts that never change.
+//!
+//! The facts include the object's parents, because drivers do not all keep those alive. A fact of an
+//! adopted object is a `Result`: if the driver withholds it, only the methods that need it fail.
 
 use std::ffi::c_void;
 use std::sync::Arc;
 
+use crate::reference::{Counted, RawHandle, Reference};
 use crate::{Error, Result};
 
-/// A kind of object's `clRetain…` and `clRelease…`.
-#[derive(Clone, Copy)]
-pub(crate) struct Counting {
-    pub retain: unsafe fn(*mut c_void) -> Result<()>,
-    pub release: unsafe fn(*mut c_void) -> Result<()>,
-}
-
-/// One of an object's references, released on drop.
-struct Reference {
+/// A live object with its facts. `Clone` takes a new reference.
+pub(crate) struct Handle<F: Counted> {
+    /// A copy of the reference's, so that a query follows no pointer.
     raw: RawHandle,
-    counting: Counting,
+    shared: Arc<Shared<F>>,
 }
 
-impl Drop for Reference {
-    fn drop(&mut self) {
-        // SAFETY: this reference keeps the object alive, and is given up only here. A failure leaks it.
-        let _ = unsafe { (self.counting.release)(self.raw.0) };
+/// Fields drop in order, so an object is released before its parents.
+struct Shared<F: Counted> {
+    reference: Reference<F>,
+    facts: Arc<F>,
+}
+
+impl<F: Counted> Handle<F> {
+    fn of(reference: Reference<F>, facts: Arc<F>) -> Self {
+        Self { raw: RawHandle(reference.raw()), shared: Arc::new(Shared { reference, facts }) }
     }
-}
 
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-struct RawHandle(*mut c_void);
-
-// SAFETY: every OpenCL call may be made from any thread at any time. The one exception is setting a
-// kernel's arguments, which is `unsafe`.
-unsafe impl Send for RawHandle {}
-// SAFETY: as for `Send`.
-unsafe impl Sync for RawHandle {}
-
-/// A live object that is not null.
-pub(crate) struct Handle {
-    raw: RawHandle,
-    /// `None` for a root device, which has no count. Shared only where a retain has failed.
-    reference: Option<Arc<Reference>>,
-}
-
-impl Handle {
     /// # Safety
     ///
-    /// `raw` is null, or a live object of the kind that `counting` counts, whose reference the caller
-    /// gives up. Without `counting`, it lives as long as the process.
+    /// As for [`Reference::adopt`].
+    pub(crate) unsafe fn new(raw: *mut c_void, facts: F) -> Result<Self> {
+        // SAFETY: the contract is the caller's.
+        Ok(Self::of(unsafe { Reference::adopt(raw) }?, Arc::new(facts)))
+    }
+
+    /// For an object that was made elsewhere: `read` queries its facts.
+    ///
+    /// # Safety
+    ///
+    /// As for [`Reference::adopt`], and `read` may be called with the object.
     pub(crate) unsafe fn adopt(
         raw: *mut c_void,
-        kind: &'static str,
-        counting: Option<Counting>,
+        read: unsafe fn(&Reference<F>) -> F,
     ) -> Result<Self> {
-        if raw.is_null() {
-            return Err(Error::NullHandle { kind });
-        }
-        let raw = RawHandle(raw);
-        Ok(Self { raw, reference: counting.map(|counting| Arc::new(Reference { raw, counting })) })
-    }
-
-    /// # Safety
-    ///
-    /// As for [`adopt`](Self::adopt), but the caller keeps its reference.
-    pub(crate) unsafe fn retain(
-        raw: *mut c_void,
-        kind: &'static str,
-        counting: Option<Counting>,
-    ) -> Result<Self> {
-        if let Some(counting) = counting.filter(|_| !raw.is_null()) {
-            // SAFETY: the caller promises a live object of this kind.
-            unsafe { (counting.retain)(raw) }?;
-        }
-        // SAFETY: the reference is the one just taken.
-        unsafe { Self::adopt(raw, kind, counting) }
+        // SAFETY: the contract is the caller's.
+        let reference = unsafe { Reference::adopt(raw) }?;
+        // SAFETY: the contract is the caller's.
+        let facts = unsafe { read(&reference) };
+        Ok(Self::of(reference, Arc::new(facts)))
     }
 
     #[inline]
@@ -79,45 +56,48 @@ impl Handle {
         self.raw.0
     }
 
-    pub(crate) fn is_counted(&self) -> bool {
-        self.reference.is_some()
+    #[inline]
+    pub(crate) fn facts(&self) -> &F {
+        &self.shared.facts
     }
 
-    /// Gives up ever releasing this handle's reference.
+    /// The same reference, for a child to hold. This neither calls the driver nor allocates.
+    #[inline]
+    pub(crate) fn share(&self) -> Self {
+        Self { raw: self.raw, shared: Arc::clone(&self.shared) }
+    }
+
+    pub(crate) fn is_shared(&self) -> bool {
+        Arc::strong_count(&self.shared) > 1
+    }
+
+    /// Keeps the object and its parents alive for good.
     pub(crate) fn leak(&self) {
-        std::mem::forget(self.reference.clone());
+        std::mem::forget(self.share());
     }
 
-    fn try_clone(&self) -> Result<Self> {
-        // SAFETY: `self` keeps the object alive.
-        unsafe {
-            Self::retain(
-                self.raw(),
-                "object",
-                self.reference.as_ref().map(|reference| reference.counting),
-            )
+    /// As [`Reference::take`].
+    pub(crate) fn take(&mut self) -> Result<*mut c_void> {
+        match Arc::get_mut(&mut self.shared) {
+            Some(shared) => shared.reference.take(),
+            None => self.shared.reference.retained(),
         }
     }
-
-    pub(crate) fn into_raw(self) -> Result<*mut c_void> {
-        let is_shared =
-            self.reference.as_ref().is_some_and(|reference| Arc::strong_count(reference) > 1);
-        let Self { raw, reference } = if is_shared { self.try_clone()? } else { self };
-        std::mem::forget(reference.and_then(Arc::into_inner));
-        Ok(raw.0)
-    }
 }
 
-impl Clone for Handle {
-    /// `Clone` cannot fail, and must not release what it never retained: if the driver refuses, both
-    /// handles share one reference.
+impl<F: Counted> Clone for Handle<F> {
     fn clone(&self) -> Self {
-        self.try_clone()
-            .unwrap_or_else(|_| Self { raw: self.raw, reference: self.reference.clone() })
+        Self::of(self.shared.reference.clone(), Arc::clone(&self.shared.facts))
     }
 }
 
-/// Gives a struct with a field `handle` its ways out, and identity by address.
+/// Borrows a fact, or repeats why the object lacks it.
+#[inline]
+pub(crate) fn known<T>(fact: &Result<T>) -> Result<&T> {
+    fact.as_ref().map_err(Error::clone)
+}
+
+/// Adds `as_ptr`, `into_raw` and identity by address to a struct with a field `handle`.
 macro_rules! object {
     ($name:ident $(<$element:ident>)?, $raw:ident) => {
         impl$(<$element>)? $name$(<$element>)? {
@@ -128,9 +108,11 @@ macro_rules! object {
             }
 
             /// The raw handle with one reference, which the caller must release.
+            ///
+            /// The object's parents are let go. Some drivers then free them, so keep them alive yourself.
             #[inline]
-            pub fn into_raw(self) -> crate::Result<crate::$raw> {
-                self.handle.into_raw()
+            pub fn into_raw(mut self) -> crate::Result<crate::$raw> {
+                self.handle.take()
             }
         }
 
@@ -158,45 +140,42 @@ macro_rules! object {
     };
 }
 
-/// Gives an [`object!`] its ways in. Further lines of the safety contract, and other fields, may follow.
-macro_rules! counted {
-    ($name:ident $(<$element:ident>)?, $raw:ident, $retain:ident, $release:ident $(, $marker:ident)? $(, $contract:literal)*) => {
+/// An [`object!`] with the constructors `adopt` and `retain`. `$adopt` is the body of the first. Further
+/// lines of the safety contract may follow.
+macro_rules! adoptable {
+    ($name:ident $(<$element:ident>)?, $raw:ident, $facts:ty, |$handle:ident| $adopt:expr $(, $contract:literal)*) => {
         object!($name$(<$element>)?, $raw);
 
         impl$(<$element>)? $name$(<$element>)? {
-            const COUNTING: Option<crate::handle::Counting> =
-                Some(crate::handle::Counting {
-                    // SAFETY: the closures are `unsafe fn`s whose caller promises a live object of this kind.
-                    retain: |raw| unsafe { call!($retain(raw)) },
-                    // SAFETY: as above, with a reference to give up.
-                    release: |raw| unsafe { call!($release(raw)) },
-                });
-
-            /// Takes over one reference to a raw handle: it is released on drop. Null is an error.
+            /// Takes over one reference to a raw handle, and retains its parents. Null is an error.
             ///
             /// # Safety
             ///
             /// `raw` is null or a live object of this kind, from the library that this crate loads, and the
-            /// caller gives up a reference that it owns.
+            /// caller gives up a reference that it owns. The driver has not freed its parents.
             $(#[doc = $contract])*
             #[inline]
             pub unsafe fn adopt(raw: crate::$raw) -> crate::Result<Self> {
+                let $handle = raw;
                 // SAFETY: the contract is the caller's.
-                let handle = unsafe { crate::handle::Handle::adopt(raw, stringify!($raw), Self::COUNTING) }?;
-                Ok(Self { handle $(, $marker: Default::default())? })
+                Ok(unsafe { $adopt })
             }
 
-            /// Takes a new reference to a raw handle, so the caller keeps its own. Null is an error.
+            /// As [`adopt`](Self::adopt), but takes a new reference, so the caller keeps its own.
             ///
             /// # Safety
             ///
-            /// `raw` is null or a live object of this kind, from the library that this crate loads.
+            /// `raw` is null or a live object of this kind, from the library that this crate loads. The
+            /// driver has not freed its parents.
             $(#[doc = $contract])*
             #[inline]
             pub unsafe fn retain(raw: crate::$raw) -> crate::Result<Self> {
-                // SAFETY: the contract is the caller's.
-                let handle = unsafe { crate::handle::Handle::retain(raw, stringify!($raw), Self::COUNTING) }?;
-                Ok(Self { handle $(, $marker: Default::default())? })
+                if !raw.is_null() {
+                    // SAFETY: the contract is the caller's.
+                    unsafe { <$facts as crate::reference::Counted>::retain(raw) }?;
+                }
+                // SAFETY: the reference is the one just taken.
+                unsafe { Self::adopt(raw) }
             }
         }
     };
@@ -222,16 +201,33 @@ macro_rules! answers {
     };
 }
 
-/// Shadows the accessor `context` with one that retains and wraps the handle.
+/// Shadows the accessor `context` with one that returns the held context.
 macro_rules! in_context {
-    ($name:ident $(<$element:ident>)?, $queries:ident) => {
+    ($name:ident $(<$element:ident>)?, |$this:ident| $held:expr) => {
         impl$(<$element>)? $name$(<$element>)? {
             /// The context that the object belongs to.
             #[inline]
             pub fn context(&self) -> crate::Result<crate::Context> {
-                // SAFETY: an object keeps its context alive.
-                unsafe { crate::Context::retain(crate::$queries::context(self)?) }
+                self.held_context().cloned()
+            }
+
+            #[inline]
+            pub(crate) fn held_context(&self) -> crate::Result<&crate::Context> {
+                let $this = self;
+                $held
             }
         }
+    };
+}
+
+/// Retains the parent that a query has named. It needs an `unsafe` block: the parent must be live.
+macro_rules! parent {
+    ($name:ident, $answer:expr) => {
+        $answer.map_err(crate::Error::from).and_then(|raw| crate::$name::retain(raw))
+    };
+    (Option<$name:ident>, $answer:expr) => {
+        $answer
+            .map_err(crate::Error::from)
+            .and_then(|raw| raw.map(|raw| crate::$name::retain(raw)).transpose())
     };
 }

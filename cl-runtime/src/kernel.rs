@@ -8,10 +8,11 @@ use std::ptr;
 use cl_api::Function;
 
 use crate::call::{Supported, c_string};
-use crate::handle::Handle;
+use crate::handle::{Handle, known};
+use crate::reference::Reference;
 use crate::{
-    Buffer, Call, ClVersions, Device, Error, Image, InfoSource, KernelQueries, KernelSubGroupInfo,
-    Mem, Pipe, Plain, Program, ProgramQueries, Result, Sampler, Status, cl_int,
+    Buffer, Call, Device, Error, Image, InfoSource, KernelQueries, KernelSubGroupInfo, Mem, Pipe,
+    Plain, Program, ProgramQueries, Result, Sampler, Status, cl_int, cl_kernel,
 };
 
 /// One function of a built program. It has the accessors of [`KernelQueries`].
@@ -25,13 +26,33 @@ use crate::{
 /// ```
 #[derive(Clone)]
 pub struct Kernel {
-    handle: Handle,
+    handle: Handle<Facts>,
     not_sync: PhantomData<Cell<()>>,
 }
 
-counted!(Kernel, cl_kernel, clRetainKernel, clReleaseKernel, not_sync);
+struct Facts {
+    program: Result<Program>,
+}
+
+impl Facts {
+    /// # Safety
+    ///
+    /// The kernel's program is live.
+    #[inline]
+    unsafe fn read(kernel: &Reference<Self>) -> Self {
+        // SAFETY: the contract is the caller's, and OpenCL refuses to build a program that has kernels.
+        Self { program: unsafe { parent!(Program, kernel.program()) } }
+    }
+}
+
+counted!(Facts, cl_kernel, [clRetainKernel, clReleaseKernel]);
+adoptable!(Kernel, cl_kernel, Facts, |raw| Self {
+    handle: Handle::adopt(raw, Facts::read)?,
+    not_sync: PhantomData
+});
+answers!(KernelInfo for Reference<Facts>, clGetKernelInfo, |kernel| kernel.raw());
 answers!(KernelInfo for Kernel, clGetKernelInfo, |kernel| kernel.as_ptr());
-in_context!(Kernel, KernelQueries);
+in_context!(Kernel, |kernel| known(&kernel.handle.facts().program)?.held_context());
 
 impl Program {
     /// The kernel of this name.
@@ -46,7 +67,7 @@ impl Program {
                 available: self.kernel_names().unwrap_or_default(),
             }),
             // SAFETY: a new object comes with one reference.
-            created => unsafe { Kernel::adopt(created?) },
+            created => unsafe { Kernel::of(self, created?) },
         }
     }
 
@@ -56,16 +77,25 @@ impl Program {
         // SAFETY: the program is live, and `list!` passes a list of the stated capacity.
         let created = unsafe { list!(clCreateKernelsInProgram(self.as_ptr()), ptr::null_mut()) }?;
         // SAFETY: each new object comes with one reference.
-        created.into_iter().map(|raw| unsafe { Kernel::adopt(raw) }).collect()
+        created.into_iter().map(|raw| unsafe { Kernel::of(self, raw) }).collect()
     }
 }
 
 impl Kernel {
+    /// # Safety
+    ///
+    /// `raw` is null, or a kernel of this program whose reference the caller gives up.
+    #[inline]
+    unsafe fn of(program: &Program, raw: cl_kernel) -> Result<Self> {
+        // SAFETY: the contract is the caller's.
+        let handle = unsafe { Handle::new(raw, Facts { program: Ok(program.share()) }) }?;
+        Ok(Self { handle, not_sync: PhantomData })
+    }
+
     /// The program that the kernel comes from.
     #[inline]
     pub fn program(&self) -> Result<Program> {
-        // SAFETY: a kernel keeps its program alive, and OpenCL refuses to build a program that has kernels.
-        unsafe { Program::retain(KernelQueries::program(self)?) }
+        self.handle.facts().program.clone()
     }
 
     /// Sets an argument to a memory object, a sampler, a number, a vector or [`LocalMemory`].
@@ -75,6 +105,7 @@ impl Kernel {
     /// - The argument is of the kind that the kernel declares: a driver follows a number that stands
     ///   where it expects an object. An object belongs to the kernel's platform.
     /// - No other thread uses a clone of the kernel meanwhile.
+    #[inline]
     pub unsafe fn set_arg(&self, index: u32, argument: &impl AsKernelArg) -> Result<()> {
         let mut handle = ptr::null_mut();
         let (size, value) = argument.size_and_value(&mut handle);
@@ -86,23 +117,23 @@ impl Kernel {
     /// `-cl-kernel-arg-info`.
     #[inline]
     pub fn arg(&self, index: u32) -> Result<KernelArg<'_>> {
-        Supported::check(Function::clGetKernelArgInfo, self.platform_version()?)?;
+        self.held_context()?.supports(Function::clGetKernelArgInfo)?;
         Ok(KernelArg { kernel: self, index })
     }
 
     /// The kernel's work-groups on one device, to ask about.
     #[inline]
     pub fn work_group<'a>(&'a self, device: &'a Device) -> Result<KernelWorkGroup<'a>> {
-        device.check_platform(self.context()?.platform()?)?;
+        device.check_platform(self.held_context()?.platform()?)?;
         Ok(KernelWorkGroup { kernel: self, device })
     }
 
     /// The kernel's sub-groups on one device, to ask about. This needs OpenCL 2.1.
     #[inline]
     pub fn sub_group<'a>(&'a self, device: &'a Device) -> Result<KernelSubGroup<'a>> {
-        let platform = self.context()?.platform()?;
-        device.check_platform(platform)?;
-        Supported::check(Function::clGetKernelSubGroupInfo, platform.version()?)?;
+        let context = self.held_context()?;
+        device.check_platform(context.platform()?)?;
+        context.supports(Function::clGetKernelSubGroupInfo)?;
         Ok(KernelSubGroup { kernel: self, device })
     }
 }
@@ -166,7 +197,7 @@ mod sealed {
     use std::ffi::c_void;
 
     pub trait Argument {
-        /// An object is passed as a pointer to its handle, for which `handle` gives the room.
+        /// An object is passed as a pointer to its handle, which is stored in `handle`.
         fn size_and_value(&self, handle: &mut *mut c_void) -> (usize, *const c_void);
     }
 }

@@ -25,14 +25,18 @@
 #[macro_use]
 mod call;
 #[macro_use]
+mod reference;
+#[macro_use]
 mod handle;
 
+mod commands;
 mod context;
 mod describe;
 mod device;
 mod error;
 mod event;
 mod kernel;
+mod limits;
 mod memory;
 mod platform;
 mod profile;
@@ -40,7 +44,9 @@ mod program;
 mod queue;
 mod sampler;
 mod select;
+mod user_event;
 mod versions;
+mod workarounds;
 
 pub use cl_query::*;
 
@@ -48,7 +54,7 @@ pub use crate::context::Context;
 pub use crate::describe::{OpenClContext, OpenClDeviceProperties};
 pub use crate::device::{Device, Partition};
 pub use crate::error::{Error, Result};
-pub use crate::event::{Event, UserEvent};
+pub use crate::event::Event;
 pub use crate::kernel::{
     AsKernelArg, Kernel, KernelArg, KernelSubGroup, KernelWorkGroup, LocalMemory,
 };
@@ -62,6 +68,7 @@ pub use crate::program::{
 pub use crate::queue::Queue;
 pub use crate::sampler::Sampler;
 pub use crate::select::{DeviceIdentity, Identify, Selection, Selector, Vendor, devices};
+pub use crate::user_event::UserEvent;
 pub use crate::versions::ClVersions;
 
 /// The derives, the key enums and the accessor traits.

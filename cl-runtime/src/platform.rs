@@ -1,20 +1,17 @@
 //! Platforms, and the search for their devices.
 
 use std::ptr;
-use std::sync::{Mutex, PoisonError};
 
 use crate::versions::parse_version;
+use crate::workarounds::lock_enumeration;
 use crate::{
     Call, Device, DeviceType, Error, InfoSource, OpenclVersion, PlatformInfo, PlatformQueries,
     Result, Status, cl_device_id, cl_int, cl_platform_id,
 };
 
-/// Some drivers show no device to a thread that asks while another one starts them up.
-static ENUMERATION: Mutex<()> = Mutex::new(());
-
 /// Every installed platform, in the loader's order. With a loader but no driver, the list is empty.
 pub fn platforms() -> Result<Vec<PlatformId>> {
-    let _one_at_a_time = ENUMERATION.lock().unwrap_or_else(PoisonError::into_inner);
+    let _one_at_a_time = lock_enumeration();
     // SAFETY: `list!` passes a list of the stated capacity.
     let found = unsafe { list!(clGetPlatformIDs(), ptr::null_mut()) };
     Ok(none_is_empty(found, Status::PlatformNotFoundKhr)?.into_iter().map(PlatformId).collect())
@@ -87,7 +84,7 @@ impl PlatformId {
     /// The platform's devices of any of these types.
     pub fn devices_of_type(&self, types: DeviceType) -> Result<Vec<Device>> {
         self.reject_null()?;
-        let _one_at_a_time = ENUMERATION.lock().unwrap_or_else(PoisonError::into_inner);
+        let _one_at_a_time = lock_enumeration();
         // SAFETY: the platform is live, and `list!` passes a list of the stated capacity.
         let found = unsafe { list!(clGetDeviceIDs(self.0, types.raw()), ptr::null_mut()) };
         // SAFETY: a platform lists root devices.

@@ -24,6 +24,7 @@ impl Profile {
     /// How long the command ran: from `start` to `end`.
     #[inline]
     pub fn duration(&self) -> Result<Duration> {
+        check_written((ProfilingInfo::Start, self.start), self.queued, self.submit)?;
         between((ProfilingInfo::Start, self.start), (ProfilingInfo::End, self.end))
     }
 
@@ -36,6 +37,7 @@ impl Profile {
     /// How long it waited on the device: from `submit` to `start`.
     #[inline]
     pub fn launch_delay(&self) -> Result<Duration> {
+        check_written((ProfilingInfo::Submit, self.submit), self.queued, 0)?;
         between((ProfilingInfo::Submit, self.submit), (ProfilingInfo::Start, self.start))
     }
 
@@ -44,6 +46,15 @@ impl Profile {
     pub fn total(&self) -> Result<Duration> {
         between((ProfilingInfo::Queued, self.queued), (ProfilingInfo::End, self.end))
     }
+}
+
+/// A stamp of 0 after a higher one was never written, and would yield the clock's reading as a duration.
+fn check_written(stamp: (ProfilingInfo, u64), queued: u64, submit: u64) -> Result<()> {
+    if stamp.1 == 0 {
+        between((ProfilingInfo::Submit, submit), stamp)?;
+        between((ProfilingInfo::Queued, queued), stamp)?;
+    }
+    Ok(())
 }
 
 fn between(first: (ProfilingInfo, u64), second: (ProfilingInfo, u64)) -> Result<Duration> {
@@ -70,11 +81,15 @@ impl Event {
         })
     }
 
-    /// How long the command ran. It asks for two stamps only.
+    /// How long the command ran. It queries two stamps only, unless the first is 0.
     #[inline]
     pub fn duration(&self) -> Result<Duration> {
-        let (start, end) = (ProfilingInfo::Start, ProfilingInfo::End);
-        between((start, self.stamp(start)?), (end, self.stamp(end)?))
+        let start = (ProfilingInfo::Start, self.stamp(ProfilingInfo::Start)?);
+        if start.1 == 0 {
+            let earlier = |key| self.stamp(key).unwrap_or(0);
+            check_written(start, earlier(ProfilingInfo::Queued), earlier(ProfilingInfo::Submit))?;
+        }
+        between(start, (ProfilingInfo::End, self.stamp(ProfilingInfo::End)?))
     }
 
     #[inline]

@@ -2,21 +2,38 @@
 
 use cl_api::Function;
 
-use crate::call::Supported;
-use crate::handle::Handle;
+use crate::handle::{Handle, known};
+use crate::reference::Reference;
 use crate::{
-    AddressingMode, ClVersions, Context, DeviceQueries, FilterMode, Result, SamplerProperty,
+    AddressingMode, Context, DeviceQueries, FilterMode, Result, SamplerProperty, SamplerQueries,
 };
 
-/// How a kernel reads an image. It has the accessors of [`SamplerQueries`](crate::SamplerQueries).
+/// How a kernel reads an image. It has the accessors of [`SamplerQueries`].
 #[derive(Clone)]
 pub struct Sampler {
-    handle: Handle,
+    handle: Handle<Facts>,
 }
 
-counted!(Sampler, cl_sampler, clRetainSampler, clReleaseSampler);
+struct Facts {
+    context: Result<Context>,
+}
+
+impl Facts {
+    /// # Safety
+    ///
+    /// The sampler's context is live.
+    #[inline]
+    unsafe fn read(sampler: &Reference<Self>) -> Self {
+        // SAFETY: the contract is the caller's.
+        Self { context: unsafe { parent!(Context, sampler.context()) } }
+    }
+}
+
+counted!(Facts, cl_sampler, [clRetainSampler, clReleaseSampler]);
+adoptable!(Sampler, cl_sampler, Facts, |raw| Self { handle: Handle::adopt(raw, Facts::read)? });
+answers!(SamplerInfo for Reference<Facts>, clGetSamplerInfo, |sampler| sampler.raw());
 answers!(SamplerInfo for Sampler, clGetSamplerInfo, |sampler| sampler.as_ptr());
-in_context!(Sampler, SamplerQueries);
+in_context!(Sampler, |sampler| known(&sampler.handle.facts().context));
 
 impl Sampler {
     /// A sampler. With `normalized_coords`, coordinates run from 0 to 1.
@@ -36,10 +53,7 @@ impl Sampler {
             [SamplerProperty::FilterMode.raw(), filter.into()],
             [0, 0],
         ];
-        let raw = match Supported::check(
-            Function::clCreateSamplerWithProperties,
-            context.platform_version()?,
-        ) {
+        let raw = match context.supports(Function::clCreateSamplerWithProperties) {
             // SAFETY: the context is live, and the properties end in zero.
             Ok(supported) => unsafe {
                 create!(supported => clCreateSamplerWithProperties(context.as_ptr(), properties.as_flattened().as_ptr()))
@@ -50,6 +64,6 @@ impl Sampler {
             },
         }?;
         // SAFETY: a new object comes with one reference.
-        unsafe { Self::adopt(raw) }
+        Ok(Self { handle: unsafe { Handle::new(raw, Facts { context: Ok(context.share()) }) }? })
     }
 }

@@ -35,7 +35,7 @@ fn verify(subject: &'static str, needed: OpenclVersion, found: OpenclVersion) ->
 }
 
 macro_rules! versions {
-    ($($(<$element:ident>)? $name:ident: |$this:ident| $platform:expr, $devices:expr;)*) => {$(
+    ($($(<$element:ident>)? $name:ident: |$this:ident| $version:expr, $devices:expr;)*) => {$(
         impl$(<$element>)? ClVersions for $name$(<$element>)? {
             #[inline]
             fn device_versions(&self) -> Result<Vec<OpenclVersion>> {
@@ -46,23 +46,23 @@ macro_rules! versions {
             #[inline]
             fn platform_version(&self) -> Result<OpenclVersion> {
                 let $this = self;
-                $platform.version()
+                $version
             }
         }
     )*};
 }
 
 versions! {
-    PlatformId: |platform| platform, platform.devices()?;
-    Device: |device| device.platform()?, std::slice::from_ref(device);
-    Context: |context| context.platform()?, context.devices()?;
-    Queue: |queue| queue.device()?.platform()?, [queue.device()?];
-    Program: |program| program.context()?.platform()?, program.devices()?;
-    Kernel: |kernel| kernel.context()?.platform()?, kernel.program()?.devices()?;
-    Event: |event| event.context()?.platform()?, event.context()?.devices()?;
-    Sampler: |sampler| sampler.context()?.platform()?, sampler.context()?.devices()?;
-    Mem: |mem| mem.context()?.platform()?, mem.context()?.devices()?;
-    <T> Buffer: |buffer| buffer.context()?.platform()?, buffer.context()?.devices()?;
-    Image: |image| image.context()?.platform()?, image.context()?.devices()?;
-    Pipe: |pipe| pipe.context()?.platform()?, pipe.context()?.devices()?;
+    PlatformId: |platform| platform.version(), platform.devices()?;
+    Device: |device| device.platform()?.version(), std::slice::from_ref(device);
+    Context: |context| context.facts()?.version.clone(), context.facts()?.devices;
+    Queue: |queue| queue.device()?.platform_version(), [queue.device()?];
+    Program: |program| program.held_context()?.platform_version(), program.devices()?;
+    Kernel: |kernel| kernel.held_context()?.platform_version(), kernel.program()?.devices()?;
+    Event: |event| event.held_context()?.platform_version(), event.held_context()?.facts()?.devices;
+    Sampler: |sampler| sampler.held_context()?.platform_version(), sampler.held_context()?.facts()?.devices;
+    Mem: |mem| mem.held_context()?.platform_version(), mem.held_context()?.facts()?.devices;
+    <T> Buffer: |buffer| buffer.held_context()?.platform_version(), buffer.held_context()?.facts()?.devices;
+    Image: |image| image.held_context()?.platform_version(), image.held_context()?.facts()?.devices;
+    Pipe: |pipe| pipe.held_context()?.platform_version(), pipe.held_context()?.facts()?.devices;
 }

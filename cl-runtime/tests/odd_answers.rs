@@ -85,7 +85,10 @@ fn a_short_null_handle_is_none_and_half_an_address_is_an_error() -> Outcome {
                 queue().device_default(),
                 Err(Error::Query(QueryError::WrongSize { actual: 4, .. }))
             ));
-            assert!(matches!(queue().context(), Err(Error::NullHandle { .. })));
+            let queue = queue();
+            // SAFETY: the queue and its parents are live.
+            let adopted = unsafe { Queue::retain(queue.as_ptr()) }.unwrap();
+            assert!(matches!(adopted.context(), Err(Error::NullHandle { .. })));
         })
 }
 
@@ -373,6 +376,40 @@ fn stamps_that_are_backwards_or_absent_are_errors() -> Outcome {
         pocl().fail("clGetEventProfilingInfo", answer).run(|| {
             assert!(matches!(queue().marker().unwrap().profile(), Err(Error::ProfilingUnavailable { status }) if status == answer));
         })
+    })
+}
+
+#[test]
+fn a_stamp_that_was_left_0_is_an_error() -> Outcome {
+    use ProfilingInfo::{End, Queued, Start, Submit};
+    let stamps =
+        [(Queued, 732_000_000_000), (Submit, 732_000_000_100), (Start, 0), (End, 732_000_000_900)];
+    let script = stamps
+        .into_iter()
+        .fold(pocl(), |script, (key, stamp)| script.answer(key, Recorded::U64(stamp)));
+    script.run(|| {
+        let event = queue().marker().unwrap();
+        for duration in [event.duration(), event.profile().unwrap().duration()] {
+            assert!(matches!(duration, Err(Error::StampsOutOfOrder { second: (Start, 0), .. })));
+        }
+    })
+}
+
+#[test]
+fn a_device_that_is_its_own_parent_has_no_endless_chain() -> Outcome {
+    let itself = Recorded::Handles(vec![cl_recording::Handle::Device(0, 0)]);
+    pocl().answer(DeviceInfo::ParentDevice, itself).run(|| {
+        let chain = std::iter::successors(Some(device()), |device| device.parent_device().ok()?);
+        assert!(chain.take(1000).count() < 1000);
+    })
+}
+
+#[test]
+fn binaries_that_grow_stay_inside_the_sizes_that_were_reported() -> Outcome {
+    let sizes = [8, 8, 1 << 20].map(|size| Recorded::Sizes(vec![size]));
+    pocl().answer_in_turn(ProgramInfo::BinarySizes, sizes).run(|| {
+        let binary = build().unwrap().0.binaries().unwrap().remove(0).1.unwrap();
+        assert!(binary.iter().all(|byte| *byte == 1));
     })
 }
 

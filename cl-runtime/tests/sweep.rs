@@ -1,10 +1,13 @@
 //! Asks every object of every installed device for every key. `scripts/drivers` runs this on each driver.
 
+mod common;
+
 use std::cell::Cell;
 use std::process::Command;
 
 use cl_runtime::prelude::*;
 use cl_runtime::*;
+use common::if_supported;
 
 const SOURCE: &str = "kernel void add(global int *x, int y, local int *z) { z[0] = y; x[get_global_id(0)] += z[0]; }";
 
@@ -197,13 +200,6 @@ fn check_diagnostics(context: &Context) {
     let places: Vec<_> =
         report.errors().filter_map(|error| Some(error.location.as_ref()?.to_string())).collect();
     assert_eq!(places, ["a.h:3:16", "main.cl:5:19"]);
-}
-
-fn if_supported<T>(made: Result<T>) -> Result<Option<T>> {
-    match made {
-        Err(Error::TooOld { .. } | Error::MissingFeature { .. }) => Ok(None),
-        made => made.map(Some),
-    }
 }
 
 fn devices() -> Vec<Device> {

@@ -16,6 +16,7 @@ pub use self::codec::{
 pub use crate::__cl_serialize_as_value as serialize_as_value;
 pub use crate::dynamic::Visitor;
 pub use crate::protocol::ask;
+pub use crate::protocol::content::Content;
 pub use crate::{
     Answer, DecodeError, FixedSize, FromInfo, InfoGroup, InfoKey, InfoSource, InfoValue, Layout,
     Size, ToValue, Value,

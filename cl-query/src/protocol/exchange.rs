@@ -3,6 +3,7 @@
 use alloc::vec::Vec;
 use core::slice;
 
+use super::content::Content;
 use super::special::{Special, means_unsupported};
 use super::{Aligned, MAX_ANSWER_BYTES, NO_SIZE};
 use crate::__private::Codec;
@@ -25,7 +26,7 @@ pub(super) struct Exchange<'a> {
 
 impl Exchange<'_> {
     pub(super) fn run<T>(&self, special: Option<Special>, codec: Codec<T>) -> Result<T> {
-        if special == Some(Special::Binaries) {
+        if special == Some(Special::Pointers(Content::Binaries)) {
             let reason = "the driver writes through pointers, so only `Binaries` can be its type";
             let convert =
                 codec.from_binaries.ok_or(QueryError::Refused { query: self.query, reason })?;
@@ -33,17 +34,14 @@ impl Exchange<'_> {
         }
         let mut buffer = self.bytes(special, codec.size())?;
         let mut answer = Answer::new(buffer.bytes());
-        answer.holds_string_pointers = special == Some(Special::StringPointers);
+        answer.holds_string_pointers = special == Some(Special::Pointers(Content::StringPointers));
         answer.live_handles = self.live_handles.map(|c_type| c_type.trim_end_matches("[]"));
         codec.decode(answer).map_err(|error| self.undecodable(error, codec.size(), answer))
     }
 
     fn bytes(&self, special: Option<Special>, size: Size) -> Result<Buffer> {
-        if special.is_some_and(Special::needs_input) && !(1..=3).contains(&self.input.len()) {
-            return Err(QueryError::Refused {
-                query: self.query,
-                reason: "it needs an input of one to three sizes",
-            });
+        if let Some(reason) = special.and_then(|special| special.refusal(self.input, size)) {
+            return Err(QueryError::Refused { query: self.query, reason });
         }
         match (special, size) {
             (Some(Special::SizedByBuffer { .. } | Special::NeedsInput), Size::Exact(room)) => {

@@ -3,6 +3,7 @@
 //! The first call offers a buffer on the stack, which settles almost every query. Whatever is unusual
 //! about its outcome, the [`exchange`] starts afresh: it asks for the size, then for the data.
 
+pub(crate) mod content;
 mod exchange;
 mod special;
 

@@ -2,17 +2,15 @@
 //!
 //! They are known by group and number, so the rules hold however a query was declared.
 
+use super::content::Content;
 use crate::{
-    CommandQueueInfo, DeviceInfo, InfoGroup, KernelSubGroupInfo, MemInfo, ProgramInfo, Query,
-    Status,
+    CommandQueueInfo, DeviceInfo, InfoGroup, KernelSubGroupInfo, MemInfo, Query, Size, Status,
 };
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Special {
-    /// The driver writes through pointers that the caller supplies.
-    Binaries,
-    /// The answer is an array of pointers to C strings.
-    StringPointers,
+    /// The answer holds pointers that are followed.
+    Pointers(Content),
     /// The buffer's size chooses how many `size_t` come back, up to this many.
     SizedByBuffer { most: usize, needs_input: bool },
     /// The driver reads a local size.
@@ -22,17 +20,15 @@ pub(super) enum Special {
 impl Special {
     #[inline(always)]
     pub(super) fn of<G: InfoGroup>(key: u32) -> Option<Self> {
-        const BINARIES: u32 = ProgramInfo::Binaries.raw();
-        const SPIRV_SETS: u32 = DeviceInfo::SpirvExtendedInstructionSets.raw();
-        const SPIRV_EXTENSIONS: u32 = DeviceInfo::SpirvExtensions.raw();
         const FREE_MEMORY: u32 = DeviceInfo::GlobalFreeMemoryAmd.raw();
         const LOCAL_SIZE: u32 = KernelSubGroupInfo::LocalSizeForSubGroupCount.raw();
         const SUB_GROUP_SIZE: u32 = KernelSubGroupInfo::MaxSubGroupSizeForNdrange.raw();
         const SUB_GROUP_COUNT: u32 = KernelSubGroupInfo::SubGroupCountForNdrange.raw();
 
+        if let Some(content) = Content::followed::<G>(key) {
+            return Some(Self::Pointers(content));
+        }
         let (group, special) = match key {
-            BINARIES => (ProgramInfo::C_TYPE, Self::Binaries),
-            SPIRV_SETS | SPIRV_EXTENSIONS => (DeviceInfo::C_TYPE, Self::StringPointers),
             FREE_MEMORY => {
                 (DeviceInfo::C_TYPE, Self::SizedByBuffer { most: 2, needs_input: false })
             }
@@ -45,8 +41,28 @@ impl Special {
         (group == G::C_TYPE).then_some(special)
     }
 
-    pub(super) fn needs_input(self) -> bool {
-        matches!(self, Self::NeedsInput | Self::SizedByBuffer { needs_input: true, .. })
+    /// Why the query cannot be made. PoCL divides by a zero in the input, and copies as many sizes as the
+    /// buffer takes from an array of three.
+    pub(super) fn refusal(self, input: &[usize], size: Size) -> Option<&'static str> {
+        let work_items = input
+            .iter()
+            .try_fold(1, |product: u32, size| product.checked_mul(u32::try_from(*size).ok()?));
+        let is_local_size =
+            |bytes: usize| (1..=3).any(|dimensions| bytes == dimensions * size_of::<usize>());
+        match (self, size) {
+            (Self::Pointers(_) | Self::SizedByBuffer { needs_input: false, .. }, _) => None,
+            _ if !(1..=3).contains(&input.len()) => Some("it needs an input of one to three sizes"),
+            _ if matches!(work_items, None | Some(0)) => {
+                Some("its input must count from 1 to 4294967295 work-items or sub-groups")
+            }
+            (Self::SizedByBuffer { .. }, _) if input.len() > 1 => {
+                Some("its input is one number of sub-groups")
+            }
+            (Self::SizedByBuffer { .. }, Size::Exact(bytes)) if !is_local_size(bytes) => {
+                Some("its result is one to three sizes")
+            }
+            _ => None,
+        }
     }
 }
 

@@ -5,10 +5,10 @@ use std::marker::PhantomData;
 use std::ops::Range;
 use std::ptr;
 
-use super::{PLAIN_FLAGS, without_host_pointer};
-use crate::handle::Handle;
+use super::{Facts, PLAIN_FLAGS, without_host_pointer};
+use crate::handle::{Handle, known};
 use crate::{
-    BufferCreateType, Context, Error, MemFlags, MemQueries, Queue, Result, cl_buffer_region,
+    BufferCreateType, Context, Error, Mem, MemFlags, Queue, Result, cl_buffer_region, limits,
 };
 
 /// A type that is just its bytes, so that a device can read and write it.
@@ -41,12 +41,12 @@ pub(crate) fn zeros<T: Plain>(len: usize) -> Result<Vec<T>> {
     Ok(zeros)
 }
 
-/// Device memory that holds elements of `T`. It has the accessors of [`MemQueries`].
+/// Device memory that holds elements of `T`. It has the accessors of [`MemQueries`](crate::MemQueries).
 ///
 /// [`Queue::read`](crate::Queue::read) and [`Queue::write`](crate::Queue::write) copy slices out and in.
 #[derive(Clone)]
 pub struct Buffer<T> {
-    handle: Handle,
+    handle: Handle<Facts>,
     elements: PhantomData<T>,
 }
 
@@ -69,7 +69,7 @@ impl<T: Plain> Buffer<T> {
         // SAFETY: the buffer is returned only once the copy has filled it.
         let buffer = unsafe { Self::uninitialized(context, flags, data.len()) }?;
         let source = Self::from_slice(context, MemFlags::READ_ONLY, data)?;
-        let queue = Queue::new(context, &context.devices()?[0], Default::default())?;
+        let queue = Queue::new(context, &context.facts()?.devices[0], Default::default())?;
         let (from, to, size) = (source.as_ptr(), buffer.as_ptr(), size_of_val(data));
         // SAFETY: the objects are live and of one context, and both buffers have `size` bytes.
         unsafe {
@@ -122,15 +122,18 @@ impl<T: Plain> Buffer<T> {
                 size_of::<T>()
             ))
         })?;
+        limits::check_buffer(context, size)?;
         // SAFETY: the context is live, and the caller vouches for `host`.
         let raw = unsafe { create!(clCreateBuffer(context.as_ptr(), flags.raw(), size, host)) }?;
+        let facts = Facts { size: Ok(size), ..Facts::new(context) };
         // SAFETY: a new object comes with one reference.
-        unsafe { Self::adopt(raw) }
+        Ok(Self { handle: unsafe { Handle::new(raw, facts) }?, elements: PhantomData })
     }
 
     /// How many elements the buffer holds.
+    #[inline]
     pub fn element_count(&self) -> Result<usize> {
-        Ok(self.size()?.checked_div(size_of::<T>()).unwrap_or(0))
+        Ok(known(&self.facts().size)?.checked_div(size_of::<T>()).unwrap_or(0))
     }
 
     /// A buffer that shares these elements. Its start must be aligned to the device's `mem_base_addr_align`.
@@ -142,18 +145,32 @@ impl<T: Plain> Buffer<T> {
         let raw = unsafe {
             create!(clCreateSubBuffer(self.as_ptr(), 0, kind, (&raw const region).cast()))
         }?;
+        let facts = Facts {
+            context: self.held_context().map(Context::share),
+            parent: Ok(Some(Mem { handle: self.handle.share() })),
+            size: Ok(size),
+        };
         // SAFETY: a new object comes with one reference.
-        unsafe { Self::adopt(raw) }
+        Ok(Self { handle: unsafe { Handle::new(raw, facts) }?, elements: PhantomData })
+    }
+
+    #[inline]
+    pub(crate) fn facts(&self) -> &Facts {
+        self.handle.facts()
     }
 
     /// The offset and size in bytes. Drivers check ranges too, but not all of them allow for overflow.
+    #[inline]
     pub(crate) fn byte_range(&self, offset: usize, count: usize) -> Result<(usize, usize)> {
         let len = self.element_count()?;
         if count == 0 || offset.checked_add(count).is_none_or(|end| end > len) {
-            return Err(Error::invalid(format!(
-                "{count} elements from {offset} on are no part of a buffer of {len}"
-            )));
+            return Err(out_of_range(offset, count, len));
         }
         Ok((offset * size_of::<T>(), count * size_of::<T>()))
     }
+}
+
+#[cold]
+fn out_of_range(offset: usize, count: usize, len: usize) -> Error {
+    Error::invalid(format!("{count} elements from {offset} on are no part of a buffer of {len}"))
 }

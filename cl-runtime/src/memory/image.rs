@@ -4,18 +4,17 @@ use std::ptr;
 
 use cl_api::Function;
 
-use super::without_host_pointer;
-use crate::call::Supported;
+use super::{Facts, without_host_pointer};
 use crate::handle::Handle;
 use crate::{
-    ClVersions, Context, DeviceQueries, Error, ImageFormat, ImageQueries, Mem, MemFlags,
-    MemObjectType, Result, cl_image_desc, cl_image_format,
+    Context, DeviceQueries, Error, ImageFormat, ImageQueries, Mem, MemFlags, MemObjectType, Result,
+    cl_image_desc, cl_image_format, limits,
 };
 
 /// An image. It has the accessors of [`ImageQueries`] and of [`MemQueries`](crate::MemQueries).
 #[derive(Clone)]
 pub struct Image {
-    handle: Handle,
+    handle: Handle<Facts>,
 }
 
 memory_object!(Image);
@@ -83,10 +82,11 @@ impl Image {
         shape: ImageShape,
     ) -> Result<Self> {
         context.require("images", DeviceQueries::image_support)?;
-        let supported = Supported::check(Function::clCreateImage, context.platform_version()?);
-        let (context, flags, no_data) =
-            (context.as_ptr(), without_host_pointer(flags)?.raw(), ptr::null_mut());
-        let (format, description) = (cl_image_format::from(format), shape.description()?);
+        let (supported, facts) = (context.supports(Function::clCreateImage), Facts::new(context));
+        let (flags, description) = (without_host_pointer(flags)?.raw(), shape.description()?);
+        limits::check_image(context, format, shape)?;
+        let (context, format, no_data) =
+            (context.as_ptr(), cl_image_format::from(format), ptr::null_mut());
         let raw = match (supported, shape) {
             // SAFETY: the context is live, the structs outlive the call, and these flags take no host pointer.
             (Ok(supported), _) => unsafe {
@@ -105,10 +105,10 @@ impl Image {
             (Err(error), _) => Err(error),
         }?;
         // SAFETY: a new object comes with one reference.
-        unsafe { Self::adopt(raw) }
+        Ok(Self { handle: unsafe { Handle::new(raw, facts) }? })
     }
 
-    /// The formats that all of the context's devices support for images of this kind and use.
+    /// The formats that at least one of the context's devices supports for images of this kind and use.
     #[inline]
     pub fn supported_formats(
         context: &Context,
@@ -126,7 +126,9 @@ impl Image {
     /// The buffer that the image was made from, if any.
     #[inline]
     pub fn buffer(&self) -> Result<Option<Mem>> {
-        // SAFETY: an image keeps its buffer alive.
-        ImageQueries::buffer(self)?.map(|raw| unsafe { Mem::retain(raw) }).transpose()
+        match ImageQueries::buffer(self)? {
+            Some(_) => self.associated_memobject(),
+            None => Ok(None),
+        }
     }
 }

@@ -4,15 +4,16 @@ use std::ptr;
 
 use cl_api::Function;
 
+use super::Facts;
 use crate::call::Supported;
 use crate::handle::Handle;
-use crate::{ClVersions, Context, DeviceQueries, Result};
+use crate::{Context, DeviceQueries, Result, limits};
 
 /// A queue of packets between kernels. It has the accessors of [`PipeQueries`](crate::PipeQueries) and of
 /// [`MemQueries`](crate::MemQueries).
 #[derive(Clone)]
 pub struct Pipe {
-    handle: Handle,
+    handle: Handle<Facts>,
 }
 
 memory_object!(Pipe);
@@ -22,13 +23,14 @@ impl Pipe {
     /// A pipe for `max_packets` packets of `packet_size` bytes. This needs OpenCL 2.0.
     #[inline]
     pub fn new(context: &Context, packet_size: u32, max_packets: u32) -> Result<Self> {
-        let supported = Supported::check(Function::clCreatePipe, context.platform_version()?)?;
+        let supported = context.supports(Function::clCreatePipe)?;
         context.require("pipes", |device| Ok(device.max_pipe_args()? > 0))?;
+        limits::check_pipe(context, packet_size, max_packets)?;
         // SAFETY: the context is live, and the properties may be null.
         let raw = unsafe {
             create!(supported => clCreatePipe(context.as_ptr(), 0, packet_size, max_packets, ptr::null()))
         }?;
         // SAFETY: a new object comes with one reference.
-        unsafe { Self::adopt(raw) }
+        Ok(Self { handle: unsafe { Handle::new(raw, Facts::new(context)) }? })
     }
 }

@@ -6,9 +6,11 @@ use std::ptr;
 use cl_api::Function;
 
 use super::include::{Expansion, Search, Unit};
-use super::{BuildReport, Program};
-use crate::call::{Supported, c_string, list_argument};
-use crate::{ClVersions, Context, Device, DeviceQueries, Error, Result, cl_program};
+use super::{BuildReport, Facts, Program};
+use crate::call::{c_string, list_argument};
+use crate::device::without_duplicates;
+use crate::handle::Handle;
+use crate::{Context, Device, DeviceQueries, Error, Result, cl_program};
 
 /// The inputs of a program: source, or binaries, or intermediate code.
 ///
@@ -93,7 +95,8 @@ impl ProgramBuilder {
     #[inline]
     pub fn build(&self, context: &Context) -> Result<(Program, BuildReport)> {
         let options = c_string(&self.options, "the build options")?;
-        let platform = context.platform()?;
+        let (facts, platform) = (context.facts()?, context.platform()?);
+        facts.driver.check_options(&self.options)?;
         for device in self.devices.iter().chain(self.binaries.iter().map(|(device, _)| device)) {
             device.check_platform(platform)?;
         }
@@ -109,13 +112,18 @@ impl ProgramBuilder {
                 "a program needs source, or binaries, or intermediate code, and only one of these",
             )),
         }?;
+        let named = without_duplicates(&self.devices);
+        // PoCL 3.1 lists the binaries in the order of the build's devices, and not of the program's.
+        let mut built_for = without_duplicates(&named);
+        built_for.sort_by_key(|device| facts.devices.iter().position(|own| own == device));
+        let chosen: Vec<_> = built_for.iter().map(Device::as_ptr).collect();
         // SAFETY: a new object comes with one reference, and no other thread has it before it is built.
-        let program = unsafe { Program::adopt(raw) }?;
+        let handle =
+            unsafe { Handle::new(raw, Facts { context: Ok(context.share()), built_for }) }?;
+        let program = Program { handle };
 
-        let chosen: Vec<_> = self.devices.iter().map(Device::as_ptr).collect();
         let (count, list) = list_argument(&chosen)?;
-        let devices =
-            if self.devices.is_empty() { program.devices()? } else { self.devices.clone() };
+        let devices = if named.is_empty() { program.devices()? } else { named };
         // SAFETY: the objects are live and of one platform. Without a callback, the call blocks.
         let outcome = unsafe {
             call!(clBuildProgram(raw, count, list, options.as_ptr(), None, ptr::null_mut()))
@@ -134,6 +142,10 @@ impl ProgramBuilder {
         let sizes: Vec<_> = self.binaries.iter().map(|(_, binary)| binary.len()).collect();
         let mut binaries: Vec<_> =
             self.binaries.iter().map(|(_, binary)| binary.as_ptr()).collect();
+        if without_duplicates(self.binaries.iter().map(|(device, _)| device)).len() < devices.len()
+        {
+            return Err(Error::invalid("a device has two binaries"));
+        }
         if sizes.contains(&0) {
             return Err(Error::invalid("a binary is empty"));
         }
@@ -165,7 +177,7 @@ fn from_source(context: &Context, text: &str) -> Result<cl_program> {
 
 #[inline]
 fn from_il(context: &Context, il: &[u8]) -> Result<cl_program> {
-    let supported = Supported::check(Function::clCreateProgramWithIL, context.platform_version()?)?;
+    let supported = context.supports(Function::clCreateProgramWithIL)?;
     context.require("intermediate code", |device| Ok(!device.il_version()?.is_empty()))?;
     if il.is_empty() {
         return Err(Error::invalid("the intermediate code is empty"));

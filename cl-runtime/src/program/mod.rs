@@ -11,8 +11,9 @@ pub use self::builder::ProgramBuilder;
 pub use self::diagnostic::{Diagnostic, Location, Severity};
 pub use self::include::MAX_SOURCE_BYTES;
 pub use self::report::{BuildReport, DeviceLog};
-use crate::handle::Handle;
-use crate::{Device, Error, ProgramQueries, Result};
+use crate::handle::{Handle, known};
+use crate::reference::Reference;
+use crate::{Context, Device, Error, ProgramQueries, Result, workarounds};
 
 /// Built kernels. It has the accessors of [`ProgramQueries`].
 ///
@@ -33,18 +34,37 @@ use crate::{Device, Error, ProgramQueries, Result};
 /// ```
 #[derive(Clone)]
 pub struct Program {
-    handle: Handle,
+    handle: Handle<Facts>,
 }
 
-counted!(
+struct Facts {
+    context: Result<Context>,
+    /// What `clBuildProgram` was given: empty for all devices, and for an adopted program.
+    built_for: Vec<Device>,
+}
+
+impl Facts {
+    /// # Safety
+    ///
+    /// The program's context is live.
+    #[inline]
+    unsafe fn read(program: &Reference<Self>) -> Self {
+        // SAFETY: the contract is the caller's.
+        Self { context: unsafe { parent!(Context, program.context()) }, built_for: Vec::new() }
+    }
+}
+
+counted!(Facts, cl_program, [clRetainProgram, clReleaseProgram]);
+answers!(ProgramInfo for Reference<Facts>, clGetProgramInfo, |program| program.raw());
+adoptable!(
     Program,
     cl_program,
-    clRetainProgram,
-    clReleaseProgram,
+    Facts,
+    |raw| Self { handle: Handle::adopt(raw, Facts::read)? },
     "No other thread builds it while its binaries are asked for."
 );
 answers!(ProgramInfo for Program, clGetProgramInfo, |program| program.as_ptr());
-in_context!(Program, ProgramQueries);
+in_context!(Program, |program| known(&program.handle.facts().context));
 
 impl Program {
     /// Starts a program, from text, files, binaries or intermediate code.
@@ -53,10 +73,16 @@ impl Program {
         ProgramBuilder::default()
     }
 
+    #[inline]
+    pub(crate) fn share(&self) -> Self {
+        Self { handle: self.handle.share() }
+    }
+
     /// The devices that the program is for.
     #[inline]
     pub fn devices(&self) -> Result<Vec<Device>> {
-        // SAFETY: a program keeps its devices alive.
+        self.held_context()?.facts()?;
+        // SAFETY: they are devices of the context or their parents, which the context holds.
         unsafe { Device::retain_all(ProgramQueries::devices(self)?) }
     }
 
@@ -64,6 +90,8 @@ impl Program {
     #[inline]
     pub fn binaries(&self) -> Result<Vec<(Device, Option<Vec<u8>>)>> {
         let (devices, binaries) = (self.devices()?, ProgramQueries::binaries(self)?);
+        let binaries =
+            workarounds::one_for_each_device(binaries, &devices, &self.handle.facts().built_for);
         if binaries.len() != devices.len() {
             return Err(Error::InvalidCount {
                 function: "CL_PROGRAM_BINARY_SIZES",
@@ -76,7 +104,7 @@ impl Program {
     /// The program's build for one device, to ask about.
     #[inline]
     pub fn build_info<'a>(&'a self, device: &'a Device) -> Result<ProgramBuild<'a>> {
-        device.check_platform(self.context()?.platform()?)?;
+        device.check_platform(self.held_context()?.platform()?)?;
         Ok(ProgramBuild { program: self, device })
     }
 }

@@ -1,0 +1,154 @@
+//! Platforms, devices, contexts and queues.
+
+use std::ffi::{CStr, c_char};
+use std::sync::Mutex;
+use std::time::Duration;
+
+use cl_query::prelude::*;
+use cl_query::{DevicePartitionProperty, DeviceType, QueueProperty, Status};
+
+use crate::driver::Driver;
+use crate::generated::{Handlers, address};
+use crate::objects::{Kind, Object, Outcome, Type};
+use crate::pointers::{Raw, give_list, give_new, take_list};
+
+pub(super) fn add(on: &mut Handlers) {
+    on.clGetPlatformIDs = Some(|driver, room, platforms, count| {
+        let found = driver.platforms.iter().map(|(platform, _)| *platform).collect();
+        // SAFETY: `platforms` has room for `room` handles.
+        unsafe { give_list(found, Status::PlatformNotFoundKhr, room, platforms, count) }
+    });
+
+    on.clIcdGetPlatformIDsKHR = on.clGetPlatformIDs;
+
+    on.clGetDeviceIDs = Some(|driver, platform, types, room, devices, count| {
+        // SAFETY: `devices` has room for `room` handles.
+        unsafe {
+            give_list(
+                list_devices(driver, platform, types.into())?,
+                Status::DeviceNotFound,
+                room,
+                devices,
+                count,
+            )
+        }
+    });
+
+    on.clCreateSubDevices = Some(|driver, device, properties, capacity, devices, count| {
+        let parent = driver.find(Type::DEVICE, device, "clCreateSubDevices", [1, 2])?;
+        let (Kind::Device(answers), false) = (&parent.kind, properties.is_null()) else {
+            return Err(Status::InvalidValue);
+        };
+        // SAFETY: the list ends in zero, and nothing after that is read.
+        let words =
+            (0..).map(|index| unsafe { *properties.add(index) }).take_while(|word| *word != 0);
+        let parts = match words.collect::<Vec<_>>()[..] {
+            [kind, units] if kind == DevicePartitionProperty::Equally.raw() => {
+                answers.max_compute_units().unwrap_or(0) as usize / units.unsigned_abs()
+            }
+            [kind, ref counts @ ..] if kind == DevicePartitionProperty::ByCounts.raw() => {
+                counts.len()
+            }
+            _ => return Err(Status::InvalidValue),
+        };
+        let kinds = (0..parts).map(|_| Kind::Device(answers));
+        // SAFETY: `devices` is null or has `capacity` handles.
+        unsafe { give_new(parent, kinds, capacity, devices, count) }
+    });
+
+    on.clRetainDevice = Some(|driver, device| {
+        driver.find(Type::DEVICE, device, "clRetainDevice", [1, 2]).map(Object::retain)
+    });
+
+    on.clReleaseDevice = Some(|driver, device| {
+        driver.find(Type::DEVICE, device, "clReleaseDevice", [1, 2]).map(Object::release)
+    });
+
+    on.clCreateContext = Some(|_, _properties, count, devices, _notify, _data| {
+        // SAFETY: `devices` has `count` handles.
+        let devices = unsafe { take_list(devices, count, Type::DEVICE) }?;
+        let platform = devices.first().and_then(|device| device.nearest(Type::PLATFORM));
+        let platform = platform.ok_or(Status::InvalidValue)?;
+        let is_foreign = |device: &&'static Object| {
+            device.nearest(Type::PLATFORM).map(Object::as_ptr) != Some(platform.as_ptr())
+        };
+        if devices.iter().any(is_foreign) {
+            return Err(Status::InvalidDevice);
+        }
+        Ok(platform.child(Kind::Context { devices }))
+    });
+
+    on.clCreateCommandQueue =
+        Some(|_, context, device, properties| new_queue(context, device, properties));
+
+    on.clCreateCommandQueueWithProperties = Some(|driver, context, device, properties| {
+        driver.find(Type::CONTEXT, context, "clCreateCommandQueueWithProperties", [2, 0])?;
+        let word = |index: usize| {
+            // SAFETY: the list is null, or pairs up to a zero key; nothing after that key is read.
+            if properties.is_null() { 0 } else { unsafe { *properties.add(index) } }
+        };
+        let flags = (0..)
+            .step_by(2)
+            .take_while(|&at| word(at) != 0)
+            .find(|&at| word(at) == QueueProperty::Properties.raw());
+        new_queue(context, device, flags.map_or(0, |at| word(at + 1)))
+    });
+
+    // SAFETY: the name is null or a C string.
+    on.clGetExtensionFunctionAddress = Some(|_, name| Ok(unsafe { extension_function(name) }));
+
+    on.clGetExtensionFunctionAddressForPlatform = Some(|driver, platform, name| {
+        driver.find(
+            Type::PLATFORM,
+            platform,
+            "clGetExtensionFunctionAddressForPlatform",
+            [1, 2],
+        )?;
+        // SAFETY: the name is null or a C string.
+        Ok(unsafe { extension_function(name) })
+    });
+}
+
+/// As real drivers do, this finds functions whose extension the platform does not list.
+///
+/// # Safety
+///
+/// `name` is null or a C string.
+unsafe fn extension_function(name: *const c_char) -> Raw {
+    // SAFETY: the contract is the caller's.
+    let name = (!name.is_null()).then(|| unsafe { CStr::from_ptr(name) });
+    name.and_then(|name| crate::provided::address(name).or_else(|| address(name.to_str().ok()?)))
+        .unwrap_or_default()
+}
+
+fn list_devices(
+    driver: &Driver,
+    platform: Raw,
+    types: DeviceType,
+) -> Outcome<Vec<&'static Object>> {
+    static STARTING_UP: Mutex<()> = Mutex::new(());
+    if driver.script.faults.races_in_enumeration {
+        let _alone = STARTING_UP.try_lock().map_err(|_| Status::DeviceNotFound)?;
+        std::thread::sleep(Duration::from_millis(2));
+    }
+    let (platform, devices) = driver
+        .platforms
+        .iter()
+        .find(|(own, _)| own.as_ptr() == platform)
+        .ok_or(Status::InvalidPlatform)?;
+    if let Kind::Platform(recorded) = platform.kind {
+        recorded.devices()?;
+    }
+    let is_wanted = |(place, device): &(usize, &&Object)| {
+        let Kind::Device(answers) = device.kind else { return false };
+        let default = if *place == 0 { DeviceType::DEFAULT } else { DeviceType::empty() };
+        types == DeviceType::ALL
+            || types.intersects(answers.device_type().unwrap_or_default() | default)
+    };
+    Ok(devices.iter().enumerate().filter(is_wanted).map(|(_, device)| *device).collect())
+}
+
+fn new_queue(context: Raw, device: Raw, properties: u64) -> Outcome<Raw> {
+    let context = Type::CONTEXT.find(context)?;
+    Ok(context.child(Kind::Queue { device: context.device(device)?, properties }))
+}

@@ -1,0 +1,67 @@
+//! Programs and kernels. Nothing is compiled.
+
+use std::ffi::CStr;
+use std::slice;
+
+use cl_query::Status;
+
+use crate::generated::Handlers;
+use crate::objects::{Kind, Object, Type};
+use crate::pointers::{give_new, take_list};
+
+pub(super) fn add(on: &mut Handlers) {
+    on.clCreateProgramWithSource = Some(|_, context, count, texts, lengths| {
+        if count == 0 || texts.is_null() {
+            return Err(Status::InvalidValue);
+        }
+        // SAFETY: there are `count` texts, each with a length that is not zero, or else with a NUL.
+        let text = |index: usize| unsafe {
+            match if lengths.is_null() { 0 } else { *lengths.add(index) } {
+                0 => CStr::from_ptr(*texts.add(index)).to_bytes(),
+                length => slice::from_raw_parts((*texts.add(index)).cast(), length),
+            }
+        };
+        let source = (0..count as usize).map(text).map(String::from_utf8_lossy).collect();
+        Ok(Type::CONTEXT.find(context)?.child(Kind::Program { source }))
+    });
+
+    on.clBuildProgram = Some(|_, program, count, devices, _options, _notify, _data| {
+        let program = Type::PROGRAM.find(program)?;
+        // SAFETY: `devices` has `count` handles.
+        let devices = unsafe { take_list(devices, count, Type::DEVICE) }?;
+        devices.iter().try_for_each(|device| program.device(device.as_ptr()).map(drop))
+    });
+
+    on.clCreateKernel = Some(|_, program, name| {
+        let program = Type::PROGRAM.find(program)?;
+        if name.is_null() {
+            return Err(Status::InvalidValue);
+        }
+        // SAFETY: the name is a C string.
+        let wanted = unsafe { CStr::from_ptr(name) }.to_bytes();
+        let name = kernel_names(program).into_iter().find(|name| name.as_bytes() == wanted);
+        Ok(program.child(Kind::Kernel { name: name.ok_or(Status::InvalidKernelName)? }))
+    });
+
+    on.clCreateKernelsInProgram = Some(|_, program, capacity, kernels, count| {
+        let program = Type::PROGRAM.find(program)?;
+        let kinds = kernel_names(program).into_iter().map(|name| Kind::Kernel { name });
+        // SAFETY: `kernels` is null or has `capacity` handles.
+        unsafe { give_new(program, kinds, capacity, kernels, count) }
+    });
+
+    on.clSetKernelArg = Some(|_, kernel, _, _, _| Type::KERNEL.find(kernel).map(drop));
+}
+
+/// The word after the first `void` that follows each `kernel`.
+fn kernel_names(program: &Object) -> Vec<String> {
+    let Kind::Program { source } = &program.kind else { return Vec::new() };
+    let is_separator = |character: char| !character.is_alphanumeric() && character != '_';
+    let mut words = source.split(is_separator).filter(|word| !word.is_empty());
+    let next_name = || {
+        words.find(|word| ["kernel", "__kernel"].contains(word))?;
+        words.find(|word| *word == "void")?;
+        words.next().map(str::to_owned)
+    };
+    std::iter::from_fn(next_name).collect()
+}

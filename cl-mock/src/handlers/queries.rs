@@ -1,0 +1,52 @@
+//! The `clGet…Info` functions.
+
+use cl_query::prelude::*;
+
+use crate::generated::Handlers;
+use crate::objects::Type;
+use crate::pointers::{give, give_binaries};
+
+pub(super) fn add(on: &mut Handlers) {
+    macro_rules! answer {
+        ($($function:ident($($extra:pat),*): $group:ident of |$driver:pat_param, $raw:ident| $object:expr;)*) => {$(
+            on.$function = Some(|driver, $raw, $($extra,)* key, capacity, value, size| {
+                let $driver = driver;
+                let object = $object?;
+                // SAFETY: `value` is null or has `capacity` bytes.
+                unsafe { give::<$group>(driver, object, key, capacity, value, size) }
+            });
+        )*};
+    }
+    answer! {
+        clGetPlatformInfo(): PlatformInfo of |_, raw| Type::PLATFORM.find(raw);
+        clGetDeviceInfo(): DeviceInfo of |_, raw| Type::DEVICE.find(raw);
+        clGetContextInfo(): ContextInfo of |_, raw| Type::CONTEXT.find(raw);
+        clGetCommandQueueInfo(): CommandQueueInfo of |_, raw| Type::QUEUE.find(raw);
+        clGetMemObjectInfo(): MemInfo of |_, raw| Type::MEM.find(raw);
+        clGetImageInfo(): ImageInfo of |_, raw| Type::MEM.find(raw);
+        clGetPipeInfo(): PipeInfo of |driver, raw| driver.find(Type::MEM, raw, "clGetPipeInfo", [2, 0]);
+        clGetSamplerInfo(): SamplerInfo of |_, raw| Type::SAMPLER.find(raw);
+        clGetEventInfo(): EventInfo of |_, raw| Type::EVENT.find(raw);
+        clGetEventProfilingInfo(): ProfilingInfo of |_, raw| Type::EVENT.find(raw);
+        clGetKernelInfo(): KernelInfo of |_, raw| Type::KERNEL.find(raw);
+        clGetKernelArgInfo(_): KernelArgInfo of |driver, raw| {
+            driver.find(Type::KERNEL, raw, "clGetKernelArgInfo", [1, 2])
+        };
+        clGetKernelWorkGroupInfo(device): KernelWorkGroupInfo of |_, raw| {
+            Type::KERNEL.find(raw).and_then(|kernel| kernel.device(device).map(|_| kernel))
+        };
+        clGetProgramBuildInfo(device): ProgramBuildInfo of |_, raw| {
+            Type::PROGRAM.find(raw).and_then(|program| program.device(device).map(|_| program))
+        };
+    }
+
+    on.clGetProgramInfo = Some(|driver, program, key, capacity, value, size| {
+        let program = Type::PROGRAM.find(program)?;
+        if key == ProgramInfo::Binaries.raw() {
+            // SAFETY: `value` has `capacity` bytes of pointers, each null or to as many bytes as were reported.
+            return unsafe { give_binaries(driver, program, capacity, value.cast(), size) };
+        }
+        // SAFETY: `value` is null or has `capacity` bytes.
+        unsafe { give::<ProgramInfo>(driver, program, key, capacity, value, size) }
+    });
+}

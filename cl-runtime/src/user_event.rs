@@ -1,0 +1,91 @@
+//! Events that the host completes.
+
+use std::hash::{Hash, Hasher};
+use std::ops::Deref;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use crate::reference::RawHandle;
+use crate::{CommandExecutionStatus, Context, Event, Result};
+
+/// An event that the host completes, to hold commands back. It dereferences to [`Event`].
+#[derive(Clone)]
+pub struct UserEvent {
+    listed: Arc<Listed>,
+    event: Event,
+}
+
+/// The context of each user event that is not complete, and the event.
+fn incomplete() -> MutexGuard<'static, Vec<(RawHandle, RawHandle)>> {
+    static INCOMPLETE: Mutex<Vec<(RawHandle, RawHandle)>> = Mutex::new(Vec::new());
+    INCOMPLETE.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+/// Takes an event off that list once nothing can complete it.
+struct Listed(RawHandle);
+
+impl Drop for Listed {
+    fn drop(&mut self) {
+        forget_incomplete(self.0);
+    }
+}
+
+fn forget_incomplete(event: RawHandle) {
+    incomplete().retain(|(_, listed)| *listed != event);
+}
+
+/// Whether commands of the context may be waiting for the host.
+pub(crate) fn has_incomplete_user_event(context: &Context) -> bool {
+    incomplete().iter().any(|(listed, _)| listed.0 == context.as_ptr())
+}
+
+impl UserEvent {
+    /// An event that is not complete yet.
+    #[inline]
+    pub fn new(context: &Context) -> Result<Self> {
+        let event = Event::user(context)?;
+        let raw = RawHandle(event.as_ptr());
+        incomplete().push((RawHandle(context.as_ptr()), raw));
+        Ok(Self { listed: Arc::new(Listed(raw)), event })
+    }
+
+    /// Completes the event, which lets the commands that wait for it run. It can be done once.
+    #[inline]
+    pub fn set_complete(&self) -> Result<()> {
+        forget_incomplete(self.listed.0);
+        // SAFETY: the event is live.
+        unsafe {
+            call!(clSetUserEventStatus(self.as_ptr(), CommandExecutionStatus::Complete.raw()))
+        }
+    }
+}
+
+impl Deref for UserEvent {
+    type Target = Event;
+
+    #[inline]
+    fn deref(&self) -> &Event {
+        &self.event
+    }
+}
+
+impl PartialEq for UserEvent {
+    #[inline]
+    fn eq(&self, other: &Self) -> bool {
+        self.event == other.event
+    }
+}
+
+impl Eq for UserEvent {}
+
+impl Hash for UserEvent {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        self.event.hash(state);
+    }
+}
+
+impl std::fmt::Debug for UserEvent {
+    #[inline]
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_tuple("UserEvent").field(&self.event).finish()
+    }
+}

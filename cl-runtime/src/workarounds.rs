@@ -1,0 +1,153 @@
+//! What we do about drivers' bugs. Each item names the driver, the symptom and its test, which is in
+//! `tests/safety.rs` unless another file is given.
+
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+use crate::{
+    Device, DeviceQueries, Error, Event, PlatformId, PlatformQueries, Queue, Result, Status,
+};
+
+/// Intel computes a pipe's size in 32 bits, after adding a packet and a header, and overflows its heap.
+/// Test: `sizes_past_a_limit_are_refused`.
+pub(crate) const MAX_PIPE_BYTES: u64 = 1 << 31;
+
+/// The options of Clang whose value may be the next word.
+const OPTIONS_WITH_A_VALUE: [&str; 12] = [
+    "-D",
+    "-I",
+    "-U",
+    "-x",
+    "-include",
+    "-imacros",
+    "-isystem",
+    "-iquote",
+    "-idirafter",
+    "-mllvm",
+    "-Xclang",
+    "-target-feature",
+];
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Driver {
+    Clover,
+    Nvidia,
+    Oclgrind,
+    Pocl,
+    Rusticl,
+    Other,
+}
+
+impl Driver {
+    #[inline]
+    pub(crate) fn of(platform: PlatformId) -> Self {
+        match platform.name().as_deref() {
+            Ok("Clover") => Self::Clover,
+            Ok("NVIDIA CUDA") => Self::Nvidia,
+            Ok("Oclgrind") => Self::Oclgrind,
+            Ok("Portable Computing Language") => Self::Pocl,
+            Ok("rusticl") => Self::Rusticl,
+            _ => Self::Other,
+        }
+    }
+
+    /// PoCL's commands do not keep their sub-device alive, and they can outlive every handle of ours. So
+    /// there a sub-device that has had a context or a queue is never released. Test: `drop_order.rs`.
+    #[inline]
+    pub(crate) fn before_use_of(self, device: &Device) {
+        if self == Self::Pocl {
+            std::mem::forget(device.share());
+        }
+    }
+
+    /// Oclgrind aborts at a buffer past the limit. NVIDIA accepts any size, and programs rely on it up to
+    /// the whole memory, of which it reports a quarter. Test: `sizes_past_a_limit_are_refused`.
+    #[inline]
+    pub(crate) fn largest_allocation(self, device: &Device) -> Option<u64> {
+        match self {
+            Self::Nvidia => device.global_mem_size().ok(),
+            _ => device.max_mem_alloc_size().ok(),
+        }
+    }
+
+    /// PoCL crashes at a last `-I` or `-D`, and several drivers at an open quote. Oclgrind and Mesa take a
+    /// word that is no option for an input file, and crash. Test: `malformed_options_are_refused`.
+    #[inline]
+    pub(crate) fn check_options(self, options: &str) -> Result<()> {
+        let refuse = |problem: &str| {
+            let reason = format!("the build options `{options}` {problem}");
+            Err(Error::rejected(Status::InvalidBuildOptions, reason))
+        };
+        let Some(words) = self.words(options) else { return refuse("leave a quote open") };
+        if let Some(last @ ("-I" | "-D")) = words.last().map(String::as_str) {
+            return refuse(&format!("end in `{last}`, which needs a value"));
+        }
+        if matches!(self, Self::Clover | Self::Oclgrind | Self::Rusticl) {
+            let mut words = words.iter().map(String::as_str);
+            while let Some(word) = words.next() {
+                if OPTIONS_WITH_A_VALUE.contains(&word) {
+                    words.next();
+                } else if !word.starts_with('-') || ["-", "--"].contains(&word) {
+                    return refuse(&format!("hold `{word}`, which this driver takes for a file"));
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// Splits options as the driver does; `None` if a quote is open. For rusticl each quote ends a word.
+    fn words(self, options: &str) -> Option<Vec<String>> {
+        let (mut words, mut word, mut is_quoted) = (Vec::new(), String::new(), false);
+        let mut characters = options.chars();
+        while let Some(character) = characters.next() {
+            is_quoted ^= character == '"';
+            match character {
+                '"' if self == Self::Rusticl => words.push(std::mem::take(&mut word)),
+                '"' => {}
+                '\\' if self != Self::Rusticl => word.push(characters.next().unwrap_or(character)),
+                _ if character.is_ascii_whitespace() && !is_quoted => {
+                    words.push(std::mem::take(&mut word));
+                }
+                _ => word.push(character),
+            }
+        }
+        words.push(word);
+        words.retain(|word| !word.is_empty());
+        (!is_quoted).then_some(words)
+    }
+}
+
+/// A blocking transfer returns early on rusticl if threads share the queue, and the driver then writes to
+/// the host's memory. On Clover its event is still queued. Test: `a_blocking_transfer_has_finished`.
+#[inline]
+pub(crate) fn await_transfer(queue: &Queue, enqueued: Result<Event>) -> Result<Event> {
+    let outcome = match enqueued {
+        Ok(event) => event.wait().map(|()| event),
+        Err(error @ Error::Call { .. }) => return Err(error),
+        Err(error) => Err(error),
+    };
+    // The command may be in the queue, with no event that could be waited for.
+    outcome.inspect_err(|_| drop(queue.finish()))
+}
+
+/// PoCL 3.1 lists all of a program's devices, but binaries only for those that it was built for.
+/// Test: `binaries_are_paired_with_the_devices_that_were_built_for`.
+#[inline]
+pub(crate) fn one_for_each_device(
+    mut binaries: Vec<Option<Vec<u8>>>,
+    devices: &[Device],
+    built_for: &[Device],
+) -> Vec<Option<Vec<u8>>> {
+    if built_for.is_empty() || binaries.len() != built_for.len() || binaries.len() == devices.len()
+    {
+        return binaries;
+    }
+    let binary = |device| binaries[built_for.iter().position(|built| built == device)?].take();
+    devices.iter().map(binary).collect()
+}
+
+/// Some drivers show no device to a thread that lists them while another one starts the driver up.
+/// Test: `enumeration_is_serialised` in `odd_answers.rs`.
+pub(crate) fn lock_enumeration() -> MutexGuard<'static, ()> {
+    static ENUMERATION: Mutex<()> = Mutex::new(());
+    ENUMERATION.lock().unwrap_or_else(PoisonError::into_inner)
+}

@@ -1,0 +1,144 @@
+//! Which calls the commands make, and what they allocate, as cl-mock sees it.
+
+mod common;
+
+use std::alloc::{GlobalAlloc, Layout, System};
+use std::cell::Cell;
+use std::collections::BTreeMap;
+
+use cl_mock::{Recorded, Script};
+use cl_runtime::prelude::*;
+use cl_runtime::*;
+use common::first_device;
+
+type Outcome = Result<(), cl_mock::Error>;
+
+thread_local!(static ALLOCATIONS: Cell<u32> = const { Cell::new(0) });
+
+/// The mock is a library of its own, so its allocations are not counted.
+struct Counting;
+
+// SAFETY: every call goes to the system's allocator.
+unsafe impl GlobalAlloc for Counting {
+    unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
+        ALLOCATIONS.set(ALLOCATIONS.get() + 1);
+        // SAFETY: the contract is the caller's.
+        unsafe { System.alloc(layout) }
+    }
+
+    unsafe fn dealloc(&self, pointer: *mut u8, layout: Layout) {
+        // SAFETY: the contract is the caller's.
+        unsafe { System.dealloc(pointer, layout) }
+    }
+}
+
+#[global_allocator]
+static ALLOCATOR: Counting = Counting;
+
+/// The calls that `work` makes, and how often it allocates.
+fn cost(work: impl FnOnce() -> Result<()>) -> (String, u32) {
+    let before = cl_mock::usage().unwrap().calls;
+    ALLOCATIONS.set(0);
+    work().unwrap();
+    let allocations = ALLOCATIONS.get();
+    let made = |(name, count): (String, u64)| {
+        let count = count - before.get(&name).unwrap_or(&0);
+        (count > 0).then(|| format!("{count} {name}"))
+    };
+    let after: BTreeMap<_, _> = cl_mock::usage().unwrap().calls;
+    (after.into_iter().filter_map(made).collect::<Vec<_>>().join(", "), allocations)
+}
+
+fn set_up() -> Result<(Queue, Buffer<u32>, Kernel)> {
+    let context = Context::new([&first_device()])?;
+    let (program, _) = Program::builder().source("k.cl", "kernel void k()").build(&context)?;
+    let queue = Queue::new(&context, &first_device(), CommandQueueProperties::empty())?;
+    Ok((queue, Buffer::zeroed(&context, MemFlags::READ_WRITE, 16)?, program.kernel("k")?))
+}
+
+#[test]
+fn a_command_makes_no_query_and_no_allocation() -> Outcome {
+    Script::shipped("intel-cpu")?.run(|| {
+        let (queue, buffer, kernel) = set_up().unwrap();
+        // SAFETY: both objects are live.
+        let adopted = unsafe { (Queue::retain(queue.as_ptr()), Buffer::retain(buffer.as_ptr())) };
+        for (queue, buffer) in [(queue, buffer), (adopted.0.unwrap(), adopted.1.unwrap())] {
+            let earlier = queue.marker().unwrap();
+            // SAFETY: the mock runs no kernel.
+            let launch = || unsafe {
+                kernel.set_arg(0, &buffer)?;
+                kernel.set_arg(1, &LocalMemory(4))?;
+                kernel.set_arg(2, &1.0_f32)?;
+                queue.run(&kernel, &[16], None, &[&earlier; 16]).map(drop)
+            };
+            // The first call of each function looks it up.
+            let commands: [(&dyn Fn() -> Result<()>, &str); 4] = [
+                (&launch, "1 clEnqueueNDRangeKernel, 1 clReleaseEvent, 3 clSetKernelArg"),
+                (
+                    &|| queue.read(&buffer, 0, &mut [0; 16]).map(drop),
+                    "1 clEnqueueReadBuffer, 1 clReleaseEvent, 1 clWaitForEvents",
+                ),
+                (
+                    &|| queue.write(&buffer, 0, &[0; 16]).map(drop),
+                    "1 clEnqueueWriteBuffer, 1 clReleaseEvent, 1 clWaitForEvents",
+                ),
+                (&|| queue.marker().map(drop), "1 clEnqueueMarkerWithWaitList, 1 clReleaseEvent"),
+            ];
+            for (command, calls) in commands {
+                command().unwrap();
+                assert_eq!(cost(command), (calls.to_owned(), 0));
+            }
+            // SAFETY: the mock runs no kernel.
+            let long =
+                cost(|| unsafe { queue.run(&kernel, &[1], None, &[&earlier; 17]) }.map(drop));
+            assert_eq!(long.1, 1);
+        }
+    })
+}
+
+#[test]
+fn dropping_a_queue_flushes_it_although_an_event_holds_it() -> Outcome {
+    Script::shipped("intel-cpu")?.run(|| {
+        let (queue, ..) = set_up().unwrap();
+        let event = queue.marker().unwrap();
+        assert_eq!(cost(|| Ok::<_, Error>(queue).map(drop)).0, "1 clFlush");
+        assert!(cost(|| Ok::<_, Error>(event).map(drop)).0.contains("1 clReleaseCommandQueue"));
+    })
+}
+
+#[test]
+fn a_transfer_that_cannot_be_waited_for_finishes_the_queue() -> Outcome {
+    Script::shipped("intel-cpu")?.fail("clWaitForEvents", Status::OutOfHostMemory).run(|| {
+        let (queue, buffer, _) = set_up().unwrap();
+        let status = queue.read_all(&buffer).unwrap_err().status();
+        assert_eq!(
+            (status, cl_mock::usage().unwrap().calls["clFinish"]),
+            (Some(Status::OutOfHostMemory), 1)
+        );
+    })
+}
+
+#[test]
+fn an_object_whose_parent_is_released_can_still_be_adopted() -> Outcome {
+    Script::shipped("intel-cpu")?.run(|| {
+        let (queue, buffer, _) = set_up().unwrap();
+        let raw = (queue.into_raw().unwrap(), buffer.into_raw().unwrap());
+        // SAFETY: each handle comes with a reference, and the mock frees nothing.
+        let (queue, buffer) =
+            unsafe { (Queue::adopt(raw.0).unwrap(), Buffer::<u32>::adopt(raw.1).unwrap()) };
+        assert_eq!(queue.context().unwrap_err().status(), Some(Status::InvalidContext));
+        assert_eq!(queue.read_all(&buffer).unwrap(), [0; 16]);
+    })
+}
+
+#[test]
+fn a_platform_with_an_odd_version_gets_the_oldest_calls() -> Outcome {
+    let version = Recorded::Text("coprthr-1.5.0-RC1".to_owned());
+    Script::shipped("intel-cpu")?.answer(PlatformInfo::Version, version).run(|| {
+        let (queue, ..) = set_up().unwrap();
+        queue.marker().unwrap();
+        let calls = cl_mock::usage().unwrap().calls;
+        assert_eq!((calls["clCreateCommandQueue"], calls["clEnqueueMarker"]), (1, 1));
+        assert!(matches!(queue.platform_version(), Err(Error::InvalidVersion { .. })));
+    })
+}
