@@ -8,8 +8,12 @@ use crate::reference::RawHandle;
 use crate::{CommandExecutionStatus, Context, Event, Result};
 
 /// An event that the host completes, to hold commands back. It dereferences to [`Event`].
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct UserEvent(Tracked);
+
+/// Compares, hashes and prints as its event does.
 #[derive(Clone)]
-pub struct UserEvent {
+struct Tracked {
     listed: Arc<Listed>,
     event: Event,
 }
@@ -45,13 +49,13 @@ impl UserEvent {
         let event = Event::user(context)?;
         let raw = RawHandle(event.as_ptr());
         incomplete().push((RawHandle(context.as_ptr()), raw));
-        Ok(Self { listed: Arc::new(Listed(raw)), event })
+        Ok(Self(Tracked { listed: Arc::new(Listed(raw)), event }))
     }
 
     /// Completes the event, which lets the commands that wait for it run. It can be done once.
     #[inline]
     pub fn set_complete(&self) -> Result<()> {
-        forget_incomplete(self.listed.0);
+        forget_incomplete(self.0.listed.0);
         // SAFETY: the event is live.
         unsafe {
             call!(clSetUserEventStatus(self.as_ptr(), CommandExecutionStatus::Complete.raw()))
@@ -64,28 +68,28 @@ impl Deref for UserEvent {
 
     #[inline]
     fn deref(&self) -> &Event {
-        &self.event
+        &self.0.event
     }
 }
 
-impl PartialEq for UserEvent {
+impl PartialEq for Tracked {
     #[inline]
     fn eq(&self, other: &Self) -> bool {
         self.event == other.event
     }
 }
 
-impl Eq for UserEvent {}
+impl Eq for Tracked {}
 
-impl Hash for UserEvent {
+impl Hash for Tracked {
     fn hash<H: Hasher>(&self, state: &mut H) {
         self.event.hash(state);
     }
 }
 
-impl std::fmt::Debug for UserEvent {
+impl std::fmt::Debug for Tracked {
     #[inline]
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        f.debug_tuple("UserEvent").field(&self.event).finish()
+        self.event.fmt(f)
     }
 }

@@ -125,12 +125,39 @@ fn items<'a>(
     items.retain(|item| {
         !["Freeze for", "UnsafeUnpin for"].iter().any(|unstable| item.contains(unstable))
     });
-    Ok(items)
+    Ok(without_aliases(&items))
+}
+
+/// A C typedef and the type that it stands for are one type, however a signature spells it.
+fn without_aliases(items: &Listing) -> Listing {
+    let declared =
+        items.iter().filter_map(|item| item.strip_prefix("pub type ")?.split_once(" = "));
+    let aliases: BTreeMap<&str, &str> =
+        declared.filter(|(path, _)| path.contains("::cl_")).collect();
+    let spell_out = |item: &String| match item.split_once(" = ") {
+        Some((left, right)) if item.starts_with("pub type ") => {
+            format!("{left} = {}", expand(right, &aliases))
+        }
+        _ if item.starts_with("pub use ") => item.clone(),
+        _ => expand(item, &aliases),
+    };
+    items.iter().map(spell_out).collect()
+}
+
+fn expand(text: &str, aliases: &BTreeMap<&str, &str>) -> String {
+    let expand_piece = |piece: &str| {
+        let (path, end) = piece.split_at(piece.trim_end_matches(|last| !is_in_path(last)).len());
+        aliases.get(path).map_or(piece.to_owned(), |target| expand(target, aliases) + end)
+    };
+    text.split_inclusive(|character| !is_in_path(character)).map(expand_piece).collect()
+}
+
+fn is_in_path(character: char) -> bool {
+    character.is_alphanumeric() || "_:".contains(character)
 }
 
 /// Items of this project's other crates are listed by the private module that defines them, which may move.
 fn without_foreign_modules(item: &str, own_crate: &str) -> String {
-    let is_in_path = |character: char| character.is_alphanumeric() || "_:".contains(character);
     let shorten = |piece: &str| match (piece.split_once("::"), piece.rsplit_once("::")) {
         // The derives reach their support module by a path of their own choice.
         (_, Some((module, last))) if module.ends_with("__private") => format!("__private::{last}"),
