@@ -9,6 +9,7 @@ mod attributes;
 mod from_info;
 mod key;
 mod names;
+mod plain;
 mod queries;
 mod snapshot;
 mod stub;
@@ -71,6 +72,15 @@ pub fn from_info(input: TokenStream) -> TokenStream {
 #[proc_macro_derive(InfoKey, attributes(cl))]
 pub fn info_key(input: TokenStream) -> TokenStream {
     derive(input, stub::info_key, key::derive)
+}
+
+/// Implements `cl_runtime::Plain` for a `#[repr(C)]` or `#[repr(transparent)]` struct of `Plain` fields.
+///
+/// Padding is a compile error. If `cl-runtime` has another name, give it as `#[cl(crate = path)]`.
+#[proc_macro_derive(Plain, attributes(cl))]
+pub fn plain(input: TokenStream) -> TokenStream {
+    let expansion = syn::parse(input).and_then(|input| plain::derive(&input));
+    expansion.unwrap_or_else(Error::into_compile_error).into()
 }
 
 fn derive(

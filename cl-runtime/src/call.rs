@@ -48,6 +48,9 @@ macro_rules! raw_call {
 
 /// Calls a function that returns a status.
 macro_rules! call {
+    ($table:ident.$function:ident $arguments:tt) => {
+        crate::call::check_extension(stringify!($function), $table.$function.is_some(), $table.$function $arguments)
+    };
     ($function:ident $arguments:tt) => {
         crate::call::check(cl_api::Function::$function, raw_call!($function $arguments))
     };
@@ -58,6 +61,11 @@ macro_rules! call {
 
 /// Calls a function that returns an object. Its last argument, `errcode_ret`, is added here.
 macro_rules! create {
+    ($table:ident.$function:ident($($argument:expr),* $(,)?)) => {{
+        let mut status = 0;
+        let object = $table.$function($($argument,)* &raw mut status);
+        crate::call::check_extension(stringify!($function), $table.$function.is_some(), status).map(|()| object)
+    }};
     ($function:ident($($argument:expr),* $(,)?)) => {
         crate::call::created(cl_api::Function::$function, |status| raw_call!($function($($argument,)* status)))
     };
@@ -89,6 +97,16 @@ pub(crate) const fn is_in_every_driver(function: Function) -> bool {
 #[inline]
 pub(crate) fn check(function: Function, status: cl_int) -> Result<()> {
     if status == 0 { Ok(()) } else { Err(failure(function, status)) }
+}
+
+#[cfg(feature = "extensions")]
+#[inline]
+pub(crate) fn check_extension(function: &'static str, exists: bool, status: cl_int) -> Result<()> {
+    match status {
+        0 => Ok(()),
+        _ if !exists => Err(Error::MissingFunction { function }),
+        _ => Err(Error::Call { function, status: Status::from_raw(status) }),
+    }
 }
 
 #[cold]

@@ -1,16 +1,19 @@
 //! Contexts.
 
-use std::ptr;
+use std::panic::AssertUnwindSafe;
+use std::sync::Arc;
 
 use cl_api::Function;
 
-use crate::call::{Supported, list_argument};
-use crate::device::without_duplicates;
+use crate::builder::ContextBuilder;
+use crate::call::Supported;
+use crate::callbacks::{self, OnError};
 use crate::handle::{Handle, known};
 use crate::reference::Reference;
 use crate::workarounds::Driver;
 use crate::{
-    ContextProperty, ContextQueries, Device, Error, OpenclVersion, PlatformId, QueryError, Result,
+    ContextQueries, Device, DeviceQueries, Error, OpenclVersion, PlatformId, QueryError, Queue,
+    Result, cl_context,
 };
 
 /// Devices of one platform that share memory objects and programs. It has the accessors of [`ContextQueries`].
@@ -27,24 +30,33 @@ pub(crate) struct Facts {
     pub driver: Driver,
     /// In bytes; `None` if some device does not say.
     pub largest_allocation: Option<u64>,
+    /// The callback is only called while this holds it.
+    pub on_error: Option<AssertUnwindSafe<Arc<OnError>>>,
 }
 
 counted!(Result<Facts>, cl_context, [clRetainContext, clReleaseContext]);
 adoptable!(Context, cl_context, Result<Facts>, |raw| Self {
-    handle: Handle::adopt(raw, Facts::read)?
+    handle: Handle::adopt(raw, |object| Facts::read(object))?
 });
 answers!(ContextInfo for Context, clGetContextInfo, |context| context.as_ptr());
 answers!(ContextInfo for Reference<Result<Facts>>, clGetContextInfo, |context| context.raw());
 
 impl Facts {
     #[inline]
-    fn of(devices: Vec<Device>) -> Result<Self> {
+    pub(crate) fn of(devices: Vec<Device>) -> Result<Self> {
         let first = devices.first().ok_or_else(|| Error::invalid("a context needs a device"))?;
         let platform = first.platform()?;
         let driver = Driver::of(platform);
         let largest_allocation =
             crate::limits::highest(&devices, |device| driver.largest_allocation(device));
-        Ok(Self { devices, platform, version: platform.version(), driver, largest_allocation })
+        Ok(Self {
+            devices,
+            platform,
+            version: platform.version(),
+            driver,
+            largest_allocation,
+            on_error: None,
+        })
     }
 
     /// # Safety
@@ -60,20 +72,41 @@ impl Facts {
 impl Context {
     /// A context for some devices of one platform, as in `Context::new([&device])`. Duplicates are ignored.
     pub fn new<'a>(devices: impl IntoIterator<Item = &'a Device>) -> Result<Self> {
-        let facts = Facts::of(without_duplicates(devices))?;
-        for device in &facts.devices {
-            device.check_platform(facts.platform)?;
-            facts.driver.before_use_of(device);
-        }
-        let raw_devices: Vec<_> = facts.devices.iter().map(Device::as_ptr).collect();
-        let (count, list) = list_argument(&raw_devices)?;
-        let properties = [ContextProperty::Platform.raw(), facts.platform.as_ptr() as isize, 0];
-        // SAFETY: the devices are live and of this platform, and the properties end in zero.
-        let raw = unsafe {
-            create!(clCreateContext(properties.as_ptr(), count, list, None, ptr::null_mut()))
-        }?;
+        devices.into_iter().fold(Self::builder(), ContextBuilder::device).build()
+    }
+
+    /// Starts a context with properties, as for sharing with OpenGL, or with an error callback.
+    #[inline]
+    pub fn builder() -> ContextBuilder {
+        ContextBuilder::default()
+    }
+
+    /// # Safety
+    ///
+    /// `raw` is null, or a new context with these facts.
+    #[inline]
+    pub(crate) unsafe fn created(raw: cl_context, facts: Facts) -> Result<Self> {
         // SAFETY: a new object comes with one reference.
         Ok(Self { handle: unsafe { Handle::new(raw, Ok(facts)) }? })
+    }
+
+    /// Calls `callback` on the [callback thread](crate::Event::on_status), once the driver has deleted the
+    /// context. This needs OpenCL 3.0.
+    pub fn on_release(&self, callback: impl FnOnce() + Send + 'static) -> Result<()> {
+        let supported = self.supports(Function::clSetContextDestructorCallback)?;
+        callbacks::on_release(Box::new(callback), |notify, data| {
+            // SAFETY: the context is live, and `notify` takes `data`.
+            unsafe {
+                call!(supported => clSetContextDestructorCallback(self.as_ptr(), Some(notify), data))
+            }
+        })
+    }
+
+    /// A new queue for this crate's own commands, on a device that has images if any does.
+    pub(crate) fn private_queue(&self) -> Result<Queue> {
+        let devices = &self.facts()?.devices;
+        let device = devices.iter().find(|device| device.image_support() == Ok(true));
+        Queue::new(self, device.unwrap_or(&devices[0]), Default::default())
     }
 
     /// The context's devices.

@@ -48,7 +48,9 @@ impl Context {
     pub fn describe(&self, device: &Device, queues: &[&Queue]) -> Result<OpenClContext> {
         let mut devices = self.devices()?;
         for queue in queues {
-            queue.check_context(self.as_ptr(), "context")?;
+            if queue.handle.facts().raw_context.0 != self.as_ptr() {
+                return Err(crate::Error::invalid("the queue does not belong to this context"));
+            }
             devices.push(queue.device()?);
         }
         if !devices.contains(device) {

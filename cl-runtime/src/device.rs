@@ -193,6 +193,36 @@ impl Device {
         created.into_iter().map(|raw| unsafe { Self::sub_device(raw, Ok(self.share())) }).collect()
     }
 
+    /// The host's clock in nanoseconds. This needs OpenCL 2.1 and a platform that synchronises timers.
+    #[inline]
+    pub fn host_timer(&self) -> Result<u64> {
+        let (supported, mut host) = (self.timers(Function::clGetHostTimer)?, 0);
+        // SAFETY: the device is live.
+        unsafe { call!(supported => clGetHostTimer(self.as_ptr(), &raw mut host)) }.map(|()| host)
+    }
+
+    /// The device's clock, which profiling uses, and the [host's](Self::host_timer) at the same moment.
+    #[inline]
+    pub fn device_and_host_timer(&self) -> Result<(u64, u64)> {
+        let (supported, mut device, mut host) =
+            (self.timers(Function::clGetDeviceAndHostTimer)?, 0, 0);
+        // SAFETY: the device is live.
+        unsafe {
+            call!(supported => clGetDeviceAndHostTimer(self.as_ptr(), &raw mut device, &raw mut host))
+        }?;
+        Ok((device, host))
+    }
+
+    #[inline]
+    fn timers(&self, function: Function) -> Result<Supported> {
+        let platform = self.platform()?;
+        let supported = Supported::check(function, platform.version()?)?;
+        match crate::PlatformQueries::host_timer_resolution(&platform)? {
+            0 => Err(Error::MissingFeature { feature: "synchronised timers" }),
+            _ => Ok(supported),
+        }
+    }
+
     /// A driver takes any handle for one of its own, so it must never be given another driver's.
     #[inline]
     pub(crate) fn check_platform(&self, platform: PlatformId) -> Result<()> {

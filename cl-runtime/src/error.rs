@@ -36,6 +36,13 @@ pub enum Error {
         /// The feature, such as `pipes`.
         feature: &'static str,
     },
+    /// The platform lacks an extension, or has a version of it with other functions.
+    MissingExtension {
+        /// The extension's name.
+        extension: &'static str,
+        /// What was found.
+        reason: String,
+    },
     /// A call failed.
     Call {
         /// The function's name.
@@ -104,6 +111,22 @@ pub enum Error {
         /// The names that the program has, where the driver tells.
         available: Vec<String>,
     },
+    /// A kernel's signature, an argument or a work size is wrong.
+    Kernel {
+        /// The kernel's name.
+        kernel: String,
+        /// The index of the argument, if one is at fault.
+        argument: Option<u32>,
+        /// The driver's status code, or the one that the specification has for it.
+        status: Status,
+        /// What is wrong.
+        reason: String,
+    },
+    /// A command was terminated, or a user event was made to fail.
+    Terminated {
+        /// The event's status.
+        status: Status,
+    },
     /// The event has no time stamps: its queue does not profile, or its command is not complete.
     ProfilingUnavailable {
         /// How the driver said so.
@@ -115,6 +138,13 @@ pub enum Error {
         first: (ProfilingInfo, u64),
         /// The stamp that should be the later, and its value in nanoseconds.
         second: (ProfilingInfo, u64),
+    },
+    /// A command of a [`Timeline`](crate::timeline::Timeline) could not be timed.
+    Labelled {
+        /// The command's label.
+        label: String,
+        /// Why not.
+        cause: Box<Error>,
     },
     /// No device matches a selector.
     NoDevice {
@@ -134,15 +164,30 @@ impl Error {
         Self::Rejected { status, reason: reason.into() }
     }
 
+    /// Whether the platform or the device lacks what was asked for: a version, feature, extension or query.
+    pub fn is_unsupported(&self) -> bool {
+        match self {
+            Self::Query(error) => error.is_unsupported(),
+            Self::TooOld { .. }
+            | Self::MissingFeature { .. }
+            | Self::MissingExtension { .. }
+            | Self::MissingFunction { .. } => true,
+            _ => false,
+        }
+    }
+
     /// The status code, if the driver reported the failure or would have had to.
     pub fn status(&self) -> Option<Status> {
         match self {
             Self::Call { status, .. }
             | Self::Build { status, .. }
             | Self::Rejected { status, .. }
+            | Self::Kernel { status, .. }
+            | Self::Terminated { status }
             | Self::ProfilingUnavailable { status } => Some(*status),
             Self::NoKernel { .. } => Some(Status::InvalidKernelName),
             Self::Query(error) => error.status(),
+            Self::Labelled { cause, .. } => cause.status(),
             _ => None,
         }
     }
@@ -169,6 +214,13 @@ impl fmt::Display for Error {
                 write!(f, "{subject}: OpenCL {needed} is needed, but this is {found}")
             }
             Self::MissingFeature { feature } => write!(f, "the device does not support {feature}"),
+            Self::MissingExtension { reason, .. } => Printable(reason).fmt(f),
+            Self::Kernel { kernel, status, reason, .. } => {
+                write!(f, "kernel `{}`: {} ({status})", Printable(kernel), Printable(reason))
+            }
+            Self::Terminated { status } => {
+                write!(f, "the command was terminated with status {status}")
+            }
             Self::Call { function, status } => write!(f, "{function} failed with status {status}"),
             Self::Query(error) => error.fmt(f),
             Self::InvalidVersion { text } => write!(
@@ -211,6 +263,7 @@ impl fmt::Display for Error {
             Self::StampsOutOfOrder { first, second } => {
                 write!(f, "{} ({} ns) is before {} ({} ns)", second.0, second.1, first.0, first.1)
             }
+            Self::Labelled { label, cause } => write!(f, "`{}`: {cause}", Printable(label)),
             Self::NoDevice { selector, failures } => {
                 match selector.as_str() {
                     "" => f.write_str("there is no OpenCL device")?,

@@ -1,13 +1,21 @@
 //! Events.
 
+use std::pin::Pin;
 use std::sync::Arc;
+use std::task::{self, Poll};
 
 use crate::handle::{Handle, known};
 use crate::reference::Reference;
-use crate::{Context, EventQueries, Queue, Result, cl_event, queue};
+use crate::{
+    CommandExecutionStatus, Context, Error, EventQueries, Queue, Result, Status, callbacks,
+    cl_command_queue, cl_event, queue,
+};
 
 /// The progress of one command. It has the accessors of [`EventQueries`] and of
 /// [`ProfilingQueries`](crate::ProfilingQueries).
+///
+/// An event, and a reference to one, is a [`Future`] that works with any executor. Polling it flushes its
+/// queue. It yields [`Error::Terminated`] if the command fails.
 #[derive(Clone)]
 pub struct Event {
     // No `Handle`, which would cost each command an allocation. The reference is dropped first.
@@ -81,8 +89,97 @@ impl Event {
     #[inline]
     pub fn command_queue(&self) -> Result<Option<Queue>> {
         match &self.parents {
-            Parents::Enqueued(queue) => Ok(Some(Queue { handle: queue.clone() })),
+            Parents::Enqueued(queue) => Ok(Some(Queue::of(queue.clone()))),
             Parents::Other(parents) => parents.0.clone(),
         }
+    }
+
+    /// Calls `callback` once the command is `Submitted`, `Running` or `Complete`, or has been terminated.
+    /// This flushes its queue.
+    ///
+    /// Callbacks run one at a time on a thread of this crate, and not on the driver's, so they may block
+    /// and use OpenCL. A panic in one ends only that callback. On Oclgrind they run on the calling thread.
+    pub fn on_status(
+        &self,
+        status: CommandExecutionStatus,
+        callback: impl FnOnce(Result<()>) + Send + 'static,
+    ) -> Result<()> {
+        if !(0..CommandExecutionStatus::Queued.raw()).contains(&status.raw()) {
+            return Err(Error::invalid(format!("OpenCL has no callback for {status}")));
+        }
+        callbacks::on_status(self, status, Box::new(callback))
+    }
+
+    /// How the command has ended; `None` if it has not yet.
+    #[inline]
+    pub fn outcome(&self) -> Option<Result<()>> {
+        self.outcome_at(CommandExecutionStatus::Complete)
+    }
+
+    pub(crate) fn outcome_at(&self, wanted: CommandExecutionStatus) -> Option<Result<()>> {
+        match self.command_execution_status().map(CommandExecutionStatus::raw) {
+            // Extensions add statuses of commands that are complete.
+            Ok(status)
+                if (wanted.raw() + 1..=CommandExecutionStatus::Queued.raw()).contains(&status) =>
+            {
+                None
+            }
+            Ok(status) => Some(Self::outcome_of(status)),
+            Err(error) => Some(Err(error.into())),
+        }
+    }
+
+    pub(crate) fn outcome_of(status: i32) -> Result<()> {
+        if status < 0 {
+            Err(Error::Terminated { status: Status::from_raw(status) })
+        } else {
+            Ok(())
+        }
+    }
+
+    #[inline]
+    pub(crate) fn queue(&self) -> Option<&Handle<queue::Facts>> {
+        match &self.parents {
+            Parents::Enqueued(queue) => Some(queue),
+            Parents::Other(parents) => Some(&parents.0.as_ref().ok()?.as_ref()?.handle),
+        }
+    }
+
+    #[inline]
+    pub(crate) fn belongs_to(&self, queue: cl_command_queue) -> bool {
+        self.queue().is_some_and(|own| own.raw() == queue)
+    }
+
+    /// Whether this command, which was enqueued later, can start only after the other.
+    #[inline]
+    pub(crate) fn follows(&self, earlier: &Self) -> bool {
+        self.queue()
+            .is_some_and(|queue| queue.facts().is_in_order && earlier.belongs_to(queue.raw()))
+    }
+
+    #[inline]
+    pub(crate) fn flush(&self) -> Result<()> {
+        self.queue().map_or(Ok(()), queue::flush)
+    }
+}
+
+impl Future for &Event {
+    type Output = Result<()>;
+
+    fn poll(self: Pin<&mut Self>, context: &mut task::Context<'_>) -> Poll<Result<()>> {
+        match self.outcome() {
+            // Only a wait makes the command's results visible, and this one returns at once.
+            Some(outcome) => Poll::Ready(outcome.and_then(|()| self.wait())),
+            None => callbacks::wake_at_end(&self, context.waker())
+                .map_or_else(|error| Poll::Ready(Err(error)), |()| Poll::Pending),
+        }
+    }
+}
+
+impl Future for Event {
+    type Output = Result<()>;
+
+    fn poll(self: Pin<&mut Self>, context: &mut task::Context<'_>) -> Poll<Result<()>> {
+        Pin::new(&mut &*self).poll(context)
     }
 }

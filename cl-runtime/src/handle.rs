@@ -35,19 +35,18 @@ impl<F: Counted> Handle<F> {
         Ok(Self::of(unsafe { Reference::adopt(raw) }?, Arc::new(facts)))
     }
 
-    /// For an object that was made elsewhere: `read` queries its facts.
+    /// `read` queries the object's facts.
     ///
     /// # Safety
     ///
-    /// As for [`Reference::adopt`], and `read` may be called with the object.
+    /// As for [`Reference::adopt`].
     pub(crate) unsafe fn adopt(
         raw: *mut c_void,
-        read: unsafe fn(&Reference<F>) -> F,
+        read: impl FnOnce(&Reference<F>) -> F,
     ) -> Result<Self> {
         // SAFETY: the contract is the caller's.
         let reference = unsafe { Reference::adopt(raw) }?;
-        // SAFETY: the contract is the caller's.
-        let facts = unsafe { read(&reference) };
+        let facts = read(&reference);
         Ok(Self::of(reference, Arc::new(facts)))
     }
 
@@ -97,14 +96,14 @@ pub(crate) fn known<T>(fact: &Result<T>) -> Result<&T> {
     fact.as_ref().map_err(Error::clone)
 }
 
-/// Adds `as_ptr`, `into_raw` and identity by address to a struct with a field `handle`.
+/// Adds `as_ptr`, `into_raw` and identity by address to a struct with a field `handle`, or with one `in` a field.
 macro_rules! object {
-    ($name:ident $(<$element:ident>)?, $raw:ident) => {
+    ($name:ident $(<$element:ident>)? $(in $field:ident)?, $raw:ident) => {
         impl$(<$element>)? $name$(<$element>)? {
             /// The raw handle. It is valid while `self` lives.
             #[inline]
             pub fn as_ptr(&self) -> crate::$raw {
-                self.handle.raw()
+                self$(.$field)?.handle.raw()
             }
 
             /// The raw handle with one reference, which the caller must release.
@@ -112,7 +111,7 @@ macro_rules! object {
             /// The object's parents are let go. Some drivers then free them, so keep them alive yourself.
             #[inline]
             pub fn into_raw(mut self) -> crate::Result<crate::$raw> {
-                self.handle.take()
+                self$(.$field)?.handle.take()
             }
         }
 
@@ -143,8 +142,8 @@ macro_rules! object {
 /// An [`object!`] with the constructors `adopt` and `retain`. `$adopt` is the body of the first. Further
 /// lines of the safety contract may follow.
 macro_rules! adoptable {
-    ($name:ident $(<$element:ident>)?, $raw:ident, $facts:ty, |$handle:ident| $adopt:expr $(, $contract:literal)*) => {
-        object!($name$(<$element>)?, $raw);
+    ($name:ident $(<$element:ident>)? $(in $field:ident)?, $raw:ident, $facts:ty, |$handle:ident| $adopt:expr $(, $contract:literal)*) => {
+        object!($name$(<$element>)? $(in $field)?, $raw);
 
         impl$(<$element>)? $name$(<$element>)? {
             /// Takes over one reference to a raw handle, and retains its parents. Null is an error.

@@ -29,7 +29,19 @@ mod reference;
 #[macro_use]
 mod handle;
 
-mod commands;
+#[macro_use]
+pub mod command;
+
+pub mod builder;
+pub mod data;
+#[cfg(feature = "extensions")]
+pub mod ext;
+pub mod host;
+pub mod shared;
+pub mod timeline;
+pub mod typed;
+
+mod callbacks;
 mod context;
 mod describe;
 mod device;
@@ -48,9 +60,11 @@ mod user_event;
 mod versions;
 mod workarounds;
 
+pub use cl_derive::Plain;
 pub use cl_query::*;
 
 pub use crate::context::Context;
+pub use crate::data::plain::Plain;
 pub use crate::describe::{OpenClContext, OpenClDeviceProperties};
 pub use crate::device::{Device, Partition};
 pub use crate::error::{Error, Result};
@@ -58,7 +72,7 @@ pub use crate::event::Event;
 pub use crate::kernel::{
     AsKernelArg, Kernel, KernelArg, KernelSubGroup, KernelWorkGroup, LocalMemory,
 };
-pub use crate::memory::{Buffer, Image, ImageShape, Mem, Pipe, Plain};
+pub use crate::memory::{Buffer, Image, ImageShape, Mem, Pipe};
 pub use crate::platform::{ClPlatformIdPtr, PlatformId, platforms};
 pub use crate::profile::Profile;
 pub use crate::program::{

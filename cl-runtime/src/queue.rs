@@ -1,49 +1,86 @@
 //! Command queues.
 
+use std::ops::Deref;
+
 use cl_api::Function;
 
+use crate::builder::QueueBuilder;
+use crate::command::Commands;
 use crate::handle::{Handle, known};
-use crate::reference::Reference;
+use crate::limits::DeviceLimits;
+use crate::reference::{RawHandle, Reference};
 use crate::{
-    CommandQueueProperties, CommandQueueQueries, Context, Device, QueueProperty, Result, limits,
+    CommandQueueProperties, CommandQueueQueries, Context, Device, DeviceQueries, Error, Result,
+    cl_command_queue, user_event, workarounds,
 };
 
-/// A queue of commands for one device. It has the accessors of [`CommandQueueQueries`].
+/// A queue of commands for one device. It has the accessors of [`CommandQueueQueries`], and dereferences to
+/// [`Commands`].
 ///
 /// Dropping it flushes it.
-#[derive(Clone)]
 pub struct Queue {
-    pub(crate) handle: Handle<Facts>,
+    commands: Commands<'static>,
 }
 
 pub(crate) struct Facts {
     pub context: Result<Context>,
-    device: Result<Device>,
+    pub raw_context: RawHandle,
+    pub device: Result<Device>,
     pub is_in_order: bool,
+    pub has_images: bool,
+    pub limits: DeviceLimits,
 }
 
 counted!(Facts, cl_command_queue, [clRetainCommandQueue, clReleaseCommandQueue]);
-adoptable!(Queue, cl_command_queue, Facts, |raw| Self { handle: Handle::adopt(raw, Facts::read)? });
+adoptable!(Queue in commands, cl_command_queue, Facts, |raw| Self::of(Handle::adopt(raw, |object| Facts::read(object))?));
 answers!(CommandQueueInfo for Queue, clGetCommandQueueInfo, |queue| queue.as_ptr());
 answers!(CommandQueueInfo for Reference<Facts>, clGetCommandQueueInfo, |queue| queue.raw());
 in_context!(Queue, |queue| known(&queue.handle.facts().context));
 
 impl Facts {
+    #[inline]
+    fn of(
+        context: Result<Context>,
+        raw_context: RawHandle,
+        device: Result<Device>,
+        is_in_order: bool,
+    ) -> Self {
+        let has_images = device.as_ref().map_or(true, |device| device.image_support() != Ok(false));
+        let limits = DeviceLimits::of(device.as_ref().ok());
+        Self { context, raw_context, device, is_in_order, has_images, limits }
+    }
+
     /// # Safety
     ///
     /// The queue's context and device are live.
     #[inline]
     unsafe fn read(queue: &Reference<Self>) -> Self {
+        let raw_context = queue.context();
         // SAFETY: the contract is the caller's.
         let (context, device) =
-            unsafe { (parent!(Context, queue.context()), parent!(Device, queue.device())) };
-        Self { context, device, is_in_order: queue.properties().is_ok_and(is_in_order) }
+            unsafe { (parent!(Context, raw_context.clone()), parent!(Device, queue.device())) };
+        let raw_context = RawHandle(raw_context.unwrap_or_default());
+        Self::of(context, raw_context, device, queue.properties().is_ok_and(is_in_order))
+    }
+
+    /// Whether a command of the queue may be waiting for a user event.
+    pub(crate) fn may_be_held_back(&self) -> bool {
+        user_event::is_any_awaited(self.raw_context)
     }
 }
 
 #[inline]
 fn is_in_order(properties: CommandQueueProperties) -> bool {
     !properties.contains(CommandQueueProperties::OUT_OF_ORDER_EXEC_MODE_ENABLE)
+}
+
+#[inline]
+pub(crate) fn flush(queue: &Handle<Facts>) -> Result<()> {
+    if workarounds::flush_would_hang(queue.facts()) {
+        return Ok(());
+    }
+    // SAFETY: the queue is live.
+    unsafe { call!(clFlush(queue.raw())) }
 }
 
 impl Queue {
@@ -57,31 +94,43 @@ impl Queue {
         device: &Device,
         properties: CommandQueueProperties,
     ) -> Result<Self> {
-        device.check_platform(context.platform()?)?;
-        limits::check_queue_properties(device, properties)?;
-        context.facts()?.driver.before_use_of(device);
-        let facts = Facts {
-            context: Ok(context.share()),
-            device: Ok(device.share()),
-            is_in_order: is_in_order(properties),
-        };
-        let supported = context.supports(Function::clCreateCommandQueueWithProperties);
-        let (context, device) = (context.as_ptr(), device.as_ptr());
-        let list = [QueueProperty::Properties.raw(), properties.raw(), 0];
-        let raw = match supported {
-            // SAFETY: the objects are live and of one platform, and the properties end in zero.
-            Ok(supported) => unsafe {
-                create!(supported => clCreateCommandQueueWithProperties(context, device, list.as_ptr()))
-            },
-            // SAFETY: the objects are live and of one platform.
-            Err(_) => unsafe { create!(clCreateCommandQueue(context, device, properties.raw())) },
-        }?;
+        Self::builder().properties(properties).build(context, device)
+    }
+
+    /// Starts a queue with further properties, such as a priority.
+    #[inline]
+    pub fn builder() -> QueueBuilder {
+        QueueBuilder::default()
+    }
+
+    #[inline]
+    pub(crate) fn of(handle: Handle<Facts>) -> Self {
+        Self { commands: Commands::of(handle) }
+    }
+
+    /// # Safety
+    ///
+    /// `raw` is null, or a new queue that was made with these arguments.
+    #[inline]
+    pub(crate) unsafe fn created(
+        raw: cl_command_queue,
+        context: &Context,
+        device: &Device,
+        properties: CommandQueueProperties,
+    ) -> Result<Self> {
+        let raw_context = RawHandle(context.as_ptr());
+        let facts = Facts::of(
+            Ok(context.share()),
+            raw_context,
+            Ok(device.share()),
+            is_in_order(properties),
+        );
         // SAFETY: a new object comes with one reference.
         let handle = unsafe { Handle::new(raw, facts) }?;
         if properties.contains(CommandQueueProperties::ON_DEVICE_DEFAULT) {
             handle.leak();
         }
-        Ok(Self { handle })
+        Ok(Self::of(handle))
     }
 
     /// The device that the queue feeds.
@@ -97,11 +146,27 @@ impl Queue {
         unsafe { parent!(Option<Queue>, CommandQueueQueries::device_default(self)) }
     }
 
+    /// Makes this device-side queue its device's default one, which is never released. This needs OpenCL 2.1.
+    #[inline]
+    pub fn set_device_default(&self) -> Result<()> {
+        let (context, device) = (self.held_context()?, known(&self.handle.facts().device)?);
+        let supported = context.supports(Function::clSetDefaultDeviceCommandQueue)?;
+        if !self.properties()?.contains(CommandQueueProperties::ON_DEVICE) {
+            return Err(Error::invalid(
+                "only a queue with CL_QUEUE_ON_DEVICE can be the default one",
+            ));
+        }
+        self.handle.leak();
+        // SAFETY: the objects are live and belong together.
+        unsafe {
+            call!(supported => clSetDefaultDeviceCommandQueue(context.as_ptr(), device.as_ptr(), self.as_ptr()))
+        }
+    }
+
     /// Sends the queued commands to the device.
     #[inline]
     pub fn flush(&self) -> Result<()> {
-        // SAFETY: the queue is live.
-        unsafe { call!(clFlush(self.as_ptr())) }
+        flush(&self.handle)
     }
 
     /// Waits until all queued commands are complete.
@@ -109,6 +174,22 @@ impl Queue {
     pub fn finish(&self) -> Result<()> {
         // SAFETY: the queue is live.
         unsafe { call!(clFinish(self.as_ptr())) }
+    }
+}
+
+impl Clone for Queue {
+    #[inline]
+    fn clone(&self) -> Self {
+        Self::of(self.handle.clone())
+    }
+}
+
+impl Deref for Queue {
+    type Target = Commands<'static>;
+
+    #[inline]
+    fn deref(&self) -> &Commands<'static> {
+        &self.commands
     }
 }
 

@@ -9,7 +9,7 @@ use std::sync::{Mutex, PoisonError};
 use crate::{Error, Result};
 
 /// A kind of object that has a reference count.
-pub(crate) trait Counted {
+pub(crate) trait Counted: 'static {
     const C_TYPE: &'static str;
 
     /// # Safety
@@ -44,6 +44,7 @@ macro_rules! counted {
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
+#[repr(transparent)]
 pub(crate) struct RawHandle(pub *mut c_void);
 
 // SAFETY: the specification makes every call thread-safe but those that set a kernel's arguments or clone
@@ -121,9 +122,16 @@ impl<K: Counted> Drop for Reference<K> {
     fn drop(&mut self) {
         let is_spent = self.raw().is_null()
             || HAS_REFUSED.load(Ordering::Acquire) && cancels_release(self.raw);
-        if !is_spent {
-            // SAFETY: this reference has kept the object alive, and is given up only here.
-            unsafe { K::release(self.raw()) };
+        if is_spent {
+            return;
+        }
+        let raw = self.raw;
+        // SAFETY: this reference has kept the object alive, and is given up only here.
+        let release = move || unsafe { K::release({ raw }.0) };
+        if const { matches!(K::C_TYPE.as_bytes(), b"cl_event") } {
+            release();
+        } else {
+            crate::user_event::release_after_awaited(release);
         }
     }
 }

@@ -30,7 +30,9 @@ impl Facts {
 }
 
 counted!(Facts, cl_sampler, [clRetainSampler, clReleaseSampler]);
-adoptable!(Sampler, cl_sampler, Facts, |raw| Self { handle: Handle::adopt(raw, Facts::read)? });
+adoptable!(Sampler, cl_sampler, Facts, |raw| Self {
+    handle: Handle::adopt(raw, |object| Facts::read(object))?
+});
 answers!(SamplerInfo for Reference<Facts>, clGetSamplerInfo, |sampler| sampler.raw());
 answers!(SamplerInfo for Sampler, clGetSamplerInfo, |sampler| sampler.as_ptr());
 in_context!(Sampler, |sampler| known(&sampler.handle.facts().context));

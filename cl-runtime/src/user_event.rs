@@ -1,13 +1,17 @@
-//! Events that the host completes.
+//! Events that the host completes, and the rule that no object is released while a command waits for one.
 
 use std::hash::{Hash, Hasher};
 use std::ops::Deref;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError, RwLock};
 
 use crate::reference::RawHandle;
-use crate::{CommandExecutionStatus, Context, Event, Result};
+use crate::{
+    CommandExecutionStatus, Context, Error, Event, Result, Status, callbacks, workarounds,
+};
 
 /// An event that the host completes, to hold commands back. It dereferences to [`Event`].
+///
+/// If it has been passed to [`Queue::after`](crate::Queue::after), dropping its last clone makes it fail.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct UserEvent(Tracked);
 
@@ -18,28 +22,118 @@ struct Tracked {
     event: Event,
 }
 
-/// The context of each user event that is not complete, and the event.
-fn incomplete() -> MutexGuard<'static, Vec<(RawHandle, RawHandle)>> {
-    static INCOMPLETE: Mutex<Vec<(RawHandle, RawHandle)>> = Mutex::new(Vec::new());
-    INCOMPLETE.lock().unwrap_or_else(PoisonError::into_inner)
-}
-
-/// Takes an event off that list once nothing can complete it.
+/// Takes an event off the list once nothing can complete it. It drops before the event does.
 struct Listed(RawHandle);
 
-impl Drop for Listed {
-    fn drop(&mut self) {
-        forget_incomplete(self.0);
-    }
+struct Incomplete {
+    event: RawHandle,
+    context: RawHandle,
+    is_awaited: bool,
+    can_fail: bool,
 }
 
-fn forget_incomplete(event: RawHandle) {
-    incomplete().retain(|(_, listed)| *listed != event);
+type Job = Box<dyn FnOnce() + Send>;
+
+/// A release holds this for reading, so that no event becomes awaited meanwhile.
+static INCOMPLETE: RwLock<Vec<Incomplete>> = RwLock::new(Vec::new());
+
+/// What waits until no user event is awaited.
+struct Deferred {
+    releases: Vec<Job>,
+    others: Vec<Job>,
+}
+
+fn deferred() -> MutexGuard<'static, Deferred> {
+    static DEFERRED: Mutex<Deferred> =
+        Mutex::new(Deferred { releases: Vec::new(), others: Vec::new() });
+    DEFERRED.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+fn read<T>(look: impl FnOnce(&[Incomplete]) -> T) -> T {
+    look(&INCOMPLETE.read().unwrap_or_else(PoisonError::into_inner))
+}
+
+fn change<T>(edit: impl FnOnce(&mut Vec<Incomplete>) -> T) -> T {
+    edit(&mut INCOMPLETE.write().unwrap_or_else(PoisonError::into_inner))
 }
 
 /// Whether commands of the context may be waiting for the host.
-pub(crate) fn has_incomplete_user_event(context: &Context) -> bool {
-    incomplete().iter().any(|(listed, _)| listed.0 == context.as_ptr())
+pub(crate) fn is_any_incomplete(context: RawHandle) -> bool {
+    read(|events| events.iter().any(|event| event.context == context))
+}
+
+pub(crate) fn is_any_awaited(context: RawHandle) -> bool {
+    read(|events| events.iter().any(|event| event.is_awaited && event.context == context))
+}
+
+/// Notes that a command may wait for the event, if that is an incomplete user event.
+pub(crate) fn mark_as_awaited(event: &Event) {
+    let is_new = |listed: &Incomplete| listed.event.0 == event.as_ptr() && !listed.is_awaited;
+    if read(|events| events.iter().any(is_new)) {
+        change(|events| {
+            events
+                .iter_mut()
+                .filter(|listed| is_new(listed))
+                .for_each(|listed| listed.is_awaited = true)
+        });
+    }
+}
+
+fn is_held(events: &[Incomplete]) -> bool {
+    events.iter().any(|event| event.is_awaited)
+}
+
+/// Calls `release`, which is only that one call, now or once no user event is awaited.
+pub(crate) fn release_after_awaited(release: impl FnOnce() + Send + 'static) {
+    read(
+        |events| {
+            if is_held(events) { deferred().releases.push(Box::new(release)) } else { release() }
+        },
+    );
+}
+
+/// Likewise for a job that may block or drop objects, and so runs outside the lock.
+pub(crate) fn after_awaited(job: impl FnOnce() + Send + 'static) {
+    let mut job = Some(job);
+    read(|events| {
+        deferred().others.extend(job.take_if(|_| is_held(events)).map(|job| Box::new(job) as Job))
+    });
+    if let Some(job) = job {
+        job();
+    }
+}
+
+fn unlist(event: RawHandle) {
+    change(|events| events.retain(|listed| listed.event != event));
+    let others = read(|events| {
+        if is_held(events) {
+            return Vec::new();
+        }
+        let mut deferred = deferred();
+        // In the order of the drops, so children go before their parents.
+        deferred.releases.drain(..).for_each(|release| release());
+        std::mem::take(&mut deferred.others)
+    });
+    callbacks::poll_in_place();
+    others.into_iter().for_each(|job| job());
+}
+
+impl Drop for Listed {
+    fn drop(&mut self) {
+        let awaited = read(|events| {
+            events
+                .iter()
+                .find(|listed| listed.event == self.0 && listed.is_awaited)
+                .map(|listed| listed.can_fail)
+        });
+        let status = Status::ExecStatusErrorForEventsInWaitList.raw();
+        // SAFETY: the event is dropped after this.
+        let fail = || unsafe { call!(clSetUserEventStatus(self.0.0, status)) }.is_ok();
+        // An event that cannot fail holds its commands back for good, and so no object is released.
+        if awaited.is_none_or(|can_fail| can_fail && fail()) {
+            unlist(self.0);
+        }
+    }
 }
 
 impl UserEvent {
@@ -47,19 +141,40 @@ impl UserEvent {
     #[inline]
     pub fn new(context: &Context) -> Result<Self> {
         let event = Event::user(context)?;
-        let raw = RawHandle(event.as_ptr());
-        incomplete().push((RawHandle(context.as_ptr()), raw));
+        let (raw, can_fail) = (RawHandle(event.as_ptr()), workarounds::can_fail_commands(context));
+        let context = RawHandle(context.as_ptr());
+        change(|events| {
+            events.push(Incomplete { event: raw, context, is_awaited: false, can_fail })
+        });
         Ok(Self(Tracked { listed: Arc::new(Listed(raw)), event }))
     }
 
-    /// Completes the event, which lets the commands that wait for it run. It can be done once.
+    /// Completes the event, which lets the commands that wait for it run. Its status can be set once.
     #[inline]
     pub fn set_complete(&self) -> Result<()> {
-        forget_incomplete(self.0.listed.0);
-        // SAFETY: the event is live.
-        unsafe {
-            call!(clSetUserEventStatus(self.as_ptr(), CommandExecutionStatus::Complete.raw()))
+        self.set_status(CommandExecutionStatus::Complete.raw())
+    }
+
+    /// Makes the event fail with an error code, which terminates the commands that wait for it. Their
+    /// queues and the context may be unusable afterwards.
+    #[inline]
+    pub fn set_failed(&self, status: Status) -> Result<()> {
+        if status.raw() >= 0 {
+            return Err(Error::invalid(format!("{status} is no error code")));
         }
+        let is_stuck = |listed: &Incomplete| {
+            listed.event == self.0.listed.0 && listed.is_awaited && !listed.can_fail
+        };
+        if read(|events| events.iter().any(is_stuck)) {
+            return Err(Error::MissingFeature { feature: "terminating commands" });
+        }
+        self.set_status(status.raw())
+    }
+
+    fn set_status(&self, status: i32) -> Result<()> {
+        // SAFETY: the event is live.
+        unsafe { call!(clSetUserEventStatus(self.as_ptr(), status)) }
+            .map(|()| unlist(self.0.listed.0))
     }
 }
 

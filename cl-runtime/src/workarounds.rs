@@ -3,8 +3,10 @@
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
+use crate::command::Commands;
 use crate::{
-    Device, DeviceQueries, Error, Event, PlatformId, PlatformQueries, Queue, Result, Status,
+    Context, Device, DeviceQueries, Error, Event, PlatformId, PlatformQueries, Result, Status,
+    queue,
 };
 
 /// Intel computes a pipe's size in 32 bits, after adding a packet and a header, and overflows its heap.
@@ -69,6 +71,13 @@ impl Driver {
         }
     }
 
+    /// NVIDIA reports 256 as every kernel's work-group size, and runs larger groups where they fit.
+    /// Test: `work_sizes_past_a_limit_are_named` in `typed.rs`.
+    #[inline]
+    pub(crate) fn understates_work_group_size(self) -> bool {
+        self == Self::Nvidia
+    }
+
     /// PoCL crashes at a last `-I` or `-D`, and several drivers at an open quote. Oclgrind and Mesa take a
     /// word that is no option for an input file, and crash. Test: `malformed_options_are_refused`.
     #[inline]
@@ -118,15 +127,45 @@ impl Driver {
 
 /// A blocking transfer returns early on rusticl if threads share the queue, and the driver then writes to
 /// the host's memory. On Clover its event is still queued. Test: `a_blocking_transfer_has_finished`.
-#[inline]
-pub(crate) fn await_transfer(queue: &Queue, enqueued: Result<Event>) -> Result<Event> {
-    let outcome = match enqueued {
-        Ok(event) => event.wait().map(|()| event),
-        Err(error @ Error::Call { .. }) => return Err(error),
-        Err(error) => Err(error),
-    };
-    // The command may be in the queue, with no event that could be waited for.
-    outcome.inspect_err(|_| drop(queue.finish()))
+#[inline(always)]
+pub(crate) fn await_transfer(queue: &Commands<'_>, event: Event) -> Result<Event> {
+    match event.wait() {
+        Ok(()) => Ok(event),
+        Err(error) => Err(finish(queue, error)),
+    }
+}
+
+/// A driver that returns no event may still have enqueued the transfer. Test: `commands.rs`.
+#[cold]
+pub(crate) fn after_failed_transfer(queue: &Commands<'_>, error: Error) -> Error {
+    if let Error::NullHandle { .. } = error { finish(queue, error) } else { error }
+}
+
+#[cold]
+fn finish(queue: &Commands<'_>, error: Error) -> Error {
+    // SAFETY: the queue is live.
+    unsafe { raw_call!(clFinish(queue.raw())) };
+    error
+}
+
+fn driver_of(context: Result<&Context>) -> Driver {
+    context.and_then(Context::facts).map_or(Driver::Other, |facts| facts.driver)
+}
+
+/// Oclgrind is not thread-safe, so our threads leave its events alone. Test: `asynchrony.rs`.
+pub(crate) fn is_single_threaded(event: &Event) -> bool {
+    driver_of(event.held_context()) == Driver::Oclgrind
+}
+
+/// Oclgrind runs commands inside `clFlush`, and spins there until a user event is complete.
+/// Test: `asynchrony.rs`.
+pub(crate) fn flush_would_hang(queue: &queue::Facts) -> bool {
+    driver_of(crate::handle::known(&queue.context)) == Driver::Oclgrind && queue.may_be_held_back()
+}
+
+pub(crate) fn can_fail_commands(context: &Context) -> bool {
+    let _ = context;
+    true
 }
 
 /// PoCL 3.1 lists all of a program's devices, but binaries only for those that it was built for.

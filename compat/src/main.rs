@@ -147,7 +147,10 @@ fn without_aliases(items: &Listing) -> Listing {
 fn expand(text: &str, aliases: &BTreeMap<&str, &str>) -> String {
     let expand_piece = |piece: &str| {
         let (path, end) = piece.split_at(piece.trim_end_matches(|last| !is_in_path(last)).len());
-        aliases.get(path).map_or(piece.to_owned(), |target| expand(target, aliases) + end)
+        // The path may go on to a function of the type.
+        let mut ends = path.match_indices("::").map(|(index, _)| index).chain([path.len()]);
+        let found = ends.find_map(|index| Some((aliases.get(&path[..index])?, &path[index..])));
+        found.map_or(piece.to_owned(), |(target, rest)| expand(target, aliases) + rest + end)
     };
     text.split_inclusive(|character| !is_in_path(character)).map(expand_piece).collect()
 }

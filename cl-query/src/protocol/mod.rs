@@ -49,7 +49,8 @@ pub fn ask<G: InfoGroup, S: InfoSource<G> + ?Sized, T>(
     };
     match value {
         Some(value) => Ok(value),
-        None => ask_for_size_first(object, key, label, input, codec),
+        // Without the copy, the codec is written to the stack before every query.
+        None => ask_for_size_first(object, key, label, input, core::hint::black_box(codec)),
     }
 }
 

@@ -5,54 +5,30 @@ use std::marker::PhantomData;
 use std::ops::Range;
 use std::ptr;
 
-use super::{Facts, PLAIN_FLAGS, without_host_pointer};
-use crate::handle::{Handle, known};
+use cl_api::Function;
+
+use super::{Facts, PLAIN_FLAGS, initialize, terminated, without_host_pointer};
+use crate::data::zeros;
 use crate::{
-    BufferCreateType, Context, Error, Mem, MemFlags, Queue, Result, cl_buffer_region, limits,
+    BufferCreateType, Context, Error, Mem, MemFlags, Plain, Result, cl_buffer_region, cl_mem,
+    limits,
 };
 
-/// A type that is just its bytes, so that a device can read and write it.
-///
-/// # Safety
-///
-/// The type has no padding, holds no pointer or reference, and every bit pattern is a value of it.
-pub unsafe trait Plain: Copy + Send + Sync + 'static {}
-
-macro_rules! plain {
-    ($($number:ty),*) => {$(
-        // SAFETY: a number has no padding and no invalid value.
-        unsafe impl Plain for $number {}
-    )*};
-}
-
-plain!(u8, u16, u32, u64, i8, i16, i32, i64, f32, f64);
-
-// SAFETY: an array has no padding between its elements.
-unsafe impl<T: Plain, const N: usize> Plain for [T; N] {}
-
-/// Unlike `vec!`, this does not abort when memory runs out.
-pub(crate) fn zeros<T: Plain>(len: usize) -> Result<Vec<T>> {
-    let mut zeros = Vec::new();
-    zeros
-        .try_reserve_exact(len)
-        .map_err(|_| Error::invalid(format!("there is no host memory for {len} elements")))?;
-    // SAFETY: every bit pattern is a `T`.
-    zeros.resize(len, unsafe { std::mem::zeroed() });
-    Ok(zeros)
-}
+/// A smaller buffer is zeroed from the host, which costs less than a queue does.
+const LEAST_DEVICE_FILL: usize = 1 << 20;
 
 /// Device memory that holds elements of `T`. It has the accessors of [`MemQueries`](crate::MemQueries).
 ///
 /// [`Queue::read`](crate::Queue::read) and [`Queue::write`](crate::Queue::write) copy slices out and in.
 #[derive(Clone)]
 pub struct Buffer<T> {
-    handle: Handle<Facts>,
+    mem: Mem,
     elements: PhantomData<T>,
 }
 
 memory_object!(
-    Buffer<T>,
-    elements,
+    Buffer<T> in mem,
+    |raw| Self { mem: Mem::adopt(raw)?, elements: PhantomData },
     "Its contents are initialised before they are read, and host memory behind it outlives it."
 );
 
@@ -65,35 +41,63 @@ impl<T: Plain> Buffer<T> {
             // SAFETY: with these flags the driver only reads `data`, during the call.
             return unsafe { Self::create(context, flags, data.len(), host) };
         }
-        // Another flag may make the driver read `data` as a struct of pointers, as one of Xilinx's does.
         // SAFETY: the buffer is returned only once the copy has filled it.
         let buffer = unsafe { Self::uninitialized(context, flags, data.len()) }?;
-        let source = Self::from_slice(context, MemFlags::READ_ONLY, data)?;
-        let queue = Queue::new(context, &context.facts()?.devices[0], Default::default())?;
-        let (from, to, size) = (source.as_ptr(), buffer.as_ptr(), size_of_val(data));
-        // SAFETY: the objects are live and of one context, and both buffers have `size` bytes.
-        unsafe {
-            call!(clEnqueueCopyBuffer(
-                queue.as_ptr(),
-                from,
-                to,
-                0,
-                0,
-                size,
-                0,
-                ptr::null(),
-                ptr::null_mut()
-            ))
-        }?;
-        queue.finish().map(|()| buffer)
+        let staged = Self::from_slice(context, MemFlags::READ_ONLY, data)?;
+        initialize(context, &buffer.mem, |queue| queue.copy(&staged, .., &buffer, 0))
+            .map(|()| buffer)
     }
 
-    /// A buffer of `len` elements whose bytes are all zero.
+    /// A buffer whose storage is `data`, which it keeps until the driver has deleted it. Devices that share
+    /// the host's memory then need no copy. Kernels rely on the alignment of `T`.
+    pub fn from_vec(context: &Context, flags: MemFlags, mut data: Vec<T>) -> Result<Self> {
+        let flags = flags - MemFlags::USE_HOST_PTR;
+        if !(PLAIN_FLAGS - MemFlags::ALLOC_HOST_PTR).contains(flags) {
+            return Err(Error::invalid(format!(
+                "{flags} cannot be used with the host's own memory"
+            )));
+        }
+        let (flags, host) = (flags | MemFlags::USE_HOST_PTR, data.as_mut_ptr().cast());
+        // SAFETY: the memory is left alone until the driver has deleted the buffer, or else for good.
+        let buffer = unsafe { Self::create(context, flags, data.len(), host) }?;
+        let data = std::mem::ManuallyDrop::new(data);
+        buffer
+            .mem
+            .on_release(move || drop(std::mem::ManuallyDrop::into_inner(data)))
+            .map(|()| buffer)
+    }
+
+    /// A buffer of `len` elements whose bytes are all zero. A large one is filled on the device.
     pub fn zeroed(context: &Context, flags: MemFlags, len: usize) -> Result<Self> {
-        // The driver's verdict on the size comes before any host memory is touched.
-        // SAFETY: the buffer is never read.
-        drop(unsafe { Self::uninitialized(context, flags, len) }?);
-        Self::from_slice(context, flags, &zeros(len)?)
+        if byte_size::<T>(context, len)? < LEAST_DEVICE_FILL {
+            return Self::from_slice(context, without_host_pointer(flags)?, &zeros(len)?);
+        }
+        // SAFETY: the buffer is returned only once it has been filled.
+        let buffer = unsafe { Self::uninitialized(context, flags, len) }?;
+        let bytes = Buffer::<u8> { mem: buffer.mem.share(), elements: PhantomData };
+        initialize(context, &buffer.mem, |queue| queue.fill(&bytes, .., 0)).map(|()| buffer)
+    }
+
+    /// An uninitialised buffer with a list of properties, such as a handle to import. This needs OpenCL 3.0.
+    ///
+    /// # Safety
+    ///
+    /// `properties` is a valid list without its final zero. No element is read before it has been
+    /// written. While the buffer is mapped, no other API uses imported memory.
+    pub unsafe fn with_properties(
+        context: &Context,
+        flags: MemFlags,
+        len: usize,
+        properties: &[u64],
+    ) -> Result<Self> {
+        let supported = context.supports(Function::clCreateBufferWithProperties)?;
+        let (flags, size) = (without_host_pointer(flags)?, byte_size::<T>(context, len)?);
+        let (properties, no_data) = (terminated(properties), ptr::null_mut());
+        // SAFETY: the context is live, these flags take no host pointer, and the caller vouches for the list.
+        unsafe {
+            let raw = create!(supported => clCreateBufferWithProperties(context.as_ptr(), properties.as_ptr(), flags.raw(), size, no_data))?;
+            Self::created(raw, Facts { size, ..Facts::new(context, flags) })
+        }
     }
 
     /// A buffer of `len` elements, without the cost of filling it.
@@ -115,59 +119,67 @@ impl<T: Plain> Buffer<T> {
         len: usize,
         host: *mut c_void,
     ) -> Result<Self> {
-        let size = len.checked_mul(size_of::<T>()).filter(|size| *size > 0);
-        let size = size.ok_or_else(|| {
-            Error::invalid(format!(
-                "OpenCL has no buffer of {len} elements of {} bytes",
-                size_of::<T>()
-            ))
-        })?;
-        limits::check_buffer(context, size)?;
+        let size = byte_size::<T>(context, len)?;
         // SAFETY: the context is live, and the caller vouches for `host`.
-        let raw = unsafe { create!(clCreateBuffer(context.as_ptr(), flags.raw(), size, host)) }?;
-        let facts = Facts { size: Ok(size), ..Facts::new(context) };
-        // SAFETY: a new object comes with one reference.
-        Ok(Self { handle: unsafe { Handle::new(raw, facts) }?, elements: PhantomData })
+        unsafe {
+            let raw = create!(clCreateBuffer(context.as_ptr(), flags.raw(), size, host))?;
+            Self::created(raw, Facts { size, ..Facts::new(context, flags) })
+        }
+    }
+
+    /// # Safety
+    ///
+    /// As for [`Mem::created`].
+    unsafe fn created(raw: cl_mem, facts: Facts) -> Result<Self> {
+        // SAFETY: the contract is the caller's.
+        Ok(Self { mem: unsafe { Mem::created(raw, facts) }?, elements: PhantomData })
     }
 
     /// How many elements the buffer holds.
     #[inline]
     pub fn element_count(&self) -> Result<usize> {
-        Ok(known(&self.facts().size)?.checked_div(size_of::<T>()).unwrap_or(0))
+        let size = match self.facts().size {
+            0 => crate::MemQueries::size(self)?,
+            size => size,
+        };
+        Ok(size.checked_div(size_of::<T>()).unwrap_or(0))
+    }
+
+    /// The same buffer, with elements of another type. Bytes after the last whole element are left out.
+    pub fn cast<U: Plain>(&self) -> Buffer<U> {
+        Buffer { mem: self.mem.clone(), elements: PhantomData }
     }
 
     /// A buffer that shares these elements. Its start must be aligned to the device's `mem_base_addr_align`.
     pub fn sub_buffer(&self, elements: Range<usize>) -> Result<Self> {
         let (origin, size) = self.byte_range(elements.start, elements.len())?;
-        let region = cl_buffer_region { origin, size };
-        let kind = BufferCreateType::Region.raw();
+        self.held_context().map_or(Ok(()), |context| limits::check_sub_buffer(context, origin))?;
+        let (region, kind) = (cl_buffer_region { origin, size }, BufferCreateType::Region.raw());
         // SAFETY: the buffer is live, and `region` is what this type of creation reads.
-        let raw = unsafe {
-            create!(clCreateSubBuffer(self.as_ptr(), 0, kind, (&raw const region).cast()))
-        }?;
-        let facts = Facts {
-            context: self.held_context().map(Context::share),
-            parent: Ok(Some(Mem { handle: self.handle.share() })),
-            size: Ok(size),
-        };
-        // SAFETY: a new object comes with one reference.
-        Ok(Self { handle: unsafe { Handle::new(raw, facts) }?, elements: PhantomData })
-    }
-
-    #[inline]
-    pub(crate) fn facts(&self) -> &Facts {
-        self.handle.facts()
-    }
-
-    /// The offset and size in bytes. Drivers check ranges too, but not all of them allow for overflow.
-    #[inline]
-    pub(crate) fn byte_range(&self, offset: usize, count: usize) -> Result<(usize, usize)> {
-        let len = self.element_count()?;
-        if count == 0 || offset.checked_add(count).is_none_or(|end| end > len) {
-            return Err(out_of_range(offset, count, len));
+        unsafe {
+            let raw =
+                create!(clCreateSubBuffer(self.as_ptr(), 0, kind, (&raw const region).cast()))?;
+            Self::created(raw, Facts { size, ..Facts::inside(&self.mem, origin, size) })
         }
-        Ok((offset * size_of::<T>(), count * size_of::<T>()))
     }
+
+    #[inline(always)]
+    pub(crate) fn byte_range(&self, offset: usize, count: usize) -> Result<(usize, usize)> {
+        bytes_of::<T>(offset, count, self.facts().size.checked_div(size_of::<T>()).unwrap_or(0))
+    }
+}
+
+fn byte_size<T>(context: &Context, len: usize) -> Result<usize> {
+    limits::buffer_size(context, len, size_of::<T>())
+}
+
+/// The offset and size in bytes of some of `len` elements. Not every driver's own check allows for overflow.
+#[inline(always)]
+pub(crate) fn bytes_of<T>(offset: usize, count: usize, len: usize) -> Result<(usize, usize)> {
+    if count == 0 || offset.checked_add(count).is_none_or(|end| end > len) {
+        return Err(out_of_range(offset, count, len));
+    }
+    Ok((offset * size_of::<T>(), count * size_of::<T>()))
 }
 
 #[cold]

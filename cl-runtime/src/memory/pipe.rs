@@ -6,17 +6,17 @@ use cl_api::Function;
 
 use super::Facts;
 use crate::call::Supported;
-use crate::handle::Handle;
-use crate::{Context, DeviceQueries, Result, limits};
+
+use crate::{Context, DeviceQueries, Mem, MemFlags, Result, limits};
 
 /// A queue of packets between kernels. It has the accessors of [`PipeQueries`](crate::PipeQueries) and of
 /// [`MemQueries`](crate::MemQueries).
 #[derive(Clone)]
 pub struct Pipe {
-    handle: Handle<Facts>,
+    mem: Mem,
 }
 
-memory_object!(Pipe);
+memory_object!(Pipe in mem, |raw| Self { mem: Mem::adopt(raw)? });
 answers!(PipeInfo for Pipe, clGetPipeInfo if Supported::BY_THE_OBJECT, |pipe| pipe.as_ptr());
 
 impl Pipe {
@@ -31,6 +31,6 @@ impl Pipe {
             create!(supported => clCreatePipe(context.as_ptr(), 0, packet_size, max_packets, ptr::null()))
         }?;
         // SAFETY: a new object comes with one reference.
-        Ok(Self { handle: unsafe { Handle::new(raw, Facts::new(context)) }? })
+        Ok(Self { mem: unsafe { Mem::created(raw, Facts::new(context, MemFlags::READ_WRITE)) }? })
     }
 }

@@ -10,7 +10,7 @@ use super::{BuildReport, Facts, Program};
 use crate::call::{c_string, list_argument};
 use crate::device::without_duplicates;
 use crate::handle::Handle;
-use crate::{Context, Device, DeviceQueries, Error, Result, cl_program};
+use crate::{ClVersions, Context, Device, DeviceQueries, Error, Result, cl_program};
 
 /// The inputs of a program: source, or binaries, or intermediate code.
 ///
@@ -26,6 +26,7 @@ pub struct ProgramBuilder {
     il: Option<Vec<u8>>,
     devices: Vec<Device>,
     options: String,
+    skips_argument_info: bool,
 }
 
 impl ProgramBuilder {
@@ -63,6 +64,13 @@ impl ProgramBuilder {
         self
     }
 
+    /// Whether source is built with `-cl-kernel-arg-info`, which [typed kernels](crate::typed) are checked
+    /// against. By default it is, from OpenCL 1.2 on.
+    #[inline]
+    pub fn argument_info(self, is_wanted: bool) -> Self {
+        Self { skips_argument_info: !is_wanted, ..self }
+    }
+
     /// Builds for this device, and any others named so, instead of for all of the context's.
     #[inline]
     pub fn device(mut self, device: &Device) -> Self {
@@ -81,7 +89,8 @@ impl ProgramBuilder {
         self
     }
 
-    /// Sets intermediate code, such as SPIR-V. This needs OpenCL 2.1.
+    /// Sets intermediate code, such as SPIR-V. This needs OpenCL 2.1, or the feature `extensions` and
+    /// `cl_khr_il_program`.
     ///
     /// # Safety
     ///
@@ -94,7 +103,7 @@ impl ProgramBuilder {
     /// Makes and builds the program. The report holds the warnings; on failure, [`Error::Build`] holds it.
     #[inline]
     pub fn build(&self, context: &Context) -> Result<(Program, BuildReport)> {
-        let options = c_string(&self.options, "the build options")?;
+        let options = c_string(&self.all_options(context), "the build options")?;
         let (facts, platform) = (context.facts()?, context.platform()?);
         facts.driver.check_options(&self.options)?;
         for device in self.devices.iter().chain(self.binaries.iter().map(|(device, _)| device)) {
@@ -134,6 +143,23 @@ impl ProgramBuilder {
             Err(Error::Call { status, .. }) => Err(Error::Build { status, report }),
             Err(error) => Err(error),
         }
+    }
+
+    #[inline]
+    fn all_options(&self, context: &Context) -> String {
+        const ARGUMENT_INFO: &str = "-cl-kernel-arg-info";
+        let is_wanted = !self.skips_argument_info
+            && !self.units.is_empty()
+            && !self.options.contains(ARGUMENT_INFO);
+        if is_wanted
+            && context
+                .verify_platform_version([1, 2])
+                .and(context.verify_device_versions([1, 2]))
+                .is_ok()
+        {
+            return format!("{ARGUMENT_INFO} {}", self.options).trim_end().to_owned();
+        }
+        self.options.clone()
     }
 
     #[inline]
@@ -177,7 +203,15 @@ fn from_source(context: &Context, text: &str) -> Result<cl_program> {
 
 #[inline]
 fn from_il(context: &Context, il: &[u8]) -> Result<cl_program> {
-    let supported = context.supports(Function::clCreateProgramWithIL)?;
+    let supported = context.supports(Function::clCreateProgramWithIL);
+    #[cfg(feature = "extensions")]
+    if let (Err(_), Ok(table), false) = (&supported, context.il_program_khr(), il.is_empty()) {
+        // SAFETY: as for the core function.
+        return unsafe {
+            create!(table.clCreateProgramWithILKHR(context.as_ptr(), il.as_ptr().cast(), il.len()))
+        };
+    }
+    let supported = supported?;
     context.require("intermediate code", |device| Ok(!device.il_version()?.is_empty()))?;
     if il.is_empty() {
         return Err(Error::invalid("the intermediate code is empty"));

@@ -60,7 +60,7 @@ adoptable!(
     Program,
     cl_program,
     Facts,
-    |raw| Self { handle: Handle::adopt(raw, Facts::read)? },
+    |raw| Self { handle: Handle::adopt(raw, |object| Facts::read(object))? },
     "No other thread builds it while its binaries are asked for."
 );
 answers!(ProgramInfo for Program, clGetProgramInfo, |program| program.as_ptr());

@@ -1,0 +1,31 @@
+//! Types that the host and kernels share: OpenCL's vectors, and your own structs.
+//!
+//! ```
+//! use cl_runtime::{Plain, data::Float3};
+//!
+//! #[derive(Clone, Copy, Plain)]
+//! #[repr(C)]
+//! struct Particle {
+//!     position: Float3,
+//!     charges: [f32; 4],
+//! }
+//!
+//! assert_eq!((size_of::<Float3>(), size_of::<Particle>()), (16, 32));
+//! ```
+//!
+//! With the feature `half`, the crate half's `f16` is OpenCL's `half`. With `bytemuck`, `Pod` wraps any type
+//! of that crate's trait.
+
+pub(crate) mod plain;
+#[cfg(feature = "bytemuck")]
+mod pod;
+mod vector;
+
+#[cfg(feature = "half")]
+pub use half::f16 as Half;
+
+pub use self::plain::OpenClType;
+pub(crate) use self::plain::zeros;
+#[cfg(feature = "bytemuck")]
+pub use self::pod::Pod;
+pub use self::vector::*;

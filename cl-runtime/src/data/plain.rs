@@ -1,0 +1,85 @@
+//! Types that are just their bytes.
+
+use std::alloc::{Layout, alloc_zeroed};
+
+use crate::{Error, Result};
+
+/// A type that is just its bytes, so that a device can read and write it.
+///
+/// Derive it for a `#[repr(C)]` struct. Padding is an error:
+///
+/// ```compile_fail,E0080
+/// #[derive(Clone, Copy, cl_runtime::Plain)]
+/// #[repr(C)]
+/// struct Padded(u8, u32);
+/// ```
+///
+/// # Safety
+///
+/// The type has no padding, holds no pointer or reference, and every bit pattern is a value of it.
+pub unsafe trait Plain: Copy + Send + Sync + 'static {
+    /// What a [typed kernel](crate::typed) must declare for it.
+    const OPENCL_TYPE: OpenClType = OpenClType::Unknown;
+}
+
+/// The type in OpenCL C that a [`Plain`] type stands for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum OpenClType {
+    /// A scalar such as `float`, or a vector of this many of them.
+    Numbers(&'static str, usize),
+    /// An array of this scalar. It suits a vector of its size, and a pointer to the scalar.
+    Array(&'static str),
+    /// A struct.
+    Struct,
+    /// Any type of the same size.
+    Unknown,
+}
+
+macro_rules! scalars {
+    ($($(#[$condition:meta])? $number:ty = $name:literal),*) => {$(
+        $(#[$condition])?
+        // SAFETY: a number has no padding and no invalid value.
+        unsafe impl Plain for $number {
+            const OPENCL_TYPE: OpenClType = OpenClType::Numbers($name, 1);
+        }
+    )*};
+}
+
+scalars!(
+    i8 = "char",
+    u8 = "uchar",
+    i16 = "short",
+    u16 = "ushort",
+    i32 = "int",
+    u32 = "uint",
+    i64 = "long",
+    u64 = "ulong",
+    f32 = "float",
+    f64 = "double",
+    #[cfg(feature = "half")]
+    half::f16 = "half"
+);
+
+// SAFETY: an array has no padding between its elements.
+unsafe impl<T: Plain, const N: usize> Plain for [T; N] {
+    const OPENCL_TYPE: OpenClType = match T::OPENCL_TYPE {
+        OpenClType::Numbers(scalar, _) | OpenClType::Array(scalar) => OpenClType::Array(scalar),
+        other => other,
+    };
+}
+
+/// Unlike `vec!`, this does not abort when memory runs out. Pages that are only read take no memory.
+pub(crate) fn zeros<T: Plain>(len: usize) -> Result<Vec<T>> {
+    let no_memory = || Error::invalid(format!("there is no host memory for {len} elements"));
+    let layout = Layout::array::<T>(len).map_err(|_| no_memory())?;
+    if layout.size() == 0 {
+        return Ok(Vec::new());
+    }
+    // SAFETY: the size is not zero.
+    let start = unsafe { alloc_zeroed(layout) };
+    // SAFETY: the global allocator has made `len` elements, and zeros are a `T`.
+    (!start.is_null())
+        .then(|| unsafe { Vec::from_raw_parts(start.cast(), len, len) })
+        .ok_or_else(no_memory)
+}

@@ -1,0 +1,38 @@
+//! The bridge to bytemuck.
+
+use super::{Lanes, Vector};
+use crate::Plain;
+
+/// Makes any [`bytemuck::Pod`] type [`Plain`].
+///
+/// ```
+/// # use cl_runtime::{*, data::Pod};
+/// # let context = Context::new([&Selector::new().first()?])?;
+/// let sizes: [usize; 2] = [1, 2];
+/// let buffer = Buffer::from_slice(&context, MemFlags::READ_ONLY, Pod::slice(&sizes))?;
+/// # Ok::<(), Error>(())
+/// ```
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[repr(transparent)]
+pub struct Pod<T>(pub T);
+
+impl<T> Pod<T> {
+    /// The same elements, wrapped.
+    pub fn slice(elements: &[T]) -> &[Self] {
+        bytemuck::TransparentWrapper::wrap_slice(elements)
+    }
+
+    /// The same elements, wrapped.
+    pub fn slice_mut(elements: &mut [T]) -> &mut [Self] {
+        bytemuck::TransparentWrapper::wrap_slice_mut(elements)
+    }
+}
+
+// SAFETY: the struct is transparent.
+unsafe impl<T> bytemuck::TransparentWrapper<T> for Pod<T> {}
+// SAFETY: bytemuck's trait makes the same promises.
+unsafe impl<T: bytemuck::Pod + Send + Sync> Plain for Pod<T> {}
+// SAFETY: a vector is `Plain`, which makes the same promises.
+unsafe impl<T: Lanes<N>, const N: usize> bytemuck::Zeroable for Vector<T, N> {}
+// SAFETY: as for `Zeroable`.
+unsafe impl<T: Lanes<N>, const N: usize> bytemuck::Pod for Vector<T, N> {}

@@ -1,0 +1,161 @@
+//! Checks a launch against the limits of the kernel and the device.
+
+use super::{Facts, Kernel};
+use crate::command::{Commands, WorkSize};
+use crate::reference::{RawHandle, Reference};
+use crate::{
+    Device, DeviceInfo, Error, KernelWorkGroupInfo, KernelWorkGroupQueries, Result, Status,
+};
+
+/// A kernel's limits on one device.
+pub(super) struct KernelLimits {
+    device: RawHandle,
+    work_group_size: usize,
+    /// From `reqd_work_group_size`.
+    required: Option<[usize; 3]>,
+    /// What the kernel declares itself, in bytes.
+    local_mem_size: u64,
+}
+
+struct On<'a>(&'a Reference<Facts>, &'a Device);
+
+answers!(KernelWorkGroupInfo for On<'_>, clGetKernelWorkGroupInfo, |on| on.0.raw(), on.1.as_ptr());
+
+impl KernelLimits {
+    pub(super) fn of(kernel: &Reference<Facts>, device: &Device) -> Self {
+        let on = On(kernel, device);
+        Self {
+            device: RawHandle(device.as_ptr()),
+            work_group_size: on
+                .work_group_size()
+                .ok()
+                .filter(|size| *size > 0)
+                .unwrap_or(usize::MAX),
+            required: on.compile_work_group_size().ok().filter(|sizes| !sizes.contains(&0)),
+            local_mem_size: on.local_mem_size().unwrap_or(0),
+        }
+    }
+}
+
+impl Kernel {
+    /// `local_bytes` is the sum of the arguments in local memory.
+    #[inline(always)]
+    pub(crate) fn check_launch<const N: usize>(
+        &self,
+        queue: &Commands<'_>,
+        size: WorkSize<N>,
+        local_bytes: usize,
+    ) -> Result<()> {
+        queue.check_context(self.facts().raw_context, "kernel")?;
+        let (most, size) = (queue.handle.facts().limits.global_size, size.in_three_dimensions());
+        let (global, offset) = (size.global, size.offset.unwrap_or_default());
+        let fits = |axis: usize| {
+            global[axis] > 0
+                && global[axis].checked_add(offset[axis]).is_some_and(|end| end <= most)
+        };
+        if !(0..N).all(fits) || global.into_iter().try_fold(1, usize::checked_mul).is_none() {
+            return Err(self.bad_global_size(&global[..N], &offset[..N], most));
+        }
+        if size.local.is_some() || local_bytes > 0 {
+            self.check_work_group(queue, size, N, local_bytes, false)?;
+        }
+        Ok(())
+    }
+
+    #[cold]
+    fn bad_global_size(&self, global: &[usize], offset: &[usize], most: usize) -> Error {
+        let reason = format!(
+            "the global size {global:?} at the offset {offset:?} is empty, or ends past {most}"
+        );
+        self.error(None, Status::InvalidGlobalWorkSize, reason)
+    }
+
+    /// Once the driver `has_refused`, rules that only some launches have are taken for the cause too.
+    fn check_work_group(
+        &self,
+        queue: &Commands<'_>,
+        size: WorkSize<3>,
+        dimensions: usize,
+        local_bytes: usize,
+        has_refused: bool,
+    ) -> Result<()> {
+        let (facts, device) = (queue.handle.facts(), &queue.handle.facts().limits);
+        let raw_device = facts.device.as_ref().ok().map(Device::as_ptr);
+        let own = self.facts().limits.iter().find(|limits| Some(limits.device.0) == raw_device);
+        let needed = own.map_or(0, |own| own.local_mem_size).saturating_add(local_bytes as u64);
+        if local_bytes > 0 && needed > device.local_mem_size {
+            let (key, limit) = (DeviceInfo::LocalMemSize, device.local_mem_size);
+            let reason =
+                format!("it needs {needed} bytes of local memory, but {key} allows {limit}");
+            return Err(self.error(None, Status::OutOfResources, reason));
+        }
+        let refuse = |status, problem: std::fmt::Arguments<'_>| {
+            let local =
+                size.local.map_or("none".to_owned(), |local| format!("{:?}", &local[..dimensions]));
+            Err(self.error(None, status, format!("the local size is {local}, but {problem}")))
+        };
+        let bad_group =
+            |problem: std::fmt::Arguments<'_>| refuse(Status::InvalidWorkGroupSize, problem);
+        match own.and_then(|own| own.required) {
+            Some(required) if size.local.map_or(has_refused, |local| local != required) => {
+                return bad_group(format_args!("the kernel requires {required:?}"));
+            }
+            _ => {}
+        }
+        let Some(local) = size.local else { return Ok(()) };
+        if local.contains(&0) {
+            return bad_group(format_args!("it must not be 0"));
+        }
+        if (0..dimensions).any(|axis| local[axis] > device.work_item_sizes[axis]) {
+            let (key, limit) = (DeviceInfo::MaxWorkItemSizes, device.work_item_sizes);
+            return refuse(Status::InvalidWorkItemSize, format_args!("{key} allows {limit:?}"));
+        }
+        let items = local.into_iter().fold(1, usize::saturating_mul);
+        if items > device.work_group_size {
+            return bad_group(format_args!(
+                "{} allows {}",
+                DeviceInfo::MaxWorkGroupSize,
+                device.work_group_size
+            ));
+        }
+        let is_understated = || {
+            self.held_context()
+                .and_then(|context| context.facts())
+                .is_ok_and(|facts| facts.driver.understates_work_group_size())
+        };
+        if let Some(own) =
+            own.filter(|own| items > own.work_group_size && (has_refused || !is_understated()))
+        {
+            return bad_group(format_args!(
+                "{} allows {}",
+                KernelWorkGroupInfo::WorkGroupSize,
+                own.work_group_size
+            ));
+        }
+        let is_uniform = (0..dimensions).all(|axis| size.global[axis].is_multiple_of(local[axis]));
+        if !is_uniform && (has_refused || !device.has_non_uniform_work_groups) {
+            return bad_group(format_args!(
+                "that does not divide the global size {:?}",
+                &size.global[..dimensions]
+            ));
+        }
+        Ok(())
+    }
+
+    /// Adds the kernel's name to a driver's refusal, and the limit that was broken if that can be found.
+    #[cold]
+    pub(crate) fn explain_launch(
+        &self,
+        queue: &Commands<'_>,
+        size: WorkSize<3>,
+        dimensions: usize,
+        error: Error,
+    ) -> Error {
+        let Error::Call { function, status } = error else { return error };
+        let is_about_size = matches!(status, Status::InvalidWorkGroupSize | Status::OutOfResources);
+        match self.check_work_group(queue, size, dimensions, 0, is_about_size) {
+            Err(Error::Kernel { reason, .. }) => self.error(None, status, reason),
+            _ => self.error(None, status, format!("{function} failed")),
+        }
+    }
+}

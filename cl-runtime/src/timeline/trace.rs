@@ -1,0 +1,90 @@
+//! Writes the Trace Event format, in which a device is a process and a track is a thread.
+
+use std::fmt::{self, Write};
+
+use super::Span;
+use crate::{Device, Error, Identify, Queue, Result};
+
+struct Track {
+    queue: usize,
+    /// When its last command ends.
+    end: u64,
+}
+
+#[inline]
+pub(super) fn json(mut spans: Vec<Span<'_>>, names: &[(Queue, String)]) -> Result<String> {
+    // Each device with its first stamp.
+    let mut devices: Vec<(Device, u64)> = Vec::new();
+    let (mut queues, mut tracks, mut entries) = (Vec::new(), Vec::<Track>::new(), Vec::new());
+    spans.sort_by_key(|span| span.profile.start);
+    for Span { label, event, profile, .. } in spans {
+        let handle = event.queue().ok_or_else(|| Error::invalid("a user event has no track"))?;
+        let device = crate::handle::known(&handle.facts().device)?;
+        let process =
+            devices.iter().position(|(other, _)| other == device).unwrap_or(devices.len());
+        if process == devices.len() {
+            devices.push((device.share(), profile.start));
+            entries.push(name("process_name", process, 0, &device.display_name()?));
+        }
+        let queue = queues.iter().position(|other| *other == handle.raw()).unwrap_or(queues.len());
+        if queue == queues.len() {
+            queues.push(handle.raw());
+        }
+        let is_free = |track: &Track| track.queue == queue && track.end <= profile.start;
+        let track = tracks.iter().position(is_free).unwrap_or(tracks.len());
+        if track == tracks.len() {
+            let given = names.iter().rfind(|(named, _)| named.as_ptr() == handle.raw());
+            let mut title =
+                given.map_or_else(|| format!("queue {queue}"), |(_, name)| name.clone());
+            if tracks.iter().any(|track| track.queue == queue) {
+                title += " (overlapping)";
+            }
+            tracks.push(Track { queue, end: 0 });
+            entries.push(name("thread_name", process, track, &title));
+        }
+        tracks[track].end = profile.end;
+        entries.push(format!(
+            r#"{{"ph":"X","pid":{},"tid":{},"name":{},"ts":{},"dur":{}}}"#,
+            process + 1,
+            track + 1,
+            Quoted(label),
+            Microseconds(profile.start - devices[process].1),
+            Microseconds(profile.end - profile.start),
+        ));
+    }
+    Ok(format!("{{\"displayTimeUnit\":\"ns\",\"traceEvents\":[\n{}\n]}}\n", entries.join(",\n")))
+}
+
+/// Perfetto keeps the number 0 for the idle process.
+#[inline]
+fn name(kind: &str, process: usize, track: usize, text: &str) -> String {
+    let (process, track, text) = (process + 1, track + 1, Quoted(text));
+    format!(
+        r#"{{"ph":"M","pid":{process},"tid":{track},"name":"{kind}","args":{{"name":{text}}}}}"#
+    )
+}
+
+struct Microseconds(u64);
+
+impl fmt::Display for Microseconds {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}.{:03}", self.0 / 1000, self.0 % 1000)
+    }
+}
+
+/// A JSON string.
+struct Quoted<'a>(&'a str);
+
+impl fmt::Display for Quoted<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_char('"')?;
+        for character in self.0.chars() {
+            if character.is_control() || "\"\\".contains(character) {
+                write!(f, "\\u{:04x}", u32::from(character))?;
+            } else {
+                f.write_char(character)?;
+            }
+        }
+        f.write_char('"')
+    }
+}
