@@ -4,8 +4,9 @@ use crate::Result;
 use crate::measure::instructions;
 
 /// Each with the most that ours may cost, as a part of what opencl3 costs.
-const COMMANDS: [(&str, &str, f64); 2] = [
+const COMMANDS: [(&str, &str, f64); 3] = [
     ("run", "Three `set_arg` and `run`, event dropped", 0.65),
+    ("launch", "The same as one typed `launch`", 0.65),
     ("read", "Blocking `read` of 16 numbers", 0.9),
 ];
 /// Collection is on inside the loop, and off again inside the calls that raw C also makes.

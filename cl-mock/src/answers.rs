@@ -3,11 +3,16 @@
 use std::sync::atomic::Ordering;
 
 use cl_query::prelude::*;
-use cl_query::{BuildStatus, InfoGroup, MemObjectType, Status};
+use cl_query::{BuildStatus, InfoGroup, MemObjectType, SemaphoreTypeKhr, Status};
 use cl_recording::Recorded;
 
 use crate::Script;
-use crate::objects::{Kind, Object, Storage, Type, lock};
+use crate::objects::{Kind, Object, Storage, Type};
+
+// These have names only with the feature `beta`.
+const COMMAND_BUFFER_QUEUES: u32 = 0x1294;
+const COMMAND_BUFFER_NUM_QUEUES: u32 = 0x1295;
+const COMMAND_BUFFER_REFERENCE_COUNT: u32 = 0x1296;
 
 fn handles(objects: &[&Object]) -> Recorded {
     Recorded::Sizes(
@@ -28,6 +33,8 @@ pub(crate) fn own_answer(
     let references = Recorded::U32(object.references());
     let device_count = Recorded::U32(object.devices().len() as u32);
     let nearest = |wanted| handle(object.nearest(wanted));
+    let made_from = object.parent.filter(|parent| parent.c_type() == Type::MEM);
+    let size = |size: usize| Recorded::Sizes(vec![size as u64]);
     Some(match (&object.kind, group) {
         (Kind::Device(_), _) => match key.into() {
             DeviceInfo::Platform => nearest(Type::PLATFORM),
@@ -67,9 +74,10 @@ pub(crate) fn own_answer(
             ProgramInfo::BinarySizes => Recorded::Sizes(vec![0; object.devices().len()]),
             _ => return None,
         },
-        (Kind::Kernel { name }, KernelInfo::C_TYPE) => match key.into() {
+        (Kind::Kernel { name, arguments }, KernelInfo::C_TYPE) => match key.into() {
             KernelInfo::ReferenceCount => references,
             KernelInfo::Context => nearest(Type::CONTEXT),
+            KernelInfo::NumArgs => Recorded::U32(*arguments),
             KernelInfo::Program => nearest(Type::PROGRAM),
             KernelInfo::FunctionName => Recorded::Text(name.clone()),
             _ => return None,
@@ -78,22 +86,44 @@ pub(crate) fn own_answer(
             (MemInfo::ReferenceCount, _) => references,
             (MemInfo::Context, _) => nearest(Type::CONTEXT),
             (MemInfo::Flags, _) => Recorded::U64(*flags),
-            (MemInfo::AssociatedMemobject, Storage::SubBuffer { .. }) => handle(object.parent),
-            (MemInfo::AssociatedMemobject, _) => handle(None),
-            (MemInfo::Size, Storage::Buffer(bytes)) => {
-                Recorded::Sizes(vec![lock(bytes).len() as u64])
+            (MemInfo::AssociatedMemobject, _) => handle(made_from),
+            (MemInfo::Size, Storage::Buffer(bytes)) => size(bytes.size[0]),
+            (MemInfo::Offset, Storage::Buffer(bytes)) => {
+                size(match made_from.map(|parent| &parent.kind) {
+                    Some(Kind::Mem { storage: Storage::Buffer(whole), .. }) => {
+                        bytes.as_ptr::<u8>().addr() - whole.as_ptr::<u8>().addr()
+                    }
+                    _ => 0,
+                })
             }
-            (MemInfo::Size, Storage::SubBuffer { size, .. }) => Recorded::Sizes(vec![*size as u64]),
             (MemInfo::Type, Storage::Image { kind, .. }) => Recorded::U32(kind.raw()),
             (MemInfo::Type, Storage::Pipe { .. }) => Recorded::U32(MemObjectType::Pipe.raw()),
             (MemInfo::Type, _) => Recorded::U32(MemObjectType::Buffer.raw()),
             _ => return None,
         },
-        (Kind::Mem { storage: Storage::Image { format, .. }, .. }, ImageInfo::C_TYPE) => {
+        (
+            Kind::Mem { storage: Storage::Image { kind, format, pixel_size, pixels }, .. },
+            ImageInfo::C_TYPE,
+        ) => {
+            let [bytes, rows, slices] = pixels.size;
             let format = [format.channel_order.raw(), format.channel_type.raw()];
             match key.into() {
                 ImageInfo::Format => Recorded::Bytes(format.map(u32::to_ne_bytes).concat()),
-                ImageInfo::Buffer => handle(None),
+                ImageInfo::Buffer => handle(made_from),
+                ImageInfo::ElementSize => size(*pixel_size),
+                ImageInfo::Width => size(bytes / pixel_size),
+                ImageInfo::Height => size(match kind {
+                    MemObjectType::Image2d
+                    | MemObjectType::Image2dArray
+                    | MemObjectType::Image3d => rows,
+                    _ => 0,
+                }),
+                ImageInfo::Depth => size(if *kind == MemObjectType::Image3d { slices } else { 0 }),
+                ImageInfo::ArraySize => size(match kind {
+                    MemObjectType::Image1dArray => rows,
+                    MemObjectType::Image2dArray => slices,
+                    _ => 0,
+                }),
                 _ => return None,
             }
         }
@@ -124,6 +154,23 @@ pub(crate) fn own_answer(
             }
             _ => return None,
         },
-        (Kind::Platform(_) | Kind::Kernel { .. }, _) => return None,
+        (Kind::Semaphore { is_signalled }, _) => match key.into() {
+            SemaphoreInfoKhr::ReferenceCountKhr => references,
+            SemaphoreInfoKhr::ContextKhr => nearest(Type::CONTEXT),
+            SemaphoreInfoKhr::TypeKhr => Recorded::U32(SemaphoreTypeKhr::BinaryKhr.raw()),
+            SemaphoreInfoKhr::PayloadKhr => {
+                Recorded::U64(is_signalled.load(Ordering::SeqCst).into())
+            }
+            _ => return None,
+        },
+        (Kind::CommandBuffer { .. }, _) => match key {
+            COMMAND_BUFFER_QUEUES => nearest(Type::QUEUE),
+            COMMAND_BUFFER_NUM_QUEUES => Recorded::U32(1),
+            COMMAND_BUFFER_REFERENCE_COUNT => references,
+            _ => return None,
+        },
+        (Kind::Platform(_) | Kind::Kernel { .. } | Kind::Shared(_) | Kind::Mapping { .. }, _) => {
+            return None;
+        }
     })
 }

@@ -14,7 +14,7 @@
 //! # Ok::<(), cl_mock::Error>(())
 //! ```
 //!
-//! It makes every kind of core object, and its buffers hold data, but it compiles and runs no kernel.
+//! It makes every kind of object, and its memory holds data, but it compiles and runs no kernel.
 //!
 //! It is stricter than any real driver. It checks each handle's kind, keeps no parent alive for a child,
 //! and rejects a count of 0 with a pointer. It refuses an object that the application has released, and
@@ -24,8 +24,9 @@
 mod dispatch;
 
 mod answers;
+mod area;
 mod driver;
-#[allow(non_snake_case, clippy::too_many_arguments, clippy::type_complexity)]
+#[allow(non_camel_case_types, non_snake_case, clippy::too_many_arguments, clippy::type_complexity)]
 #[rustfmt::skip]
 mod generated;
 mod handlers;

@@ -4,11 +4,13 @@ use std::collections::BTreeMap;
 use std::ffi::c_void;
 use std::io::Write;
 use std::ptr;
-use std::sync::atomic::{AtomicI32, AtomicU32, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicI32, AtomicU32, Ordering};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use cl_query::{CommandType, ImageFormat, MemObjectType, Status};
 use cl_recording::{RecordedDevice, RecordedPlatform};
+
+use crate::area::{Area, Work};
 
 pub(crate) type Outcome<T = ()> = Result<T, Status>;
 
@@ -22,24 +24,64 @@ pub(crate) struct Object {
     /// What the object was made from.
     pub parent: Option<&'static Object>,
     pub kind: Kind,
+    callbacks: Mutex<Vec<(Moment, Callback)>>,
+}
+
+/// Takes an event's status.
+pub(crate) type Callback = Box<dyn FnOnce(i32) + Send>;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Moment {
+    Completion,
+    Release,
 }
 
 pub(crate) enum Kind {
     Platform(&'static RecordedPlatform),
     Device(&'static RecordedDevice),
-    Context { devices: Vec<&'static Object> },
-    Queue { device: &'static Object, properties: u64 },
-    Program { source: String },
-    Kernel { name: String },
-    Mem { flags: u64, storage: Storage },
+    Context {
+        devices: Vec<&'static Object>,
+    },
+    Queue {
+        device: &'static Object,
+        properties: u64,
+    },
+    Program {
+        source: String,
+    },
+    Kernel {
+        name: String,
+        arguments: u32,
+    },
+    Mem {
+        flags: u64,
+        storage: Storage,
+    },
     Sampler,
-    Event { command: CommandType, status: AtomicI32 },
+    Event {
+        command: CommandType,
+        status: AtomicI32,
+    },
+    /// SVM or USM.
+    Shared(Area),
+    /// A copy of `source`, which unmapping writes back if `is_written`.
+    Mapping {
+        copy: Area,
+        source: Area,
+        is_written: bool,
+    },
+    Semaphore {
+        is_signalled: AtomicBool,
+    },
+    CommandBuffer {
+        commands: Mutex<Vec<Work>>,
+        is_final: AtomicBool,
+    },
 }
 
 pub(crate) enum Storage {
-    Buffer(Mutex<Vec<u8>>),
-    SubBuffer { origin: usize, size: usize },
-    Image { kind: MemObjectType, format: ImageFormat },
+    Buffer(Area),
+    Image { kind: MemObjectType, format: ImageFormat, pixel_size: usize, pixels: Area },
     Pipe { packet_size: u32, max_packets: u32 },
 }
 
@@ -61,6 +103,11 @@ impl Type {
     pub(crate) const MEM: Self = Self::new("cl_mem", Status::InvalidMemObject);
     pub(crate) const SAMPLER: Self = Self::new("cl_sampler", Status::InvalidSampler);
     pub(crate) const EVENT: Self = Self::new("cl_event", Status::InvalidEvent);
+    pub(crate) const SHARED: Self = Self::new("shared memory", Status::InvalidValue);
+    pub(crate) const MAPPING: Self = Self::new("mapping", Status::InvalidValue);
+    pub(crate) const SEMAPHORE: Self = Self::new("cl_semaphore_khr", Status::InvalidSemaphoreKhr);
+    pub(crate) const COMMAND_BUFFER: Self =
+        Self::new("cl_command_buffer_khr", Status::from_raw(-1138));
 
     const fn new(name: &'static str, invalid: Status) -> Self {
         Self { name, invalid }
@@ -99,6 +146,11 @@ pub(crate) fn stop(reason: impl std::fmt::Display) -> ! {
     std::process::abort()
 }
 
+/// An object that is wanted, released or not.
+pub(crate) fn search(is_wanted: impl Fn(&Object) -> bool) -> Option<&'static Object> {
+    objects().values().copied().find(|object| is_wanted(object))
+}
+
 /// The objects that the application has yet to release.
 pub(crate) fn unreleased() -> Vec<&'static Object> {
     let is_held = |object: &&Object| object.is_counted() && object.references() > 0;
@@ -108,7 +160,13 @@ pub(crate) fn unreleased() -> Vec<&'static Object> {
 impl Object {
     pub(crate) fn new(parent: Option<&'static Self>, kind: Kind) -> &'static Self {
         let (dispatch, references) = (crate::dispatch::table(), AtomicU32::new(1));
-        let object = Box::leak(Box::new(Self { dispatch, references, parent, kind }));
+        let object = Box::leak(Box::new(Self {
+            dispatch,
+            references,
+            parent,
+            kind,
+            callbacks: Mutex::default(),
+        }));
         objects().insert(object.as_ptr().addr(), object);
         object
     }
@@ -133,6 +191,10 @@ impl Object {
             Kind::Mem { .. } => Type::MEM,
             Kind::Sampler => Type::SAMPLER,
             Kind::Event { .. } => Type::EVENT,
+            Kind::Shared(_) => Type::SHARED,
+            Kind::Mapping { .. } => Type::MAPPING,
+            Kind::Semaphore { .. } => Type::SEMAPHORE,
+            Kind::CommandBuffer { .. } => Type::COMMAND_BUFFER,
         }
     }
 
@@ -151,7 +213,19 @@ impl Object {
     }
 
     pub(crate) fn release(&self) {
-        self.references.fetch_sub(self.is_counted().into(), Ordering::SeqCst);
+        if self.is_counted() && self.references.fetch_sub(1, Ordering::SeqCst) == 1 {
+            self.call_back(Moment::Release, 0);
+        }
+    }
+
+    pub(crate) fn add_callback(&self, moment: Moment, callback: Callback) {
+        lock(&self.callbacks).push((moment, callback));
+    }
+
+    /// Calls the callbacks of this moment, the latest first.
+    pub(crate) fn call_back(&self, moment: Moment, status: i32) {
+        let due: Vec<_> = lock(&self.callbacks).extract_if(.., |(own, _)| *own == moment).collect();
+        due.into_iter().rev().for_each(|(_, callback)| callback(status));
     }
 
     /// The parent, its parent and so on, which ends at a platform.

@@ -29,6 +29,25 @@ pub(crate) unsafe fn store<T>(place: *mut T, value: T) {
 
 /// # Safety
 ///
+/// `sizes` is null or has three numbers.
+pub(crate) unsafe fn take_three(sizes: *const usize) -> Outcome<[usize; 3]> {
+    // SAFETY: the contract is the caller's.
+    unsafe { sizes.cast::<[usize; 3]>().as_ref() }.copied().ok_or(Status::InvalidValue)
+}
+
+/// # Safety
+///
+/// `pattern` is null or has `size` bytes.
+pub(crate) unsafe fn take_pattern(pattern: *const c_void, size: usize) -> Outcome<Vec<u8>> {
+    if pattern.is_null() || !size.is_power_of_two() || size > 128 {
+        return Err(Status::InvalidValue);
+    }
+    // SAFETY: the contract is the caller's.
+    Ok(unsafe { std::slice::from_raw_parts(pattern.cast(), size) }.to_vec())
+}
+
+/// # Safety
+///
 /// `list` is null or has `count` handles.
 pub(crate) unsafe fn take_list(
     list: *const Raw,
@@ -93,15 +112,15 @@ pub(crate) unsafe fn give_new(
 /// # Safety
 ///
 /// `value` is null or has `room` bytes, and `size` is null or writable.
-pub(crate) unsafe fn give<G: InfoGroup>(
+pub(crate) unsafe fn give(
     driver: &Driver,
     object: &'static Object,
-    key: u32,
+    (group, key): (&str, u32),
     room: usize,
     value: Raw,
     size: *mut usize,
 ) -> Outcome {
-    let (reported, bytes) = match driver.reply(object, G::C_TYPE, key, room) {
+    let (reported, bytes) = match driver.reply(object, group, key, room) {
         Reply::Bytes(bytes)
             if bytes.len() > room && !value.is_null() && !driver.script.faults.cuts_answers =>
         {
@@ -114,7 +133,7 @@ pub(crate) unsafe fn give<G: InfoGroup>(
     if !value.is_null() {
         // SAFETY: no more than `room` bytes are written.
         unsafe { ptr::copy_nonoverlapping(bytes.as_ptr(), value.cast(), bytes.len().min(room)) };
-        if (G::C_TYPE, key) == (ProgramInfo::C_TYPE, ProgramInfo::BinarySizes.raw()) {
+        if (group, key) == (ProgramInfo::C_TYPE, ProgramInfo::BinarySizes.raw()) {
             lock(&BINARY_SIZES).insert(object.as_ptr().addr(), bytes);
         }
     }

@@ -24,16 +24,10 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     let x_buffer = Buffer::from_slice(&context, MemFlags::READ_ONLY, &x)?;
     let y_buffer = Buffer::from_slice(&context, MemFlags::READ_WRITE, &y)?;
 
-    let kernel = program.kernel("saxpy")?;
-    // SAFETY: the arguments are those that the source declares, and each work-item touches one element
-    // of buffers that have `COUNT` of them.
-    let event = unsafe {
-        kernel.set_arg(0, &FACTOR)?;
-        kernel.set_arg(1, &x_buffer)?;
-        kernel.set_arg(2, &y_buffer)?;
-        queue.run(&kernel, &[COUNT], None, &[])?
-    };
-    event.wait()?;
+    let saxpy = program.typed_kernel::<(f32, Buffer<f32>, Buffer<f32>)>("saxpy")?;
+    // SAFETY: each work-item touches one element of buffers that have `COUNT` of them.
+    let event = unsafe { queue.launch(&saxpy, (FACTOR, &x_buffer, &y_buffer), COUNT) }?;
+
     queue.read(&y_buffer, 0, &mut y)?;
     if let Some(index) = (0..COUNT).find(|&index| y[index] != FACTOR * x[index] + 1.0) {
         return Err(format!("element {index} is wrong: {}", y[index]).into());

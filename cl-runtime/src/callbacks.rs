@@ -98,7 +98,7 @@ fn watch_events(changes: &Receiver<(usize, i32)>) {
             next_poll.saturating_duration_since(Instant::now())
         };
         match changes.recv_timeout(wait) {
-            Ok((key, status)) => fire(key, Event::outcome_of(status), false),
+            Ok((key, status)) => notified(key, status),
             Err(RecvTimeoutError::Timeout) => {}
             Err(RecvTimeoutError::Disconnected) => return,
         }
@@ -106,6 +106,17 @@ fn watch_events(changes: &Receiver<(usize, i32)>) {
             poll(false);
             next_poll = Instant::now() + POLL_INTERVAL;
         }
+    }
+}
+
+/// PoCL 7.1 passes `CL_COMPLETE` for a terminated command, so the event is asked too.
+fn notified(key: usize, status: i32) {
+    let watch = tables().watches.get(&key).map(|watch| (watch.event.clone(), watch.status));
+    if let Some((event, wanted)) = watch {
+        let outcome =
+            Event::outcome_of(status).and_then(|()| event.outcome_at(wanted).unwrap_or(Ok(())));
+        drop(event);
+        fire(key, outcome, false);
     }
 }
 
@@ -117,9 +128,12 @@ fn poll(in_place: bool) {
     };
     let watches: Vec<_> = tables().watches.iter().filter_map(chosen).collect();
     for (key, event, status) in watches {
-        if in_place {
-            let _ = event.flush();
+        if in_place && event.queue().is_some_and(|queue| !queue.facts().may_be_held_back()) {
+            // Such a driver runs a command only when it is waited for.
+            let _ = event.wait();
         }
+        // Clover does not submit a command that was still held back at the last flush.
+        let _ = event.flush();
         if let Some(outcome) = event.outcome_at(status) {
             fire(key, outcome, in_place);
         }
@@ -159,6 +173,9 @@ fn start(key: usize, event: &Event, status: CommandExecutionStatus) -> Result<()
     }
     let _ = threads()?.watcher.send((0, 0));
     let key = ptr::without_provenance_mut(key);
+    if workarounds::loses_commands_at_a_callback(event) {
+        return event.flush();
+    }
     // SAFETY: the event is live, and `notify` never follows `key`. If the driver refuses, as OpenCL 1.1
     // does for all but `CL_COMPLETE`, polling serves the watch.
     unsafe { raw_call!(clSetEventCallback(event.as_ptr(), status.raw(), Some(notify), key)) };

@@ -8,7 +8,7 @@ use crate::handle::{Handle, known};
 use crate::reference::Reference;
 use crate::{
     CommandExecutionStatus, Context, Error, EventQueries, Queue, Result, Status, callbacks,
-    cl_command_queue, cl_event, queue,
+    cl_command_queue, cl_event, queue, workarounds,
 };
 
 /// The progress of one command. It has the accessors of [`EventQueries`] and of
@@ -124,6 +124,8 @@ impl Event {
             {
                 None
             }
+            // Its wait also makes the command's results visible.
+            Ok(0) => Some(workarounds::confirm_completion(self)),
             Ok(status) => Some(Self::outcome_of(status)),
             Err(error) => Some(Err(error.into())),
         }
@@ -168,8 +170,7 @@ impl Future for &Event {
 
     fn poll(self: Pin<&mut Self>, context: &mut task::Context<'_>) -> Poll<Result<()>> {
         match self.outcome() {
-            // Only a wait makes the command's results visible, and this one returns at once.
-            Some(outcome) => Poll::Ready(outcome.and_then(|()| self.wait())),
+            Some(outcome) => Poll::Ready(outcome),
             None => callbacks::wake_at_end(&self, context.waker())
                 .map_or_else(|error| Poll::Ready(Err(error)), |()| Poll::Pending),
         }

@@ -10,8 +10,8 @@ use crate::handle::{Handle, known};
 use crate::limits::DeviceLimits;
 use crate::reference::{RawHandle, Reference};
 use crate::{
-    CommandQueueProperties, CommandQueueQueries, Context, Device, DeviceQueries, Error, Result,
-    cl_command_queue, user_event, workarounds,
+    CommandQueueProperties, CommandQueueQueries, Context, Device, Error, Result, cl_command_queue,
+    user_event, workarounds,
 };
 
 /// A queue of commands for one device. It has the accessors of [`CommandQueueQueries`], and dereferences to
@@ -27,7 +27,8 @@ pub(crate) struct Facts {
     pub raw_context: RawHandle,
     pub device: Result<Device>,
     pub is_in_order: bool,
-    pub has_images: bool,
+    /// The feature that commands on images would need.
+    pub lacking_for_images: Option<&'static str>,
     pub limits: DeviceLimits,
 }
 
@@ -45,9 +46,12 @@ impl Facts {
         device: Result<Device>,
         is_in_order: bool,
     ) -> Self {
-        let has_images = device.as_ref().map_or(true, |device| device.image_support() != Ok(false));
+        let lacking_for_images = device
+            .as_ref()
+            .ok()
+            .and_then(|device| workarounds::lacking_for_images(known(&context), device));
         let limits = DeviceLimits::of(device.as_ref().ok());
-        Self { context, raw_context, device, is_in_order, has_images, limits }
+        Self { context, raw_context, device, is_in_order, lacking_for_images, limits }
     }
 
     /// # Safety

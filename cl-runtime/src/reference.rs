@@ -3,7 +3,7 @@
 use std::ffi::c_void;
 use std::marker::PhantomData;
 use std::ptr;
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::{AtomicU8, Ordering};
 use std::sync::{Mutex, PoisonError};
 
 use crate::{Error, Result};
@@ -94,13 +94,26 @@ impl<K: Counted> Reference<K> {
 
 /// `Clone` cannot fail, so each retain that a driver refuses is listed here, and cancels one release.
 static REFUSED_RETAINS: Mutex<Vec<RawHandle>> = Mutex::new(Vec::new());
-static HAS_REFUSED: AtomicBool = AtomicBool::new(false);
+
+/// The reasons why an event cannot simply be released, in one word since every command reads it.
+static HINDRANCES: AtomicU8 = AtomicU8::new(0);
+const HAS_REFUSED: u8 = 1;
+const HOLDS_EVENTS: u8 = 2;
+
+/// OpenCL lets events be released while a user event is awaited, but PoCL 3.1 then uses freed memory if
+/// that fails. Test: `asynchrony.rs`.
+pub(crate) fn hold_events(is_awaited: bool) {
+    if is_awaited {
+        HINDRANCES.fetch_or(HOLDS_EVENTS, Ordering::AcqRel);
+    } else {
+        HINDRANCES.fetch_and(!HOLDS_EVENTS, Ordering::AcqRel);
+    }
+}
 
 fn refused_retains() -> std::sync::MutexGuard<'static, Vec<RawHandle>> {
     REFUSED_RETAINS.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
-#[cold]
 fn cancels_release(raw: RawHandle) -> bool {
     let mut refused = refused_retains();
     let index = refused.iter().position(|other| *other == raw);
@@ -111,7 +124,7 @@ impl<K: Counted> Clone for Reference<K> {
     fn clone(&self) -> Self {
         if self.retained().is_err() {
             refused_retains().push(self.raw);
-            HAS_REFUSED.store(true, Ordering::Release);
+            HINDRANCES.fetch_or(HAS_REFUSED, Ordering::AcqRel);
         }
         Self { raw: self.raw, kind: PhantomData }
     }
@@ -120,18 +133,27 @@ impl<K: Counted> Clone for Reference<K> {
 impl<K: Counted> Drop for Reference<K> {
     #[inline]
     fn drop(&mut self) {
-        let is_spent = self.raw().is_null()
-            || HAS_REFUSED.load(Ordering::Acquire) && cancels_release(self.raw);
-        if is_spent {
+        let is_event = const { matches!(K::C_TYPE.as_bytes(), b"cl_event") };
+        if self.raw().is_null() {
             return;
         }
-        let raw = self.raw;
         // SAFETY: this reference has kept the object alive, and is given up only here.
-        let release = move || unsafe { K::release({ raw }.0) };
-        if const { matches!(K::C_TYPE.as_bytes(), b"cl_event") } {
-            release();
-        } else {
-            crate::user_event::release_after_awaited(release);
+        unsafe {
+            if is_event && HINDRANCES.load(Ordering::Acquire) == 0 {
+                K::release(self.raw());
+            } else {
+                release_in_turn(self.raw, K::release);
+            }
         }
+    }
+}
+
+/// # Safety
+///
+/// The caller gives up a reference to `raw`, which `release` takes.
+unsafe fn release_in_turn(raw: RawHandle, release: unsafe fn(*mut c_void)) {
+    if HINDRANCES.load(Ordering::Acquire) & HAS_REFUSED == 0 || !cancels_release(raw) {
+        // SAFETY: the contract is the caller's.
+        crate::user_event::release_after_awaited(move || unsafe { release({ raw }.0) });
     }
 }

@@ -2,12 +2,11 @@
 
 use std::hash::{Hash, Hasher};
 use std::ops::Deref;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError, RwLock};
 
-use crate::reference::RawHandle;
-use crate::{
-    CommandExecutionStatus, Context, Error, Event, Result, Status, callbacks, workarounds,
-};
+use crate::reference::{self, RawHandle};
+use crate::{CommandExecutionStatus, Context, Error, Event, Result, Status, callbacks};
 
 /// An event that the host completes, to hold commands back. It dereferences to [`Event`].
 ///
@@ -29,13 +28,14 @@ struct Incomplete {
     event: RawHandle,
     context: RawHandle,
     is_awaited: bool,
-    can_fail: bool,
 }
 
 type Job = Box<dyn FnOnce() + Send>;
 
 /// A release holds this for reading, so that no event becomes awaited meanwhile.
 static INCOMPLETE: RwLock<Vec<Incomplete>> = RwLock::new(Vec::new());
+
+static HAS_FAILED: AtomicBool = AtomicBool::new(false);
 
 /// What waits until no user event is awaited.
 struct Deferred {
@@ -53,8 +53,16 @@ fn read<T>(look: impl FnOnce(&[Incomplete]) -> T) -> T {
     look(&INCOMPLETE.read().unwrap_or_else(PoisonError::into_inner))
 }
 
-fn change<T>(edit: impl FnOnce(&mut Vec<Incomplete>) -> T) -> T {
-    edit(&mut INCOMPLETE.write().unwrap_or_else(PoisonError::into_inner))
+fn change(edit: impl FnOnce(&mut Vec<Incomplete>)) {
+    let mut events = INCOMPLETE.write().unwrap_or_else(PoisonError::into_inner);
+    edit(&mut events);
+    reference::hold_events(is_held(&events));
+}
+
+/// Whether any user event has ever been made to fail.
+#[inline]
+pub(crate) fn has_any_failed() -> bool {
+    HAS_FAILED.load(Ordering::Acquire)
 }
 
 /// Whether commands of the context may be waiting for the host.
@@ -120,20 +128,23 @@ fn unlist(event: RawHandle) {
 
 impl Drop for Listed {
     fn drop(&mut self) {
-        let awaited = read(|events| {
-            events
-                .iter()
-                .find(|listed| listed.event == self.0 && listed.is_awaited)
-                .map(|listed| listed.can_fail)
-        });
-        let status = Status::ExecStatusErrorForEventsInWaitList.raw();
-        // SAFETY: the event is dropped after this.
-        let fail = || unsafe { call!(clSetUserEventStatus(self.0.0, status)) }.is_ok();
-        // An event that cannot fail holds its commands back for good, and so no object is released.
-        if awaited.is_none_or(|can_fail| can_fail && fail()) {
-            unlist(self.0);
+        let is_awaited = |listed: &Incomplete| listed.event == self.0 && listed.is_awaited;
+        if !read(|events| events.iter().any(is_awaited)) {
+            return unlist(self.0);
         }
+        // SAFETY: the event is dropped after this. If it cannot fail, it holds its commands back for good,
+        // and so stays listed.
+        let _ = unsafe { set_status(self.0, Status::ExecStatusErrorForEventsInWaitList.raw()) };
     }
+}
+
+/// # Safety
+///
+/// The event is live.
+unsafe fn set_status(event: RawHandle, status: i32) -> Result<()> {
+    HAS_FAILED.fetch_or(status < 0, Ordering::SeqCst);
+    // SAFETY: the contract is the caller's.
+    unsafe { call!(clSetUserEventStatus(event.0, status)) }.map(|()| unlist(event))
 }
 
 impl UserEvent {
@@ -141,11 +152,8 @@ impl UserEvent {
     #[inline]
     pub fn new(context: &Context) -> Result<Self> {
         let event = Event::user(context)?;
-        let (raw, can_fail) = (RawHandle(event.as_ptr()), workarounds::can_fail_commands(context));
-        let context = RawHandle(context.as_ptr());
-        change(|events| {
-            events.push(Incomplete { event: raw, context, is_awaited: false, can_fail })
-        });
+        let (raw, context) = (RawHandle(event.as_ptr()), RawHandle(context.as_ptr()));
+        change(|events| events.push(Incomplete { event: raw, context, is_awaited: false }));
         Ok(Self(Tracked { listed: Arc::new(Listed(raw)), event }))
     }
 
@@ -162,19 +170,12 @@ impl UserEvent {
         if status.raw() >= 0 {
             return Err(Error::invalid(format!("{status} is no error code")));
         }
-        let is_stuck = |listed: &Incomplete| {
-            listed.event == self.0.listed.0 && listed.is_awaited && !listed.can_fail
-        };
-        if read(|events| events.iter().any(is_stuck)) {
-            return Err(Error::MissingFeature { feature: "terminating commands" });
-        }
         self.set_status(status.raw())
     }
 
     fn set_status(&self, status: i32) -> Result<()> {
         // SAFETY: the event is live.
-        unsafe { call!(clSetUserEventStatus(self.as_ptr(), status)) }
-            .map(|()| unlist(self.0.listed.0))
+        unsafe { set_status(self.0.listed.0, status) }
     }
 }
 

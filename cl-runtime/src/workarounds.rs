@@ -3,15 +3,22 @@
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-use crate::command::Commands;
+use crate::command::{Commands, Region};
 use crate::{
-    Context, Device, DeviceQueries, Error, Event, PlatformId, PlatformQueries, Result, Status,
-    queue,
+    Context, Device, DeviceQueries, Error, Event, Image, KernelExecInfo, MemObjectType, PlatformId,
+    PlatformQueries, Result, Status, queue,
 };
 
 /// Intel computes a pipe's size in 32 bits, after adding a packet and a header, and overflows its heap.
 /// Test: `sizes_past_a_limit_are_refused`.
 pub(crate) const MAX_PIPE_BYTES: u64 = 1 << 31;
+
+/// Intel refuses to launch a kernel that has a list of USM, unless these are set too. Test: `shared.rs`.
+pub(crate) const INDIRECT_USM: [KernelExecInfo; 3] = [
+    KernelExecInfo::IndirectHostAccessIntel,
+    KernelExecInfo::IndirectDeviceAccessIntel,
+    KernelExecInfo::IndirectSharedAccessIntel,
+];
 
 /// The options of Clang whose value may be the next word.
 const OPTIONS_WITH_A_VALUE: [&str; 12] = [
@@ -135,7 +142,7 @@ pub(crate) fn await_transfer(queue: &Commands<'_>, event: Event) -> Result<Event
     }
 }
 
-/// A driver that returns no event may still have enqueued the transfer. Test: `commands.rs`.
+/// A driver that returns no event may still have enqueued the transfer. None is known to.
 #[cold]
 pub(crate) fn after_failed_transfer(queue: &Commands<'_>, error: Error) -> Error {
     if let Error::NullHandle { .. } = error { finish(queue, error) } else { error }
@@ -163,9 +170,65 @@ pub(crate) fn flush_would_hang(queue: &queue::Facts) -> bool {
     driver_of(crate::handle::known(&queue.context)) == Driver::Oclgrind && queue.may_be_held_back()
 }
 
-pub(crate) fn can_fail_commands(context: &Context) -> bool {
-    let _ = context;
-    true
+/// PoCL 3.1 never starts a command whose wait list has already failed, and PoCL 7.1 and Clover run it. The
+/// query costs nothing until a user event has failed. Test: `asynchrony.rs`.
+#[inline]
+pub(crate) fn earlier_failure(event: &Event) -> Option<Status> {
+    if !crate::user_event::has_any_failed() {
+        return None;
+    }
+    match event.outcome()? {
+        Err(Error::Terminated { status }) => Some(status),
+        _ => None,
+    }
+}
+
+/// Intel reports a terminated command as complete, and only a wait, which returns at once, tells.
+/// Test: `asynchrony.rs`.
+pub(crate) fn confirm_completion(event: &Event) -> Result<()> {
+    event.wait().map_err(|error| match error.status() {
+        Some(status @ Status::ExecStatusErrorForEventsInWaitList) => Error::Terminated { status },
+        _ => error,
+    })
+}
+
+/// Clover takes a buffer's offset for a number of pixels. Test: `images.rs`.
+#[inline]
+pub(crate) fn check_packed_offset(image: &Image, offset: usize) -> Result<()> {
+    if offset > 0 && driver_of(image.held_context()) == Driver::Clover {
+        return Err(Error::MissingFeature {
+            feature: "an offset in a copy between a buffer and an image",
+        });
+    }
+    Ok(())
+}
+
+/// PoCL 7.1 crashes. Test: `shared.rs`.
+pub(crate) fn cannot_fill_system_svm(context: &Context) -> bool {
+    driver_of(Ok(context)) == Driver::Pocl
+}
+
+/// What a queue lacks for commands on images. PoCL crashes at them on a sub-device. Test: `drop_order.rs`.
+pub(crate) fn lacking_for_images(
+    context: Result<&Context>,
+    device: &Device,
+) -> Option<&'static str> {
+    if device.image_support() == Ok(false) {
+        return Some("images");
+    }
+    let crashes = driver_of(context) == Driver::Pocl
+        && matches!(DeviceQueries::parent_device(device), Ok(Some(_)));
+    crashes.then_some("commands on images, since it is a sub-device of PoCL")
+}
+
+/// rusticl maps an array of 1D images from its first image, whatever the origin. So that is what is asked
+/// for, and this returns how many images to skip. Test: `images.rs`.
+#[inline]
+pub(crate) fn from_first_line(kind: MemObjectType, region: &mut Region) -> usize {
+    let skipped = if kind == MemObjectType::Image1dArray { region.origin[1] } else { 0 };
+    region.origin[1] -= skipped;
+    region.size[1] += skipped;
+    skipped
 }
 
 /// PoCL 3.1 lists all of a program's devices, but binaries only for those that it was built for.
@@ -189,4 +252,10 @@ pub(crate) fn one_for_each_device(
 pub(crate) fn lock_enumeration() -> MutexGuard<'static, ()> {
     static ENUMERATION: Mutex<()> = Mutex::new(());
     ENUMERATION.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+/// When a command with a callback is terminated, Clover throws, and leaves the commands after it queued for
+/// good. So its events are polled. Test: `a_user_event_can_fail` in `asynchrony.rs`.
+pub(crate) fn loses_commands_at_a_callback(event: &Event) -> bool {
+    driver_of(event.held_context()) == Driver::Clover
 }

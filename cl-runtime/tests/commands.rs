@@ -49,9 +49,19 @@ fn cost(work: impl FnOnce() -> Result<()>) -> (String, u32) {
     (after.into_iter().filter_map(made).collect::<Vec<_>>().join(", "), allocations)
 }
 
+fn calls_of_drop<T>(object: T) -> String {
+    cost(|| {
+        drop(object);
+        Ok(())
+    })
+    .0
+}
+
 fn set_up() -> Result<(Queue, Buffer<u32>, Kernel)> {
     let context = Context::new([&first_device()])?;
-    let (program, _) = Program::builder().source("k.cl", "kernel void k()").build(&context)?;
+    let (program, _) = Program::builder()
+        .source("k.cl", "kernel void k(global uint *x, local uint *y, float z)")
+        .build(&context)?;
     let queue = Queue::new(&context, &first_device(), CommandQueueProperties::empty())?;
     Ok((queue, Buffer::zeroed(&context, MemFlags::READ_WRITE, 16)?, program.kernel("k")?))
 }
@@ -71,8 +81,24 @@ fn a_command_makes_no_query_and_no_allocation() -> Outcome {
                 kernel.set_arg(2, &1.0_f32)?;
                 queue.run(&kernel, &[16], None, &[&earlier; 16]).map(drop)
             };
+            let typed = kernel
+                .program()
+                .unwrap()
+                .typed_kernel::<(Buffer<u32>, typed::Local<u32>, f32)>("k")
+                .unwrap();
+            let (arguments, size) =
+                ((&buffer, typed::Local::new(1), 1.0), command::WorkSize::new([16]).local([4]));
+            // SAFETY: the mock runs no kernel.
+            let launch_typed =
+                || unsafe { queue.after([&earlier]).launch(&typed, arguments, size).map(drop) };
             // The first call of each function looks it up.
-            let commands: [(&dyn Fn() -> Result<()>, &str); 4] = [
+            let commands: [(&dyn Fn() -> Result<()>, &str); 6] = [
+                (&launch_typed, "1 clEnqueueNDRangeKernel, 1 clReleaseEvent, 3 clSetKernelArg"),
+                // The buffer holds its last command's event, for a mapping to wait for.
+                (
+                    &|| queue.fill(&buffer, .., 1).map(drop),
+                    "1 clEnqueueFillBuffer, 2 clReleaseEvent, 1 clRetainEvent",
+                ),
                 (&launch, "1 clEnqueueNDRangeKernel, 1 clReleaseEvent, 3 clSetKernelArg"),
                 (
                     &|| queue.read(&buffer, 0, &mut [0; 16]).map(drop),
@@ -101,8 +127,8 @@ fn dropping_a_queue_flushes_it_although_an_event_holds_it() -> Outcome {
     Script::shipped("intel-cpu")?.run(|| {
         let (queue, ..) = set_up().unwrap();
         let event = queue.marker().unwrap();
-        assert_eq!(cost(|| Ok::<_, Error>(queue).map(drop)).0, "1 clFlush");
-        assert!(cost(|| Ok::<_, Error>(event).map(drop)).0.contains("1 clReleaseCommandQueue"));
+        assert_eq!(calls_of_drop(queue), "1 clFlush");
+        assert!(calls_of_drop(event).contains("1 clReleaseCommandQueue"));
     })
 }
 
@@ -140,5 +166,20 @@ fn a_platform_with_an_odd_version_gets_the_oldest_calls() -> Outcome {
         let calls = cl_mock::usage().unwrap().calls;
         assert_eq!((calls["clCreateCommandQueue"], calls["clEnqueueMarker"]), (1, 1));
         assert!(matches!(queue.platform_version(), Err(Error::InvalidVersion { .. })));
+    })
+}
+
+#[test]
+fn nothing_is_released_while_a_user_event_is_awaited() -> Outcome {
+    Script::shipped("intel-cpu")?.run(|| {
+        let (queue, buffer, kernel) = set_up().unwrap();
+        let gate = UserEvent::new(&queue.context().unwrap()).unwrap();
+        let filled = queue.after([&*gate]).fill(&buffer, .., 1).unwrap();
+        assert_eq!(calls_of_drop((filled, buffer, kernel)), "");
+        assert!(
+            cost(|| gate.set_complete())
+                .0
+                .contains("1 clReleaseKernel, 1 clReleaseMemObject, 1 clReleaseProgram")
+        );
     })
 }

@@ -3,8 +3,14 @@
 
 mod common;
 
+use std::rc::Rc;
+
 use cl_mock::{Recorded, Script};
+use cl_runtime::host::{Mapped, MappedImage, Pinned, Transfer};
 use cl_runtime::prelude::*;
+use cl_runtime::shared::{SharedBuffer, Sharing};
+use cl_runtime::timeline::Timeline;
+use cl_runtime::typed::TypedKernel;
 use cl_runtime::*;
 use common::{first_device, if_supported};
 
@@ -23,6 +29,16 @@ enum Object {
     Kernel(Kernel),
     Event(Event),
     UserEvent(UserEvent),
+    TypedKernel(Rc<TypedKernel<(Buffer<i32>,)>>),
+    Transfer(Rc<Transfer<Pinned<i32>>>),
+    Mapped(Rc<Mapped<i32>>),
+    MappedImage(Rc<MappedImage<u32>>),
+    Shared(Rc<SharedBuffer<i32>>),
+    Timeline(Timeline),
+    #[cfg(feature = "extensions")]
+    Semaphore(ext::Semaphore),
+    #[cfg(all(feature = "extensions", feature = "beta"))]
+    CommandBuffer(Rc<ext::CommandBuffer>),
 }
 
 /// Splits the device twice where it can, so that a sub-device has a parent that can be dropped.
@@ -52,7 +68,7 @@ fn graph(root: Device, random: &mut fastrand::Rng) -> Result<Vec<Object>> {
 
     let format =
         ImageFormat { channel_order: ChannelOrder::Rgba, channel_type: ChannelType::UnormInt8 };
-    let image = Image::new(&context, MemFlags::READ_ONLY, format, ImageShape::Plane(4, 4));
+    let image = || Image::new(&context, MemFlags::READ_ONLY, format, ImageShape::Plane(4, 4));
     let sampler = Sampler::new(&context, false, AddressingMode::Clamp, FilterMode::Nearest);
     let mut objects = vec![
         Object::Event(launch),
@@ -62,13 +78,58 @@ fn graph(root: Device, random: &mut fastrand::Rng) -> Result<Vec<Object>> {
         Object::Kernel(program.kernels()?.remove(0)),
         Object::UserEvent(user_event),
     ];
-    objects.extend(if_supported(image)?.map(Object::Image));
+    objects.extend(if_supported(image())?.map(Object::Image));
+    if let Some(image) = if_supported(image())? {
+        objects.extend(
+            if_supported(queue.map_image(&image, image.region()?))?
+                .map(Rc::new)
+                .map(Object::MappedImage),
+        );
+    }
+    objects.extend(users_of(&queue, &program)?);
     objects.extend(if_supported(sampler)?.map(Object::Sampler));
     objects.extend(if_supported(Pipe::new(&context, 4, 4))?.map(Object::Pipe));
     objects.extend([Object::Kernel(kernel), Object::Program(program), Object::Buffer(buffer)]);
     objects.extend([Object::Queue(queue), Object::Context(context)]);
     objects.extend(devices.into_iter().map(Object::Device));
     objects.into_iter().map(|object| object.through_raw(random)).collect()
+}
+
+/// The objects that alone hold some of their parents.
+fn users_of(queue: &Queue, program: &Program) -> Result<Vec<Object>> {
+    let (context, device, mut timeline) = (queue.context()?, queue.device()?, Timeline::new());
+    let buffer = || Buffer::from_vec(&context, MemFlags::READ_WRITE, vec![3; 8]);
+    let transfer = queue.read_async(&buffer()?, 0, Pinned::zeroed(&context, 8)?)?;
+    timeline.record("read", transfer.event());
+    let mut objects = vec![
+        Object::TypedKernel(program.typed_kernel("one")?.into()),
+        Object::Mapped(queue.map(&buffer()?, ..)?.into()),
+        Object::Transfer(transfer.into()),
+        Object::Timeline(timeline),
+    ];
+    for sharing in [Sharing::CoarseSvm, Sharing::SharedUsm(&device)] {
+        if let Some(shared) = if_supported(SharedBuffer::from_slice(&context, sharing, &[3; 8]))? {
+            objects.push(Object::Mapped(queue.map_shared(&shared, ..)?.into()));
+            objects.push(Object::Shared(shared.into()));
+        }
+    }
+    #[cfg(feature = "extensions")]
+    objects.extend(if_supported(ext::Semaphore::new(&context, &device))?.map(Object::Semaphore));
+    #[cfg(all(feature = "extensions", feature = "beta"))]
+    if let Some(mut recorder) = if_supported(ext::CommandBuffer::record(queue))? {
+        // SAFETY: the buffer has an element for each work-item, and is never mapped.
+        unsafe {
+            recorder.launch(&program.typed_kernel::<(Buffer<i32>,)>("one")?, (&buffer()?,), 8)?;
+            let commands = recorder.finish()?;
+            objects.push(Object::Event(queue.replay(&commands)?));
+            objects.push(Object::CommandBuffer(commands.into()));
+        }
+    }
+    Ok(objects)
+}
+
+fn queue_in(context: &Context) -> Result<Queue> {
+    Queue::new(context, &use_context(context)?, Default::default())
 }
 
 /// Queries every key. A driver may lack one or answer it badly, but it must know the object.
@@ -144,8 +205,8 @@ impl Object {
                 match &self {
                     // SAFETY: the handle comes with a reference, and `self` keeps its parents alive.
                     $(Self::$kind(object) => Self::$kind(unsafe { $kind::adopt(object.clone().into_raw()?) }?),)*
-                    // PoCL would name another device for an adopted context.
-                    Self::Context(_) | Self::UserEvent(_) => self,
+                    // PoCL would name another device for an adopted context, and the rest cannot be adopted.
+                    _ => self,
                 }
             };
         }
@@ -169,6 +230,17 @@ impl Object {
                 query_all::<ImageValue, _>(image);
                 assert!(!matches!(image.buffer(), Ok(Some(_))));
                 use_mem!(image);
+                let read = queue_in(&image.context()?)?.read_image_async(
+                    image,
+                    image.region()?,
+                    vec![1_u32; 16],
+                );
+                if let Some(read) = if_supported(read)? {
+                    assert_eq!(read.wait()?, [0; 16]);
+                }
+                if_supported(queue_in(&image.context()?)?.migrate(image, Default::default()))?
+                    .iter()
+                    .try_for_each(Event::wait)?;
             }
             Self::Pipe(pipe) => {
                 query_all::<PipeValue, _>(pipe);
@@ -191,6 +263,37 @@ impl Object {
             }
             Self::Event(event) => use_event(event)?,
             Self::UserEvent(event) => use_event(event)?,
+            Self::TypedKernel(kernel) => {
+                let (context, queue) = (kernel.context()?, queue_in(&kernel.context()?)?);
+                let buffer = Buffer::zeroed(&context, MemFlags::READ_WRITE, 4)?;
+                // SAFETY: the buffer has an element for each work-item.
+                unsafe { queue.launch(&**kernel, (&buffer,), 4) }?.wait()?;
+            }
+            Self::Transfer(transfer) => use_event(transfer.event())?,
+            Self::Mapped(mapped) => {
+                assert_eq!(use_event(mapped.event()).map(|()| &mapped[..])?, [3; 8])
+            }
+            Self::MappedImage(mapped) => assert!(mapped.rows().eq([[0; 4]; 4])),
+            Self::Shared(shared) => {
+                assert_eq!(*queue_in(&shared.context())?.map_shared(shared, ..)?, [3; 8])
+            }
+            Self::Timeline(timeline) => match timeline.trace() {
+                Err(Error::Labelled { cause, .. }) => {
+                    assert!(matches!(*cause, Error::ProfilingUnavailable { .. }))
+                }
+                trace => assert!(trace?.contains("read")),
+            },
+            #[cfg(feature = "extensions")]
+            Self::Semaphore(semaphore) => {
+                query_all::<SemaphoreValueKhr, _>(semaphore);
+                let queue = queue_in(&semaphore.context())?;
+                queue
+                    .signal_semaphore(semaphore)
+                    .and_then(|_| queue.wait_semaphore(semaphore))?
+                    .wait()?;
+            }
+            #[cfg(all(feature = "extensions", feature = "beta"))]
+            Self::CommandBuffer(commands) => query_all::<CommandBufferValueKhr, _>(&**commands),
         }
         Ok(())
     }
@@ -217,14 +320,22 @@ fn on_the_driver() -> Result<()> {
 
 #[test]
 fn on_the_mock_and_nothing_leaks() -> Result<(), cl_mock::Error> {
-    // Intel's device has every kind of object. The mock's devices have no sub-groups to query.
-    let script = Script::shipped("intel-cpu")?
-        .answer(PlatformInfo::Version, Recorded::Text("OpenCL 2.0".into()));
-    script.run(|| {
-        let objects = graph(first_device(), &mut fastrand::Rng::with_seed(0)).unwrap();
-        assert_eq!(cl_mock::usage().unwrap().unreleased.len(), 8, "a kind of object is missing");
-        drop(objects);
-        drop_in_random_orders(0..12).unwrap();
-        assert_eq!(cl_mock::usage().unwrap().unreleased, [].into());
-    })
+    // Between them, these have every kind of object. The mock's devices have no sub-groups to query.
+    let extensions = usize::from(cfg!(feature = "extensions"));
+    let command_buffers = extensions * usize::from(cfg!(feature = "beta"));
+    for (name, kinds) in
+        [("intel-cpu", 10), ("nvidia-h100", 9 + extensions), ("pocl-7.1", 10 + command_buffers)]
+    {
+        let script = Script::shipped(name)?
+            .answer(PlatformInfo::Version, Recorded::Text("OpenCL 2.0".into()));
+        script.run(|| {
+            let objects = graph(first_device(), &mut fastrand::Rng::with_seed(0)).unwrap();
+            let unreleased = cl_mock::usage().unwrap().unreleased;
+            assert_eq!(unreleased.len(), kinds, "a kind of object is missing: {unreleased:?}");
+            drop(objects);
+            drop_in_random_orders(0..4).unwrap();
+            assert_eq!(cl_mock::usage().unwrap().unreleased, [].into());
+        })?;
+    }
+    Ok(())
 }

@@ -6,7 +6,8 @@ use std::hint::black_box;
 use std::mem::ManuallyDrop;
 use std::ptr::{null, null_mut};
 
-use cl_runtime::{Buffer, Context, Kernel, MemFlags, Program, Queue, Selector};
+use cl_runtime::typed::TypedKernel;
+use cl_runtime::{Buffer, Context, MemFlags, Program, Queue, Selector};
 use opencl3::memory::ClMem;
 
 const SOURCE: &str = "kernel void scale(global float *x, global const float *y, float a) {
@@ -16,7 +17,7 @@ const LEN: usize = 16;
 
 struct Objects {
     queue: Queue,
-    kernel: Kernel,
+    kernel: TypedKernel<(Buffer<f32>, Buffer<f32>, f32)>,
     x: Buffer<f32>,
     y: Buffer<f32>,
 }
@@ -34,7 +35,7 @@ fn raw(Objects { queue, kernel, x, y }: &Objects, command: &str, count: u32) {
     let (mut event, mut host, size) = (null_mut(), [0.0_f32; LEN], size_of::<*mut c_void>());
     match command {
         // SAFETY: the objects are live, and the arguments and the size suit the kernel.
-        "run" => repeat(count, || unsafe {
+        "run" | "launch" => repeat(count, || unsafe {
             assert_eq!(clSetKernelArg(kernel, 0, size, (&raw const x).cast()), 0);
             assert_eq!(clSetKernelArg(kernel, 1, size, (&raw const y).cast()), 0);
             assert_eq!(clSetKernelArg(kernel, 2, 4, std::ptr::from_ref(&2.0_f32).cast()), 0);
@@ -66,7 +67,7 @@ fn opencl3(ours: &Objects, command: &str, count: u32) -> Result<(), Box<dyn Erro
     let mut host = [0.0; LEN];
     match command {
         // SAFETY: the arguments and the size suit the kernel.
-        "run" => repeat(count, || unsafe {
+        "run" | "launch" => repeat(count, || unsafe {
             kernel.set_arg(0, &x.get()).unwrap();
             kernel.set_arg(1, &y.get()).unwrap();
             kernel.set_arg(2, &2.0_f32).unwrap();
@@ -90,6 +91,10 @@ fn ours(Objects { queue, kernel, x, y }: &Objects, command: &str, count: u32) {
             kernel.set_arg(2, &2.0_f32).unwrap();
             queue.run(kernel, &[LEN], None, &[]).unwrap();
         }),
+        // SAFETY: the size suits the kernel.
+        "launch" => repeat(count, || unsafe {
+            queue.launch(kernel, (x, y, 2.0), LEN).unwrap();
+        }),
         _ => repeat(count, || drop(queue.read(x, 0, &mut host).unwrap())),
     }
 }
@@ -103,7 +108,11 @@ fn main() -> Result<(), Box<dyn Error>> {
     let buffer = || Buffer::from_slice(&context, MemFlags::READ_WRITE, &[1.0; LEN]);
     let objects = black_box(Objects {
         queue: Queue::new(&context, &device, Default::default())?,
-        kernel: Program::builder().source("scale.cl", SOURCE).build(&context)?.0.kernel("scale")?,
+        kernel: Program::builder()
+            .source("scale.cl", SOURCE)
+            .build(&context)?
+            .0
+            .typed_kernel("scale")?,
         x: buffer()?,
         y: buffer()?,
     });

@@ -4,6 +4,22 @@ use core::ffi::c_void;
 
 use cl_api::*;
 
+type cl_command_buffer_info_khr = cl_uint;
+
+type cl_command_buffer_khr = *mut c_void;
+
+type cl_command_buffer_properties_khr = cl_properties;
+
+type cl_command_buffer_update_type_khr = cl_uint;
+
+type cl_command_properties_khr = cl_properties;
+
+type cl_mutable_command_info_khr = cl_uint;
+
+type cl_mutable_command_khr = *mut c_void;
+
+type cl_sync_point_khr = cl_uint;
+
 entry_points! {
     extern "system" {
         #[exported(true)]
@@ -1672,6 +1688,260 @@ entry_points! {
             num_entries: cl_uint,
             devices: *mut cl_device_id,
             num_devices: *mut cl_uint,
+        ) -> cl_int;
+
+        #[exported(false)]
+        #[finish(returns, ())]
+        fn clCommandBarrierWithWaitListKHR(
+            command_buffer: cl_command_buffer_khr,
+            command_queue: cl_command_queue,
+            properties: *const cl_command_properties_khr,
+            num_sync_points_in_wait_list: cl_uint,
+            sync_point_wait_list: *const cl_sync_point_khr,
+            sync_point: *mut cl_sync_point_khr,
+            mutable_handle: *mut cl_mutable_command_khr,
+        ) -> cl_int;
+
+        #[exported(false)]
+        #[finish(returns, ())]
+        fn clCommandCopyBufferKHR(
+            command_buffer: cl_command_buffer_khr,
+            command_queue: cl_command_queue,
+            properties: *const cl_command_properties_khr,
+            src_buffer: cl_mem,
+            dst_buffer: cl_mem,
+            src_offset: usize,
+            dst_offset: usize,
+            size: usize,
+            num_sync_points_in_wait_list: cl_uint,
+            sync_point_wait_list: *const cl_sync_point_khr,
+            sync_point: *mut cl_sync_point_khr,
+            mutable_handle: *mut cl_mutable_command_khr,
+        ) -> cl_int;
+
+        #[exported(false)]
+        #[finish(returns, ())]
+        fn clCommandCopyBufferRectKHR(
+            command_buffer: cl_command_buffer_khr,
+            command_queue: cl_command_queue,
+            properties: *const cl_command_properties_khr,
+            src_buffer: cl_mem,
+            dst_buffer: cl_mem,
+            src_origin: *const usize,
+            dst_origin: *const usize,
+            region: *const usize,
+            src_row_pitch: usize,
+            src_slice_pitch: usize,
+            dst_row_pitch: usize,
+            dst_slice_pitch: usize,
+            num_sync_points_in_wait_list: cl_uint,
+            sync_point_wait_list: *const cl_sync_point_khr,
+            sync_point: *mut cl_sync_point_khr,
+            mutable_handle: *mut cl_mutable_command_khr,
+        ) -> cl_int;
+
+        #[exported(false)]
+        #[finish(returns, ())]
+        fn clCommandCopyBufferToImageKHR(
+            command_buffer: cl_command_buffer_khr,
+            command_queue: cl_command_queue,
+            properties: *const cl_command_properties_khr,
+            src_buffer: cl_mem,
+            dst_image: cl_mem,
+            src_offset: usize,
+            dst_origin: *const usize,
+            region: *const usize,
+            num_sync_points_in_wait_list: cl_uint,
+            sync_point_wait_list: *const cl_sync_point_khr,
+            sync_point: *mut cl_sync_point_khr,
+            mutable_handle: *mut cl_mutable_command_khr,
+        ) -> cl_int;
+
+        #[exported(false)]
+        #[finish(returns, ())]
+        fn clCommandCopyImageKHR(
+            command_buffer: cl_command_buffer_khr,
+            command_queue: cl_command_queue,
+            properties: *const cl_command_properties_khr,
+            src_image: cl_mem,
+            dst_image: cl_mem,
+            src_origin: *const usize,
+            dst_origin: *const usize,
+            region: *const usize,
+            num_sync_points_in_wait_list: cl_uint,
+            sync_point_wait_list: *const cl_sync_point_khr,
+            sync_point: *mut cl_sync_point_khr,
+            mutable_handle: *mut cl_mutable_command_khr,
+        ) -> cl_int;
+
+        #[exported(false)]
+        #[finish(returns, ())]
+        fn clCommandCopyImageToBufferKHR(
+            command_buffer: cl_command_buffer_khr,
+            command_queue: cl_command_queue,
+            properties: *const cl_command_properties_khr,
+            src_image: cl_mem,
+            dst_buffer: cl_mem,
+            src_origin: *const usize,
+            region: *const usize,
+            dst_offset: usize,
+            num_sync_points_in_wait_list: cl_uint,
+            sync_point_wait_list: *const cl_sync_point_khr,
+            sync_point: *mut cl_sync_point_khr,
+            mutable_handle: *mut cl_mutable_command_khr,
+        ) -> cl_int;
+
+        #[exported(false)]
+        #[finish(returns, ())]
+        fn clCommandFillBufferKHR(
+            command_buffer: cl_command_buffer_khr,
+            command_queue: cl_command_queue,
+            properties: *const cl_command_properties_khr,
+            buffer: cl_mem,
+            pattern: *const c_void,
+            pattern_size: usize,
+            offset: usize,
+            size: usize,
+            num_sync_points_in_wait_list: cl_uint,
+            sync_point_wait_list: *const cl_sync_point_khr,
+            sync_point: *mut cl_sync_point_khr,
+            mutable_handle: *mut cl_mutable_command_khr,
+        ) -> cl_int;
+
+        #[exported(false)]
+        #[finish(returns, ())]
+        fn clCommandFillImageKHR(
+            command_buffer: cl_command_buffer_khr,
+            command_queue: cl_command_queue,
+            properties: *const cl_command_properties_khr,
+            image: cl_mem,
+            fill_color: *const c_void,
+            origin: *const usize,
+            region: *const usize,
+            num_sync_points_in_wait_list: cl_uint,
+            sync_point_wait_list: *const cl_sync_point_khr,
+            sync_point: *mut cl_sync_point_khr,
+            mutable_handle: *mut cl_mutable_command_khr,
+        ) -> cl_int;
+
+        #[exported(false)]
+        #[finish(returns, ())]
+        fn clCommandNDRangeKernelKHR(
+            command_buffer: cl_command_buffer_khr,
+            command_queue: cl_command_queue,
+            properties: *const cl_command_properties_khr,
+            kernel: cl_kernel,
+            work_dim: cl_uint,
+            global_work_offset: *const usize,
+            global_work_size: *const usize,
+            local_work_size: *const usize,
+            num_sync_points_in_wait_list: cl_uint,
+            sync_point_wait_list: *const cl_sync_point_khr,
+            sync_point: *mut cl_sync_point_khr,
+            mutable_handle: *mut cl_mutable_command_khr,
+        ) -> cl_int;
+
+        #[exported(false)]
+        #[finish(returns, ())]
+        fn clCommandSVMMemFillKHR(
+            command_buffer: cl_command_buffer_khr,
+            command_queue: cl_command_queue,
+            properties: *const cl_command_properties_khr,
+            svm_ptr: *mut c_void,
+            pattern: *const c_void,
+            pattern_size: usize,
+            size: usize,
+            num_sync_points_in_wait_list: cl_uint,
+            sync_point_wait_list: *const cl_sync_point_khr,
+            sync_point: *mut cl_sync_point_khr,
+            mutable_handle: *mut cl_mutable_command_khr,
+        ) -> cl_int;
+
+        #[exported(false)]
+        #[finish(returns, ())]
+        fn clCommandSVMMemcpyKHR(
+            command_buffer: cl_command_buffer_khr,
+            command_queue: cl_command_queue,
+            properties: *const cl_command_properties_khr,
+            dst_ptr: *mut c_void,
+            src_ptr: *const c_void,
+            size: usize,
+            num_sync_points_in_wait_list: cl_uint,
+            sync_point_wait_list: *const cl_sync_point_khr,
+            sync_point: *mut cl_sync_point_khr,
+            mutable_handle: *mut cl_mutable_command_khr,
+        ) -> cl_int;
+
+        #[exported(false)]
+        #[finish(stores, cl_command_buffer_khr, errcode_ret)]
+        fn clCreateCommandBufferKHR(
+            num_queues: cl_uint,
+            queues: *const cl_command_queue,
+            properties: *const cl_command_buffer_properties_khr,
+        ) -> cl_command_buffer_khr;
+
+        #[exported(false)]
+        #[finish(returns, ())]
+        fn clEnqueueCommandBufferKHR(
+            num_queues: cl_uint,
+            queues: *mut cl_command_queue,
+            command_buffer: cl_command_buffer_khr,
+            num_events_in_wait_list: cl_uint,
+            event_wait_list: *const cl_event,
+            event: *mut cl_event,
+        ) -> cl_int;
+
+        #[exported(false)]
+        #[finish(returns, ())]
+        fn clFinalizeCommandBufferKHR(command_buffer: cl_command_buffer_khr) -> cl_int;
+
+        #[exported(false)]
+        #[finish(returns, ())]
+        fn clGetCommandBufferInfoKHR(
+            command_buffer: cl_command_buffer_khr,
+            param_name: cl_command_buffer_info_khr,
+            param_value_size: usize,
+            param_value: *mut c_void,
+            param_value_size_ret: *mut usize,
+        ) -> cl_int;
+
+        #[exported(false)]
+        #[finish(returns, ())]
+        fn clReleaseCommandBufferKHR(command_buffer: cl_command_buffer_khr) -> cl_int;
+
+        #[exported(false)]
+        #[finish(returns, ())]
+        fn clRetainCommandBufferKHR(command_buffer: cl_command_buffer_khr) -> cl_int;
+
+        #[exported(false)]
+        #[finish(stores, cl_command_buffer_khr, errcode_ret)]
+        fn clRemapCommandBufferKHR(
+            command_buffer: cl_command_buffer_khr,
+            automatic: cl_bool,
+            num_queues: cl_uint,
+            queues: *const cl_command_queue,
+            num_handles: cl_uint,
+            handles: *const cl_mutable_command_khr,
+            handles_ret: *mut cl_mutable_command_khr,
+        ) -> cl_command_buffer_khr;
+
+        #[exported(false)]
+        #[finish(returns, ())]
+        fn clGetMutableCommandInfoKHR(
+            command: cl_mutable_command_khr,
+            param_name: cl_mutable_command_info_khr,
+            param_value_size: usize,
+            param_value: *mut c_void,
+            param_value_size_ret: *mut usize,
+        ) -> cl_int;
+
+        #[exported(false)]
+        #[finish(returns, ())]
+        fn clUpdateMutableCommandsKHR(
+            command_buffer: cl_command_buffer_khr,
+            num_configs: cl_uint,
+            config_types: *const cl_command_buffer_update_type_khr,
+            configs: *mut *const c_void,
         ) -> cl_int;
 
         #[exported(false)]

@@ -1,96 +1,77 @@
-//! Commands and events. A command is complete as soon as it is enqueued.
+//! How commands are enqueued and recorded, and those that move no data. A command is complete as soon as it
+//! is enqueued.
 
 use std::ptr;
 use std::sync::atomic::{AtomicI32, Ordering};
 
 use cl_query::{CommandExecutionStatus, CommandType, Status};
 
-use super::memory::with_bytes;
+use crate::area::Work;
 use crate::generated::Handlers;
-use crate::objects::{Kind, Object, Outcome, Type};
+use crate::objects::{Kind, Object, Outcome, Type, lock};
 use crate::pointers::{Raw, store, take_list};
 
-const SUBMITTED: i32 = CommandExecutionStatus::Submitted.raw();
+/// Adds commands. Each has its function, the version that this needs, the function that records it, its
+/// type, its own parameters, and an expression that checks them and yields its [`Work`].
+macro_rules! commands {
+    ($on:ident; $($enqueue:ident $(since $version:tt)? $(or $record:ident)?, $type:ident: $parameters:tt $queue:ident => $work:expr;)*) => {$(
+        commands!(@enqueue $on $enqueue [$($version)?] $type $parameters $queue $work);
+        $(commands!(@record $on $record $parameters $queue $work);)?
+    )*};
+    (@enqueue $on:ident $function:ident [$($version:tt)?] $type:ident ($($parameter:pat_param),*) $queue:ident $work:expr) => {
+        $on.$function = Some(|_driver, queue, $($parameter,)* count, after, event| {
+            $(_driver.find(crate::objects::Type::QUEUE, queue, stringify!($function), $version)?;)?
+            // SAFETY: each pointer is as the specification asks for this function.
+            unsafe { super::commands::enqueue(queue, cl_query::CommandType::$type, (count, after, event), |$queue| $work) }
+        });
+    };
+    (@record $on:ident $function:ident ($($parameter:pat_param),*) $queue:ident $work:expr) => {
+        $on.$function = Some(|_, commands, _, _, $($parameter,)* count, after, point, _| {
+            // SAFETY: each pointer is as the specification asks for this function.
+            unsafe { super::commands::record(commands, (count, after, point), |$queue| $work) }
+        });
+    };
+}
 
 pub(super) fn add(on: &mut Handlers) {
     on.clEnqueueMarker = Some(|_, queue, event| {
         // SAFETY: `event` is null or writable.
-        unsafe { enqueue(queue, CommandType::Marker, (0, ptr::null(), event), |_| Ok(())) }
+        unsafe { enqueue(queue, CommandType::Marker, (0, ptr::null(), event), |_| nothing(())) }
     });
 
-    on.clEnqueueMarkerWithWaitList = Some(|driver, queue, count, after, event| {
-        driver.find(Type::QUEUE, queue, "clEnqueueMarkerWithWaitList", [1, 2])?;
-        // SAFETY: the last arguments are those of every command.
-        unsafe { enqueue(queue, CommandType::Marker, (count, after, event), |_| Ok(())) }
+    on.clEnqueueWaitForEvents = Some(|_, queue, count, after| {
+        // SAFETY: `after` has `count` handles.
+        unsafe {
+            enqueue(queue, CommandType::Barrier, (count, after, ptr::null_mut()), |_| nothing(()))
+        }
     });
 
-    on.clEnqueueNDRangeKernel = Some(|_, queue, kernel, _, _, _, _, count, after, event| {
-        let run = |queue| Type::KERNEL.find(kernel)?.check_context(queue);
-        // SAFETY: the last arguments are those of every command.
-        unsafe { enqueue(queue, CommandType::NdrangeKernel, (count, after, event), run) }
-    });
+    commands! { on;
+        clEnqueueMarkerWithWaitList since [1, 2], Marker: () _queue => nothing(());
+        clEnqueueBarrierWithWaitList since [1, 2], Barrier: () _queue => nothing(());
+        clEnqueueNDRangeKernel or clCommandNDRangeKernelKHR, NdrangeKernel: (kernel, _, _, _, _) queue =>
+            nothing(Type::KERNEL.find(kernel)?.check_context(queue)?);
+        clEnqueueMigrateMemObjects since [1, 2], MigrateMemObjects: (count, objects, _) queue =>
+            nothing(take_list(objects, count, Type::MEM)?.into_iter().try_for_each(|one| one.check_context(queue))?);
+    }
 
-    on.clEnqueueCopyBuffer =
-        Some(|_, queue, source, target, from, to, size, count, after, event| {
-            let copy = |queue| {
-                let bytes = with_bytes(buffer(queue, source)?, from, size, |bytes| bytes.to_vec())?;
-                with_bytes(buffer(queue, target)?, to, size, |target| {
-                    target.copy_from_slice(&bytes)
-                })
-            };
-            // SAFETY: the last arguments are those of every command.
-            unsafe { enqueue(queue, CommandType::CopyBuffer, (count, after, event), copy) }
-        });
-
-    on.clEnqueueReadBuffer = Some(|_, queue, source, _, from, size, host, count, after, event| {
-        // SAFETY: `host` has `size` bytes.
-        let copy = |bytes: &mut [u8]| unsafe { ptr::copy(bytes.as_ptr(), host.cast(), size) };
-        let read = |queue| with_bytes(buffer(queue, source)?, from, size, copy);
-        // SAFETY: the last arguments are those of every command.
-        unsafe { enqueue(queue, CommandType::ReadBuffer, (count, after, event), read) }
-    });
-
-    on.clEnqueueWriteBuffer = Some(|_, queue, target, _, to, size, host, count, after, event| {
-        // SAFETY: `host` has `size` bytes.
-        let copy = |bytes: &mut [u8]| unsafe { ptr::copy(host.cast(), bytes.as_mut_ptr(), size) };
-        let write = |queue| with_bytes(buffer(queue, target)?, to, size, copy);
-        // SAFETY: the last arguments are those of every command.
-        unsafe { enqueue(queue, CommandType::WriteBuffer, (count, after, event), write) }
-    });
-
-    on.clCreateUserEvent = Some(|_, context| {
-        let (command, status) = (CommandType::User, AtomicI32::new(SUBMITTED));
-        Ok(Type::CONTEXT.find(context)?.child(Kind::Event { command, status }))
-    });
-
-    on.clSetUserEventStatus = Some(|_, event, new| match &Type::EVENT.find(event)?.kind {
-        Kind::Event { command: CommandType::User, .. } if new > 0 => Err(Status::InvalidValue),
-        Kind::Event { command: CommandType::User, status } => status
-            .compare_exchange(SUBMITTED, new, Ordering::SeqCst, Ordering::SeqCst)
-            .map(drop)
-            .map_err(|_| Status::InvalidOperation),
-        _ => Err(Status::InvalidEvent),
-    });
-
-    // SAFETY: `events` has `count` handles.
-    on.clWaitForEvents =
-        Some(|_, count, events| unsafe { take_list(events, count, Type::EVENT) }.map(drop));
     on.clFlush = Some(|_, queue| Type::QUEUE.find(queue).map(drop));
-    on.clFinish = on.clFlush;
+    (on.clFinish, on.clEnqueueBarrier) = (on.clFlush, on.clFlush);
 }
 
-fn buffer(queue: &'static Object, raw: Raw) -> Outcome<&'static Object> {
-    Type::MEM.find(raw).and_then(|buffer| buffer.check_context(queue).map(|()| buffer))
+/// The work of a command that is only checked.
+pub(super) fn nothing<T>(_checked: T) -> Outcome<Work> {
+    Ok(Box::new(|| ()))
 }
 
 /// # Safety
 ///
 /// `after` is null or has `count` handles, and `event` is null or writable.
-unsafe fn enqueue(
+pub(super) unsafe fn enqueue(
     queue: Raw,
     command: CommandType,
     (count, after, event): (u32, *const Raw, *mut Raw),
-    execute: impl FnOnce(&'static Object) -> Outcome,
+    check: impl FnOnce(&'static Object) -> Outcome<Work>,
 ) -> Outcome {
     let queue = Type::QUEUE.find(queue)?;
     // SAFETY: the contract is the caller's.
@@ -99,11 +80,40 @@ unsafe fn enqueue(
         other => other,
     })?;
     after.into_iter().try_for_each(|event| event.check_context(queue))?;
-    execute(queue)?;
+    check(queue)?();
     if !event.is_null() {
         let status = AtomicI32::new(CommandExecutionStatus::Complete.raw());
         // SAFETY: the contract is the caller's.
         unsafe { store(event, queue.child(Kind::Event { command, status })) };
     }
+    Ok(())
+}
+
+/// A command's sync point is its index.
+///
+/// # Safety
+///
+/// `after` has `count` numbers, and `point` is null or writable.
+pub(super) unsafe fn record(
+    buffer: Raw,
+    (count, after, point): (u32, *const u32, *mut u32),
+    check: impl FnOnce(&'static Object) -> Outcome<Work>,
+) -> Outcome {
+    let buffer = Type::COMMAND_BUFFER.find(buffer)?;
+    let Kind::CommandBuffer { commands, is_final } = &buffer.kind else {
+        return Err(Status::InvalidValue);
+    };
+    let (work, mut commands) = (check(buffer)?, lock(commands));
+    // SAFETY: the contract is the caller's.
+    let is_earlier = |index: usize| unsafe { *after.add(index) } < commands.len() as u32;
+    if is_final.load(Ordering::SeqCst)
+        || after.is_null() != (count == 0)
+        || !(0..count as usize).all(is_earlier)
+    {
+        return Err(Status::InvalidOperation);
+    }
+    // SAFETY: the contract is the caller's.
+    unsafe { store(point, commands.len() as u32) };
+    commands.push(work);
     Ok(())
 }

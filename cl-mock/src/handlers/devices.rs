@@ -83,15 +83,13 @@ pub(super) fn add(on: &mut Handlers) {
 
     on.clCreateCommandQueueWithProperties = Some(|driver, context, device, properties| {
         driver.find(Type::CONTEXT, context, "clCreateCommandQueueWithProperties", [2, 0])?;
-        let word = |index: usize| {
-            // SAFETY: the list is null, or pairs up to a zero key; nothing after that key is read.
-            if properties.is_null() { 0 } else { unsafe { *properties.add(index) } }
-        };
-        let flags = (0..)
-            .step_by(2)
-            .take_while(|&at| word(at) != 0)
-            .find(|&at| word(at) == QueueProperty::Properties.raw());
-        new_queue(context, device, flags.map_or(0, |at| word(at + 1)))
+        // SAFETY: the list is null or ends in zero.
+        new_queue(context, device, unsafe { queue_flags(properties) })
+    });
+
+    on.clCreateCommandQueueWithPropertiesKHR = Some(|_, context, device, properties| {
+        // SAFETY: the list is null or ends in zero.
+        new_queue(context, device, unsafe { queue_flags(properties) })
     });
 
     // SAFETY: the name is null or a C string.
@@ -146,6 +144,18 @@ fn list_devices(
             || types.intersects(answers.device_type().unwrap_or_default() | default)
     };
     Ok(devices.iter().enumerate().filter(is_wanted).map(|(_, device)| *device).collect())
+}
+
+/// # Safety
+///
+/// `properties` is null, or pairs up to a zero key.
+unsafe fn queue_flags(properties: *const u64) -> u64 {
+    let word = |index: usize| {
+        // SAFETY: the contract is the caller's, and nothing after that key is read.
+        if properties.is_null() { 0 } else { unsafe { *properties.add(index) } }
+    };
+    let mut keys = (0..).step_by(2).take_while(|&at| word(at) != 0);
+    keys.find(|&at| word(at) == QueueProperty::Properties.raw()).map_or(0, |at| word(at + 1))
 }
 
 fn new_queue(context: Raw, device: Raw, properties: u64) -> Outcome<Raw> {

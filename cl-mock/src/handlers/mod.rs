@@ -1,17 +1,28 @@
 //! What the C functions do.
 
+#[macro_use]
 mod commands;
+
 mod devices;
+mod events;
+mod extensions;
+mod images;
+mod maps;
 mod memory;
 mod programs;
 mod queries;
+mod shared;
+mod transfers;
 
 use crate::generated::Handlers;
 use crate::objects::{Object, Type};
 
 pub(crate) fn all() -> Handlers {
     let mut on = Handlers::default();
-    for add in [devices::add, queries::add, memory::add, programs::add, commands::add] {
+    let objects =
+        [devices::add, queries::add, memory::add, images::add, programs::add, events::add];
+    let commands = [commands::add, transfers::add, maps::add, shared::add, extensions::add];
+    for add in objects.into_iter().chain(commands) {
         add(&mut on);
     }
     macro_rules! counted {
@@ -28,6 +39,8 @@ pub(crate) fn all() -> Handlers {
         MEM: clRetainMemObject, clReleaseMemObject;
         SAMPLER: clRetainSampler, clReleaseSampler;
         EVENT: clRetainEvent, clReleaseEvent;
+        SEMAPHORE: clRetainSemaphoreKHR, clReleaseSemaphoreKHR;
+        COMMAND_BUFFER: clRetainCommandBufferKHR, clReleaseCommandBufferKHR;
     }
     on
 }

@@ -7,7 +7,7 @@ use cl_query::Status;
 
 use crate::generated::Handlers;
 use crate::objects::{Kind, Object, Type};
-use crate::pointers::{give_new, take_list};
+use crate::pointers::{give_new, store, take_list};
 
 pub(super) fn add(on: &mut Handlers) {
     on.clCreateProgramWithSource = Some(|_, context, count, texts, lengths| {
@@ -39,29 +39,46 @@ pub(super) fn add(on: &mut Handlers) {
         }
         // SAFETY: the name is a C string.
         let wanted = unsafe { CStr::from_ptr(name) }.to_bytes();
-        let name = kernel_names(program).into_iter().find(|name| name.as_bytes() == wanted);
-        Ok(program.child(Kind::Kernel { name: name.ok_or(Status::InvalidKernelName)? }))
+        let is_wanted = |kernel: &Kind| matches!(kernel, Kind::Kernel { name, .. } if name.as_bytes() == wanted);
+        Ok(program.child(
+            kernels_of(program).into_iter().find(is_wanted).ok_or(Status::InvalidKernelName)?,
+        ))
     });
 
     on.clCreateKernelsInProgram = Some(|_, program, capacity, kernels, count| {
         let program = Type::PROGRAM.find(program)?;
-        let kinds = kernel_names(program).into_iter().map(|name| Kind::Kernel { name });
+        let kinds = kernels_of(program).into_iter();
         // SAFETY: `kernels` is null or has `capacity` handles.
         unsafe { give_new(program, kinds, capacity, kernels, count) }
     });
 
+    on.clCreateProgramWithILKHR = Some(|_, context, _, _| {
+        Ok(Type::CONTEXT.find(context)?.child(Kind::Program { source: String::new() }))
+    });
+
     on.clSetKernelArg = Some(|_, kernel, _, _, _| Type::KERNEL.find(kernel).map(drop));
+
+    on.clGetKernelSuggestedLocalWorkSizeKHR = Some(|_, queue, kernel, dimensions, _, _, local| {
+        Type::KERNEL.find(kernel)?.check_context(Type::QUEUE.find(queue)?)?;
+        // SAFETY: `local` has a number for each dimension.
+        (0..dimensions as usize).for_each(|axis| unsafe { store(local.add(axis), 1) });
+        Ok(())
+    });
 }
 
-/// The word after the first `void` that follows each `kernel`.
-fn kernel_names(program: &Object) -> Vec<String> {
+/// A kernel's name is the word after the first `void` that follows each `kernel`.
+fn kernels_of(program: &Object) -> Vec<Kind> {
     let Kind::Program { source } = &program.kind else { return Vec::new() };
     let is_separator = |character: char| !character.is_alphanumeric() && character != '_';
     let mut words = source.split(is_separator).filter(|word| !word.is_empty());
-    let next_name = || {
+    let next_kernel = || {
         words.find(|word| ["kernel", "__kernel"].contains(word))?;
         words.find(|word| *word == "void")?;
-        words.next().map(str::to_owned)
+        let name = words.next()?;
+        let rest = &source[name.as_ptr().addr() - source.as_ptr().addr()..];
+        let list = rest.split(['(', ')']).nth(1).unwrap_or_default();
+        let arguments = list.split(',').filter(|text| !["", "void"].contains(&text.trim()));
+        Some(Kind::Kernel { name: name.to_owned(), arguments: arguments.count() as u32 })
     };
-    std::iter::from_fn(next_name).collect()
+    std::iter::from_fn(next_kernel).collect()
 }

@@ -1,6 +1,7 @@
 //! The `clGet…Info` functions.
 
 use cl_query::prelude::*;
+use cl_query::{InfoGroup, Status};
 
 use crate::generated::Handlers;
 use crate::objects::Type;
@@ -13,7 +14,7 @@ pub(super) fn add(on: &mut Handlers) {
                 let $driver = driver;
                 let object = $object?;
                 // SAFETY: `value` is null or has `capacity` bytes.
-                unsafe { give::<$group>(driver, object, key, capacity, value, size) }
+                unsafe { give(driver, object, ($group::C_TYPE, key), capacity, value, size) }
             });
         )*};
     }
@@ -29,6 +30,7 @@ pub(super) fn add(on: &mut Handlers) {
         clGetEventInfo(): EventInfo of |_, raw| Type::EVENT.find(raw);
         clGetEventProfilingInfo(): ProfilingInfo of |_, raw| Type::EVENT.find(raw);
         clGetKernelInfo(): KernelInfo of |_, raw| Type::KERNEL.find(raw);
+        clGetSemaphoreInfoKHR(): SemaphoreInfoKhr of |_, raw| Type::SEMAPHORE.find(raw);
         clGetKernelArgInfo(_): KernelArgInfo of |driver, raw| {
             driver.find(Type::KERNEL, raw, "clGetKernelArgInfo", [1, 2])
         };
@@ -40,6 +42,18 @@ pub(super) fn add(on: &mut Handlers) {
         };
     }
 
+    on.clGetCommandBufferInfoKHR = Some(|driver, commands, key, capacity, value, size| {
+        let (commands, key) =
+            (Type::COMMAND_BUFFER.find(commands)?, ("cl_command_buffer_info_khr", key));
+        // SAFETY: `value` is null or has `capacity` bytes.
+        unsafe { give(driver, commands, key, capacity, value, size) }
+    });
+
+    // The mock's kernels have no sub-groups.
+    on.clGetKernelSubGroupInfoKHR = Some(|_, kernel, device, _, _, _, _, _, _| {
+        Type::KERNEL.find(kernel)?.device(device).and(Err(Status::InvalidOperation))
+    });
+
     on.clGetProgramInfo = Some(|driver, program, key, capacity, value, size| {
         let program = Type::PROGRAM.find(program)?;
         if key == ProgramInfo::Binaries.raw() {
@@ -47,6 +61,6 @@ pub(super) fn add(on: &mut Handlers) {
             return unsafe { give_binaries(driver, program, capacity, value.cast(), size) };
         }
         // SAFETY: `value` is null or has `capacity` bytes.
-        unsafe { give::<ProgramInfo>(driver, program, key, capacity, value, size) }
+        unsafe { give(driver, program, (ProgramInfo::C_TYPE, key), capacity, value, size) }
     });
 }

@@ -7,7 +7,7 @@ use super::{Blocking, Commands, Region};
 use crate::host::{Source, Target, Transfer};
 use crate::memory::access::{Extent, Use};
 use crate::memory::{Layout, Numbers};
-use crate::{Buffer, Error, Event, Image, Plain, Result, Status};
+use crate::{Buffer, Error, Event, Image, Plain, Result, Status, workarounds};
 
 /// The red, green, blue and alpha values for [`fill_image`](Commands::fill_image). Arrays convert into it.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -200,8 +200,8 @@ impl Commands<'_> {
         region: Region,
     ) -> Result<(&'i Extent, &'i Layout, usize)> {
         let (extent, layout) = (self.extent_of(image.as_ref())?, image.layout()?);
-        if !self.handle.facts().has_images {
-            return Err(Error::MissingFeature { feature: "images" });
+        if let Some(feature) = self.handle.facts().lacking_for_images {
+            return Err(Error::MissingFeature { feature });
         }
         Ok((extent, layout, region.check_inside(layout.size)?.saturating_mul(layout.pixel_size()?)))
     }
@@ -295,5 +295,6 @@ pub(crate) fn packed_copy<T: Plain>(
     if queue.extent_of(buffer.as_ref())?.whole().overlaps(&extent.whole()) {
         return Err(super::overlap());
     }
-    Ok(buffer.byte_range(offset, bytes.div_ceil(size_of::<T>().max(1)))?.0)
+    let (start, _) = buffer.byte_range(offset, bytes.div_ceil(size_of::<T>().max(1)))?;
+    workarounds::check_packed_offset(image, start).map(|()| start)
 }

@@ -140,8 +140,8 @@ impl Queue {
     /// - The kernel's arguments are all set, and the objects among them are still alive.
     /// - With these arguments and sizes, the kernel stays inside its memory and has no data race, also
     ///   with other commands and with mappings. On a CPU device it runs in this process.
-    /// - If `after` holds a user event, no OpenCL object but an event is released until that is complete.
-    ///   Dropping an object releases it, and also its parents if nothing else holds them.
+    /// - If `after` holds a user event, no OpenCL object but an event is released until that is complete,
+    ///   and it is not made to fail. Dropping an object releases it, and also its parents if nothing else holds them.
     #[inline]
     pub unsafe fn run(
         &self,

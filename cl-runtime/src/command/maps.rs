@@ -14,6 +14,7 @@ use crate::memory::access::{Reservation, Use};
 use crate::shared::SharedBuffer;
 use crate::{
     Buffer, CL_TRUE, Error, Event, Image, MapFlags, Mem, Plain, Result, cl_event, cl_uint,
+    workarounds,
 };
 
 /// # Mappings
@@ -108,9 +109,10 @@ impl Commands<'_> {
         &self,
         usage: Use,
         image: &Image,
-        region: Region,
+        mut region: Region,
     ) -> Result<MappedImage<T>> {
         let (extent, layout, _) = self.image_region(image, region)?;
+        let skipped = workarounds::from_first_line(layout.kind, &mut region);
         let (Region { origin, size, .. }, mut row_pitch, mut slice_pitch) = (region, 0, 0);
         // SAFETY: the objects are live and of one context, and the region is inside the image.
         let mapping = self.map_object(
@@ -136,7 +138,12 @@ impl Commands<'_> {
         )?;
         // SAFETY: the driver has mapped the region with these pitches, and the reservation keeps
         // conflicting uses away.
-        unsafe { MappedImage::new(mapping, Rows::of::<T>(layout, size, row_pitch, slice_pitch)?) }
+        unsafe {
+            MappedImage::new(
+                mapping,
+                Rows::of::<T>(layout, size, skipped, [row_pitch, slice_pitch])?,
+            )
+        }
     }
 
     fn map_object(

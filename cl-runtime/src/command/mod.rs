@@ -40,7 +40,7 @@ use cl_api::Function;
 pub use self::images::Color;
 pub use self::launch::WorkSize;
 pub use self::region::{Rect, Region};
-use self::wait_list::WaitList;
+use self::wait_list::{Refusal, WaitList};
 #[cfg(all(feature = "extensions", feature = "beta"))]
 pub(crate) use self::{
     buffers::{buffer_copy, pattern_of},
@@ -66,7 +66,7 @@ use crate::{
 /// # Errors
 ///
 /// Each command is checked before the driver sees it. It fails if a range is empty or out of bounds, if
-/// an object or event belongs to another context, if a mapping is in the way, or if the device or its
+/// an object or event belongs to another context, if an event has failed, if a mapping is in the way, or if the device or its
 /// OpenCL version lacks the command.
 pub struct Commands<'a> {
     pub(crate) handle: Handle<queue::Facts>,
@@ -97,8 +97,10 @@ impl Queue {
         let mut commands = Commands::of(self.handle.share());
         for event in events {
             commands.waits.push(event);
-            if !event.belongs_to(self.as_ptr()) {
-                commands.waits.is_foreign |= !self.prepare_wait_for(event);
+            if !event.belongs_to(self.as_ptr()) && !self.prepare_wait_for(event) {
+                commands.waits.refusal = Some(Refusal::Foreign);
+            } else if let Some(status) = workarounds::earlier_failure(event) {
+                commands.waits.refusal = Some(Refusal::Failed(status));
             }
         }
         commands

@@ -15,7 +15,7 @@ use crate::host::{Source, Target, Transfer};
 use crate::memory::access::Use;
 use crate::memory::bytes_of;
 use crate::shared::{Allocation, SharedBuffer};
-use crate::{Error, Event, MemMigrationFlags, Plain, Result, cl_event};
+use crate::{Error, Event, MemMigrationFlags, Plain, Result, cl_event, workarounds};
 
 /// # Shared memory
 impl Commands<'_> {
@@ -109,6 +109,13 @@ impl Commands<'_> {
                 command!(usm.clEnqueueMemFillINTEL(self.raw(), target, pattern, period, size))
             });
         }
+        if !allocation.is_svm_buffer() && workarounds::cannot_fill_system_svm(&allocation.context) {
+            let values = vec![value; size / size_of::<T>()];
+            return Ok(self
+                .write_shared_async(shared, start / size_of::<T>(), values)?
+                .event()
+                .clone());
+        }
         // SAFETY: the range is inside the allocation and a multiple of the pattern, which the call copies.
         self.enqueue_on(&uses, unsafe {
             command!(supported => clEnqueueSVMMemFill(self.raw(), target, pattern, period, size))
@@ -125,13 +132,13 @@ impl Commands<'_> {
         let (mut pointer, size) = (allocation.at(0).cast_const(), shared.len() * size_of::<T>());
         let uses = [(&allocation.extent, Use::Write)];
         #[cfg(feature = "extensions")]
-        if let Some(usm) = allocation.usm() {
+        if let Some(usm) = allocation.usm().filter(|_| flags != 0) {
             // SAFETY: this is a whole live allocation of the queue's context.
             return self.enqueue_on(&uses, unsafe {
                 command!(usm.clEnqueueMigrateMemINTEL(self.raw(), pointer, size, flags))
             });
         }
-        // The function takes only what `clSVMAlloc` has returned.
+        // USM has no call to move memory to a device, and SVM's takes only what `clSVMAlloc` has returned.
         if !allocation.is_svm_buffer() {
             return self.marker();
         }

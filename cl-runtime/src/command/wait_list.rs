@@ -5,18 +5,24 @@ use std::ptr;
 
 use crate::call::list_argument;
 use crate::reference::RawHandle;
-use crate::{Event, Result, cl_event, cl_uint};
+use crate::{Error, Event, Result, Status, cl_event, cl_uint};
 
 /// A longer list goes on the heap.
 const SHORT: usize = 16;
+
+/// Why no command can wait for one of the events.
+#[derive(Clone, Copy)]
+pub(super) enum Refusal {
+    Foreign,
+    Failed(Status),
+}
 
 #[derive(Clone)]
 pub(super) struct WaitList<'a> {
     len: usize,
     short: [RawHandle; SHORT],
     long: Vec<RawHandle>,
-    /// Whether an event belongs to another context than the queue.
-    pub is_foreign: bool,
+    pub refusal: Option<Refusal>,
     events: PhantomData<&'a Event>,
 }
 
@@ -24,7 +30,7 @@ impl<'a> WaitList<'a> {
     #[inline]
     pub(super) fn new() -> Self {
         let short = [RawHandle(ptr::null_mut()); SHORT];
-        Self { len: 0, short, long: Vec::new(), is_foreign: false, events: PhantomData }
+        Self { len: 0, short, long: Vec::new(), refusal: None, events: PhantomData }
     }
 
     #[inline]
@@ -51,8 +57,10 @@ impl<'a> WaitList<'a> {
         if self.is_empty() {
             return Ok((0, ptr::null()));
         }
-        if self.is_foreign {
-            return Err(super::foreign("event"));
+        match self.refusal {
+            Some(Refusal::Foreign) => return Err(super::foreign("event")),
+            Some(Refusal::Failed(status)) => return Err(Error::Terminated { status }),
+            None => {}
         }
         let (count, list) = list_argument(self.short.get(..self.len).unwrap_or(&self.long))?;
         Ok((count, list.cast()))

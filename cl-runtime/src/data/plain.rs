@@ -14,6 +14,19 @@ use crate::{Error, Result};
 /// struct Padded(u8, u32);
 /// ```
 ///
+/// So is a field that is not `Plain`, and a layout that is not C's:
+///
+/// ```compile_fail,E0277
+/// #[derive(Clone, Copy, cl_runtime::Plain)]
+/// #[repr(C)]
+/// struct Flag(bool);
+/// ```
+///
+/// ```compile_fail
+/// #[derive(Clone, Copy, cl_runtime::Plain)]
+/// struct Reordered(u32, u32);
+/// ```
+///
 /// # Safety
 ///
 /// The type has no padding, holds no pointer or reference, and every bit pattern is a value of it.

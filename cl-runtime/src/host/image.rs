@@ -12,6 +12,8 @@ use crate::{Error, MemObjectType, Plain, Result};
 pub(crate) struct Rows {
     /// In elements.
     len: usize,
+    /// The number of rows that are mapped before the region's first.
+    skipped: usize,
     /// For the second and third dimension: the count, and the pitch in bytes.
     axes: [(usize, usize); 2],
 }
@@ -21,8 +23,8 @@ impl Rows {
     pub(crate) fn of<T>(
         image: &Layout,
         [width, height, depth]: [usize; 3],
-        row_pitch: usize,
-        slice_pitch: usize,
+        skipped: usize,
+        [row_pitch, slice_pitch]: [usize; 2],
     ) -> Result<Self> {
         let bytes = width * image.pixel_size()?;
         if size_of::<T>() == 0 || !bytes.is_multiple_of(size_of::<T>()) {
@@ -39,7 +41,7 @@ impl Rows {
             pitch.checked_mul(count - 1)?.checked_add(span).filter(|_| is_usable)
         });
         match span.map(isize::try_from) {
-            Some(Ok(_)) => Ok(Self { len: bytes / size_of::<T>(), axes }),
+            Some(Ok(_)) => Ok(Self { len: bytes / size_of::<T>(), skipped, axes }),
             _ => Err(Error::invalid(format!(
                 "the driver's pitches of {row_pitch} and {slice_pitch} bytes do not suit rows of {bytes}"
             ))),
@@ -48,7 +50,7 @@ impl Rows {
 
     fn starts<T>(self, first: *mut T) -> impl Iterator<Item = *mut T> {
         let [(height, row_pitch), (depth, slice_pitch)] = self.axes;
-        (0..height * depth).map(move |row| {
+        (self.skipped..height * depth).map(move |row| {
             first.wrapping_byte_add(row / height * slice_pitch + row % height * row_pitch)
         })
     }

@@ -17,9 +17,10 @@ use crate::call::c_string;
 use crate::command::WorkSize;
 use crate::handle::{Handle, known};
 use crate::reference::{RawHandle, Reference};
-use crate::shared::AsShared;
+use crate::shared::{Allocation, AsShared};
 use crate::{
-    Error, KernelExecInfo, KernelQueries, Program, ProgramQueries, Queue, Result, Status, cl_kernel,
+    CL_TRUE, Error, KernelExecInfo, KernelQueries, Program, ProgramQueries, Queue, Result, Status,
+    cl_kernel, workarounds,
 };
 
 /// One function of a built program. It has the accessors of [`KernelQueries`].
@@ -142,7 +143,7 @@ impl Kernel {
     }
 
     /// Names the shared memory that the kernel reaches through pointers in memory, and not as an argument.
-    /// Each call replaces the list of SVM, or that of USM.
+    /// Each call replaces the list of SVM buffers, or that of USM. System SVM needs no list.
     ///
     /// # Safety
     ///
@@ -157,15 +158,21 @@ impl Kernel {
                 "the shared memory belongs to another context than the kernel",
             ));
         }
-        for (is_usm, key) in
-            [(false, KernelExecInfo::SvmPtrs), (true, KernelExecInfo::UsmPtrsIntel)]
-        {
-            let chosen = allocations.clone().filter(|allocation| allocation.is_usm() == is_usm);
-            let pointers: Vec<usize> =
-                chosen.map(|allocation| allocation.at(0).expose_provenance()).collect();
-            if !pointers.is_empty() {
-                // SAFETY: each key takes a list of such pointers, and the rest is the caller's contract.
-                unsafe { self.set_exec_info(key, &pointers) }?;
+        let list = |is_listed: fn(&Allocation) -> bool| -> Vec<usize> {
+            let listed = allocations.clone().filter(|allocation| is_listed(allocation));
+            listed.map(|allocation| allocation.at(0).expose_provenance()).collect()
+        };
+        let (svm, usm) = (list(Allocation::is_svm_buffer), list(Allocation::is_usm));
+        // SAFETY: each key takes such a value, and the rest is the caller's contract.
+        unsafe {
+            if !svm.is_empty() {
+                self.set_exec_info(KernelExecInfo::SvmPtrs, &svm)?;
+            }
+            if !usm.is_empty() {
+                self.set_exec_info(KernelExecInfo::UsmPtrsIntel, &usm)?;
+                workarounds::INDIRECT_USM
+                    .into_iter()
+                    .try_for_each(|key| self.set_exec_info(key, &[CL_TRUE]))?;
             }
         }
         Ok(())
@@ -188,7 +195,8 @@ impl Kernel {
     ///
     /// # Safety
     ///
-    /// The objects among the arguments are still alive. No other thread uses a clone of the kernel meanwhile.
+    /// The objects among the arguments are still alive, and on PoCL none is a null buffer. No other thread
+    /// uses a clone of the kernel meanwhile.
     #[inline]
     pub unsafe fn duplicate(&self) -> Result<Self> {
         let supported = self.held_context()?.supports(Function::clCloneKernel)?;

@@ -28,7 +28,7 @@ pub struct Allocation {
     /// The only device that may use it, if there is one.
     device: Option<Device>,
     pub(crate) extent: Extent,
-    pub(super) context: Context,
+    pub(crate) context: Context,
 }
 
 #[derive(Clone, Copy)]

@@ -4,7 +4,9 @@
 #![allow(dead_code)]
 
 use cl_runtime::prelude::*;
-use cl_runtime::{Context, Device, Error, Result};
+use cl_runtime::{
+    Buffer, CommandQueueProperties, Context, Device, MemFlags, Plain, Program, Queue, Result,
+};
 
 /// PoCL's device, whatever else is installed.
 pub(crate) fn pocl() -> (Device, Context) {
@@ -25,7 +27,53 @@ pub(crate) fn first_device() -> Device {
 
 pub(crate) fn if_supported<T>(made: Result<T>) -> Result<Option<T>> {
     match made {
-        Err(Error::TooOld { .. } | Error::MissingFeature { .. }) => Ok(None),
+        Err(error) if error.is_unsupported() => Ok(None),
         made => made.map(Some),
+    }
+}
+
+/// Fails unless the result is an error that holds this text.
+#[track_caller]
+pub(crate) fn refused<T>(result: Result<T>, text: &str) {
+    match result {
+        Ok(_) => panic!("this should fail with `{text}`"),
+        Err(error) => assert!(error.to_string().contains(text), "`{error}` lacks `{text}`"),
+    }
+}
+
+/// A context and a queue on the driver under test.
+pub(crate) struct Rig {
+    pub device: Device,
+    pub context: Context,
+    pub queue: Queue,
+}
+
+impl Rig {
+    pub(crate) fn new() -> Self {
+        let device = first_device();
+        let context = Context::new([&device]).unwrap();
+        let queue =
+            Queue::new(&context, &device, CommandQueueProperties::PROFILING_ENABLE).unwrap();
+        Self { device, context, queue }
+    }
+
+    pub(crate) fn is(&self, platform: &str) -> bool {
+        self.context.platform().unwrap().name().unwrap().contains(platform)
+    }
+
+    pub(crate) fn is_before(&self, version: [u16; 2]) -> bool {
+        self.context.verify_platform_version(version).is_err()
+    }
+
+    pub(crate) fn another_queue(&self) -> Queue {
+        Queue::new(&self.context, &self.device, CommandQueueProperties::PROFILING_ENABLE).unwrap()
+    }
+
+    pub(crate) fn buffer<T: Plain>(&self, data: &[T]) -> Buffer<T> {
+        Buffer::from_slice(&self.context, MemFlags::READ_WRITE, data).unwrap()
+    }
+
+    pub(crate) fn build(&self, source: &str) -> Program {
+        Program::builder().source("test.cl", source).build(&self.context).unwrap().0
     }
 }

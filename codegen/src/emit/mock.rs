@@ -10,8 +10,7 @@ use crate::resolve::api::{Failure, Shape};
 
 impl Emitter<'_> {
     pub(crate) fn mock_file(&self) -> Result<String> {
-        let functions: Vec<_> =
-            self.api.functions().filter(|function| !function.origin.beta).collect();
+        let functions: Vec<_> = self.api.functions().collect();
         let prototypes = functions.iter().map(|function| {
             let (name, is_core) = (ident(&function.name), function.origin.since.is_some());
             let result = function.result.as_deref().map(tokens);
@@ -36,6 +35,16 @@ impl Emitter<'_> {
 
         let mut source = Source::default();
         source.add(quote! { use core::ffi::c_void; }).add(quote! { use cl_api::*; });
+        // Turning `beta` on for these would change the enums of every program that is tested with the mock.
+        for (name, item) in self.api.types.iter().filter(|(_, item)| item.origin.beta) {
+            let mut types = functions.iter().flat_map(|function| &function.parameters);
+            if let (Shape::Alias(target), true) =
+                (&item.shape, types.any(|(_, ty)| ty.ends_with(name)))
+            {
+                let (name, target) = (ident(name), tokens(target));
+                source.add(quote!(type #name = #target;));
+            }
+        }
         source.add_in_macro("entry_points", quote!(extern "system" { #(#prototypes)* }));
         source.add(quote! {
             pub(crate) fn dispatch_table() -> cl_icd_dispatch {

@@ -1,0 +1,77 @@
+//! Semaphores and command buffers.
+
+use std::sync::Mutex;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use cl_query::{CommandType, Status};
+
+use super::commands::{enqueue, nothing};
+use crate::area::Work;
+use crate::generated::Handlers;
+use crate::objects::{Kind, Object, Outcome, Type, lock, stop};
+use crate::pointers::take_list;
+
+/// It has a name only with the feature `beta`.
+const COMMAND_BUFFER: CommandType = CommandType::from_raw(0x12A8);
+
+pub(super) fn add(on: &mut Handlers) {
+    on.clCreateSemaphoreWithPropertiesKHR = Some(|_, context, _| {
+        Ok(Type::CONTEXT
+            .find(context)?
+            .child(Kind::Semaphore { is_signalled: AtomicBool::new(false) }))
+    });
+
+    commands! { on;
+        clEnqueueSignalSemaphoresKHR, SemaphoreSignalKhr: (count, list, _) queue =>
+            switch(queue, take_list(list, count, Type::SEMAPHORE)?, true);
+        clEnqueueWaitSemaphoresKHR, SemaphoreWaitKhr: (count, list, _) queue =>
+            switch(queue, take_list(list, count, Type::SEMAPHORE)?, false);
+    }
+
+    on.clCreateCommandBufferKHR = Some(|_, count, queues, _| {
+        // SAFETY: `queues` has `count` handles.
+        let [queue] = unsafe { take_list(queues, count, Type::QUEUE) }?[..] else {
+            return Err(Status::InvalidValue);
+        };
+        Ok(queue.child(Kind::CommandBuffer {
+            commands: Mutex::default(),
+            is_final: AtomicBool::new(false),
+        }))
+    });
+
+    on.clFinalizeCommandBufferKHR =
+        Some(|_, buffer| match &Type::COMMAND_BUFFER.find(buffer)?.kind {
+            Kind::CommandBuffer { is_final, .. } if !is_final.swap(true, Ordering::SeqCst) => {
+                Ok(())
+            }
+            _ => Err(Status::InvalidOperation),
+        });
+
+    on.clEnqueueCommandBufferKHR = Some(|_, _, _, buffer, count, after, event| {
+        let buffer = Type::COMMAND_BUFFER.find(buffer)?;
+        let replay = |_| match &buffer.kind {
+            Kind::CommandBuffer { commands, is_final } if is_final.load(Ordering::SeqCst) => {
+                nothing(lock(commands).iter().map(|work| work()).count())
+            }
+            _ => Err(Status::InvalidOperation),
+        };
+        let queue = buffer.parent.ok_or(Status::InvalidCommandQueue)?.as_ptr();
+        // SAFETY: the last arguments are those of every command.
+        unsafe { enqueue(queue, COMMAND_BUFFER, (count, after, event), replay) }
+    });
+}
+
+fn switch(
+    queue: &'static Object,
+    semaphores: Vec<&'static Object>,
+    signals: bool,
+) -> Outcome<Work> {
+    for semaphore in semaphores {
+        semaphore.check_context(queue)?;
+        if matches!(&semaphore.kind, Kind::Semaphore { is_signalled } if is_signalled.swap(signals, Ordering::SeqCst) == signals)
+        {
+            stop("a semaphore's signals and waits do not alternate");
+        }
+    }
+    nothing(())
+}

@@ -1,0 +1,131 @@
+//! Images.
+
+use cl_query::{ChannelOrder, ChannelType, ImageFormat, MemObjectType, Status, cl_image_format};
+
+use super::memory::{buffer, filled, storage};
+use crate::area::{Area, Work};
+use crate::generated::Handlers;
+use crate::objects::{Kind, Object, Outcome, Storage, Type};
+use crate::pointers::{Raw, take_pattern, take_three};
+
+pub(super) fn add(on: &mut Handlers) {
+    on.clCreateImage = Some(|driver, context, flags, format, description, host| {
+        let context = driver.find(Type::CONTEXT, context, "clCreateImage", [1, 2])?;
+        // SAFETY: the pointer is null, or points to a description.
+        let shape = unsafe { description.as_ref() }.ok_or(Status::InvalidImageDescriptor)?;
+        let (kind, width, height) =
+            (shape.image_type.into(), shape.image_width, shape.image_height);
+        let size = match kind {
+            MemObjectType::Image1dArray => [width, shape.image_array_size, 1],
+            MemObjectType::Image2d => [width, height, 1],
+            MemObjectType::Image2dArray => [width, height, shape.image_array_size],
+            MemObjectType::Image3d => [width, height, shape.image_depth],
+            _ => [width, 1, 1],
+        };
+        let parent = if shape.buffer.is_null() { context } else { Type::MEM.find(shape.buffer)? };
+        // SAFETY: the pointers are null, or point to a format and to the pixels.
+        unsafe {
+            parent
+                .check_context(context)
+                .and_then(|()| new_image(parent, flags, kind, format, size, host))
+        }
+    });
+
+    on.clCreateImage2D = Some(|_, context, flags, format, width, height, _, host| {
+        let (context, size) = (Type::CONTEXT.find(context)?, [width, height, 1]);
+        // SAFETY: the pointers are null, or point to a format and to the pixels.
+        unsafe { new_image(context, flags, MemObjectType::Image2d, format, size, host) }
+    });
+}
+
+/// The mock takes the host's pixels for packed.
+///
+/// # Safety
+///
+/// `format` is null or readable, and `host` is null or has the pixels.
+unsafe fn new_image(
+    parent: &'static Object,
+    flags: u64,
+    kind: MemObjectType,
+    format: *const cl_image_format,
+    [width, rows, slices]: [usize; 3],
+    host: Raw,
+) -> Outcome<Raw> {
+    // SAFETY: the contract is the caller's.
+    let format =
+        ImageFormat::from(*unsafe { format.as_ref() }.ok_or(Status::InvalidImageFormatDescriptor)?);
+    let pixel_size = pixel_size(format);
+    let size = [width.saturating_mul(pixel_size), rows, slices];
+    let pixels = match parent.kind {
+        Kind::Mem { .. } => buffer(parent, parent.as_ptr())?.rect([0; 3], size, [0; 2])?,
+        // SAFETY: the contract is the caller's.
+        _ => unsafe { filled(size, host) }.ok_or(Status::InvalidImageSize)?,
+    };
+    Ok(parent
+        .child(Kind::Mem { flags, storage: Storage::Image { kind, format, pixel_size, pixels } }))
+}
+
+/// The constants' names tell the sizes. A format that is not known gets the least, one byte.
+fn pixel_size(ImageFormat { channel_order, channel_type }: ImageFormat) -> usize {
+    use ChannelOrder::{Abgr, Argb, Bgra, Ra, Rg, Rgba, Sbgra, Srgba};
+    let channels = match channel_order {
+        Rg | Ra => 2,
+        Rgba | Bgra | Argb | Abgr | Srgba | Sbgra => 4,
+        _ => 1,
+    };
+    match channel_type.to_string() {
+        name if name.contains("101010") => 4,
+        name if name.contains("SHORT_5") => 2,
+        name if name.ends_with("32") || channel_type == ChannelType::Float => 4 * channels,
+        name if name.ends_with("16") || channel_type == ChannelType::HalfFloat => 2 * channels,
+        name if name.ends_with('8') => channels,
+        _ => 1,
+    }
+}
+
+/// A region of an image.
+///
+/// # Safety
+///
+/// `origin` and `size` are null, or have three numbers.
+pub(super) unsafe fn pixels(
+    user: &'static Object,
+    image: Raw,
+    origin: *const usize,
+    size: *const usize,
+) -> Outcome<Area> {
+    let Storage::Image { pixel_size, pixels, .. } = storage(user, image)? else {
+        return Err(Status::InvalidMemObject);
+    };
+    let in_bytes = |[x, y, z]: [usize; 3]| [x.saturating_mul(*pixel_size), y, z];
+    // SAFETY: the contract is the caller's.
+    unsafe { pixels.part(in_bytes(take_three(origin)?), in_bytes(take_three(size)?)) }
+}
+
+/// Only `CL_RGBA` images of integers or of `CL_FLOAT` take the colour. Others are filled with zeros.
+///
+/// # Safety
+///
+/// `color` is null, or has four numbers of 32 bits.
+pub(super) unsafe fn fill(
+    user: &'static Object,
+    image: Raw,
+    color: *const std::ffi::c_void,
+    area: Area,
+) -> Outcome<Work> {
+    let Storage::Image { format, pixel_size, .. } = storage(user, image)? else {
+        return Err(Status::InvalidMemObject);
+    };
+    let name = format.channel_type.to_string();
+    if format.channel_order != ChannelOrder::Rgba
+        || !(name.contains("SIGNED") || name == "CL_FLOAT")
+    {
+        return area.fill(vec![0]);
+    }
+    // SAFETY: the contract is the caller's.
+    let color = unsafe { take_pattern(color, 16) }?;
+    let low = if cfg!(target_endian = "little") { 0 } else { 4 - pixel_size / 4 };
+    area.fill(
+        color.chunks(4).flat_map(|channel| &channel[low..][..pixel_size / 4]).copied().collect(),
+    )
+}

@@ -1,0 +1,175 @@
+//! Command buffers, semaphores, and the properties of queues and contexts. `scripts/drivers` runs this on
+//! each driver.
+
+#![cfg(all(feature = "extensions", feature = "beta"))]
+
+mod common;
+
+use cl_mock::{Recorded, Script};
+use cl_runtime::command::Region;
+use cl_runtime::ext::{CommandBuffer, Semaphore};
+use cl_runtime::prelude::*;
+use cl_runtime::*;
+use common::{Rig, if_supported, refused};
+
+type Outcome = Result<(), cl_mock::Error>;
+
+fn has(rig: &Rig, extension: &str) -> bool {
+    rig.device.extensions().unwrap().contains(extension)
+}
+
+/// Returns whether the driver has command buffers that we can call.
+fn record_and_replay(runs_kernels: bool) -> Result<bool> {
+    let rig = Rig::new();
+    let queue = Queue::new(&rig.context, &rig.device, Default::default())?;
+    let Some(mut recorder) = if_supported(CommandBuffer::record(&queue))? else { return Ok(false) };
+    let program = rig.build("kernel void add(global int *x, int a) { x[get_global_id(0)] += a; }");
+    let add = program.typed_kernel::<(Buffer<i32>, i32)>("add")?;
+    let (scratch, result) = (rig.buffer(&[0; 4]), rig.buffer(&[0; 20]));
+    let format =
+        ImageFormat { channel_order: ChannelOrder::Rgba, channel_type: ChannelType::SignedInt32 };
+    let image = Image::new(&rig.context, MemFlags::READ_WRITE, format, ImageShape::Plane(3, 1))?;
+    let (pixel, pair) = (|x| Region::new([x], [1]), Region::new([0], [2]).within([4]));
+
+    recorder.fill(&scratch, ..2, 5)?;
+    // SAFETY: each work-item has an element.
+    unsafe { recorder.launch(&add, (&scratch, 1), 4)?.launch(&add, (&scratch, 10), 1) }?;
+    recorder.copy(&scratch, .., &result, 0)?.copy_rect(
+        &scratch,
+        pair,
+        &result,
+        Region::new([4], [2]).within([8]),
+    )?;
+    recorder.fill_image(&image, pixel(0), [7; 4])?.copy_buffer_to_image(
+        &scratch,
+        0,
+        &image,
+        pixel(1),
+    )?;
+    recorder.copy_image(&image, pixel(0), &image, [2])?.copy_image_to_buffer(
+        &image,
+        image.region()?,
+        &result,
+        8,
+    )?;
+    refused(recorder.fill(&scratch, ..5, 0), "no part");
+    refused(recorder.copy(&scratch, .., &Rig::new().buffer(&[0; 4]), 0), "context");
+    let commands = recorder.finish()?;
+    drop((add, program, scratch, image));
+
+    assert_eq!(commands.num_queues_khr()?, 1);
+    // SAFETY: the launches stay inside their buffer, and nothing is mapped.
+    unsafe {
+        refused(rig.queue.replay(&commands), "another queue");
+        queue.replay(&commands).and_then(|_| queue.replay(&commands))?;
+    }
+    drop(commands);
+    let [a, b, c] = if runs_kernels { [16, 6, 2] } else { [5, 5, 0] };
+    assert_eq!(
+        queue.read_all(&result)?,
+        [[a, b, c, c], [a, b, 0, 0], [7; 4], [a, b, c, c], [7; 4]].concat()
+    );
+    Ok(true)
+}
+
+#[test]
+fn a_command_buffer_replays_its_commands() -> Result<()> {
+    let listed = Rig::new().device.extensions_with_version().unwrap_or_default();
+    let version = listed
+        .iter()
+        .find(|one| one.name == "cl_khr_command_buffer")
+        .map(|one| one.version.to_string());
+    assert_eq!(record_and_replay(true)?, version.as_deref() == Some("0.9.6"), "{version:?}");
+    Ok(())
+}
+
+#[test]
+fn a_command_buffer_replays_its_commands_on_the_mock() -> Outcome {
+    Script::shipped("pocl-7.1")?.run(|| {
+        assert!(record_and_replay(false).unwrap());
+        assert_eq!(cl_mock::usage().unwrap().unreleased, [].into());
+    })?;
+    Script::shipped("pocl-3.1")?.run(|| refused(CommandBuffer::record(&Rig::new().queue), "0.9.0"))
+}
+
+fn signal_and_wait() -> Result<bool> {
+    let rig = Rig::new();
+    let Some(semaphore) = if_supported(Semaphore::new(&rig.context, &rig.device))? else {
+        return Ok(false);
+    };
+    let (second, buffer) = (rig.another_queue(), rig.buffer(&[0; 1 << 16]));
+    assert_eq!(semaphore.type_khr()?, SemaphoreTypeKhr::BinaryKhr);
+    for round in 1..4 {
+        refused(second.wait_semaphore(&semaphore), "no signal");
+        rig.queue.fill(&buffer, .., round).and_then(|_| rig.queue.signal_semaphore(&semaphore))?;
+        refused(rig.queue.signal_semaphore(&semaphore.clone()), "has not been waited for");
+        second.wait_semaphore(&semaphore)?;
+        assert!(second.read_all(&buffer)? == [round; 1 << 16]);
+    }
+    refused(Rig::new().queue.signal_semaphore(&semaphore), "context");
+    Ok(true)
+}
+
+#[test]
+fn a_semaphore_orders_two_queues() -> Result<()> {
+    assert_eq!(signal_and_wait()?, has(&Rig::new(), "cl_khr_semaphore"));
+    Ok(())
+}
+
+#[test]
+fn a_semaphore_orders_two_queues_on_the_mock() -> Outcome {
+    Script::shipped("nvidia-h100")?.run(|| {
+        assert!(signal_and_wait().unwrap());
+        assert_eq!(cl_mock::usage().unwrap().unreleased, [].into());
+    })
+}
+
+#[test]
+fn queues_and_contexts_take_properties() -> Result<()> {
+    let rig = Rig::new();
+    let urgent =
+        Queue::builder().priority(QueuePriorityKhr::HighKhr).build(&rig.context, &rig.device);
+    let urgent = if_supported(urgent)?;
+    assert_eq!(urgent.is_some(), has(&rig, "cl_khr_priority_hints"));
+    urgent.iter().try_for_each(|queue| queue.marker()?.wait())?;
+    refused(Queue::builder().size(64).build(&rig.context, &rig.device), "needs CL_QUEUE_ON_DEVICE");
+    assert!(rig.queue.set_device_default().is_err());
+
+    // SAFETY: the platform is replaced by the device's.
+    let builder =
+        unsafe { Context::builder().on_error(|_| ()).property(ContextProperty::Platform, 1) };
+    assert_eq!(builder.device(&rig.device).build()?.platform()?, rig.device.platform()?);
+    Ok(())
+}
+
+#[test]
+fn an_older_platform_gets_the_khr_functions_on_the_mock() -> Outcome {
+    let extensions = "cl_khr_create_command_queue cl_khr_priority_hints cl_khr_il_program cl_khr_subgroups cl_khr_suggested_local_work_size";
+    let script = Script::shipped("oclgrind")?
+        .answer(DeviceInfo::Extensions, Recorded::Text(extensions.into()));
+    script.run(|| {
+        let rig = Rig::new();
+        let kernel = rig.build("kernel void k() {}").kernel("k").unwrap();
+        Queue::builder()
+            .priority(QueuePriorityKhr::LowKhr)
+            .build(&rig.context, &rig.device)
+            .unwrap();
+        // SAFETY: the mock reads no module.
+        unsafe { Program::builder().il([3, 2, 35, 7]) }.build(&rig.context).unwrap();
+        assert!(
+            kernel.sub_group(&rig.device).unwrap().max_sub_group_size_for_ndrange(&[8]).is_err()
+        );
+        assert_eq!(kernel.suggested_local_size(&rig.queue, [6, 4]).unwrap(), [1, 1]);
+        let calls =
+            cl_mock::usage().unwrap().calls.into_keys().filter(|name| name.ends_with("KHR"));
+        assert_eq!(
+            calls.collect::<Vec<_>>(),
+            [
+                "clCreateCommandQueueWithPropertiesKHR",
+                "clCreateProgramWithILKHR",
+                "clGetKernelSubGroupInfoKHR",
+                "clGetKernelSuggestedLocalWorkSizeKHR"
+            ]
+        );
+    })
+}

@@ -1,0 +1,307 @@
+//! Typed kernels, and the data that they take. `scripts/drivers` runs this on each driver.
+
+mod common;
+
+use cl_runtime::command::WorkSize;
+use cl_runtime::data::*;
+use cl_runtime::prelude::*;
+use cl_runtime::typed::{Local, ReadOnly, Signature, WriteOnly};
+use cl_runtime::*;
+use common::{Rig, if_supported, refused};
+
+const SOURCE: &str = r#"
+typedef float real;
+typedef struct { float3 position; uchar4 color; int id; float2 size; } particle;
+
+kernel void saxpy(global const float *x, global float *y, float a) {
+    size_t i = get_global_id(0);
+    y[i] += x ? a * x[i] : a;
+}
+kernel void reverse(global unsigned int *x, local uint *scratch) {
+    size_t i = get_local_id(0);
+    scratch[i] = x[get_global_id(0)];
+    barrier(CLK_LOCAL_MEM_FENCE);
+    x[get_global_id(0)] = scratch[get_local_size(0) - 1 - i];
+}
+kernel void ids(global uint2 *x) {
+    size_t i = get_global_id(0), j = get_global_id(1);
+    x[(j - get_global_offset(1)) * get_global_size(0) + i - get_global_offset(0)] = (uint2)(i, j);
+}
+kernel void step_all(global particle *all, float3 by, real scale) {
+    global particle *one = all + get_global_id(0);
+    one->position += by * scale;
+    one->id += one->color.w + one->size.y;
+}
+kernel __attribute__((reqd_work_group_size(2, 1, 1))) void pairs(constant int *x) {}
+"#;
+
+type Saxpy = (Option<Buffer<f32>>, Buffer<f32>, f32);
+
+#[derive(Clone, Copy, Debug, PartialEq, Plain)]
+#[repr(C)]
+struct Particle {
+    position: Float3,
+    color: Uchar4,
+    id: i32,
+    size: Float2,
+}
+
+#[test]
+fn a_launch_is_one_expression() -> Result<()> {
+    let rig = Rig::new();
+    let (queue, program) = (&rig.queue, rig.build(SOURCE));
+    let (x, y) = (rig.buffer(&[1.0, 2.0]), rig.buffer(&[10.0, 20.0]));
+    let saxpy = program.typed_kernel::<Saxpy>("saxpy")?;
+    assert_eq!(saxpy.unchecked().len(), if rig.is_before([1, 2]) { 3 } else { 0 });
+    // SAFETY: each work-item has an element of both buffers.
+    unsafe {
+        let first = queue.launch(&saxpy, (Some(&x), &y, 3.0), 2)?;
+        rig.another_queue().after([&first]).launch(&saxpy, (None, &y, 0.5), 2)?.wait()?;
+        queue.launch(&*saxpy, (), 1)?;
+    }
+    assert_eq!(queue.read_all(&y)?, [14.0, 26.5]);
+
+    let (reverse, x) =
+        (program.typed_kernel::<(Buffer<u32>, Local<u32>)>("reverse")?, rig.buffer(&[1, 2, 3, 4]));
+    // SAFETY: each work-item has an element of both kinds of memory.
+    unsafe { queue.launch(&reverse, (&x, Local::new(2)), WorkSize::new([4]).local([2])) }?;
+    assert_eq!(queue.read_all(&x)?, [2, 1, 4, 3]);
+
+    let (ids, x) = (program.typed_kernel::<(Buffer<[u32; 2]>,)>("ids")?, rig.buffer(&[[0; 2]; 4]));
+    // SAFETY: each work-item has an element.
+    unsafe { queue.launch(&ids, (&x,), WorkSize::new([2, 2]).offset([5, 7])) }?;
+    assert_eq!(queue.read_all(&x)?, [[5, 7], [6, 7], [5, 8], [6, 8]]);
+    Ok(())
+}
+
+#[test]
+fn structs_and_vectors_have_the_layout_of_the_kernel() -> Result<()> {
+    let rig = Rig::new();
+    let step = rig.build(SOURCE).typed_kernel::<(Buffer<Particle>, Float3, f32)>("step_all")?;
+    if !rig.is_before([1, 2]) {
+        let unchecked: Vec<_> = step.unchecked().iter().map(ToString::to_string).collect();
+        assert_eq!(
+            unchecked[0],
+            "argument 0 is `global particle*`, which is taken for `Buffer<Particle>`"
+        );
+        assert_eq!(unchecked[1..], ["argument 2 is `real`, which is taken for `f32`"]);
+    }
+    let particle = Particle {
+        position: Float3::splat(1.0),
+        color: [1, 2, 3, 4].into(),
+        id: 10,
+        size: [0.0, 100.0].into(),
+    };
+    let (all, by) = (rig.buffer(&[particle; 2]), Float3::new([1.0, 2.0, 3.0]));
+    // SAFETY: each work-item has an element, and the unchecked types are the kernel's.
+    unsafe { rig.queue.launch(&step, (&all, by, 2.0), 2) }?;
+    let position = particle.position + by * Float3::splat(2.0);
+    assert_eq!(rig.queue.read_all(&all)?, [Particle { position, id: 114, ..particle }; 2]);
+    Ok(())
+}
+
+#[test]
+fn every_vector_has_the_size_of_the_compiler() -> Result<()> {
+    macro_rules! sizes {
+        ($($scalar:ty),*) => {
+            [$(sizes!($scalar: 2 3 4 8 16)),*].concat()
+        };
+        ($scalar:ty: $($lanes:literal)*) => {
+            [$((Vector::<$scalar, $lanes>::OPENCL_TYPE, size_of::<Vector<$scalar, $lanes>>(), align_of::<Vector<$scalar, $lanes>>())),*]
+        };
+    }
+    let rig = Rig::new();
+    let (mut body, mut expected) = (String::new(), Vec::new());
+    for (name, size, alignment) in sizes!(i8, u8, i16, u16, i32, u32, i64, u64, f32) {
+        let OpenClType::Numbers(scalar, lanes) = name else { panic!("{name:?} is no vector") };
+        body += &format!("*x++ = sizeof({scalar}{lanes}); *x++ = __alignof__({scalar}{lanes});");
+        expected.extend([size as u32, alignment as u32]);
+    }
+    let program = rig.build(&format!("kernel void sizes(global uint *x) {{ {body} }}"));
+    let found = rig.buffer(&vec![0; expected.len()]);
+    // SAFETY: one work-item fills the buffer.
+    unsafe { rig.queue.launch(&program.typed_kernel::<(Buffer<u32>,)>("sizes")?, (&found,), 1) }?;
+    assert_eq!(rig.queue.read_all(&found)?, expected);
+    assert_eq!((size_of::<Double3>(), align_of::<Double16>()), (32, 128));
+    Ok(())
+}
+
+#[cfg(all(feature = "half", feature = "bytemuck"))]
+#[test]
+fn halves_and_bytemuck_types_reach_a_kernel() -> Result<()> {
+    let rig = Rig::new();
+    if rig.is("Clover") {
+        return Ok(()); // Its compiler aborts.
+    }
+    let program = rig.build(
+        "kernel void widen(global const half *x, global float *y) { *y = vload_half(1, x); }",
+    );
+    let widen = program.typed_kernel::<(Buffer<Half>, Buffer<Pod<f32>>)>("widen")?;
+    let (x, y) = (rig.buffer(&[0.0, 1.5].map(Half::from_f32)), rig.buffer(Pod::slice(&[0.0])));
+    // SAFETY: one work-item stays inside both buffers.
+    unsafe { rig.queue.launch(&widen, (&x, &y), 1) }?;
+    assert_eq!((rig.queue.read_all(&y)?, size_of::<Half3>()), (vec![Pod(1.5)], 8));
+    Ok(())
+}
+
+#[test]
+fn a_wrong_signature_names_both_types() -> Result<()> {
+    #[track_caller]
+    fn differs<S: Signature>(program: &Program, name: &str, text: &str) {
+        refused(program.typed_kernel::<S>(name), text);
+    }
+    type Floats = Buffer<f32>;
+    let rig = Rig::new();
+    let program = &rig.build(SOURCE);
+    differs::<(Floats, Floats)>(
+        program,
+        "saxpy",
+        "kernel `saxpy`: it has 3 arguments, but the signature has 2",
+    );
+    if rig.is_before([1, 2]) {
+        return Ok(());
+    }
+    differs::<(Floats, Floats, i32)>(
+        program,
+        "saxpy",
+        "argument 2 (`a`) is `float`, but the signature has `i32`",
+    );
+    differs::<(Floats, Floats, f64)>(program, "saxpy", "`f64`");
+    differs::<(Floats, Floats, Floats)>(program, "saxpy", "argument 2");
+    differs::<(Floats, u64, f32)>(
+        program,
+        "saxpy",
+        "is `global float*`, but the signature has `u64`",
+    );
+    differs::<(Buffer<Float4>, Floats, f32)>(program, "saxpy", "is `global const float*`, but");
+    differs::<(Image, Floats, f32)>(program, "saxpy", "argument 0");
+    differs::<(Floats, ReadOnly<Floats>, f32)>(program, "saxpy", "`ReadOnly<Buffer<f32>>`");
+    differs::<(WriteOnly<Floats>, Floats, f32)>(program, "saxpy", "argument 0");
+    differs::<(Buffer<u32>, Buffer<u32>)>(program, "reverse", "is `local uint*`");
+    differs::<(Local<u32>, Local<u32>)>(program, "reverse", "is `global uint*`");
+    differs::<(Buffer<Particle>, [f32; 3], f32)>(program, "step_all", "is `float3`");
+    program.typed_kernel::<(ReadOnly<Floats>, WriteOnly<Floats>, f32)>("saxpy")?;
+    program.typed_kernel::<(ReadOnly<Buffer<i32>>,)>("pairs").map(drop)
+}
+
+#[test]
+fn without_argument_info_the_count_is_still_checked() -> Result<()> {
+    let rig = Rig::new();
+    let (program, _) =
+        Program::builder().source("a.cl", SOURCE).argument_info(false).build(&rig.context)?;
+    assert!(
+        !program.build_info(&rig.device)?.build_options()?.contains("-cl-kernel-arg-info")
+            || rig.is("Intel")
+    );
+    refused(program.typed_kernel::<()>("saxpy"), "it has 3 arguments");
+    let saxpy = program.typed_kernel::<Saxpy>("saxpy")?;
+    let has_info = saxpy.arg(0).is_ok_and(|argument| argument.type_name().is_ok());
+    assert_eq!(
+        saxpy.unchecked().iter().filter(|one| one.declared.is_none()).count(),
+        if has_info { 0 } else { 3 }
+    );
+    Ok(())
+}
+
+#[test]
+fn work_sizes_past_a_limit_are_named() -> Result<()> {
+    let rig = Rig::new();
+    let (queue, program, x) = (&rig.queue, rig.build(SOURCE), rig.buffer(&[0; 8]));
+    let reverse = program.typed_kernel::<(Buffer<u32>, Local<u32>)>("reverse")?;
+    let (widest, most) = (rig.device.max_work_item_sizes()?[0], rig.device.max_work_group_size()?);
+    let groups = |local: [usize; 2]| WorkSize::new(local.map(|size| size.max(1))).local(local);
+    let cases = [
+        (WorkSize::new([0, 1]), 1, "kernel `reverse`: the global size [0, 1]".to_owned()),
+        (WorkSize::new([2, 1]).offset([usize::MAX, 0]), 1, "ends past".to_owned()),
+        (groups([0, 1]), 1, "must not be 0".to_owned()),
+        (groups([widest + 1, 1]), 1, format!("CL_DEVICE_MAX_WORK_ITEM_SIZES allows [{widest}")),
+        (groups([widest.min(most), 2]), 1, format!("CL_DEVICE_MAX_WORK_GROUP_SIZE allows {most}")),
+        (
+            WorkSize::new([3, 1]).local([2, 1]),
+            2,
+            "does not divide the global size [3, 1]".to_owned(),
+        ),
+        (groups([1, 1]), usize::MAX, "CL_DEVICE_LOCAL_MEM_SIZE allows".to_owned()),
+        (groups([1, 1]), 0, "no element in this `Local<u32>`".to_owned()),
+    ];
+    for (size, local, text) in cases {
+        // SAFETY: the launch is refused. If it is not, the one case that a driver could run stays inside.
+        refused(unsafe { queue.launch(&reverse, (&x, Local::new(local)), size) }, &text);
+    }
+    let (pairs, other) = (program.typed_kernel::<(Buffer<i32>,)>("pairs")?, Rig::new());
+    // SAFETY: the kernel does nothing.
+    unsafe {
+        refused(
+            queue.launch(&pairs, (&x.cast(),), groups([4, 1])),
+            "the kernel requires [2, 1, 1]",
+        );
+        refused(
+            queue.launch(&pairs, (&other.buffer(&[0]),), groups([2, 1])),
+            "another context owns",
+        );
+        refused(other.queue.launch(&pairs, (&x.cast(),), groups([2, 1])), "kernel's context");
+        queue.launch(&pairs, (&x.cast(),), groups([2, 1]))?.wait()
+    }
+}
+
+#[test]
+fn images_and_samplers_are_arguments() -> Result<()> {
+    let rig = Rig::new();
+    if rig.is("Clover") {
+        return Ok(()); // Its compiler aborts.
+    }
+    let program = rig.build(
+        "kernel void shift(read_only image2d_t from, sampler_t by, write_only image2d_t to) {
+            int2 at = (int2)(get_global_id(0), 0);
+            write_imagef(to, at, read_imagef(from, by, at + (int2)(1, 0)));
+        }",
+    );
+    let format =
+        ImageFormat { channel_order: ChannelOrder::Rgba, channel_type: ChannelType::Float };
+    let pixels = [1.0, 2.0].map(Float4::splat);
+    let image = |flags, shape| Image::from_slice(&rig.context, flags, format, shape, &pixels);
+    let (from, to) = (
+        image(MemFlags::READ_ONLY, ImageShape::Plane(2, 1))?,
+        image(MemFlags::WRITE_ONLY, ImageShape::Plane(2, 1))?,
+    );
+    let by = Sampler::new(&rig.context, false, AddressingMode::ClampToEdge, FilterMode::Nearest)?;
+    let shift = program.typed_kernel::<(ReadOnly<Image>, Sampler, WriteOnly<Image>)>("shift")?;
+    // SAFETY: each work-item writes one pixel, and the sampler clamps.
+    let launch = |from, to| unsafe { rig.queue.launch(&shift, (from, &by, to), 2) };
+    launch(&from, &to)?;
+    assert_eq!(
+        rig.queue.read_image_async(&to, to.region()?, pixels.to_vec())?.wait()?,
+        [pixels[1]; 2]
+    );
+    if let Some(line) = &if_supported(image(MemFlags::READ_ONLY, ImageShape::Line(2)))? {
+        assert_eq!(shift.unchecked(), []);
+        refused(
+            launch(line, &to),
+            "is `read_only image2d_t`, but it is given a CL_MEM_OBJECT_IMAGE1D",
+        );
+        refused(launch(&to, &to), "it is given a CL_MEM_WRITE_ONLY");
+        refused(program.typed_kernel::<(WriteOnly<Image>, Sampler, Image)>("shift"), "argument 0");
+        refused(program.typed_kernel::<(Image, u64, Image)>("shift"), "is `sampler_t`");
+    }
+    Ok(())
+}
+
+#[test]
+fn newer_kernel_functions_work_or_say_what_they_need() -> Result<()> {
+    let rig = Rig::new();
+    let saxpy = rig.build(SOURCE).typed_kernel::<Saxpy>("saxpy")?;
+    let (x, y) = (rig.buffer(&[1.0; 64]), rig.buffer(&[0.0; 64]));
+    // SAFETY: each work-item has an element, and the buffers outlive both kernels.
+    let copy = unsafe {
+        rig.queue.launch(&saxpy, (Some(&x), &y, 1.0), 64)?;
+        if_supported(saxpy.duplicate())?.map(|copy| rig.queue.launch(&copy, (), 64)).transpose()?
+    };
+    assert_eq!(copy.is_none(), rig.is_before([2, 1]));
+    assert_eq!(rig.queue.read_all(&y)?, [if copy.is_some() { 2.0 } else { 1.0 }; 64]);
+    if let Some([local]) = if_supported(saxpy.suggested_local_size(&rig.queue, 64))? {
+        assert_eq!(64 % local, 0);
+    } else {
+        assert!(rig.is_before([3, 1]));
+    }
+    Ok(())
+}
