@@ -129,11 +129,9 @@ fn poll(in_place: bool) {
     let watches: Vec<_> = tables().watches.iter().filter_map(chosen).collect();
     for (key, event, status) in watches {
         if in_place && event.queue().is_some_and(|queue| !queue.facts().may_be_held_back()) {
-            // Such a driver runs a command only when it is waited for.
+            // No thread of ours would notice the end later.
             let _ = event.wait();
         }
-        // Clover does not submit a command that was still held back at the last flush.
-        let _ = event.flush();
         if let Some(outcome) = event.outcome_at(status) {
             fire(key, outcome, in_place);
         }
@@ -173,9 +171,6 @@ fn start(key: usize, event: &Event, status: CommandExecutionStatus) -> Result<()
     }
     let _ = threads()?.watcher.send((0, 0));
     let key = ptr::without_provenance_mut(key);
-    if workarounds::loses_commands_at_a_callback(event) {
-        return event.flush();
-    }
     // SAFETY: the event is live, and `notify` never follows `key`. If the driver refuses, as OpenCL 1.1
     // does for all but `CL_COMPLETE`, polling serves the watch.
     unsafe { raw_call!(clSetEventCallback(event.as_ptr(), status.raw(), Some(notify), key)) };

@@ -98,7 +98,8 @@ impl Event {
     /// This flushes its queue.
     ///
     /// Callbacks run one at a time on a thread of this crate, and not on the driver's, so they may block
-    /// and use OpenCL. A panic in one ends only that callback. On Oclgrind they run on the calling thread.
+    /// and use OpenCL. A panic in one ends only that callback. On Oclgrind and Clover, which are not
+    /// thread-safe, the calling thread waits for the command and runs them.
     pub fn on_status(
         &self,
         status: CommandExecutionStatus,

@@ -1,4 +1,5 @@
-//! Loads OpenCL at run time, owns its objects, and answers every info query with a precise type.
+//! Loads OpenCL at run time, owns its objects, enqueues its commands, and answers every info query with a
+//! precise type.
 //!
 //! ```
 //! use cl_runtime::prelude::*;
@@ -15,6 +16,8 @@
 //!
 //! Each object has the accessors of its groups, such as [`DeviceQueries`]. Where an accessor gives a raw
 //! handle or a version as text, a method of the same name gives the wrapped or parsed value.
+//!
+//! Start with [`command`] for what a queue does, and [`typed`] for kernels.
 //!
 //! All of `cl-query` and `cl-enums` is exported here too. The variable `CL_RUNTIME_LIBRARY` names a
 //! library to load in place of the system's.

@@ -159,9 +159,9 @@ fn driver_of(context: Result<&Context>) -> Driver {
     context.and_then(Context::facts).map_or(Driver::Other, |facts| facts.driver)
 }
 
-/// Oclgrind is not thread-safe, so our threads leave its events alone. Test: `asynchrony.rs`.
+/// Oclgrind and Clover are not thread-safe, so our threads leave their events alone. Test: `asynchrony.rs`.
 pub(crate) fn is_single_threaded(event: &Event) -> bool {
-    driver_of(event.held_context()) == Driver::Oclgrind
+    matches!(driver_of(event.held_context()), Driver::Oclgrind | Driver::Clover)
 }
 
 /// Oclgrind runs commands inside `clFlush`, and spins there until a user event is complete.
@@ -252,10 +252,4 @@ pub(crate) fn one_for_each_device(
 pub(crate) fn lock_enumeration() -> MutexGuard<'static, ()> {
     static ENUMERATION: Mutex<()> = Mutex::new(());
     ENUMERATION.lock().unwrap_or_else(PoisonError::into_inner)
-}
-
-/// When a command with a callback is terminated, Clover throws, and leaves the commands after it queued for
-/// good. So its events are polled. Test: `a_user_event_can_fail` in `asynchrony.rs`.
-pub(crate) fn loses_commands_at_a_callback(event: &Event) -> bool {
-    driver_of(event.held_context()) == Driver::Clover
 }

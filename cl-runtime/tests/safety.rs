@@ -170,8 +170,8 @@ fn a_blocking_transfer_has_finished() -> Result<()> {
         }
         Ok(())
     };
-    // The manual says that Oclgrind is for one thread.
-    let count = if is_on(&["Oclgrind"]) { 1 } else { 4 };
+    // The manual says that these are for one thread.
+    let count = if is_on(&["Oclgrind", "Clover"]) { 1 } else { 4 };
     std::thread::scope(|scope| {
         let threads: Vec<_> =
             (0..count).map(|thread| scope.spawn(move || transfer(thread))).collect();

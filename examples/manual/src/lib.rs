@@ -17,7 +17,8 @@ mod pages {
         OwnQueries: "docs/own-queries.md",
         Queries: "docs/queries.md",
         Regenerate: "docs/regenerate.md",
-        Runtime: "docs/runtime.md",
+        Commands: "docs/commands.md",
+        Kernels: "docs/kernels.md",
         WithoutTheGpu: "docs/without-the-gpu.md",
     }
 }
