@@ -1,5 +1,6 @@
 //! Events.
 
+use std::mem::ManuallyDrop;
 use std::pin::Pin;
 use std::sync::Arc;
 use std::task::{self, Poll};
@@ -18,9 +19,26 @@ use crate::{
 /// queue. It yields [`Error::Terminated`] if the command fails.
 #[derive(Clone)]
 pub struct Event {
-    // No `Handle`, which would cost each command an allocation. The reference is dropped first.
-    handle: Reference<Parents>,
-    parents: Parents,
+    // No `Handle`, which would cost each command an allocation.
+    handle: ManuallyDrop<Reference<Parents>>,
+    parents: ManuallyDrop<Parents>,
+}
+
+impl Drop for Event {
+    /// The compiler's own drop code is too large to inline, and costs a command 15 instructions more.
+    #[inline(always)]
+    fn drop(&mut self) {
+        // SAFETY: neither field is used again.
+        let (handle, parents) = unsafe {
+            (ManuallyDrop::take(&mut self.handle), ManuallyDrop::take(&mut self.parents))
+        };
+        let parents = ManuallyDrop::new(parents);
+        drop(handle);
+        match ManuallyDrop::into_inner(parents) {
+            Parents::Enqueued(queue) => drop(queue),
+            Parents::Other(parents) => drop(parents),
+        }
+    }
 }
 
 enum Parents {
@@ -43,12 +61,17 @@ adoptable!(Event, cl_event, Parents, |raw| Self::with_parents(Reference::adopt(r
 answers!(EventInfo for Event, clGetEventInfo, |event| event.as_ptr());
 answers!(EventInfo for Reference<Parents>, clGetEventInfo, |event| event.raw());
 answers!(ProfilingInfo for Event, clGetEventProfilingInfo, |event| event.as_ptr());
-in_context!(Event, |event| match &event.parents {
+in_context!(Event, |event| match &*event.parents {
     Parents::Enqueued(queue) => known(&queue.facts().context),
     Parents::Other(parents) => known(&parents.1),
 });
 
 impl Event {
+    #[inline(always)]
+    fn of(handle: Reference<Parents>, parents: Parents) -> Self {
+        Self { handle: ManuallyDrop::new(handle), parents: ManuallyDrop::new(parents) }
+    }
+
     /// # Safety
     ///
     /// The event's queue and context are live.
@@ -58,7 +81,7 @@ impl Event {
         let parents = unsafe {
             (parent!(Option<Queue>, handle.command_queue()), parent!(Context, handle.context()))
         };
-        Self { handle, parents: Parents::Other(Arc::new(parents)) }
+        Self::of(handle, Parents::Other(Arc::new(parents)))
     }
 
     /// # Safety
@@ -68,14 +91,14 @@ impl Event {
     pub(crate) unsafe fn enqueued(raw: cl_event, queue: &Handle<queue::Facts>) -> Result<Self> {
         // SAFETY: a command's event comes with one reference.
         let handle = unsafe { Reference::adopt(raw) }?;
-        Ok(Self { handle, parents: Parents::Enqueued(queue.share()) })
+        Ok(Self::of(handle, Parents::Enqueued(queue.share())))
     }
 
     #[inline]
     pub(crate) fn user(context: &Context) -> Result<Self> {
         // SAFETY: the context is live, and a new object comes with one reference.
         let handle = unsafe { Reference::adopt(create!(clCreateUserEvent(context.as_ptr()))?) }?;
-        Ok(Self { handle, parents: Parents::Other(Arc::new((Ok(None), Ok(context.share())))) })
+        Ok(Self::of(handle, Parents::Other(Arc::new((Ok(None), Ok(context.share()))))))
     }
 
     /// Waits until the command is complete.
@@ -88,7 +111,7 @@ impl Event {
     /// The queue that holds the command; `None` for a user event.
     #[inline]
     pub fn command_queue(&self) -> Result<Option<Queue>> {
-        match &self.parents {
+        match &*self.parents {
             Parents::Enqueued(queue) => Ok(Some(Queue::of(queue.clone()))),
             Parents::Other(parents) => parents.0.clone(),
         }
@@ -142,7 +165,7 @@ impl Event {
 
     #[inline]
     pub(crate) fn queue(&self) -> Option<&Handle<queue::Facts>> {
-        match &self.parents {
+        match &*self.parents {
             Parents::Enqueued(queue) => Some(queue),
             Parents::Other(parents) => Some(&parents.0.as_ref().ok()?.as_ref()?.handle),
         }

@@ -131,7 +131,7 @@ impl<K: Counted> Clone for Reference<K> {
 }
 
 impl<K: Counted> Drop for Reference<K> {
-    #[inline]
+    #[inline(always)]
     fn drop(&mut self) {
         let is_event = const { matches!(K::C_TYPE.as_bytes(), b"cl_event") };
         if self.raw().is_null() {
@@ -151,6 +151,7 @@ impl<K: Counted> Drop for Reference<K> {
 /// # Safety
 ///
 /// The caller gives up a reference to `raw`, which `release` takes.
+#[inline(never)]
 unsafe fn release_in_turn(raw: RawHandle, release: unsafe fn(*mut c_void)) {
     if HINDRANCES.load(Ordering::Acquire) & HAS_REFUSED == 0 || !cancels_release(raw) {
         // SAFETY: the contract is the caller's.

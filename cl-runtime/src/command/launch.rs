@@ -40,12 +40,20 @@ impl<const N: usize> WorkSize<N> {
         Self { offset: Some(offset), ..self }
     }
 
-    /// The offset, the global size and the local size, as OpenCL takes them.
-    #[inline]
-    pub(crate) fn pointers(&self) -> [*const usize; 3] {
-        let optional =
-            |sizes: &Option<[usize; N]>| sizes.as_ref().map_or(ptr::null(), |sizes| sizes.as_ptr());
-        [optional(&self.offset), self.global.as_ptr(), optional(&self.local)]
+    /// Calls `call` with the offset, the global size and the local size, as OpenCL takes them.
+    #[inline(always)]
+    pub(crate) fn with_pointers<R>(self, call: impl FnOnce([*const usize; 3]) -> R) -> R {
+        // With only these in memory, the compiler sees which are absent.
+        let (offset, global, local) =
+            (self.offset.unwrap_or([0; N]), self.global, self.local.unwrap_or([0; N]));
+        let optional = |is_given: bool, sizes: &[usize; N]| {
+            if is_given { sizes.as_ptr() } else { ptr::null() }
+        };
+        call([
+            optional(self.offset.is_some(), &offset),
+            global.as_ptr(),
+            optional(self.local.is_some(), &local),
+        ])
     }
 
     #[inline]
@@ -99,10 +107,23 @@ impl Commands<'_> {
         let size = size.into();
         // SAFETY: the contract is the caller's.
         let raw = unsafe { self.prepare(kernel, arguments, size) }?;
-        let [offset, global, local] = size.pointers();
-        // SAFETY: the lists have `N` entries, and the caller vouches for the kernel.
-        let command = unsafe {
-            command!(clEnqueueNDRangeKernel(self.raw(), raw, N as u32, offset, global, local))
+        let command = |count, list, event| {
+            size.with_pointers(|[offset, global, local]| {
+                // SAFETY: the lists have `N` entries, and the caller vouches for the kernel.
+                unsafe {
+                    call!(clEnqueueNDRangeKernel(
+                        self.raw(),
+                        raw,
+                        N as u32,
+                        offset,
+                        global,
+                        local,
+                        count,
+                        list,
+                        event
+                    ))
+                }
+            })
         };
         match K::while_using(arguments, || self.enqueue(command)) {
             Ok(event) => Ok(event),

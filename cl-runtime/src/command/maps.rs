@@ -162,11 +162,10 @@ impl Commands<'_> {
         let address = pointer.expose_provenance();
         let unmap = move || {
             let pointer = ptr::with_exposed_provenance_mut(address);
+            let (raw, object) = (queue.raw(), object.as_ptr());
             // SAFETY: the objects are live, and this is the one unmapping of the driver's pointer.
             queue
-                .enqueue(unsafe {
-                    command!(clEnqueueUnmapMemObject(queue.raw(), object.as_ptr(), pointer))
-                })
+                .enqueue(unsafe { command!(clEnqueueUnmapMemObject(raw, object, pointer)) })
                 .map(Some)
         };
         mapped.map(|event| Mapping::new(pointer, event, reservation, unmap))
@@ -193,10 +192,9 @@ impl Commands<'_> {
         };
         let queue = Commands::of(self.handle.share());
         let unmap = move || -> Result<Option<Event>, Error> {
+            let (raw, pointer) = (queue.raw(), allocation.at(start));
             // SAFETY: the objects are live, and this is the one unmapping of the range.
-            let unmap = unsafe {
-                command!(supported => clEnqueueSVMUnmap(queue.raw(), allocation.at(start)))
-            };
+            let unmap = unsafe { command!(supported => clEnqueueSVMUnmap(raw, pointer)) };
             needs_mapping.then(|| queue.enqueue(unmap)).transpose()
         };
         // SAFETY: the host may use these `size` bytes now, and the reservation keeps conflicting uses away.

@@ -70,6 +70,10 @@ use crate::{
 /// OpenCL version lacks the command.
 pub struct Commands<'a> {
     pub(crate) handle: Handle<queue::Facts>,
+    /// Copies of the facts that every command reads.
+    raw_context: RawHandle,
+    is_in_order: bool,
+    pub(crate) max_global_size: usize,
     waits: WaitList<'a>,
 }
 
@@ -112,7 +116,7 @@ impl Queue {
             .held_context()
             .map(Context::as_ptr)
             .or_else(|_| crate::EventQueries::context(event));
-        if context != Ok(self.handle.facts().raw_context.0) {
+        if context != Ok(self.raw_context.0) {
             return false;
         }
         // A failure shows when the command runs.
@@ -125,7 +129,14 @@ impl Queue {
 impl Commands<'_> {
     #[inline]
     pub(crate) fn of(handle: Handle<queue::Facts>) -> Self {
-        Self { handle, waits: WaitList::new() }
+        let &queue::Facts { raw_context, is_in_order, .. } = handle.facts();
+        Self {
+            max_global_size: handle.facts().limits.global_size,
+            handle,
+            raw_context,
+            is_in_order,
+            waits: WaitList::new(),
+        }
     }
 
     /// An event that completes after the wait list, or without one after all earlier commands.
@@ -192,13 +203,12 @@ impl Commands<'_> {
     /// A driver takes any handle for one of its own, so it must never be given another driver's.
     #[inline]
     pub(crate) fn check_context(&self, context: RawHandle, what: &'static str) -> Result<()> {
-        if self.handle.facts().raw_context == context { Ok(()) } else { Err(foreign(what)) }
+        if self.raw_context == context { Ok(()) } else { Err(foreign(what)) }
     }
 
     #[inline]
     pub(crate) fn extent_of<'m>(&self, object: &'m Mem) -> Result<&'m Extent> {
-        let facts = object.facts();
-        self.check_context(facts.raw_context, "memory object").map(|()| &facts.extent)
+        self.check_context(object.raw_context, "memory object").map(|()| &object.facts().extent)
     }
 
     /// The one place from which a command is enqueued.
@@ -235,14 +245,9 @@ impl Commands<'_> {
     /// Enqueues a blocking command, and returns only once it has ended.
     #[inline(always)]
     fn block_on(&self, usage: Use, command: impl Command) -> Result<Event> {
-        if !self.handle.facts().is_in_order {
-            return self.block_out_of_order(usage, command);
+        if !self.is_in_order {
+            self.await_earlier_commands(usage)?;
         }
-        self.enqueue_and_wait(command)
-    }
-
-    #[inline(always)]
-    fn enqueue_and_wait(&self, command: impl Command) -> Result<Event> {
         match self.enqueue(command) {
             Ok(event) => workarounds::await_transfer(self, event),
             Err(error) => Err(workarounds::after_failed_transfer(self, error)),
@@ -250,16 +255,10 @@ impl Commands<'_> {
     }
 
     #[inline(never)]
-    fn block_out_of_order(&self, usage: Use, command: impl Command) -> Result<Event> {
-        // Earlier commands may be waiting for the host to supply this very data.
-        let is_feeding =
-            usage == Use::Write && user_event::is_any_incomplete(self.handle.facts().raw_context);
-        if is_feeding || !self.waits.is_empty() {
-            return self.enqueue_and_wait(command);
-        }
-        let (marker, mut ordered) = (self.marker()?, Commands::of(self.handle.share()));
-        ordered.waits.push(&marker);
-        ordered.enqueue_and_wait(command)
+    fn await_earlier_commands(&self, usage: Use) -> Result<()> {
+        // They may be waiting for the host to supply this very data.
+        let is_feeding = usage == Use::Write && user_event::is_any_incomplete(self.raw_context);
+        if is_feeding || !self.waits.is_empty() { Ok(()) } else { self.marker()?.wait() }
     }
 
     /// The same queue with another wait list, whose events are the queue's own or have passed `after`.
@@ -267,7 +266,8 @@ impl Commands<'_> {
         &'b self,
         events: impl IntoIterator<Item = &'b Event>,
     ) -> Commands<'b> {
-        let mut commands = Commands { handle: self.handle.share(), waits: self.waits.clone() };
+        let mut commands =
+            Commands { handle: self.handle.share(), waits: self.waits.clone(), ..*self };
         events.into_iter().for_each(|event| commands.waits.push(event));
         commands
     }

@@ -57,6 +57,12 @@ impl<'a> WaitList<'a> {
         if self.is_empty() {
             return Ok((0, ptr::null()));
         }
+        self.filled_argument()
+    }
+
+    #[cold]
+    #[inline]
+    fn filled_argument(&self) -> Result<(cl_uint, *const cl_event)> {
         match self.refusal {
             Some(Refusal::Foreign) => return Err(super::foreign("event")),
             Some(Refusal::Failed(status)) => return Err(Error::Terminated { status }),

@@ -49,10 +49,13 @@ impl Recorder {
         let (size, untyped) = (size.into(), kernel.untyped());
         // SAFETY: the contract is the caller's.
         let raw = unsafe { self.commands.queue.prepare(kernel, arguments, size) }?;
-        let [offset, global, local] = size.pointers();
-        // SAFETY: the kernel is of the queue's context, and the lists have `N` entries.
-        unsafe { record!(self, clCommandNDRangeKernelKHR(raw, N as u32, offset, global, local)) }
-            .map_err(|error| {
+        let recorded = size.with_pointers(|[offset, global, local]| {
+            // SAFETY: the kernel is of the queue's context, and the lists have `N` entries.
+            unsafe {
+                record!(self, clCommandNDRangeKernelKHR(raw, N as u32, offset, global, local))
+            }
+        });
+        recorded.map_err(|error| {
             untyped.explain_launch(&self.commands.queue, size.in_three_dimensions(), N, error)
         })?;
         self.commands.held.extend(K::held(arguments));

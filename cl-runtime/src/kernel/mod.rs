@@ -35,12 +35,14 @@ use crate::{
 #[derive(Clone)]
 pub struct Kernel {
     handle: Handle<Facts>,
+    /// A copy of the fact, which each launch checks.
+    pub(crate) raw_context: RawHandle,
     not_sync: PhantomData<Cell<()>>,
 }
 
 pub(crate) struct Facts {
     program: Result<Program>,
-    pub raw_context: RawHandle,
+    raw_context: RawHandle,
     name: String,
     /// For each device of the context.
     limits: Vec<KernelLimits>,
@@ -75,10 +77,9 @@ impl Facts {
 }
 
 counted!(Facts, cl_kernel, [clRetainKernel, clReleaseKernel]);
-adoptable!(Kernel, cl_kernel, Facts, |raw| Self {
-    handle: Handle::adopt(raw, |kernel| Facts::read(kernel))?,
-    not_sync: PhantomData
-});
+adoptable!(Kernel, cl_kernel, Facts, |raw| Self::holding(Handle::adopt(raw, |kernel| {
+    Facts::read(kernel)
+})?));
 answers!(KernelInfo for Reference<Facts>, clGetKernelInfo, |kernel| kernel.raw());
 answers!(KernelInfo for Kernel, clGetKernelInfo, |kernel| kernel.as_ptr());
 in_context!(Kernel, |kernel| known(&kernel.handle.facts().program)?.held_context());
@@ -119,7 +120,12 @@ impl Kernel {
         // SAFETY: the contract is the caller's.
         let handle =
             unsafe { Handle::adopt(raw, |kernel| Facts::of(kernel, Ok(program.share()))) }?;
-        Ok(Self { handle, not_sync: PhantomData })
+        Ok(Self::holding(handle))
+    }
+
+    #[inline]
+    fn holding(handle: Handle<Facts>) -> Self {
+        Self { raw_context: handle.facts().raw_context, handle, not_sync: PhantomData }
     }
 
     /// The program that the kernel comes from.
@@ -150,10 +156,7 @@ impl Kernel {
     /// The memory outlives the launches. No other thread uses a clone of the kernel meanwhile.
     pub unsafe fn set_indirect(&self, shared: &[&dyn AsShared]) -> Result<()> {
         let allocations = shared.iter().map(|shared| shared.allocation());
-        if allocations
-            .clone()
-            .any(|allocation| allocation.raw_context() != self.facts().raw_context)
-        {
+        if allocations.clone().any(|allocation| allocation.raw_context() != self.raw_context) {
             return Err(Error::invalid(
                 "the shared memory belongs to another context than the kernel",
             ));
@@ -214,7 +217,9 @@ impl Kernel {
     ) -> Result<[usize; N]> {
         let (size, context, mut local) = (size.into(), self.held_context()?, [0; N]);
         self.check_launch(queue, WorkSize { local: None, ..size }, 0)?;
-        let ([offset, global, _], queue, kernel) = (size.pointers(), queue.as_ptr(), self.as_ptr());
+        let offset = size.offset.unwrap_or([0; N]);
+        let (offset, global, queue, kernel) =
+            (offset.as_ptr(), size.global.as_ptr(), queue.as_ptr(), self.as_ptr());
         match context.supports(Function::clGetKernelSuggestedLocalWorkSize) {
             // SAFETY: the objects are live and of one context, and the lists have `N` entries.
             Ok(supported) => unsafe {

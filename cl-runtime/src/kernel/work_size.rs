@@ -46,24 +46,30 @@ impl Kernel {
         size: WorkSize<N>,
         local_bytes: usize,
     ) -> Result<()> {
-        queue.check_context(self.facts().raw_context, "kernel")?;
-        let (most, size) = (queue.handle.facts().limits.global_size, size.in_three_dimensions());
-        let (global, offset) = (size.global, size.offset.unwrap_or_default());
+        queue.check_context(self.raw_context, "kernel")?;
+        let most = queue.max_global_size;
+        let (global, offset) = (size.global, size.offset.unwrap_or([0; N]));
         let fits = |axis: usize| {
             global[axis] > 0
                 && global[axis].checked_add(offset[axis]).is_some_and(|end| end <= most)
         };
         if !(0..N).all(fits) || global.into_iter().try_fold(1, usize::checked_mul).is_none() {
-            return Err(self.bad_global_size(&global[..N], &offset[..N], most));
+            return Err(self.bad_global_size(global, offset, most));
         }
         if size.local.is_some() || local_bytes > 0 {
-            self.check_work_group(queue, size, N, local_bytes, false)?;
+            self.check_work_group(queue, size.in_three_dimensions(), N, local_bytes, false)?;
         }
         Ok(())
     }
 
     #[cold]
-    fn bad_global_size(&self, global: &[usize], offset: &[usize], most: usize) -> Error {
+    #[inline(never)]
+    fn bad_global_size<const N: usize>(
+        &self,
+        global: [usize; N],
+        offset: [usize; N],
+        most: usize,
+    ) -> Error {
         let reason = format!(
             "the global size {global:?} at the offset {offset:?} is empty, or ends past {most}"
         );

@@ -5,12 +5,17 @@
 
 use std::ops::Range;
 use std::ptr;
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError, RwLock, RwLockReadGuard};
+use std::time::Duration;
 
 use crate::{Error, Event, Result, Status};
 
 /// Finished commands are looked for only once this many are listed.
 const FEW_EVENTS: usize = 8;
+
+const MAPPED: usize = 1;
+const CLAIMED: usize = 2;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Use {
@@ -19,8 +24,10 @@ pub(crate) enum Use {
 }
 
 struct Allocation {
-    /// Commands hold this for reading until they are in `pending`, or have ended.
+    /// Commands hold this for reading until they are in `pending`, or counted in `state`.
     mappings: RwLock<Vec<Mapping>>,
+    /// [`MAPPED`] if there is a mapping, plus [`CLAIMED`] for each blocking transfer. It spares those the lock.
+    state: AtomicUsize,
     /// The commands that may not have ended: of an in-order queue, only the last.
     pending: Mutex<Vec<Event>>,
 }
@@ -63,7 +70,11 @@ impl Extent {
     pub(crate) fn new() -> Self {
         let pending = Mutex::new(Vec::with_capacity(FEW_EVENTS));
         Self {
-            allocation: Arc::new(Allocation { mappings: RwLock::default(), pending }),
+            allocation: Arc::new(Allocation {
+                mappings: RwLock::default(),
+                state: AtomicUsize::new(0),
+                pending,
+            }),
             bytes: 0..usize::MAX,
         }
     }
@@ -87,15 +98,24 @@ impl Extent {
 
     /// Fails if a mapping is in the way. No new one is made while the result lives.
     #[inline(always)]
-    pub(crate) fn claim(&self, usage: Use) -> Result<impl Sized> {
-        let mappings = self.mappings();
-        if !mappings.is_empty() {
-            self.check_unmapped(&mappings, usage)?;
+    pub(crate) fn claim(&self, usage: Use) -> Result<Claim<'_>> {
+        let state = &self.allocation.state;
+        if state.fetch_add(CLAIMED, Ordering::Acquire) & MAPPED != 0 {
+            self.claim_beside_mappings(usage)?;
         }
-        Ok(mappings)
+        Ok(Claim(state))
     }
 
-    #[inline(always)]
+    /// Takes the count back, since `reserve` may be waiting for it with the lock held.
+    #[cold]
+    fn claim_beside_mappings(&self, usage: Use) -> Result<()> {
+        self.allocation.state.fetch_sub(CLAIMED, Ordering::Release);
+        let mappings = self.mappings();
+        self.check_unmapped(&mappings, usage)?;
+        self.allocation.state.fetch_add(CLAIMED, Ordering::Acquire);
+        Ok(())
+    }
+
     fn mappings(&self) -> RwLockReadGuard<'_, Vec<Mapping>> {
         self.allocation.mappings.read().unwrap_or_else(PoisonError::into_inner)
     }
@@ -115,6 +135,11 @@ impl Extent {
         let mut mappings = self.allocation.mappings.write().unwrap_or_else(PoisonError::into_inner);
         refuse_conflict(&mappings, usage, |other| intersect(&other.bytes, &mapping.bytes))?;
         mappings.push(mapping.clone());
+        self.allocation.state.fetch_or(MAPPED, Ordering::AcqRel);
+        // These are other threads' transfers.
+        while self.allocation.state.load(Ordering::Acquire) != MAPPED {
+            std::thread::sleep(Duration::from_micros(50));
+        }
         drop(mappings);
         let reservation = Reservation { allocation: Arc::clone(&self.allocation), mapping };
         self.settle().map(|()| reservation)
@@ -138,7 +163,6 @@ impl Extent {
     }
 }
 
-#[cold]
 fn refuse_conflict(
     mappings: &[Mapping],
     usage: Use,
@@ -153,6 +177,16 @@ fn refuse_conflict(
     })
 }
 
+/// Keeps new mappings away while it lives.
+pub(crate) struct Claim<'a>(&'a AtomicUsize);
+
+impl Drop for Claim<'_> {
+    #[inline(always)]
+    fn drop(&mut self) {
+        self.0.fetch_sub(CLAIMED, Ordering::Release);
+    }
+}
+
 /// Keeps conflicting commands and mappings away while it lives.
 pub(crate) struct Reservation {
     allocation: Arc<Allocation>,
@@ -164,6 +198,9 @@ impl Drop for Reservation {
         let mut mappings = self.allocation.mappings.write().unwrap_or_else(PoisonError::into_inner);
         let index = mappings.iter().position(|mapping| *mapping == self.mapping);
         index.map(|index| mappings.swap_remove(index));
+        if mappings.is_empty() {
+            self.allocation.state.fetch_and(!MAPPED, Ordering::Release);
+        }
     }
 }
 

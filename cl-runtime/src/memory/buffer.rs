@@ -177,12 +177,13 @@ fn byte_size<T>(context: &Context, len: usize) -> Result<usize> {
 #[inline(always)]
 pub(crate) fn bytes_of<T>(offset: usize, count: usize, len: usize) -> Result<(usize, usize)> {
     if count == 0 || offset.checked_add(count).is_none_or(|end| end > len) {
-        return Err(out_of_range(offset, count, len));
+        return Err(Error::InvalidArgument { reason: out_of_range(offset, count, len) });
     }
     Ok((offset * size_of::<T>(), count * size_of::<T>()))
 }
 
+/// Only the text, so that the compiler knows that the caller's result is an error.
 #[cold]
-fn out_of_range(offset: usize, count: usize, len: usize) -> Error {
-    Error::invalid(format!("{count} elements from {offset} on are no part of a buffer of {len}"))
+fn out_of_range(offset: usize, count: usize, len: usize) -> String {
+    format!("{count} elements from {offset} on are no part of a buffer of {len}")
 }

@@ -57,13 +57,15 @@ use crate::{
 #[derive(Clone)]
 pub struct Mem {
     handle: Handle<Facts>,
+    /// A copy of the fact, which each command checks.
+    pub(crate) raw_context: RawHandle,
 }
 
-memory_object!(Mem, |raw| Self { handle: Handle::adopt(raw, |object| Facts::read(object))? });
+memory_object!(Mem, |raw| Self::of(Handle::adopt(raw, |object| Facts::read(object))?));
 
 pub(crate) struct Facts {
     context: Result<Context>,
-    pub raw_context: RawHandle,
+    raw_context: RawHandle,
     parent: Result<Option<Mem>>,
     pub extent: Extent,
     pub flags: MemFlags,
@@ -131,18 +133,23 @@ impl Facts {
 }
 
 impl Mem {
+    #[inline]
+    fn of(handle: Handle<Facts>) -> Self {
+        Self { raw_context: handle.facts().raw_context, handle }
+    }
+
     /// # Safety
     ///
     /// `raw` is null, or a new object with its one reference.
     #[inline]
     unsafe fn created(raw: cl_mem, facts: Facts) -> Result<Self> {
         // SAFETY: the contract is the caller's.
-        Ok(Self { handle: unsafe { Handle::new(raw, facts) }? })
+        Ok(Self::of(unsafe { Handle::new(raw, facts) }?))
     }
 
     #[inline]
     pub(crate) fn share(&self) -> Self {
-        Self { handle: self.handle.share() }
+        Self::of(self.handle.share())
     }
 
     /// Calls `callback` on the [callback thread](crate::Event::on_status), once the driver has deleted the object.

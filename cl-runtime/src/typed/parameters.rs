@@ -86,17 +86,11 @@ impl Slot<'_> {
     #[inline(always)]
     unsafe fn pass<P>(self, argument: &impl AsKernelArg) -> Result<()> {
         // SAFETY: the contract is the caller's.
-        match unsafe { self.kernel.set_arg(self.index, argument) } {
-            Err(Error::Call { status, .. }) => Err(refusal(
-                self.kernel,
-                self.declared,
-                self.index,
-                status,
-                "the driver refuses this",
-                type_name::<P>(),
-            )),
-            other => other,
+        if let Err(error) = unsafe { self.kernel.set_arg(self.index, argument) } {
+            let Error::Call { status, .. } = error else { return Err(error) };
+            return Err(self.refuse::<P>(status, "the driver refuses this"));
         }
+        Ok(())
     }
 
     /// # Safety
@@ -184,7 +178,7 @@ impl<T: Plain> sealed::Parameter for Option<Buffer<T>> {
 
     #[inline(always)]
     unsafe fn set(slot: Slot<'_>, buffer: Option<&Buffer<T>>) -> Result<()> {
-        let context = buffer.map_or(slot.context, |buffer| buffer.facts().raw_context);
+        let context = buffer.map_or(slot.context, |buffer| buffer.as_ref().raw_context);
         // SAFETY: the contract is the caller's.
         unsafe { slot.pass_object::<Self>(context, &buffer) }
     }
@@ -242,15 +236,15 @@ macro_rules! objects {
 }
 
 objects! {
-    Buffer<T>: Kind::Global(Element::of::<T>()), |slot, buffer| buffer.facts().raw_context;
-    Pipe: Kind::Pipe, |slot, pipe| pipe.facts().raw_context;
+    Buffer<T>: Kind::Global(Element::of::<T>()), |slot, buffer| buffer.as_ref().raw_context;
+    Pipe: Kind::Pipe, |slot, pipe| pipe.as_ref().raw_context;
     Sampler: Kind::Sampler, |slot, sampler| raw(sampler.held_context())?;
     Queue: Kind::Queue, |slot, queue| queue.handle.facts().raw_context;
     Image: Kind::Image, |slot, image| {
         if let Some(problem) = slot.declared[slot.index as usize].objection_to(image)? {
             return Err(slot.refuse::<Self>(Status::InvalidArgValue, &problem));
         }
-        image.facts().raw_context
+        image.as_ref().raw_context
     };
 }
 

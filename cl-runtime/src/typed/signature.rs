@@ -53,7 +53,7 @@ macro_rules! signatures {
 
             #[inline(always)]
             unsafe fn set(kernel: &Kernel, declared: &[Declared], arguments: Self::Arguments<'_>) -> Result<()> {
-                let context = kernel.facts().raw_context;
+                let context = kernel.raw_context;
                 // SAFETY: the contract is the caller's.
                 $(unsafe { $name::set(Slot { kernel, context, declared, index: $index }, arguments.$index) }?;)*
                 Ok(())
