@@ -327,7 +327,9 @@ fn on_the_mock_and_nothing_leaks() -> Result<(), cl_mock::Error> {
         [("intel-cpu", 10), ("nvidia-h100", 9 + extensions), ("pocl-7.1", 10 + command_buffers)]
     {
         let script = Script::shipped(name)?
-            .answer(PlatformInfo::Version, Recorded::Text("OpenCL 2.0".into()));
+            .answer(PlatformInfo::Version, Recorded::Text("OpenCL 2.0".into()))
+            // PoCL's sub-devices are leaked on purpose.
+            .answer(PlatformInfo::Name, Recorded::Text("mock".into()));
         script.run(|| {
             let objects = graph(first_device(), &mut fastrand::Rng::with_seed(0)).unwrap();
             let unreleased = cl_mock::usage().unwrap().unreleased;
