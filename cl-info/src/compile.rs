@@ -36,12 +36,11 @@ pub(crate) fn build(options: &Options, selector: &Selector) -> Result<Outcome> {
     let device = selector.first()?;
     let mut builder = options.files.iter().fold(Program::builder(), ProgramBuilder::file);
     builder = options.include.iter().fold(builder, ProgramBuilder::include_dir);
-    builder =
-        options.define.iter().fold(builder, |builder, name| builder.options(&format!("-D {name}")));
-    builder = options.options.iter().fold(builder, |builder, text| builder.options(text));
-    if device.verify_platform_version([1, 2]).is_ok() {
-        builder = builder.options("-cl-kernel-arg-info");
+    for definition in &options.define {
+        let (name, value) = definition.split_once('=').unwrap_or((definition, "1"));
+        builder = builder.define(name, value);
     }
+    builder = options.options.iter().fold(builder, |builder, text| builder.options(text));
     let (program, report) = match builder.build(&Context::new([&device])?) {
         Ok(built) => built,
         Err(Error::Build { report, status }) if options.log || report.errors().next().is_some() => {

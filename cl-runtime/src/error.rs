@@ -285,4 +285,14 @@ impl fmt::Debug for Error {
     }
 }
 
-impl std::error::Error for Error {}
+impl std::error::Error for Error {
+    fn source(&self) -> Option<&(dyn std::error::Error + 'static)> {
+        match self {
+            Self::Query(cause) => Some(cause),
+            Self::Labelled { cause, .. } => Some(&**cause),
+            Self::NoDevice { failures, .. } => Some(failures.first()?),
+            Self::Build { report, .. } => Some(report.errors().next()?),
+            _ => None,
+        }
+    }
+}

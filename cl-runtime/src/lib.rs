@@ -78,6 +78,8 @@ pub use crate::kernel::{
 pub use crate::memory::{Buffer, Image, ImageShape, Mem, Pipe};
 pub use crate::platform::{ClPlatformIdPtr, PlatformId, platforms};
 pub use crate::profile::Profile;
+#[cfg(feature = "cache")]
+pub use crate::program::cache;
 pub use crate::program::{
     BuildReport, DeviceLog, Diagnostic, Location, MAX_SOURCE_BYTES, Program, ProgramBuild,
     ProgramBuilder, Severity,

@@ -1,9 +1,11 @@
 //! What we do about drivers' bugs. Each item names the driver, the symptom and its test, which is in
 //! `tests/safety.rs` unless another file is given.
 
+use std::path::Path;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use crate::command::{Commands, Region};
+use crate::program::options;
 use crate::{
     Context, Device, DeviceQueries, Error, Event, Image, KernelExecInfo, MemObjectType, PlatformId,
     PlatformQueries, Result, Status, queue,
@@ -111,24 +113,22 @@ impl Driver {
     }
 
     /// Splits options as the driver does; `None` if a quote is open. For rusticl each quote ends a word.
-    fn words(self, options: &str) -> Option<Vec<String>> {
-        let (mut words, mut word, mut is_quoted) = (Vec::new(), String::new(), false);
-        let mut characters = options.chars();
-        while let Some(character) = characters.next() {
-            is_quoted ^= character == '"';
-            match character {
-                '"' if self == Self::Rusticl => words.push(std::mem::take(&mut word)),
-                '"' => {}
-                '\\' if self != Self::Rusticl => word.push(characters.next().unwrap_or(character)),
-                _ if character.is_ascii_whitespace() && !is_quoted => {
-                    words.push(std::mem::take(&mut word));
-                }
-                _ => word.push(character),
-            }
+    fn words(self, text: &str) -> Option<Vec<String>> {
+        if self != Self::Rusticl {
+            return Some(options::split(text)?.into_iter().map(options::unquoted).collect());
         }
-        words.push(word);
-        words.retain(|word| !word.is_empty());
-        (!is_quoted).then_some(words)
+        let mut words = Vec::new();
+        for (index, piece) in text.split('"').enumerate() {
+            words.extend(if index % 2 == 0 {
+                piece.split_ascii_whitespace().collect()
+            } else {
+                vec![piece]
+            });
+        }
+        text.matches('"')
+            .count()
+            .is_multiple_of(2)
+            .then(|| words.into_iter().filter(|word| !word.is_empty()).map(str::to_owned).collect())
     }
 }
 
@@ -219,6 +219,49 @@ pub(crate) fn lacking_for_images(
     let crashes = driver_of(context) == Driver::Pocl
         && matches!(DeviceQueries::parent_device(device), Ok(Some(_)));
     crashes.then_some("commands on images, since it is a sub-device of PoCL")
+}
+
+/// PoCL compiles its built-in kernels in `clBuildProgram`, which OpenCL forbids for them. Test: `linking.rs`.
+#[inline]
+pub(crate) fn builds_built_in_kernels(context: &Context) -> bool {
+    driver_of(Ok(context)) == Driver::Pocl
+}
+
+/// PoCL searches the working directory before every `-I`, and so would include the file `name` there in
+/// place of the user's. On Linux, one thread can have `elsewhere` as its own. Test: `includes.rs`.
+#[inline]
+pub(crate) fn away_from_namesake(
+    context: &Context,
+    name: &str,
+    elsewhere: &Path,
+    build: impl FnOnce() -> Result<()> + Send,
+) -> Result<()> {
+    /// The usual size of a main thread's, which the compiler may need.
+    const STACK_BYTES: usize = 8 << 20;
+    if driver_of(Ok(context)) != Driver::Pocl {
+        return build();
+    }
+    let moved =
+        || (detach_working_directory() && std::env::set_current_dir(elsewhere).is_ok()).then(build);
+    let thread = std::thread::Builder::new().stack_size(STACK_BYTES);
+    std::thread::scope(|scope| thread.spawn_scoped(scope, moved).ok()?.join().ok()?).unwrap_or_else(|| {
+        Err(Error::invalid(format!("PoCL would include `{name}` from the working directory in place of yours: build from another one")))
+    })
+}
+
+#[cfg(target_os = "linux")]
+fn detach_working_directory() -> bool {
+    const CLONE_FS: std::ffi::c_int = 0x200;
+    // SAFETY: this is the C library's signature, and the call takes no pointer.
+    unsafe extern "C" {
+        safe fn unshare(flags: std::ffi::c_int) -> std::ffi::c_int;
+    }
+    unshare(CLONE_FS) == 0
+}
+
+#[cfg(not(target_os = "linux"))]
+fn detach_working_directory() -> bool {
+    false
 }
 
 /// rusticl maps an array of 1D images from its first image, whatever the origin. So that is what is asked

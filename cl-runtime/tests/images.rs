@@ -102,7 +102,10 @@ fn follow_the_model_in_every_shape() -> Result<()> {
     let Some(rig) = rig() else { return Ok(()) };
     let shapes = [Line(7), Plane(7, 5), Volume(7, 5, 3), LineArray(7, 5), PlaneArray(7, 5, 3)];
     let shapes = if rig.is_before([1, 2]) { &shapes[1..3] } else { &shapes };
-    shapes.iter().try_for_each(|shape| follow_the_model(&rig, *shape))
+    shapes
+        .iter()
+        .inspect(|shape| println!("{shape:?}"))
+        .try_for_each(|shape| follow_the_model(&rig, *shape))
 }
 
 #[test]

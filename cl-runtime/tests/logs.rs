@@ -96,3 +96,63 @@ fn arbitrary_logs_print_without_control_codes() {
     }
     assert!(found > 100);
 }
+
+#[test]
+fn other_compilers_dialects_are_read() {
+    let quotation = "      x[0] = missing;\n             ^\n";
+    let edg = format!(
+        "\"C:\\Users\\A B\\OCL77T2.cl\", line 2: error: identifier\n          \"missing\" is undefined\n{quotation}\n\
+         \"/tmp/OCLA0.tmp.cl\", line 2: warning #177-D:\n          never used\n{quotation}\n1 error detected."
+    );
+    let cases: [(&str, &[&str]); 5] = [
+        (&edg, &["error k.cl:2 identifier \"missing\" is undefined", "warning k.cl:2 never used"]),
+        ("Compilation failed: \n\nprogram_source:2:12: error: no\n", &["error k.cl:2:12 no"]),
+        (
+            ":2:12: error: no\n<scratch space>:9:1: note: from:\nf\n^",
+            &["error k.cl:2:12 no", "note <scratch space>:9:1 from:"],
+        ),
+        ("(2:0) : error : syntax error", &["error k.cl:2 syntax error"]),
+        (
+            "ptxas application ptx input, line 40; error   : too old\nptxas fatal   : aborted",
+            &["error ptx input:40 too old", "error - aborted"],
+        ),
+    ];
+    for (log, expected) in cases {
+        assert_eq!(parsed(log), expected);
+    }
+}
+
+#[test]
+fn no_line_is_lost() {
+    let log = "Started\nerror: undefined reference to `a'\nundefined reference to `b'\n\nremark: fast\nand `c'\n\
+               In file included from input.cl:1:\nother.h:4:1: error: no\nquoted text\n^~~\n\
+               input.cl:2:12: error: no\n    x[0] = missing;\n           ^\n           fix_it\nlld: error: failed";
+    let shown: Vec<_> =
+        Diagnostic::parse_log(log, "k.cl", SOURCE).iter().map(ToString::to_string).collect();
+    let expected = [
+        "error: undefined reference to `a'\n  = Started\n  = undefined reference to `b'\n  = and `c'",
+        "remark: fast",
+        "error: no\n --> other.h:4:1\n  = In file included from k.cl:1\n  = quoted text\n  = ^~~",
+        "error: no\n --> k.cl:2:12\n  |\n2 |     x[0] = missing;\n  |            ^\n  =            fix_it",
+        "error: lld: failed",
+    ];
+    assert_eq!(shown, expected);
+}
+
+#[test]
+fn a_long_line_is_shown_through_a_window() {
+    let source = "é; ".repeat(20_000);
+    let log: String =
+        (0..4000).map(|index| format!("input.cl:1:{}: warning: odd\n", 20 * index + 3)).collect();
+    let diagnostics = Diagnostic::parse_log(&log, "k.cl", &source);
+    assert!(diagnostics.iter().map(|one| one.to_string().len()).sum::<usize>() < 20 * log.len());
+    let (shown, location) =
+        (diagnostics[2000].to_string(), diagnostics[2000].location.as_ref().unwrap());
+    let [line, caret] = [3, 4].map(|index| shown.lines().nth(index).unwrap());
+    assert!(
+        line.starts_with("1 | ...")
+            && line.ends_with("...")
+            && line.chars().nth(caret.len() - 1) == Some(';')
+    );
+    assert!(source[location.source_offset..].starts_with(location.source_line.as_ref().unwrap()));
+}

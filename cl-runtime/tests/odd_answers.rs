@@ -145,21 +145,19 @@ fn a_source_that_the_log_calls_2_is_the_user_s_file() -> Outcome {
 
 #[test]
 fn a_compiler_that_ignores_line_directives_is_mapped_back() -> Outcome {
-    let builder = || {
-        Program::builder().source("main.cl", "#include \"a.h\"\nsecond").header("a.h", "\n\nthird")
-    };
+    let builder = || Program::builder().source("a.cl", "\r\nsecond").source("b.cl", "\n\nthird");
     pocl()
         .answer(
             ProgramBuildInfo::BuildLog,
-            text("<kernel>:5:1: warning: a\n<kernel>:7:1: warning: b"),
+            text("<kernel>:8:1: warning: a\n<kernel>:3:1: warning: b"),
         )
         .run(|| {
             let (program, report) = builder().build(&Context::new([&device()]).unwrap()).unwrap();
             let sent = program.source().unwrap();
-            assert_eq!((sent.lines().nth(4), sent.lines().nth(6)), (Some("third"), Some("second")));
+            assert_eq!((sent.lines().nth(7), sent.lines().nth(2)), (Some("third"), Some("second")));
             let places =
                 report.warnings().map(|warning| warning.location.as_ref().unwrap().to_string());
-            assert_eq!(places.collect::<Vec<_>>(), ["a.h:3:1", "main.cl:2:1"]);
+            assert_eq!(places.collect::<Vec<_>>(), ["b.cl:3:1", "a.cl:2:1"]);
         })
 }
 

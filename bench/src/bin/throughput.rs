@@ -83,6 +83,8 @@ fn main() -> Result<(), Box<dyn Error>> {
                 ),
                 _ => drop(queue.write(&buffer, 0, host).unwrap()),
             }
+            // A blocking write may return before the data has reached the device.
+            queue.finish().unwrap();
         });
         // SAFETY: as for the writes.
         row(&format!("Read into a {kind}, GB/s"), GIGABYTES, |way| unsafe {

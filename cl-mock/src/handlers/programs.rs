@@ -52,6 +52,28 @@ pub(super) fn add(on: &mut Handlers) {
         unsafe { give_new(program, kinds, capacity, kernels, count) }
     });
 
+    on.clCreateProgramWithBinary = Some(|_, context, count, devices, _, _, _| {
+        let context = Type::CONTEXT.find(context)?;
+        // SAFETY: `devices` has `count` handles.
+        unsafe { take_list(devices, count, Type::DEVICE) }?
+            .iter()
+            .try_for_each(|device| context.device(device.as_ptr()).map(drop))?;
+        Ok(context.child(Kind::Program { source: String::new() }))
+    });
+
+    on.clCreateProgramWithBuiltInKernels = Some(|driver, context, _, _, names| {
+        let context =
+            driver.find(Type::CONTEXT, context, "clCreateProgramWithBuiltInKernels", [1, 2])?;
+        // SAFETY: the names are null or a C string.
+        let names = (!names.is_null()).then(|| unsafe { CStr::from_ptr(names) }.to_string_lossy());
+        let source = names
+            .ok_or(Status::InvalidValue)?
+            .split(';')
+            .map(|name| format!("kernel void {name}();"))
+            .collect();
+        Ok(context.child(Kind::Program { source }))
+    });
+
     on.clCreateProgramWithILKHR = Some(|_, context, _, _| {
         Ok(Type::CONTEXT.find(context)?.child(Kind::Program { source: String::new() }))
     });

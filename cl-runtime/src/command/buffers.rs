@@ -2,13 +2,12 @@
 
 use std::ffi::c_void;
 use std::ops::{Range, RangeBounds};
-use std::{ptr, slice};
 
 use cl_api::Function;
 
 use super::region::{bounded, byte_range};
 use super::{Blocking, Commands};
-use crate::data::zeros;
+use crate::data::{bytes_of, zeros};
 use crate::handle::known;
 use crate::host::{Source, Target, Transfer};
 use crate::memory::access::Use;
@@ -232,9 +231,7 @@ pub(crate) fn buffer_copy<T: Plain>(
 
 /// The longest pattern that OpenCL takes and whose repetition is `value`, with its size.
 pub(crate) fn pattern_of<T: Plain>(value: &T) -> Result<(*const c_void, usize)> {
-    // SAFETY: a `Plain` value has no padding.
-    let bytes: &[u8] =
-        unsafe { slice::from_raw_parts(ptr::from_ref(value).cast(), size_of::<T>()) };
+    let bytes = bytes_of(value);
     let period = 1 << bytes.len().trailing_zeros().min(7);
     if bytes.chunks(period).all(|chunk| chunk == &bytes[..period]) {
         return Ok((bytes.as_ptr().cast(), period));

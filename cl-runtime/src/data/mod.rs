@@ -25,7 +25,7 @@ mod vector;
 pub use half::f16 as Half;
 
 pub use self::plain::OpenClType;
-pub(crate) use self::plain::zeros;
+pub(crate) use self::plain::{bytes_of, zeros};
 #[cfg(feature = "bytemuck")]
 pub use self::pod::Pod;
 pub use self::vector::*;

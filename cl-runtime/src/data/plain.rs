@@ -96,3 +96,8 @@ pub(crate) fn zeros<T: Plain>(len: usize) -> Result<Vec<T>> {
         .then(|| unsafe { Vec::from_raw_parts(start.cast(), len, len) })
         .ok_or_else(no_memory)
 }
+
+pub(crate) fn bytes_of<T: Plain>(value: &T) -> &[u8] {
+    // SAFETY: a `Plain` value has no padding.
+    unsafe { std::slice::from_raw_parts(std::ptr::from_ref(value).cast(), size_of::<T>()) }
+}

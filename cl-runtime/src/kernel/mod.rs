@@ -88,6 +88,7 @@ impl Program {
     /// The kernel of this name.
     #[inline]
     pub fn kernel(&self, name: &str) -> Result<Kernel> {
+        self.check_executable()?;
         let c_name = c_string(name, "a kernel's name")?;
         // SAFETY: the program is live, and the name is a C string.
         let created = unsafe { create!(clCreateKernel(self.as_ptr(), c_name.as_ptr())) };
@@ -104,6 +105,7 @@ impl Program {
     /// All of the program's kernels, in the driver's order.
     #[inline]
     pub fn kernels(&self) -> Result<Vec<Kernel>> {
+        self.check_executable()?;
         // SAFETY: the program is live, and `list!` passes a list of the stated capacity.
         let created = unsafe { list!(clCreateKernelsInProgram(self.as_ptr()), ptr::null_mut()) }?;
         // SAFETY: each new object comes with one reference.

@@ -1,60 +1,72 @@
-//! Gathers a program's inputs, and builds it.
+//! Gathers a program's inputs.
 
-use std::path::PathBuf;
-use std::ptr;
+use std::fmt::Display;
+use std::path::{Path, PathBuf};
 
-use cl_api::Function;
+use super::build::Goal;
+use super::sources::{Inputs, Unit};
+use super::{BuildReport, Program, staging};
+use crate::{Context, Device, Plain, Result};
 
-use super::include::{Expansion, Search, Unit};
-use super::{BuildReport, Facts, Program};
-use crate::call::{c_string, list_argument};
-use crate::device::without_duplicates;
-use crate::handle::Handle;
-use crate::{ClVersions, Context, Device, DeviceQueries, Error, Result, cl_program};
-
-/// The inputs of a program: source, or binaries, or intermediate code.
+/// The inputs of a program, which are of one kind: source, binaries, intermediate code, compiled objects or
+/// built-in kernels.
 ///
-/// `#include` is resolved here, so that it works alike on every driver: beside the including file, then
-/// among the [`header`](Self::header)s, then in each [`include_dir`](Self::include_dir). An
-/// `#include <…>` that is in none of them is left to the compiler.
+/// The driver's compiler resolves `#include`: beside the including file, then among the
+/// [`header`](Self::header)s, then in each [`include_dir`](Self::include_dir), then in each `-I` of the
+/// options. In-memory texts that take part in includes go through a private temporary folder.
 #[derive(Clone, Debug, Default)]
 #[must_use]
 pub struct ProgramBuilder {
-    units: Vec<Unit>,
-    search: Search,
-    binaries: Vec<(Device, Vec<u8>)>,
-    il: Option<Vec<u8>>,
-    devices: Vec<Device>,
-    options: String,
-    skips_argument_info: bool,
+    pub(super) inputs: Inputs,
+    pub(super) binaries: Vec<(Device, Vec<u8>)>,
+    pub(super) il: Option<Vec<u8>>,
+    pub(super) constants: Vec<(u32, Vec<u8>)>,
+    pub(super) objects: Vec<Program>,
+    pub(super) built_in_kernels: Vec<String>,
+    pub(super) devices: Vec<Device>,
+    pub(super) options: String,
+    pub(super) skips_argument_info: bool,
+    #[cfg(feature = "cache")]
+    pub(super) cache: Option<super::cache::Cache>,
 }
 
 impl ProgramBuilder {
     /// Adds source text, which diagnostics call `name`. Sources are compiled together, in order.
     pub fn source(mut self, name: impl Into<String>, text: impl Into<String>) -> Self {
-        self.units.push(Unit::Text { name: name.into(), text: text.into() });
+        self.inputs.units.push(Unit::Text { name: name.into(), text: text.into() });
         self
     }
 
     /// Adds a source file. It is read by [`build`](Self::build).
     pub fn file(mut self, path: impl Into<PathBuf>) -> Self {
-        self.units.push(Unit::File(path.into()));
+        self.inputs.units.push(Unit::File(path.into()));
         self
     }
 
     /// Gives `#include "name"` this text.
     pub fn header(mut self, name: impl Into<String>, text: impl Into<String>) -> Self {
-        self.search.headers.push((name.into(), text.into()));
+        self.inputs.headers.insert(staging::normalised(Path::new(&name.into())), text.into());
         self
     }
 
     /// Lets `#include` look in this folder.
     pub fn include_dir(mut self, folder: impl Into<PathBuf>) -> Self {
-        self.search.folders.push(folder.into());
+        self.inputs.folders.push(folder.into());
         self
     }
 
-    /// Adds build options, such as `-D WIDTH=4 -cl-fast-relaxed-math`.
+    /// Defines a macro for the source, in place of an earlier one of this name. The name may have parameters.
+    ///
+    /// Unlike with `-D`, the value may hold spaces, quotes and line ends. Rust prints `1.0` as `1`, so pass
+    /// a `float` as text.
+    pub fn define(mut self, name: impl Into<String>, value: impl Display) -> Self {
+        let name = name.into();
+        self.inputs.defines.retain(|(other, _)| *other != name);
+        self.inputs.defines.push((name, value.to_string()));
+        self
+    }
+
+    /// Adds options for the compiler or the linker, such as `-cl-fast-relaxed-math`.
     #[inline]
     pub fn options(mut self, options: &str) -> Self {
         if !self.options.is_empty() {
@@ -100,124 +112,51 @@ impl ProgramBuilder {
         self
     }
 
-    /// Makes and builds the program. The report holds the warnings; on failure, [`Error::Build`] holds it.
+    /// Sets a specialization constant of the intermediate code. A boolean is a `u8`. This needs OpenCL 2.2.
+    ///
+    /// # Safety
+    ///
+    /// The value has the constant's type, and the module is valid with it.
+    pub unsafe fn specialization<T: Plain>(mut self, id: u32, value: T) -> Self {
+        self.constants.push((id, crate::data::bytes_of(&value).to_vec()));
+        self
+    }
+
+    /// Adds a result of [`compile`](Self::compile) or [`build_library`](Self::build_library), to link.
+    #[inline]
+    pub fn object(mut self, object: &Program) -> Self {
+        self.objects.push(object.share());
+        self
+    }
+
+    /// Adds one of the device's `built_in_kernels`. This needs OpenCL 1.2.
+    pub fn built_in_kernel(mut self, name: impl Into<String>) -> Self {
+        self.built_in_kernels.push(name.into());
+        self
+    }
+
+    /// Makes a program whose kernels can run. The report holds the warnings.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::Build`](crate::Error::Build) holds the report of a build or a link that failed. An include
+    /// that is plainly missing or endless is [`Error::Include`](crate::Error::Include).
     #[inline]
     pub fn build(&self, context: &Context) -> Result<(Program, BuildReport)> {
-        let options = c_string(&self.all_options(context), "the build options")?;
-        let (facts, platform) = (context.facts()?, context.platform()?);
-        facts.driver.check_options(&self.options)?;
-        for device in self.devices.iter().chain(self.binaries.iter().map(|(device, _)| device)) {
-            device.check_platform(platform)?;
-        }
-        let mut expansion = Expansion::default();
-        let raw = match (self.units.is_empty(), self.binaries.is_empty(), &self.il) {
-            (false, true, None) => {
-                expansion = Expansion::of(&self.units, &self.search, &self.options)?;
-                from_source(context, &expansion.text)
-            }
-            (true, false, None) => self.load_binaries(context),
-            (true, true, Some(il)) => from_il(context, il),
-            _ => Err(Error::invalid(
-                "a program needs source, or binaries, or intermediate code, and only one of these",
-            )),
-        }?;
-        let named = without_duplicates(&self.devices);
-        // PoCL 3.1 lists the binaries in the order of the build's devices, and not of the program's.
-        let mut built_for = without_duplicates(&named);
-        built_for.sort_by_key(|device| facts.devices.iter().position(|own| own == device));
-        let chosen: Vec<_> = built_for.iter().map(Device::as_ptr).collect();
-        // SAFETY: a new object comes with one reference, and no other thread has it before it is built.
-        let handle =
-            unsafe { Handle::new(raw, Facts { context: Ok(context.share()), built_for }) }?;
-        let program = Program { handle };
-
-        let (count, list) = list_argument(&chosen)?;
-        let devices = if named.is_empty() { program.devices()? } else { named };
-        // SAFETY: the objects are live and of one platform. Without a callback, the call blocks.
-        let outcome = unsafe {
-            call!(clBuildProgram(raw, count, list, options.as_ptr(), None, ptr::null_mut()))
-        };
-        let report = BuildReport::fetch(&program, devices, &expansion);
-        match outcome {
-            Ok(()) => Ok((program, report)),
-            Err(Error::Call { status, .. }) => Err(Error::Build { status, report }),
-            Err(error) => Err(error),
-        }
+        self.make(context, Goal::Executable)
     }
 
+    /// Compiles source or intermediate code without linking it, or loads the binaries of such an
+    /// [`object`](Self::object). This needs OpenCL 1.2, and fails as [`build`](Self::build) does.
     #[inline]
-    fn all_options(&self, context: &Context) -> String {
-        const ARGUMENT_INFO: &str = "-cl-kernel-arg-info";
-        let is_wanted = !self.skips_argument_info
-            && !self.units.is_empty()
-            && !self.options.contains(ARGUMENT_INFO);
-        if is_wanted
-            && context
-                .verify_platform_version([1, 2])
-                .and(context.verify_device_versions([1, 2]))
-                .is_ok()
-        {
-            return format!("{ARGUMENT_INFO} {}", self.options).trim_end().to_owned();
-        }
-        self.options.clone()
+    pub fn compile(&self, context: &Context) -> Result<(Program, BuildReport)> {
+        self.make(context, Goal::Object)
     }
 
+    /// Links objects into a library, which is an [`object`](Self::object) again. It fails as
+    /// [`build`](Self::build) does.
     #[inline]
-    fn load_binaries(&self, context: &Context) -> Result<cl_program> {
-        let devices: Vec<_> = self.binaries.iter().map(|(device, _)| device.as_ptr()).collect();
-        let sizes: Vec<_> = self.binaries.iter().map(|(_, binary)| binary.len()).collect();
-        let mut binaries: Vec<_> =
-            self.binaries.iter().map(|(_, binary)| binary.as_ptr()).collect();
-        if without_duplicates(self.binaries.iter().map(|(device, _)| device)).len() < devices.len()
-        {
-            return Err(Error::invalid("a device has two binaries"));
-        }
-        if sizes.contains(&0) {
-            return Err(Error::invalid("a binary is empty"));
-        }
-        let (count, devices) = list_argument(&devices)?;
-        let (sizes, binaries) = (sizes.as_ptr(), binaries.as_mut_ptr());
-        // SAFETY: the three lists have `count` entries, and `binary`'s caller vouches for the bytes.
-        unsafe {
-            create!(clCreateProgramWithBinary(
-                context.as_ptr(),
-                count,
-                devices,
-                sizes,
-                binaries,
-                ptr::null_mut()
-            ))
-        }
-    }
-}
-
-#[inline]
-fn from_source(context: &Context, text: &str) -> Result<cl_program> {
-    let text = c_string(text, "the source")?;
-    let mut texts = [text.as_ptr()];
-    // SAFETY: the context is live, and the list holds one C string.
-    unsafe {
-        create!(clCreateProgramWithSource(context.as_ptr(), 1, texts.as_mut_ptr(), ptr::null()))
-    }
-}
-
-#[inline]
-fn from_il(context: &Context, il: &[u8]) -> Result<cl_program> {
-    let supported = context.supports(Function::clCreateProgramWithIL);
-    #[cfg(feature = "extensions")]
-    if let (Err(_), Ok(table), false) = (&supported, context.il_program_khr(), il.is_empty()) {
-        // SAFETY: as for the core function.
-        return unsafe {
-            create!(table.clCreateProgramWithILKHR(context.as_ptr(), il.as_ptr().cast(), il.len()))
-        };
-    }
-    let supported = supported?;
-    context.require("intermediate code", |device| Ok(!device.il_version()?.is_empty()))?;
-    if il.is_empty() {
-        return Err(Error::invalid("the intermediate code is empty"));
-    }
-    // SAFETY: the context is live, and `ProgramBuilder::il`'s caller vouches for the bytes.
-    unsafe {
-        create!(supported => clCreateProgramWithIL(context.as_ptr(), il.as_ptr().cast(), il.len()))
+    pub fn build_library(&self, context: &Context) -> Result<(Program, BuildReport)> {
+        self.make(context, Goal::Library)
     }
 }

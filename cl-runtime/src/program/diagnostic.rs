@@ -2,7 +2,8 @@
 
 use std::fmt;
 
-use super::include::{Expansion, SourceFile};
+use super::names::Names;
+use super::sources::Sources;
 use crate::Printable;
 
 /// How serious a message is, from least to most.
@@ -19,7 +20,7 @@ pub enum Severity {
     Error,
 }
 
-/// A place in a source file. It prints as `file:line:column`.
+/// A location in a source file. It prints as `file:line:column`.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub struct Location {
@@ -29,8 +30,29 @@ pub struct Location {
     pub line: u32,
     /// The column in bytes, from 1.
     pub column: Option<u32>,
-    /// The text of the line, where the file is the user's.
+    /// The text of the line, where the file is the user's. Of a long line, it is 200 bytes around the column.
     pub source_line: Option<String>,
+    /// The number of bytes of the line that come before `source_line`.
+    pub source_offset: usize,
+    /// Whether the line goes on after `source_line`.
+    pub(super) is_cut: bool,
+    /// The column as an index into `source_line`, which may have replaced some bytes.
+    pub(super) caret: usize,
+}
+
+impl Location {
+    #[inline]
+    pub(super) fn new(file: &str, line: u32, column: Option<u32>) -> Self {
+        Self {
+            file: file.to_owned(),
+            line,
+            column,
+            source_line: None,
+            source_offset: 0,
+            is_cut: false,
+            caret: 0,
+        }
+    }
 }
 
 /// One message of a compiler. It prints as rustc's do, with the source line.
@@ -43,6 +65,8 @@ pub struct Diagnostic {
     pub message: String,
     /// Where, if it says so.
     pub location: Option<Location>,
+    /// The lines around it in the log that are no diagnostic themselves.
+    pub details: Vec<String>,
 }
 
 impl Diagnostic {
@@ -51,7 +75,9 @@ impl Diagnostic {
     /// Drivers make up a name for the source, and the diagnostics have `file` in its place.
     #[inline]
     pub fn parse_log(log: &str, file: &str, source: &str) -> Vec<Self> {
-        super::log::parse(log, &Expansion::of_one(SourceFile::new(file.into(), source, None)))
+        let sources = Sources::of_text(file, source);
+        let entries = super::log::parse(log, &Names::of(&sources, "".as_ref()));
+        entries.into_iter().map(|entry| entry.diagnostic).collect()
     }
 }
 
@@ -79,18 +105,35 @@ impl fmt::Display for Diagnostic {
     #[inline]
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{}: {}", self.severity, Printable(&self.message))?;
-        let Some(location) = &self.location else { return Ok(()) };
-        let number = location.line.to_string();
-        let margin = " ".repeat(number.len());
-        write!(f, "\n{margin}--> {location}")?;
-        let Some(line) = &location.source_line else { return Ok(()) };
+        let number =
+            self.location.as_ref().map_or(String::new(), |location| location.line.to_string());
+        let margin = " ".repeat(number.len().max(1));
         let shown = |text: &str| Printable(&text.replace('\t', "    ")).to_string();
-        write!(f, "\n{margin} |\n{number} | {}", shown(line))?;
-        let before = location
-            .column
-            .and_then(|column| line.get(..(column as usize).saturating_sub(1).min(line.len())));
-        before.map_or(Ok(()), |before| {
-            write!(f, "\n{margin} | {}^", " ".repeat(shown(before).chars().count()))
-        })
+        if let Some(location) = &self.location {
+            write!(f, "\n{margin}--> {location}")?;
+        }
+        if let Some(Location {
+            source_line: Some(line),
+            column,
+            source_offset,
+            is_cut,
+            caret,
+            ..
+        }) = &self.location
+        {
+            let [start, end] =
+                [*source_offset > 0, *is_cut].map(|is_cut| if is_cut { "..." } else { "" });
+            write!(f, "\n{margin} |\n{number} | {start}{}{end}", shown(line))?;
+            if let Some(before) = column.and(line.get(..*caret)) {
+                write!(
+                    f,
+                    "\n{margin} | {}^",
+                    " ".repeat(start.len() + shown(before).chars().count())
+                )?;
+            }
+        }
+        self.details.iter().try_for_each(|line| write!(f, "\n{margin} = {}", shown(line)))
     }
 }
+
+impl std::error::Error for Diagnostic {}

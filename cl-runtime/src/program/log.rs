@@ -4,45 +4,97 @@
 //! |---|---|
 //! | Clang, in most drivers | `input.cl:2:12: error: …`, then perhaps the source line and a caret |
 //! | PoCL | `error: /tmp/tempfile_x.cl:2:12: …` |
-//! | Linkers and assemblers | `error: …`, `(): Warning: …`, `ptxas fatal : …` |
+//! | EDG, in AMD's older drivers | `"OCL1.cl", line 2: error: …`, which may go on in indented lines |
+//! | Vivante | `(2:12) : error : …` |
+//! | NVIDIA's assembler | `ptxas application ptx input, line 16; error : …`, `ptxas fatal : …` |
+//! | Linkers | `error: …`, `(): Warning: …` |
 
-use super::include::Expansion;
+use super::names::{Names, Origin};
 use super::{Diagnostic, Location, Severity};
 
-#[inline]
-pub(super) fn parse(log: &str, source: &Expansion) -> Vec<Diagnostic> {
-    let files = &source.files;
-    let mut sources: Vec<Option<Vec<&str>>> = vec![None; files.len()];
-    let mut diagnostics = Vec::new();
-    let mut lines = log.lines().peekable();
-    while let Some(line) = lines.next() {
-        // Quoted source can look like anything.
-        if is_numbered_quotation(line) || lines.peek().is_some_and(|next| is_caret_line(next)) {
-            continue;
-        }
-        let Some(mut diagnostic) = parse_line(line) else { continue };
-        if let Some(location) = &mut diagnostic.location
-            && let Some((index, line)) = own_place(location, source)
-        {
-            let source = sources[index].get_or_insert_with(|| files[index].text.lines().collect());
-            (location.file, location.line) = (files[index].name.clone(), line);
-            location.source_line =
-                source.get(location.line as usize - 1).map(|line| (*line).to_owned());
-        }
-        diagnostics.push(diagnostic);
-    }
-    diagnostics
+const INCLUDED_FROM: &str = "In file included from ";
+const EDG_INDENT: &str = "          ";
+
+/// A diagnostic whose source line has not been looked up yet.
+pub(super) struct Entry {
+    pub diagnostic: Diagnostic,
+    pub origin: Option<Origin>,
+    /// The indices of the details in which the compiler quotes the source.
+    quotations: Vec<usize>,
 }
 
 #[inline]
-fn is_number(text: &str) -> bool {
-    !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_digit())
+pub(super) fn parse(log: &str, names: &Names<'_>) -> Vec<Entry> {
+    let (mut entries, mut ahead): (Vec<Entry>, Vec<String>) = (Vec::new(), Vec::new());
+    // Remarks are not shown, so other lines do not go with them.
+    let (mut owner, mut may_go_on): (Option<usize>, bool) = (None, false);
+    let mut lines = log.lines().peekable();
+    while let Some(line) = lines.next() {
+        // Quoted source can look like anything.
+        let is_quotation = is_numbered_quotation(line)
+            || is_caret_line(line)
+            || lines.peek().is_some_and(|next| is_caret_line(next));
+        may_go_on &= !is_quotation && line.starts_with(EDG_INDENT);
+        if let Some(last) = entries.last_mut().filter(|_| may_go_on) {
+            let message = &mut last.diagnostic.message;
+            message.extend([if message.is_empty() { "" } else { " " }, line.trim()]);
+        } else if let Some(last) = entries.last_mut().filter(|_| is_quotation) {
+            last.quotations.push(last.diagnostic.details.len());
+            last.diagnostic.details.push(line.to_owned());
+        } else if let Some(place) =
+            line.strip_prefix(INCLUDED_FROM).and_then(|place| location(place.strip_suffix(':')?))
+        {
+            ahead.extend(includer(place, names));
+        } else if let Some(mut diagnostic) = parse_line(line).filter(|_| !is_quotation) {
+            let origin = diagnostic.location.as_mut().and_then(|location| names.restore(location));
+            if diagnostic.severity > Severity::Remark {
+                (diagnostic.details, owner) = (std::mem::take(&mut ahead), Some(entries.len()));
+            }
+            entries.push(Entry { diagnostic, origin, quotations: Vec::new() });
+            may_go_on = line.starts_with('"');
+        } else if !line.trim().is_empty() {
+            owner
+                .map_or(&mut ahead, |owner| &mut entries[owner].diagnostic.details)
+                .push(line.trim_end().to_owned());
+        }
+    }
+    if let Some(last) = owner.or(entries.len().checked_sub(1)) {
+        entries[last].diagnostic.details.append(&mut ahead);
+    }
+    quote(&mut entries, names);
+    entries
+}
+
+#[inline]
+fn includer(mut place: Location, names: &Names<'_>) -> Option<String> {
+    let is_ours = names.restore(&mut place) == Some(Origin::Wrapper);
+    (!is_ours).then(|| format!("{INCLUDED_FROM}{}:{}", place.file, place.line))
+}
+
+/// Where the source line is known, it replaces the compiler's quotation.
+#[inline]
+fn quote(entries: &mut [Entry], names: &Names<'_>) {
+    names.quote(
+        entries
+            .iter_mut()
+            .filter_map(|entry| entry.origin.clone().zip(entry.diagnostic.location.as_mut())),
+    );
+    for Entry { diagnostic: Diagnostic { location, details, .. }, quotations, .. } in entries {
+        if location.as_ref().is_some_and(|location| location.source_line.is_some()) {
+            let caret = quotations.iter().position(|index| {
+                is_caret_line(details[*index].rsplit('|').next().unwrap_or_default())
+            });
+            let (replaced, mut index) =
+                (caret.map_or(&[][..], |caret| &quotations[caret.saturating_sub(1)..=caret]), 0..);
+            details.retain(|_| index.next().is_some_and(|index| !replaced.contains(&index)));
+        }
+    }
 }
 
 #[inline]
 fn is_numbered_quotation(line: &str) -> bool {
     line.split_once('|')
-        .is_some_and(|(margin, _)| margin.trim().is_empty() || is_number(margin.trim()))
+        .is_some_and(|(margin, _)| margin.trim().bytes().all(|byte| byte.is_ascii_digit()))
 }
 
 #[inline]
@@ -50,25 +102,14 @@ fn is_caret_line(line: &str) -> bool {
     line.contains('^') && line.bytes().all(|byte| b" \t~^".contains(&byte))
 }
 
-/// The user's file and line. A compiler names that file, or makes up a name for the whole text.
-#[inline]
-fn own_place(location: &Location, source: &Expansion) -> Option<(usize, u32)> {
-    let name = location.file.as_str();
-    let base = name.rsplit(['/', '\\']).next().unwrap_or(name);
-    let is_made_up = is_number(name)
-        || ["input.cl", "<kernel>", "<source>", "<stdin>", "<program source>", "CompileSource"]
-            .contains(&base)
-        || ["tempfile_", "tempfile-", "OCL"].iter().any(|start| base.starts_with(start))
-            && base.ends_with(".cl");
-    let named =
-        source.files.iter().position(|file| file.name == name).map(|index| (index, location.line));
-    named.or_else(|| source.origin(location.line).filter(|_| is_made_up))
-}
-
 #[inline]
 fn severity(word: &str) -> Option<Severity> {
-    Some(match word.trim_end().to_ascii_lowercase().trim_start_matches("ptxas ") {
-        "error" | "fatal error" | "fatal" => Severity::Error,
+    // EDG numbers its messages, as in `warning #177-D`.
+    let word = word.split(" #").next()?.trim_end().to_ascii_lowercase();
+    Some(match word.trim_start_matches("ptxas ") {
+        "error" | "fatal error" | "fatal" | "catastrophic error" | "internal error" => {
+            Severity::Error
+        }
         "warning" => Severity::Warning,
         "note" => Severity::Note,
         "remark" => Severity::Remark,
@@ -78,25 +119,37 @@ fn severity(word: &str) -> Option<Severity> {
 
 #[inline]
 fn parse_line(line: &str) -> Option<Diagnostic> {
-    let mut start = 0;
-    for (end, separator) in line.match_indices(": ") {
-        if let Some(severity) = severity(&line[start..end]) {
-            let rest = &line[end + separator.len()..];
-            let (location, message) = match start.checked_sub(separator.len()) {
-                Some(place_end) => (location(&line[..place_end]), rest),
-                None => split_location(rest)
-                    .map_or((None, rest), |(location, message)| (Some(location), message)),
+    let (line, mut start) = (format!("{line} "), 0);
+    for (end, _) in
+        line.match_indices([':', ';']).filter(|(end, _)| line[end + 1..].starts_with(' '))
+    {
+        if let Some(severity) = severity(&line[start..end]).filter(|_| line[end..].starts_with(':'))
+        {
+            let rest = &line[end + 2..];
+            let (location, message) = match start.checked_sub(2).map(|end| line[..end].trim_end()) {
+                None => split_location(rest).map_or((None, rest.to_owned()), |(location, rest)| {
+                    (Some(location), rest.to_owned())
+                }),
+                Some(place) => match location(place) {
+                    None if !["", "()"].contains(&place) => (None, format!("{place}: {rest}")),
+                    location => (location, rest.to_owned()),
+                },
             };
             // Line 0 is how LLVM says "nowhere".
             let location = location.filter(|location| location.line > 0);
-            return Some(Diagnostic { severity, message: message.trim().to_owned(), location });
+            return Some(Diagnostic {
+                severity,
+                message: message.trim().to_owned(),
+                location,
+                details: Vec::new(),
+            });
         }
-        start = end + separator.len();
+        start = end + 2;
     }
     None
 }
 
-/// Splits `place: message`. Inside a macro, PoCL adds ` <Spelling=place>` to the place.
+/// Splits `location: message`. Inside a macro, PoCL adds ` <Spelling=location>` to the location.
 #[inline]
 fn split_location(text: &str) -> Option<(Location, &str)> {
     // A file's name seldom holds the separator, and the bound keeps a long line from taking long.
@@ -106,15 +159,26 @@ fn split_location(text: &str) -> Option<(Location, &str)> {
     })
 }
 
-/// Reads `file:line:column` or `file:line` from the right, as the file may be a number or hold colons.
+/// Reads from the right, as the file may be a number or hold colons.
 #[inline]
 fn location(place: &str) -> Option<Location> {
+    if let Some((file, Ok(line))) =
+        place.rsplit_once(", line ").map(|(file, line)| (file, line.parse()))
+    {
+        return Some(Location::new(
+            file.trim_start_matches("ptxas application ").trim_matches('"'),
+            line,
+            None,
+        ));
+    }
+    let in_brackets = place.strip_prefix('(').and_then(|place| place.strip_suffix(')'));
+    let place = in_brackets.map_or(place.to_owned(), |numbers| format!(":{numbers}"));
     let (rest, last) = place.rsplit_once(':')?;
     let last = last.parse().ok()?;
-    let (file, line, column) = match rest.rsplit_once(':').map(|(file, line)| (file, line.parse()))
-    {
-        Some((file, Ok(line))) => (file, line, Some(last).filter(|column| *column > 0)),
-        _ => (rest, last, None),
-    };
-    Some(Location { file: file.to_owned(), line, column, source_line: None })
+    Some(match rest.rsplit_once(':').map(|(file, line)| (file, line.parse())) {
+        Some((file, Ok(line))) => {
+            Location::new(file, line, Some(last).filter(|column| *column > 0))
+        }
+        _ => Location::new(rest, last, None),
+    })
 }

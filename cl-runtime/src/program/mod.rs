@@ -1,21 +1,35 @@
 //! Programs: their source, their builds and what the compiler says.
 
+mod build;
 mod builder;
+#[cfg(feature = "cache")]
+pub mod cache;
+mod create;
+mod defines;
 mod diagnostic;
-mod directives;
-mod include;
+mod excerpt;
 mod log;
+mod names;
+pub(crate) mod options;
 mod report;
+mod scan;
+mod sources;
+mod staging;
+
+use std::collections::BTreeMap;
 
 pub use self::builder::ProgramBuilder;
 pub use self::diagnostic::{Diagnostic, Location, Severity};
-pub use self::include::MAX_SOURCE_BYTES;
 pub use self::report::{BuildReport, DeviceLog};
 use crate::handle::{Handle, known};
 use crate::reference::Reference;
-use crate::{Context, Device, Error, ProgramQueries, Result, workarounds};
+use crate::typed::ArgumentInfo;
+use crate::{Context, Device, Error, ProgramQueries, Result, Status, workarounds};
 
-/// Built kernels. It has the accessors of [`ProgramQueries`].
+/// The most bytes that a program's sources may have, without what they include: 64 MiB.
+pub const MAX_SOURCE_BYTES: usize = 64 << 20;
+
+/// Built kernels, or a compiled object or a library to link them from. It has the accessors of [`ProgramQueries`].
 ///
 /// A program is built once, as it is made. For other options, make another.
 ///
@@ -41,16 +55,25 @@ struct Facts {
     context: Result<Context>,
     /// What `clBuildProgram` was given: empty for all devices, and for an adopted program.
     built_for: Vec<Device>,
+    /// False for a compiled object and a library.
+    is_executable: bool,
+    /// From the cache, since a binary need not keep it.
+    argument_info: BTreeMap<String, Vec<ArgumentInfo>>,
 }
 
 impl Facts {
+    #[inline]
+    fn of(context: Result<Context>) -> Self {
+        Self { context, built_for: Vec::new(), is_executable: true, argument_info: BTreeMap::new() }
+    }
+
     /// # Safety
     ///
     /// The program's context is live.
     #[inline]
     unsafe fn read(program: &Reference<Self>) -> Self {
         // SAFETY: the contract is the caller's.
-        Self { context: unsafe { parent!(Context, program.context()) }, built_for: Vec::new() }
+        Self::of(unsafe { parent!(Context, program.context()) })
     }
 }
 
@@ -67,7 +90,7 @@ answers!(ProgramInfo for Program, clGetProgramInfo, |program| program.as_ptr());
 in_context!(Program, |program| known(&program.handle.facts().context));
 
 impl Program {
-    /// Starts a program, from text, files, binaries or intermediate code.
+    /// Starts a program, from text, files, binaries, intermediate code, compiled objects or built-in kernels.
     #[inline]
     pub fn builder() -> ProgramBuilder {
         ProgramBuilder::default()
@@ -76,6 +99,21 @@ impl Program {
     #[inline]
     pub(crate) fn share(&self) -> Self {
         Self { handle: self.handle.share() }
+    }
+
+    #[inline]
+    pub(crate) fn check_executable(&self) -> Result<()> {
+        let reason = "a compiled object or a library has no kernels until it is linked";
+        self.handle
+            .facts()
+            .is_executable
+            .then_some(())
+            .ok_or_else(|| Error::rejected(Status::InvalidProgramExecutable, reason))
+    }
+
+    #[inline]
+    pub(crate) fn cached_argument_info(&self, kernel: &str) -> &[ArgumentInfo] {
+        self.handle.facts().argument_info.get(kernel).map_or(&[], Vec::as_slice)
     }
 
     /// The devices that the program is for.

@@ -137,31 +137,34 @@ impl Element {
 /// One argument, as the driver describes it.
 pub struct Declared {
     index: u32,
-    info: Option<Info>,
-}
-
-struct Info {
-    name: String,
-    /// Without qualifiers, and with `uint` for `unsigned int`.
-    type_name: String,
-    address: KernelArgAddressQualifier,
-    access: KernelArgAccessQualifier,
-    qualifiers: KernelArgTypeQualifier,
+    info: Option<ArgumentInfo>,
     image: Option<MemObjectType>,
 }
 
-impl Info {
-    fn read(kernel: &Kernel, index: u32) -> Result<Self> {
+#[derive(Clone)]
+pub(crate) struct ArgumentInfo {
+    pub name: String,
+    /// Without qualifiers, and with `uint` for `unsigned int`.
+    pub type_name: String,
+    pub address: KernelArgAddressQualifier,
+    pub access: KernelArgAccessQualifier,
+    pub qualifiers: KernelArgTypeQualifier,
+}
+
+impl ArgumentInfo {
+    pub(crate) fn read(kernel: &Kernel, index: u32) -> Result<Self> {
         let argument = kernel.arg(index)?;
-        let type_name = plain_spelling(&argument.type_name()?);
         Ok(Self {
+            type_name: plain_spelling(&argument.type_name()?),
             name: argument.name().unwrap_or_default(),
             address: argument.address_qualifier()?,
             access: argument.access_qualifier()?,
             qualifiers: argument.type_qualifier()?,
-            image: IMAGES.iter().find(|(name, _)| *name == type_name).map(|(_, kind)| *kind),
-            type_name,
         })
+    }
+
+    fn image(&self) -> Option<MemObjectType> {
+        IMAGES.iter().find(|(name, _)| *name == self.type_name).map(|(_, kind)| *kind)
     }
 
     fn is_pipe(&self) -> bool {
@@ -170,7 +173,7 @@ impl Info {
 
     /// Only images and pipes have an access qualifier.
     fn is_image(&self) -> bool {
-        self.image.is_some() || self.access != KernelArgAccessQualifier::None && !self.is_pipe()
+        self.image().is_some() || self.access != KernelArgAccessQualifier::None && !self.is_pipe()
     }
 
     fn has(&self, access: Access) -> bool {
@@ -197,7 +200,7 @@ impl Info {
         };
         match (expected.kind, self.address) {
             (Kind::Pipe, _) => Some(self.is_pipe()),
-            (Kind::Image, _) if self.is_image() => self.image.map(|_| true),
+            (Kind::Image, _) if self.is_image() => self.image().map(|_| true),
             _ if self.is_pipe() || self.is_image() => Some(false),
             (Kind::Sampler, Private) => is_opaque("sampler_t"),
             (Kind::Queue, Private) => is_opaque("queue_t"),
@@ -210,7 +213,7 @@ impl Info {
     }
 }
 
-impl fmt::Display for Info {
+impl fmt::Display for ArgumentInfo {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(match (self.access, self.address) {
             (KernelArgAccessQualifier::ReadOnly, _) => "read_only ",
@@ -246,7 +249,7 @@ impl Declared {
                 KernelArgAccessQualifier::WriteOnly => MemFlags::READ_ONLY,
                 _ => MemFlags::READ_ONLY | MemFlags::WRITE_ONLY,
             };
-        Ok(match info.image {
+        Ok(match self.image {
             Some(declared) if declared != kind => Some(format!("it is given a {kind}")),
             _ => (!forbidden.is_empty()).then(|| format!("it is given a {forbidden}")),
         })
@@ -255,6 +258,7 @@ impl Declared {
 
 pub(super) fn signature(
     kernel: &Kernel,
+    cached: &[ArgumentInfo],
     expected: &[Expected],
 ) -> Result<(Box<[Declared]>, Vec<Unchecked>)> {
     let count = kernel.num_args()?;
@@ -264,7 +268,11 @@ pub(super) fn signature(
     }
     let mut unchecked = Vec::new();
     let check = |(index, expected): (u32, &Expected)| {
-        let info = match Info::read(kernel, index) {
+        let info = match cached
+            .get(index as usize)
+            .cloned()
+            .map_or_else(|| ArgumentInfo::read(kernel, index), Ok)
+        {
             Err(error)
                 if error.is_unsupported()
                     || error.status() == Some(Status::KernelArgInfoNotAvailable) =>
@@ -273,7 +281,8 @@ pub(super) fn signature(
             }
             info => Some(info?),
         };
-        let (argument, rust) = (Declared { index, info }, without_modules(expected.rust));
+        let image = info.as_ref().and_then(ArgumentInfo::image);
+        let (argument, rust) = (Declared { index, info, image }, without_modules(expected.rust));
         match argument.info.as_ref().and_then(|info| info.suits(expected)) {
             Some(true) => {}
             Some(false) => {
@@ -282,7 +291,7 @@ pub(super) fn signature(
             }
             None => unchecked.push(Unchecked {
                 index,
-                declared: argument.info.as_ref().map(Info::to_string),
+                declared: argument.info.as_ref().map(ArgumentInfo::to_string),
                 expected: rust,
             }),
         }

@@ -33,6 +33,7 @@ use std::fmt;
 use std::marker::PhantomData;
 use std::ops::Deref;
 
+pub(crate) use self::check::ArgumentInfo;
 use self::check::Declared;
 pub use self::check::Unchecked;
 pub use self::parameters::{Local, Parameter, ReadOnly, WriteOnly};
@@ -56,7 +57,8 @@ impl Program {
     /// There is no such kernel, or the count, an address space, a type or an access differs.
     pub fn typed_kernel<S: Signature>(&self, name: &str) -> Result<TypedKernel<S>> {
         let kernel = self.kernel(name)?;
-        let (declared, unchecked) = check::signature(&kernel, &S::expected())?;
+        let (declared, unchecked) =
+            check::signature(&kernel, self.cached_argument_info(name), &S::expected())?;
         Ok(TypedKernel { kernel, declared, unchecked, signature: PhantomData })
     }
 }

@@ -77,3 +77,17 @@ impl Rig {
         Program::builder().source("test.cl", source).build(&self.context).unwrap().0
     }
 }
+
+/// A temporary folder whose name starts with `prefix`.
+pub(crate) fn folder_with(prefix: &str, files: &[(&str, &[u8])]) -> tempfile::TempDir {
+    let folder = tempfile::Builder::new().prefix(prefix).tempdir().unwrap();
+    files.iter().for_each(|(name, text)| std::fs::write(folder.path().join(name), text).unwrap());
+    folder
+}
+
+pub(crate) fn kernel_names(program: &Program) -> String {
+    let kernels = program.kernels().unwrap();
+    let mut names: Vec<_> = kernels.iter().map(|kernel| kernel.function_name().unwrap()).collect();
+    names.sort();
+    names.join(" ")
+}

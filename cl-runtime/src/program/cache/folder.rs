@@ -1,0 +1,74 @@
+//! The files of a cache. Each is written under another name and then renamed, so no process needs a lock.
+
+use std::fs::{self, File};
+use std::hash::{BuildHasher, RandomState};
+use std::io::{self, Write};
+use std::path::PathBuf;
+use std::time::{Duration, SystemTime};
+
+use super::{Cache, Fingerprint};
+use crate::program::staging::private_folder;
+
+const ENTRY: &str = "clbin";
+const UNFINISHED: &str = "tmp";
+/// An unfinished file of this age was left by a process that died.
+const ABANDONED: Duration = Duration::from_secs(3600);
+
+impl Cache {
+    fn path(&self, key: Fingerprint) -> PathBuf {
+        self.folder.join(format!("{key}.{ENTRY}"))
+    }
+
+    pub(super) fn read(&self, key: Fingerprint) -> Option<Vec<u8>> {
+        let path = self.path(key);
+        path.metadata().ok().filter(|file| file.is_file() && file.len() <= self.max_bytes)?;
+        let _ = File::options()
+            .append(true)
+            .open(&path)
+            .and_then(|file| file.set_modified(SystemTime::now()));
+        fs::read(path).ok()
+    }
+
+    pub(super) fn write(&self, key: Fingerprint, bytes: &[u8]) -> io::Result<()> {
+        private_folder().recursive(true).create(&self.folder)?;
+        if bytes.len() as u64 <= self.max_bytes {
+            let unfinished = self
+                .folder
+                .join(format!("{key}.{:016x}.{UNFINISHED}", RandomState::new().hash_one(key)));
+            let written = File::create_new(&unfinished)?.write_all(bytes);
+            written
+                .and_then(|()| fs::rename(&unfinished, self.path(key)))
+                .inspect_err(|_| drop(fs::remove_file(&unfinished)))?;
+        }
+        self.evict()
+    }
+
+    /// Leaves files that are not ours alone.
+    fn evict(&self) -> io::Result<()> {
+        let mut entries = Vec::new();
+        for file in self.folder.read_dir()?.flatten() {
+            let (name, Ok(metadata)) = (file.file_name(), file.metadata()) else { continue };
+            let Some((key, rest)) = name.to_str().and_then(|name| name.split_once('.')) else {
+                continue;
+            };
+            let used = metadata.modified()?;
+            match rest.rsplit('.').next() {
+                _ if key.len() != 64 || !key.bytes().all(|digit| digit.is_ascii_hexdigit()) => {}
+                Some(ENTRY) => entries.push((used, metadata.len(), file.path())),
+                Some(UNFINISHED) if used.elapsed().is_ok_and(|age| age > ABANDONED) => {
+                    drop(fs::remove_file(file.path()))
+                }
+                _ => {}
+            }
+        }
+        entries.sort();
+        let mut total = 0;
+        for (_, size, path) in entries.into_iter().rev() {
+            total += size;
+            if total > self.max_bytes {
+                let _ = fs::remove_file(path);
+            }
+        }
+        Ok(())
+    }
+}

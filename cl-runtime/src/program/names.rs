@@ -1,0 +1,170 @@
+//! Turns the compiler's names for files back into the user's.
+
+use std::borrow::Cow;
+use std::collections::BTreeMap;
+use std::io::Read;
+use std::path::{Path, PathBuf};
+
+use super::sources::{Delivery, Sources, WRAPPER, printable};
+use super::{Location, MAX_SOURCE_BYTES, excerpt, staging};
+
+/// What compilers call the text that they are given.
+const MADE_UP: [&str; 9] = [
+    "",
+    "input.cl",
+    "<kernel>",
+    "<source>",
+    "<stdin>",
+    "<program source>",
+    "program_source",
+    "CompileSource",
+    "BC-src-code",
+];
+
+/// Where a location's text is.
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Origin {
+    Source(usize),
+    Disk(PathBuf),
+    /// Our own lines.
+    Wrapper,
+}
+
+pub(super) struct Names<'a> {
+    sources: &'a Sources,
+    /// The sources that `#line` has named.
+    named: BTreeMap<&'a str, usize>,
+    /// The copies by their paths, for NVIDIA, whose compiler ignores `#line`.
+    staged: BTreeMap<PathBuf, usize>,
+    /// Each folder as the compiler, the user and the file system know it.
+    folders: Vec<(String, &'a Path, &'a Path)>,
+}
+
+impl<'a> Names<'a> {
+    /// `root` is where the temporary folder was.
+    #[inline]
+    pub(super) fn of(sources: &'a Sources, root: &Path) -> Self {
+        let mut names =
+            Self { sources, named: BTreeMap::new(), staged: BTreeMap::new(), folders: Vec::new() };
+        let lossy = |path: &Path| path.to_string_lossy().into_owned();
+        for (index, source) in sources.files.iter().enumerate() {
+            if let Delivery::Disk(path) = &source.delivery {
+                let parents = source.path.parent().zip(path.parent());
+                names
+                    .folders
+                    .extend(parents.map(|(given, absolute)| (lossy(absolute), given, absolute)));
+                continue;
+            }
+            if let Delivery::Staged(place) = &source.delivery {
+                names.staged.insert(staging::normalised(&root.join(place)), index);
+            }
+            names.named.entry(&source.name).or_insert(index);
+        }
+        for (index, folder) in sources.folders.iter().enumerate() {
+            names.folders.push((
+                lossy(&staging::spelling(root, sources, index)),
+                &folder.given,
+                &folder.absolute,
+            ));
+        }
+        names
+    }
+
+    /// Rewrites a location, if it is in one of the user's files.
+    #[inline]
+    pub(super) fn restore(&self, location: &mut Location) -> Option<Origin> {
+        let (name, line) = (location.file.as_str(), location.line);
+        let path = Path::new(name);
+        let (index, line) = if let Some(&index) = self.named.get(name) {
+            (index, line)
+        } else if let Some(&index) = self.staged.get(&staging::normalised(path)) {
+            (index, line.saturating_sub(1).max(1))
+        } else if let Some((rest, given, absolute)) = self.in_a_folder(path) {
+            let origin = Origin::Disk(absolute.join(rest));
+            location.file = printable(&given.join(rest));
+            return Some(origin);
+        } else if name == WRAPPER {
+            return Some(Origin::Wrapper);
+        } else if is_made_up(name) {
+            let Some(inline) = self.inline_at(line) else { return Some(Origin::Wrapper) };
+            inline
+        } else {
+            return None;
+        };
+        (location.file, location.line) = (self.sources.files[index].name.clone(), line);
+        Some(Origin::Source(index))
+    }
+
+    #[inline]
+    fn in_a_folder<'p>(&self, path: &'p Path) -> Option<(&'p Path, &'a Path, &'a Path)> {
+        let inside = self.folders.iter().filter_map(|(spelled, given, absolute)| {
+            Some((path.strip_prefix(spelled).ok()?, *given, *absolute))
+        });
+        // A driver's own temporary file may lie below one of the folders.
+        let is_users = |(rest, _, absolute): &(&Path, &Path, &Path)| {
+            !is_made_up(&path.to_string_lossy()) || self.is_listed(&absolute.join(rest))
+        };
+        inside.filter(is_users).min_by_key(|(rest, ..)| rest.as_os_str().len())
+    }
+
+    #[inline]
+    fn is_listed(&self, path: &Path) -> bool {
+        self.sources
+            .files
+            .iter()
+            .any(|source| matches!(&source.delivery, Delivery::Disk(own) if own == path))
+            || self.sources.scan.files.iter().any(|file| file.path == path)
+    }
+
+    /// The source and its line, for a line of the program's text.
+    #[inline]
+    fn inline_at(&self, line: u32) -> Option<(usize, u32)> {
+        let files = &self.sources.files[..self.sources.compiled];
+        files.iter().enumerate().rev().find_map(|(index, source)| match source.delivery {
+            Delivery::Inline(first)
+                if first <= line && (files.len() == 1 || line - first < source.line_count) =>
+            {
+                Some((index, line - first + 1))
+            }
+            _ => None,
+        })
+    }
+
+    #[inline]
+    pub(super) fn text(&self, origin: &Origin) -> Option<Cow<'a, [u8]>> {
+        match origin {
+            Origin::Source(index) => Some(Cow::Borrowed(&self.sources.files[*index].text)),
+            Origin::Disk(path) if path.is_file() => {
+                let mut text = Vec::new();
+                std::fs::File::open(path)
+                    .ok()?
+                    .take(MAX_SOURCE_BYTES as u64)
+                    .read_to_end(&mut text)
+                    .ok()?;
+                Some(text.strip_prefix(b"\xEF\xBB\xBF").unwrap_or(&text).to_vec().into())
+            }
+            _ => None,
+        }
+    }
+
+    /// Adds the source lines.
+    #[inline]
+    pub(super) fn quote<'l>(&self, locations: impl Iterator<Item = (Origin, &'l mut Location)>) {
+        let mut by_file: BTreeMap<Origin, Vec<&mut Location>> = BTreeMap::new();
+        locations.for_each(|(origin, location)| by_file.entry(origin).or_default().push(location));
+        for (origin, locations) in by_file {
+            if let Some(text) = self.text(&origin) {
+                excerpt::quote(&text, locations);
+            }
+        }
+    }
+}
+
+#[inline]
+fn is_made_up(name: &str) -> bool {
+    let base = name.rsplit(['/', '\\']).next().unwrap_or(name);
+    name.bytes().all(|byte| byte.is_ascii_digit())
+        || MADE_UP.contains(&base)
+        || ["tempfile_", "tempfile-", "OCL"].iter().any(|start| base.starts_with(start))
+            && base.ends_with(".cl")
+}

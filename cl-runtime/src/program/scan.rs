@@ -1,0 +1,200 @@
+//! Lists the files that a build may read. It evaluates no condition and skips no block comment, so it may
+//! list too many. It never refuses a build.
+
+use std::collections::{HashMap, HashSet};
+use std::fs::File;
+use std::io::Read;
+use std::path::{Path, PathBuf};
+
+use super::MAX_SOURCE_BYTES;
+
+/// What one text says about files.
+#[derive(Default)]
+pub(super) struct Mentions {
+    /// Each with whether it is in quotes.
+    pub names: Vec<(String, bool)>,
+    /// Whether it names a file through a macro, or in a way that we cannot read.
+    pub has_hidden_name: bool,
+    /// Whether the result depends on something besides files, such as the time.
+    pub is_volatile: bool,
+}
+
+impl Mentions {
+    #[inline]
+    pub(super) fn of(text: &[u8]) -> Self {
+        let (text, mut found) = (spliced(text), Self::default());
+        let is_in_word = |character: char| character.is_ascii_alphanumeric() || character == '_';
+        for word in text.split(|character| !is_in_word(character)) {
+            let start = word.as_ptr().addr() - text.as_ptr().addr();
+            let after = || without_space(&text[start + word.len()..]);
+            let operand = match word {
+                "include" | "include_next" | "import" | "embed" if is_directive(&text[..start]) => {
+                    after()
+                }
+                "__has_include" | "__has_include_next" | "__has_embed" => {
+                    match after().strip_prefix('(') {
+                        Some(operand) => without_space(operand),
+                        None if is_only_tested(&text[..start]) => continue,
+                        None => "",
+                    }
+                }
+                "__DATE__" | "__TIME__" | "__TIMESTAMP__" | "incbin" => {
+                    found.is_volatile = true;
+                    continue;
+                }
+                _ => continue,
+            };
+            match literal_name(operand) {
+                Some(name) => found.names.push((name.to_owned(), operand.starts_with('"'))),
+                None => found.has_hidden_name = true,
+            }
+        }
+        found
+    }
+
+    #[inline]
+    pub(super) fn has_includes(&self) -> bool {
+        self.has_hidden_name || !self.names.is_empty()
+    }
+}
+
+/// The text with its trigraphs for `#` and `\` replaced, and its continued lines joined.
+#[inline]
+fn spliced(text: &[u8]) -> String {
+    let text = String::from_utf8_lossy(text).replace("??=", "#").replace("??/", "\\");
+    let mut pieces = text.split('\\');
+    let mut joined = pieces.next().unwrap_or_default().to_owned();
+    for piece in pieces {
+        let end = piece.trim_start_matches([' ', '\t', '\x0B', '\x0C']);
+        match ["\r\n", "\n\r", "\n", "\r"].iter().find_map(|line_end| end.strip_prefix(line_end)) {
+            Some(next_line) => joined += next_line,
+            None => joined.extend(["\\", piece]),
+        }
+    }
+    joined
+}
+
+#[inline]
+fn is_space(character: char) -> bool {
+    !"\r\n".contains(character) && (character.is_whitespace() || "\0\u{FEFF}".contains(character))
+}
+
+/// Whether a word after this text may be the name of a directive.
+#[inline]
+fn is_directive(before: &str) -> bool {
+    let before = before.trim_end_matches(is_space);
+    let line = before.strip_suffix('#').or_else(|| before.strip_suffix("%:"));
+    let margin = line.map(|line| line.trim_end_matches(is_space));
+    before.ends_with("*/")
+        || margin.is_some_and(|text| {
+            text.is_empty() || text.ends_with(['\n', '\r']) || text.ends_with("*/")
+        })
+}
+
+/// Whether a word after this text is the operand of `defined`, `#ifdef` or `#ifndef`.
+#[inline]
+fn is_only_tested(before: &str) -> bool {
+    let before = before.trim_end_matches([' ', '\t', '(']);
+    ["defined", "ifdef", "ifndef"].iter().any(|test| before.ends_with(test))
+}
+
+#[inline]
+fn without_space(text: &str) -> &str {
+    text.trim_start_matches(is_space)
+}
+
+/// The name in `"name"` or `<name>` at the start of the text.
+#[inline]
+pub(super) fn literal_name(text: &str) -> Option<&str> {
+    const LONGEST: usize = 4096;
+    let close = if text.starts_with('"') { '"' } else { '>' };
+    let rest = text.strip_prefix(['"', '<'])?;
+    let (end, last) =
+        rest.char_indices().take(LONGEST).find(|(_, last)| [close, '\n', '\r'].contains(last))?;
+    Some(&rest[..end]).filter(|name| last == close && !name.contains(char::REPLACEMENT_CHARACTER))
+}
+
+/// A file on disk that the build may read.
+pub(super) struct Included {
+    pub path: PathBuf,
+    /// With its folder's canonical path.
+    pub identity: PathBuf,
+    /// Empty if an earlier entry has this identity.
+    pub text: Vec<u8>,
+}
+
+#[derive(Default)]
+pub(super) struct Scan {
+    pub files: Vec<Included>,
+    /// Whether the result may depend on more than these files.
+    pub is_incomplete: bool,
+    /// A file in the working directory that has the name of another include.
+    pub namesake: Option<String>,
+    /// The identity of what is at each path.
+    tried: HashMap<PathBuf, Option<PathBuf>>,
+    unread: Vec<(Option<PathBuf>, Mentions)>,
+    read: HashSet<PathBuf>,
+    bytes: usize,
+}
+
+impl Scan {
+    /// Each text comes with its file's path, if it is on disk.
+    #[inline]
+    pub(super) fn of(
+        texts: Vec<(Option<PathBuf>, Mentions)>,
+        folders: &[&Path],
+        is_header: impl Fn(&str) -> bool,
+    ) -> Self {
+        let mut scan = Self { unread: texts, ..Self::default() };
+        while let Some((includer, mentions)) = scan.unread.pop() {
+            scan.is_incomplete |= mentions.has_hidden_name || mentions.is_volatile;
+            for (name, is_quoted) in mentions.names {
+                let beside = includer
+                    .as_ref()
+                    .and_then(|path| scan.visit(path.parent()?.join(&name), false));
+                let found: Vec<_> = folders
+                    .iter()
+                    .filter_map(|folder| scan.visit(folder.join(&name), false))
+                    .collect();
+                // Several drivers search the working directory too.
+                let Some(here) = scan.visit(Path::new(".").join(&name), true) else { continue };
+                let is_another =
+                    is_header(&name) || found.first().is_some_and(|first| *first != here);
+                if is_another && !(is_quoted && beside.is_some()) {
+                    scan.namesake = Some(name);
+                }
+            }
+        }
+        scan
+    }
+
+    /// Returns the identity of the file, if there is one.
+    #[inline]
+    fn visit(&mut self, path: PathBuf, only_if_new: bool) -> Option<PathBuf> {
+        if !self.tried.contains_key(&path) {
+            let identity = self.list(&path, only_if_new);
+            self.tried.insert(path.clone(), identity);
+        }
+        self.tried[&path].clone()
+    }
+
+    #[inline]
+    fn list(&mut self, path: &Path, only_if_new: bool) -> Option<PathBuf> {
+        let metadata = path.metadata().ok().filter(|metadata| !metadata.is_dir())?;
+        let identity = path.parent()?.canonicalize().ok()?.join(path.file_name()?);
+        let (is_new, mut text) = (self.read.insert(identity.clone()), Vec::new());
+        if is_new {
+            self.bytes = self.bytes.saturating_add(metadata.len().try_into().unwrap_or(usize::MAX));
+            // Reading a pipe would take its text from the compiler.
+            let is_readable = metadata.is_file() && self.bytes <= MAX_SOURCE_BYTES;
+            let mut read =
+                || File::open(path)?.take(MAX_SOURCE_BYTES as u64).read_to_end(&mut text);
+            self.is_incomplete |= !is_readable || read().is_err();
+            self.unread.push((Some(identity.clone()), Mentions::of(&text)));
+        }
+        if is_new || !only_if_new {
+            self.files.push(Included { path: path.to_owned(), identity: identity.clone(), text });
+        }
+        Some(identity)
+    }
+}

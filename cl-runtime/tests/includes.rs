@@ -1,0 +1,263 @@
+//! We build what the driver builds from the same file. `scripts/drivers` runs this on each driver.
+
+mod common;
+
+use std::ffi::CString;
+use std::fs;
+use std::path::Path;
+use std::ptr::{null, null_mut};
+use std::sync::LazyLock;
+
+use cl_runtime::prelude::*;
+use cl_runtime::*;
+use common::{Rig, folder_with, kernel_names, refused};
+
+/// Each case has the text of `m.cl`, that of `a.h`, and the kernels.
+const CASES: [(&[u8], &[u8], &str); 20] = [
+    (b"#if __has_include(\"a.h\")\nkernel void there() {}\n#endif\n#if !__has_include(\"b.h\")\nkernel void absent() {}\n#endif", b"", "absent there"),
+    (b"#define K one\n#include \"a.h\"\n#undef K\n#define K two\n#include \"a.h\"", b"#if 0\n#pragma once\n#endif\nkernel void K() {}", "one two"),
+    (b"// old Mac\r#include \"a.h\"\rkernel void K() {}\r", b"#define K cr\r", "cr"),
+    (b"#line 50 \"made.py\"\n#include \"a.h\"\n#if __LINE__ == 51\nkernel void counted() {}\n#endif", b"\n\n", "counted"),
+    (b"#define NAME \"a.h\"\n#include NAME", b"kernel void quoted() {}", "quoted"),
+    (b"#define TEXT(x) #x\n#include TEXT(a.h)", b"kernel void made() {}", "made"),
+    (b"// caf\xE9\nkernel void latin(global char *x) { *x = '\xE9'; }", b"", "latin"),
+    (b"// \xE9\n#include \"a.h\"", b"kernel void latin(global char *x) { *x = '\xE9'; }", "latin"),
+    (b"#include \"a.h\"\n#include \"a.h\"", b"_Pragma(\"once\")\nkernel void once() {}", "once"),
+    (b"#include \"a.h\"\n#include \"./a.h\"\n#include <a.h>", b"#pragma once\nkernel void once() {}", "once"),
+    (b"#include \"a.h\"", b"#if __INCLUDE_LEVEL__ < 9\n#include \"a.h\"\n#else\nkernel void deep() {}\n#endif", "deep"),
+    (b"#if 0\n#include \"a.h\"\n#endif\nkernel void skipped() {}", b"\xFF\xFE/\0/\0\n\0", "skipped"),
+    (b"#inc\\\nlude \\\r\n \"a.h\"", b"kernel void spliced() {}", "spliced"),
+    (b"/* c */ # /* c\n */ include /* c */ \"a.h\" // c", b"kernel void commented() {}", "commented"),
+    (b"%:include \"a.h\"", b"kernel void digraph() {}", "digraph"),
+    (b"#import \"a.h\"\n#import \"a.h\"", b"kernel void imported() {}", "imported"),
+    (b"#include <a.h>\r\nkernel void K() {}\r\n", b"\xEF\xBB\xBF#define K marked\r\n", "marked"),
+    (b"#ifndef AGAIN\n#define AGAIN\n#include \"m.cl\"\n#else\nkernel void itself() {}\n#endif", b"", "itself"),
+    (b"kernel void\n#include \"a.h\"\n() {}", b"midway", "midway"),
+    (b"#define G\n#include \"a.h\"\n#undef G\n#include \"a.h\"", b"#ifndef G\n#define G\nkernel void reopened() {}\n#endif", "reopened"),
+];
+
+/// The working directory has files of the same names, which must not be used.
+fn rig() -> Rig {
+    static DECOYS: LazyLock<()> = LazyLock::new(|| {
+        let folder = Path::new(env!("CARGO_TARGET_TMPDIR")).join("decoys");
+        fs::create_dir_all(&folder).unwrap();
+        ["a.h", "m.cl"]
+            .iter()
+            .for_each(|name| fs::write(folder.join(name), "#error decoy").unwrap());
+        std::env::set_current_dir(folder).unwrap();
+    });
+    LazyLock::force(&DECOYS);
+    Rig::new()
+}
+
+/// As a C program would, with the text of the file and `-I`.
+fn built_directly(rig: &Rig, folder: &Path) -> Option<String> {
+    let text = fs::read(folder.join("m.cl")).unwrap();
+    let (mut start, options) =
+        (text.as_ptr().cast(), CString::new(format!("-I {}", folder.display())).unwrap());
+    // SAFETY: the context is live, the text has this length, and the new program is adopted.
+    unsafe {
+        let raw = cl_api::clCreateProgramWithSource(
+            rig.context.as_ptr(),
+            1,
+            &raw mut start,
+            &text.len(),
+            null_mut(),
+        );
+        let program = Program::adopt(raw).unwrap();
+        (cl_api::clBuildProgram(raw, 0, null(), options.as_ptr(), None, null_mut()) == 0)
+            .then(|| kernel_names(&program))
+    }
+}
+
+#[test]
+fn a_file_builds_as_it_does_on_the_driver() {
+    let rig = rig();
+    for (main, header, expected) in CASES {
+        let case = String::from_utf8_lossy(main);
+        let odd = folder_with("a b é", &[("m.cl", main), ("a.h", header)]);
+        let built = Program::builder()
+            .file(odd.path().join("m.cl"))
+            .include_dir(odd.path())
+            .build(&rig.context);
+        assert_eq!(
+            kernel_names(&built.unwrap_or_else(|error| panic!("{case}\n{error}")).0),
+            expected,
+            "{case}"
+        );
+
+        // Other names, or the driver would take the decoys.
+        let rename = |text: &[u8]| {
+            let (mut text, names) = (text.to_vec(), [b"a.h", b"m.c"]);
+            (0..text.len()).for_each(|at| {
+                if names.iter().any(|name| text[at..].starts_with(*name)) {
+                    text[at] = b'z'
+                }
+            });
+            text
+        };
+        let (main, header) = (rename(main), rename(header));
+        let plain = folder_with("plain", &[("m.cl", &main), ("z.cl", &main), ("z.h", &header)]);
+        assert_eq!(built_directly(&rig, plain.path()).as_deref(), Some(expected), "{case}");
+    }
+}
+
+#[test]
+fn folders_are_searched_in_order_however_they_are_given() -> Result<()> {
+    let rig = rig();
+    let header = |name: &str| format!("kernel void {name}() {{}}");
+    let [beside, first, second] = ["beside", "first", "second"]
+        .map(|name| folder_with("\"é\" 'x' \\", &[("a.h", header(name).as_bytes())]));
+    let spaced =
+        folder_with("a b", &[("a.h", header("option").as_bytes()), ("m.cl", b"#include <a.h>")]);
+    fs::write(beside.path().join("m.cl"), "#include \"a.h\"").unwrap();
+    let in_memory = || Program::builder().source("m.cl", "#include \"a.h\"");
+    for option in [
+        format!("-I \"{}\"", spaced.path().display()),
+        format!("-DA -I\"{}\" -D B", spaced.path().display()),
+    ] {
+        let mut builder = in_memory().options(&option);
+        assert_eq!(kernel_names(&builder.build(&rig.context)?.0), "option");
+        builder = builder
+            .include_dir("/no/such/folder")
+            .include_dir(first.path())
+            .include_dir(second.path());
+        assert_eq!(kernel_names(&builder.build(&rig.context)?.0), "first");
+        assert_eq!(
+            kernel_names(&builder.header("a.h", header("memory")).build(&rig.context)?.0),
+            "memory"
+        );
+    }
+    let on_disk =
+        Program::builder().file(beside.path().join("m.cl")).header("a.h", header("memory"));
+    assert_eq!(kernel_names(&on_disk.build(&rig.context)?.0), "beside");
+    let absolute =
+        Program::builder().source("m.cl", "#include \"/virtual/a.h\"\n#include \"../../b.h\"");
+    let absolute =
+        absolute.header("/virtual/a.h", header("rooted")).header("../../b.h", header("above"));
+    assert_eq!(kernel_names(&absolute.build(&rig.context)?.0), "above rooted");
+    Ok(())
+}
+
+#[test]
+fn diagnostics_name_the_users_files() {
+    let rig = rig();
+    let beside = folder_with("a b é", &[("m.cl", b"#include \"a.h\"\r\n#include \"lib/mem.h\"\r\n#include <far.h>\nint m() { return in_main; }"), ("a.h", b"\xEF\xBB\xBF\n/* \xE9 */ int a() { return in_a; }")]);
+    let far = folder_with("c d", &[("far.h", b"\r\rint f() { return in_far; }")]);
+    let builder = Program::builder()
+        .define("ONE", "in_define")
+        .source("first.cl", "\n\nint g() { return in_first; }");
+    let builder = builder
+        .file(beside.path().join("m.cl"))
+        .include_dir(far.path())
+        .header("lib/mem.h", "\nint h() { return in_header; }");
+    let builder = builder
+        .source("dir/next.cl", "#include \"none.h\"\nint n() { return in_next; }")
+        .header("dir/none.h", "");
+    let Err(Error::Build { report, .. }) =
+        builder.source("last.cl", "int l() { return in_last; }").build(&rig.context)
+    else {
+        panic!("the sources have errors")
+    };
+    let path = |folder: &tempfile::TempDir, name| folder.path().join(name).display().to_string();
+    let expected = [
+        ("first.cl".to_owned(), 3, "in_first"),
+        (path(&beside, "a.h"), 2, "in_a"),
+        ("lib/mem.h".to_owned(), 2, "in_header"),
+        (path(&far, "far.h"), 3, "in_far"),
+        (path(&beside, "m.cl"), 4, "in_main"),
+        ("dir/next.cl".to_owned(), 2, "in_next"),
+        ("last.cl".to_owned(), 1, "in_last"),
+    ];
+    assert_eq!(report.errors().count(), expected.len(), "{report}");
+    for (error, (file, line, word)) in report.errors().zip(expected) {
+        let (location, shown) = (error.location.as_ref().unwrap(), error.to_string());
+        assert_eq!((&location.file, location.line), (&file, line), "{report}");
+        let [source, caret] = [3, 4].map(|index| shown.lines().nth(index).unwrap());
+        assert!(
+            source.chars().skip(caret.len() - 1).collect::<String>().starts_with(word),
+            "{shown}"
+        );
+    }
+    assert!(
+        !report.to_string().contains("cl-runtime-") && !report.to_string().contains("<sources>"),
+        "{report}"
+    );
+}
+
+#[test]
+fn a_plainly_missing_include_is_explained() {
+    let (rig, folder) = (
+        rig(),
+        folder_with("a b", &[("m.cl", b"#ifndef M\n#define M\n#include \"no.h\"\n#endif")]),
+    );
+    let Err(Error::Include { file, line: 3, reason }) =
+        Program::builder().file(folder.path().join("m.cl")).build(&rig.context)
+    else {
+        panic!("the include is missing")
+    };
+    assert!(file.ends_with("/m.cl") && reason.starts_with("cannot find the include `no.h`"));
+}
+
+#[test]
+fn an_edited_include_changes_the_text_that_drivers_cache_by() -> Result<()> {
+    let rig = rig();
+    for main in ["#include \"a.h\"", "#define A \"a.h\"\n#include A"] {
+        let folder =
+            folder_with("edited", &[("m.cl", main.as_bytes()), ("a.h", b"#include \"b.h\"")]);
+        let build = |name: &str| {
+            fs::write(folder.path().join("b.h"), format!("kernel void {name}() {{}}")).unwrap();
+            let (program, _) =
+                Program::builder().file(folder.path().join("m.cl")).build(&rig.context)?;
+            assert_eq!(kernel_names(&program), name);
+            Ok::<_, Error>(program.source()?)
+        };
+        let (old, new, again) = (build("old")?, build("new")?, build("new")?);
+        assert!(old != new && (new == again) == main.starts_with("#include"));
+    }
+    Ok(())
+}
+
+#[test]
+fn many_guarded_headers_build() -> Result<()> {
+    let includes =
+        |count| (0..count).map(|index| format!("#include \"{index}.h\"\n")).collect::<String>();
+    let main = format!("#ifdef __OPENCL_VERSION__\n{}#endif\nkernel void k() {{}}", includes(24));
+    let builder = (0..24).fold(Program::builder().source("m.cl", main), |builder, index| {
+        builder.header(
+            format!("{index}.h"),
+            format!("#ifndef H{index}\n#define H{index}\n{}#endif", includes(index)),
+        )
+    });
+    assert_eq!(kernel_names(&builder.build(&rig().context)?.0), "k");
+    Ok(())
+}
+
+#[test]
+fn a_define_takes_any_value() -> Result<()> {
+    let rig = rig();
+    let source = "kernel void k(global T *x) { x[0] = sizeof(TEXT); x[1] = SUM; x[2] = TWICE(N); x[3] = __LINE__; }";
+    let builder = Program::builder()
+        .source("k.cl", source)
+        .define("T", "unsigned int")
+        .define("N", 1)
+        .define("N", 21);
+    let builder = builder
+        .define("TEXT", r#""a \"b\" // /* 'é'""#)
+        .define("SUM", "1 // one\r\n + 2 /* \n */ \\\n + '\"'");
+    let builder = builder
+        .define("TWICE(x)", "(2 * x)")
+        .define("UNUSED", "\n#error \"open \\")
+        .define("EMPTY", "");
+    let (kernel, found) =
+        (builder.build(&rig.context)?.0.typed_kernel::<(Buffer<u32>,)>("k")?, rig.buffer(&[0; 4]));
+    // SAFETY: one work-item fills the buffer.
+    unsafe { rig.queue.launch(&kernel, (&found,), 1) }?;
+    assert_eq!(rig.queue.read_all(&found)?, [17, 3 + 34, 42, 1]);
+    for name in ["", "1A", "A B", "A=1", "A(\n)"] {
+        refused(builder.clone().define(name, 1).build(&rig.context), "is not the name of a macro");
+    }
+    refused(builder.clone().define("A", "/*").build(&rig.context), "leaves a comment open");
+    refused(builder.define("A", "\0").build(&rig.context), "NUL");
+    Ok(())
+}
