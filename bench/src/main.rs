@@ -9,11 +9,17 @@ mod queries;
 type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;
 type Report = fn() -> Result<()>;
 
+fn run_sibling(name: &str) -> Result<()> {
+    let status = std::process::Command::new(measure::sibling(name)?).status()?;
+    status.success().then_some(()).ok_or_else(|| format!("{name} failed ({status})").into())
+}
+
 fn main() -> Result<()> {
-    let parts: [(&str, Report); 6] = [
+    let parts: [(&str, Report); 7] = [
         ("queries", queries::report),
         ("calls", queries::calls),
         ("commands", commands::report),
+        ("cache", || run_sibling("cache")),
         ("conversions", builds::conversions),
         ("builds", builds::report),
         ("generator", generator::report),

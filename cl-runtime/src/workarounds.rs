@@ -7,8 +7,8 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 use crate::command::{Commands, Region};
 use crate::program::options;
 use crate::{
-    Context, Device, DeviceQueries, Error, Event, Image, KernelExecInfo, MemObjectType, PlatformId,
-    PlatformQueries, Result, Status, queue,
+    BuildReport, Context, Device, DeviceQueries, Error, Event, Image, KernelExecInfo,
+    MemObjectType, PlatformId, PlatformQueries, Result, Status, queue,
 };
 
 /// Intel computes a pipe's size in 32 bits, after adding a packet and a header, and overflows its heap.
@@ -227,7 +227,7 @@ pub(crate) fn builds_built_in_kernels(context: &Context) -> bool {
     driver_of(Ok(context)) == Driver::Pocl
 }
 
-/// PoCL searches the working directory before every `-I`, and so would include the file `name` there in
+/// PoCL and NVIDIA search the working directory before every `-I`, and so would include the file `name` there in
 /// place of the user's. On Linux, one thread can have `elsewhere` as its own. Test: `includes.rs`.
 #[inline]
 pub(crate) fn away_from_namesake(
@@ -238,14 +238,14 @@ pub(crate) fn away_from_namesake(
 ) -> Result<()> {
     /// The usual size of a main thread's, which the compiler may need.
     const STACK_BYTES: usize = 8 << 20;
-    if driver_of(Ok(context)) != Driver::Pocl {
+    if !matches!(driver_of(Ok(context)), Driver::Pocl | Driver::Nvidia) {
         return build();
     }
     let moved =
         || (detach_working_directory() && std::env::set_current_dir(elsewhere).is_ok()).then(build);
     let thread = std::thread::Builder::new().stack_size(STACK_BYTES);
     std::thread::scope(|scope| thread.spawn_scoped(scope, moved).ok()?.join().ok()?).unwrap_or_else(|| {
-        Err(Error::invalid(format!("PoCL would include `{name}` from the working directory in place of yours: build from another one")))
+        Err(Error::invalid(format!("the driver would include `{name}` from the working directory in place of yours: build from another one")))
     })
 }
 
@@ -262,6 +262,24 @@ fn detach_working_directory() -> bool {
 #[cfg(not(target_os = "linux"))]
 fn detach_working_directory() -> bool {
     false
+}
+
+/// NVIDIA's assembler rejects the argument info of a kernel that has no argument. Test: `odd_answers.rs`.
+#[inline]
+pub(crate) fn fails_by_argument_info(context: &Context, error: &Error) -> bool {
+    let is_it = |report: &BuildReport| {
+        report.errors().any(|error| error.message.starts_with("Parsing error near '}'"))
+    };
+    driver_of(Ok(context)) == Driver::Nvidia
+        && matches!(error, Error::Build { report, .. } if is_it(report))
+}
+
+/// NVIDIA refuses a copy between a buffer and several images of a 1D array. Test: `images.rs`.
+#[inline]
+pub(crate) fn copies_line_by_line(image: &Image, region: Region) -> bool {
+    region.size[1] > 1
+        && driver_of(image.held_context()) == Driver::Nvidia
+        && image.layout().is_ok_and(|layout| layout.kind == MemObjectType::Image1dArray)
 }
 
 /// rusticl maps an array of 1D images from its first image, whatever the origin. So that is what is asked

@@ -494,3 +494,15 @@ fn a_refused_retain_never_becomes_an_extra_release() -> Outcome {
         assert_eq!(clone.reference_count(), Ok(1));
     })
 }
+
+#[test]
+fn nvidia_s_failure_at_argument_info_is_tried_again_without_it() -> Outcome {
+    let log = text(
+        "ptxas application ptx input, line 27; fatal   : Parsing error near '}': syntax error",
+    );
+    let script = Script::shipped("nvidia-h100")?.answer(ProgramBuildInfo::BuildLog, log);
+    script.fail("clBuildProgram", Status::BuildProgramFailure).run(|| {
+        assert!(build().is_err());
+        assert_eq!(cl_mock::usage().unwrap().calls["clBuildProgram"], 2);
+    })
+}

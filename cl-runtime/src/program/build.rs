@@ -1,6 +1,6 @@
 //! Builds, compiles and links.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::ptr;
 
 use cl_api::Function;
@@ -121,7 +121,21 @@ impl<'a> Build<'a> {
 
     /// Also returns where the temporary folder was.
     #[inline]
-    pub(super) fn run(&self) -> Result<(Program, BuildReport, std::path::PathBuf)> {
+    pub(super) fn run(&self) -> Result<(Program, BuildReport, PathBuf)> {
+        match self.run_once() {
+            Err(error)
+                if !self.builder.skips_argument_info
+                    && workarounds::fails_by_argument_info(self.context, &error) =>
+            {
+                Build::of(&self.builder.clone().argument_info(false), self.context, self.goal)?
+                    .run_once()
+            }
+            outcome => outcome,
+        }
+    }
+
+    #[inline]
+    fn run_once(&self) -> Result<(Program, BuildReport, PathBuf)> {
         let (builder, context, mut options) =
             (self.builder, self.context, self.sources.options.clone());
         if self.goal != Goal::Executable || !builder.objects.is_empty() {

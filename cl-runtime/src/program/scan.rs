@@ -114,6 +114,11 @@ pub(super) fn literal_name(text: &str) -> Option<&str> {
     Some(&rest[..end]).filter(|name| last == close && !name.contains(char::REPLACEMENT_CHARACTER))
 }
 
+pub(super) enum Includer {
+    Disk(PathBuf),
+    Memory(PathBuf),
+}
+
 /// A file on disk that the build may read.
 pub(super) struct Included {
     pub path: PathBuf,
@@ -132,26 +137,26 @@ pub(super) struct Scan {
     pub namesake: Option<String>,
     /// The identity of what is at each path.
     tried: HashMap<PathBuf, Option<PathBuf>>,
-    unread: Vec<(Option<PathBuf>, Mentions)>,
+    unread: Vec<(Includer, Mentions)>,
     read: HashSet<PathBuf>,
     bytes: usize,
 }
 
 impl Scan {
-    /// Each text comes with its file's path, if it is on disk.
     #[inline]
     pub(super) fn of(
-        texts: Vec<(Option<PathBuf>, Mentions)>,
+        texts: Vec<(Includer, Mentions)>,
         folders: &[&Path],
-        is_header: impl Fn(&str) -> bool,
+        is_header: impl Fn(&Path) -> bool,
     ) -> Self {
         let mut scan = Self { unread: texts, ..Self::default() };
         while let Some((includer, mentions)) = scan.unread.pop() {
             scan.is_incomplete |= mentions.has_hidden_name || mentions.is_volatile;
             for (name, is_quoted) in mentions.names {
-                let beside = includer
-                    .as_ref()
-                    .and_then(|path| scan.visit(path.parent()?.join(&name), false));
+                let is_beside = match &includer {
+                    Includer::Disk(path) => scan.visit(path.with_file_name(&name), false).is_some(),
+                    Includer::Memory(path) => is_header(&path.with_file_name(&name)),
+                };
                 let found: Vec<_> = folders
                     .iter()
                     .filter_map(|folder| scan.visit(folder.join(&name), false))
@@ -159,8 +164,8 @@ impl Scan {
                 // Several drivers search the working directory too.
                 let Some(here) = scan.visit(Path::new(".").join(&name), true) else { continue };
                 let is_another =
-                    is_header(&name) || found.first().is_some_and(|first| *first != here);
-                if is_another && !(is_quoted && beside.is_some()) {
+                    is_header(name.as_ref()) || found.first().is_some_and(|first| *first != here);
+                if is_another && !(is_quoted && is_beside) {
                     scan.namesake = Some(name);
                 }
             }
@@ -190,7 +195,7 @@ impl Scan {
             let mut read =
                 || File::open(path)?.take(MAX_SOURCE_BYTES as u64).read_to_end(&mut text);
             self.is_incomplete |= !is_readable || read().is_err();
-            self.unread.push((Some(identity.clone()), Mentions::of(&text)));
+            self.unread.push((Includer::Disk(identity.clone()), Mentions::of(&text)));
         }
         if is_new || !only_if_new {
             self.files.push(Included { path: path.to_owned(), identity: identity.clone(), text });

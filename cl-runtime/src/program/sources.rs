@@ -9,7 +9,7 @@ use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use super::options::Options;
-use super::scan::{Mentions, Scan};
+use super::scan::{Includer, Mentions, Scan};
 use super::staging::{self, Staging};
 use super::{MAX_SOURCE_BYTES, defines};
 use crate::{Error, Printable, Result};
@@ -142,7 +142,10 @@ impl Sources {
                 )?;
                 has_includes = true;
             }
-            mentioned.push((on_disk, mentions));
+            mentioned.push((
+                on_disk.map_or_else(|| Includer::Memory(source.path.clone()), Includer::Disk),
+                mentions,
+            ));
             files.push(source);
         }
 
@@ -152,7 +155,7 @@ impl Sources {
             for (path, text) in inputs.headers.iter().filter(|(path, _)| path.file_name().is_some())
             {
                 let delivery = Delivery::Staged(staging::place(path)?);
-                mentioned.push((None, Mentions::of(text.as_bytes())));
+                mentioned.push((Includer::Memory(path.clone()), Mentions::of(text.as_bytes())));
                 files.push(Source { delivery, ..Source::new(path.clone(), text.as_bytes()) });
             }
             for given in inputs.folders.iter().chain(&parsed.folders) {
@@ -165,7 +168,7 @@ impl Sources {
         }
         let searched: Vec<_> = folders.iter().map(|folder| &*folder.absolute).collect();
         let mut scan = Scan::of(mentioned, &searched, |name| {
-            inputs.headers.contains_key(&staging::normalised(name.as_ref()))
+            inputs.headers.contains_key(&staging::normalised(name))
         });
         if scan.namesake.is_some() {
             // The compiler may run elsewhere then.
