@@ -163,3 +163,30 @@ impl fmt::Display for QueryError {
 }
 
 impl core::error::Error for QueryError {}
+
+/// Adds `optional` to a query's result.
+///
+/// ```
+/// use cl_query::prelude::*;
+///
+/// fn warp(device: &impl InfoSource<DeviceInfo>) -> Result<Option<u32>, cl_query::QueryError> {
+///     device.warp_size_nv().optional()
+/// }
+/// ```
+pub trait Optional<T> {
+    /// `None` if the query is unsupported. Any other failure stays an error, which `ok` would hide.
+    ///
+    /// # Errors
+    ///
+    /// The query is supported, and has failed.
+    fn optional(self) -> Result<Option<T>, QueryError>;
+}
+
+impl<T> Optional<T> for Result<T, QueryError> {
+    fn optional(self) -> Result<Option<T>, QueryError> {
+        match self {
+            Err(error) if error.is_unsupported() => Ok(None),
+            other => other.map(Some),
+        }
+    }
+}

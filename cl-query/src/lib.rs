@@ -24,6 +24,7 @@ extern crate self as cl_query;
 #[doc(hidden)]
 #[path = "private/mod.rs"]
 pub mod __private;
+mod capabilities;
 pub mod codegen;
 mod decode;
 mod dynamic;
@@ -44,9 +45,10 @@ mod value;
 pub use cl_derive::{ClInfo, FromInfo, InfoKey};
 pub use cl_enums::*;
 
+pub use crate::capabilities::Capabilities;
 pub use crate::decode::{Answer, DecodeError, FixedSize, FromInfo, Layout, Size};
 pub use crate::dynamic::InfoValue;
-pub use crate::error::{Query, QueryError};
+pub use crate::error::{Optional, Query, QueryError};
 pub use crate::generated::queries::*;
 pub use crate::generated::*;
 pub use crate::key::{InfoGroup, InfoKey};
@@ -64,6 +66,7 @@ pub mod prelude {
     pub use crate::generated::keys::*;
     pub use crate::generated::queries::*;
     pub use crate::{
-        ClInfo, Flags as _, FromInfo, InfoKey, InfoSource, InfoValue as _, ToValue as _,
+        Capabilities as _, ClInfo, Flags as _, FromInfo, InfoKey, InfoSource, InfoValue as _,
+        Optional as _, ToValue as _,
     };
 }

@@ -52,6 +52,7 @@ mod error;
 mod event;
 mod kernel;
 mod limits;
+mod loader;
 mod memory;
 mod platform;
 mod profile;
@@ -75,6 +76,7 @@ pub use crate::event::Event;
 pub use crate::kernel::{
     AsKernelArg, Kernel, KernelArg, KernelSubGroup, KernelWorkGroup, LocalMemory,
 };
+pub use crate::loader::Loader;
 pub use crate::memory::{Buffer, Image, ImageShape, Mem, Pipe};
 pub use crate::platform::{ClPlatformIdPtr, PlatformId, platforms};
 pub use crate::profile::Profile;

@@ -13,17 +13,172 @@ fn recording(answers: &str) -> Recording {
 fn matches(selector: &str) -> Vec<&'static str> {
     let scripts: Vec<_> =
         Script::shipped_names().map(|name| (Script::shipped(name).unwrap(), name)).collect();
+    let platforms =
+        scripts.iter().map(|(script, name)| (&script.recording().platforms()[0], *name));
     let devices =
-        scripts.iter().map(|(script, name)| (script.recording().devices().next().unwrap(), *name));
+        platforms.map(|(platform, name)| (platform, &platform.devices().unwrap()[0], name));
     let selector: Selector = selector.parse().unwrap();
     assert_eq!(selector.to_string().parse::<Selector>().unwrap(), selector);
-    assert_eq!(selector.filter_with(devices.clone()), selector.filter_with(devices.clone().rev()));
-    selector.filter_with(devices)
+    assert_eq!(
+        selector.choose(devices.clone()).unwrap(),
+        selector.choose(devices.clone().rev()).unwrap()
+    );
+    selector.choose(devices).unwrap()
+}
+
+/// A device of a made-up machine, on a platform of this name. `more` holds further answers.
+fn device(platform: &str, name: &str, vendor: &str, types: u64, more: &str) -> (String, String) {
+    let text = |key: &str, value: &str| format!(r#""CL_DEVICE_{key}": {{"text": "{value}"}}"#);
+    let answers = [
+        text("NAME", name),
+        text("VENDOR", vendor),
+        format!(r#""CL_DEVICE_TYPE": {{"u64": {types}}}"#),
+        more.to_owned(),
+    ];
+    (
+        platform.to_owned(),
+        format!(r#"{{"answers": {{{}}}}}"#, answers.join(",").trim_end_matches(',')),
+    )
+}
+
+/// The indices of the devices that match, which are offered in both orders.
+fn choose(devices: &[(String, String)], selector: &str) -> Result<Vec<usize>> {
+    let platforms = devices.chunk_by(|one, other| one.0 == other.0).map(|own| {
+        let devices: Vec<_> = own.iter().map(|(_, device)| device.as_str()).collect();
+        format!(
+            r#"{{"answers": {{"CL_PLATFORM_NAME": {{"text": "{}"}}}}, "devices": [{}]}}"#,
+            own[0].0,
+            devices.join(",")
+        )
+    });
+    let platforms = platforms.collect::<Vec<_>>().join(",");
+    let recording: Recording =
+        format!(r#"{{"format": "cl-recording", "version": 1, "platforms": [{platforms}]}}"#)
+            .parse()
+            .unwrap();
+    let all = recording.platforms().iter().flat_map(|platform| {
+        platform.devices().unwrap().iter().map(move |device| (platform, device))
+    });
+    selector
+        .parse::<Selector>()?
+        .choose(all.zip(0..).map(|((platform, device), index)| (platform, device, index)))
+}
+
+fn at_bus(bus: u8) -> String {
+    format!(r#""CL_DEVICE_TOPOLOGY_AMD": {{"hex": "01{}{bus:02x}0000"}}"#, "00".repeat(20))
+}
+
+const CPU: u64 = 2;
+const GPU: u64 = 4;
+const AMD: &str = "Advanced Micro Devices, Inc.";
+const INTEL: &str = "Intel(R) Corporation";
+
+#[test]
+fn the_first_device_is_the_one_that_a_user_would_want() -> Result<()> {
+    let unified = |answer: u32| format!(r#""CL_DEVICE_HOST_UNIFIED_MEMORY": {{"u32": {answer}}}"#);
+    let layer = r#""CL_DEVICE_VERSION": {"text": "OpenCL 3.0 D3D12 Implementation"}"#;
+    let machine = [
+        device("OpenCLOn12", "Microsoft Basic Render Driver", "Microsoft", CPU, layer),
+        device("OpenCLOn12", "NVIDIA GeForce GTX 1660", "Microsoft", GPU, layer),
+        device("FPGA", "Intel(R) FPGA Emulation Device", INTEL, 8, ""),
+        device("CPU", "AMD Ryzen 7 5800H", INTEL, CPU, ""),
+        device("Graphics", "Intel(R) Iris(R) Xe Graphics", INTEL, GPU, &unified(1)),
+        device("CUDA", "NVIDIA GeForce GTX 1660", "NVIDIA Corporation", GPU, &unified(0)),
+    ];
+    assert_eq!(choose(&machine, "")?, [5, 4, 1, 3, 0, 2]);
+    assert_eq!(choose(&machine, "unique")?, [5, 4, 3, 2]);
+    for (selector, expected) in [
+        ("amd", &[3][..]),
+        ("nvidia|amd", &[5, 1, 3]),
+        ("0|2", &[5, 1]),
+        ("gpu, !platform=on12|cuda", &[4]),
+        ("vendor!=intel, !cpu", &[5, 1]),
+        ("iris xe|gtx1660, platform!=cuda", &[4, 1]),
+        ("geforce 1660, unique", &[5]),
+        ("accelerator|name=5800", &[3, 2]),
+    ] {
+        assert_eq!(choose(&machine, selector)?, expected, "{selector}");
+    }
+    Ok(())
+}
+
+#[test]
+fn the_newer_driver_is_first_and_a_card_can_be_listed_once() -> Result<()> {
+    let card = |platform, bus, driver| {
+        device(
+            platform,
+            "gfx1101",
+            AMD,
+            GPU,
+            &format!(r#"{}, "CL_DRIVER_VERSION": {{"text": "{driver}"}}"#, at_bus(bus)),
+        )
+    };
+    let machine = [card("old", 3, "999.10"), card("old", 4, "999.10"), card("new", 4, "3602.0")];
+    assert_eq!(
+        [choose(&machine, "")?, choose(&machine, "unique")?, choose(&machine, "id=04:00.0")?],
+        [vec![2, 0, 1], vec![2, 0], vec![2, 1]]
+    );
+    Ok(())
+}
+
+#[test]
+fn cards_with_one_address_stay_apart_and_no_identity_picks_one() -> Result<()> {
+    let machine = [(); 4].map(|()| device("ROCm", "gfx90a", AMD, GPU, &at_bus(7)));
+    assert_eq!(choose(&machine, "unique")?, [0, 1, 2, 3]);
+    assert!(
+        choose(&machine, "id=07:00.0")
+            .unwrap_err()
+            .to_string()
+            .contains("gives 4 devices the identity 0000:07:00.0")
+    );
+    assert_eq!(choose(&machine, "id=07:00.0, 2")?, [2]);
+    assert_eq!(
+        Script::shipped("pocl-7.1").unwrap().recording().devices().next().unwrap().identity(),
+        None
+    );
+    Ok(())
+}
+
+#[test]
+fn names_match_as_people_type_them() -> Result<()> {
+    let machine = [device("Snapdragon(TM)", "QUALCOMM Adreno(TM) 740", "QUALCOMM", GPU, "")];
+    for (selector, count) in [
+        ("adreno 740", 1),
+        ("Adreno740", 1),
+        ("adreno(tm) 740", 1),
+        ("snapdragon", 1),
+        ("adreno 640", 0),
+        ("arm", 0),
+    ] {
+        assert_eq!(choose(&machine, selector)?.len(), count, "{selector}");
+    }
+    for board in ["Unknown AMD GPU", "73BF:C1", " "] {
+        let recording = recording(&format!(
+            r#""CL_DEVICE_NAME": {{"text": "gfx902"}}, "CL_DEVICE_BOARD_NAME_AMD": {{"text": "{board}"}}"#
+        ));
+        assert_eq!(recording.devices().next().unwrap().display_name()?, "gfx902");
+    }
+    let vendors = [
+        Vendor::from_name("Vivante Corporation"),
+        Vendor::from_id(0x14E4),
+        Vendor::from_name("Xilinx"),
+        Vendor::from_id(0x10004),
+    ];
+    assert_eq!(vendors, [Vendor::Vivante, Vendor::Broadcom, Vendor::Xilinx, Vendor::Codeplay]);
+    Ok(())
 }
 
 #[test]
 fn each_term_chooses_and_the_order_is_fixed() {
-    assert_eq!(matches("")[..2], ["nvidia-h100", "oclgrind"]);
+    assert_eq!(
+        matches(""),
+        ["nvidia-h100", "pocl-7.1", "pocl-3.1", "intel-cpu", "rusticl", "clover", "oclgrind"]
+    );
+    assert_eq!(
+        [matches("pocl"), matches("rusticl"), matches("cpu,unique")],
+        [&["pocl-7.1", "pocl-3.1"][..], &["rusticl"], &["pocl-7.1", "oclgrind"]]
+    );
+    assert_eq!(matches("version>=3").len(), 5);
     assert_eq!(matches("gpu, 1"), ["oclgrind"]);
     assert_eq!(matches("type=accelerator|custom"), ["oclgrind"]);
     assert_eq!(matches("Intel"), ["intel-cpu"]);
@@ -33,6 +188,7 @@ fn each_term_chooses_and_the_order_is_fixed() {
         "H100",
         "vendor=nvidia",
         "memory>=64GiB",
+        "memory>=64G",
         "memory >= 0.06 TB",
         "extension=cl_nv_pragma_unroll",
     ] {
@@ -79,11 +235,21 @@ fn a_wrong_term_is_named() {
         "colour=red",
         "name=",
         "index=-1",
+        "!0",
+        "0|gpu",
+        "gpu|",
+        "a|!b",
+        "vendor=acme",
     ] {
         let error = format!("gpu,{term}").parse::<Selector>().unwrap_err().to_string();
         assert!(error.contains(&format!("`{term}`")), "{error}");
     }
     assert!("vendor=acme".parse::<Selector>().unwrap_err().to_string().contains("NVIDIA"));
+    for (selector, hint) in
+        [("0,1", "write `0|1`"), ("memory>=8", "`8GiB`"), ("4090", "`name=4090`")]
+    {
+        assert!(selector.parse::<Selector>().unwrap_err().to_string().contains(hint), "{selector}");
+    }
     assert!("id=+0:+0.0".parse::<Selector>().is_err());
 }
 
@@ -91,7 +257,7 @@ fn a_wrong_term_is_named() {
 fn whatever_parses_prints_as_the_same_selector() {
     let pieces = [
         "gpu", "type", "name", "memory", "version", "id", "=", ">=", ",", "|", "1", ".", ":",
-        "0x4", "GiB", "É", " ",
+        "0x4", "GiB", "É", " ", "!", "unique", "amd", "platform",
     ];
     let mut random = fastrand::Rng::with_seed(5);
     for _ in 0..20_000 {

@@ -14,7 +14,7 @@ use crate::{DeviceInfo, DeviceQueries, Error, InfoSource, PciAddress, Printable,
 pub enum DeviceIdentity {
     /// The device's UUID.
     Uuid([u8; 16]),
-    /// The device's place on the PCI bus.
+    /// The device's PCI address.
     Pci(PciAddress),
 }
 
@@ -22,7 +22,7 @@ pub enum DeviceIdentity {
 ///
 /// Vendors' queries are tried in turn, so a failure of one of them counts as no answer.
 pub trait Identify: InfoSource<DeviceInfo> {
-    /// Who makes the device, by its vendor text, else by its vendor number: PoCL gives AMD's processors Intel's.
+    /// The vendor, by its name, else by its ID: PoCL gives AMD's processors Intel's.
     fn known_vendor(&self) -> Result<Vendor, QueryError> {
         match self.vendor().map(|text| Vendor::from_name(&text)) {
             by_name @ (Ok(Vendor::Other) | Err(_)) => {
@@ -32,13 +32,14 @@ pub trait Identify: InfoSource<DeviceInfo> {
         }
     }
 
-    /// A name to show: trimmed, without control codes, and for AMD the board's instead of the chip's.
+    /// A name to show: trimmed, without control codes, and for AMD the board's instead of the chip's, if
+    /// the driver knows the board.
     fn display_name(&self) -> Result<String, QueryError> {
-        let board = self.board_name_amd().ok().filter(|name| !name.trim().is_empty());
+        let board = self.board_name_amd().ok().filter(|name| !is_placeholder(name.trim()));
         Ok(Printable(board.map_or_else(|| self.name(), Ok)?.trim()).to_string())
     }
 
-    /// The device's place on the PCI bus: by the Khronos query, else by AMD's or NVIDIA's.
+    /// The device's PCI address: by the Khronos query, else by AMD's or NVIDIA's.
     fn pci_address(&self) -> Option<PciAddress> {
         let nvidia = || {
             let (bus, slot) = (self.pci_bus_id_nv().ok()?, self.pci_slot_id_nv().ok()?);
@@ -51,13 +52,27 @@ pub trait Identify: InfoSource<DeviceInfo> {
             .ok()
             .or_else(|| self.topology_amd().ok()?.pci_address())
             .or_else(nvidia)
+            // That is the host bridge's, and PoCL's answer for a CPU.
+            .filter(|address| {
+                [address.domain, address.bus, address.device, address.function] != [0; 4]
+            })
     }
 
     /// The device's UUID, else its PCI address. Most CPU drivers have neither.
+    ///
+    /// A driver may give several devices one address. A [`Selector`](crate::Selector) then refuses to choose by it.
     fn identity(&self) -> Option<DeviceIdentity> {
         let uuid = self.uuid().ok().filter(|uuid| *uuid != [0; 16]);
         uuid.map(DeviceIdentity::Uuid).or_else(|| self.pci_address().map(DeviceIdentity::Pci))
     }
+}
+
+/// For a board that it does not know, AMD's driver says so, or gives a PCI ID and revision such as `687F:C3`.
+#[inline]
+fn is_placeholder(board: &str) -> bool {
+    let is_an_id =
+        board.contains(':') && board.bytes().all(|byte| byte == b':' || byte.is_ascii_hexdigit());
+    board.is_empty() || board.starts_with("Unknown") || is_an_id
 }
 
 impl<T: InfoSource<DeviceInfo> + ?Sized> Identify for T {}

@@ -1,7 +1,10 @@
 //! Telling devices apart, and choosing among them.
 
+mod candidate;
 mod identity;
+mod names;
 mod selector;
+mod term;
 mod text;
 mod vendor;
 

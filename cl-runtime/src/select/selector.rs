@@ -1,9 +1,14 @@
 //! Chooses devices across platforms.
 
-use super::{DeviceIdentity, Identify, Vendor};
+use super::candidate::Candidate;
+use super::term::Term;
+use super::{DeviceIdentity, Vendor};
 use crate::{
-    Device, DeviceInfo, DeviceQueries, DeviceType, Error, InfoSource, OpenclVersion, Result,
+    Device, DeviceInfo, DeviceType, Error, InfoSource, OpenclVersion, PlatformInfo,
+    PlatformQueries, Result,
 };
+
+const VARIABLE: &str = "CL_RUNTIME_DEVICE";
 
 /// Conditions on a device, all of which must hold. It prints and parses as one line of text:
 ///
@@ -19,33 +24,29 @@ use crate::{
 /// |---|---|
 /// | `type=gpu`, `type=cpu\|accelerator` | it is of any of the types: `gpu`, `cpu`, `accelerator`, `custom` |
 /// | `vendor=nvidia` | it has this [`Vendor`] |
-/// | `name=h100` | its name holds the text, in any case |
+/// | `name=adreno 750` | its name holds the text or its words, in any case and spacing, without `(TM)` and `(R)` |
+/// | `platform=pocl` | its platform's name does |
 /// | `extension=cl_khr_fp64` | it has the extension |
 /// | `version>=2.0` | it has this OpenCL version or a later one |
-/// | `memory>=8GiB` | it has this much global memory: bytes, or `KiB` to `TiB`, or `kB` to `TB` |
+/// | `memory>=8GiB` | it has this much global memory: `B`, `K` to `T`, `KiB` to `TiB`, or `kB` to `TB` |
 /// | `id=0000:3b:00.0` | it has this PCI address or UUID |
-/// | `index=1` | it has this place, from 0, among those that match the other terms |
+/// | `unique` | no earlier match is the same hardware under another driver |
+/// | `index=1` | it has this index, from 0, among those that match the other terms |
+/// | `nvidia\|amd`, `0\|1` | one of the alternatives holds |
+/// | `!cpu`, `vendor!=intel` | the term does not hold |
 ///
-/// A type, vendor, identity or index may stand alone; any other bare text is a name.
+/// A type, an identity or an index may stand alone. Other bare text is a vendor, a name or a platform.
 ///
-/// Matches come in an order that does not depend on the loader's: GPUs, accelerators, CPUs, then the
-/// rest; within a type by vendor, name, identity and versions.
+/// The order of the matches does not depend on the loader's. Hardware comes before software renderers and
+/// emulators; then GPUs before accelerators and CPUs, native drivers before translation layers, and discrete
+/// before integrated GPUs. The rest goes by vendor, the newer driver, name and identity.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 #[must_use]
 pub struct Selector {
     pub(super) terms: Vec<Term>,
-    pub(super) index: Option<usize>,
-}
-
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub(super) enum Term {
-    Type(DeviceType),
-    Vendor(Vendor),
-    Name(String),
-    Extension(String),
-    Version(OpenclVersion),
-    Memory(u64),
-    Identity(DeviceIdentity),
+    pub(super) is_unique: bool,
+    /// Empty means all.
+    pub(super) indices: Vec<usize>,
 }
 
 /// The devices of all platforms, in the [`Selector`]'s order. A platform that fails is skipped;
@@ -72,6 +73,19 @@ impl Selector {
         Self::default()
     }
 
+    /// The selector in the environment variable `CL_RUNTIME_DEVICE`. If that is not set, every device matches.
+    ///
+    /// # Errors
+    ///
+    /// The variable's text is no selector.
+    #[inline]
+    pub fn from_env() -> Result<Self> {
+        let text = std::env::var_os(VARIABLE).unwrap_or_default();
+        text.to_string_lossy()
+            .parse()
+            .map_err(|cause| Error::invalid(format!("{VARIABLE}: {cause}")))
+    }
+
     #[inline]
     pub(super) fn and(mut self, term: Term) -> Self {
         self.terms.push(term);
@@ -90,10 +104,22 @@ impl Selector {
         self.and(Term::Vendor(vendor))
     }
 
-    /// The device's name or display name holds this text, in any case.
+    /// The device's name or display name holds this text or its words, in any case and spacing.
     #[inline]
     pub fn name(self, part: &str) -> Self {
         self.and(Term::Name(part.trim().to_lowercase()))
+    }
+
+    /// The platform's name holds this text, as for [`name`](Self::name). `pocl` matches PoCL.
+    #[inline]
+    pub fn platform(self, part: &str) -> Self {
+        self.and(Term::Platform(part.trim().to_lowercase()))
+    }
+
+    /// Lists each physical device once, under the driver that comes first.
+    #[inline]
+    pub fn unique(self) -> Self {
+        Self { is_unique: true, ..self }
     }
 
     /// The device has this extension.
@@ -120,23 +146,29 @@ impl Selector {
         self.and(Term::Identity(identity))
     }
 
-    /// Only the match in this place, from 0.
+    /// Only the match with this index, from 0.
     #[inline]
     pub fn index(self, index: usize) -> Self {
-        Self { index: Some(index), ..self }
+        Self { indices: vec![index], ..self }
     }
 
     /// Searches every platform. One that fails hides no other.
+    ///
+    /// # Errors
+    ///
+    /// OpenCL cannot be loaded, or a driver gives the wanted identity to several devices.
     #[inline]
     pub fn select(&self) -> Result<Selection> {
-        let (mut devices, mut failures) = (Vec::new(), Vec::new());
-        for platform in crate::platforms()? {
+        let (platforms, mut devices, mut failures) = (crate::platforms()?, Vec::new(), Vec::new());
+        for platform in &platforms {
             match platform.devices() {
-                Ok(found) => devices.extend(found),
+                Ok(found) => devices.extend(found.into_iter().map(|device| (platform, device))),
                 Err(error) => failures.push(error),
             }
         }
-        Ok(Selection { devices: self.filter(&devices).into_iter().cloned().collect(), failures })
+        let chosen =
+            self.choose(devices.iter().map(|(platform, device)| (*platform, device, device)))?;
+        Ok(Selection { devices: chosen.into_iter().cloned().collect(), failures })
     }
 
     /// The first match on any platform, or [`Error::NoDevice`].
@@ -150,6 +182,7 @@ impl Selector {
     }
 
     /// The matches among any devices, such as recorded ones. A device that cannot answer a term does not match.
+    /// Nor does a platform's name, which [`choose`](Self::choose) knows.
     pub fn filter<'a, D: InfoSource<DeviceInfo> + ?Sized>(
         &self,
         devices: impl IntoIterator<Item = &'a D>,
@@ -162,39 +195,76 @@ impl Selector {
         &self,
         devices: impl IntoIterator<Item = (&'a D, T)>,
     ) -> Vec<T> {
-        let holds = |(device, _): &(&D, T)| self.terms.iter().all(|term| term.holds_for(*device));
-        let mut matches: Vec<_> = devices.into_iter().filter(holds).collect();
-        matches.sort_by_cached_key(|(device, _)| {
-            let types = device.device_type().unwrap_or_default();
-            let ranks = [DeviceType::GPU, DeviceType::ACCELERATOR, DeviceType::CPU];
-            let rank = ranks.iter().position(|rank| types.contains(*rank)).unwrap_or(ranks.len());
-            let vendor = device.known_vendor().unwrap_or(Vendor::Other);
-            let versions = [device.driver_version().ok(), device.version().ok()];
-            (rank, vendor, device.display_name().ok(), device.identity(), versions)
-        });
-        let (skipped, taken) = self.index.map_or((0, usize::MAX), |index| (index, 1));
-        matches.into_iter().skip(skipped).take(taken).map(|(_, item)| item).collect()
+        self.matches(
+            devices.into_iter().map(|(device, item)| (Candidate::of(device, None), item)).collect(),
+        )
     }
-}
 
-impl Term {
-    fn holds_for(&self, device: &(impl InfoSource<DeviceInfo> + ?Sized)) -> bool {
-        match self {
-            Self::Type(types) => device.device_type().is_ok_and(|own| own.intersects(*types)),
-            Self::Vendor(vendor) => device.known_vendor() == Ok(*vendor),
-            Self::Name(part) => [device.name(), device.display_name()]
-                .iter()
-                .flatten()
-                .any(|name| name.to_lowercase().contains(part)),
-            Self::Extension(name) => {
-                device.extensions().is_ok_and(|extensions| extensions.contains(name))
+    /// As [`select`](Self::select), among any devices. Each comes after its platform, and before something
+    /// of yours, which this returns.
+    ///
+    /// # Errors
+    ///
+    /// A driver gives the wanted identity to several devices, and no index chooses among them.
+    pub fn choose<'a, P, D, T>(
+        &self,
+        devices: impl IntoIterator<Item = (&'a P, &'a D, T)>,
+    ) -> Result<Vec<T>>
+    where
+        P: InfoSource<PlatformInfo> + ?Sized + 'a,
+        D: InfoSource<DeviceInfo> + ?Sized + 'a,
+    {
+        let candidate = |(platform, device, item): (&P, &D, T)| {
+            let platform =
+                (std::ptr::from_ref(platform).addr(), platform.name().unwrap_or_default());
+            (Candidate::of(device, Some(platform)), item)
+        };
+        let candidates: Vec<_> = devices.into_iter().map(candidate).collect();
+        self.check_identities(
+            &candidates.iter().map(|(candidate, _)| candidate).collect::<Vec<_>>(),
+        )?;
+        Ok(self.matches(candidates))
+    }
+
+    #[inline]
+    fn check_identities(&self, candidates: &[&Candidate]) -> Result<()> {
+        for identity in
+            self.terms.iter().flat_map(Term::identities).filter(|_| self.indices.is_empty())
+        {
+            let holders: Vec<_> =
+                candidates.iter().filter(|candidate| candidate.has_identity(identity)).collect();
+            let siblings = |one: &&&Candidate| {
+                holders.iter().filter(|other| one.shares_driver_with(other)).count()
+            };
+            if let Some(count @ 2..) = holders.iter().map(siblings).max() {
+                return Err(Error::invalid(format!(
+                    "the driver gives {count} devices the identity {identity}: add an index, as in `id={identity},index=0`"
+                )));
             }
-            Self::Version(least) => device
-                .version()
-                .is_ok_and(|text| OpenclVersion::from_driver_text(&text) >= Some(*least)),
-            Self::Memory(least) => device.global_mem_size().is_ok_and(|bytes| bytes >= *least),
-            Self::Identity(DeviceIdentity::Pci(address)) => device.pci_address() == Some(*address),
-            Self::Identity(identity) => device.identity() == Some(*identity),
         }
+        Ok(())
+    }
+
+    fn matches<T>(&self, mut matches: Vec<(Candidate, T)>) -> Vec<T> {
+        matches.retain(|(candidate, _)| self.terms.iter().all(|term| term.holds_for(candidate)));
+        matches.sort_by_cached_key(|(candidate, _)| candidate.rank());
+        // Each piece of hardware, as the devices that stand for it.
+        let (mut hardware, mut chosen): (Vec<Vec<Candidate>>, _) = (Vec::new(), Vec::new());
+        for (candidate, item) in matches {
+            let is_it = |drivers: &&mut Vec<Candidate>| {
+                drivers[0].may_be(&candidate)
+                    && !drivers.iter().any(|other| other.shares_driver_with(&candidate))
+            };
+            if let Some(drivers) = self.is_unique.then(|| hardware.iter_mut().find(is_it)).flatten()
+            {
+                drivers.push(candidate);
+                continue;
+            }
+            if self.indices.is_empty() || self.indices.contains(&hardware.len()) {
+                chosen.push(item);
+            }
+            hardware.push(vec![candidate]);
+        }
+        chosen
     }
 }

@@ -1,11 +1,11 @@
-//! Who makes a device.
+//! Device vendors.
 
 use std::fmt;
 use std::str::FromStr;
 
 use crate::Error;
 
-/// Who makes a device. For a CPU, drivers name either its maker or themselves.
+/// A device's vendor. For a CPU, drivers name either its manufacturer or themselves.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 #[non_exhaustive]
 pub enum Vendor {
@@ -25,16 +25,30 @@ pub enum Vendor {
     Microsoft,
     /// NVIDIA.
     Nvidia,
-    /// PoCL, where it does not name the processor's maker.
+    /// PoCL, where it does not name the processor's manufacturer.
     Pocl,
     /// Qualcomm.
     Qualcomm,
     /// Any other.
     Other,
+    /// Broadcom.
+    Broadcom,
+    /// Codeplay.
+    Codeplay,
+    /// Kazan, a software renderer.
+    Kazan,
+    /// Mobileye.
+    Mobileye,
+    /// Samsung.
+    Samsung,
+    /// Vivante, and VeriSilicon, which has bought it.
+    Vivante,
+    /// Xilinx.
+    Xilinx,
 }
 
-/// Each vendor's name, its PCI or Khronos numbers, and other words that drivers call it by.
-const KNOWN: [(Vendor, &str, &[u32], &[&str]); 10] = [
+/// Each vendor's name, its PCI or Khronos IDs, and other words that drivers call it by.
+const KNOWN: [(Vendor, &str, &[u32], &[&str]); 17] = [
     (Vendor::Amd, "AMD", &[0x1002, 0x1022], &["advanced", "ati", "authenticamd"]),
     (Vendor::Apple, "Apple", &[0x106B], &[]),
     (Vendor::Arm, "Arm", &[0x13B5], &[]),
@@ -45,6 +59,13 @@ const KNOWN: [(Vendor, &str, &[u32], &[&str]); 10] = [
     (Vendor::Nvidia, "NVIDIA", &[0x10DE], &[]),
     (Vendor::Pocl, "PoCL", &[0x10006], &[]),
     (Vendor::Qualcomm, "Qualcomm", &[0x5143], &["qcom"]),
+    (Vendor::Broadcom, "Broadcom", &[0x14E4], &[]),
+    (Vendor::Codeplay, "Codeplay", &[0x10004], &[]),
+    (Vendor::Kazan, "Kazan", &[0x10003], &[]),
+    (Vendor::Mobileye, "Mobileye", &[0x10007], &[]),
+    (Vendor::Samsung, "Samsung", &[0x144D], &[]),
+    (Vendor::Vivante, "Vivante", &[0x10001, 0x10002, 0x56_4956], &["verisilicon"]),
+    (Vendor::Xilinx, "Xilinx", &[0x10EE], &[]),
 ];
 
 impl Vendor {

@@ -1,0 +1,134 @@
+//! What selection knows about a device, and how it orders and compares devices.
+
+use std::cmp::Reverse;
+
+use super::names::Words;
+use super::{DeviceIdentity, Identify, Vendor};
+use crate::{
+    Capabilities, DeviceInfo, DeviceQueries, DeviceType, Extensions, InfoSource, OpenclVersion,
+    PciAddress,
+};
+
+/// Words in the names of devices that are no hardware.
+const SOFTWARE: [&str; 8] = [
+    "llvmpipe",
+    "softpipe",
+    "lavapipe",
+    "swiftshader",
+    "basic render",
+    "simulator",
+    "emulator",
+    "emulation",
+];
+/// Words in the names or versions of drivers that translate to another API.
+const LAYERS: [&str; 5] = ["d3d12", "clvk", "zink", "virgl", "angle"];
+
+pub(super) struct Candidate {
+    /// Tells platforms apart; `None` if it is not known.
+    pub platform: Option<usize>,
+    pub platform_name: String,
+    pub types: DeviceType,
+    pub vendor: Option<Vendor>,
+    pub name: String,
+    pub display_name: String,
+    pub version: String,
+    pub driver_version: String,
+    pub extensions: Extensions,
+    pub memory: Option<u64>,
+    pub identity: Option<DeviceIdentity>,
+    pub address: Option<PciAddress>,
+    is_integrated: Option<bool>,
+}
+
+impl Candidate {
+    pub(super) fn of(
+        device: &(impl InfoSource<DeviceInfo> + ?Sized),
+        platform: Option<(usize, String)>,
+    ) -> Self {
+        let (platform, platform_name) = platform.unzip();
+        Self {
+            platform: platform.or_else(|| Some(device.platform().ok()?.addr())),
+            platform_name: platform_name.unwrap_or_default(),
+            types: device.device_type().unwrap_or_default(),
+            vendor: device.known_vendor().ok(),
+            name: device.name().unwrap_or_default(),
+            display_name: device.display_name().unwrap_or_default(),
+            version: device.version().unwrap_or_default(),
+            driver_version: device.driver_version().unwrap_or_default(),
+            extensions: device.extensions().unwrap_or_default(),
+            memory: device.global_mem_size().ok(),
+            identity: device.identity(),
+            address: device.pci_address(),
+            is_integrated: device.is_integrated(),
+        }
+    }
+
+    #[inline]
+    pub(super) fn opencl_version(&self) -> Option<OpenclVersion> {
+        OpenclVersion::from_driver_text(&self.version)
+    }
+
+    /// The lowest comes first.
+    #[inline]
+    pub(super) fn rank(&self) -> impl Ord + use<> {
+        let (name, version) = (Words::of(&self.name), Words::of(&self.version));
+        let is_software = SOFTWARE.iter().any(|words| name.has_phrase(words));
+        let is_layer = LAYERS.iter().any(|word| name.has_phrase(word) || version.has_phrase(word));
+        let types = [DeviceType::GPU, DeviceType::ACCELERATOR, DeviceType::CPU];
+        let kind = types.iter().position(|kind| self.types.contains(*kind)).unwrap_or(types.len());
+        let memory = [Some(false), None, Some(true)]
+            .iter()
+            .position(|is_integrated| *is_integrated == self.is_integrated);
+        let vendor = self
+            .vendor
+            .filter(|vendor| *vendor != Vendor::Other)
+            .map(|vendor| vendor.to_string().to_lowercase());
+        // A software renderer is a real driver, and a simulator claims every type.
+        let is_simulator = is_software && kind < 2;
+        (
+            (is_software, is_simulator, kind, is_layer, memory),
+            (vendor.is_none(), vendor),
+            Reverse([numbers(&self.driver_version), numbers(&self.version)]),
+            (
+                self.display_name.clone(),
+                self.identity,
+                [self.driver_version.clone(), self.version.clone()],
+            ),
+        )
+    }
+
+    #[inline]
+    pub(super) fn has_identity(&self, identity: DeviceIdentity) -> bool {
+        self.identity == Some(identity) || self.address.map(DeviceIdentity::Pci) == Some(identity)
+    }
+
+    /// Whether one driver has listed both, so that they are different devices.
+    #[inline]
+    pub(super) fn shares_driver_with(&self, other: &Self) -> bool {
+        (self.platform, &self.driver_version) == (other.platform, &other.driver_version)
+            && (self.platform.is_some() || self.version == other.version)
+    }
+
+    /// Whether the devices of two drivers can be the same hardware.
+    #[inline]
+    pub(super) fn may_be(&self, other: &Self) -> bool {
+        let is_cpu = |candidate: &Self| candidate.types - DeviceType::DEFAULT == DeviceType::CPU;
+        match (self.address.zip(other.address), self.identity.zip(other.identity)) {
+            _ if is_cpu(self) && is_cpu(other) => true,
+            (Some((own, others)), _) => own == others,
+            (_, Some((DeviceIdentity::Uuid(own), DeviceIdentity::Uuid(others)))) => own == others,
+            _ => {
+                !self.name.is_empty()
+                    && Words::of(&self.display_name) == Words::of(&other.display_name)
+            }
+        }
+    }
+}
+
+/// So that 3584.0 comes after 999.10.
+#[inline]
+fn numbers(text: &str) -> Vec<u64> {
+    text.split(|character: char| !character.is_ascii_digit())
+        .filter_map(|digits| digits.parse().ok())
+        .collect()
+}
