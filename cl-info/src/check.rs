@@ -3,7 +3,10 @@
 use std::fmt::Write;
 
 use cl_runtime::prelude::*;
-use cl_runtime::{Extensions, InfoValue, OpenclVersion, Printable, QueryError};
+use cl_runtime::{
+    DeviceIdentity, Extensions, InfoValue, NameVersion, OpenclVersion, Printable, QueryError,
+    Version,
+};
 use serde_json::json;
 
 use crate::Outcome;
@@ -23,6 +26,53 @@ impl Finding {
     }
 }
 
+/// An object's extensions.
+struct Offered(Extensions, Vec<NameVersion>);
+
+impl Offered {
+    fn of(
+        names: Result<Extensions, QueryError>,
+        versions: Result<Vec<NameVersion>, QueryError>,
+    ) -> Self {
+        Self(names.unwrap_or_default(), versions.unwrap_or_default())
+    }
+
+    /// A version that the driver does not state is taken for too old.
+    fn has(&self, extension: &str, least: Option<[u16; 3]>) -> bool {
+        let is_new_enough = |[major, minor, patch]: [u16; 3]| {
+            self.1.iter().any(|entry| {
+                entry.name == extension && entry.version >= Version::new(major, minor, patch)
+            })
+        };
+        self.0.contains(extension) && least.is_none_or(is_new_enough)
+    }
+}
+
+/// The identities that the device shares with others of its platform.
+fn clashes(device: &Object<DeviceInfo>, all: &[Object<DeviceInfo>]) -> Vec<Finding> {
+    let identities = |device: &Object<DeviceInfo>| {
+        let uuid =
+            device.source.identity().filter(|identity| matches!(identity, DeviceIdentity::Uuid(_)));
+        [uuid, device.source.pci_address().map(DeviceIdentity::Pci)]
+    };
+    let address_keys = [DeviceInfo::PciBusInfoKhr, DeviceInfo::TopologyAmd];
+    let address_key =
+        address_keys.into_iter().find(|key| key.query::<Vec<u8>>(&*device.source).is_ok());
+    let keys = [DeviceInfo::Uuid, address_key.unwrap_or(DeviceInfo::PciBusIdNv)];
+    let clash = |(key, identity): (DeviceInfo, Option<DeviceIdentity>)| {
+        let (identity, count) =
+            (identity?, all.iter().filter(|other| identities(other).contains(&identity)).count());
+        (count > 1).then(|| {
+            Finding::new(
+                key,
+                "clash",
+                format!("{count} devices of the platform have the identity {identity}"),
+            )
+        })
+    };
+    keys.into_iter().zip(identities(device)).filter_map(clash).collect()
+}
+
 pub(crate) fn check(machine: &Machine, as_json: bool) -> Outcome {
     let mut objects = Vec::new();
     for platform in &machine.platforms {
@@ -31,7 +81,7 @@ pub(crate) fn check(machine: &Machine, as_json: bool) -> Outcome {
             machine,
             &platform.object,
             (PlatformInfo::Version, source.version()),
-            source.extensions(),
+            Offered::of(source.extensions(), source.extensions_with_version()),
         );
         found.extend(
             platform
@@ -43,12 +93,13 @@ pub(crate) fn check(machine: &Machine, as_json: bool) -> Outcome {
         objects.push(("platform", name_or_unknown(source.name()), found));
         for device in platform.devices() {
             let source = &device.source;
-            let found = findings(
+            let mut found = findings(
                 machine,
                 device,
                 (DeviceInfo::Version, source.version()),
-                source.extensions(),
+                Offered::of(source.extensions(), source.extensions_with_version()),
             );
+            found.extend(clashes(device, platform.devices()));
             objects.push(("device", name_or_unknown(source.display_name()), found));
         }
     }
@@ -83,7 +134,7 @@ fn findings<K: Group>(
     machine: &Machine,
     object: &Object<K>,
     (version_key, version_text): (K, Result<String, QueryError>),
-    extensions: Result<Extensions, QueryError>,
+    extensions: Offered,
 ) -> Vec<Finding> {
     let version = version_text.as_deref().ok().map(OpenclVersion::from_driver_text);
     let mut found = Vec::new();
@@ -93,7 +144,6 @@ fn findings<K: Group>(
         found.push(Finding::new(version_key, "invalid", message));
     }
     let version = version.flatten().unwrap_or(OpenclVersion::new(1, 0));
-    let extensions = extensions.unwrap_or_default();
     found.extend(K::ALL.iter().filter_map(|&key| {
         // Accessors forgive some wrong sizes, so look at the bytes first.
         let expected = K::Typed::size(key);
@@ -115,12 +165,14 @@ fn findings<K: Group>(
     found
 }
 
-fn missing<K: Group>(key: K, version: OpenclVersion, extensions: &Extensions) -> Option<Finding> {
+fn missing<K: Group>(key: K, version: OpenclVersion, extensions: &Offered) -> Option<Finding> {
     key.names().iter().filter(|name| !name.is_optional).find_map(|name| {
         let by_version =
             name.since.filter(|since| *since <= version).map(|since| format!("OpenCL {since}"));
-        let by_extension =
-            name.extension.filter(|extension| extensions.contains(extension)).map(str::to_owned);
+        let by_extension = name
+            .extension
+            .filter(|extension| extensions.has(extension, name.extension_version))
+            .map(str::to_owned);
         let message = format!(
             "{} is unsupported, but {} requires it",
             name.c_name,

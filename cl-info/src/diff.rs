@@ -75,5 +75,6 @@ fn open(operand: &str, recording: Option<&Path>) -> Result<Machine> {
         Some((file, selector)) if is_file(file) => (Some(Path::new(file)), selector),
         _ => (recording, operand),
     };
-    Machine::open(recording)?.only(Some(&selector.parse::<Selector>()?))
+    Machine::open(recording)?
+        .only(Some(&selector.parse::<Selector>().map_err(crate::wrong_arguments)?))
 }

@@ -5,18 +5,22 @@ use std::ffi::c_void;
 use std::path::Path;
 
 use cl_recording::{Handle, Recording};
-use cl_runtime::{DeviceInfo, Error, InfoGroup, InfoSource, PlatformInfo, Selector, Status};
+use cl_runtime::{
+    Device, DeviceInfo, Error, InfoGroup, InfoSource, PlatformInfo, Selector, Status,
+};
 
 use crate::Result;
 
 pub(crate) struct Object<G> {
     pub source: Box<dyn InfoSource<G>>,
     pub raw: *mut c_void,
+    /// For a device of a driver.
+    pub live: Option<Device>,
 }
 
 impl<G: InfoGroup> Object<G> {
     fn new(raw: *mut c_void, source: impl InfoSource<G> + 'static) -> Self {
-        Self { source: Box::new(source), raw }
+        Self { source: Box::new(source), raw, live: None }
     }
 }
 
@@ -33,10 +37,11 @@ impl Platform {
 
 pub(crate) struct Machine {
     pub platforms: Vec<Platform>,
+    pub is_live: bool,
     /// What each address stands for. Addresses differ from run to run, so none is ever shown.
     pub handles: HashMap<usize, Handle>,
     /// The addresses of all devices, in the selector's order. `--device N` chooses among them.
-    pub order: Vec<usize>,
+    order: Vec<usize>,
     /// Those of them that the selector has left.
     chosen: Vec<usize>,
 }
@@ -55,14 +60,14 @@ impl Machine {
             );
             handles.insert(platform.object.raw.addr(), Handle::Platform(place));
         }
-        let order = matching(&platforms, &Selector::new());
-        Ok(Self { platforms, handles, chosen: order.clone(), order })
+        let order = matching(&platforms, &Selector::new())?;
+        Ok(Self { is_live: recording.is_none(), platforms, handles, chosen: order.clone(), order })
     }
 
     /// Keeps the devices that match, and their platforms.
     pub(crate) fn only(mut self, selector: Option<&Selector>) -> Result<Self> {
         let Some(selector) = selector else { return Ok(self) };
-        self.chosen = matching(&self.platforms, selector);
+        self.chosen = matching(&self.platforms, selector)?;
         if self.chosen.is_empty() {
             return Err(self.with_a_platform()?.no_device(selector).into());
         }
@@ -88,6 +93,11 @@ impl Machine {
         self.chosen.iter().filter_map(move |address| by_address.get(address).copied())
     }
 
+    /// What `--device` takes to choose this device.
+    pub(crate) fn index_of(&self, device: &Object<DeviceInfo>) -> usize {
+        self.order.iter().position(|address| *address == device.raw.addr()).unwrap_or_default()
+    }
+
     pub(crate) fn first_device(&self) -> Result<&Object<DeviceInfo>> {
         Ok(self.devices().next().ok_or_else(|| self.no_device(&Selector::new()))?.1)
     }
@@ -103,7 +113,13 @@ pub(crate) const NO_PLATFORM: &str = "there is no OpenCL platform: install your 
 
 fn live(platform: cl_runtime::PlatformId) -> Platform {
     let devices = platform.devices().map(|devices| {
-        devices.into_iter().map(|device| Object::new(device.as_ptr(), device)).collect()
+        devices
+            .into_iter()
+            .map(|device| Object {
+                live: Some(device.clone()),
+                ..Object::new(device.as_ptr(), device)
+            })
+            .collect()
     });
     Platform { object: Object::new(platform.as_ptr(), platform), devices }
 }
@@ -119,10 +135,12 @@ fn recorded(platform: &cl_recording::RecordedPlatform) -> Platform {
     Platform { object: Object::new(platform.as_ptr(), platform.clone()), devices }
 }
 
-fn matching(platforms: &[Platform], selector: &Selector) -> Vec<usize> {
-    let devices = platforms
-        .iter()
-        .flat_map(Platform::devices)
-        .map(|device| (&*device.source, device.raw.addr()));
-    selector.filter_with(devices)
+fn matching(platforms: &[Platform], selector: &Selector) -> Result<Vec<usize>> {
+    let devices = platforms.iter().flat_map(|platform| {
+        platform
+            .devices()
+            .iter()
+            .map(|device| (&*platform.object.source, &*device.source, device.raw.addr()))
+    });
+    Ok(selector.choose(devices)?)
 }

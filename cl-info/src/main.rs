@@ -6,8 +6,11 @@ mod answers;
 mod check;
 mod compile;
 mod diff;
+mod formats;
 mod get;
+mod import;
 mod json;
+mod list;
 mod machine;
 mod record;
 mod report;
@@ -18,7 +21,7 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use cl_runtime::{Printable, Selector};
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
 
 use crate::machine::Machine;
 use crate::show::PROBLEM;
@@ -31,13 +34,14 @@ type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;
 struct Arguments {
     #[command(subcommand)]
     command: Option<Command>,
-    /// Only the devices that match, such as `gpu`, `1` or `vendor=nvidia,memory>=8GiB`
+    /// Only the devices that match, such as `gpu`, `1` or `nvidia|amd,memory>=8GiB` [default: the
+    /// variable CL_RUNTIME_DEVICE]
     #[arg(short, long, global = true, value_name = "SELECTOR")]
     device: Option<Selector>,
     /// Read a recording in place of the drivers
     #[arg(short, long, global = true, value_name = "FILE")]
     recording: Option<PathBuf>,
-    /// Print JSON (the report, `get` and `check`)
+    /// Print JSON (the report, `list`, `get` and `check`)
     #[arg(long, global = true)]
     json: bool,
 }
@@ -46,19 +50,36 @@ struct Arguments {
 enum Command {
     /// Print one line for each device
     List,
-    /// Print one value of the first device, for scripts
-    Get {
-        /// A query, such as `CL_DEVICE_NAME`, `max_compute_units` or `0x4003`
-        name: String,
-    },
+    /// Print values of the first device, for scripts
+    Get(get::Options),
     /// Compile a file for the first device, and list its kernels
     Build(compile::Options),
     /// Report where a driver departs from the specification
     Check,
     /// Save the raw answers of the platforms and devices
     Record(record::Options),
+    /// Print the recording of a `clinfo --json` or `clinfo --raw` output
+    Import { file: PathBuf },
     /// Show two devices side by side
     Diff(diff::Options),
+    /// Print a shell's completion script
+    Completions { shell: clap_complete::Shell },
+}
+
+/// An error in the arguments, which has its own exit status.
+#[derive(Debug)]
+struct WrongArguments(String);
+
+impl std::fmt::Display for WrongArguments {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str(&self.0)
+    }
+}
+
+impl std::error::Error for WrongArguments {}
+
+fn wrong_arguments(problem: impl ToString) -> Box<dyn std::error::Error> {
+    Box::new(WrongArguments(problem.to_string()))
 }
 
 /// What a command prints, and whether it found all well.
@@ -90,7 +111,7 @@ fn main() -> ExitCode {
                 "{PROBLEM}error{PROBLEM:#}: {:#}\n",
                 Printable(error.to_string().trim_end())
             ));
-            ExitCode::FAILURE
+            if error.is::<WrongArguments>() { ExitCode::from(2) } else { ExitCode::FAILURE }
         }
     }
 }
@@ -101,29 +122,49 @@ fn note(text: &str) {
 }
 
 fn run(Arguments { command, device, recording, json }: Arguments) -> Result<Outcome> {
-    if json && !matches!(command, None | Some(Command::Get { .. } | Command::Check)) {
-        return Err("--json goes with the report, `get` and `check`".into());
+    if json && !matches!(command, None | Some(Command::List | Command::Get(_) | Command::Check)) {
+        return Err(wrong_arguments("--json goes with the report, `list`, `get` and `check`"));
     }
-    let (selector, recording) = (device.as_ref(), recording.as_deref());
-    let machine = || Machine::open(recording)?.only(selector);
+    let recording = recording.as_deref();
+    let selector = || device.clone().map_or_else(from_environment, |selector| Ok(Some(selector)));
+    let machine =
+        || selector().and_then(|selector| Machine::open(recording)?.only(selector.as_ref()));
     Ok(match command {
         None if json => json::report(&machine()?).into(),
         None => report::report(&machine()?.with_a_platform()?).into(),
-        Some(Command::List) => report::list(&machine()?.with_a_platform()?).into(),
-        Some(Command::Get { name }) => get::get(&name, machine, json)?.into(),
+        Some(Command::List) if json => list::json(&machine()?).into(),
+        Some(Command::List) => list::table(&machine()?.with_a_platform()?).into(),
+        Some(Command::Get(options)) => get::get(&options, machine, json)?,
         Some(Command::Check) => check::check(&machine()?.with_a_platform()?, json),
         Some(Command::Record(options)) => {
             record::record(&options, &machine()?.with_a_platform()?)?.into()
         }
-        Some(Command::Diff(_)) if selector.is_some() => {
-            return Err("`diff` takes its two devices in place of --device".into());
+        Some(Command::Import { .. }) if device.is_some() || recording.is_some() => {
+            return Err(wrong_arguments("`import` takes only its file"));
+        }
+        Some(Command::Import { file }) => import::import(&file)?.into(),
+        Some(Command::Diff(_)) if device.is_some() => {
+            return Err(wrong_arguments("`diff` takes its two devices in place of --device"));
         }
         Some(Command::Diff(options)) => diff::diff(&options, recording)?.into(),
         Some(Command::Build(_)) if recording.is_some() => {
-            return Err("`build` needs a compiler, and a recording has none".into());
+            return Err(wrong_arguments("`build` needs a compiler, and a recording has none"));
         }
         Some(Command::Build(options)) => {
-            compile::build(&options, selector.unwrap_or(&Selector::new()))?
+            compile::build(&options, &selector()?.unwrap_or_default())?
+        }
+        Some(Command::Completions { shell }) => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Arguments::command(), "cl-info", &mut script);
+            String::from_utf8(script)?.into()
         }
     })
+}
+
+/// A variable is easily forgotten, so this says that it hides devices.
+fn from_environment() -> Result<Option<Selector>> {
+    let selector = Some(Selector::from_env().map_err(wrong_arguments)?)
+        .filter(|selector| *selector != Selector::new());
+    Ok(selector
+        .inspect(|selector| note(&format!("note: CL_RUNTIME_DEVICE selects `{selector}`\n"))))
 }

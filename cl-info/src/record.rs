@@ -1,6 +1,7 @@
 //! Saves the raw answers.
 
-use std::path::PathBuf;
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
 
 use cl_recording::Recorder;
 use cl_runtime::Status;
@@ -42,7 +43,21 @@ pub(crate) fn record(options: &Options, machine: &Machine) -> Result<String> {
         )
         .into());
     }
-    std::fs::write(file, text)
-        .map_err(|cause| format!("cannot write {}: {cause}", file.display()))?;
+    replace(file, &text).map_err(|cause| format!("cannot write {}: {cause}", file.display()))?;
     Ok(String::new())
+}
+
+/// Leaves an old file as it is, unless the new one has been written whole.
+fn replace(file: &Path, text: &str) -> io::Result<()> {
+    let old = file.metadata().ok();
+    if old.as_ref().is_some_and(|old| !old.is_file()) {
+        return std::fs::write(file, text);
+    }
+    let path = file.canonicalize().or_else(|_| std::path::absolute(file))?;
+    let create = |path: &Path| std::fs::File::create_new(path);
+    let mut new = tempfile::Builder::new().make_in(path.parent().unwrap_or(&path), create)?;
+    old.map_or(Ok(()), |old| new.as_file().set_permissions(old.permissions()))?;
+    new.write_all(text.as_bytes())?;
+    new.as_file().sync_all()?;
+    new.persist(path).map(drop).map_err(|failure| failure.error)
 }

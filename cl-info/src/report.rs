@@ -1,13 +1,11 @@
-//! The full report, and the list of devices.
+//! The full report.
 
-use std::fmt::Write;
-
-use cl_runtime::OpenclVersion;
 use cl_runtime::prelude::*;
+use cl_runtime::{QueryError, Value};
 
 use crate::answers::Group;
-use crate::machine::{Machine, Object};
-use crate::show::{self, PROBLEM, TITLE, TOPIC, name_or_unknown};
+use crate::machine::{Machine, Object, Platform};
+use crate::show::{self, PROBLEM, TITLE, TOPIC, WIDTH, name_or_unknown};
 
 /// The order of the topics that the keys name. Any other comes last.
 const TOPICS: [&str; 10] = [
@@ -22,97 +20,147 @@ const TOPICS: [&str; 10] = [
     "interop",
     "extensions",
 ];
-/// Most labels fit, and the few longer ones should not push every value aside.
-const LABEL_WIDTH: usize = 44;
+const LABEL_INDENT: usize = 4;
+/// Most labels fit before it, and most values after it.
+const VALUE_COLUMN: usize = 40;
+/// For a value that is too long to stand beside its label.
+const BLOCK_INDENT: usize = 8;
+
+/// Lists of names, each with the query that has the same names with their versions.
+const WITHOUT_VERSIONS: [(&str, &str); 3] = [
+    ("extensions", "extensions with version"),
+    ("il version", "ils with version"),
+    ("built in kernels", "built in kernels with version"),
+];
+
+type Answer = Result<Value, QueryError>;
 
 pub(crate) fn report(machine: &Machine) -> String {
-    let mut text = String::new();
+    let mut lines = Vec::new();
     for platform in &machine.platforms {
-        let _ = writeln!(
-            text,
+        lines.push(format!(
             "{TITLE}Platform: {}{TITLE:#}",
             name_or_unknown(platform.object.source.name())
-        );
-        text += &sections(machine, &platform.object);
+        ));
+        lines.extend(sections(machine, &platform.object, devices_repeat_extensions(platform)));
         for device in platform.devices() {
-            let (number, name) =
-                (number(machine, device), name_or_unknown(device.source.display_name()));
-            let _ = writeln!(text, "\n{TITLE}Device {number}: {name}{TITLE:#}");
-            text += &sections(machine, device);
+            let (index, name) =
+                (machine.index_of(device), name_or_unknown(device.source.display_name()));
+            lines.push(format!("\n{TITLE}Device {index}: {name}{TITLE:#}"));
+            lines.extend(sections(machine, device, false));
         }
-        let _ = match &platform.devices {
-            Err(error) => writeln!(text, "\n  {PROBLEM}error{PROBLEM:#}: {error}\n"),
-            Ok(devices) if devices.is_empty() => {
-                writeln!(text, "\n  The platform has no device.\n")
-            }
-            Ok(_) => writeln!(text),
-        };
+        lines.push(match &platform.devices {
+            Err(error) => format!("\n  {PROBLEM}error{PROBLEM:#}: {error}\n"),
+            Ok(devices) if devices.is_empty() => "\n  The platform has no device.\n".to_owned(),
+            Ok(_) => String::new(),
+        });
     }
-    text.trim_end().to_owned() + "\n"
+    crate::list::summary(machine) + lines.join("\n").trim_end() + "\n"
 }
 
-fn sections<K: Group>(machine: &Machine, object: &Object<K>) -> String {
+fn devices_repeat_extensions(platform: &Platform) -> bool {
+    let Ok(own) = platform.object.source.extensions() else { return false };
+    let has_all = |device: &Object<DeviceInfo>| {
+        device.source.extensions().is_ok_and(|theirs| own.iter().all(|name| theirs.contains(name)))
+    };
+    !platform.devices().is_empty() && platform.devices().iter().all(has_all)
+}
+
+fn sections<K: Group>(
+    machine: &Machine,
+    object: &Object<K>,
+    skips_extensions: bool,
+) -> Vec<String> {
     let topic = |key: K| key.names().first().and_then(|name| name.topic).unwrap_or("other");
     let mut answers: Vec<_> = machine.answers(object).collect();
+    answers.retain(|(key, answer)| {
+        !(skips_extensions && answer.is_ok() && show::label(*key).starts_with("extensions"))
+    });
+    merge_versions(&mut answers);
     answers.sort_by_key(|(key, _)| {
         (TOPICS.iter().position(|known| *known == topic(*key)).unwrap_or(TOPICS.len()), topic(*key))
     });
-    let mut text = String::new();
+    let mut lines = Vec::new();
     for section in answers.chunk_by(|left, right| topic(left.0) == topic(right.0)) {
         let (initial, rest) = topic(section[0].0).split_at_checked(1).unwrap_or_default();
-        let _ = writeln!(text, "  {TOPIC}{}{rest}{TOPIC:#}", initial.to_uppercase());
-        for (key, answer) in section {
-            let mut label = show::label(*key);
-            if label.len() > LABEL_WIDTH {
-                let _ = writeln!(text, "    {}", std::mem::take(&mut label));
-            }
-            for line in show::lines(*key, answer) {
-                let _ = writeln!(
-                    text,
-                    "{}",
-                    format!("    {:LABEL_WIDTH$}  {line}", std::mem::take(&mut label)).trim_end()
-                );
-            }
+        lines.push(format!("  {TOPIC}{}{rest}{TOPIC:#}", initial.to_uppercase()));
+        lines.extend(section.iter().flat_map(|(key, answer)| entry(*key, answer)));
+        let has_images = |device: &&cl_runtime::Device| device.image_support() == Ok(true);
+        if let Some(device) =
+            object.live.as_ref().filter(|_| topic(section[0].0) == "images").filter(has_images)
+        {
+            lines.push(format!("{:LABEL_INDENT$}formats of 2D images, to read", ""));
+            lines.extend(
+                crate::formats::lines(device, BLOCK_INDENT).unwrap_or_else(|error| failure(&error)),
+            );
         }
     }
-    text
+    lines
 }
 
-/// What `--device` takes to choose this device.
-fn number(machine: &Machine, device: &Object<DeviceInfo>) -> usize {
-    machine.order.iter().position(|address| *address == device.raw.addr()).unwrap_or_default()
+/// Keeps one list where two have the same names. A name that only one has stays.
+fn merge_versions<K: Group>(answers: &mut Vec<(K, Answer)>) {
+    for labels in WITHOUT_VERSIONS {
+        let find = |label| {
+            answers.iter().position(|(key, answer)| {
+                show::label(*key) == label && matches!(answer, Ok(Value::List(_)))
+            })
+        };
+        let Some((plain, versioned)) = find(labels.0).zip(find(labels.1)) else { continue };
+        let (Ok(Value::List(names)), Ok(Value::List(entries))) =
+            (&answers[plain].1, &answers[versioned].1)
+        else {
+            continue;
+        };
+        let texts: Vec<_> = entries.iter().map(ToString::to_string).collect();
+        // An IL is `SPIR-V_1.2` in one list, and `SPIR-V 1.2.0` in the other.
+        let is_listed = |name: &str| {
+            texts.iter().any(|text| {
+                text.starts_with(&format!("{name} "))
+                    || text.replace(' ', "_").starts_with(&format!("{name}."))
+            })
+        };
+        let merged = entries
+            .iter()
+            .chain(names.iter().filter(|name| !is_listed(&name.to_string())))
+            .cloned()
+            .collect();
+        answers[plain].1 = Ok(Value::List(merged));
+        drop(answers.remove(versioned));
+    }
 }
 
-pub(crate) fn list(machine: &Machine) -> String {
-    let rows = machine.devices().map(|(platform, object)| {
-        let device = &object.source;
-        let version = device.version().ok().and_then(|text| OpenclVersion::from_driver_text(&text));
-        let types = device
-            .device_type()
-            .ok()
-            .map(|types| types.to_string().replace("CL_DEVICE_TYPE_", "").replace(' ', ""));
-        let known = |text: Option<String>| text.unwrap_or("?".to_owned());
-        [
-            number(machine, object).to_string(),
-            name_or_unknown(device.display_name()),
-            known(types),
-            format!("OpenCL {}", known(version.map(|version| version.to_string()))),
-            known(device.global_mem_size().ok().map(show::bytes)),
-            name_or_unknown(platform.object.source.name()),
-            device.identity().map(|identity| identity.to_string()).unwrap_or_default(),
-        ]
-    });
-    let text = show::table(&rows.collect::<Vec<_>>(), 0);
-    for platform in &machine.platforms {
-        if let Err(error) = &platform.devices {
-            crate::note(&format!(
-                "{PROBLEM}error{PROBLEM:#}: {}: {error}\n",
-                name_or_unknown(platform.object.source.name())
-            ));
+fn failure(error: &dyn std::error::Error) -> Vec<String> {
+    let words: Vec<_> = format!("error: {error}").split(' ').map(str::to_owned).collect();
+    let mut lines = show::wrapped(&words, "", BLOCK_INDENT);
+    lines[0] = lines[0].replacen("error", &format!("{PROBLEM}error{PROBLEM:#}"), 1);
+    lines
+}
+
+fn entry<K: Group>(key: K, answer: &Answer) -> Vec<String> {
+    let label = format!("{:LABEL_INDENT$}{}", "", show::label(key));
+    let (items, separator) = match answer {
+        Err(error) => return [vec![label], failure(error)].concat(),
+        Ok(value @ Value::Text(_)) => {
+            (value.to_string().split(' ').map(str::to_owned).collect(), "")
         }
+        Ok(value) => (show::compact(key, value), ","),
+    };
+    let mut beside = show::wrapped(&items, separator, VALUE_COLUMN);
+    let below = show::wrapped(&items, separator, BLOCK_INDENT);
+    let fits =
+        beside.iter().all(|line| line.chars().count() <= WIDTH) && beside.len() <= below.len() + 1;
+    match beside.first_mut().filter(|_| fits) {
+        Some(first) if label.len() + 2 <= VALUE_COLUMN => {
+            *first =
+                (label.clone() + first.get(label.len()..).unwrap_or_default()).trim_end().to_owned()
+        }
+        Some(first)
+            if items.len() == 1 && label.len() + 2 + first.trim().chars().count() <= WIDTH =>
+        {
+            *first = format!("{label}  {}", first.trim())
+        }
+        _ => return [vec![label], below].concat(),
     }
-    if text.is_empty() {
-        crate::note("No platform has a device.\n");
-    }
-    text
+    beside
 }

@@ -1,7 +1,7 @@
 //! Values as people read them.
 
 use anstyle::{AnsiColor, Style};
-use cl_runtime::{Printable, QueryError, Value};
+use cl_runtime::{DeviceIdentity, Printable, QueryError, Value};
 
 use crate::answers::Group;
 
@@ -10,8 +10,16 @@ pub(crate) const TOPIC: Style = AnsiColor::Cyan.on_default().bold();
 pub(crate) const PROBLEM: Style = AnsiColor::Red.on_default().bold();
 pub(crate) const WARNING: Style = AnsiColor::Yellow.on_default().bold();
 
+/// The columns of a terminal.
+pub(crate) const WIDTH: usize = 80;
 /// A list that would be longer than this has a line for each item.
 const LIST_WIDTH: usize = 60;
+
+/// The labels of numbers that name something.
+const IN_HEXADECIMAL: [&str; 4] = ["vendor id", "id intel", "pcie id amd", "node mask"];
+
+/// The labels of lists whose order means nothing.
+const SETS_OF_NUMBERS: [&str; 2] = ["spirv capabilities", "sub group sizes intel"];
 
 pub(crate) fn label<K: Group>(key: K) -> String {
     K::short_name(&key.to_string()).replace('_', " ")
@@ -39,12 +47,61 @@ pub(crate) fn items<K: Group>(key: K, value: &Value) -> Vec<String> {
         (Value::Record { fields, text: None }, _) => {
             fields.iter().map(|(name, value)| format!("{name}: {value}")).collect()
         }
+        (Value::Unsigned(id), _) if IN_HEXADECIMAL.contains(&label(key).as_str()) => {
+            vec![format!("{id:#06x}")]
+        }
+        (Value::Bytes(bytes), _) if label(key).ends_with("uuid") => {
+            vec![
+                bytes[..].try_into().map_or_else(
+                    |_| value.to_string(),
+                    |uuid| DeviceIdentity::Uuid(uuid).to_string(),
+                ),
+            ]
+        }
         (Value::Unsigned(count @ 1024..), Some("bytes")) => {
             vec![format!("{} ({count})", bytes(*count))]
         }
         (Value::Unsigned(count), Some(unit)) => vec![format!("{count} {unit}")],
         _ => vec![value.to_string()],
     }
+}
+
+/// As [`items`], but without what flags' names have in common, and with runs of numbers as ranges.
+pub(crate) fn compact<K: Group>(key: K, value: &Value) -> Vec<String> {
+    let mut items = items(key, value);
+    if let (Value::Flags(_), [first, _, ..]) = (value, &items[..]) {
+        let is_shared =
+            |length: &usize| items.iter().all(|name| name.get(..*length) == first.get(..*length));
+        let shared =
+            first.match_indices('_').map(|(index, _)| index + 1).rfind(is_shared).unwrap_or(0);
+        items = items.iter().map(|name| name[shared..].to_owned()).collect();
+    }
+    let numbers: Option<Vec<u64>> = items.iter().map(|item| item.parse().ok()).collect();
+    let Some(mut numbers) = numbers.filter(|_| SETS_OF_NUMBERS.contains(&label(key).as_str()))
+    else {
+        return items;
+    };
+    numbers.sort_unstable();
+    let run = |run: &[u64]| match run {
+        [first, _, .., last] => vec![format!("{first}-{last}")],
+        _ => run.iter().map(u64::to_string).collect(),
+    };
+    numbers.chunk_by(|one, next| next - one == 1).flat_map(run).collect()
+}
+
+/// As many items on each line as fit in [`WIDTH`], with `separator` after all but the last.
+pub(crate) fn wrapped(items: &[String], separator: &str, indent: usize) -> Vec<String> {
+    let mut lines: Vec<String> = Vec::new();
+    for (index, item) in items.iter().enumerate() {
+        let item = format!("{item}{}", if index + 1 < items.len() { separator } else { "" });
+        match lines.last_mut() {
+            Some(line) if line.chars().count() + item.chars().count() < WIDTH => {
+                line.extend([" ", &item])
+            }
+            _ => lines.push(format!("{:indent$}{item}", "")),
+        }
+    }
+    lines
 }
 
 /// An answer on as many lines as it needs.
@@ -67,7 +124,7 @@ pub(crate) fn table<const N: usize>(rows: &[[String; N]], indent: usize) -> Stri
         let cells = row
             .iter()
             .zip(widths)
-            .map(|(cell, room)| cell.clone() + &" ".repeat(room - width(cell) + 2));
+            .map(|(cell, column)| cell.clone() + &" ".repeat(column - width(cell) + 2));
         format!("{}{}\n", " ".repeat(indent), cells.collect::<String>().trim_end())
     };
     rows.iter().map(line).collect()

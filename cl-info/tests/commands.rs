@@ -295,3 +295,136 @@ fn a_closed_pipe_is_no_failure() {
         finish(command(&["-r", "nvidia-h100.json"]).stdout(Stdio::from(writer)));
     assert!(is_success && err.is_empty(), "{err}");
 }
+
+#[test]
+fn the_report_opens_with_a_summary_and_fits_a_terminal() {
+    for name in Script::shipped_names() {
+        let out = run(&format!("-r {name}.json")).out;
+        assert!(out.starts_with("Devices\n  0  ") && out.lines().count() < 300, "{name}:\n{out}");
+        assert_eq!(out.lines().find(|line| line.chars().count() > 80), None, "{name}");
+    }
+    let out = run("-r intel-cpu.json").out;
+    assert!(
+        has_line(&out, "vendor id 0x8086")
+            && has_line(&out, "uuid 00000000-0000-0000-0000-000000000001"),
+        "{out}"
+    );
+    assert_eq!(
+        (out.matches("cl_khr_fp64").count(), out.matches("cl_khr_fp64 1.0.0").count()),
+        (1, 1)
+    );
+    let out = run("").out;
+    assert!(
+        out.contains("Loader\n  OpenCL ICD Loader ")
+            && out.contains("formats of 2D images")
+            && out.contains("UNORM_INT8"),
+        "{out}"
+    );
+}
+
+#[test]
+fn list_has_json_and_platforms_without_devices() {
+    let list: Value = serde_json::from_str(&run("list --json -r nvidia-h100.json").out).unwrap();
+    let device = &list["devices"][0];
+    assert_eq!(
+        json!([device["index"], device["vendor"], device["type"], list["platforms"][0]["devices"]]),
+        json!([0, "NVIDIA", ["CL_DEVICE_TYPE_GPU"], 1])
+    );
+    let empty = Script::shipped("clover").unwrap().fail("clGetDeviceIDs", Status::DeviceNotFound);
+    assert!(has_line(&mocked(&empty, &["list"]).out, "- (no device) Clover"));
+}
+
+/// Two devices with one PCI address.
+fn twins(folder: &tempfile::TempDir) -> String {
+    let device = |name| json!({ "answers": { "CL_DEVICE_NAME": { "text": name }, "CL_DEVICE_PCI_BUS_INFO_KHR": { "hex": "00000000020202020000000000000000" } } });
+    let recording = json!({ "format": "cl-recording", "version": 1, "platforms": [{ "answers": {}, "devices": [device("a"), device("b")] }] });
+    let path = folder.path().join("twins.json");
+    std::fs::write(&path, recording.to_string()).unwrap();
+    path.display().to_string()
+}
+
+#[test]
+fn get_takes_several_keys_and_all_devices() {
+    assert_eq!(run("get warp_size_nv platform_name -r nvidia-h100.json").out, "32\tNVIDIA CUDA\n");
+    let folder = tempfile::tempdir().unwrap();
+    let file = twins(&folder);
+    assert_eq!(run(&format!("get name --all -r {file}")).out, "a\nb\n");
+    let Printed { out, err, is_success } = run(&format!("get name vendor --all --json -r {file}"));
+    assert_eq!(
+        serde_json::from_str::<Value>(&out).unwrap()[1],
+        json!({ "CL_DEVICE_NAME": "b", "CL_DEVICE_VENDOR": null })
+    );
+    assert!(!is_success && err.contains("CL_DEVICE_VENDOR is unsupported"));
+    let chosen = finish(command(&["get", "name", "-r", &file]).env("CL_RUNTIME_DEVICE", "1"));
+    assert!(chosen.out == "b\n" && chosen.err.contains("CL_RUNTIME_DEVICE selects `index=1`"));
+}
+
+#[test]
+fn a_shared_identity_is_reported_and_picks_no_device() {
+    let folder = tempfile::tempdir().unwrap();
+    let file = twins(&folder);
+    assert!(
+        run(&format!("check -r {file}"))
+            .out
+            .contains("clash: 2 devices of the platform have the identity")
+    );
+    assert!(
+        run(&format!("get name -d id=2020202:00.0 -r {file}"))
+            .err
+            .contains("gives 2 devices the identity")
+    );
+}
+
+#[test]
+fn check_respects_an_extension_s_version() {
+    let findings = |version: u32| {
+        let script = Script::shipped("nvidia-h100").unwrap();
+        let script = script.answer(
+            DeviceInfo::ExternalMemoryImportAssumeLinearImagesHandleTypesKhr,
+            Recorded::Status(-30),
+        );
+        let versions = Recorded::NameVersions(vec![("cl_khr_external_memory".into(), version)]);
+        mocked(&script.answer(DeviceInfo::ExtensionsWithVersion, versions), &["check"]).out
+    };
+    assert_eq!(
+        [0x9000, 0x9003].map(|version| findings(version).contains("ASSUME_LINEAR")),
+        [false, true]
+    );
+}
+
+#[test]
+fn wrong_arguments_have_their_own_status() {
+    let status =
+        |line: &str| command(&line.split(' ').collect::<Vec<_>>()).output().unwrap().status.code();
+    for line in [
+        "record --json",
+        "get no_such",
+        "get",
+        "diff 0 type=dsp",
+        "diff 0 0 -d 0",
+        "build a.cl -r clover.json",
+        "list -d 4090",
+    ] {
+        assert_eq!(status(line), Some(2), "{line}");
+    }
+    assert_eq!([status("list -d accelerator"), status("build no.cl")], [Some(1); 2]);
+    assert!(run("completions bash").out.contains("--anonymize"));
+}
+
+#[test]
+fn a_failed_write_leaves_the_old_recording() {
+    let folder = tempfile::tempdir().unwrap();
+    let (file, old) = (
+        folder.path().join("old.json"),
+        std::fs::read(format!("{RECORDINGS}/clover.json")).unwrap(),
+    );
+    std::fs::write(&file, &old).unwrap();
+    let limited = "trap '' XFSZ; ulimit -f 1; exec \"$0\" record \"$1\" -r \"$2\"";
+    let mut shell = Command::new("sh");
+    shell
+        .args(["-c", limited, env!("CARGO_BIN_EXE_cl-info")])
+        .arg(&file)
+        .arg(format!("{RECORDINGS}/rusticl.json"));
+    assert!(finish(&mut shell).err.contains("cannot write"));
+    assert!(std::fs::read(&file).unwrap() == old && folder.path().read_dir().unwrap().count() == 1);
+}

@@ -6,13 +6,27 @@ use cl_query::prelude::*;
 use cl_query::{BuildStatus, InfoGroup, MemObjectType, SemaphoreTypeKhr, Status};
 use cl_recording::Recorded;
 
-use crate::Script;
-use crate::objects::{Kind, Object, Storage, Type};
+use crate::objects::{Kind, Object, Storage, Type, lock};
+use crate::{Script, declarations};
 
 // These have names only with the feature `beta`.
 const COMMAND_BUFFER_QUEUES: u32 = 0x1294;
 const COMMAND_BUFFER_NUM_QUEUES: u32 = 0x1295;
 const COMMAND_BUFFER_REFERENCE_COUNT: u32 = 0x1296;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) struct Question {
+    pub group: &'static str,
+    pub key: u32,
+    /// Of a kernel, for the group that asks about one.
+    pub argument: u32,
+}
+
+impl Question {
+    pub(crate) fn of<K: InfoKey>(key: K) -> Self {
+        Self { group: K::Group::C_TYPE, key: key.raw(), argument: 0 }
+    }
+}
 
 fn handles(objects: &[&Object]) -> Recorded {
     Recorded::Sizes(
@@ -27,8 +41,7 @@ fn handle(object: Option<&Object>) -> Recorded {
 pub(crate) fn own_answer(
     script: &Script,
     object: &'static Object,
-    group: &str,
-    key: u32,
+    Question { group, key, argument }: Question,
 ) -> Option<Recorded> {
     let references = Recorded::U32(object.references());
     let device_count = Recorded::U32(object.devices().len() as u32);
@@ -55,7 +68,8 @@ pub(crate) fn own_answer(
             CommandQueueInfo::Properties => Recorded::U64(*properties),
             _ => return None,
         },
-        (Kind::Program { .. }, ProgramBuildInfo::C_TYPE) => match key.into() {
+        (Kind::Program { options, .. }, ProgramBuildInfo::C_TYPE) => match key.into() {
+            ProgramBuildInfo::BuildOptions => Recorded::Text(lock(options).clone()),
             ProgramBuildInfo::BuildLog => Recorded::Text(String::new()),
             ProgramBuildInfo::BuildStatus
                 if script.faults.failures.contains_key("clBuildProgram") =>
@@ -65,7 +79,15 @@ pub(crate) fn own_answer(
             ProgramBuildInfo::BuildStatus => Recorded::U32(BuildStatus::Success.raw() as u32),
             _ => return None,
         },
-        (Kind::Program { source }, _) => match key.into() {
+        (Kind::Program { source, .. }, _) => match key.into() {
+            ProgramInfo::NumKernels => size(declarations::kernels(source).len()),
+            ProgramInfo::KernelNames => Recorded::Text(
+                declarations::kernels(source)
+                    .into_iter()
+                    .map(|kernel| kernel.name)
+                    .collect::<Vec<_>>()
+                    .join(";"),
+            ),
             ProgramInfo::ReferenceCount => references,
             ProgramInfo::Context => nearest(Type::CONTEXT),
             ProgramInfo::Devices => handles(object.devices()),
@@ -74,14 +96,54 @@ pub(crate) fn own_answer(
             ProgramInfo::BinarySizes => Recorded::Sizes(vec![0; object.devices().len()]),
             _ => return None,
         },
-        (Kind::Kernel { name, arguments }, KernelInfo::C_TYPE) => match key.into() {
-            KernelInfo::ReferenceCount => references,
-            KernelInfo::Context => nearest(Type::CONTEXT),
-            KernelInfo::NumArgs => Recorded::U32(*arguments),
-            KernelInfo::Program => nearest(Type::PROGRAM),
-            KernelInfo::FunctionName => Recorded::Text(name.clone()),
-            _ => return None,
-        },
+        (Kind::Kernel(kernel), KernelWorkGroupInfo::C_TYPE) => {
+            let Kind::Device(device) = object.devices().first()?.kind else { return None };
+            match key.into() {
+                KernelWorkGroupInfo::WorkGroupSize => size(device.max_work_group_size().ok()?),
+                KernelWorkGroupInfo::CompileWorkGroupSize => {
+                    Recorded::Sizes(kernel.required_size.clone())
+                }
+                KernelWorkGroupInfo::PreferredWorkGroupSizeMultiple => size(
+                    device
+                        .preferred_work_group_size_multiple()
+                        .ok()
+                        .or(device.simd_width().map(|width| width as usize))
+                        .unwrap_or(1),
+                ),
+                KernelWorkGroupInfo::LocalMemSize | KernelWorkGroupInfo::PrivateMemSize => {
+                    Recorded::U64(0)
+                }
+                _ => return None,
+            }
+        }
+        (Kind::Kernel(kernel), KernelArgInfo::C_TYPE) => {
+            match (kernel.arguments.get(argument as usize), key.into()) {
+                (None, _) => Recorded::Status(Status::InvalidArgIndex.raw()),
+                (Some(None), _) => Recorded::Status(Status::KernelArgInfoNotAvailable.raw()),
+                (Some(Some(own)), KernelArgInfo::Name) => Recorded::Text(own.name.clone()),
+                (Some(Some(own)), KernelArgInfo::TypeName) => Recorded::Text(own.type_name.clone()),
+                (Some(Some(own)), KernelArgInfo::AddressQualifier) => {
+                    Recorded::U32(own.address.raw())
+                }
+                (Some(Some(own)), KernelArgInfo::AccessQualifier) => {
+                    Recorded::U32(own.access.raw())
+                }
+                (Some(Some(own)), KernelArgInfo::TypeQualifier) => {
+                    Recorded::U64(own.qualifiers.raw())
+                }
+                _ => return None,
+            }
+        }
+        (Kind::Kernel(declarations::Kernel { name, arguments, .. }), KernelInfo::C_TYPE) => {
+            match key.into() {
+                KernelInfo::ReferenceCount => references,
+                KernelInfo::Context => nearest(Type::CONTEXT),
+                KernelInfo::NumArgs => Recorded::U32(arguments.len() as u32),
+                KernelInfo::Program => nearest(Type::PROGRAM),
+                KernelInfo::FunctionName => Recorded::Text(name.clone()),
+                _ => return None,
+            }
+        }
         (Kind::Mem { flags, storage }, MemInfo::C_TYPE) => match (key.into(), storage) {
             (MemInfo::ReferenceCount, _) => references,
             (MemInfo::Context, _) => nearest(Type::CONTEXT),
@@ -169,7 +231,7 @@ pub(crate) fn own_answer(
             COMMAND_BUFFER_REFERENCE_COUNT => references,
             _ => return None,
         },
-        (Kind::Platform(_) | Kind::Kernel { .. } | Kind::Shared(_) | Kind::Mapping { .. }, _) => {
+        (Kind::Platform(_) | Kind::Kernel(_) | Kind::Shared(_) | Kind::Mapping { .. }, _) => {
             return None;
         }
     })

@@ -1,22 +1,19 @@
 //! The driver: its script, its platforms, and the order in which it looks for an answer.
 
-use std::collections::BTreeMap;
 use std::ffi::c_void;
 use std::io::Write;
+use std::sync::LazyLock;
 use std::sync::atomic::{AtomicUsize, Ordering};
-use std::sync::{LazyLock, Mutex};
 
 use cl_query::prelude::*;
-use cl_query::{InfoGroup, OpenclVersion, Status};
+use cl_query::{OpenclVersion, Status};
 use cl_recording::{Handle, Reply};
 
-use crate::answers::own_answer;
+use crate::answers::{Question, own_answer};
 use crate::launch::SCRIPT_VARIABLE;
-use crate::objects::{Kind, Object, Outcome, Type, lock, stop};
+use crate::objects::{Kind, Object, Outcome, Type, stop};
+use crate::script::Override;
 use crate::{Error, Script};
-
-/// How often each function has been called.
-pub(crate) static CALLS: Mutex<BTreeMap<&str, u64>> = Mutex::new(BTreeMap::new());
 
 pub(crate) struct Driver {
     pub script: &'static Script,
@@ -38,7 +35,7 @@ pub(crate) fn driver(function: &'static str) -> Outcome<&'static Driver> {
             .ok()
             .map(Driver::new)
     });
-    *lock(&CALLS).entry(function).or_default() += 1;
+    crate::inspect::log_call(function);
     let driver = DRIVER.as_ref().ok_or(Status::PlatformNotFoundKhr)?;
     driver
         .script
@@ -51,7 +48,7 @@ pub(crate) fn driver(function: &'static str) -> Outcome<&'static Driver> {
 impl Driver {
     fn new(script: Script) -> Self {
         let script: &'static Script = Box::leak(Box::new(script));
-        let platforms = script.recording.platforms().iter().map(|recorded| {
+        let platforms = script.original.platforms().iter().map(|recorded| {
             let platform = Object::new(None, Kind::Platform(recorded));
             let devices = recorded.devices().unwrap_or_default().iter();
             (
@@ -74,9 +71,7 @@ impl Driver {
     ) -> Outcome<&'static Object> {
         let object = c_type.find(raw)?;
         let platform = object.nearest(Type::PLATFORM).unwrap_or(object);
-        if let Reply::Bytes(text) =
-            self.reply(platform, PlatformInfo::C_TYPE, PlatformInfo::Version.raw(), 0)
-        {
+        if let Reply::Bytes(text) = self.reply(platform, Question::of(PlatformInfo::Version), 0) {
             let text = String::from_utf8_lossy(&text);
             let own = OpenclVersion::from_driver_text(text.trim_end_matches('\0'));
             if let Some(own) = own.filter(|own| *own < version.into()) {
@@ -90,12 +85,24 @@ impl Driver {
     pub(crate) fn reply(
         &self,
         object: &'static Object,
-        group: &str,
-        key: u32,
-        room: usize,
+        question: Question,
+        capacity: usize,
     ) -> Reply {
-        let mut faults = self.script.faults.answers.iter().zip(&self.turns);
-        let scripted = faults.rfind(|(fault, _)| (fault.group.as_str(), fault.key) == (group, key));
+        let Question { group, key, argument } = question;
+        let kernel =
+            if let Kind::Kernel(kernel) = &object.kind { Some(&kernel.name) } else { None };
+        let is_for_it = |answer: &Override| {
+            (answer.group.as_str(), answer.key) == (group, key)
+                && answer.kernel.as_ref().is_none_or(|name| Some(name) == kernel)
+                && answer.argument.is_none_or(|index| index == argument)
+        };
+        let scripted = self
+            .script
+            .faults
+            .answers
+            .iter()
+            .zip(&self.turns)
+            .rfind(|(answer, _)| is_for_it(answer));
         let scripted = scripted.and_then(|(fault, turn)| {
             fault.replies.get(turn.fetch_add(1, Ordering::SeqCst)).or(fault.replies.last())
         });
@@ -104,12 +111,12 @@ impl Driver {
             Kind::Device(answers) => answers.recorded(key.into()),
             _ => None,
         };
-        let own = own_answer(self.script, object, group, key);
+        let own = own_answer(self.script, object, question);
         // A sub-device differs from the recorded device in what it knows of itself.
         let (first, second) =
             if object.is_counted() { (own.as_ref(), recorded) } else { (recorded, own.as_ref()) };
         match scripted.or(first).or(second) {
-            Some(answer) => answer.reply(room, |handle| self.address(handle)),
+            Some(answer) => answer.reply(capacity, |handle| self.address(handle)),
             None => Reply::Status(Status::InvalidValue),
         }
     }

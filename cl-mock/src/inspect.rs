@@ -2,8 +2,9 @@
 //!
 //! A test's copy of this crate is not the copy that was loaded as the driver, so it goes through an export.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, VecDeque};
 use std::ffi::{CStr, c_void};
+use std::sync::Mutex;
 
 use serde::{Deserialize, Serialize};
 
@@ -22,6 +23,52 @@ pub struct Usage {
     pub calls: BTreeMap<String, u64>,
     /// How many objects it has yet to release, by C type. Once it has dropped all, these are its leaks.
     pub unreleased: BTreeMap<String, u64>,
+    /// The functions that it has called, in order: the last 65,536.
+    #[serde(default)]
+    pub log: Vec<String>,
+    /// The options of each build.
+    #[serde(default)]
+    pub build_options: Vec<String>,
+    /// Each kernel that it has enqueued or recorded.
+    #[serde(default)]
+    pub launches: Vec<Launch>,
+}
+
+/// One launch of a kernel.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Launch {
+    /// The kernel's name.
+    pub kernel: String,
+    /// The global size in each dimension.
+    pub global: Vec<usize>,
+    /// The local size, unless that was left to the driver.
+    pub local: Option<Vec<usize>>,
+}
+
+const MOST_LOGGED_CALLS: usize = 1 << 16;
+
+pub(crate) struct Log {
+    counts: BTreeMap<&'static str, u64>,
+    calls: VecDeque<&'static str>,
+    pub build_options: Vec<String>,
+    pub launches: Vec<Launch>,
+}
+
+pub(crate) static LOG: Mutex<Log> = Mutex::new(Log {
+    counts: BTreeMap::new(),
+    calls: VecDeque::new(),
+    build_options: Vec::new(),
+    launches: Vec::new(),
+});
+
+pub(crate) fn log_call(function: &'static str) {
+    let mut log = lock(&LOG);
+    *log.counts.entry(function).or_default() += 1;
+    if log.calls.len() == MOST_LOGGED_CALLS {
+        log.calls.pop_front();
+    }
+    log.calls.push_back(function);
 }
 
 /// What the program has done with the mock so far. Call it in a scenario.
@@ -48,10 +95,15 @@ pub fn usage() -> Result<Usage, Error> {
 
 #[unsafe(export_name = "clGetUsageMOCK")]
 unsafe extern "system" fn export(receive: Receiver, json: *mut Vec<u8>) {
-    let mut usage = Usage::default();
-    usage
-        .calls
-        .extend(lock(&crate::driver::CALLS).iter().map(|(name, count)| (name.to_string(), *count)));
+    let log = lock(&LOG);
+    let mut usage = Usage {
+        calls: log.counts.iter().map(|(name, count)| (name.to_string(), *count)).collect(),
+        unreleased: BTreeMap::new(),
+        log: log.calls.iter().map(ToString::to_string).collect(),
+        build_options: log.build_options.clone(),
+        launches: log.launches.clone(),
+    };
+    drop(log);
     for object in unreleased() {
         *usage.unreleased.entry(object.c_type().name.to_owned()).or_default() += 1;
     }

@@ -25,6 +25,7 @@ mod dispatch;
 
 mod answers;
 mod area;
+mod declarations;
 mod driver;
 #[allow(non_camel_case_types, non_snake_case, clippy::too_many_arguments, clippy::type_complexity)]
 #[rustfmt::skip]
@@ -39,7 +40,7 @@ mod script;
 
 pub use cl_recording::{Recorded, Recording};
 
-pub use crate::inspect::{Usage, usage};
+pub use crate::inspect::{Launch, Usage, usage};
 pub use crate::launch::{Launcher, library_path};
 pub use crate::provided::provide;
 pub use crate::script::{Error, Script};

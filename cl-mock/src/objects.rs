@@ -11,6 +11,7 @@ use cl_query::{CommandType, ImageFormat, MemObjectType, Status};
 use cl_recording::{RecordedDevice, RecordedPlatform};
 
 use crate::area::{Area, Work};
+use crate::declarations;
 
 pub(crate) type Outcome<T = ()> = Result<T, Status>;
 
@@ -48,11 +49,9 @@ pub(crate) enum Kind {
     },
     Program {
         source: String,
+        options: Mutex<String>,
     },
-    Kernel {
-        name: String,
-        arguments: u32,
-    },
+    Kernel(declarations::Kernel),
     Mem {
         flags: u64,
         storage: Storage,
@@ -77,6 +76,12 @@ pub(crate) enum Kind {
         commands: Mutex<Vec<Work>>,
         is_final: AtomicBool,
     },
+}
+
+impl Kind {
+    pub(crate) fn program(source: String) -> Self {
+        Self::Program { source, options: Mutex::default() }
+    }
 }
 
 pub(crate) enum Storage {
@@ -187,7 +192,7 @@ impl Object {
             Kind::Context { .. } => Type::CONTEXT,
             Kind::Queue { .. } => Type::QUEUE,
             Kind::Program { .. } => Type::PROGRAM,
-            Kind::Kernel { .. } => Type::KERNEL,
+            Kind::Kernel(_) => Type::KERNEL,
             Kind::Mem { .. } => Type::MEM,
             Kind::Sampler => Type::SAMPLER,
             Kind::Event { .. } => Type::EVENT,

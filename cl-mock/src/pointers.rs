@@ -5,9 +5,10 @@ use std::ffi::c_void;
 use std::ptr;
 use std::sync::Mutex;
 
-use cl_query::{Answer, FromInfo, InfoGroup, ProgramInfo, Status};
+use cl_query::{Answer, FromInfo, ProgramInfo, Status};
 use cl_recording::Reply;
 
+use crate::answers::Question;
 use crate::driver::Driver;
 use crate::objects::{Kind, Object, Outcome, Type, lock};
 
@@ -115,12 +116,12 @@ pub(crate) unsafe fn give_new(
 pub(crate) unsafe fn give(
     driver: &Driver,
     object: &'static Object,
-    (group, key): (&str, u32),
+    question: Question,
     room: usize,
     value: Raw,
     size: *mut usize,
 ) -> Outcome {
-    let (reported, bytes) = match driver.reply(object, group, key, room) {
+    let (reported, bytes) = match driver.reply(object, question, room) {
         Reply::Bytes(bytes)
             if bytes.len() > room && !value.is_null() && !driver.script.faults.cuts_answers =>
         {
@@ -133,7 +134,7 @@ pub(crate) unsafe fn give(
     if !value.is_null() {
         // SAFETY: no more than `room` bytes are written.
         unsafe { ptr::copy_nonoverlapping(bytes.as_ptr(), value.cast(), bytes.len().min(room)) };
-        if (group, key) == (ProgramInfo::C_TYPE, ProgramInfo::BinarySizes.raw()) {
+        if question == Question::of(ProgramInfo::BinarySizes) {
             lock(&BINARY_SIZES).insert(object.as_ptr().addr(), bytes);
         }
     }
@@ -155,9 +156,9 @@ pub(crate) unsafe fn give_binaries(
     size: *mut usize,
 ) -> Outcome {
     let reported = lock(&BINARY_SIZES).get(&program.as_ptr().addr()).cloned().map(Reply::Bytes);
-    let Reply::Bytes(bytes) = reported.unwrap_or_else(|| {
-        driver.reply(program, ProgramInfo::C_TYPE, ProgramInfo::BinarySizes.raw(), 0)
-    }) else {
+    let Reply::Bytes(bytes) = reported
+        .unwrap_or_else(|| driver.reply(program, Question::of(ProgramInfo::BinarySizes), 0))
+    else {
         return Err(Status::InvalidProgram);
     };
     let sizes = Vec::<usize>::from_info(Answer::new(&bytes)).map_err(|_| Status::InvalidProgram)?;

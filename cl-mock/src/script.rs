@@ -5,7 +5,7 @@ use std::fmt;
 use std::path::{Path, PathBuf};
 
 use cl_query::prelude::*;
-use cl_query::{Enumeration, InfoGroup, Printable, Status};
+use cl_query::{Enumeration, ImageFormat, InfoGroup, Printable, Status};
 use cl_recording::{Recorded, Recording};
 use serde::{Deserialize, Serialize};
 
@@ -85,8 +85,10 @@ impl std::error::Error for Error {}
 #[derive(Clone, Debug)]
 #[must_use]
 pub struct Script {
-    pub(crate) recording: Recording,
+    pub(crate) original: Recording,
     pub(crate) faults: Faults,
+    /// The original, with the script's answers in it.
+    recording: Recording,
 }
 
 /// The script's file.
@@ -101,6 +103,8 @@ pub(crate) struct Faults {
     pub failures: BTreeMap<String, i32>,
     pub cuts_answers: bool,
     pub races_in_enumeration: bool,
+    /// Each is a channel order and a channel type.
+    pub image_formats: Option<Vec<[u32; 2]>>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -108,14 +112,24 @@ pub(crate) struct Faults {
 pub(crate) struct Override {
     pub group: String,
     pub key: u32,
+    /// Without these, the answer is for every kernel or argument.
+    pub kernel: Option<String>,
+    pub argument: Option<u32>,
     /// One for each call; the last one stays.
     pub replies: Vec<Recorded>,
+}
+
+impl Override {
+    fn of<K: InfoKey>(key: K, replies: impl IntoIterator<Item = Recorded>) -> Self {
+        let (group, replies) = (K::Group::C_TYPE.to_owned(), replies.into_iter().collect());
+        Self { group, key: key.raw(), kernel: None, argument: None, replies }
+    }
 }
 
 impl Script {
     /// Replays the recording as it is.
     pub fn new(recording: Recording) -> Self {
-        Self { recording, faults: Faults::default() }
+        Self { original: recording.clone(), recording, faults: Faults::default() }
     }
 
     /// The names of the recordings that come with this crate.
@@ -148,7 +162,7 @@ impl Script {
         }
         let in_file =
             |cause: &dyn fmt::Display| Error::new(format_args!("{}: {cause}", path.display()));
-        let faults: Faults = serde_json::from_str(&text).map_err(|cause| in_file(&cause))?;
+        let mut faults: Faults = serde_json::from_str(&text).map_err(|cause| in_file(&cause))?;
         if faults.version != VERSION {
             return Err(in_file(&format_args!(
                 "the script's `version` is {}, and this release reads {VERSION}",
@@ -157,10 +171,15 @@ impl Script {
         }
         let recording =
             Recording::load(path.with_file_name(&faults.recording)).map_err(Error::new)?;
-        Self { recording, faults }.checked().map_err(|cause| in_file(&cause))
+        let answers = std::mem::take(&mut faults.answers);
+        answers
+            .into_iter()
+            .fold(Self { faults, ..Self::new(recording) }, Self::with)
+            .checked()
+            .map_err(|cause| in_file(&cause))
     }
 
-    /// The recording.
+    /// The recording, with the script's answers for platforms and devices: of several in turn, the first.
     pub fn recording(&self) -> &Recording {
         &self.recording
     }
@@ -172,16 +191,52 @@ impl Script {
 
     /// Each call for the key gets the next of these answers, and the last one stays.
     pub fn answer_in_turn<K: InfoKey>(
-        mut self,
+        self,
         key: K,
         answers: impl IntoIterator<Item = Recorded>,
     ) -> Self {
-        let group = K::Group::C_TYPE.to_owned();
-        self.faults.answers.push(Override {
-            group,
-            key: key.raw(),
-            replies: answers.into_iter().collect(),
-        });
+        self.with(Override::of(key, answers))
+    }
+
+    /// Kernels of this name give this answer, to a key of `KernelInfo` or `KernelWorkGroupInfo`.
+    pub fn kernel_answer(self, kernel: &str, key: impl InfoKey, answer: Recorded) -> Self {
+        self.with(Override { kernel: Some(kernel.to_owned()), ..Override::of(key, [answer]) })
+    }
+
+    /// One argument of the kernels of this name gives this answer, in place of what its declaration says.
+    pub fn argument_answer(
+        self,
+        kernel: &str,
+        index: u32,
+        key: KernelArgInfo,
+        answer: Recorded,
+    ) -> Self {
+        self.with(Override {
+            kernel: Some(kernel.to_owned()),
+            argument: Some(index),
+            ..Override::of(key, [answer])
+        })
+    }
+
+    /// Devices list these image formats, and refuse all others.
+    pub fn image_formats(mut self, formats: impl IntoIterator<Item = ImageFormat>) -> Self {
+        let raw = |format: ImageFormat| [format.channel_order.raw(), format.channel_type.raw()];
+        self.faults.image_formats = Some(formats.into_iter().map(raw).collect());
+        self
+    }
+
+    fn with(mut self, answer: Override) -> Self {
+        // `checked` reports an answer that is refused.
+        let _ = match (answer.group.as_str(), answer.replies.first()) {
+            (PlatformInfo::C_TYPE, Some(first)) => {
+                self.recording.set_platform_answer(answer.key.into(), first)
+            }
+            (DeviceInfo::C_TYPE, Some(first)) => {
+                self.recording.set_device_answer(answer.key.into(), first)
+            }
+            _ => Ok(()),
+        };
+        self.faults.answers.push(answer);
         self
     }
 
@@ -212,7 +267,14 @@ impl Script {
                 "the mock has no function `{function}` that could fail"
             )));
         }
-        for Override { group, key, replies } in &self.faults.answers {
+        for Override { group, key, kernel, argument, replies } in &self.faults.answers {
+            if kernel.is_some() && !group.starts_with("cl_kernel_")
+                || argument.is_some() && group != KernelArgInfo::C_TYPE
+            {
+                return Err(Error::new(format_args!(
+                    "the answer to {group} {key:#X} cannot be for one kernel or argument"
+                )));
+            }
             let known =
                 GROUPS.iter().find(|(name, _)| name == group).filter(|_| !replies.is_empty());
             let Some((_, check_addresses)) = known else {
@@ -237,7 +299,7 @@ impl Script {
             ..faults
         };
         let path = folder.join("script.json");
-        std::fs::write(folder.join(&faults.recording), self.recording.to_string())
+        std::fs::write(folder.join(&faults.recording), self.original.to_string())
             .map_err(Error::new)?;
         std::fs::write(&path, serde_json::to_string(&faults).map_err(Error::new)?)
             .map_err(Error::new)?;

@@ -52,6 +52,19 @@ pub enum Handle {
     Device(u16, u16),
 }
 
+impl Handle {
+    /// The number that accessors return in place of the handle. It points to nothing.
+    pub(crate) fn token(self) -> usize {
+        match self {
+            Self::Null => 0,
+            Self::Platform(platform) => (usize::from(platform) << 16) | 1,
+            Self::Device(platform, device) => {
+                (usize::from(platform) << 16) | usize::from(device.saturating_add(2))
+            }
+        }
+    }
+}
+
 /// What to do with one call, for code that plays a driver.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Reply {

@@ -50,7 +50,11 @@ impl Recorded {
         }
     }
 
-    fn check_form(&self) -> Result<(), &'static str> {
+    /// Also fails for what no driver could answer.
+    pub(crate) fn check<K: Enumeration + InfoGroup + Into<u32>>(
+        &self,
+        key: K,
+    ) -> Result<(), &'static str> {
         match self {
             Self::Status(0) => Err("cannot fail with the status 0"),
             Self::NameVersions(entries)
@@ -58,7 +62,7 @@ impl Recorded {
             {
                 Err("has a name of more than 64 bytes")
             }
-            _ => Ok(()),
+            _ => self.check_addresses(key),
         }
     }
 }
@@ -76,11 +80,7 @@ impl<K> Answers<K> {
     }
 
     pub(crate) fn reply(&self, call: &mut Call<'_>) -> cl_int {
-        match self
-            .by_key
-            .get(&call.key())
-            .map(|answer| answer.reply(call.size(), crate::recording::token))
-        {
+        match self.by_key.get(&call.key()).map(|answer| answer.reply(call.size(), Handle::token)) {
             Some(Reply::Bytes(bytes)) => call.reply(&bytes),
             Some(Reply::Size(size)) => call.report_size(size),
             Some(Reply::Status(status)) => status.raw(),
@@ -110,8 +110,7 @@ impl<'de, K: Enumeration + InfoGroup + Into<u32>> Visitor<'de> for Answers<K> {
                 A::Error::custom(format_args!("`{label}` is no key of this kind of object"))
             })?;
             answer
-                .check_form()
-                .and_then(|()| answer.check_addresses(key))
+                .check(key)
                 .map_err(|problem| A::Error::custom(format_args!("{key} {problem}")))?;
             if self.by_key.insert(key.into(), answer).is_some() {
                 return Err(A::Error::custom(format_args!("{key} is answered twice")));

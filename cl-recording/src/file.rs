@@ -9,7 +9,7 @@ use cl_query::{DeviceInfo, Enumeration, PlatformInfo, Status};
 use serde::Deserialize;
 
 use crate::answers::Answers;
-use crate::{Error, Handle, Recorded, RecordedDevice, RecordedPlatform, Recording};
+use crate::{Error, Handle, RecordedDevice, RecordedPlatform, Recording};
 
 /// The largest file that is read: 16 MiB. One device takes about 15 KiB.
 pub const MAX_FILE_BYTES: u64 = 16 << 20;
@@ -74,29 +74,10 @@ impl Recording {
     }
 
     fn check_handles(&self) -> Result<(), Error> {
-        let exists = |handle: &Handle| {
-            let platform = |place: u16| self.platforms.get(usize::from(place));
-            match *handle {
-                Handle::Null => true,
-                Handle::Platform(place) => platform(place).is_some(),
-                Handle::Device(place, device) => platform(place)
-                    .is_some_and(|p| usize::from(device) < p.devices().unwrap_or_default().len()),
-            }
-        };
         let platforms = self.platforms.iter().map(|platform| &platform.answers.by_key);
-        for answer in platforms
-            .chain(self.devices().map(|device| &device.answers.by_key))
-            .flat_map(|answers| answers.values())
-        {
-            if let Recorded::Handles(handles) = answer
-                && let Some(missing) = handles.iter().find(|handle| !exists(handle))
-            {
-                return Err(Error(format!(
-                    "the recording is damaged: it names {missing}, and has none"
-                )));
-            }
-        }
-        Ok(())
+        let all = platforms.chain(self.devices().map(|device| &device.answers.by_key));
+        all.flat_map(|answers| answers.values())
+            .try_for_each(|answer| self.check_handles_in(answer))
     }
 }
 

@@ -3,11 +3,12 @@
 use std::ptr;
 
 use cl_query::{
-    Call, DeviceInfo, InfoSource, PlatformInfo, Status, cl_device_id, cl_int, cl_platform_id,
+    Call, DeviceInfo, Enumeration, InfoGroup, InfoSource, PlatformInfo, Status, cl_device_id,
+    cl_int, cl_platform_id,
 };
 
 use crate::answers::Answers;
-use crate::{Handle, Recorded};
+use crate::{Error, Handle, Recorded};
 
 /// The answers of some platforms and their devices. It prints as its file, and parses from it.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -30,17 +31,6 @@ pub struct RecordedDevice {
     pub(crate) answers: Answers<DeviceInfo>,
 }
 
-/// The number that accessors give in place of a handle. It points to nothing.
-pub(crate) fn token(handle: Handle) -> usize {
-    match handle {
-        Handle::Null => 0,
-        Handle::Platform(platform) => (usize::from(platform) << 16) | 1,
-        Handle::Device(platform, device) => {
-            (usize::from(platform) << 16) | usize::from(device.saturating_add(2))
-        }
-    }
-}
-
 impl Recording {
     /// The platforms, in the order of the loader that was recorded.
     pub fn platforms(&self) -> &[RecordedPlatform] {
@@ -50,6 +40,62 @@ impl Recording {
     /// The devices of all platforms.
     pub fn devices(&self) -> impl Iterator<Item = &RecordedDevice> {
         self.platforms.iter().flat_map(|platform| platform.devices().unwrap_or_default())
+    }
+
+    /// Makes every platform give this answer.
+    ///
+    /// # Errors
+    ///
+    /// The answer would forge an address, or could not be stored in a file.
+    pub fn set_platform_answer(
+        &mut self,
+        key: PlatformInfo,
+        answer: &Recorded,
+    ) -> Result<(), Error> {
+        self.check_answer(key, answer)?;
+        for platform in &mut self.platforms {
+            platform.answers.by_key.insert(key.raw(), answer.clone());
+        }
+        Ok(())
+    }
+
+    /// Makes every device give this answer.
+    ///
+    /// # Errors
+    ///
+    /// As for [`set_platform_answer`](Self::set_platform_answer).
+    pub fn set_device_answer(&mut self, key: DeviceInfo, answer: &Recorded) -> Result<(), Error> {
+        self.check_answer(key, answer)?;
+        for device in
+            self.platforms.iter_mut().flat_map(|platform| platform.devices.iter_mut().flatten())
+        {
+            device.answers.by_key.insert(key.raw(), answer.clone());
+        }
+        Ok(())
+    }
+
+    fn check_answer<K: Enumeration + InfoGroup + Into<u32>>(
+        &self,
+        key: K,
+        answer: &Recorded,
+    ) -> Result<(), Error> {
+        answer.check(key).map_err(|problem| Error(format!("{key} {problem}")))?;
+        self.check_handles_in(answer)
+    }
+
+    /// Fails if the answer names an object that the recording lacks.
+    pub(crate) fn check_handles_in(&self, answer: &Recorded) -> Result<(), Error> {
+        let platform = |index: u16| self.platforms.get(usize::from(index));
+        let is_missing = |handle: &&Handle| match **handle {
+            Handle::Null => false,
+            Handle::Platform(index) => platform(index).is_none(),
+            Handle::Device(index, device) => platform(index)
+                .is_none_or(|own| usize::from(device) >= own.devices().unwrap_or_default().len()),
+        };
+        let Recorded::Handles(handles) = answer else { return Ok(()) };
+        handles.iter().find(is_missing).map_or(Ok(()), |missing| {
+            Err(Error(format!("the recording is damaged: it names {missing}, and has none")))
+        })
     }
 
     /// Replaces the UUIDs and LUIDs, which identify a machine, with numbers that only tell its devices apart.
@@ -83,7 +129,7 @@ impl RecordedPlatform {
 
     /// What accessors give for this platform. It is for comparing only, and no driver may be given it.
     pub fn as_ptr(&self) -> cl_platform_id {
-        ptr::without_provenance_mut(token(self.handle))
+        ptr::without_provenance_mut(self.handle.token())
     }
 }
 
@@ -95,7 +141,7 @@ impl RecordedDevice {
 
     /// What accessors give for this device. It is for comparing only, and no driver may be given it.
     pub fn as_ptr(&self) -> cl_device_id {
-        ptr::without_provenance_mut(token(self.handle))
+        ptr::without_provenance_mut(self.handle.token())
     }
 }
 
@@ -106,7 +152,7 @@ unsafe impl InfoSource<PlatformInfo> for RecordedPlatform {
     }
 }
 
-// SAFETY: `Call::reply` stays inside the buffer. The parser and the recorder let a SPIR-V name query hold
+// SAFETY: `Call::reply` stays inside the buffer. The parser, the recorder and `set_device_answer` let a SPIR-V name query hold
 // only zeros, or strings that the device owns.
 unsafe impl InfoSource<DeviceInfo> for RecordedDevice {
     fn get_info(&self, call: &mut Call<'_>) -> cl_int {

@@ -2459,6 +2459,7 @@ const NAMES: &[Name] = &[
         )
         .returns("cl_external_memory_handle_type_khr[]")
         .extension("cl_khr_external_memory")
+        .extension_version(0, 9, 3)
         .topic("interop"),
     Name::new("CL_DEVICE_COMPUTE_CAPABILITY_MAJOR_NV", 0x4000)
         .returns("cl_uint")

@@ -21,6 +21,8 @@ pub struct Name {
     pub deprecated: Option<OpenclVersion>,
     /// The extension that defines it.
     pub extension: Option<&'static str>,
+    /// The major, minor and patch version of that extension that added it, if the first one lacked it.
+    pub extension_version: Option<[u16; 3]>,
     /// For a key, the unit of its answer, such as `bytes`, `MHz` or `ns`.
     pub unit: Option<&'static str>,
     /// For a platform or device key, the part of a report that it belongs in, such as `memory`.
@@ -41,6 +43,7 @@ impl Name {
             since: None,
             deprecated: None,
             extension: None,
+            extension_version: None,
             unit: None,
             topic: None,
             is_optional: false,
@@ -70,6 +73,10 @@ impl Name {
 
     pub const fn topic(self, topic: &'static str) -> Self {
         Self { topic: Some(topic), ..self }
+    }
+
+    pub const fn extension_version(self, major: u16, minor: u16, patch: u16) -> Self {
+        Self { extension_version: Some([major, minor, patch]), ..self }
     }
 
     pub const fn optional(self) -> Self {

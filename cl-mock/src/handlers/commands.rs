@@ -8,6 +8,7 @@ use cl_query::{CommandExecutionStatus, CommandType, Status};
 
 use crate::area::Work;
 use crate::generated::Handlers;
+use crate::inspect::{LOG, Launch};
 use crate::objects::{Kind, Object, Outcome, Type, lock};
 use crate::pointers::{Raw, store, take_list};
 
@@ -49,14 +50,39 @@ pub(super) fn add(on: &mut Handlers) {
     commands! { on;
         clEnqueueMarkerWithWaitList since [1, 2], Marker: () _queue => nothing(());
         clEnqueueBarrierWithWaitList since [1, 2], Barrier: () _queue => nothing(());
-        clEnqueueNDRangeKernel or clCommandNDRangeKernelKHR, NdrangeKernel: (kernel, _, _, _, _) queue =>
-            nothing(Type::KERNEL.find(kernel)?.check_context(queue)?);
+        clEnqueueNDRangeKernel or clCommandNDRangeKernelKHR, NdrangeKernel: (kernel, dimensions, _, global, local) queue =>
+            launch(queue, kernel, dimensions, [global, local]);
         clEnqueueMigrateMemObjects since [1, 2], MigrateMemObjects: (count, objects, _) queue =>
             nothing(take_list(objects, count, Type::MEM)?.into_iter().try_for_each(|one| one.check_context(queue))?);
     }
 
     on.clFlush = Some(|_, queue| Type::QUEUE.find(queue).map(drop));
     (on.clFinish, on.clEnqueueBarrier) = (on.clFlush, on.clFlush);
+}
+
+/// # Safety
+///
+/// The global and the local size are null, or have a number for each dimension.
+unsafe fn launch(
+    queue: &'static Object,
+    kernel: Raw,
+    dimensions: u32,
+    sizes: [*const usize; 2],
+) -> Outcome<Work> {
+    let kernel = Type::KERNEL.find(kernel)?;
+    kernel.check_context(queue)?;
+    let [global, local] = sizes.map(|sizes| {
+        // SAFETY: the contract is the caller's.
+        (!sizes.is_null())
+            .then(|| unsafe { std::slice::from_raw_parts(sizes, dimensions as usize) }.to_vec())
+    });
+    let Kind::Kernel(declared) = &kernel.kind else { return Err(Status::InvalidKernel) };
+    lock(&LOG).launches.push(Launch {
+        kernel: declared.name.clone(),
+        global: global.unwrap_or_default(),
+        local,
+    });
+    nothing(())
 }
 
 /// The work of a command that is only checked.

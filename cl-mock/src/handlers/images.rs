@@ -4,9 +4,10 @@ use cl_query::{ChannelOrder, ChannelType, ImageFormat, MemObjectType, Status, cl
 
 use super::memory::{buffer, filled, storage};
 use crate::area::{Area, Work};
+use crate::driver::Driver;
 use crate::generated::Handlers;
 use crate::objects::{Kind, Object, Outcome, Storage, Type};
-use crate::pointers::{Raw, take_pattern, take_three};
+use crate::pointers::{Raw, store, take_pattern, take_three};
 
 pub(super) fn add(on: &mut Handlers) {
     on.clCreateImage = Some(|driver, context, flags, format, description, host| {
@@ -22,6 +23,8 @@ pub(super) fn add(on: &mut Handlers) {
             MemObjectType::Image3d => [width, height, shape.image_depth],
             _ => [width, 1, 1],
         };
+        // SAFETY: the pointer is null, or points to a format.
+        check_format(driver, unsafe { format.as_ref() })?;
         let parent = if shape.buffer.is_null() { context } else { Type::MEM.find(shape.buffer)? };
         // SAFETY: the pointers are null, or point to a format and to the pixels.
         unsafe {
@@ -36,6 +39,67 @@ pub(super) fn add(on: &mut Handlers) {
         // SAFETY: the pointers are null, or point to a format and to the pixels.
         unsafe { new_image(context, flags, MemObjectType::Image2d, format, size, host) }
     });
+
+    on.clCreateImage3D = Some(|_, context, flags, format, width, height, depth, _, _, host| {
+        let (context, size) = (Type::CONTEXT.find(context)?, [width, height, depth]);
+        // SAFETY: the pointers are null, or point to a format and to the pixels.
+        unsafe { new_image(context, flags, MemObjectType::Image3d, format, size, host) }
+    });
+
+    on.clGetSupportedImageFormats = Some(|driver, context, _, _, capacity, list, count| {
+        Type::CONTEXT.find(context)?;
+        let formats = driver.script.faults.image_formats.clone().unwrap_or_else(usual_formats);
+        for (index, &[order, channels]) in
+            formats.iter().enumerate().take(if list.is_null() { 0 } else { capacity as usize })
+        {
+            // SAFETY: the index is below `capacity`.
+            unsafe {
+                store(
+                    list.add(index),
+                    cl_image_format {
+                        image_channel_order: order,
+                        image_channel_data_type: channels,
+                    },
+                )
+            };
+        }
+        // SAFETY: `count` is null or writable.
+        unsafe { store(count, formats.len() as u32) };
+        Ok(())
+    });
+}
+
+/// Unless the script lists formats, any is accepted.
+fn check_format(driver: &Driver, format: Option<&cl_image_format>) -> Outcome {
+    match driver.script.faults.image_formats.as_ref().zip(format) {
+        Some((listed, format))
+            if !listed.contains(&[format.image_channel_order, format.image_channel_data_type]) =>
+        {
+            Err(Status::ImageFormatNotSupported)
+        }
+        _ => Ok(()),
+    }
+}
+
+fn usual_formats() -> Vec<[u32; 2]> {
+    use ChannelType::*;
+    let types = [
+        SnormInt8,
+        SnormInt16,
+        UnormInt8,
+        UnormInt16,
+        SignedInt8,
+        SignedInt16,
+        SignedInt32,
+        UnsignedInt8,
+        UnsignedInt16,
+        UnsignedInt32,
+        HalfFloat,
+        Float,
+    ];
+    let all = [ChannelOrder::R, ChannelOrder::Rg, ChannelOrder::Rgba]
+        .map(|order| types.map(|channels| [order.raw(), channels.raw()]));
+    [all.as_flattened(), &[[ChannelOrder::Bgra.raw(), UnormInt8.raw()]]].concat()
 }
 
 /// The mock takes the host's pixels for packed.

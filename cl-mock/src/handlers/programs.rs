@@ -5,8 +5,10 @@ use std::slice;
 
 use cl_query::Status;
 
+use crate::declarations;
 use crate::generated::Handlers;
-use crate::objects::{Kind, Object, Type};
+use crate::inspect::LOG;
+use crate::objects::{Kind, Object, Type, lock};
 use crate::pointers::{give_new, store, take_list};
 
 pub(super) fn add(on: &mut Handlers) {
@@ -22,11 +24,18 @@ pub(super) fn add(on: &mut Handlers) {
             }
         };
         let source = (0..count as usize).map(text).map(String::from_utf8_lossy).collect();
-        Ok(Type::CONTEXT.find(context)?.child(Kind::Program { source }))
+        Ok(Type::CONTEXT.find(context)?.child(Kind::program(source)))
     });
 
-    on.clBuildProgram = Some(|_, program, count, devices, _options, _notify, _data| {
+    on.clBuildProgram = Some(|_, program, count, devices, given, _notify, _data| {
         let program = Type::PROGRAM.find(program)?;
+        if let Kind::Program { options, .. } = &program.kind {
+            // SAFETY: the options are null or a C string.
+            let given =
+                (!given.is_null()).then(|| unsafe { CStr::from_ptr(given) }.to_string_lossy());
+            *lock(options) = given.unwrap_or_default().into_owned();
+            lock(&LOG).build_options.push(lock(options).clone());
+        }
         // SAFETY: `devices` has `count` handles.
         let devices = unsafe { take_list(devices, count, Type::DEVICE) }?;
         devices.iter().try_for_each(|device| program.device(device.as_ptr()).map(drop))
@@ -39,7 +48,7 @@ pub(super) fn add(on: &mut Handlers) {
         }
         // SAFETY: the name is a C string.
         let wanted = unsafe { CStr::from_ptr(name) }.to_bytes();
-        let is_wanted = |kernel: &Kind| matches!(kernel, Kind::Kernel { name, .. } if name.as_bytes() == wanted);
+        let is_wanted = |kernel: &Kind| matches!(kernel, Kind::Kernel(kernel) if kernel.name.as_bytes() == wanted);
         Ok(program.child(
             kernels_of(program).into_iter().find(is_wanted).ok_or(Status::InvalidKernelName)?,
         ))
@@ -58,7 +67,7 @@ pub(super) fn add(on: &mut Handlers) {
         unsafe { take_list(devices, count, Type::DEVICE) }?
             .iter()
             .try_for_each(|device| context.device(device.as_ptr()).map(drop))?;
-        Ok(context.child(Kind::Program { source: String::new() }))
+        Ok(context.child(Kind::program(String::new())))
     });
 
     on.clCreateProgramWithBuiltInKernels = Some(|driver, context, _, _, names| {
@@ -71,11 +80,11 @@ pub(super) fn add(on: &mut Handlers) {
             .split(';')
             .map(|name| format!("kernel void {name}();"))
             .collect();
-        Ok(context.child(Kind::Program { source }))
+        Ok(context.child(Kind::program(source)))
     });
 
     on.clCreateProgramWithILKHR = Some(|_, context, _, _| {
-        Ok(Type::CONTEXT.find(context)?.child(Kind::Program { source: String::new() }))
+        Ok(Type::CONTEXT.find(context)?.child(Kind::program(String::new())))
     });
 
     on.clSetKernelArg = Some(|_, kernel, _, _, _| Type::KERNEL.find(kernel).map(drop));
@@ -88,19 +97,7 @@ pub(super) fn add(on: &mut Handlers) {
     });
 }
 
-/// A kernel's name is the word after the first `void` that follows each `kernel`.
 fn kernels_of(program: &Object) -> Vec<Kind> {
-    let Kind::Program { source } = &program.kind else { return Vec::new() };
-    let is_separator = |character: char| !character.is_alphanumeric() && character != '_';
-    let mut words = source.split(is_separator).filter(|word| !word.is_empty());
-    let next_kernel = || {
-        words.find(|word| ["kernel", "__kernel"].contains(word))?;
-        words.find(|word| *word == "void")?;
-        let name = words.next()?;
-        let rest = &source[name.as_ptr().addr() - source.as_ptr().addr()..];
-        let list = rest.split(['(', ')']).nth(1).unwrap_or_default();
-        let arguments = list.split(',').filter(|text| !["", "void"].contains(&text.trim()));
-        Some(Kind::Kernel { name: name.to_owned(), arguments: arguments.count() as u32 })
-    };
-    std::iter::from_fn(next_kernel).collect()
+    let Kind::Program { source, .. } = &program.kind else { return Vec::new() };
+    declarations::kernels(source).into_iter().map(Kind::Kernel).collect()
 }

@@ -1,8 +1,9 @@
 //! The `clGet…Info` functions.
 
+use cl_query::Status;
 use cl_query::prelude::*;
-use cl_query::{InfoGroup, Status};
 
+use crate::answers::Question;
 use crate::generated::Handlers;
 use crate::objects::Type;
 use crate::pointers::{give, give_binaries};
@@ -14,7 +15,7 @@ pub(super) fn add(on: &mut Handlers) {
                 let $driver = driver;
                 let object = $object?;
                 // SAFETY: `value` is null or has `capacity` bytes.
-                unsafe { give(driver, object, ($group::C_TYPE, key), capacity, value, size) }
+                unsafe { give(driver, object, Question::of($group::from(key)), capacity, value, size) }
             });
         )*};
     }
@@ -31,9 +32,6 @@ pub(super) fn add(on: &mut Handlers) {
         clGetEventProfilingInfo(): ProfilingInfo of |_, raw| Type::EVENT.find(raw);
         clGetKernelInfo(): KernelInfo of |_, raw| Type::KERNEL.find(raw);
         clGetSemaphoreInfoKHR(): SemaphoreInfoKhr of |_, raw| Type::SEMAPHORE.find(raw);
-        clGetKernelArgInfo(_): KernelArgInfo of |driver, raw| {
-            driver.find(Type::KERNEL, raw, "clGetKernelArgInfo", [1, 2])
-        };
         clGetKernelWorkGroupInfo(device): KernelWorkGroupInfo of |_, raw| {
             Type::KERNEL.find(raw).and_then(|kernel| kernel.device(device).map(|_| kernel))
         };
@@ -42,9 +40,18 @@ pub(super) fn add(on: &mut Handlers) {
         };
     }
 
+    on.clGetKernelArgInfo = Some(|driver, kernel, argument, key, capacity, value, size| {
+        let kernel = driver.find(Type::KERNEL, kernel, "clGetKernelArgInfo", [1, 2])?;
+        let question = Question { argument, ..Question::of(KernelArgInfo::from(key)) };
+        // SAFETY: `value` is null or has `capacity` bytes.
+        unsafe { give(driver, kernel, question, capacity, value, size) }
+    });
+
     on.clGetCommandBufferInfoKHR = Some(|driver, commands, key, capacity, value, size| {
-        let (commands, key) =
-            (Type::COMMAND_BUFFER.find(commands)?, ("cl_command_buffer_info_khr", key));
+        let (commands, key) = (
+            Type::COMMAND_BUFFER.find(commands)?,
+            Question { group: "cl_command_buffer_info_khr", key, argument: 0 },
+        );
         // SAFETY: `value` is null or has `capacity` bytes.
         unsafe { give(driver, commands, key, capacity, value, size) }
     });
@@ -61,6 +68,8 @@ pub(super) fn add(on: &mut Handlers) {
             return unsafe { give_binaries(driver, program, capacity, value.cast(), size) };
         }
         // SAFETY: `value` is null or has `capacity` bytes.
-        unsafe { give(driver, program, (ProgramInfo::C_TYPE, key), capacity, value, size) }
+        unsafe {
+            give(driver, program, Question::of(ProgramInfo::from(key)), capacity, value, size)
+        }
     });
 }

@@ -96,6 +96,10 @@ impl Emitter<'_> {
                 version("since", constant.origin.since),
                 version("deprecated", row.deprecated),
                 text("extension", &constant.origin.extension),
+                row.extension_version.map(|numbers| {
+                    let [major, minor, patch] = numbers.map(Literal::u16_unsuffixed);
+                    quote!(.extension_version(#major, #minor, #patch))
+                }),
                 text("unit", &row.unit),
                 text("topic", &row.topic),
                 // Drivers implement different revisions of a provisional extension.

@@ -95,6 +95,7 @@ pub(crate) struct QueryRow {
     pub since: Option<Version>,
     pub deprecated: Option<Version>,
     pub extension: Option<String>,
+    pub extension_version: Option<[u16; 3]>,
     pub optional: bool,
     pub topic: Option<String>,
     pub accessor: Option<String>,

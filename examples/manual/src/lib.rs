@@ -17,6 +17,7 @@ mod pages {
         OwnQueries: "docs/own-queries.md",
         Queries: "docs/queries.md",
         Regenerate: "docs/regenerate.md",
+        Devices: "docs/devices.md",
         Programs: "docs/programs.md",
         Commands: "docs/commands.md",
         Kernels: "docs/kernels.md",

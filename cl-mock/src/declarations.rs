@@ -1,0 +1,120 @@
+//! Reads the kernels that a source declares. It expands no macro, and follows no include.
+
+use cl_query::{KernelArgAccessQualifier, KernelArgAddressQualifier, KernelArgTypeQualifier};
+
+pub(crate) struct Kernel {
+    pub name: String,
+    /// `None` for one that cannot be read.
+    pub arguments: Vec<Option<Argument>>,
+    /// From `reqd_work_group_size`, or else zeros.
+    pub required_size: Vec<u64>,
+}
+
+pub(crate) struct Argument {
+    pub name: String,
+    pub type_name: String,
+    pub address: KernelArgAddressQualifier,
+    pub access: KernelArgAccessQualifier,
+    pub qualifiers: KernelArgTypeQualifier,
+}
+
+fn words(text: &str) -> impl Iterator<Item = &str> {
+    text.split(|character: char| !character.is_alphanumeric() && character != '_')
+        .filter(|word| !word.is_empty())
+}
+
+fn without_comments(mut source: &str) -> String {
+    let mut code = String::new();
+    while let Some(start) = source
+        .match_indices('/')
+        .map(|(at, _)| at)
+        .find(|at| source[at + 1..].starts_with(['/', '*']))
+    {
+        let end = if source[start..].starts_with("//") { "\n" } else { "*/" };
+        code.extend([&source[..start], " "]);
+        source = source[start + 2..].split_once(end).unwrap_or_default().1;
+    }
+    code + source
+}
+
+/// The items in the first brackets.
+fn list(text: &str) -> impl Iterator<Item = &str> {
+    text.split(['(', ')'])
+        .nth(1)
+        .unwrap_or_default()
+        .split(',')
+        .map(str::trim)
+        .filter(|item| !["", "void"].contains(item))
+}
+
+/// A kernel's name is the word after the first `void` that follows each `kernel`.
+pub(crate) fn kernels(source: &str) -> Vec<Kernel> {
+    let code = without_comments(source);
+    let mut words = words(&code);
+    let next_kernel = || {
+        words.find(|word| ["kernel", "__kernel"].contains(word))?;
+        words.find(|word| *word == "void")?;
+        let name = words.next()?;
+        let (before, after) = code.split_at(name.as_ptr().addr() - code.as_ptr().addr());
+        let attribute = before.rsplit([';', '}']).next()?.split_once("reqd_work_group_size");
+        let required_size =
+            attribute.and_then(|(_, sizes)| list(sizes).map(|size| size.parse().ok()).collect());
+        Some(Kernel {
+            name: name.to_owned(),
+            arguments: list(after).map(argument).collect(),
+            required_size: required_size.unwrap_or(vec![0; 3]),
+        })
+    };
+    std::iter::from_fn(next_kernel).collect()
+}
+
+fn argument(declaration: &str) -> Option<Argument> {
+    use {
+        KernelArgAccessQualifier as Access, KernelArgAddressQualifier as Address,
+        KernelArgTypeQualifier as Qualifier,
+    };
+    let (mut address, mut access, mut qualifiers, mut rest) =
+        (Address::Private, Access::None, Qualifier::empty(), Vec::new());
+    let is_pointer = declaration.contains('*');
+    for word in words(declaration) {
+        match word.trim_start_matches("__") {
+            "global" => address = Address::Global,
+            "local" => address = Address::Local,
+            "constant" => {
+                (address, qualifiers) = (Address::Constant, qualifiers | Qualifier::CONST)
+            }
+            "read_only" => access = Access::ReadOnly,
+            "write_only" => access = Access::WriteOnly,
+            "read_write" => access = Access::ReadWrite,
+            // After the star it is about the pointer.
+            "const"
+                if declaration
+                    .find('*')
+                    .is_some_and(|star| word.as_ptr() < declaration[star..].as_ptr()) =>
+            {
+                qualifiers |= Qualifier::CONST
+            }
+            "volatile" => qualifiers |= Qualifier::VOLATILE,
+            "restrict" => qualifiers |= Qualifier::RESTRICT,
+            "pipe" => qualifiers |= Qualifier::PIPE,
+            "const" | "private" => {}
+            _ => rest.push(word),
+        }
+    }
+    let (name, type_words) = rest.split_last().filter(|(_, type_words)| !type_words.is_empty())?;
+    let type_name =
+        type_words.join(" ").replace("unsigned ", "u") + if is_pointer { "*" } else { "" };
+    if type_name.starts_with("image") && type_name.ends_with("_t")
+        || qualifiers.contains(Qualifier::PIPE)
+    {
+        (address, access) =
+            (Address::Global, if access == Access::None { Access::ReadOnly } else { access });
+    }
+    // A macro or a typedef may hide the address space.
+    let is_plain = if address == Address::Private {
+        !is_pointer
+    } else {
+        is_pointer || access != Access::None
+    };
+    is_plain.then(|| Argument { name: (*name).to_owned(), type_name, address, access, qualifiers })
+}
