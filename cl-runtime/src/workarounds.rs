@@ -192,15 +192,21 @@ pub(crate) fn confirm_completion(event: &Event) -> Result<()> {
     })
 }
 
-/// Clover takes a buffer's offset for a number of pixels. Test: `images.rs`.
+/// Clover takes a buffer's offset for a number of pixels. NVIDIA returns `CL_INVALID_VALUE` for all but
+/// the first image of a 1D array. Test: `images.rs`.
 #[inline]
-pub(crate) fn check_packed_offset(image: &Image, offset: usize) -> Result<()> {
-    if offset > 0 && driver_of(image.held_context()) == Driver::Clover {
-        return Err(Error::MissingFeature {
-            feature: "an offset in a copy between a buffer and an image",
-        });
-    }
-    Ok(())
+pub(crate) fn check_packed_copy(image: &Image, region: Region, offset: usize) -> Result<()> {
+    let feature = match driver_of(image.held_context()) {
+        Driver::Clover if offset > 0 => "an offset in a copy between a buffer and an image",
+        Driver::Nvidia
+            if region.origin[1] + region.size[1] > 1
+                && image.layout()?.kind == MemObjectType::Image1dArray =>
+        {
+            "a copy between a buffer and a 1D image array beyond its first image"
+        }
+        _ => return Ok(()),
+    };
+    Err(Error::MissingFeature { feature })
 }
 
 /// PoCL 7.1 crashes. Test: `shared.rs`.
@@ -272,14 +278,6 @@ pub(crate) fn fails_by_argument_info(context: &Context, error: &Error) -> bool {
     };
     driver_of(Ok(context)) == Driver::Nvidia
         && matches!(error, Error::Build { report, .. } if is_it(report))
-}
-
-/// NVIDIA refuses a copy between a buffer and several images of a 1D array. Test: `images.rs`.
-#[inline]
-pub(crate) fn copies_line_by_line(image: &Image, region: Region) -> bool {
-    region.size[1] > 1
-        && driver_of(image.held_context()) == Driver::Nvidia
-        && image.layout().is_ok_and(|layout| layout.kind == MemObjectType::Image1dArray)
 }
 
 /// rusticl maps an array of 1D images from its first image, whatever the origin. So that is what is asked

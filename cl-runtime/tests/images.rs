@@ -53,6 +53,7 @@ fn follow_the_model(rig: &Rig, shape: ImageShape) -> Result<()> {
     );
     assert_eq!(skip == 0, rig.is("Clover"));
     queue.write_image(&source, first, &other[..1])?;
+    let lacks_packed_copies = rig.is("NVIDIA") && matches!(shape, ImageShape::LineArray(..));
     for step in 0..45 {
         let size = whole.map(|most| random.usize(1..=most));
         let mut place =
@@ -62,6 +63,12 @@ fn follow_the_model(rig: &Rig, shape: ImageShape) -> Result<()> {
         let old: Vec<Pixel> = at.iter().map(|index| model[*index]).collect();
         let mut new: Vec<Pixel> = indices(from, whole).iter().map(|index| other[*index]).collect();
         match step % 9 {
+            4 | 8 if lacks_packed_copies && region.origin[1] + size[1] > 1 => {
+                assert!(
+                    if_supported(queue.copy_buffer_to_image(&staged, 0, &image, region))?.is_none()
+                );
+                continue;
+            }
             0 => _ = queue.write_image(&image, region, new.as_flattened())?,
             1 => _ = queue.write_image_async(&image, region, new.clone())?,
             2 => _ = queue.copy_image(&source, from, &image, region.origin)?,

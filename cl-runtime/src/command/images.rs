@@ -137,12 +137,6 @@ impl Commands<'_> {
         region: Region,
     ) -> Result<Event> {
         let start = packed_copy(self, image, region, buffer, offset)?;
-        if workarounds::copies_line_by_line(image, region) {
-            let bytes = buffer.cast::<u8>();
-            return self.line_by_line(image, region, start, |line, offset| {
-                self.copy_buffer_to_image(&bytes, offset, image, line)
-            });
-        }
         let uses = [(&buffer.facts().extent, Use::Read), (&image.facts().extent, Use::Write)];
         let Region { origin, size, .. } = region;
         // SAFETY: the objects are live and of one context, and the pixels are inside both.
@@ -167,12 +161,6 @@ impl Commands<'_> {
         offset: usize,
     ) -> Result<Event> {
         let start = packed_copy(self, image, region, buffer, offset)?;
-        if workarounds::copies_line_by_line(image, region) {
-            let bytes = buffer.cast::<u8>();
-            return self.line_by_line(image, region, start, |line, offset| {
-                self.copy_image_to_buffer(image, line, &bytes, offset)
-            });
-        }
         let uses = [(&image.facts().extent, Use::Read), (&buffer.facts().extent, Use::Write)];
         let Region { origin, size, .. } = region;
         // SAFETY: the objects are live and of one context, and the pixels are inside both.
@@ -202,22 +190,6 @@ impl Commands<'_> {
         self.enqueue_on(&[(extent, Use::Write)], unsafe {
             command!(supported => clEnqueueFillImage(self.raw(), image.as_ptr(), color.as_ptr().cast(), origin.as_ptr(), size.as_ptr()))
         })
-    }
-
-    /// `copy` takes a row of the region, and its offset in the buffer in bytes.
-    fn line_by_line(
-        &self,
-        image: &Image,
-        region: Region,
-        start: usize,
-        copy: impl Fn(Region, usize) -> Result<Event>,
-    ) -> Result<Event> {
-        let Region { origin: [x, y, _], size: [width, count, _], .. } = region;
-        let pitch = width * image.layout()?.pixel_size()?;
-        let copies = (0..count)
-            .map(|line| copy(Region::new([x, y + line], [width, 1]), start + line * pitch));
-        let copies = copies.collect::<Result<Vec<_>>>()?;
-        self.also_after(&copies).marker()
     }
 
     /// Checks a region, and returns the image's facts and the region's size in bytes.
@@ -324,5 +296,5 @@ pub(crate) fn packed_copy<T: Plain>(
         return Err(super::overlap());
     }
     let (start, _) = buffer.byte_range(offset, bytes.div_ceil(size_of::<T>().max(1)))?;
-    workarounds::check_packed_offset(image, start).map(|()| start)
+    workarounds::check_packed_copy(image, region, start).map(|()| start)
 }
