@@ -159,7 +159,5 @@ fn a_provisional_extension_loads_only_in_versions_with_these_signatures() -> Out
     Script::shipped("intel-cpu")?.run(|| assert!(load().unwrap_err().contains(" 1.0.0, ")))?;
     listing("cl_khr_command_buffer", None)
         .run(|| assert!(load().unwrap_err().contains("reports no version")))?;
-    // The mock has no provisional function, so the check has passed if that is the complaint.
-    Script::shipped("pocl-7.1")?
-        .run(|| assert!(load().unwrap_err().contains("has none of its functions")))
+    Script::shipped("pocl-7.1")?.run(|| assert_eq!(load().err(), None))
 }
