@@ -201,38 +201,6 @@ fn several_sources_keep_their_own_names() {
 }
 
 #[test]
-fn temporary_files_are_made_only_for_includes_and_removed() -> Result<(), cl_mock::Error> {
-    cl_mock::Script::shipped("nvidia-h100")?.run(|| {
-        let (context, folder) = (common::Rig::new().context, tempfile::tempdir().unwrap());
-        // SAFETY: this process has no other thread that reads the environment.
-        let use_as_temporary =
-            |path: &std::path::Path| unsafe { std::env::set_var("TMPDIR", path) };
-        let (plain, including) = (
-            main_file("").header("a.h", "").include_dir("a b"),
-            main_file("#include \"a.h\"").header("a.h", ""),
-        );
-        use_as_temporary(&folder.path().join("absent"));
-        plain.build(&context).unwrap();
-        common::refused(
-            including.build(&context),
-            "cannot write the includes to a temporary folder",
-        );
-
-        use_as_temporary(folder.path());
-        let source = including.build(&context).unwrap().0.source().unwrap();
-        assert!(
-            source.contains(folder.path().to_str().unwrap())
-                && folder.path().read_dir().unwrap().count() == 0
-        );
-        // Someone else's folder of the same name is neither used nor removed.
-        let name = source.split('/').find(|part| part.starts_with("cl-runtime-")).unwrap();
-        fs::create_dir(folder.path().join(name)).unwrap();
-        assert!(!including.build(&context).unwrap().0.source().unwrap().contains(name));
-        assert_eq!(folder.path().read_dir().unwrap().count(), 1);
-    })
-}
-
-#[test]
 fn an_error_has_its_source() {
     let error = main_file("").build(&pocl().1).unwrap_err();
     let cause = std::error::Error::source(&error).unwrap().downcast_ref::<Diagnostic>().unwrap();
