@@ -30,7 +30,7 @@ use syn::{Data, DeriveInput, Error, Result};
 /// | variant | `alias = method`, `alias = method as Type` | Adds another accessor for the query. |
 /// | variant | `via = Type` | Decodes as `Type`, then converts with `Into`. |
 /// | variant | `input = usize`, `input = &[usize]` | The accessor takes a value for the driver. |
-/// | variant | `unknown` | Holds the `Vec<u8>` that any undeclared key gives. |
+/// | variant | `unknown` | Holds the `Vec<u8>` that any undeclared key returns. |
 /// | field | `query = Name` | The query, where the field is named otherwise. |
 /// | field | `with = path` | Passes the answer through a function. |
 /// | field | `nested` | The field is a snapshot itself. |

@@ -4,8 +4,8 @@ use quote::format_ident;
 use syn::ext::IdentExt;
 use syn::{Ident, Path};
 
-/// `MaxComputeUnits` gives `max_compute_units`. A name that Rust reserves takes its object's name
-/// first, so `Type` under `DeviceInfo` gives `device_type`.
+/// `MaxComputeUnits` becomes `max_compute_units`. A name that Rust reserves takes its object's name
+/// first, so `Type` under `DeviceInfo` becomes `device_type`.
 pub(crate) fn accessor_name(query: &Ident, key: &Path) -> Ident {
     let name = snake_case(&query.unraw().to_string());
     let is_keyword = name.len() <= "continue".len()

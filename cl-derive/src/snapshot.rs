@@ -1,4 +1,4 @@
-//! `#[derive(ClInfo)]` on a struct: several queries, asked at once.
+//! `#[derive(ClInfo)]` on a struct: several queries, made at once.
 
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::quote;
@@ -36,7 +36,7 @@ pub(crate) fn derive(input: &DeriveInput, data: &DataStruct) -> Result<TokenStre
     let implementation = quote! {
         #[allow(dead_code)]
         impl #name {
-            /// Asks `object` for every field.
+            /// Queries `object` for every field.
             #visibility fn query(
                 #object: &(impl #(#support::InfoSource<<#keys as #support::InfoKey>::Group> +)* ?::core::marker::Sized),
             ) -> #support::Result<Self> {

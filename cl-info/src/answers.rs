@@ -14,7 +14,7 @@ pub(crate) trait Group: Enumeration + InfoGroup + InfoKey<Group = Self> {
     /// What most of the group's C names start with.
     const PREFIX: &str;
 
-    /// `CL_DEVICE_MAX_COMPUTE_UNITS` gives `max_compute_units`.
+    /// `CL_DEVICE_MAX_COMPUTE_UNITS` becomes `max_compute_units`.
     fn short_name(c_name: &str) -> String {
         c_name
             .strip_prefix(Self::PREFIX)

@@ -27,7 +27,7 @@ pub(crate) struct Options {
     /// Other options for the compiler, as one argument
     #[arg(long, allow_hyphen_values = true)]
     options: Option<String>,
-    /// Print the compiler's raw log in place of the diagnostics
+    /// Print the compiler's raw log instead of the diagnostics
     #[arg(long)]
     log: bool,
 }

@@ -53,12 +53,12 @@ impl Machine {
             None => cl_runtime::platforms()?.into_iter().map(live).collect::<Vec<_>>(),
         };
         let mut handles = HashMap::new();
-        for (place, platform) in (0..=u16::MAX).zip(&platforms) {
+        for (index, platform) in (0..=u16::MAX).zip(&platforms) {
             let devices = (0..=u16::MAX).zip(platform.devices());
             handles.extend(
-                devices.map(|(device, object)| (object.raw.addr(), Handle::Device(place, device))),
+                devices.map(|(device, object)| (object.raw.addr(), Handle::Device(index, device))),
             );
-            handles.insert(platform.object.raw.addr(), Handle::Platform(place));
+            handles.insert(platform.object.raw.addr(), Handle::Platform(index));
         }
         let order = matching(&platforms, &Selector::new())?;
         Ok(Self { is_live: recording.is_none(), platforms, handles, chosen: order.clone(), order })

@@ -38,7 +38,7 @@ struct Arguments {
     /// variable CL_RUNTIME_DEVICE]
     #[arg(short, long, global = true, value_name = "SELECTOR")]
     device: Option<Selector>,
-    /// Read a recording in place of the drivers
+    /// Read a recording instead of the drivers
     #[arg(short, long, global = true, value_name = "FILE")]
     recording: Option<PathBuf>,
     /// Print JSON (the report, `list`, `get` and `check`)
@@ -144,7 +144,7 @@ fn run(Arguments { command, device, recording, json }: Arguments) -> Result<Outc
         }
         Some(Command::Import { file }) => import::import(&file)?.into(),
         Some(Command::Diff(_)) if device.is_some() => {
-            return Err(wrong_arguments("`diff` takes its two devices in place of --device"));
+            return Err(wrong_arguments("`diff` takes its two devices instead of --device"));
         }
         Some(Command::Diff(options)) => diff::diff(&options, recording)?.into(),
         Some(Command::Build(_)) if recording.is_some() => {

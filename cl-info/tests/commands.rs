@@ -1,4 +1,4 @@
-//! The command as people run it, on PoCL, on recordings and on faulty drivers.
+//! The command as people run it, on PoCL, on recordings and on buggy drivers.
 
 use std::process::{Command, Stdio};
 

@@ -9,8 +9,8 @@ use cl_query::prelude::*;
 use cl_query::{OpenclVersion, Status};
 use cl_recording::{Handle, Reply};
 
-use crate::answers::{Question, own_answer};
 use crate::launch::SCRIPT_VARIABLE;
+use crate::object_info::{Question, own_answer};
 use crate::objects::{Kind, Object, Outcome, Type, stop};
 use crate::script::Override;
 use crate::{Error, Script};
@@ -19,7 +19,7 @@ pub(crate) struct Driver {
     pub script: &'static Script,
     /// Each platform with its devices.
     pub platforms: Vec<(&'static Object, Vec<&'static Object>)>,
-    /// How often each of the script's answers has been asked for.
+    /// How often each of the script's answers has been queried.
     turns: Vec<AtomicUsize>,
 }
 

@@ -23,10 +23,10 @@
 #[macro_use]
 mod dispatch;
 
-mod answers;
 mod area;
 mod declarations;
 mod driver;
+mod object_info;
 #[allow(non_camel_case_types, non_snake_case, clippy::too_many_arguments, clippy::type_complexity)]
 #[rustfmt::skip]
 mod generated;

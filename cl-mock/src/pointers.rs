@@ -8,8 +8,8 @@ use std::sync::Mutex;
 use cl_query::{Answer, FromInfo, ProgramInfo, Status};
 use cl_recording::Reply;
 
-use crate::answers::Question;
 use crate::driver::Driver;
+use crate::object_info::Question;
 use crate::objects::{Kind, Object, Outcome, Type, lock};
 
 /// Any handle, or any buffer.
@@ -20,11 +20,11 @@ static BINARY_SIZES: Mutex<BTreeMap<usize, Vec<u8>>> = Mutex::new(BTreeMap::new(
 
 /// # Safety
 ///
-/// `place` is null or writable.
-pub(crate) unsafe fn store<T>(place: *mut T, value: T) {
-    if !place.is_null() {
+/// `target` is null or writable.
+pub(crate) unsafe fn store<T>(target: *mut T, value: T) {
+    if !target.is_null() {
         // SAFETY: the contract is the caller's.
-        unsafe { place.write_unaligned(value) };
+        unsafe { target.write_unaligned(value) };
     }
 }
 
@@ -64,21 +64,21 @@ pub(crate) unsafe fn take_list(
 
 /// # Safety
 ///
-/// `list` is null or has room for `room` handles, and `count` is null or writable.
-pub(crate) unsafe fn give_list(
+/// `list` is null or holds `capacity` handles, and `count` is null or writable.
+pub(crate) unsafe fn write_list(
     found: Vec<&Object>,
     none: Status,
-    room: u32,
+    capacity: u32,
     list: *mut Raw,
     count: *mut u32,
 ) -> Outcome {
-    if !list.is_null() && room == 0 {
+    if !list.is_null() && capacity == 0 {
         return Err(Status::InvalidValue);
     }
     for (index, object) in
-        found.iter().enumerate().take(if list.is_null() { 0 } else { room as usize })
+        found.iter().enumerate().take(if list.is_null() { 0 } else { capacity as usize })
     {
-        // SAFETY: the index is below `room`.
+        // SAFETY: the index is below `capacity`.
         unsafe { store(list.add(index), object.as_ptr()) };
     }
     // SAFETY: the contract is the caller's.
@@ -112,18 +112,18 @@ pub(crate) unsafe fn give_new(
 
 /// # Safety
 ///
-/// `value` is null or has `room` bytes, and `size` is null or writable.
-pub(crate) unsafe fn give(
+/// `value` is null or has `capacity` bytes, and `size` is null or writable.
+pub(crate) unsafe fn write_answer(
     driver: &Driver,
     object: &'static Object,
     question: Question,
-    room: usize,
+    capacity: usize,
     value: Raw,
     size: *mut usize,
 ) -> Outcome {
-    let (reported, bytes) = match driver.reply(object, question, room) {
+    let (reported, bytes) = match driver.reply(object, question, capacity) {
         Reply::Bytes(bytes)
-            if bytes.len() > room && !value.is_null() && !driver.script.faults.cuts_answers =>
+            if bytes.len() > capacity && !value.is_null() && !driver.script.faults.cuts_answers =>
         {
             return Err(Status::InvalidValue);
         }
@@ -132,8 +132,10 @@ pub(crate) unsafe fn give(
         Reply::Status(status) => return status.into_result(),
     };
     if !value.is_null() {
-        // SAFETY: no more than `room` bytes are written.
-        unsafe { ptr::copy_nonoverlapping(bytes.as_ptr(), value.cast(), bytes.len().min(room)) };
+        // SAFETY: no more than `capacity` bytes are written.
+        unsafe {
+            ptr::copy_nonoverlapping(bytes.as_ptr(), value.cast(), bytes.len().min(capacity))
+        };
         if question == Question::of(ProgramInfo::BinarySizes) {
             lock(&BINARY_SIZES).insert(object.as_ptr().addr(), bytes);
         }
@@ -143,15 +145,15 @@ pub(crate) unsafe fn give(
     Ok(())
 }
 
-/// Fills each binary with its place in the list, counted from 1.
+/// Fills each binary with its position in the list, counted from 1.
 ///
 /// # Safety
 ///
-/// `binaries` is null, or has `room` bytes of pointers that are null or have the reported sizes.
-pub(crate) unsafe fn give_binaries(
+/// `binaries` is null, or has `capacity` bytes of pointers that are null or have the reported sizes.
+pub(crate) unsafe fn write_binaries(
     driver: &Driver,
     program: &'static Object,
-    room: usize,
+    capacity: usize,
     binaries: *mut *mut u8,
     size: *mut usize,
 ) -> Outcome {
@@ -162,7 +164,7 @@ pub(crate) unsafe fn give_binaries(
         return Err(Status::InvalidProgram);
     };
     let sizes = Vec::<usize>::from_info(Answer::new(&bytes)).map_err(|_| Status::InvalidProgram)?;
-    if !binaries.is_null() && room < bytes.len() {
+    if !binaries.is_null() && capacity < bytes.len() {
         return Err(Status::InvalidValue);
     }
     for (index, length) in sizes.into_iter().enumerate().filter(|_| !binaries.is_null()) {

@@ -184,7 +184,7 @@ impl Script {
         &self.recording
     }
 
-    /// Every object of the key's group gives this answer.
+    /// Every object of the key's group returns this answer.
     pub fn answer(self, key: impl InfoKey, answer: Recorded) -> Self {
         self.answer_in_turn(key, [answer])
     }
@@ -198,12 +198,12 @@ impl Script {
         self.with(Override::of(key, answers))
     }
 
-    /// Kernels of this name give this answer, to a key of `KernelInfo` or `KernelWorkGroupInfo`.
+    /// Kernels of this name return this answer, to a key of `KernelInfo` or `KernelWorkGroupInfo`.
     pub fn kernel_answer(self, kernel: &str, key: impl InfoKey, answer: Recorded) -> Self {
         self.with(Override { kernel: Some(kernel.to_owned()), ..Override::of(key, [answer]) })
     }
 
-    /// One argument of the kernels of this name gives this answer, in place of what its declaration says.
+    /// One argument of the kernels of this name returns this answer, instead of what its declaration says.
     pub fn argument_answer(
         self,
         kernel: &str,
@@ -289,7 +289,7 @@ impl Script {
         Ok(self)
     }
 
-    /// Writes the script and its recording into a folder, and gives the script's path.
+    /// Writes the script and its recording into a folder, and returns the script's path.
     pub(crate) fn save(&self, folder: &Path) -> Result<PathBuf, Error> {
         let faults = self.clone().checked()?.faults;
         let faults = Faults {

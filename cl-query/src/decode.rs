@@ -6,7 +6,7 @@ use core::fmt;
 
 use crate::ToValue;
 
-/// The bytes that a driver gave.
+/// The bytes that a driver returned.
 #[derive(Clone, Copy, Debug)]
 pub struct Answer<'a> {
     bytes: &'a [u8],
@@ -104,13 +104,13 @@ pub(crate) type FromBinaries<T> = fn(Vec<Option<Vec<u8>>>) -> T;
     note = "integers, `bool`, `String`, lists and the OpenCL enums are; for your own type, add `#[derive(FromInfo)]`"
 )]
 pub trait FromInfo: ToValue + Sized {
-    /// The sizes that the type's answers have. It decides how much room the first call offers.
+    /// The sizes that the type's answers have. It decides the buffer size of the first call.
     const SIZE: Size;
 
     /// Reads a value. The answer may have any size and any content.
     fn from_info(answer: Answer<'_>) -> Result<Self, DecodeError>;
 
-    /// Whether answers often have hundreds of bytes, so that the first call should offer more room.
+    /// Whether answers often have hundreds of bytes, so that the first call should have a larger buffer.
     #[doc(hidden)]
     const IS_LONG: bool = matches!(Self::SIZE, Size::Exact(129..) | Size::Multiple(9..));
 

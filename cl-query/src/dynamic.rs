@@ -10,7 +10,7 @@ pub trait InfoValue: ToValue + Sized {
     /// The type of the keys that choose a variant.
     type Key: InfoKey;
 
-    /// Asks `object` for `key`, and gives the answer with its declared type.
+    /// Queries `object` for `key`, and returns the answer with its declared type.
     fn query(
         object: &(impl InfoSource<<Self::Key as InfoKey>::Group> + ?Sized),
         key: Self::Key,

@@ -50,56 +50,56 @@ impl fmt::Display for Query {
 pub enum QueryError {
     /// The driver does not know the query, or the query does not apply to this object.
     Unsupported {
-        /// What was asked.
+        /// The query.
         query: Query,
         /// How the driver said so.
         status: Status,
     },
     /// The answer's size does not fit the result type.
     WrongSize {
-        /// What was asked.
+        /// The query.
         query: Query,
         /// What the result type takes.
         expected: Size,
-        /// How many bytes the driver gave.
+        /// How many bytes the driver returned.
         actual: usize,
     },
     /// The driver failed in another way.
     Driver {
-        /// What was asked.
+        /// The query.
         query: Query,
         /// The driver's status code.
         status: Status,
     },
     /// The driver claims a size above [`MAX_ANSWER_BYTES`], or above what can be allocated.
     TooLarge {
-        /// What was asked.
+        /// The query.
         query: Query,
         /// The claimed size in bytes.
         size: usize,
     },
-    /// The answer grew each time it was asked for.
+    /// The answer grew at each call.
     Unstable {
-        /// What was asked.
+        /// The query.
         query: Query,
     },
     /// The answer makes no sense, or the result type cannot hold it.
     Invalid {
-        /// What was asked.
+        /// The query.
         query: Query,
         /// What is wrong with the answer.
         reason: String,
     },
     /// The query cannot be made in this way, such as with this result type.
     Refused {
-        /// What was asked.
+        /// The query.
         query: Query,
         /// Why not.
         reason: &'static str,
     },
     /// The OpenCL library lacks the function that answers the query.
     MissingFunction {
-        /// What was asked.
+        /// The query.
         query: Query,
         /// The function's name.
         function: &'static str,
@@ -107,7 +107,7 @@ pub enum QueryError {
 }
 
 impl QueryError {
-    /// What was asked.
+    /// The query.
     pub fn query(&self) -> Query {
         match self {
             Self::Unsupported { query, .. }

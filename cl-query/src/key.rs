@@ -22,7 +22,7 @@ pub trait InfoKey: Copy {
     /// The key's number.
     fn raw(self) -> u32;
 
-    /// Asks `object` for this key, and reads the answer as `T`. `Vec<u8>` reads any answer.
+    /// Queries `object` for this key, and reads the answer as `T`. `Vec<u8>` reads any answer.
     ///
     /// A `T` that does not fit the query gives an error or a wrong value, never undefined behaviour.
     #[inline]

@@ -24,6 +24,8 @@ extern crate self as cl_query;
 #[doc(hidden)]
 #[path = "private/mod.rs"]
 pub mod __private;
+// A later header release may drop a name that drivers still answer.
+#[allow(deprecated)]
 mod capabilities;
 pub mod codegen;
 mod decode;

@@ -5,7 +5,7 @@ use core::ptr;
 
 use crate::{Answer, DecodeError, FixedSize, FromInfo, Layout, Size, ToValue, Value};
 
-/// `$narrow` is what an answer of another size is tried as: several drivers give 4 bytes for 8.
+/// `$narrow` is what an answer of another size is tried as: several drivers return 4 bytes for 8.
 macro_rules! numbers {
     ($($number:ty $(| $narrow:ty)? => $variant:ident),*) => {$(
         impl FromInfo for $number {

@@ -17,9 +17,9 @@ use crate::{InfoGroup, Status, cl_int};
 /// function of the group that [`InfoGroup::C_TYPE`] names does:
 ///
 /// - It writes at most [`Call::size`] bytes to [`Call::value`], and keeps none of the call's pointers.
-/// - The SPIR-V name queries of a device give pointers to C strings that live as long as the object.
+/// - The SPIR-V name queries of a device return pointers to C strings that live as long as the object.
 /// - `CL_PROGRAM_BINARIES` writes no more than `CL_PROGRAM_BINARY_SIZES` has just reported. So no other
-///   thread may build the program while it is being asked.
+///   thread may build the program while it is being queried.
 ///
 /// Passing the call on to a driver, with a live handle, meets all but the last sentence.
 #[diagnostic::on_unimplemented(
@@ -31,7 +31,7 @@ pub unsafe trait InfoSource<G: InfoGroup> {
     fn get_info(&self, call: &mut Call<'_>) -> cl_int;
 
     /// For a binding that loads OpenCL at run time: the group's function, if the library lacks it.
-    /// It is asked only after [`get_info`](Self::get_info) has failed, to give a better error.
+    /// It is called only after [`get_info`](Self::get_info) has failed, to give a better error.
     fn missing_function(&self) -> Option<&'static str> {
         None
     }
@@ -123,22 +123,22 @@ impl Call<'_> {
         if self.input.is_empty() { ptr::null() } else { self.input.as_ptr().cast() }
     }
 
-    /// Answers from memory as a driver would, and gives the status to return.
+    /// Answers from memory as a driver would, and returns the call's status.
     pub fn reply(&mut self, answer: &[u8]) -> cl_int {
         if !self.buffer.is_null() {
             // SAFETY: a call borrows its buffer for as long as it lives.
             let buffer = unsafe { &mut *self.buffer };
-            let Some(room) = buffer.get_mut(..answer.len()) else {
+            let Some(capacity) = buffer.get_mut(..answer.len()) else {
                 return Status::InvalidValue.raw();
             };
-            room.copy_from_slice(answer);
+            capacity.copy_from_slice(answer);
         }
         self.report_size(answer.len())
     }
 
-    /// Reports a size without writing a value, and gives the status to return.
+    /// Reports a size without writing a value, and returns the call's status.
     pub fn report_size(&mut self, size: usize) -> cl_int {
-        // SAFETY: a call borrows the place for the size for as long as it lives.
+        // SAFETY: a call borrows the size variable for as long as it lives.
         unsafe { self.size_ret.write(size) };
         Status::Success.raw()
     }

@@ -24,7 +24,7 @@ pub enum Value {
     Signed(i64),
     /// A floating-point number.
     Float(f64),
-    /// Text, as the driver gave it.
+    /// Text, as the driver returned it.
     Text(String),
     /// An enum's value by name, a version, or the like.
     Name(String),

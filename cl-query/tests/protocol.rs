@@ -1,4 +1,4 @@
-//! The size protocol: its cost, its special queries and its refusals. `cl-runtime` tests the faulty drivers.
+//! The size protocol: its cost, its special queries and its refusals. `cl-runtime` tests the buggy drivers.
 
 mod common;
 
@@ -130,7 +130,7 @@ fn pointers_are_followed_for_the_spirv_queries_only() {
 
 #[test]
 fn where_the_buffer_chooses_the_length_it_is_offered_at_once() {
-    // Like the drivers: one `size_t` for each that there is room for.
+    // Like the drivers: one `size_t` for each that the buffer holds.
     let driver = Fake(|call: &mut Call<'_>| {
         let word = call.input_size().to_ne_bytes();
         call.reply(&word.repeat((call.size() / word.len()).max(1)))

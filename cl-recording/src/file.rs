@@ -100,17 +100,17 @@ impl FromStr for Recording {
         }
         let file: File = serde_json::from_str(text).map_err(damaged)?;
 
-        let place = |index: usize| {
+        let narrow = |index: usize| {
             u16::try_from(index).map_err(|_| {
                 Error("a recording has at most 65536 platforms, or devices in each".to_owned())
             })
         };
         let mut recording = Self::default();
         for (index, entry) in file.platforms.into_iter().enumerate() {
-            let platform = place(index)?;
+            let platform = narrow(index)?;
             let devices = entry.devices.into_iter().enumerate().map(|(index, device)| {
                 Ok(RecordedDevice {
-                    handle: Handle::Device(platform, place(index)?),
+                    handle: Handle::Device(platform, narrow(index)?),
                     answers: device.answers,
                 })
             });

@@ -16,15 +16,15 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
-mod answer;
 mod answers;
 mod error;
 mod file;
+mod recorded;
 mod recorder;
 mod recording;
 
-pub use crate::answer::{Handle, Recorded, Reply};
 pub use crate::error::Error;
 pub use crate::file::{MAX_FILE_BYTES, read_text};
+pub use crate::recorded::{Handle, Recorded, Reply};
 pub use crate::recorder::Recorder;
 pub use crate::recording::{RecordedDevice, RecordedPlatform, Recording};

@@ -15,7 +15,7 @@ use crate::{Handle, Recorded, RecordedDevice, RecordedPlatform, Recording};
 type Devices<'a> = Vec<(&'a dyn InfoSource<DeviceInfo>, cl_device_id)>;
 type Platform<'a> = (&'a dyn InfoSource<PlatformInfo>, cl_platform_id, Result<Devices<'a>, Status>);
 
-/// Gathers platforms, then asks each of them and their devices for every known key.
+/// Gathers platforms, then queries each of them and their devices for every known key.
 #[derive(Default)]
 pub struct Recorder<'a> {
     platforms: Vec<Platform<'a>>,
@@ -27,7 +27,7 @@ impl<'a> Recorder<'a> {
         Self::default()
     }
 
-    /// Adds a platform with its devices, or with the status that listing them gave.
+    /// Adds a platform with its devices, or with the status that listing them returned.
     ///
     /// Each object comes with its raw handle, by which answers that name it are recognised.
     pub fn add(
@@ -39,19 +39,19 @@ impl<'a> Recorder<'a> {
         self.platforms.push((platform, handle, devices));
     }
 
-    /// Asks for everything. Failures are recorded too.
+    /// Queries everything. Failures are recorded too.
     pub fn record(&self) -> Recording {
         let platforms =
-            (0..=u16::MAX).zip(&self.platforms).map(|(place, (platform, _, devices))| {
+            (0..=u16::MAX).zip(&self.platforms).map(|(index, (platform, _, devices))| {
                 let devices = devices.as_ref().map_err(|status| *status).map(|devices| {
-                    let device = |(device_place, (device, _)): (u16, &(_, _))| RecordedDevice {
-                        handle: Handle::Device(place, device_place),
+                    let device = |(device_index, (device, _)): (u16, &(_, _))| RecordedDevice {
+                        handle: Handle::Device(index, device_index),
                         answers: self.answers(*device),
                     };
                     (0..=u16::MAX).zip(devices).map(device).collect()
                 });
                 RecordedPlatform {
-                    handle: Handle::Platform(place),
+                    handle: Handle::Platform(index),
                     answers: self.answers(*platform),
                     devices,
                 }
@@ -110,20 +110,20 @@ impl<'a> Recorder<'a> {
 
     fn meaning(&self, raw: *mut c_void, content: Content) -> Handle {
         let found =
-            (0..=u16::MAX).zip(&self.platforms).find_map(|(place, (_, platform, devices))| {
+            (0..=u16::MAX).zip(&self.platforms).find_map(|(index, (_, platform, devices))| {
                 if content == Content::Platforms {
-                    return (*platform == raw).then_some(Handle::Platform(place));
+                    return (*platform == raw).then_some(Handle::Platform(index));
                 }
                 let (device, _) = (0..=u16::MAX)
                     .zip(devices.iter().flatten())
                     .find(|(_, (_, device))| *device == raw)?;
-                Some(Handle::Device(place, device))
+                Some(Handle::Device(index, device))
             });
         found.filter(|_| !raw.is_null()).unwrap_or(Handle::Null)
     }
 }
 
-/// Keeps the size of a faulty answer, and nothing that could be part of an address.
+/// Keeps the size of an invalid answer, and nothing that could be part of an address.
 fn zeros(bytes: Vec<u8>) -> Recorded {
     Recorded::Bytes(vec![0; bytes.len()])
 }

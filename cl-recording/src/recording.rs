@@ -42,7 +42,7 @@ impl Recording {
         self.platforms.iter().flat_map(|platform| platform.devices().unwrap_or_default())
     }
 
-    /// Makes every platform give this answer.
+    /// Makes every platform return this answer.
     ///
     /// # Errors
     ///
@@ -59,7 +59,7 @@ impl Recording {
         Ok(())
     }
 
-    /// Makes every device give this answer.
+    /// Makes every device return this answer.
     ///
     /// # Errors
     ///

@@ -152,7 +152,7 @@ pub(crate) fn listed<T: Copy>(
     let mut count = 0;
     check(function, call(0, ptr::null_mut(), &raw mut count))?;
     let mut list = Vec::new();
-    // A list that has grown in between is asked for once more.
+    // A list that has grown in between is queried once more.
     for _ in 0..2 {
         if count > MAX_COUNT || count as usize <= list.len() {
             break;

@@ -109,7 +109,7 @@ fn watch_events(changes: &Receiver<(usize, i32)>) {
     }
 }
 
-/// PoCL 7.1 passes `CL_COMPLETE` for a terminated command, so the event is asked too.
+/// PoCL 7.1 passes `CL_COMPLETE` for a terminated command, so the event is queried too.
 fn notified(key: usize, status: i32) {
     let watch = tables().watches.get(&key).map(|watch| (watch.event.clone(), watch.status));
     if let Some((event, wanted)) = watch {

@@ -8,7 +8,7 @@ use crate::{BuildReport, OpenclVersion, Printable, ProfilingInfo, QueryError, St
 /// The result of this crate's functions.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
-/// Why an operation failed. `Display` gives the whole story, and never a driver's control codes.
+/// Why an operation failed. `Display` prints the whole message, and never a driver's control codes.
 #[derive(Clone)]
 #[non_exhaustive]
 pub enum Error {
@@ -22,7 +22,7 @@ pub enum Error {
         /// Its name.
         function: &'static str,
     },
-    /// The platform or a device is older than what was asked of it.
+    /// The platform or a device is older than the operation requires.
     TooOld {
         /// The function that needs the version, or what lacks it.
         subject: &'static str,
@@ -106,7 +106,7 @@ pub enum Error {
     },
     /// A program has no kernel of this name.
     NoKernel {
-        /// The name that was asked for.
+        /// The requested name.
         name: String,
         /// The names that the program has, where the driver tells.
         available: Vec<String>,
@@ -115,7 +115,7 @@ pub enum Error {
     Kernel {
         /// The kernel's name.
         kernel: String,
-        /// The index of the argument, if one is at fault.
+        /// The index of the argument, if one is the cause.
         argument: Option<u32>,
         /// The driver's status code, or the one that the specification has for it.
         status: Status,
@@ -164,7 +164,7 @@ impl Error {
         Self::Rejected { status, reason: reason.into() }
     }
 
-    /// Whether the platform or the device lacks what was asked for: a version, feature, extension or query.
+    /// Whether the platform or the device lacks what was requested: a version, feature, extension or query.
     pub fn is_unsupported(&self) -> bool {
         match self {
             Self::Query(error) => error.is_unsupported(),
@@ -246,11 +246,11 @@ impl fmt::Display for Error {
             }
             Self::NoKernel { name, available } => {
                 write!(f, "the program has no kernel `{}`", Printable(name))?;
-                for (place, name) in available.iter().enumerate() {
+                for (index, name) in available.iter().enumerate() {
                     write!(
                         f,
                         "{} `{}`",
-                        if place == 0 { "; it has" } else { "," },
+                        if index == 0 { "; it has" } else { "," },
                         Printable(name)
                     )?;
                 }

@@ -14,13 +14,13 @@
 //! # Ok::<(), cl_runtime::Error>(())
 //! ```
 //!
-//! Each object has the accessors of its groups, such as [`DeviceQueries`]. Where an accessor gives a raw
-//! handle or a version as text, a method of the same name gives the wrapped or parsed value.
+//! Each object has the accessors of its groups, such as [`DeviceQueries`]. Where an accessor returns a raw
+//! handle or a version as text, a method of the same name returns the wrapped or parsed value.
 //!
 //! Start with [`command`] for what a queue does, and [`typed`] for kernels.
 //!
 //! All of `cl-query` and `cl-enums` is exported here too. The variable `CL_RUNTIME_LIBRARY` names a
-//! library to load in place of the system's.
+//! library to load instead of the system's.
 
 // Most functions are `#[inline]`, for build time and not for speed: a debug build then makes machine code
 // only for those that the program calls.

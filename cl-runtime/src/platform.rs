@@ -45,7 +45,7 @@ impl PlatformId {
         Self(raw)
     }
 
-    /// The null platform, as a placeholder. Every method on it gives an error.
+    /// The null platform, as a placeholder. Every method on it returns an error.
     ///
     /// # Safety
     ///
@@ -129,7 +129,7 @@ unsafe impl InfoSource<PlatformInfo> for PlatformId {
 ///
 /// # Safety
 ///
-/// [`as_ptr`](Self::as_ptr) gives null or a live platform.
+/// [`as_ptr`](Self::as_ptr) returns null or a live platform.
 pub unsafe trait ClPlatformIdPtr {
     /// The raw handle.
     fn as_ptr(&self) -> cl_platform_id;

@@ -251,7 +251,7 @@ pub(crate) fn away_from_namesake(
         || (detach_working_directory() && std::env::set_current_dir(elsewhere).is_ok()).then(build);
     let thread = std::thread::Builder::new().stack_size(STACK_BYTES);
     std::thread::scope(|scope| thread.spawn_scoped(scope, moved).ok()?.join().ok()?).unwrap_or_else(|| {
-        Err(Error::invalid(format!("the driver would include `{name}` from the working directory in place of yours: build from another one")))
+        Err(Error::invalid(format!("the driver would include `{name}` from the working directory instead of yours: build from another one")))
     })
 }
 

@@ -4,7 +4,7 @@ use std::process::Command;
 
 const PRINTS_OUTCOME: &str = "CL_RUNTIME_TEST_CHILD";
 
-/// Starts this test again with the variable set, and gives what it prints.
+/// Starts this test again with the variable set, and returns what it prints.
 fn outcome(test: &str, variable: &str, value: &std::path::Path) -> String {
     if std::env::var_os(PRINTS_OUTCOME).is_some() {
         println!("{:?}", cl_runtime::platforms());

@@ -132,10 +132,7 @@ fn temporary_files_are_made_only_for_includes_and_removed() -> Result<(), cl_moc
         );
         use_as_temporary(&folder.path().join("absent"));
         plain.build(&context).unwrap();
-        refused(
-            including.build(&context),
-            "cannot write the includes to a temporary folder",
-        );
+        refused(including.build(&context), "cannot write the includes to a temporary folder");
 
         use_as_temporary(folder.path());
         let source = including.build(&context).unwrap().0.source().unwrap();

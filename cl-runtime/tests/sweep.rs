@@ -1,4 +1,4 @@
-//! Asks every object of every installed device for every key. `scripts/drivers` runs this on each driver.
+//! Queries every object of every installed device for every key. `scripts/drivers` runs this on each driver.
 
 mod common;
 
@@ -26,7 +26,7 @@ const SPIRV: [&[u32]; 11] = [
     &[0x1_0038],                    // FunctionEnd
 ];
 
-/// Faults that are the drivers' own: the start of the platform's name, and the query.
+/// Bugs that are the drivers' own: the start of the platform's name, and the query.
 const DRIVER_FAULTS: &[(&str, &str)] = &[
     // Success without a size (7.1).
     ("Portable", "CL_DEVICE_COMMAND_BUFFER_SYNC_DEVICES_KHR"),
@@ -41,7 +41,7 @@ fn may_change(name: &str) -> bool {
         .any(|end| name.trim_end_matches("_AMD").ends_with(end))
 }
 
-/// Rejects the first buffer, so that the answer has to come by asking for its size first.
+/// Rejects the first buffer, so that the answer has to come by querying its size first.
 struct SizeFirst<'a, G>(&'a dyn InfoSource<G>, Cell<bool>);
 
 // SAFETY: every call that is not rejected goes to an object that makes the same promise.
@@ -69,7 +69,7 @@ impl Sweep {
     {
         for &key in K::ALL {
             let answer = V::query(object, key).map(|value| value.to_value());
-            // These take an input, and are asked through their accessors.
+            // These take an input, and are queried through their accessors.
             if matches!(answer, Err(QueryError::Refused { .. }))
                 && K::C_TYPE == KernelSubGroupInfo::C_TYPE
             {

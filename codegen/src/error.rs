@@ -14,8 +14,8 @@ impl Error {
         Self(printable(message))
     }
 
-    pub(crate) fn at(place: &Place, message: impl fmt::Display) -> Self {
-        Self::new(format_args!("{place}: {message}"))
+    pub(crate) fn at(location: &Location, message: impl fmt::Display) -> Self {
+        Self::new(format_args!("{location}: {message}"))
     }
 
     pub(crate) fn not_ours(path: &Path) -> Self {
@@ -48,12 +48,12 @@ impl std::error::Error for Error {}
 
 /// A line of a header or a table.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub(crate) struct Place {
+pub(crate) struct Location {
     pub file: PathBuf,
     pub line: usize,
 }
 
-impl fmt::Display for Place {
+impl fmt::Display for Location {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         if self.line == 0 {
             return f.write_str("no longer in the headers");

@@ -4,7 +4,7 @@ use std::fs::File;
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
-use crate::error::{Error, Place, Result};
+use crate::error::{Error, Location, Result};
 
 /// The most that the headers together, or one table, may hold: 16 MiB. A release is about 0.4 MiB.
 pub const MAX_INPUT_BYTES: u64 = 16 << 20;
@@ -44,14 +44,14 @@ impl TextFile {
         self.path.file_name().unwrap_or_default().to_string_lossy().into_owned()
     }
 
-    pub(crate) fn place(&self, line: usize) -> Place {
-        Place { file: self.path.clone(), line }
+    pub(crate) fn location(&self, line: usize) -> Location {
+        Location { file: self.path.clone(), line }
     }
 
-    /// Gives a function from byte offsets to places.
-    pub(crate) fn locator(&self) -> impl Fn(usize) -> Place {
+    /// Returns a function from byte offsets to locations.
+    pub(crate) fn locator(&self) -> impl Fn(usize) -> Location {
         let ends: Vec<usize> = self.text.match_indices('\n').map(|(offset, _)| offset).collect();
-        move |offset| self.place(ends.partition_point(|&end| end < offset) + 1)
+        move |offset| self.location(ends.partition_point(|&end| end < offset) + 1)
     }
 
     /// Parses a TOML file whose `version` must be `supported`.
@@ -73,6 +73,6 @@ impl TextFile {
             }
             None => format!("the file must start with `version = {supported}`"),
         };
-        Err(Error::at(&self.place(1), problem))
+        Err(Error::at(&self.location(1), problem))
     }
 }

@@ -85,12 +85,12 @@ fn check_version(model: &Model, headers: &Headers, wanted: Option<Version>) -> R
 
 fn warnings(api: &Api, options: &Options) -> Result<Vec<String>> {
     let lost = api.model.skipped.iter().filter_map(|(name, skipped)| {
-        let place = match &skipped.loss {
-            Loss::Type(place) => place,
-            Loss::Function(place) if options.functions => place,
+        let location = match &skipped.loss {
+            Loss::Type(location) => location,
+            Loss::Function(location) if options.functions => location,
             _ => return None,
         };
-        Some(format!("{place}: {name} is skipped, because {}", skipped.reason))
+        Some(format!("{location}: {name} is skipped, because {}", skipped.reason))
     });
     let shortfalls: Vec<String> = lost.chain(api.shortfalls.iter().cloned()).collect();
     if options.strict && !shortfalls.is_empty() {

@@ -60,7 +60,7 @@ impl<'de> serde::Deserialize<'de> for Version {
 pub(crate) struct Revision(pub [u32; 3]);
 
 impl Revision {
-    /// Unpacks a `cl_version`. The headers give 0 for an extension whose version is unknown.
+    /// Unpacks a `cl_version`. The headers define 0 for an extension whose version is unknown.
     pub(crate) fn unpack(packed: i128) -> Option<Self> {
         let packed = u32::try_from(packed).ok().filter(|packed| *packed != 0)?;
         Some(Self([packed >> 22, packed >> 12 & 0x3FF, packed & 0xFFF]))

@@ -243,7 +243,7 @@ fn a_built_in_row_that_cannot_be_resolved_is_a_warning_and_fails_strict() {
         "CL/cl_ext.h",
         &scratch.read("CL/cl_ext.h").replace("cl_semaphore_payload_khr", "cl_payload_khr"),
     );
-    let warning = "CL_SEMAPHORE_PAYLOAD_KHR gives bytes, because the type `cl_semaphore_payload_khr` is neither";
+    let warning = "CL_SEMAPHORE_PAYLOAD_KHR returns bytes, because the type `cl_semaphore_payload_khr` is neither";
     assert!(errors(&scratch.run("generate --headers . --out out")).contains(warning));
     fails(scratch.run("generate --headers . --out out --strict"), &[warning]);
 }

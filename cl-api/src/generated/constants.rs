@@ -32,7 +32,7 @@ pub const CL_ACCELERATOR_DESCRIPTOR_INTEL: cl_accelerator_info_intel = 0x4090;
 /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_accelerator.txt)
 pub const CL_ACCELERATOR_REFERENCE_COUNT_INTEL: cl_accelerator_info_intel = 0x4091;
 
-/// What the accelerator does.
+/// Type of the accelerator.
 ///
 /// `CL_ACCELERATOR_TYPE_INTEL`, of type `cl_uint`. With `cl_intel_accelerator`.
 /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_accelerator.txt)
@@ -369,7 +369,7 @@ pub const CL_COMMAND_BUFFER_MUTABLE_DISPATCH_ASSERTS_KHR: cl_command_buffer_prop
 #[cfg(feature = "beta")]
 pub const CL_COMMAND_BUFFER_MUTABLE_KHR: cl_command_buffer_flags_khr = 2;
 
-/// How many queues the command buffer was created for.
+/// Number of queues that the command buffer was created for.
 ///
 /// `CL_COMMAND_BUFFER_NUM_QUEUES_KHR`, of type `cl_uint`. With `cl_khr_command_buffer`.
 /// Provisional: it may change or go.
@@ -802,7 +802,7 @@ pub const CL_CONTEXT_MEMORY_INITIALIZE_LOCAL_KHR: cl_context_memory_initialize_k
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_CONTEXT_MEMORY_INITIALIZE_PRIVATE_KHR)
 pub const CL_CONTEXT_MEMORY_INITIALIZE_PRIVATE_KHR: cl_context_memory_initialize_khr = 2;
 
-/// How many devices the context has.
+/// Number of devices in the context.
 ///
 /// `CL_CONTEXT_NUM_DEVICES`, of type `cl_uint`. Since OpenCL 1.1.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_CONTEXT_NUM_DEVICES)
@@ -963,13 +963,13 @@ pub const CL_DEPTH_STENCIL: cl_channel_order = 0x10BE;
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICES_FOR_GL_CONTEXT_KHR)
 pub const CL_DEVICES_FOR_GL_CONTEXT_KHR: cl_gl_context_info = 0x2007;
 
-/// The width of a global address. In bits.
+/// Size of a global address. In bits.
 ///
 /// `CL_DEVICE_ADDRESS_BITS`, of type `cl_uint`. Since OpenCL 1.0.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_ADDRESS_BITS)
 pub const CL_DEVICE_ADDRESS_BITS: cl_device_info = 0x100D;
 
-/// The cache and NUMA levels along which the device can be split.
+/// Affinity domains (cache and NUMA levels) by which the device can be partitioned.
 ///
 /// `CL_DEVICE_AFFINITY_DOMAINS_EXT`, of type `cl_device_partition_property_ext[]`. With
 /// `cl_ext_device_fission`.
@@ -1000,14 +1000,14 @@ pub const CL_DEVICE_AFFINITY_DOMAIN_NEXT_PARTITIONABLE: cl_device_affinity_domai
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_AFFINITY_DOMAIN_NUMA)
 pub const CL_DEVICE_AFFINITY_DOMAIN_NUMA: cl_device_affinity_domain = 1;
 
-/// The orders and scopes that fences support.
+/// Memory orders and scopes supported by atomic fences.
 ///
 /// `CL_DEVICE_ATOMIC_FENCE_CAPABILITIES`, of type `cl_device_atomic_capabilities`. Since
 /// OpenCL 3.0.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_ATOMIC_FENCE_CAPABILITIES)
 pub const CL_DEVICE_ATOMIC_FENCE_CAPABILITIES: cl_device_info = 0x1064;
 
-/// The orders and scopes that atomic operations support.
+/// Memory orders and scopes supported by atomic operations.
 ///
 /// `CL_DEVICE_ATOMIC_MEMORY_CAPABILITIES`, of type `cl_device_atomic_capabilities`. Since
 /// OpenCL 3.0.
@@ -1042,7 +1042,7 @@ pub const CL_DEVICE_ATOMIC_SCOPE_WORK_GROUP: cl_device_atomic_capabilities = 16;
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_ATOMIC_SCOPE_WORK_ITEM)
 pub const CL_DEVICE_ATOMIC_SCOPE_WORK_ITEM: cl_device_atomic_capabilities = 8;
 
-/// How many copy engines work beside kernels.
+/// Number of copy engines that run concurrently with kernels.
 ///
 /// `CL_DEVICE_ATTRIBUTE_ASYNC_ENGINE_COUNT_NV`, of type `cl_uint`. With
 /// `cl_nv_device_attribute_query`.
@@ -1055,7 +1055,7 @@ pub const CL_DEVICE_ATTRIBUTE_ASYNC_ENGINE_COUNT_NV: cl_device_info = 0x4007;
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_AVAILABLE)
 pub const CL_DEVICE_AVAILABLE: cl_device_info = 0x1027;
 
-/// How many queues can run at once.
+/// Number of queues that can run concurrently.
 ///
 /// `CL_DEVICE_AVAILABLE_ASYNC_QUEUES_AMD`, of type `cl_uint`. With
 /// `cl_amd_device_attribute_query`.
@@ -1083,7 +1083,7 @@ pub const CL_DEVICE_AVC_ME_SUPPORTS_TEXTURE_SAMPLER_USE_INTEL: cl_device_info = 
 /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_device_side_avc_motion_estimation.txt)
 pub const CL_DEVICE_AVC_ME_VERSION_INTEL: cl_device_info = 0x410B;
 
-/// The name under which the board is sold.
+/// Marketing name of the board.
 ///
 /// `CL_DEVICE_BOARD_NAME_AMD`, of type `char[]`. With `cl_amd_device_attribute_query`.
 /// [Specification](https://registry.khronos.org/OpenCL/extensions/amd/cl_amd_device_attribute_query.txt)
@@ -1108,7 +1108,7 @@ pub const CL_DEVICE_BUILT_IN_KERNELS_WITH_VERSION: cl_device_info = 0x1062;
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_BUILT_IN_KERNELS_WITH_VERSION_KHR)
 pub const CL_DEVICE_BUILT_IN_KERNELS_WITH_VERSION_KHR: cl_device_info = 0x1062;
 
-/// What command buffers can do.
+/// Command-buffer capabilities.
 ///
 /// `CL_DEVICE_COMMAND_BUFFER_CAPABILITIES_KHR`, of type
 /// `cl_device_command_buffer_capabilities_khr`. With `cl_khr_command_buffer`. Provisional:
@@ -1117,7 +1117,7 @@ pub const CL_DEVICE_BUILT_IN_KERNELS_WITH_VERSION_KHR: cl_device_info = 0x1062;
 #[cfg(feature = "beta")]
 pub const CL_DEVICE_COMMAND_BUFFER_CAPABILITIES_KHR: cl_device_info = 0x12A9;
 
-/// How many devices this one can synchronise with on the device side.
+/// Number of devices that this one can synchronise with on the device side.
 ///
 /// `CL_DEVICE_COMMAND_BUFFER_NUM_SYNC_DEVICES_KHR`, of type `cl_uint`. With
 /// `cl_khr_command_buffer_multi_device`. Provisional: it may change or go.
@@ -1125,7 +1125,7 @@ pub const CL_DEVICE_COMMAND_BUFFER_CAPABILITIES_KHR: cl_device_info = 0x12A9;
 #[cfg(feature = "beta")]
 pub const CL_DEVICE_COMMAND_BUFFER_NUM_SYNC_DEVICES_KHR: cl_device_info = 0x12AB;
 
-/// The queue properties that command buffers need.
+/// Queue properties that command buffers require.
 ///
 /// `CL_DEVICE_COMMAND_BUFFER_REQUIRED_QUEUE_PROPERTIES_KHR`, of type
 /// `cl_command_queue_properties`. With `cl_khr_command_buffer`. Provisional: it may change
@@ -1134,7 +1134,7 @@ pub const CL_DEVICE_COMMAND_BUFFER_NUM_SYNC_DEVICES_KHR: cl_device_info = 0x12AB
 #[cfg(feature = "beta")]
 pub const CL_DEVICE_COMMAND_BUFFER_REQUIRED_QUEUE_PROPERTIES_KHR: cl_device_info = 0x12AA;
 
-/// The queue properties that command buffers tolerate.
+/// Queue properties that command buffers support.
 ///
 /// `CL_DEVICE_COMMAND_BUFFER_SUPPORTED_QUEUE_PROPERTIES_KHR`, of type
 /// `cl_command_queue_properties`. With `cl_khr_command_buffer`. Provisional: it may change
@@ -1157,27 +1157,27 @@ pub const CL_DEVICE_COMMAND_BUFFER_SYNC_DEVICES_KHR: cl_device_info = 0x12AC;
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_COMPILER_AVAILABLE)
 pub const CL_DEVICE_COMPILER_AVAILABLE: cl_device_info = 0x1028;
 
-/// The major number of the CUDA compute capability.
+/// Major version of the CUDA compute capability.
 ///
 /// `CL_DEVICE_COMPUTE_CAPABILITY_MAJOR_NV`, of type `cl_uint`. With
 /// `cl_nv_device_attribute_query`.
 /// [Specification](https://registry.khronos.org/OpenCL/extensions/nv/cl_nv_device_attribute_query.txt)
 pub const CL_DEVICE_COMPUTE_CAPABILITY_MAJOR_NV: cl_device_info = 0x4000;
 
-/// The minor number of the CUDA compute capability.
+/// Minor version of the CUDA compute capability.
 ///
 /// `CL_DEVICE_COMPUTE_CAPABILITY_MINOR_NV`, of type `cl_uint`. With
 /// `cl_nv_device_attribute_query`.
 /// [Specification](https://registry.khronos.org/OpenCL/extensions/nv/cl_nv_device_attribute_query.txt)
 pub const CL_DEVICE_COMPUTE_CAPABILITY_MINOR_NV: cl_device_info = 0x4001;
 
-/// One bit for each core that is present.
+/// Bit mask of the cores that are present.
 ///
 /// `CL_DEVICE_COMPUTE_UNITS_BITFIELD_ARM`, of type `cl_ulong`. With `cl_arm_core_id`.
 /// [Specification](https://registry.khronos.org/OpenCL/extensions/arm/cl_arm_core_id.txt)
 pub const CL_DEVICE_COMPUTE_UNITS_BITFIELD_ARM: cl_device_info = 0x40BF;
 
-/// How a kernel can end itself.
+/// Controlled kernel termination capabilities.
 ///
 /// `CL_DEVICE_CONTROLLED_TERMINATION_CAPABILITIES_ARM`, of type
 /// `cl_device_controlled_termination_capabilities_arm`. With
@@ -1200,7 +1200,7 @@ pub const CL_DEVICE_CONTROLLED_TERMINATION_QUERY_ARM: cl_device_controlled_termi
 /// [Specification](https://registry.khronos.org/OpenCL/extensions/arm/cl_arm_controlled_kernel_termination.html)
 pub const CL_DEVICE_CONTROLLED_TERMINATION_SUCCESS_ARM: cl_device_controlled_termination_capabilities_arm = 1;
 
-/// How the device can access allocations shared with other devices.
+/// Access capabilities for USM allocations shared with other devices.
 ///
 /// `CL_DEVICE_CROSS_DEVICE_SHARED_MEM_CAPABILITIES_INTEL`, of type
 /// `cl_device_unified_shared_memory_capabilities_intel`. With
@@ -1215,14 +1215,14 @@ pub const CL_DEVICE_CROSS_DEVICE_SHARED_MEM_CAPABILITIES_INTEL: cl_device_info =
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_CXX_FOR_OPENCL_NUMERIC_VERSION_EXT)
 pub const CL_DEVICE_CXX_FOR_OPENCL_NUMERIC_VERSION_EXT: cl_device_info = 0x4230;
 
-/// What kernels can do to enqueue other kernels.
+/// Device-side enqueue capabilities.
 ///
 /// `CL_DEVICE_DEVICE_ENQUEUE_CAPABILITIES`, of type
 /// `cl_device_device_enqueue_capabilities`. Since OpenCL 3.0.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_DEVICE_ENQUEUE_CAPABILITIES)
 pub const CL_DEVICE_DEVICE_ENQUEUE_CAPABILITIES: cl_device_info = 0x1070;
 
-/// How the device can access its own allocations.
+/// Access capabilities for USM device allocations.
 ///
 /// `CL_DEVICE_DEVICE_MEM_CAPABILITIES_INTEL`, of type
 /// `cl_device_unified_shared_memory_capabilities_intel`. With
@@ -1230,14 +1230,14 @@ pub const CL_DEVICE_DEVICE_ENQUEUE_CAPABILITIES: cl_device_info = 0x1070;
 /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_unified_shared_memory.html)
 pub const CL_DEVICE_DEVICE_MEM_CAPABILITIES_INTEL: cl_device_info = 0x4191;
 
-/// The atomic operations on double-precision numbers.
+/// Supported double-precision atomic operations.
 ///
 /// `CL_DEVICE_DOUBLE_FP_ATOMIC_CAPABILITIES_EXT`, of type
 /// `cl_device_fp_atomic_capabilities_ext`. With `cl_ext_float_atomics`.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_DOUBLE_FP_ATOMIC_CAPABILITIES_EXT)
 pub const CL_DEVICE_DOUBLE_FP_ATOMIC_CAPABILITIES_EXT: cl_device_info = 0x4232;
 
-/// What double-precision arithmetic supports; empty without it.
+/// Double-precision floating-point capabilities; empty if `double` is unsupported.
 ///
 /// `CL_DEVICE_DOUBLE_FP_CONFIG`, of type `cl_device_fp_config`. Since OpenCL 1.2, or with
 /// `cl_khr_fp64`.
@@ -1256,7 +1256,7 @@ pub const CL_DEVICE_ENDIAN_LITTLE: cl_device_info = 0x1026;
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_ERROR_CORRECTION_SUPPORT)
 pub const CL_DEVICE_ERROR_CORRECTION_SUPPORT: cl_device_info = 0x1024;
 
-/// Which kinds of kernel the device runs.
+/// Kinds of kernel that the device can execute.
 ///
 /// `CL_DEVICE_EXECUTION_CAPABILITIES`, of type `cl_device_exec_capabilities`. Since OpenCL 1.0.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_EXECUTION_CAPABILITIES)
@@ -1281,14 +1281,14 @@ pub const CL_DEVICE_EXTENSIONS_WITH_VERSION: cl_device_info = 0x1060;
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_EXTENSIONS_WITH_VERSION_KHR)
 pub const CL_DEVICE_EXTENSIONS_WITH_VERSION_KHR: cl_device_info = 0x1060;
 
-/// The memory handles whose images are taken to be laid out linearly.
+/// Memory handle types whose images are assumed to have a linear layout.
 ///
 /// `CL_DEVICE_EXTERNAL_MEMORY_IMPORT_ASSUME_LINEAR_IMAGES_HANDLE_TYPES_KHR`, of type
 /// `cl_external_memory_handle_type_khr[]`. With `cl_khr_external_memory`.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_EXTERNAL_MEMORY_IMPORT_ASSUME_LINEAR_IMAGES_HANDLE_TYPES_KHR)
 pub const CL_DEVICE_EXTERNAL_MEMORY_IMPORT_ASSUME_LINEAR_IMAGES_HANDLE_TYPES_KHR: cl_device_info = 0x2052;
 
-/// The memory handles that the device can import.
+/// The memory handle types that the device can import.
 ///
 /// `CL_DEVICE_EXTERNAL_MEMORY_IMPORT_HANDLE_TYPES_KHR`, of type
 /// `cl_external_memory_handle_type_khr[]`. With `cl_khr_external_memory`.
@@ -1323,13 +1323,13 @@ pub const CL_DEVICE_FEATURE_FLAG_DPAS_INTEL: cl_device_feature_capabilities_inte
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_GENERIC_ADDRESS_SPACE_SUPPORT)
 pub const CL_DEVICE_GENERIC_ADDRESS_SPACE_SUPPORT: cl_device_info = 0x1069;
 
-/// The major number of the graphics architecture.
+/// Major version of the graphics architecture.
 ///
 /// `CL_DEVICE_GFXIP_MAJOR_AMD`, of type `cl_uint`. With `cl_amd_device_attribute_query`.
 /// [Specification](https://registry.khronos.org/OpenCL/extensions/amd/cl_amd_device_attribute_query.txt)
 pub const CL_DEVICE_GFXIP_MAJOR_AMD: cl_device_info = 0x404A;
 
-/// The minor number of the graphics architecture.
+/// Minor version of the graphics architecture.
 ///
 /// `CL_DEVICE_GFXIP_MINOR_AMD`, of type `cl_uint`. With `cl_amd_device_attribute_query`.
 /// [Specification](https://registry.khronos.org/OpenCL/extensions/amd/cl_amd_device_attribute_query.txt)
@@ -1354,32 +1354,32 @@ pub const CL_DEVICE_GLOBAL_FP_ATOMIC_MIN_MAX_EXT: cl_device_fp_atomic_capabiliti
 /// [Specification](https://registry.khronos.org/OpenCL/extensions/amd/cl_amd_device_attribute_query.txt)
 pub const CL_DEVICE_GLOBAL_FREE_MEMORY_AMD: cl_device_info = 0x4039;
 
-/// The length of a line of the global memory cache. In bytes.
+/// Line size of the global memory cache. In bytes.
 ///
 /// `CL_DEVICE_GLOBAL_MEM_CACHELINE_SIZE`, of type `cl_uint`. Since OpenCL 1.0.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_GLOBAL_MEM_CACHELINE_SIZE)
 pub const CL_DEVICE_GLOBAL_MEM_CACHELINE_SIZE: cl_device_info = 0x101D;
 
-/// The capacity of the global memory cache. In bytes.
+/// Size of the global memory cache. In bytes.
 ///
 /// `CL_DEVICE_GLOBAL_MEM_CACHE_SIZE`, of type `cl_ulong`. Since OpenCL 1.0.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_GLOBAL_MEM_CACHE_SIZE)
 pub const CL_DEVICE_GLOBAL_MEM_CACHE_SIZE: cl_device_info = 0x101E;
 
-/// How global memory is cached.
+/// Type of the global memory cache.
 ///
 /// `CL_DEVICE_GLOBAL_MEM_CACHE_TYPE`, of type `cl_device_mem_cache_type`. Since OpenCL 1.0.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_GLOBAL_MEM_CACHE_TYPE)
 pub const CL_DEVICE_GLOBAL_MEM_CACHE_TYPE: cl_device_info = 0x101C;
 
-/// The channels to global memory.
+/// Number of global memory channels.
 ///
 /// `CL_DEVICE_GLOBAL_MEM_CHANNELS_AMD`, of type `cl_uint`. With
 /// `cl_amd_device_attribute_query`.
 /// [Specification](https://registry.khronos.org/OpenCL/extensions/amd/cl_amd_device_attribute_query.txt)
 pub const CL_DEVICE_GLOBAL_MEM_CHANNELS_AMD: cl_device_info = 0x4044;
 
-/// The banks in a global memory channel.
+/// Number of banks in a global memory channel.
 ///
 /// `CL_DEVICE_GLOBAL_MEM_CHANNEL_BANKS_AMD`, of type `cl_uint`. With
 /// `cl_amd_device_attribute_query`.
@@ -1393,13 +1393,13 @@ pub const CL_DEVICE_GLOBAL_MEM_CHANNEL_BANKS_AMD: cl_device_info = 0x4045;
 /// [Specification](https://registry.khronos.org/OpenCL/extensions/amd/cl_amd_device_attribute_query.txt)
 pub const CL_DEVICE_GLOBAL_MEM_CHANNEL_BANK_WIDTH_AMD: cl_device_info = 0x4046;
 
-/// The capacity of global memory. In bytes.
+/// Size of global memory. In bytes.
 ///
 /// `CL_DEVICE_GLOBAL_MEM_SIZE`, of type `cl_ulong`. Since OpenCL 1.0.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_GLOBAL_MEM_SIZE)
 pub const CL_DEVICE_GLOBAL_MEM_SIZE: cl_device_info = 0x101F;
 
-/// How much program-scope data the device can reach quickly. In bytes.
+/// Preferred maximum total size of program-scope variables. In bytes.
 ///
 /// `CL_DEVICE_GLOBAL_VARIABLE_PREFERRED_TOTAL_SIZE`, of type `size_t`. Since OpenCL 2.0.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_GLOBAL_VARIABLE_PREFERRED_TOTAL_SIZE)
@@ -1411,20 +1411,20 @@ pub const CL_DEVICE_GLOBAL_VARIABLE_PREFERRED_TOTAL_SIZE: cl_device_info = 0x105
 /// [Specification](https://registry.khronos.org/OpenCL/extensions/nv/cl_nv_device_attribute_query.txt)
 pub const CL_DEVICE_GPU_OVERLAP_NV: cl_device_info = 0x4004;
 
-/// The atomic operations on half-precision numbers.
+/// Supported half-precision atomic operations.
 ///
 /// `CL_DEVICE_HALF_FP_ATOMIC_CAPABILITIES_EXT`, of type
 /// `cl_device_fp_atomic_capabilities_ext`. With `cl_ext_float_atomics`.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_HALF_FP_ATOMIC_CAPABILITIES_EXT)
 pub const CL_DEVICE_HALF_FP_ATOMIC_CAPABILITIES_EXT: cl_device_info = 0x4233;
 
-/// What half-precision arithmetic supports.
+/// Half-precision floating-point capabilities.
 ///
 /// `CL_DEVICE_HALF_FP_CONFIG`, of type `cl_device_fp_config`. With `cl_khr_fp16`.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_HALF_FP_CONFIG)
 pub const CL_DEVICE_HALF_FP_CONFIG: cl_device_info = 0x1033;
 
-/// How the device can access host allocations.
+/// Access capabilities for USM host allocations.
 ///
 /// `CL_DEVICE_HOST_MEM_CAPABILITIES_INTEL`, of type
 /// `cl_device_unified_shared_memory_capabilities_intel`. With
@@ -1432,13 +1432,13 @@ pub const CL_DEVICE_HALF_FP_CONFIG: cl_device_info = 0x1033;
 /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_unified_shared_memory.html)
 pub const CL_DEVICE_HOST_MEM_CAPABILITIES_INTEL: cl_device_info = 0x4190;
 
-/// Whether device and host share one memory system.
+/// Whether the device and the host have a unified memory subsystem.
 ///
 /// `CL_DEVICE_HOST_UNIFIED_MEMORY`, of type `cl_bool`. Since OpenCL 1.1.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_HOST_UNIFIED_MEMORY)
 pub const CL_DEVICE_HOST_UNIFIED_MEMORY: cl_device_info = 0x1035;
 
-/// The number of the chip model.
+/// Device ID of the chip model.
 ///
 /// `CL_DEVICE_ID_INTEL`, of type `cl_uint`. With `cl_intel_device_attribute_query`.
 /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_device_attribute_query.html)
@@ -1469,75 +1469,75 @@ pub const CL_DEVICE_IL_VERSION: cl_device_info = 0x105B;
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_IL_VERSION_KHR)
 pub const CL_DEVICE_IL_VERSION_KHR: cl_device_info = 0x105B;
 
-/// The tallest 2D image. In pixels.
+/// Maximum height of a 2D image. In pixels.
 ///
 /// `CL_DEVICE_IMAGE2D_MAX_HEIGHT`, of type `size_t`. Since OpenCL 1.0.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_IMAGE2D_MAX_HEIGHT)
 pub const CL_DEVICE_IMAGE2D_MAX_HEIGHT: cl_device_info = 0x1012;
 
-/// The widest 1D or 2D image. In pixels.
+/// Maximum width of a 1D or 2D image. In pixels.
 ///
 /// `CL_DEVICE_IMAGE2D_MAX_WIDTH`, of type `size_t`. Since OpenCL 1.0.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_IMAGE2D_MAX_WIDTH)
 pub const CL_DEVICE_IMAGE2D_MAX_WIDTH: cl_device_info = 0x1011;
 
-/// The deepest 3D image. In pixels.
+/// Maximum depth of a 3D image. In pixels.
 ///
 /// `CL_DEVICE_IMAGE3D_MAX_DEPTH`, of type `size_t`. Since OpenCL 1.0.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_IMAGE3D_MAX_DEPTH)
 pub const CL_DEVICE_IMAGE3D_MAX_DEPTH: cl_device_info = 0x1015;
 
-/// The tallest 3D image. In pixels.
+/// Maximum height of a 3D image. In pixels.
 ///
 /// `CL_DEVICE_IMAGE3D_MAX_HEIGHT`, of type `size_t`. Since OpenCL 1.0.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_IMAGE3D_MAX_HEIGHT)
 pub const CL_DEVICE_IMAGE3D_MAX_HEIGHT: cl_device_info = 0x1014;
 
-/// The widest 3D image. In pixels.
+/// Maximum width of a 3D image. In pixels.
 ///
 /// `CL_DEVICE_IMAGE3D_MAX_WIDTH`, of type `size_t`. Since OpenCL 1.0.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_IMAGE3D_MAX_WIDTH)
 pub const CL_DEVICE_IMAGE3D_MAX_WIDTH: cl_device_info = 0x1013;
 
-/// The alignment of the host pointer behind a 2D image made from a buffer. In pixels.
+/// The alignment of the host pointer behind a 2D image created from a buffer. In pixels.
 ///
 /// `CL_DEVICE_IMAGE_BASE_ADDRESS_ALIGNMENT`, of type `cl_uint`. Since OpenCL 2.0.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_IMAGE_BASE_ADDRESS_ALIGNMENT)
 pub const CL_DEVICE_IMAGE_BASE_ADDRESS_ALIGNMENT: cl_device_info = 0x104B;
 
-/// The alignment of the host pointer behind a 2D image made from a buffer. In pixels.
+/// The alignment of the host pointer behind a 2D image created from a buffer. In pixels.
 ///
 /// `CL_DEVICE_IMAGE_BASE_ADDRESS_ALIGNMENT_KHR`, of type `cl_uint`. With
 /// `cl_khr_image2d_from_buffer`.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_IMAGE_BASE_ADDRESS_ALIGNMENT_KHR)
 pub const CL_DEVICE_IMAGE_BASE_ADDRESS_ALIGNMENT_KHR: cl_device_info = 0x104B;
 
-/// The most images in an image array.
+/// Maximum number of images in an image array.
 ///
 /// `CL_DEVICE_IMAGE_MAX_ARRAY_SIZE`, of type `size_t`. Since OpenCL 1.2.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_IMAGE_MAX_ARRAY_SIZE)
 pub const CL_DEVICE_IMAGE_MAX_ARRAY_SIZE: cl_device_info = 0x1041;
 
-/// The longest 1D image made from a buffer. In pixels.
+/// Maximum width of a 1D image created from a buffer. In pixels.
 ///
 /// `CL_DEVICE_IMAGE_MAX_BUFFER_SIZE`, of type `size_t`. Since OpenCL 1.2.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_IMAGE_MAX_BUFFER_SIZE)
 pub const CL_DEVICE_IMAGE_MAX_BUFFER_SIZE: cl_device_info = 0x1040;
 
-/// The row alignment of a 2D image made from a buffer. In pixels.
+/// The row alignment of a 2D image created from a buffer. In pixels.
 ///
 /// `CL_DEVICE_IMAGE_PITCH_ALIGNMENT`, of type `cl_uint`. Since OpenCL 2.0.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_IMAGE_PITCH_ALIGNMENT)
 pub const CL_DEVICE_IMAGE_PITCH_ALIGNMENT: cl_device_info = 0x104A;
 
-/// The row alignment of a 2D image made from a buffer. In pixels.
+/// The row alignment of a 2D image created from a buffer. In pixels.
 ///
 /// `CL_DEVICE_IMAGE_PITCH_ALIGNMENT_KHR`, of type `cl_uint`. With
 /// `cl_khr_image2d_from_buffer`.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_IMAGE_PITCH_ALIGNMENT_KHR)
 pub const CL_DEVICE_IMAGE_PITCH_ALIGNMENT_KHR: cl_device_info = 0x104A;
 
-/// Whether the device handles images.
+/// Whether the device supports images.
 ///
 /// `CL_DEVICE_IMAGE_SUPPORT`, of type `cl_bool`. Since OpenCL 1.0.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_IMAGE_SUPPORT)
@@ -1573,14 +1573,14 @@ pub const CL_DEVICE_INTEGER_DOT_PRODUCT_ACCELERATION_PROPERTIES_8BIT: cl_device_
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_INTEGER_DOT_PRODUCT_ACCELERATION_PROPERTIES_8BIT_KHR)
 pub const CL_DEVICE_INTEGER_DOT_PRODUCT_ACCELERATION_PROPERTIES_8BIT_KHR: cl_device_info = 0x1074;
 
-/// The inputs that integer dot products accept.
+/// Supported input formats of integer dot products.
 ///
 /// `CL_DEVICE_INTEGER_DOT_PRODUCT_CAPABILITIES`, of type
 /// `cl_device_integer_dot_product_capabilities`. Since OpenCL 3.1.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_INTEGER_DOT_PRODUCT_CAPABILITIES)
 pub const CL_DEVICE_INTEGER_DOT_PRODUCT_CAPABILITIES: cl_device_info = 0x1073;
 
-/// The inputs that integer dot products accept.
+/// Supported input formats of integer dot products.
 ///
 /// `CL_DEVICE_INTEGER_DOT_PRODUCT_CAPABILITIES_KHR`, of type
 /// `cl_device_integer_dot_product_capabilities_khr`. With `cl_khr_integer_dot_product`.
@@ -1618,7 +1618,7 @@ pub const CL_DEVICE_INTEGRATED_MEMORY_NV: cl_device_info = 0x4006;
 /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_device_attribute_query.html)
 pub const CL_DEVICE_IP_VERSION_INTEL: cl_device_info = 0x4250;
 
-/// One bit for each job slot that a queue can choose.
+/// Bit mask of the job slots that a queue can select.
 ///
 /// `CL_DEVICE_JOB_SLOTS_ARM`, of type `cl_uint`. With `cl_arm_job_slot_selection`.
 /// [Specification](https://registry.khronos.org/OpenCL/extensions/arm/cl_arm_job_slot_selection.txt)
@@ -1674,14 +1674,14 @@ pub const CL_DEVICE_LOCAL_FP_ATOMIC_LOAD_STORE_EXT: cl_device_fp_atomic_capabili
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_LOCAL_FP_ATOMIC_MIN_MAX_EXT)
 pub const CL_DEVICE_LOCAL_FP_ATOMIC_MIN_MAX_EXT: cl_device_fp_atomic_capabilities_ext = 0x40000;
 
-/// The banks of local memory.
+/// Number of local memory banks.
 ///
 /// `CL_DEVICE_LOCAL_MEM_BANKS_AMD`, of type `cl_uint`. With
 /// `cl_amd_device_attribute_query`.
 /// [Specification](https://registry.khronos.org/OpenCL/extensions/amd/cl_amd_device_attribute_query.txt)
 pub const CL_DEVICE_LOCAL_MEM_BANKS_AMD: cl_device_info = 0x4048;
 
-/// The local memory that a work-group can use. In bytes.
+/// Size of the local memory available to a work-group. In bytes.
 ///
 /// `CL_DEVICE_LOCAL_MEM_SIZE`, of type `cl_ulong`. Since OpenCL 1.0.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_LOCAL_MEM_SIZE)
@@ -1700,173 +1700,173 @@ pub const CL_DEVICE_LOCAL_MEM_SIZE_PER_COMPUTE_UNIT_AMD: cl_device_info = 0x4047
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_LOCAL_MEM_TYPE)
 pub const CL_DEVICE_LOCAL_MEM_TYPE: cl_device_info = 0x1022;
 
-/// The device's locally unique identifier.
+/// Locally unique identifier (LUID) of the device.
 ///
 /// `CL_DEVICE_LUID`, of type `cl_uchar[8]`. Since OpenCL 3.1.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_LUID)
 pub const CL_DEVICE_LUID: cl_device_info = 0x106D;
 
-/// The device's locally unique identifier.
+/// Locally unique identifier (LUID) of the device.
 ///
 /// `CL_DEVICE_LUID_KHR`, of type `cl_uchar[8]`. With `cl_khr_device_uuid`.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_LUID_KHR)
 pub const CL_DEVICE_LUID_KHR: cl_device_info = 0x106D;
 
-/// Whether the locally unique identifier and the node mask mean anything.
+/// Whether the LUID and the node mask are valid.
 ///
 /// `CL_DEVICE_LUID_VALID`, of type `cl_bool`. Since OpenCL 3.1.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_LUID_VALID)
 pub const CL_DEVICE_LUID_VALID: cl_device_info = 0x106C;
 
-/// Whether the locally unique identifier and the node mask mean anything.
+/// Whether the LUID and the node mask are valid.
 ///
 /// `CL_DEVICE_LUID_VALID_KHR`, of type `cl_bool`. With `cl_khr_device_uuid`.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_LUID_VALID_KHR)
 pub const CL_DEVICE_LUID_VALID_KHR: cl_device_info = 0x106C;
 
-/// The highest configured clock rate. In MHz.
+/// Maximum configured clock frequency. In MHz.
 ///
 /// `CL_DEVICE_MAX_CLOCK_FREQUENCY`, of type `cl_uint`. Since OpenCL 1.0.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_MAX_CLOCK_FREQUENCY)
 pub const CL_DEVICE_MAX_CLOCK_FREQUENCY: cl_device_info = 0x100C;
 
-/// How many compute units run work-groups side by side.
+/// Number of parallel compute units.
 ///
 /// `CL_DEVICE_MAX_COMPUTE_UNITS`, of type `cl_uint`. Since OpenCL 1.0.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_MAX_COMPUTE_UNITS)
 pub const CL_DEVICE_MAX_COMPUTE_UNITS: cl_device_info = 0x1002;
 
-/// The most `__constant` arguments that a kernel can take.
+/// Maximum number of `__constant` arguments that a kernel can take.
 ///
 /// `CL_DEVICE_MAX_CONSTANT_ARGS`, of type `cl_uint`. Since OpenCL 1.0.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_MAX_CONSTANT_ARGS)
 pub const CL_DEVICE_MAX_CONSTANT_ARGS: cl_device_info = 0x1021;
 
-/// The largest constant buffer. In bytes.
+/// Maximum size of a constant buffer. In bytes.
 ///
 /// `CL_DEVICE_MAX_CONSTANT_BUFFER_SIZE`, of type `cl_ulong`. Since OpenCL 1.0.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_MAX_CONSTANT_BUFFER_SIZE)
 pub const CL_DEVICE_MAX_CONSTANT_BUFFER_SIZE: cl_device_info = 0x1020;
 
-/// The largest program-scope variable. In bytes.
+/// Maximum size of a program-scope variable. In bytes.
 ///
 /// `CL_DEVICE_MAX_GLOBAL_VARIABLE_SIZE`, of type `size_t`. Since OpenCL 2.0.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_MAX_GLOBAL_VARIABLE_SIZE)
 pub const CL_DEVICE_MAX_GLOBAL_VARIABLE_SIZE: cl_device_info = 0x104D;
 
-/// The largest single allocation. In bytes.
+/// Maximum size of one memory allocation. In bytes.
 ///
 /// `CL_DEVICE_MAX_MEM_ALLOC_SIZE`, of type `cl_ulong`. Since OpenCL 1.0.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_MAX_MEM_ALLOC_SIZE)
 pub const CL_DEVICE_MAX_MEM_ALLOC_SIZE: cl_device_info = 0x1010;
 
-/// The most named barriers in a work-group.
+/// Maximum number of named barriers in a work-group.
 ///
 /// `CL_DEVICE_MAX_NAMED_BARRIER_COUNT_KHR`, of type `cl_uint`. With
 /// `cl_khr_subgroup_named_barrier`.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_MAX_NAMED_BARRIER_COUNT_KHR)
 pub const CL_DEVICE_MAX_NAMED_BARRIER_COUNT_KHR: cl_device_info = 0x2035;
 
-/// The most sub-groups in a work-group; 0 without sub-groups.
+/// Maximum number of sub-groups in a work-group; 0 without sub-groups.
 ///
 /// `CL_DEVICE_MAX_NUM_SUB_GROUPS`, of type `cl_uint`. Since OpenCL 2.1.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_MAX_NUM_SUB_GROUPS)
 pub const CL_DEVICE_MAX_NUM_SUB_GROUPS: cl_device_info = 0x105C;
 
-/// The most events that a device-side queue can have in use.
+/// Maximum number of events that a device-side queue can have in use.
 ///
 /// `CL_DEVICE_MAX_ON_DEVICE_EVENTS`, of type `cl_uint`. Since OpenCL 2.0.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_MAX_ON_DEVICE_EVENTS)
 pub const CL_DEVICE_MAX_ON_DEVICE_EVENTS: cl_device_info = 0x1052;
 
-/// The most device-side queues in one context.
+/// Maximum number of device-side queues in one context.
 ///
 /// `CL_DEVICE_MAX_ON_DEVICE_QUEUES`, of type `cl_uint`. Since OpenCL 2.0.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_MAX_ON_DEVICE_QUEUES)
 pub const CL_DEVICE_MAX_ON_DEVICE_QUEUES: cl_device_info = 0x1051;
 
-/// The room for all of a kernel's arguments together. In bytes.
+/// Maximum total size of a kernel's arguments. In bytes.
 ///
 /// `CL_DEVICE_MAX_PARAMETER_SIZE`, of type `size_t`. Since OpenCL 1.0.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_MAX_PARAMETER_SIZE)
 pub const CL_DEVICE_MAX_PARAMETER_SIZE: cl_device_info = 0x1017;
 
-/// The most pipes that a kernel can take.
+/// Maximum number of pipes that a kernel can take.
 ///
 /// `CL_DEVICE_MAX_PIPE_ARGS`, of type `cl_uint`. Since OpenCL 2.0.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_MAX_PIPE_ARGS)
 pub const CL_DEVICE_MAX_PIPE_ARGS: cl_device_info = 0x1055;
 
-/// The most read-only images that a kernel can take.
+/// Maximum number of read-only images that a kernel can take.
 ///
 /// `CL_DEVICE_MAX_READ_IMAGE_ARGS`, of type `cl_uint`. Since OpenCL 1.0.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_MAX_READ_IMAGE_ARGS)
 pub const CL_DEVICE_MAX_READ_IMAGE_ARGS: cl_device_info = 0x100E;
 
-/// The most write-only and read-write images that a kernel can take.
+/// Maximum number of write-only and read-write images that a kernel can take.
 ///
 /// `CL_DEVICE_MAX_READ_WRITE_IMAGE_ARGS`, of type `cl_uint`. Since OpenCL 2.0.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_MAX_READ_WRITE_IMAGE_ARGS)
 pub const CL_DEVICE_MAX_READ_WRITE_IMAGE_ARGS: cl_device_info = 0x104C;
 
-/// The most samplers that a kernel can use.
+/// Maximum number of samplers that a kernel can use.
 ///
 /// `CL_DEVICE_MAX_SAMPLERS`, of type `cl_uint`. Since OpenCL 1.0.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_MAX_SAMPLERS)
 pub const CL_DEVICE_MAX_SAMPLERS: cl_device_info = 0x1018;
 
-/// The most warps that a compute unit can run.
+/// Maximum number of warps that a compute unit can run.
 ///
 /// `CL_DEVICE_MAX_WARP_COUNT_ARM`, of type `cl_uint`. With `cl_arm_scheduling_controls`.
 /// [Specification](https://registry.khronos.org/OpenCL/extensions/arm/cl_arm_scheduling_controls.html)
 pub const CL_DEVICE_MAX_WARP_COUNT_ARM: cl_device_info = 0x41EA;
 
-/// The most work-items in one work-group.
+/// Maximum number of work-items in one work-group.
 ///
 /// `CL_DEVICE_MAX_WORK_GROUP_SIZE`, of type `size_t`. Since OpenCL 1.0.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_MAX_WORK_GROUP_SIZE)
 pub const CL_DEVICE_MAX_WORK_GROUP_SIZE: cl_device_info = 0x1004;
 
-/// The most work-items along each dimension of a work-group.
+/// Maximum number of work-items along each dimension of a work-group.
 ///
 /// `CL_DEVICE_MAX_WORK_GROUP_SIZES`, of type `size_t[]`. Since OpenCL 3.1.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_MAX_WORK_GROUP_SIZES)
 pub const CL_DEVICE_MAX_WORK_GROUP_SIZES: cl_device_info = 0x1005;
 
-/// The largest work-group that the hardware allows.
+/// Maximum work-group size that the hardware allows.
 ///
 /// `CL_DEVICE_MAX_WORK_GROUP_SIZE_AMD`, of type `size_t`. With
 /// `cl_amd_device_attribute_query`.
 /// [Specification](https://registry.khronos.org/OpenCL/extensions/amd/cl_amd_device_attribute_query.txt)
 pub const CL_DEVICE_MAX_WORK_GROUP_SIZE_AMD: cl_device_info = 0x4031;
 
-/// How many dimensions an index space may have.
+/// Maximum number of dimensions of an NDRange.
 ///
 /// `CL_DEVICE_MAX_WORK_ITEM_DIMENSIONS`, of type `cl_uint`. Since OpenCL 1.0.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_MAX_WORK_ITEM_DIMENSIONS)
 pub const CL_DEVICE_MAX_WORK_ITEM_DIMENSIONS: cl_device_info = 0x1003;
 
-/// The most work-items along each dimension of a work-group.
+/// Maximum number of work-items along each dimension of a work-group.
 ///
 /// `CL_DEVICE_MAX_WORK_ITEM_SIZES`, of type `size_t[]`. Since OpenCL 1.0. Deprecated by
 /// OpenCL 3.1.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_MAX_WORK_ITEM_SIZES)
 pub const CL_DEVICE_MAX_WORK_ITEM_SIZES: cl_device_info = 0x1005;
 
-/// The most write-only images that a kernel can take.
+/// Maximum number of write-only images that a kernel can take.
 ///
 /// `CL_DEVICE_MAX_WRITE_IMAGE_ARGS`, of type `cl_uint`. Since OpenCL 1.0.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_MAX_WRITE_IMAGE_ARGS)
 pub const CL_DEVICE_MAX_WRITE_IMAGE_ARGS: cl_device_info = 0x100F;
 
-/// The allocation flags that the device honours.
+/// Supported allocation flags.
 ///
 /// `CL_DEVICE_MEMORY_CAPABILITIES_IMG`, of type `cl_mem_alloc_flags_img`. With
 /// `cl_img_mem_properties`.
 /// [Specification](https://registry.khronos.org/OpenCL/extensions/img/cl_img_mem_properties.html)
 pub const CL_DEVICE_MEMORY_CAPABILITIES_IMG: cl_device_info = 0x40D8;
 
-/// The alignment that a sub-buffer's origin needs. In bits.
+/// Required alignment of a sub-buffer's origin. In bits.
 ///
 /// `CL_DEVICE_MEM_BASE_ADDR_ALIGN`, of type `cl_uint`. Since OpenCL 1.0.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_MEM_BASE_ADDR_ALIGN)
@@ -1879,14 +1879,14 @@ pub const CL_DEVICE_MEM_BASE_ADDR_ALIGN: cl_device_info = 0x1019;
 /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_advanced_motion_estimation.txt)
 pub const CL_DEVICE_ME_VERSION_INTEL: cl_device_info = 0x407E;
 
-/// The alignment that suits every built-in type. In bytes.
+/// Smallest alignment that is valid for every built-in type. In bytes.
 ///
 /// `CL_DEVICE_MIN_DATA_TYPE_ALIGN_SIZE`, of type `cl_uint`. Since OpenCL 1.0. Deprecated
 /// by OpenCL 1.2.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_MIN_DATA_TYPE_ALIGN_SIZE)
 pub const CL_DEVICE_MIN_DATA_TYPE_ALIGN_SIZE: cl_device_info = 0x101A;
 
-/// The parts of a recorded kernel command that can be changed.
+/// Fields of a recorded kernel command that can be updated.
 ///
 /// `CL_DEVICE_MUTABLE_DISPATCH_CAPABILITIES_KHR`, of type
 /// `cl_mutable_dispatch_fields_khr`. With `cl_khr_command_buffer_mutable_dispatch`.
@@ -1901,43 +1901,43 @@ pub const CL_DEVICE_MUTABLE_DISPATCH_CAPABILITIES_KHR: cl_device_info = 0x12B0;
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_NAME)
 pub const CL_DEVICE_NAME: cl_device_info = 0x102B;
 
-/// How many `char` values a hardware vector holds.
+/// Native vector width for `char`.
 ///
 /// `CL_DEVICE_NATIVE_VECTOR_WIDTH_CHAR`, of type `cl_uint`. Since OpenCL 1.1.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_NATIVE_VECTOR_WIDTH_CHAR)
 pub const CL_DEVICE_NATIVE_VECTOR_WIDTH_CHAR: cl_device_info = 0x1036;
 
-/// How many `double` values a hardware vector holds; 0 without the type.
+/// Native vector width for `double`; 0 if the type is unsupported.
 ///
 /// `CL_DEVICE_NATIVE_VECTOR_WIDTH_DOUBLE`, of type `cl_uint`. Since OpenCL 1.1.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_NATIVE_VECTOR_WIDTH_DOUBLE)
 pub const CL_DEVICE_NATIVE_VECTOR_WIDTH_DOUBLE: cl_device_info = 0x103B;
 
-/// How many `float` values a hardware vector holds.
+/// Native vector width for `float`.
 ///
 /// `CL_DEVICE_NATIVE_VECTOR_WIDTH_FLOAT`, of type `cl_uint`. Since OpenCL 1.1.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_NATIVE_VECTOR_WIDTH_FLOAT)
 pub const CL_DEVICE_NATIVE_VECTOR_WIDTH_FLOAT: cl_device_info = 0x103A;
 
-/// How many `half` values a hardware vector holds; 0 without the type.
+/// Native vector width for `half`; 0 if the type is unsupported.
 ///
 /// `CL_DEVICE_NATIVE_VECTOR_WIDTH_HALF`, of type `cl_uint`. Since OpenCL 1.1.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_NATIVE_VECTOR_WIDTH_HALF)
 pub const CL_DEVICE_NATIVE_VECTOR_WIDTH_HALF: cl_device_info = 0x103C;
 
-/// How many `int` values a hardware vector holds.
+/// Native vector width for `int`.
 ///
 /// `CL_DEVICE_NATIVE_VECTOR_WIDTH_INT`, of type `cl_uint`. Since OpenCL 1.1.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_NATIVE_VECTOR_WIDTH_INT)
 pub const CL_DEVICE_NATIVE_VECTOR_WIDTH_INT: cl_device_info = 0x1038;
 
-/// How many `long` values a hardware vector holds.
+/// Native vector width for `long`.
 ///
 /// `CL_DEVICE_NATIVE_VECTOR_WIDTH_LONG`, of type `cl_uint`. Since OpenCL 1.1.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_NATIVE_VECTOR_WIDTH_LONG)
 pub const CL_DEVICE_NATIVE_VECTOR_WIDTH_LONG: cl_device_info = 0x1039;
 
-/// How many `short` values a hardware vector holds.
+/// Native vector width for `short`.
 ///
 /// `CL_DEVICE_NATIVE_VECTOR_WIDTH_SHORT`, of type `cl_uint`. Since OpenCL 1.1.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_NATIVE_VECTOR_WIDTH_SHORT)
@@ -1955,7 +1955,8 @@ pub const CL_DEVICE_NODE_MASK: cl_device_info = 0x106E;
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_NODE_MASK_KHR)
 pub const CL_DEVICE_NODE_MASK_KHR: cl_device_info = 0x106E;
 
-/// Whether the global size need not be a multiple of the work-group size.
+/// Whether work-groups may be non-uniform: the global size need not be a multiple of the
+/// local size.
 ///
 /// `CL_DEVICE_NON_UNIFORM_WORK_GROUP_SUPPORT`, of type `cl_bool`. Since OpenCL 3.0.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_NON_UNIFORM_WORK_GROUP_SUPPORT)
@@ -1986,35 +1987,35 @@ pub const CL_DEVICE_NUMERIC_VERSION: cl_device_info = 0x105E;
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_NUMERIC_VERSION_KHR)
 pub const CL_DEVICE_NUMERIC_VERSION_KHR: cl_device_info = 0x105E;
 
-/// The most execution units in a sub-slice.
+/// Maximum number of execution units in a sub-slice.
 ///
 /// `CL_DEVICE_NUM_EUS_PER_SUB_SLICE_INTEL`, of type `cl_uint`. With
 /// `cl_intel_device_attribute_query`.
 /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_device_attribute_query.html)
 pub const CL_DEVICE_NUM_EUS_PER_SUB_SLICE_INTEL: cl_device_info = 0x4254;
 
-/// How many sets of graphics APIs can be used together.
+/// Number of sets of graphics APIs that can be used together.
 ///
 /// `CL_DEVICE_NUM_SIMULTANEOUS_INTEROPS_INTEL`, of type `cl_uint`. With
 /// `cl_intel_simultaneous_sharing`.
 /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_simultaneous_sharing.txt)
 pub const CL_DEVICE_NUM_SIMULTANEOUS_INTEROPS_INTEL: cl_device_info = 0x4105;
 
-/// The slices in the device.
+/// Number of slices in the device.
 ///
 /// `CL_DEVICE_NUM_SLICES_INTEL`, of type `cl_uint`. With
 /// `cl_intel_device_attribute_query`.
 /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_device_attribute_query.html)
 pub const CL_DEVICE_NUM_SLICES_INTEL: cl_device_info = 0x4252;
 
-/// The most sub-slices in a slice.
+/// Maximum number of sub-slices in a slice.
 ///
 /// `CL_DEVICE_NUM_SUB_SLICES_PER_SLICE_INTEL`, of type `cl_uint`. With
 /// `cl_intel_device_attribute_query`.
 /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_device_attribute_query.html)
 pub const CL_DEVICE_NUM_SUB_SLICES_PER_SLICE_INTEL: cl_device_info = 0x4253;
 
-/// The threads that an execution unit runs at once.
+/// Number of threads that an execution unit runs at once.
 ///
 /// `CL_DEVICE_NUM_THREADS_PER_EU_INTEL`, of type `cl_uint`. With
 /// `cl_intel_device_attribute_query`.
@@ -2053,19 +2054,19 @@ pub const CL_DEVICE_OPENCL_C_VERSION: cl_device_info = 0x103D;
 /// [Specification](https://registry.khronos.org/OpenCL/extensions/qcom/cl_qcom_ext_host_ptr.txt)
 pub const CL_DEVICE_PAGE_SIZE_QCOM: cl_device_info = 0x40A1;
 
-/// The device that this one was split from; none for a root device.
+/// The device that this one was partitioned from; none for a root device.
 ///
 /// `CL_DEVICE_PARENT_DEVICE`, of type `cl_device_id`. Since OpenCL 1.2.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_PARENT_DEVICE)
 pub const CL_DEVICE_PARENT_DEVICE: cl_device_info = 0x1042;
 
-/// The device that this one was split from; none for a root device.
+/// The device that this one was partitioned from; none for a root device.
 ///
 /// `CL_DEVICE_PARENT_DEVICE_EXT`, of type `cl_device_id`. With `cl_ext_device_fission`.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_PARENT_DEVICE_EXT)
 pub const CL_DEVICE_PARENT_DEVICE_EXT: cl_device_info = 0x4054;
 
-/// The cache and NUMA levels along which the device can be split.
+/// Affinity domains (cache and NUMA levels) by which the device can be partitioned.
 ///
 /// `CL_DEVICE_PARTITION_AFFINITY_DOMAIN`, of type `cl_device_affinity_domain`. Since
 /// OpenCL 1.2.
@@ -2116,40 +2117,40 @@ pub const CL_DEVICE_PARTITION_FAILED: cl_int = -18;
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_PARTITION_FAILED_EXT)
 pub const CL_DEVICE_PARTITION_FAILED_EXT: cl_int = -1057;
 
-/// The most sub-devices that the device can be split into.
+/// Maximum number of sub-devices that the device can be partitioned into.
 ///
 /// `CL_DEVICE_PARTITION_MAX_SUB_DEVICES`, of type `cl_uint`. Since OpenCL 1.2.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_PARTITION_MAX_SUB_DEVICES)
 pub const CL_DEVICE_PARTITION_MAX_SUB_DEVICES: cl_device_info = 0x1043;
 
-/// The ways in which the device can be split.
+/// Supported partition types.
 ///
 /// `CL_DEVICE_PARTITION_PROPERTIES`, of type `cl_device_partition_property[]`. Since
 /// OpenCL 1.2.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_PARTITION_PROPERTIES)
 pub const CL_DEVICE_PARTITION_PROPERTIES: cl_device_info = 0x1044;
 
-/// How this sub-device was split off; empty for a root device.
+/// Partition properties that this sub-device was created with; empty for a root device.
 ///
 /// `CL_DEVICE_PARTITION_STYLE_EXT`, of type `cl_device_partition_property_ext[]`. With
 /// `cl_ext_device_fission`.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_PARTITION_STYLE_EXT)
 pub const CL_DEVICE_PARTITION_STYLE_EXT: cl_device_info = 0x4058;
 
-/// How this sub-device was split off; empty for a root device.
+/// Partition properties that this sub-device was created with; empty for a root device.
 ///
 /// `CL_DEVICE_PARTITION_TYPE`, of type `cl_device_partition_property[]`. Since OpenCL 1.2.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_PARTITION_TYPE)
 pub const CL_DEVICE_PARTITION_TYPE: cl_device_info = 0x1046;
 
-/// The ways in which the device can be split.
+/// Supported partition types.
 ///
 /// `CL_DEVICE_PARTITION_TYPES_EXT`, of type `cl_device_partition_property_ext[]`. With
 /// `cl_ext_device_fission`.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_PARTITION_TYPES_EXT)
 pub const CL_DEVICE_PARTITION_TYPES_EXT: cl_device_info = 0x4055;
 
-/// The PCI device number of the chip model.
+/// PCI device ID of the chip model.
 ///
 /// `CL_DEVICE_PCIE_ID_AMD`, of type `cl_uint`. With `cl_amd_device_attribute_query`.
 /// [Specification](https://registry.khronos.org/OpenCL/extensions/amd/cl_amd_device_attribute_query.txt)
@@ -2161,7 +2162,7 @@ pub const CL_DEVICE_PCIE_ID_AMD: cl_device_info = 0x4034;
 /// [Specification](https://registry.khronos.org/OpenCL/extensions/nv/cl_nv_device_attribute_query.txt)
 pub const CL_DEVICE_PCI_BUS_ID_NV: cl_device_info = 0x4008;
 
-/// Where the device sits on the PCI bus.
+/// PCI address of the device.
 ///
 /// `CL_DEVICE_PCI_BUS_INFO_KHR`, of type `cl_device_pci_bus_info_khr`. With
 /// `cl_khr_pci_bus_info`.
@@ -2180,31 +2181,31 @@ pub const CL_DEVICE_PCI_DOMAIN_ID_NV: cl_device_info = 0x400A;
 /// [Specification](https://registry.khronos.org/OpenCL/extensions/nv/cl_nv_device_attribute_query.txt)
 pub const CL_DEVICE_PCI_SLOT_ID_NV: cl_device_info = 0x4009;
 
-/// The most reservations that one work-item can hold on a pipe.
+/// Maximum number of reservations that one work-item can hold on a pipe.
 ///
 /// `CL_DEVICE_PIPE_MAX_ACTIVE_RESERVATIONS`, of type `cl_uint`. Since OpenCL 2.0.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_PIPE_MAX_ACTIVE_RESERVATIONS)
 pub const CL_DEVICE_PIPE_MAX_ACTIVE_RESERVATIONS: cl_device_info = 0x1056;
 
-/// The largest pipe packet. In bytes.
+/// Maximum size of a pipe packet. In bytes.
 ///
 /// `CL_DEVICE_PIPE_MAX_PACKET_SIZE`, of type `cl_uint`. Since OpenCL 2.0.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_PIPE_MAX_PACKET_SIZE)
 pub const CL_DEVICE_PIPE_MAX_PACKET_SIZE: cl_device_info = 0x1057;
 
-/// Whether the device has pipes.
+/// Whether the device supports pipes.
 ///
 /// `CL_DEVICE_PIPE_SUPPORT`, of type `cl_bool`. Since OpenCL 3.0.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_PIPE_SUPPORT)
 pub const CL_DEVICE_PIPE_SUPPORT: cl_device_info = 0x1071;
 
-/// The tallest planar YUV image. In pixels.
+/// Maximum height of a planar YUV image. In pixels.
 ///
 /// `CL_DEVICE_PLANAR_YUV_MAX_HEIGHT_INTEL`, of type `size_t`. With `cl_intel_planar_yuv`.
 /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_planar_yuv.html)
 pub const CL_DEVICE_PLANAR_YUV_MAX_HEIGHT_INTEL: cl_device_info = 0x417F;
 
-/// The widest planar YUV image. In pixels.
+/// Maximum width of a planar YUV image. In pixels.
 ///
 /// `CL_DEVICE_PLANAR_YUV_MAX_WIDTH_INTEL`, of type `size_t`. With `cl_intel_planar_yuv`.
 /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_planar_yuv.html)
@@ -2216,93 +2217,94 @@ pub const CL_DEVICE_PLANAR_YUV_MAX_WIDTH_INTEL: cl_device_info = 0x417E;
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_PLATFORM)
 pub const CL_DEVICE_PLATFORM: cl_device_info = 0x1031;
 
-/// The constant buffer size that runs best. In bytes.
+/// Preferred size of a constant buffer. In bytes.
 ///
 /// `CL_DEVICE_PREFERRED_CONSTANT_BUFFER_SIZE_AMD`, of type `size_t`. With
 /// `cl_amd_device_attribute_query`.
 /// [Specification](https://registry.khronos.org/OpenCL/extensions/amd/cl_amd_device_attribute_query.txt)
 pub const CL_DEVICE_PREFERRED_CONSTANT_BUFFER_SIZE_AMD: cl_device_info = 0x4033;
 
-/// The best alignment for global atomics; 0 means the natural one. In bytes.
+/// Preferred alignment for global atomics; 0 means natural alignment. In bytes.
 ///
 /// `CL_DEVICE_PREFERRED_GLOBAL_ATOMIC_ALIGNMENT`, of type `cl_uint`. Since OpenCL 2.0.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_PREFERRED_GLOBAL_ATOMIC_ALIGNMENT)
 pub const CL_DEVICE_PREFERRED_GLOBAL_ATOMIC_ALIGNMENT: cl_device_info = 0x1059;
 
-/// Whether the application had better synchronise memory shared with other APIs itself.
+/// Whether the device prefers the application to synchronise memory shared with other
+/// APIs.
 ///
 /// `CL_DEVICE_PREFERRED_INTEROP_USER_SYNC`, of type `cl_bool`. Since OpenCL 1.2.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_PREFERRED_INTEROP_USER_SYNC)
 pub const CL_DEVICE_PREFERRED_INTEROP_USER_SYNC: cl_device_info = 0x1048;
 
-/// The best alignment for local atomics; 0 means the natural one. In bytes.
+/// Preferred alignment for local atomics; 0 means natural alignment. In bytes.
 ///
 /// `CL_DEVICE_PREFERRED_LOCAL_ATOMIC_ALIGNMENT`, of type `cl_uint`. Since OpenCL 2.0.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_PREFERRED_LOCAL_ATOMIC_ALIGNMENT)
 pub const CL_DEVICE_PREFERRED_LOCAL_ATOMIC_ALIGNMENT: cl_device_info = 0x105A;
 
-/// The best alignment for fine-grained SVM atomics; 0 means the natural one. In bytes.
+/// Preferred alignment for fine-grained SVM atomics; 0 means natural alignment. In bytes.
 ///
 /// `CL_DEVICE_PREFERRED_PLATFORM_ATOMIC_ALIGNMENT`, of type `cl_uint`. Since OpenCL 2.0.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_PREFERRED_PLATFORM_ATOMIC_ALIGNMENT)
 pub const CL_DEVICE_PREFERRED_PLATFORM_ATOMIC_ALIGNMENT: cl_device_info = 0x1058;
 
-/// How many `char` values a vector had best hold.
+/// Preferred vector width for `char`.
 ///
 /// `CL_DEVICE_PREFERRED_VECTOR_WIDTH_CHAR`, of type `cl_uint`. Since OpenCL 1.0.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_PREFERRED_VECTOR_WIDTH_CHAR)
 pub const CL_DEVICE_PREFERRED_VECTOR_WIDTH_CHAR: cl_device_info = 0x1006;
 
-/// How many `double` values a vector had best hold; 0 without the type.
+/// Preferred vector width for `double`; 0 if the type is unsupported.
 ///
 /// `CL_DEVICE_PREFERRED_VECTOR_WIDTH_DOUBLE`, of type `cl_uint`. Since OpenCL 1.0.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_PREFERRED_VECTOR_WIDTH_DOUBLE)
 pub const CL_DEVICE_PREFERRED_VECTOR_WIDTH_DOUBLE: cl_device_info = 0x100B;
 
-/// How many `float` values a vector had best hold.
+/// Preferred vector width for `float`.
 ///
 /// `CL_DEVICE_PREFERRED_VECTOR_WIDTH_FLOAT`, of type `cl_uint`. Since OpenCL 1.0.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_PREFERRED_VECTOR_WIDTH_FLOAT)
 pub const CL_DEVICE_PREFERRED_VECTOR_WIDTH_FLOAT: cl_device_info = 0x100A;
 
-/// How many `half` values a vector had best hold; 0 without the type.
+/// Preferred vector width for `half`; 0 if the type is unsupported.
 ///
 /// `CL_DEVICE_PREFERRED_VECTOR_WIDTH_HALF`, of type `cl_uint`. Since OpenCL 1.1.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_PREFERRED_VECTOR_WIDTH_HALF)
 pub const CL_DEVICE_PREFERRED_VECTOR_WIDTH_HALF: cl_device_info = 0x1034;
 
-/// How many `int` values a vector had best hold.
+/// Preferred vector width for `int`.
 ///
 /// `CL_DEVICE_PREFERRED_VECTOR_WIDTH_INT`, of type `cl_uint`. Since OpenCL 1.0.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_PREFERRED_VECTOR_WIDTH_INT)
 pub const CL_DEVICE_PREFERRED_VECTOR_WIDTH_INT: cl_device_info = 0x1008;
 
-/// How many `long` values a vector had best hold.
+/// Preferred vector width for `long`.
 ///
 /// `CL_DEVICE_PREFERRED_VECTOR_WIDTH_LONG`, of type `cl_uint`. Since OpenCL 1.0.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_PREFERRED_VECTOR_WIDTH_LONG)
 pub const CL_DEVICE_PREFERRED_VECTOR_WIDTH_LONG: cl_device_info = 0x1009;
 
-/// How many `short` values a vector had best hold.
+/// Preferred vector width for `short`.
 ///
 /// `CL_DEVICE_PREFERRED_VECTOR_WIDTH_SHORT`, of type `cl_uint`. Since OpenCL 1.0.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_PREFERRED_VECTOR_WIDTH_SHORT)
 pub const CL_DEVICE_PREFERRED_VECTOR_WIDTH_SHORT: cl_device_info = 0x1007;
 
-/// The work-group size that runs best.
+/// Preferred work-group size.
 ///
 /// `CL_DEVICE_PREFERRED_WORK_GROUP_SIZE_AMD`, of type `size_t`. With
 /// `cl_amd_device_attribute_query`.
 /// [Specification](https://registry.khronos.org/OpenCL/extensions/amd/cl_amd_device_attribute_query.txt)
 pub const CL_DEVICE_PREFERRED_WORK_GROUP_SIZE_AMD: cl_device_info = 0x4030;
 
-/// The number that work-group sizes had best be a multiple of.
+/// Preferred multiple of the work-group size.
 ///
 /// `CL_DEVICE_PREFERRED_WORK_GROUP_SIZE_MULTIPLE`, of type `size_t`. Since OpenCL 3.0.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_PREFERRED_WORK_GROUP_SIZE_MULTIPLE)
 pub const CL_DEVICE_PREFERRED_WORK_GROUP_SIZE_MULTIPLE: cl_device_info = 0x1067;
 
-/// The room for one kernel's `printf` output. In bytes.
+/// Size of the buffer for one kernel's `printf` output. In bytes.
 ///
 /// `CL_DEVICE_PRINTF_BUFFER_SIZE`, of type `size_t`. Since OpenCL 1.2.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_PRINTF_BUFFER_SIZE)
@@ -2314,14 +2316,14 @@ pub const CL_DEVICE_PRINTF_BUFFER_SIZE: cl_device_info = 0x1049;
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_PROFILE)
 pub const CL_DEVICE_PROFILE: cl_device_info = 0x102E;
 
-/// The distance between the profiling clock and the Unix epoch. In ns.
+/// Offset of the profiling timer from the Unix epoch. In ns.
 ///
 /// `CL_DEVICE_PROFILING_TIMER_OFFSET_AMD`, of type `cl_ulong`. With
 /// `cl_amd_device_attribute_query`.
 /// [Specification](https://registry.khronos.org/OpenCL/extensions/amd/cl_amd_device_attribute_query.txt)
 pub const CL_DEVICE_PROFILING_TIMER_OFFSET_AMD: cl_device_info = 0x4036;
 
-/// The step of the profiling timer. In ns.
+/// Resolution of the profiling timer. In ns.
 ///
 /// `CL_DEVICE_PROFILING_TIMER_RESOLUTION`, of type `size_t`. Since OpenCL 1.0.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_PROFILING_TIMER_RESOLUTION)
@@ -2334,33 +2336,33 @@ pub const CL_DEVICE_PROFILING_TIMER_RESOLUTION: cl_device_info = 0x1025;
 /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_command_queue_families.html)
 pub const CL_DEVICE_QUEUE_FAMILY_PROPERTIES_INTEL: cl_device_info = 0x418B;
 
-/// The largest device-side queue. In bytes.
+/// Maximum size of a device-side queue. In bytes.
 ///
 /// `CL_DEVICE_QUEUE_ON_DEVICE_MAX_SIZE`, of type `cl_uint`. Since OpenCL 2.0.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_QUEUE_ON_DEVICE_MAX_SIZE)
 pub const CL_DEVICE_QUEUE_ON_DEVICE_MAX_SIZE: cl_device_info = 0x1050;
 
-/// The size at which a device-side queue works best. In bytes.
+/// Preferred size of a device-side queue. In bytes.
 ///
 /// `CL_DEVICE_QUEUE_ON_DEVICE_PREFERRED_SIZE`, of type `cl_uint`. Since OpenCL 2.0.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_QUEUE_ON_DEVICE_PREFERRED_SIZE)
 pub const CL_DEVICE_QUEUE_ON_DEVICE_PREFERRED_SIZE: cl_device_info = 0x104F;
 
-/// The properties that a device-side queue may have.
+/// Supported properties of a device-side queue.
 ///
 /// `CL_DEVICE_QUEUE_ON_DEVICE_PROPERTIES`, of type `cl_command_queue_properties`. Since
 /// OpenCL 2.0.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_QUEUE_ON_DEVICE_PROPERTIES)
 pub const CL_DEVICE_QUEUE_ON_DEVICE_PROPERTIES: cl_device_info = 0x104E;
 
-/// The properties that a host queue may have.
+/// Supported properties of a host command-queue.
 ///
 /// `CL_DEVICE_QUEUE_ON_HOST_PROPERTIES`, of type `cl_command_queue_properties`. Since
 /// OpenCL 2.0.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_QUEUE_ON_HOST_PROPERTIES)
 pub const CL_DEVICE_QUEUE_ON_HOST_PROPERTIES: cl_device_info = 0x102A;
 
-/// The properties that a host queue may have.
+/// Supported properties of a host command-queue.
 ///
 /// `CL_DEVICE_QUEUE_PROPERTIES`, of type `cl_command_queue_properties`. Since OpenCL 1.0.
 /// Deprecated by OpenCL 2.0.
@@ -2387,14 +2389,14 @@ pub const CL_DEVICE_REFERENCE_COUNT: cl_device_info = 0x1047;
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_REFERENCE_COUNT_EXT)
 pub const CL_DEVICE_REFERENCE_COUNT_EXT: cl_device_info = 0x4057;
 
-/// The 32-bit registers that a work-group can use.
+/// Number of 32-bit registers that a work-group can use.
 ///
 /// `CL_DEVICE_REGISTERS_PER_BLOCK_NV`, of type `cl_uint`. With
 /// `cl_nv_device_attribute_query`.
 /// [Specification](https://registry.khronos.org/OpenCL/extensions/nv/cl_nv_device_attribute_query.txt)
 pub const CL_DEVICE_REGISTERS_PER_BLOCK_NV: cl_device_info = 0x4002;
 
-/// The memory set aside for safety mechanisms. In bytes.
+/// Size of the memory reserved for safety mechanisms. In bytes.
 ///
 /// `CL_DEVICE_SAFETY_MEM_SIZE_IMG`, of type `cl_ulong`. With `cl_img_safety_mechanisms`.
 /// [Specification](https://github.com/KhronosGroup/OpenCL-Docs/blob/main/extensions/cl_img_safety_mechanisms.asciidoc)
@@ -2441,28 +2443,28 @@ pub const CL_DEVICE_SCHEDULING_WORKGROUP_BATCH_SIZE_ARM: cl_device_scheduling_co
 /// [Specification](https://registry.khronos.org/OpenCL/extensions/arm/cl_arm_scheduling_controls.html)
 pub const CL_DEVICE_SCHEDULING_WORKGROUP_BATCH_SIZE_MODIFIER_ARM: cl_device_scheduling_controls_capabilities_arm = 4;
 
-/// The semaphore handles that the device can export.
+/// The semaphore handle types that the device can export.
 ///
 /// `CL_DEVICE_SEMAPHORE_EXPORT_HANDLE_TYPES_KHR`, of type
 /// `cl_external_semaphore_handle_type_khr[]`. With `cl_khr_external_semaphore`.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_SEMAPHORE_EXPORT_HANDLE_TYPES_KHR)
 pub const CL_DEVICE_SEMAPHORE_EXPORT_HANDLE_TYPES_KHR: cl_device_info = 0x204E;
 
-/// The semaphore handles that the device can import.
+/// The semaphore handle types that the device can import.
 ///
 /// `CL_DEVICE_SEMAPHORE_IMPORT_HANDLE_TYPES_KHR`, of type
 /// `cl_external_semaphore_handle_type_khr[]`. With `cl_khr_external_semaphore`.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_SEMAPHORE_IMPORT_HANDLE_TYPES_KHR)
 pub const CL_DEVICE_SEMAPHORE_IMPORT_HANDLE_TYPES_KHR: cl_device_info = 0x204D;
 
-/// The kinds of semaphore that the device supports.
+/// The semaphore types that the device supports.
 ///
 /// `CL_DEVICE_SEMAPHORE_TYPES_KHR`, of type `cl_semaphore_type_khr[]`. With
 /// `cl_khr_semaphore`.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_SEMAPHORE_TYPES_KHR)
 pub const CL_DEVICE_SEMAPHORE_TYPES_KHR: cl_device_info = 0x204C;
 
-/// How the device can access memory from the system's allocator.
+/// Access capabilities for memory from the system allocator.
 ///
 /// `CL_DEVICE_SHARED_SYSTEM_MEM_CAPABILITIES_INTEL`, of type
 /// `cl_device_unified_shared_memory_capabilities_intel`. With
@@ -2470,21 +2472,21 @@ pub const CL_DEVICE_SEMAPHORE_TYPES_KHR: cl_device_info = 0x204C;
 /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_unified_shared_memory.html)
 pub const CL_DEVICE_SHARED_SYSTEM_MEM_CAPABILITIES_INTEL: cl_device_info = 0x4194;
 
-/// The operations in one SIMD instruction.
+/// Number of operations in one SIMD instruction.
 ///
 /// `CL_DEVICE_SIMD_INSTRUCTION_WIDTH_AMD`, of type `cl_uint`. With
 /// `cl_amd_device_attribute_query`.
 /// [Specification](https://registry.khronos.org/OpenCL/extensions/amd/cl_amd_device_attribute_query.txt)
 pub const CL_DEVICE_SIMD_INSTRUCTION_WIDTH_AMD: cl_device_info = 0x4042;
 
-/// The SIMD units in a compute unit.
+/// Number of SIMD units in a compute unit.
 ///
 /// `CL_DEVICE_SIMD_PER_COMPUTE_UNIT_AMD`, of type `cl_uint`. With
 /// `cl_amd_device_attribute_query`.
 /// [Specification](https://registry.khronos.org/OpenCL/extensions/amd/cl_amd_device_attribute_query.txt)
 pub const CL_DEVICE_SIMD_PER_COMPUTE_UNIT_AMD: cl_device_info = 0x4040;
 
-/// The lanes in a SIMD unit.
+/// Number of lanes in a SIMD unit.
 ///
 /// `CL_DEVICE_SIMD_WIDTH_AMD`, of type `cl_uint`. With `cl_amd_device_attribute_query`.
 /// [Specification](https://registry.khronos.org/OpenCL/extensions/amd/cl_amd_device_attribute_query.txt)
@@ -2497,7 +2499,7 @@ pub const CL_DEVICE_SIMD_WIDTH_AMD: cl_device_info = 0x4041;
 /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_simultaneous_sharing.txt)
 pub const CL_DEVICE_SIMULTANEOUS_INTEROPS_INTEL: cl_device_info = 0x4104;
 
-/// How the device can access allocations shared with the host.
+/// Access capabilities for USM allocations shared with the host.
 ///
 /// `CL_DEVICE_SINGLE_DEVICE_SHARED_MEM_CAPABILITIES_INTEL`, of type
 /// `cl_device_unified_shared_memory_capabilities_intel`. With
@@ -2505,14 +2507,14 @@ pub const CL_DEVICE_SIMULTANEOUS_INTEROPS_INTEL: cl_device_info = 0x4104;
 /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_unified_shared_memory.html)
 pub const CL_DEVICE_SINGLE_DEVICE_SHARED_MEM_CAPABILITIES_INTEL: cl_device_info = 0x4192;
 
-/// The atomic operations on single-precision numbers.
+/// Supported single-precision atomic operations.
 ///
 /// `CL_DEVICE_SINGLE_FP_ATOMIC_CAPABILITIES_EXT`, of type
 /// `cl_device_fp_atomic_capabilities_ext`. With `cl_ext_float_atomics`.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_SINGLE_FP_ATOMIC_CAPABILITIES_EXT)
 pub const CL_DEVICE_SINGLE_FP_ATOMIC_CAPABILITIES_EXT: cl_device_info = 0x4231;
 
-/// What single-precision arithmetic supports.
+/// Single-precision floating-point capabilities.
 ///
 /// `CL_DEVICE_SINGLE_FP_CONFIG`, of type `cl_device_fp_config`. Since OpenCL 1.0.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_SINGLE_FP_CONFIG)
@@ -2561,7 +2563,7 @@ pub const CL_DEVICE_SPIRV_EXTENSIONS_KHR: cl_device_info = 0x12BA;
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_SPIR_VERSIONS)
 pub const CL_DEVICE_SPIR_VERSIONS: cl_device_info = 0x40E0;
 
-/// Whether sub-groups advance independently of each other.
+/// Whether sub-groups make independent forward progress.
 ///
 /// `CL_DEVICE_SUB_GROUP_INDEPENDENT_FORWARD_PROGRESS`, of type `cl_bool`. Since OpenCL 2.1.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_SUB_GROUP_INDEPENDENT_FORWARD_PROGRESS)
@@ -2574,7 +2576,7 @@ pub const CL_DEVICE_SUB_GROUP_INDEPENDENT_FORWARD_PROGRESS: cl_device_info = 0x1
 /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_required_subgroup_size.html)
 pub const CL_DEVICE_SUB_GROUP_SIZES_INTEL: cl_device_info = 0x4108;
 
-/// The register counts that a build may ask for.
+/// Register counts that a build may request.
 ///
 /// `CL_DEVICE_SUPPORTED_REGISTER_ALLOCATIONS_ARM`, of type `cl_int[]`. With
 /// `cl_arm_scheduling_controls`.
@@ -2589,13 +2591,13 @@ pub const CL_DEVICE_SVM_ATOMICS: cl_device_svm_capabilities = 8;
 /// [Specification](https://registry.khronos.org/OpenCL/extensions/arm/cl_arm_shared_virtual_memory.txt)
 pub const CL_DEVICE_SVM_ATOMICS_ARM: cl_device_svm_capabilities_arm = 8;
 
-/// The kinds of shared virtual memory that the device supports.
+/// Supported types of shared virtual memory (SVM).
 ///
 /// `CL_DEVICE_SVM_CAPABILITIES`, of type `cl_device_svm_capabilities`. Since OpenCL 2.0.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_SVM_CAPABILITIES)
 pub const CL_DEVICE_SVM_CAPABILITIES: cl_device_info = 0x1053;
 
-/// The kinds of shared virtual memory that the device supports.
+/// Supported types of shared virtual memory (SVM).
 ///
 /// `CL_DEVICE_SVM_CAPABILITIES_ARM`, of type `cl_device_svm_capabilities_arm`. With
 /// `cl_arm_shared_virtual_memory`.
@@ -2630,7 +2632,7 @@ pub const CL_DEVICE_SVM_FINE_GRAIN_SYSTEM_ARM: cl_device_svm_capabilities_arm = 
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_TERMINATE_CAPABILITY_CONTEXT_KHR)
 pub const CL_DEVICE_TERMINATE_CAPABILITY_CONTEXT_KHR: cl_device_terminate_capability_khr = 1;
 
-/// What the device can terminate.
+/// Termination capabilities.
 ///
 /// `CL_DEVICE_TERMINATE_CAPABILITY_KHR`, of type `cl_device_terminate_capability_khr`.
 /// With `cl_khr_terminate_context`.
@@ -2644,14 +2646,14 @@ pub const CL_DEVICE_TERMINATE_CAPABILITY_KHR: cl_device_info = 0x2031;
 /// [Specification](https://registry.khronos.org/OpenCL/extensions/amd/cl_amd_device_attribute_query.txt)
 pub const CL_DEVICE_THREAD_TRACE_SUPPORTED_AMD: cl_device_info = 0x4049;
 
-/// Where the device sits on the PCI bus.
+/// PCI address of the device.
 ///
 /// `CL_DEVICE_TOPOLOGY_AMD`, of type `cl_device_topology_amd`. With
 /// `cl_amd_device_attribute_query`.
 /// [Specification](https://registry.khronos.org/OpenCL/extensions/amd/cl_amd_device_attribute_query.txt)
 pub const CL_DEVICE_TOPOLOGY_AMD: cl_device_info = 0x4037;
 
-/// What kind of processor the device is.
+/// Device type, such as CPU or GPU.
 ///
 /// `CL_DEVICE_TYPE`, of type `cl_device_type`. Since OpenCL 1.0.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_TYPE)
@@ -2681,25 +2683,25 @@ pub const CL_DEVICE_TYPE_DEFAULT: cl_device_type = 1;
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_TYPE_GPU)
 pub const CL_DEVICE_TYPE_GPU: cl_device_type = 4;
 
-/// An identifier of the device that is stable across processes and APIs.
+/// UUID of the device, which is stable across processes and APIs.
 ///
 /// `CL_DEVICE_UUID`, of type `cl_uchar[16]`. Since OpenCL 3.1.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_UUID)
 pub const CL_DEVICE_UUID: cl_device_info = 0x106A;
 
-/// An identifier of the device that is stable across processes and APIs.
+/// UUID of the device, which is stable across processes and APIs.
 ///
 /// `CL_DEVICE_UUID_KHR`, of type `cl_uchar[16]`. With `cl_khr_device_uuid`.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_UUID_KHR)
 pub const CL_DEVICE_UUID_KHR: cl_device_info = 0x106A;
 
-/// Who makes the device.
+/// Device vendor name.
 ///
 /// `CL_DEVICE_VENDOR`, of type `char[]`. Since OpenCL 1.0.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_VENDOR)
 pub const CL_DEVICE_VENDOR: cl_device_info = 0x102C;
 
-/// The maker's PCI or Khronos vendor number.
+/// PCI or Khronos vendor ID.
 ///
 /// `CL_DEVICE_VENDOR_ID`, of type `cl_uint`. Since OpenCL 1.0.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_VENDOR_ID)
@@ -2711,27 +2713,27 @@ pub const CL_DEVICE_VENDOR_ID: cl_device_info = 0x1001;
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_VERSION)
 pub const CL_DEVICE_VERSION: cl_device_info = 0x102F;
 
-/// The work-items in a warp.
+/// Number of work-items in a warp.
 ///
 /// `CL_DEVICE_WARP_SIZE_NV`, of type `cl_uint`. With `cl_nv_device_attribute_query`.
 /// [Specification](https://registry.khronos.org/OpenCL/extensions/nv/cl_nv_device_attribute_query.txt)
 pub const CL_DEVICE_WARP_SIZE_NV: cl_device_info = 0x4003;
 
-/// The work-items in a wavefront.
+/// Number of work-items in a wavefront.
 ///
 /// `CL_DEVICE_WAVEFRONT_WIDTH_AMD`, of type `cl_uint`. With
 /// `cl_amd_device_attribute_query`.
 /// [Specification](https://registry.khronos.org/OpenCL/extensions/amd/cl_amd_device_attribute_query.txt)
 pub const CL_DEVICE_WAVEFRONT_WIDTH_AMD: cl_device_info = 0x4043;
 
-/// The device-side enqueue that remains under work-group protection.
+/// Device-side enqueue capabilities under work-group protection.
 ///
 /// `CL_DEVICE_WORKGROUP_PROTECTION_DEVICE_ENQUEUE_CAPABILITIES_IMG`, of type
 /// `cl_device_device_enqueue_capabilities`. With `cl_img_safety_mechanisms`.
 /// [Specification](https://github.com/KhronosGroup/OpenCL-Docs/blob/main/extensions/cl_img_safety_mechanisms.asciidoc)
 pub const CL_DEVICE_WORKGROUP_PROTECTION_DEVICE_ENQUEUE_CAPABILITIES_IMG: cl_device_info = 0x40DB;
 
-/// The shared virtual memory that remains under work-group protection.
+/// SVM capabilities under work-group protection.
 ///
 /// `CL_DEVICE_WORKGROUP_PROTECTION_SVM_CAPABILITIES_IMG`, of type
 /// `cl_device_svm_capabilities`. With `cl_img_safety_mechanisms`.
@@ -2744,19 +2746,19 @@ pub const CL_DEVICE_WORKGROUP_PROTECTION_SVM_CAPABILITIES_IMG: cl_device_info = 
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_WORK_GROUP_COLLECTIVE_FUNCTIONS_SUPPORT)
 pub const CL_DEVICE_WORK_GROUP_COLLECTIVE_FUNCTIONS_SUPPORT: cl_device_info = 0x1068;
 
-/// An identifier of the driver's build.
+/// UUID of the driver's build.
 ///
 /// `CL_DRIVER_UUID`, of type `cl_uchar[16]`. Since OpenCL 3.1.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DRIVER_UUID)
 pub const CL_DRIVER_UUID: cl_device_info = 0x106B;
 
-/// An identifier of the driver's build.
+/// UUID of the driver's build.
 ///
 /// `CL_DRIVER_UUID_KHR`, of type `cl_uchar[16]`. With `cl_khr_device_uuid`.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DRIVER_UUID_KHR)
 pub const CL_DRIVER_UUID_KHR: cl_device_info = 0x106B;
 
-/// The driver's version, in the vendor's own form.
+/// Driver version, in the vendor's format.
 ///
 /// `CL_DRIVER_VERSION`, of type `char[]`. Since OpenCL 1.0.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DRIVER_VERSION)
@@ -2813,13 +2815,13 @@ pub const CL_EGL_DISPLAY_KHR: cl_context_properties = 0x2009;
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_EGL_RESOURCE_NOT_ACQUIRED_KHR)
 pub const CL_EGL_RESOURCE_NOT_ACQUIRED_KHR: cl_int = -1092;
 
-/// The plane of the EGL image behind the image.
+/// The plane of the EGL image that the image was created from.
 ///
 /// `CL_EGL_YUV_PLANE_INTEL`, of type `cl_int`. With `cl_intel_egl_image_yuv`.
 /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_egl_image_yuv.txt)
 pub const CL_EGL_YUV_PLANE_INTEL: cl_image_info = 0x4107;
 
-/// How far the command has come; negative if it failed.
+/// Execution status of the command; negative if it failed.
 ///
 /// `CL_EVENT_COMMAND_EXECUTION_STATUS`, of type `cl_int`. Since OpenCL 1.0.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_EVENT_COMMAND_EXECUTION_STATUS)
@@ -2831,14 +2833,14 @@ pub const CL_EVENT_COMMAND_EXECUTION_STATUS: cl_event_info = 0x11D3;
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_EVENT_COMMAND_QUEUE)
 pub const CL_EVENT_COMMAND_QUEUE: cl_event_info = 0x11D0;
 
-/// Why the command ended.
+/// Reason for the command's termination.
 ///
 /// `CL_EVENT_COMMAND_TERMINATION_REASON_ARM`, of type `cl_command_termination_reason_arm`.
 /// With `cl_arm_controlled_kernel_termination`.
 /// [Specification](https://registry.khronos.org/OpenCL/extensions/arm/cl_arm_controlled_kernel_termination.html)
 pub const CL_EVENT_COMMAND_TERMINATION_REASON_ARM: cl_event_info = 0x41ED;
 
-/// What kind of command the event tracks.
+/// Type of the event's command.
 ///
 /// `CL_EVENT_COMMAND_TYPE`, of type `cl_command_type`. Since OpenCL 1.0.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_EVENT_COMMAND_TYPE)
@@ -3223,7 +3225,7 @@ pub const CL_ICDL_NAME: cl_icdl_info = 3;
 /// [Specification](https://registry.khronos.org/OpenCL/extensions/loader/cl_loader_info.html)
 pub const CL_ICDL_OCL_VERSION: cl_icdl_info = 1;
 
-/// Who makes the loader.
+/// Loader vendor name.
 ///
 /// `CL_ICDL_VENDOR`, of type `char[]`. With `cl_loader_info`.
 /// [Specification](https://registry.khronos.org/OpenCL/extensions/loader/cl_loader_info.html)
@@ -3235,25 +3237,25 @@ pub const CL_ICDL_VENDOR: cl_icdl_info = 4;
 /// [Specification](https://registry.khronos.org/OpenCL/extensions/loader/cl_loader_info.html)
 pub const CL_ICDL_VERSION: cl_icdl_info = 2;
 
-/// The images in an image array, else 0.
+/// Number of images in an image array, else 0.
 ///
 /// `CL_IMAGE_ARRAY_SIZE`, of type `size_t`. Since OpenCL 1.2.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_IMAGE_ARRAY_SIZE)
 pub const CL_IMAGE_ARRAY_SIZE: cl_image_info = 0x1117;
 
-/// The buffer that the image was made from, if any.
+/// The buffer that the image was created from, if any.
 ///
 /// `CL_IMAGE_BUFFER`, of type `cl_mem`. Since OpenCL 1.2. Deprecated by OpenCL 2.0.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_IMAGE_BUFFER)
 pub const CL_IMAGE_BUFFER: cl_image_info = 0x1118;
 
-/// The Direct3D 10 subresource behind the image.
+/// The Direct3D 10 subresource that the image was created from.
 ///
 /// `CL_IMAGE_D3D10_SUBRESOURCE_KHR`, of type `cl_uint`. With `cl_khr_d3d10_sharing`.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_IMAGE_D3D10_SUBRESOURCE_KHR)
 pub const CL_IMAGE_D3D10_SUBRESOURCE_KHR: cl_image_info = 0x4016;
 
-/// The Direct3D 11 subresource behind the image.
+/// The Direct3D 11 subresource that the image was created from.
 ///
 /// `CL_IMAGE_D3D11_SUBRESOURCE_KHR`, of type `cl_uint`. With `cl_khr_d3d11_sharing`.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_IMAGE_D3D11_SUBRESOURCE_KHR)
@@ -3265,13 +3267,13 @@ pub const CL_IMAGE_D3D11_SUBRESOURCE_KHR: cl_image_info = 0x401F;
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_IMAGE_DEPTH)
 pub const CL_IMAGE_DEPTH: cl_image_info = 0x1116;
 
-/// The plane of the media surface behind the image.
+/// The plane of the media surface that the image was created from.
 ///
 /// `CL_IMAGE_DX9_MEDIA_PLANE_KHR`, of type `cl_uint`. With `cl_khr_dx9_media_sharing`.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_IMAGE_DX9_MEDIA_PLANE_KHR)
 pub const CL_IMAGE_DX9_MEDIA_PLANE_KHR: cl_image_info = 0x202A;
 
-/// The plane of the Direct3D 9 surface behind the image.
+/// The plane of the Direct3D 9 surface that the image was created from.
 ///
 /// `CL_IMAGE_DX9_PLANE_INTEL`, of type `UINT`. With `cl_intel_dx9_media_sharing`.
 /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_dx9_media_sharing.txt)
@@ -3307,13 +3309,13 @@ pub const CL_IMAGE_FORMAT_NOT_SUPPORTED: cl_int = -10;
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_IMAGE_HEIGHT)
 pub const CL_IMAGE_HEIGHT: cl_image_info = 0x1115;
 
-/// The image's mipmap levels.
+/// Number of mipmap levels.
 ///
 /// `CL_IMAGE_NUM_MIP_LEVELS`, of type `cl_uint`. Since OpenCL 1.2.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_IMAGE_NUM_MIP_LEVELS)
 pub const CL_IMAGE_NUM_MIP_LEVELS: cl_image_info = 0x1119;
 
-/// The image's samples per pixel.
+/// Number of samples per pixel.
 ///
 /// `CL_IMAGE_NUM_SAMPLES`, of type `cl_uint`. Since OpenCL 1.2.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_IMAGE_NUM_SAMPLES)
@@ -3326,28 +3328,28 @@ pub const CL_IMAGE_NUM_SAMPLES: cl_image_info = 0x111A;
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_IMAGE_REQUIREMENTS_BASE_ADDRESS_ALIGNMENT_EXT)
 pub const CL_IMAGE_REQUIREMENTS_BASE_ADDRESS_ALIGNMENT_EXT: cl_image_requirements_info_ext = 0x1292;
 
-/// The longest array of such images.
+/// Maximum array size of such images.
 ///
 /// `CL_IMAGE_REQUIREMENTS_MAX_ARRAY_SIZE_EXT`, of type `cl_uint`. With
 /// `cl_ext_image_requirements_info`.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_IMAGE_REQUIREMENTS_MAX_ARRAY_SIZE_EXT)
 pub const CL_IMAGE_REQUIREMENTS_MAX_ARRAY_SIZE_EXT: cl_image_requirements_info_ext = 0x12B6;
 
-/// The deepest such image. In pixels.
+/// Maximum depth of such an image. In pixels.
 ///
 /// `CL_IMAGE_REQUIREMENTS_MAX_DEPTH_EXT`, of type `cl_uint`. With
 /// `cl_ext_image_requirements_info`.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_IMAGE_REQUIREMENTS_MAX_DEPTH_EXT)
 pub const CL_IMAGE_REQUIREMENTS_MAX_DEPTH_EXT: cl_image_requirements_info_ext = 0x12B5;
 
-/// The tallest such image. In pixels.
+/// Maximum height of such an image. In pixels.
 ///
 /// `CL_IMAGE_REQUIREMENTS_MAX_HEIGHT_EXT`, of type `cl_uint`. With
 /// `cl_ext_image_requirements_info`.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_IMAGE_REQUIREMENTS_MAX_HEIGHT_EXT)
 pub const CL_IMAGE_REQUIREMENTS_MAX_HEIGHT_EXT: cl_image_requirements_info_ext = 0x12B4;
 
-/// The widest such image. In pixels.
+/// Maximum width of such an image. In pixels.
 ///
 /// `CL_IMAGE_REQUIREMENTS_MAX_WIDTH_EXT`, of type `cl_uint`. With
 /// `cl_ext_image_requirements_info`.
@@ -3375,31 +3377,31 @@ pub const CL_IMAGE_REQUIREMENTS_SIZE_EXT: cl_image_requirements_info_ext = 0x12B
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_IMAGE_REQUIREMENTS_SLICE_PITCH_ALIGNMENT_EXT)
 pub const CL_IMAGE_REQUIREMENTS_SLICE_PITCH_ALIGNMENT_EXT: cl_image_requirements_info_ext = 0x1291;
 
-/// The alignment that rows need. In bytes.
+/// Required row alignment. In bytes.
 ///
 /// `CL_IMAGE_ROW_ALIGNMENT_QCOM`, of type `cl_uint`. With `cl_qcom_ext_host_ptr`.
 /// [Specification](https://registry.khronos.org/OpenCL/extensions/qcom/cl_qcom_ext_host_ptr.txt)
 pub const CL_IMAGE_ROW_ALIGNMENT_QCOM: cl_image_pitch_info_qcom = 0x40A2;
 
-/// The distance between rows. In bytes.
+/// Row pitch: the distance between rows. In bytes.
 ///
 /// `CL_IMAGE_ROW_PITCH`, of type `size_t`. Since OpenCL 1.0.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_IMAGE_ROW_PITCH)
 pub const CL_IMAGE_ROW_PITCH: cl_image_info = 0x1112;
 
-/// The alignment that slices need. In bytes.
+/// Required slice alignment. In bytes.
 ///
 /// `CL_IMAGE_SLICE_ALIGNMENT_QCOM`, of type `cl_uint`. With `cl_qcom_ext_host_ptr`.
 /// [Specification](https://registry.khronos.org/OpenCL/extensions/qcom/cl_qcom_ext_host_ptr.txt)
 pub const CL_IMAGE_SLICE_ALIGNMENT_QCOM: cl_image_pitch_info_qcom = 0x40A3;
 
-/// The distance between slices. In bytes.
+/// Slice pitch: the distance between slices. In bytes.
 ///
 /// `CL_IMAGE_SLICE_PITCH`, of type `size_t`. Since OpenCL 1.0.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_IMAGE_SLICE_PITCH)
 pub const CL_IMAGE_SLICE_PITCH: cl_image_info = 0x1113;
 
-/// The plane of the VA-API surface behind the image.
+/// The plane of the VA-API surface that the image was created from.
 ///
 /// `CL_IMAGE_VA_API_PLANE_INTEL`, of type `cl_uint`. With `cl_intel_va_api_media_sharing`.
 /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_va_api_media_sharing.txt)
@@ -3918,7 +3920,7 @@ pub const CL_INVALID_D3D11_RESOURCE_KHR: cl_int = -1007;
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_INVALID_DEVICE)
 pub const CL_INVALID_DEVICE: cl_int = -33;
 
-/// The partition asks for more sub-devices or compute units than the device has.
+/// The partition requests more sub-devices or compute units than the device has.
 ///
 /// `CL_INVALID_DEVICE_PARTITION_COUNT`. Since OpenCL 1.2.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_INVALID_DEVICE_PARTITION_COUNT)
@@ -4089,7 +4091,7 @@ pub const CL_INVALID_MUTABLE_COMMAND_KHR: cl_int = -1141;
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_INVALID_OPERATION)
 pub const CL_INVALID_OPERATION: cl_int = -59;
 
-/// The partition asks for more compute units than the device has.
+/// The partition requests more compute units than the device has.
 ///
 /// `CL_INVALID_PARTITION_COUNT_EXT`. With `cl_ext_device_fission`.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_INVALID_PARTITION_COUNT_EXT)
@@ -4271,7 +4273,7 @@ pub const CL_KERNEL_ARG_NAME: cl_kernel_arg_info = 0x119A;
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_KERNEL_ARG_TYPE_CONST)
 pub const CL_KERNEL_ARG_TYPE_CONST: cl_kernel_arg_type_qualifier = 1;
 
-/// The argument's type, as the source spells it.
+/// Type name of the argument, as declared.
 ///
 /// `CL_KERNEL_ARG_TYPE_NAME`, of type `char[]`. Since OpenCL 1.2.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_KERNEL_ARG_TYPE_NAME)
@@ -4330,82 +4332,85 @@ pub const CL_KERNEL_COMPILE_WORK_GROUP_SIZE: cl_kernel_work_group_info = 0x11B1;
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_KERNEL_CONTEXT)
 pub const CL_KERNEL_CONTEXT: cl_kernel_info = 0x1193;
 
-/// The most batches that may wait at a compute unit.
+/// Maximum number of batches that may wait at a compute unit.
 ///
 /// `CL_KERNEL_EXEC_INFO_COMPUTE_UNIT_MAX_QUEUED_BATCHES_ARM`, of type `cl_uint`. With
 /// `cl_arm_scheduling_controls`.
 /// [Specification](https://registry.khronos.org/OpenCL/extensions/arm/cl_arm_scheduling_controls.html)
 pub const CL_KERNEL_EXEC_INFO_COMPUTE_UNIT_MAX_QUEUED_BATCHES_ARM: cl_kernel_exec_info = 0x41F1;
 
-/// The device addresses that the kernel reaches other than through its arguments.
+/// The device addresses that the kernel accesses indirectly, not through its arguments.
 ///
 /// `CL_KERNEL_EXEC_INFO_DEVICE_PTRS_EXT`, of type `cl_mem_device_address_ext[]`. With
 /// `cl_ext_buffer_device_address`.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_KERNEL_EXEC_INFO_DEVICE_PTRS_EXT)
 pub const CL_KERNEL_EXEC_INFO_DEVICE_PTRS_EXT: cl_kernel_exec_info = 0x5002;
 
-/// Whether the kernel may reach any device allocation indirectly.
+/// Whether the kernel may access any device allocation indirectly.
 ///
 /// `CL_KERNEL_EXEC_INFO_INDIRECT_DEVICE_ACCESS_INTEL`, of type `cl_bool`. With
 /// `cl_intel_unified_shared_memory`.
 /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_unified_shared_memory.html)
 pub const CL_KERNEL_EXEC_INFO_INDIRECT_DEVICE_ACCESS_INTEL: cl_kernel_exec_info = 0x4201;
 
-/// Whether the kernel may reach any host allocation indirectly.
+/// Whether the kernel may access any host allocation indirectly.
 ///
 /// `CL_KERNEL_EXEC_INFO_INDIRECT_HOST_ACCESS_INTEL`, of type `cl_bool`. With
 /// `cl_intel_unified_shared_memory`.
 /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_unified_shared_memory.html)
 pub const CL_KERNEL_EXEC_INFO_INDIRECT_HOST_ACCESS_INTEL: cl_kernel_exec_info = 0x4200;
 
-/// Whether the kernel may reach any shared allocation indirectly.
+/// Whether the kernel may access any shared allocation indirectly.
 ///
 /// `CL_KERNEL_EXEC_INFO_INDIRECT_SHARED_ACCESS_INTEL`, of type `cl_bool`. With
 /// `cl_intel_unified_shared_memory`.
 /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_unified_shared_memory.html)
 pub const CL_KERNEL_EXEC_INFO_INDIRECT_SHARED_ACCESS_INTEL: cl_kernel_exec_info = 0x4202;
 
-/// Whether the kernel may reach memory from the system's allocator.
+/// Whether the kernel may access memory from the system allocator.
 ///
 /// `CL_KERNEL_EXEC_INFO_SVM_FINE_GRAIN_SYSTEM`, of type `cl_bool`. Since OpenCL 2.0.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_KERNEL_EXEC_INFO_SVM_FINE_GRAIN_SYSTEM)
 pub const CL_KERNEL_EXEC_INFO_SVM_FINE_GRAIN_SYSTEM: cl_kernel_exec_info = 0x11B7;
 
-/// Whether the kernel may reach memory from the system's allocator.
+/// Whether the kernel may access memory from the system allocator.
 ///
 /// `CL_KERNEL_EXEC_INFO_SVM_FINE_GRAIN_SYSTEM_ARM`, of type `cl_bool`. With
 /// `cl_arm_shared_virtual_memory`.
 /// [Specification](https://registry.khronos.org/OpenCL/extensions/arm/cl_arm_shared_virtual_memory.txt)
 pub const CL_KERNEL_EXEC_INFO_SVM_FINE_GRAIN_SYSTEM_ARM: cl_kernel_exec_info_arm = 0x40B9;
 
-/// The shared virtual memory that the kernel reaches other than through its arguments.
+/// The shared virtual memory that the kernel accesses indirectly, not through its
+/// arguments.
 ///
 /// `CL_KERNEL_EXEC_INFO_SVM_PTRS`, of type `void*[]`. Since OpenCL 2.0.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_KERNEL_EXEC_INFO_SVM_PTRS)
 pub const CL_KERNEL_EXEC_INFO_SVM_PTRS: cl_kernel_exec_info = 0x11B6;
 
-/// The shared virtual memory that the kernel reaches other than through its arguments.
+/// The shared virtual memory that the kernel accesses indirectly, not through its
+/// arguments.
 ///
 /// `CL_KERNEL_EXEC_INFO_SVM_PTRS_ARM`, of type `void*[]`. With
 /// `cl_arm_shared_virtual_memory`.
 /// [Specification](https://registry.khronos.org/OpenCL/extensions/arm/cl_arm_shared_virtual_memory.txt)
 pub const CL_KERNEL_EXEC_INFO_SVM_PTRS_ARM: cl_kernel_exec_info_arm = 0x40B8;
 
-/// The unified shared memory that the kernel reaches other than through its arguments.
+/// The unified shared memory that the kernel accesses indirectly, not through its
+/// arguments.
 ///
 /// `CL_KERNEL_EXEC_INFO_USM_PTRS_INTEL`, of type `void*[]`. With
 /// `cl_intel_unified_shared_memory`.
 /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_unified_shared_memory.html)
 pub const CL_KERNEL_EXEC_INFO_USM_PTRS_INTEL: cl_kernel_exec_info = 0x4203;
 
-/// The most warps that a compute unit may run for the kernel.
+/// Maximum number of warps that a compute unit may run for the kernel.
 ///
 /// `CL_KERNEL_EXEC_INFO_WARP_COUNT_LIMIT_ARM`, of type `cl_uint`. With
 /// `cl_arm_scheduling_controls`.
 /// [Specification](https://registry.khronos.org/OpenCL/extensions/arm/cl_arm_scheduling_controls.html)
 pub const CL_KERNEL_EXEC_INFO_WARP_COUNT_LIMIT_ARM: cl_kernel_exec_info = 0x41E8;
 
-/// How many work-groups go to a compute unit at once.
+/// Number of work-groups dispatched to a compute unit at once.
 ///
 /// `CL_KERNEL_EXEC_INFO_WORKGROUP_BATCH_SIZE_ARM`, of type `cl_uint`. With
 /// `cl_arm_scheduling_controls`.
@@ -4425,7 +4430,7 @@ pub const CL_KERNEL_EXEC_INFO_WORKGROUP_BATCH_SIZE_MODIFIER_ARM: cl_kernel_exec_
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_KERNEL_FUNCTION_NAME)
 pub const CL_KERNEL_FUNCTION_NAME: cl_kernel_info = 0x1190;
 
-/// The largest global size of a built-in kernel, or of any kernel on a custom device.
+/// Maximum global size of a built-in kernel, or of any kernel on a custom device.
 ///
 /// `CL_KERNEL_GLOBAL_WORK_SIZE`, of type `size_t[3]`. Since OpenCL 1.2.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_KERNEL_GLOBAL_WORK_SIZE)
@@ -4437,50 +4442,50 @@ pub const CL_KERNEL_GLOBAL_WORK_SIZE: cl_kernel_work_group_info = 0x11B5;
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_KERNEL_LOCAL_MEM_SIZE)
 pub const CL_KERNEL_LOCAL_MEM_SIZE: cl_kernel_work_group_info = 0x11B2;
 
-/// The local size that gives the stated number of sub-groups, or zeros.
+/// Local size that yields the given number of sub-groups, or zeros.
 ///
 /// `CL_KERNEL_LOCAL_SIZE_FOR_SUB_GROUP_COUNT`, of type `size_t[]`. Since OpenCL 2.1.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_KERNEL_LOCAL_SIZE_FOR_SUB_GROUP_COUNT)
 pub const CL_KERNEL_LOCAL_SIZE_FOR_SUB_GROUP_COUNT: cl_kernel_sub_group_info = 0x11B8;
 
-/// The most sub-groups in one of the kernel's work-groups.
+/// Maximum number of sub-groups in one of the kernel's work-groups.
 ///
 /// `CL_KERNEL_MAX_NUM_SUB_GROUPS`, of type `size_t`. Since OpenCL 2.1.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_KERNEL_MAX_NUM_SUB_GROUPS)
 pub const CL_KERNEL_MAX_NUM_SUB_GROUPS: cl_kernel_sub_group_info = 0x11B9;
 
-/// The largest sub-group at the stated local size.
+/// Maximum sub-group size for the given local size.
 ///
 /// `CL_KERNEL_MAX_SUB_GROUP_SIZE_FOR_NDRANGE`, of type `size_t`. Since OpenCL 2.1.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_KERNEL_MAX_SUB_GROUP_SIZE_FOR_NDRANGE)
 pub const CL_KERNEL_MAX_SUB_GROUP_SIZE_FOR_NDRANGE: cl_kernel_sub_group_info = 0x2033;
 
-/// The largest sub-group at the stated local size.
+/// Maximum sub-group size for the given local size.
 ///
 /// `CL_KERNEL_MAX_SUB_GROUP_SIZE_FOR_NDRANGE_KHR`, of type `size_t`. With
 /// `cl_khr_subgroups`.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_KERNEL_MAX_SUB_GROUP_SIZE_FOR_NDRANGE_KHR)
 pub const CL_KERNEL_MAX_SUB_GROUP_SIZE_FOR_NDRANGE_KHR: cl_kernel_sub_group_info = 0x2033;
 
-/// The most warps that a compute unit can run of this kernel.
+/// Maximum number of warps that a compute unit can run of this kernel.
 ///
 /// `CL_KERNEL_MAX_WARP_COUNT_ARM`, of type `cl_uint`. With `cl_arm_scheduling_controls`.
 /// [Specification](https://registry.khronos.org/OpenCL/extensions/arm/cl_arm_scheduling_controls.html)
 pub const CL_KERNEL_MAX_WARP_COUNT_ARM: cl_kernel_info = 0x41E9;
 
-/// How many arguments the kernel takes.
+/// Number of kernel arguments.
 ///
 /// `CL_KERNEL_NUM_ARGS`, of type `cl_uint`. Since OpenCL 1.0.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_KERNEL_NUM_ARGS)
 pub const CL_KERNEL_NUM_ARGS: cl_kernel_info = 0x1191;
 
-/// The number that the kernel's work-group size had best be a multiple of.
+/// Preferred multiple of the kernel's work-group size.
 ///
 /// `CL_KERNEL_PREFERRED_WORK_GROUP_SIZE_MULTIPLE`, of type `size_t`. Since OpenCL 1.1.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_KERNEL_PREFERRED_WORK_GROUP_SIZE_MULTIPLE)
 pub const CL_KERNEL_PREFERRED_WORK_GROUP_SIZE_MULTIPLE: cl_kernel_work_group_info = 0x11B3;
 
-/// The least private memory that each work-item uses. In bytes.
+/// Minimum private memory that each work-item uses. In bytes.
 ///
 /// `CL_KERNEL_PRIVATE_MEM_SIZE`, of type `cl_ulong`. Since OpenCL 1.1.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_KERNEL_PRIVATE_MEM_SIZE)
@@ -4505,19 +4510,19 @@ pub const CL_KERNEL_REFERENCE_COUNT: cl_kernel_info = 0x1192;
 /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_required_subgroup_size.html)
 pub const CL_KERNEL_SPILL_MEM_SIZE_INTEL: cl_kernel_work_group_info = 0x4109;
 
-/// The sub-groups in a work-group of the stated local size.
+/// Number of sub-groups in a work-group of the given local size.
 ///
 /// `CL_KERNEL_SUB_GROUP_COUNT_FOR_NDRANGE`, of type `size_t`. Since OpenCL 2.1.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_KERNEL_SUB_GROUP_COUNT_FOR_NDRANGE)
 pub const CL_KERNEL_SUB_GROUP_COUNT_FOR_NDRANGE: cl_kernel_sub_group_info = 0x2034;
 
-/// The sub-groups in a work-group of the stated local size.
+/// Number of sub-groups in a work-group of the given local size.
 ///
 /// `CL_KERNEL_SUB_GROUP_COUNT_FOR_NDRANGE_KHR`, of type `size_t`. With `cl_khr_subgroups`.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_KERNEL_SUB_GROUP_COUNT_FOR_NDRANGE_KHR)
 pub const CL_KERNEL_SUB_GROUP_COUNT_FOR_NDRANGE_KHR: cl_kernel_sub_group_info = 0x2034;
 
-/// The largest work-group in which the device can run the kernel.
+/// Maximum work-group size for this kernel on the device.
 ///
 /// `CL_KERNEL_WORK_GROUP_SIZE`, of type `size_t`. Since OpenCL 1.0.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_KERNEL_WORK_GROUP_SIZE)
@@ -5263,7 +5268,7 @@ pub const CL_MAX_SIZE_RESTRICTION_EXCEEDED: cl_int = -72;
 /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_planar_yuv.html)
 pub const CL_MEM_ACCESS_FLAGS_UNRESTRICTED_INTEL: cl_mem_flags = 0x2000000;
 
-/// Where the allocation starts; none for an unknown pointer.
+/// Base pointer of the allocation; none for an unknown pointer.
 ///
 /// `CL_MEM_ALLOC_BASE_PTR_INTEL`, of type `void*`. With `cl_intel_unified_shared_memory`.
 /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_unified_shared_memory.html)
@@ -5291,7 +5296,7 @@ pub const CL_MEM_ALLOC_DEVICE_INTEL: cl_mem_info_intel = 0x419D;
 /// [Specification](https://registry.khronos.org/OpenCL/extensions/img/cl_img_mem_properties.html)
 pub const CL_MEM_ALLOC_FLAGS_IMG: cl_mem_properties = 0x40D7;
 
-/// The flags that the allocation was made with.
+/// The flags that the allocation was created with.
 ///
 /// `CL_MEM_ALLOC_FLAGS_INTEL`, of type `cl_mem_alloc_flags_intel`. With
 /// `cl_intel_unified_shared_memory`.
@@ -5352,7 +5357,7 @@ pub const CL_MEM_ALLOC_WRITE_COMBINED_INTEL: cl_mem_alloc_flags_intel = 1;
 /// [Specification](https://registry.khronos.org/OpenCL/extensions/qcom/cl_qcom_android_native_buffer_host_ptr.txt)
 pub const CL_MEM_ANDROID_NATIVE_BUFFER_HOST_PTR_QCOM: cl_uint = 0x40C6;
 
-/// The object that this one was made from, if any.
+/// The object that this one was created from, if any.
 ///
 /// `CL_MEM_ASSOCIATED_MEMOBJECT`, of type `cl_mem`. Since OpenCL 1.1.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_MEM_ASSOCIATED_MEMOBJECT)
@@ -5378,13 +5383,13 @@ pub const CL_MEM_COPY_HOST_PTR: cl_mem_flags = 32;
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_MEM_COPY_OVERLAP)
 pub const CL_MEM_COPY_OVERLAP: cl_int = -8;
 
-/// The Direct3D 10 resource behind the object.
+/// The Direct3D 10 resource that the object was created from.
 ///
 /// `CL_MEM_D3D10_RESOURCE_KHR`, of type `ID3D10Resource*`. With `cl_khr_d3d10_sharing`.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_MEM_D3D10_RESOURCE_KHR)
 pub const CL_MEM_D3D10_RESOURCE_KHR: cl_mem_info = 0x4015;
 
-/// The Direct3D 11 resource behind the object.
+/// The Direct3D 11 resource that the object was created from.
 ///
 /// `CL_MEM_D3D11_RESOURCE_KHR`, of type `ID3D11Resource*`. With `cl_khr_d3d11_sharing`.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_MEM_D3D11_RESOURCE_KHR)
@@ -5408,21 +5413,21 @@ pub const CL_MEM_DEVICE_ID_INTEL: cl_mem_properties = 0x4219;
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_MEM_DEVICE_PRIVATE_ADDRESS_EXT)
 pub const CL_MEM_DEVICE_PRIVATE_ADDRESS_EXT: cl_mem_properties = 0x5000;
 
-/// The kind of media adapter behind the object.
+/// The type of media adapter that the object was created from.
 ///
 /// `CL_MEM_DX9_MEDIA_ADAPTER_TYPE_KHR`, of type `cl_dx9_media_adapter_type_khr`. With
 /// `cl_khr_dx9_media_sharing`.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_MEM_DX9_MEDIA_ADAPTER_TYPE_KHR)
 pub const CL_MEM_DX9_MEDIA_ADAPTER_TYPE_KHR: cl_mem_info = 0x2028;
 
-/// The media surface behind the object.
+/// The media surface that the object was created from.
 ///
 /// `CL_MEM_DX9_MEDIA_SURFACE_INFO_KHR`, of type `cl_dx9_surface_info_khr`. With
 /// `cl_khr_dx9_media_sharing`.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_MEM_DX9_MEDIA_SURFACE_INFO_KHR)
 pub const CL_MEM_DX9_MEDIA_SURFACE_INFO_KHR: cl_mem_info = 0x2029;
 
-/// The Direct3D 9 resource behind the object.
+/// The Direct3D 9 resource that the object was created from.
 ///
 /// `CL_MEM_DX9_RESOURCE_INTEL`, of type `IDirect3DResource9*`. With
 /// `cl_intel_dx9_media_sharing`.
@@ -5502,7 +5507,7 @@ pub const CL_MEM_KERNEL_READ_AND_WRITE: cl_mem_flags = 0x1000;
 /// `CL_MEM_LOCALLY_UNCACHED_RESOURCE_INTEL`. With `cl_intel_create_mem_object_properties`.
 pub const CL_MEM_LOCALLY_UNCACHED_RESOURCE_INTEL: cl_mem_properties = 0x4218;
 
-/// How many mappings are open; for debugging only.
+/// Number of active mappings; for debugging only.
 ///
 /// `CL_MEM_MAP_COUNT`, of type `cl_uint`. Since OpenCL 1.0.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_MEM_MAP_COUNT)
@@ -5551,7 +5556,7 @@ pub const CL_MEM_OBJECT_IMAGE3D: cl_mem_object_type = 0x10F2;
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_MEM_OBJECT_PIPE)
 pub const CL_MEM_OBJECT_PIPE: cl_mem_object_type = 0x10F7;
 
-/// Where a sub-buffer starts in its parent. In bytes.
+/// Offset of a sub-buffer in its parent. In bytes.
 ///
 /// `CL_MEM_OFFSET`, of type `size_t`. Since OpenCL 1.1.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_MEM_OFFSET)
@@ -5653,7 +5658,7 @@ pub const CL_MEM_USE_HOST_PTR: cl_mem_flags = 8;
 /// [Specification](https://registry.khronos.org/OpenCL/extensions/img/cl_img_cached_allocations.html)
 pub const CL_MEM_USE_UNCACHED_CPU_MEMORY_IMG: cl_mem_flags = 0x4000000;
 
-/// The VA-API surface behind the object.
+/// The VA-API surface that the object was created from.
 ///
 /// `CL_MEM_VA_API_MEDIA_SURFACE_INTEL`, of type `VASurfaceID*`. With
 /// `cl_intel_va_api_media_sharing`.
@@ -5707,7 +5712,7 @@ pub const CL_MUTABLE_COMMAND_COMMAND_BUFFER_KHR: cl_mutable_command_info_khr = 0
 #[cfg(feature = "beta")]
 pub const CL_MUTABLE_COMMAND_COMMAND_QUEUE_KHR: cl_mutable_command_info_khr = 0x12A0;
 
-/// What kind of command this is.
+/// Type of the command.
 ///
 /// `CL_MUTABLE_COMMAND_COMMAND_TYPE_KHR`, of type `cl_command_type`. With
 /// `cl_khr_command_buffer_mutable_dispatch`. Provisional: it may change or go.
@@ -5741,7 +5746,7 @@ pub const CL_MUTABLE_DISPATCH_ASSERTS_KHR: cl_command_properties_khr = 0x12B8;
 #[cfg(feature = "beta")]
 pub const CL_MUTABLE_DISPATCH_ASSERT_NO_ADDITIONAL_WORK_GROUPS_KHR: cl_mutable_dispatch_asserts_khr = 1;
 
-/// The dimensions of the command's index space.
+/// Number of dimensions of the command's NDRange.
 ///
 /// `CL_MUTABLE_DISPATCH_DIMENSIONS_KHR`, of type `cl_uint`. With
 /// `cl_khr_command_buffer_mutable_dispatch`. Provisional: it may change or go.
@@ -5970,7 +5975,7 @@ pub const CL_PERF_HINT_LOW_QCOM: cl_perf_hint_qcom = 0x40C5;
 /// [Specification](https://registry.khronos.org/OpenCL/extensions/qcom/cl_qcom_perf_hint.html)
 pub const CL_PERF_HINT_NORMAL_QCOM: cl_perf_hint_qcom = 0x40C4;
 
-/// How many packets the pipe holds.
+/// Maximum number of packets in the pipe.
 ///
 /// `CL_PIPE_MAX_PACKETS`, of type `cl_uint`. Since OpenCL 2.0.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_PIPE_MAX_PACKETS)
@@ -5988,7 +5993,7 @@ pub const CL_PIPE_PACKET_SIZE: cl_pipe_info = 0x1120;
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_PIPE_PROPERTIES)
 pub const CL_PIPE_PROPERTIES: cl_pipe_info = 0x1122;
 
-/// What command buffers can do across the platform's devices.
+/// Command-buffer capabilities across the platform's devices.
 ///
 /// `CL_PLATFORM_COMMAND_BUFFER_CAPABILITIES_KHR`, of type
 /// `cl_platform_command_buffer_capabilities_khr`. With
@@ -6016,20 +6021,20 @@ pub const CL_PLATFORM_EXTENSIONS_WITH_VERSION: cl_platform_info = 0x907;
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_PLATFORM_EXTENSIONS_WITH_VERSION_KHR)
 pub const CL_PLATFORM_EXTENSIONS_WITH_VERSION_KHR: cl_platform_info = 0x907;
 
-/// The memory handles that every device can import.
+/// The memory handle types that every device can import.
 ///
 /// `CL_PLATFORM_EXTERNAL_MEMORY_IMPORT_HANDLE_TYPES_KHR`, of type
 /// `cl_external_memory_handle_type_khr[]`. With `cl_khr_external_memory`.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_PLATFORM_EXTERNAL_MEMORY_IMPORT_HANDLE_TYPES_KHR)
 pub const CL_PLATFORM_EXTERNAL_MEMORY_IMPORT_HANDLE_TYPES_KHR: cl_platform_info = 0x2044;
 
-/// The step of the host timer, or 0 where there is none. In ns.
+/// Resolution of the host timer, or 0 if there is none. In ns.
 ///
 /// `CL_PLATFORM_HOST_TIMER_RESOLUTION`, of type `cl_ulong`. Since OpenCL 2.1.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_PLATFORM_HOST_TIMER_RESOLUTION)
 pub const CL_PLATFORM_HOST_TIMER_RESOLUTION: cl_platform_info = 0x905;
 
-/// The suffix by which the loader routes extension functions to this driver.
+/// Function name suffix by which the ICD loader routes extension functions to this driver.
 ///
 /// `CL_PLATFORM_ICD_SUFFIX_KHR`, of type `char[]`. With `cl_khr_icd`.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_PLATFORM_ICD_SUFFIX_KHR)
@@ -6066,21 +6071,21 @@ pub const CL_PLATFORM_NUMERIC_VERSION_KHR: cl_platform_info = 0x906;
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_PLATFORM_PROFILE)
 pub const CL_PLATFORM_PROFILE: cl_platform_info = 0x900;
 
-/// The semaphore handles that every device can export.
+/// The semaphore handle types that every device can export.
 ///
 /// `CL_PLATFORM_SEMAPHORE_EXPORT_HANDLE_TYPES_KHR`, of type
 /// `cl_external_semaphore_handle_type_khr[]`. With `cl_khr_external_semaphore`.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_PLATFORM_SEMAPHORE_EXPORT_HANDLE_TYPES_KHR)
 pub const CL_PLATFORM_SEMAPHORE_EXPORT_HANDLE_TYPES_KHR: cl_platform_info = 0x2038;
 
-/// The semaphore handles that every device can import.
+/// The semaphore handle types that every device can import.
 ///
 /// `CL_PLATFORM_SEMAPHORE_IMPORT_HANDLE_TYPES_KHR`, of type
 /// `cl_external_semaphore_handle_type_khr[]`. With `cl_khr_external_semaphore`.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_PLATFORM_SEMAPHORE_IMPORT_HANDLE_TYPES_KHR)
 pub const CL_PLATFORM_SEMAPHORE_IMPORT_HANDLE_TYPES_KHR: cl_platform_info = 0x2037;
 
-/// The kinds of semaphore that every device supports.
+/// The semaphore types that every device supports.
 ///
 /// `CL_PLATFORM_SEMAPHORE_TYPES_KHR`, of type `cl_semaphore_type_khr[]`. With
 /// `cl_khr_semaphore`.
@@ -6093,7 +6098,7 @@ pub const CL_PLATFORM_SEMAPHORE_TYPES_KHR: cl_platform_info = 0x2036;
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_PLATFORM_UNLOADABLE_KHR)
 pub const CL_PLATFORM_UNLOADABLE_KHR: cl_platform_info = 0x921;
 
-/// Who makes the platform.
+/// Platform vendor name.
 ///
 /// `CL_PLATFORM_VENDOR`, of type `char[]`. Since OpenCL 1.0.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_PLATFORM_VENDOR)
@@ -6141,31 +6146,31 @@ pub const CL_PRINTF_BUFFERSIZE_ARM: cl_context_properties = 0x40B1;
 /// [Specification](https://registry.khronos.org/OpenCL/extensions/arm/cl_arm_printf.html)
 pub const CL_PRINTF_CALLBACK_ARM: cl_context_properties = 0x40B0;
 
-/// The device's clock when the command and its child commands finished. In ns.
+/// Device time at which the command and its child commands finished. In ns.
 ///
 /// `CL_PROFILING_COMMAND_COMPLETE`, of type `cl_ulong`. Since OpenCL 2.0.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_PROFILING_COMMAND_COMPLETE)
 pub const CL_PROFILING_COMMAND_COMPLETE: cl_profiling_info = 0x1284;
 
-/// The device's clock when the command finished. In ns.
+/// Device time at which the command finished. In ns.
 ///
 /// `CL_PROFILING_COMMAND_END`, of type `cl_ulong`. Since OpenCL 1.0.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_PROFILING_COMMAND_END)
 pub const CL_PROFILING_COMMAND_END: cl_profiling_info = 0x1283;
 
-/// The device's clock when the host enqueued the command. In ns.
+/// Device time at which the host enqueued the command. In ns.
 ///
 /// `CL_PROFILING_COMMAND_QUEUED`, of type `cl_ulong`. Since OpenCL 1.0.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_PROFILING_COMMAND_QUEUED)
 pub const CL_PROFILING_COMMAND_QUEUED: cl_profiling_info = 0x1280;
 
-/// The device's clock when the command began. In ns.
+/// Device time at which the command started. In ns.
 ///
 /// `CL_PROFILING_COMMAND_START`, of type `cl_ulong`. Since OpenCL 1.0.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_PROFILING_COMMAND_START)
 pub const CL_PROFILING_COMMAND_START: cl_profiling_info = 0x1282;
 
-/// The device's clock when the command went to the device. In ns.
+/// Device time at which the command was submitted to the device. In ns.
 ///
 /// `CL_PROFILING_COMMAND_SUBMIT`, of type `cl_ulong`. Since OpenCL 1.0.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_PROFILING_COMMAND_SUBMIT)
@@ -6215,13 +6220,13 @@ pub const CL_PROGRAM_BINARY_TYPE_LIBRARY: cl_program_binary_type = 2;
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_PROGRAM_BINARY_TYPE_NONE)
 pub const CL_PROGRAM_BINARY_TYPE_NONE: cl_program_binary_type = 0;
 
-/// The storage that program-scope variables take. In bytes.
+/// Total size of the program-scope variables. In bytes.
 ///
 /// `CL_PROGRAM_BUILD_GLOBAL_VARIABLE_TOTAL_SIZE`, of type `size_t`. Since OpenCL 2.0.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_PROGRAM_BUILD_GLOBAL_VARIABLE_TOTAL_SIZE)
 pub const CL_PROGRAM_BUILD_GLOBAL_VARIABLE_TOTAL_SIZE: cl_program_build_info = 0x1185;
 
-/// What the compiler printed in the last build for the device.
+/// Log of the last build for the device.
 ///
 /// `CL_PROGRAM_BUILD_LOG`, of type `char[]`. Since OpenCL 1.0.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_PROGRAM_BUILD_LOG)
@@ -6233,7 +6238,7 @@ pub const CL_PROGRAM_BUILD_LOG: cl_program_build_info = 0x1183;
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_PROGRAM_BUILD_OPTIONS)
 pub const CL_PROGRAM_BUILD_OPTIONS: cl_program_build_info = 0x1182;
 
-/// How the last build for the device went.
+/// Status of the last build for the device.
 ///
 /// `CL_PROGRAM_BUILD_STATUS`, of type `cl_build_status`. Since OpenCL 1.0.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_PROGRAM_BUILD_STATUS)
@@ -6245,7 +6250,7 @@ pub const CL_PROGRAM_BUILD_STATUS: cl_program_build_info = 0x1181;
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_PROGRAM_CONTEXT)
 pub const CL_PROGRAM_CONTEXT: cl_program_info = 0x1161;
 
-/// The devices that the program is for.
+/// Devices associated with the program.
 ///
 /// `CL_PROGRAM_DEVICES`, of type `cl_device_id[]`. Since OpenCL 1.0.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_PROGRAM_DEVICES)
@@ -6258,13 +6263,15 @@ pub const CL_PROGRAM_DEVICES: cl_program_info = 0x1163;
 /// [Specification](https://github.com/KhronosGroup/OpenCL-Docs/blob/main/extensions/cl_intel_program_scope_host_pipe.asciidoc)
 pub const CL_PROGRAM_HOST_PIPE_NAMES_INTEL: cl_program_info = 0x4217;
 
-/// The intermediate code that the program was made from; empty for other programs.
+/// The intermediate language (IL) that the program was created from; empty for other
+/// programs.
 ///
 /// `CL_PROGRAM_IL`, of type `char[]`. Since OpenCL 2.1.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_PROGRAM_IL)
 pub const CL_PROGRAM_IL: cl_program_info = 0x1169;
 
-/// The intermediate code that the program was made from; empty for other programs.
+/// The intermediate language (IL) that the program was created from; empty for other
+/// programs.
 ///
 /// `CL_PROGRAM_IL_KHR`, of type `char[]`. With `cl_khr_il_program`.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_PROGRAM_IL_KHR)
@@ -6276,20 +6283,20 @@ pub const CL_PROGRAM_IL_KHR: cl_program_info = 0x1169;
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_PROGRAM_KERNEL_NAMES)
 pub const CL_PROGRAM_KERNEL_NAMES: cl_program_info = 0x1168;
 
-/// How many devices the program is for.
+/// Number of devices associated with the program.
 ///
 /// `CL_PROGRAM_NUM_DEVICES`, of type `cl_uint`. Since OpenCL 1.0.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_PROGRAM_NUM_DEVICES)
 pub const CL_PROGRAM_NUM_DEVICES: cl_program_info = 0x1162;
 
-/// How many host pipes the program declares.
+/// Number of host pipes that the program declares.
 ///
 /// `CL_PROGRAM_NUM_HOST_PIPES_INTEL`, of type `size_t`. With
 /// `cl_intel_program_scope_host_pipe`.
 /// [Specification](https://github.com/KhronosGroup/OpenCL-Docs/blob/main/extensions/cl_intel_program_scope_host_pipe.asciidoc)
 pub const CL_PROGRAM_NUM_HOST_PIPES_INTEL: cl_program_info = 0x4216;
 
-/// How many kernels the built program has.
+/// Number of kernels in the built program.
 ///
 /// `CL_PROGRAM_NUM_KERNELS`, of type `size_t`. Since OpenCL 1.2.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_PROGRAM_NUM_KERNELS)
@@ -6458,7 +6465,7 @@ pub const CL_QUEUE_DEFAULT_CAPABILITIES_INTEL: cl_command_queue_capabilities_int
 /// [Specification](https://registry.khronos.org/OpenCL/extensions/arm/cl_arm_scheduling_controls.html)
 pub const CL_QUEUE_DEFERRED_FLUSH_ARM: cl_queue_properties = 0x41EC;
 
-/// The device that the queue feeds.
+/// Device that the queue submits commands to.
 ///
 /// `CL_QUEUE_DEVICE`, of type `cl_device_id`. Since OpenCL 1.0.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_QUEUE_DEVICE)
@@ -6476,7 +6483,7 @@ pub const CL_QUEUE_DEVICE_DEFAULT: cl_command_queue_info = 0x1095;
 /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_command_queue_families.html)
 pub const CL_QUEUE_FAMILY_INTEL: cl_command_queue_info = 0x418C;
 
-/// The queue's position in its family.
+/// Index of the queue in its family.
 ///
 /// `CL_QUEUE_INDEX_INTEL`, of type `cl_uint`. With `cl_intel_command_queue_families`.
 /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_command_queue_families.html)
@@ -6525,7 +6532,7 @@ pub const CL_QUEUE_PRIORITY_MED_KHR: cl_queue_priority_khr = 2;
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_QUEUE_PROFILING_ENABLE)
 pub const CL_QUEUE_PROFILING_ENABLE: cl_command_queue_properties = 2;
 
-/// The queue's mode flags.
+/// Property flags of the queue.
 ///
 /// `CL_QUEUE_PROPERTIES`, of type `cl_command_queue_properties`. Since OpenCL 1.0.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_QUEUE_PROPERTIES)
@@ -6619,7 +6626,7 @@ pub const CL_Rx: cl_channel_order = 0x10BA;
 /// [Specification](https://github.com/KhronosGroup/OpenCL-Docs/blob/main/extensions/cl_img_safety_mechanisms.asciidoc)
 pub const CL_SAFETY_FAULT_IMG: cl_int = -1128;
 
-/// What happens to coordinates outside the image.
+/// Addressing mode for coordinates outside the image.
 ///
 /// `CL_SAMPLER_ADDRESSING_MODE`, of type `cl_addressing_mode`. Since OpenCL 1.0.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_SAMPLER_ADDRESSING_MODE)
@@ -6631,7 +6638,7 @@ pub const CL_SAMPLER_ADDRESSING_MODE: cl_sampler_info = 0x1153;
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_SAMPLER_CONTEXT)
 pub const CL_SAMPLER_CONTEXT: cl_sampler_info = 0x1151;
 
-/// How neighbouring pixels are blended.
+/// Filter mode between neighbouring pixels.
 ///
 /// `CL_SAMPLER_FILTER_MODE`, of type `cl_filter_mode`. Since OpenCL 1.0.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_SAMPLER_FILTER_MODE)
@@ -6673,7 +6680,7 @@ pub const CL_SAMPLER_MIP_FILTER_MODE: cl_sampler_info = 0x1155;
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_SAMPLER_MIP_FILTER_MODE_KHR)
 pub const CL_SAMPLER_MIP_FILTER_MODE_KHR: cl_sampler_info = 0x1155;
 
-/// Whether coordinates run from 0 to 1.
+/// Whether coordinates are normalized, from 0 to 1.
 ///
 /// `CL_SAMPLER_NORMALIZED_COORDS`, of type `cl_bool`. Since OpenCL 1.0.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_SAMPLER_NORMALIZED_COORDS)
@@ -6705,7 +6712,7 @@ pub const CL_SCHAR_MIN: i8 = -128;
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_SEMAPHORE_CONTEXT_KHR)
 pub const CL_SEMAPHORE_CONTEXT_KHR: cl_semaphore_info_khr = 0x2039;
 
-/// The devices that the semaphore serves.
+/// Devices associated with the semaphore.
 ///
 /// `CL_SEMAPHORE_DEVICE_HANDLE_LIST_KHR`, of type `cl_device_id[]`. With
 /// `cl_khr_semaphore`.
@@ -6718,7 +6725,7 @@ pub const CL_SEMAPHORE_DEVICE_HANDLE_LIST_KHR: cl_semaphore_info_khr = 0x2053;
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_SEMAPHORE_EXPORTABLE_KHR)
 pub const CL_SEMAPHORE_EXPORTABLE_KHR: cl_semaphore_info_khr = 0x2054;
 
-/// The handles that the semaphore can be exported as.
+/// Handle types that the semaphore can be exported as.
 ///
 /// `CL_SEMAPHORE_EXPORT_HANDLE_TYPES_KHR`, of type
 /// `cl_external_semaphore_handle_type_khr[]`. With `cl_khr_external_semaphore`.
@@ -6757,7 +6764,7 @@ pub const CL_SEMAPHORE_HANDLE_OPAQUE_WIN32_NAME_KHR: cl_external_semaphore_handl
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_SEMAPHORE_HANDLE_SYNC_FD_KHR)
 pub const CL_SEMAPHORE_HANDLE_SYNC_FD_KHR: cl_external_semaphore_handle_type_khr = 0x2058;
 
-/// The semaphore's current value.
+/// Current payload of the semaphore.
 ///
 /// `CL_SEMAPHORE_PAYLOAD_KHR`, of type `cl_semaphore_payload_khr`. With
 /// `cl_khr_semaphore`.
@@ -6781,7 +6788,7 @@ pub const CL_SEMAPHORE_REFERENCE_COUNT_KHR: cl_semaphore_info_khr = 0x203A;
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_SEMAPHORE_TYPE_BINARY_KHR)
 pub const CL_SEMAPHORE_TYPE_BINARY_KHR: cl_semaphore_type_khr = 1;
 
-/// What kind of semaphore this is.
+/// Type of the semaphore.
 ///
 /// `CL_SEMAPHORE_TYPE_KHR`, of type `cl_semaphore_type_khr`. With `cl_khr_semaphore`.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_SEMAPHORE_TYPE_KHR)

@@ -22,7 +22,7 @@ macro_rules! core_functions {
             )*}
         }
 
-        /// A core function, to ask about.
+        /// A core function, whose availability can be checked.
         #[derive(Clone, Copy, PartialEq, Eq, Hash)]
         #[non_exhaustive]
         #[allow(missing_docs, non_camel_case_types)]

@@ -31,7 +31,7 @@ macro_rules! function_table {
 
         #[allow(non_snake_case, clippy::missing_safety_doc, clippy::too_many_arguments)]
         impl Functions {
-            /// Asks `find` for the address of each function. It returns null for one that is missing.
+            /// Calls `find` for the address of each function. It returns null for one that is missing.
             ///
             /// # Safety
             ///

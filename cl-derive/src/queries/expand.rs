@@ -59,7 +59,7 @@ pub(super) fn expand(declarations: &Declarations<'_>) -> TokenStream {
 
         #[allow(dead_code)]
         impl #name {
-            /// Asks `object` for a key that is chosen at run time.
+            /// Queries `object` for a key that is chosen at run time.
             #visibility fn query(
                 object: &(impl #source + ?::core::marker::Sized),
                 key: #key,
@@ -91,7 +91,7 @@ pub(super) fn expand(declarations: &Declarations<'_>) -> TokenStream {
     }
 }
 
-/// The only place that needs the type to be a result type, so a wrong one gives one error, at the type.
+/// The only code that needs the type to be a result type, so a wrong one gives one error, at the type.
 fn codec(support: &TokenStream, ty: &Type, via: Option<&Type>) -> TokenStream {
     match via {
         Some(via) => quote!(#support::codec_via::<#via, #ty>()),
@@ -128,7 +128,7 @@ fn add_methods(
         |name| variant.attrs.iter().filter(move |attribute| attribute.path().is_ident(name));
     let (docs, deprecated): (Vec<_>, Vec<_>) =
         (carried("doc").collect(), carried("deprecated").collect());
-    let fallback = docs.is_empty().then(|| format!(" Asks for `{label}`.")).into_iter();
+    let fallback = docs.is_empty().then(|| format!(" Queries `{label}`.")).into_iter();
     add(quote!(#(#docs)* #(#[doc = #fallback])* #(#deprecated)*), accessor, *ty, own_codec);
     for (alias, alias_type) in aliases {
         let doc = format!(" The query of [`Self::{accessor}`], under another name.");

@@ -69,7 +69,7 @@ fn validate(declarations: &Declarations<'_>) -> Result<()> {
     Ok(())
 }
 
-/// Takes `name` for the query, and gives the variant that had taken it before, if any.
+/// Takes `name` for the query, and returns the variant that had taken it before, if any.
 fn claim<'a>(
     taken: &mut Vec<(String, &'a Ident)>,
     name: String,

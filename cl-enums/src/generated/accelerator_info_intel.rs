@@ -3,7 +3,7 @@
 use super::*;
 
 c_enum! {
-    /// What can be asked of an accelerator object.
+    /// Queries of an accelerator object.
     ///
     /// `cl_accelerator_info_intel` in C.
     /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_accelerator.txt)
@@ -32,7 +32,7 @@ c_enum! {
         #[doc(alias = "CL_ACCELERATOR_CONTEXT_INTEL")]
         ContextIntel = 0x4092,
 
-        /// What the accelerator does.
+        /// Type of the accelerator.
         ///
         /// `CL_ACCELERATOR_TYPE_INTEL`, of type `cl_uint`. With `cl_intel_accelerator`.
         /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_accelerator.txt)

@@ -3,7 +3,7 @@
 use super::*;
 
 c_enum! {
-    /// What an accelerator object does.
+    /// The type of an accelerator object.
     ///
     /// `cl_accelerator_type_intel` in C.
     /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_accelerator.txt)

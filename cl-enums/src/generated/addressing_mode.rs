@@ -3,7 +3,7 @@
 use super::*;
 
 c_enum! {
-    /// How a sampler treats coordinates outside the image.
+    /// A sampler's addressing mode for coordinates outside the image.
     ///
     /// `cl_addressing_mode` in C.
     /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#cl_addressing_mode)

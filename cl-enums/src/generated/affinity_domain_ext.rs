@@ -3,7 +3,7 @@
 use super::*;
 
 c_enum! {
-    /// A cache or NUMA level along which a device can be split.
+    /// An affinity domain: a cache or NUMA level by which a device can be partitioned.
     ///
     /// `cl_affinity_domain_ext` in C.
     /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html)

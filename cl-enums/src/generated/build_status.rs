@@ -3,7 +3,7 @@
 use super::*;
 
 c_enum! {
-    /// How a program's build went.
+    /// The status of a program's build.
     ///
     /// `cl_build_status` in C.
     /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#cl_build_status)

@@ -3,7 +3,7 @@
 use super::*;
 
 c_enum! {
-    /// What can be asked of a command buffer.
+    /// Queries of a command buffer.
     ///
     /// `cl_command_buffer_info_khr` in C.
     /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#cl_command_buffer_info_khr)
@@ -18,7 +18,7 @@ c_enum! {
         #[doc(alias = "CL_COMMAND_BUFFER_QUEUES_KHR")]
         QueuesKhr = 0x1294,
 
-        /// How many queues the command buffer was created for.
+        /// Number of queues that the command buffer was created for.
         ///
         /// `CL_COMMAND_BUFFER_NUM_QUEUES_KHR`, of type `cl_uint`. With `cl_khr_command_buffer`.
         /// Provisional: it may change or go.

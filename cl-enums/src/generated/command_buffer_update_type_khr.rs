@@ -3,7 +3,7 @@
 use super::*;
 
 c_enum! {
-    /// The kind of an update to a command buffer.
+    /// The type of an update to a command buffer.
     ///
     /// `cl_command_buffer_update_type_khr` in C.
     /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#cl_command_buffer_update_type_khr)

@@ -3,7 +3,7 @@
 use super::*;
 
 c_enum! {
-    /// How far a command has come.
+    /// The execution status of a command.
     ///
     /// `cl_command_execution_status` in C.
     /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html)

@@ -3,7 +3,7 @@
 use super::*;
 
 c_enum! {
-    /// What can be asked of a command queue.
+    /// Queries of a command queue.
     ///
     /// `cl_command_queue_info` in C.
     /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#cl_command_queue_info)
@@ -17,7 +17,7 @@ c_enum! {
         #[doc(alias = "CL_QUEUE_CONTEXT")]
         Context = 0x1090,
 
-        /// The device that the queue feeds.
+        /// Device that the queue submits commands to.
         ///
         /// `CL_QUEUE_DEVICE`, of type `cl_device_id`. Since OpenCL 1.0.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_QUEUE_DEVICE)
@@ -31,7 +31,7 @@ c_enum! {
         #[doc(alias = "CL_QUEUE_REFERENCE_COUNT")]
         ReferenceCount = 0x1092,
 
-        /// The queue's mode flags.
+        /// Property flags of the queue.
         ///
         /// `CL_QUEUE_PROPERTIES`, of type `cl_command_queue_properties`. Since OpenCL 1.0.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_QUEUE_PROPERTIES)
@@ -66,7 +66,7 @@ c_enum! {
         #[doc(alias = "CL_QUEUE_FAMILY_INTEL")]
         FamilyIntel = 0x418C,
 
-        /// The queue's position in its family.
+        /// Index of the queue in its family.
         ///
         /// `CL_QUEUE_INDEX_INTEL`, of type `cl_uint`. With `cl_intel_command_queue_families`.
         /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_command_queue_families.html)

@@ -3,7 +3,7 @@
 use super::*;
 
 c_flags! {
-    /// The modes of a command queue.
+    /// The properties of a command queue.
     ///
     /// `cl_command_queue_properties` in C.
     /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#cl_command_queue_properties)

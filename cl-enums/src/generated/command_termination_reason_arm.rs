@@ -3,7 +3,7 @@
 use super::*;
 
 c_enum! {
-    /// Why a command ended.
+    /// The reason for a command's termination.
     ///
     /// `cl_command_termination_reason_arm` in C.
     /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html)

@@ -3,7 +3,7 @@
 use super::*;
 
 c_enum! {
-    /// The kind of command that an event tracks.
+    /// The type of command that an event tracks.
     ///
     /// `cl_command_type` in C.
     /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#cl_command_type)

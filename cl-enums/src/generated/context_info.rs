@@ -3,7 +3,7 @@
 use super::*;
 
 c_enum! {
-    /// What can be asked of a context.
+    /// Queries of a context.
     ///
     /// `cl_context_info` in C.
     /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#cl_context_info)
@@ -31,7 +31,7 @@ c_enum! {
         #[doc(alias = "CL_CONTEXT_PROPERTIES")]
         Properties = 0x1082,
 
-        /// How many devices the context has.
+        /// Number of devices in the context.
         ///
         /// `CL_CONTEXT_NUM_DEVICES`, of type `cl_uint`. Since OpenCL 1.1.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_CONTEXT_NUM_DEVICES)

@@ -3,7 +3,7 @@
 use super::*;
 
 c_enum! {
-    /// The kind of Direct3D 11 object to find devices for.
+    /// The type of Direct3D 11 object to find devices for.
     ///
     /// `cl_d3d11_device_source_khr` in C.
     /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#cl_d3d11_device_source_khr)

@@ -3,7 +3,7 @@
 use super::*;
 
 c_flags! {
-    /// The cache and NUMA levels along which a device can be split.
+    /// Affinity domains: the cache and NUMA levels by which a device can be partitioned.
     ///
     /// `cl_device_affinity_domain` in C.
     /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#cl_device_affinity_domain)

@@ -3,7 +3,7 @@
 use super::*;
 
 c_flags! {
-    /// What a device's command buffers can do.
+    /// A device's command-buffer capabilities.
     ///
     /// `cl_device_command_buffer_capabilities_khr` in C.
     /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#cl_device_command_buffer_capabilities_khr)

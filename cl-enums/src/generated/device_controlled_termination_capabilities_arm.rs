@@ -3,7 +3,7 @@
 use super::*;
 
 c_flags! {
-    /// How a kernel can end itself.
+    /// Controlled kernel termination capabilities.
     ///
     /// `cl_device_controlled_termination_capabilities_arm` in C.
     /// [Specification](https://registry.khronos.org/OpenCL/extensions/arm/cl_arm_controlled_kernel_termination.html)

@@ -3,7 +3,7 @@
 use super::*;
 
 c_flags! {
-    /// What kernels can do to enqueue other kernels.
+    /// Device-side enqueue capabilities.
     ///
     /// `cl_device_device_enqueue_capabilities` in C.
     /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#cl_device_device_enqueue_capabilities)

@@ -3,7 +3,7 @@
 use super::*;
 
 c_flags! {
-    /// What floating-point arithmetic supports.
+    /// Floating-point capabilities.
     ///
     /// `cl_device_fp_config` in C.
     /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#cl_device_fp_config)

@@ -3,49 +3,49 @@
 use super::*;
 
 c_enum! {
-    /// What can be asked of a device.
+    /// Queries of a device.
     ///
     /// `cl_device_info` in C.
     /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#cl_device_info)
     #[doc(alias = "cl_device_info")]
     #[repr(u32)]
     pub enum DeviceInfo {
-        /// What kind of processor the device is.
+        /// Device type, such as CPU or GPU.
         ///
         /// `CL_DEVICE_TYPE`, of type `cl_device_type`. Since OpenCL 1.0.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_TYPE)
         #[doc(alias = "CL_DEVICE_TYPE")]
         Type = 0x1000,
 
-        /// The maker's PCI or Khronos vendor number.
+        /// PCI or Khronos vendor ID.
         ///
         /// `CL_DEVICE_VENDOR_ID`, of type `cl_uint`. Since OpenCL 1.0.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_VENDOR_ID)
         #[doc(alias = "CL_DEVICE_VENDOR_ID")]
         VendorId = 0x1001,
 
-        /// How many compute units run work-groups side by side.
+        /// Number of parallel compute units.
         ///
         /// `CL_DEVICE_MAX_COMPUTE_UNITS`, of type `cl_uint`. Since OpenCL 1.0.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_MAX_COMPUTE_UNITS)
         #[doc(alias = "CL_DEVICE_MAX_COMPUTE_UNITS")]
         MaxComputeUnits = 0x1002,
 
-        /// How many dimensions an index space may have.
+        /// Maximum number of dimensions of an NDRange.
         ///
         /// `CL_DEVICE_MAX_WORK_ITEM_DIMENSIONS`, of type `cl_uint`. Since OpenCL 1.0.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_MAX_WORK_ITEM_DIMENSIONS)
         #[doc(alias = "CL_DEVICE_MAX_WORK_ITEM_DIMENSIONS")]
         MaxWorkItemDimensions = 0x1003,
 
-        /// The most work-items in one work-group.
+        /// Maximum number of work-items in one work-group.
         ///
         /// `CL_DEVICE_MAX_WORK_GROUP_SIZE`, of type `size_t`. Since OpenCL 1.0.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_MAX_WORK_GROUP_SIZE)
         #[doc(alias = "CL_DEVICE_MAX_WORK_GROUP_SIZE")]
         MaxWorkGroupSize = 0x1004,
 
-        /// The most work-items along each dimension of a work-group.
+        /// Maximum number of work-items along each dimension of a work-group.
         ///
         /// `CL_DEVICE_MAX_WORK_ITEM_SIZES`, of type `size_t[]`. Since OpenCL 1.0. Deprecated by
         /// OpenCL 3.1.
@@ -53,147 +53,147 @@ c_enum! {
         #[doc(alias = "CL_DEVICE_MAX_WORK_ITEM_SIZES")]
         MaxWorkItemSizes = 0x1005,
 
-        /// How many `char` values a vector had best hold.
+        /// Preferred vector width for `char`.
         ///
         /// `CL_DEVICE_PREFERRED_VECTOR_WIDTH_CHAR`, of type `cl_uint`. Since OpenCL 1.0.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_PREFERRED_VECTOR_WIDTH_CHAR)
         #[doc(alias = "CL_DEVICE_PREFERRED_VECTOR_WIDTH_CHAR")]
         PreferredVectorWidthChar = 0x1006,
 
-        /// How many `short` values a vector had best hold.
+        /// Preferred vector width for `short`.
         ///
         /// `CL_DEVICE_PREFERRED_VECTOR_WIDTH_SHORT`, of type `cl_uint`. Since OpenCL 1.0.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_PREFERRED_VECTOR_WIDTH_SHORT)
         #[doc(alias = "CL_DEVICE_PREFERRED_VECTOR_WIDTH_SHORT")]
         PreferredVectorWidthShort = 0x1007,
 
-        /// How many `int` values a vector had best hold.
+        /// Preferred vector width for `int`.
         ///
         /// `CL_DEVICE_PREFERRED_VECTOR_WIDTH_INT`, of type `cl_uint`. Since OpenCL 1.0.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_PREFERRED_VECTOR_WIDTH_INT)
         #[doc(alias = "CL_DEVICE_PREFERRED_VECTOR_WIDTH_INT")]
         PreferredVectorWidthInt = 0x1008,
 
-        /// How many `long` values a vector had best hold.
+        /// Preferred vector width for `long`.
         ///
         /// `CL_DEVICE_PREFERRED_VECTOR_WIDTH_LONG`, of type `cl_uint`. Since OpenCL 1.0.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_PREFERRED_VECTOR_WIDTH_LONG)
         #[doc(alias = "CL_DEVICE_PREFERRED_VECTOR_WIDTH_LONG")]
         PreferredVectorWidthLong = 0x1009,
 
-        /// How many `float` values a vector had best hold.
+        /// Preferred vector width for `float`.
         ///
         /// `CL_DEVICE_PREFERRED_VECTOR_WIDTH_FLOAT`, of type `cl_uint`. Since OpenCL 1.0.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_PREFERRED_VECTOR_WIDTH_FLOAT)
         #[doc(alias = "CL_DEVICE_PREFERRED_VECTOR_WIDTH_FLOAT")]
         PreferredVectorWidthFloat = 0x100A,
 
-        /// How many `double` values a vector had best hold; 0 without the type.
+        /// Preferred vector width for `double`; 0 if the type is unsupported.
         ///
         /// `CL_DEVICE_PREFERRED_VECTOR_WIDTH_DOUBLE`, of type `cl_uint`. Since OpenCL 1.0.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_PREFERRED_VECTOR_WIDTH_DOUBLE)
         #[doc(alias = "CL_DEVICE_PREFERRED_VECTOR_WIDTH_DOUBLE")]
         PreferredVectorWidthDouble = 0x100B,
 
-        /// The highest configured clock rate. In MHz.
+        /// Maximum configured clock frequency. In MHz.
         ///
         /// `CL_DEVICE_MAX_CLOCK_FREQUENCY`, of type `cl_uint`. Since OpenCL 1.0.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_MAX_CLOCK_FREQUENCY)
         #[doc(alias = "CL_DEVICE_MAX_CLOCK_FREQUENCY")]
         MaxClockFrequency = 0x100C,
 
-        /// The width of a global address. In bits.
+        /// Size of a global address. In bits.
         ///
         /// `CL_DEVICE_ADDRESS_BITS`, of type `cl_uint`. Since OpenCL 1.0.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_ADDRESS_BITS)
         #[doc(alias = "CL_DEVICE_ADDRESS_BITS")]
         AddressBits = 0x100D,
 
-        /// The most read-only images that a kernel can take.
+        /// Maximum number of read-only images that a kernel can take.
         ///
         /// `CL_DEVICE_MAX_READ_IMAGE_ARGS`, of type `cl_uint`. Since OpenCL 1.0.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_MAX_READ_IMAGE_ARGS)
         #[doc(alias = "CL_DEVICE_MAX_READ_IMAGE_ARGS")]
         MaxReadImageArgs = 0x100E,
 
-        /// The most write-only images that a kernel can take.
+        /// Maximum number of write-only images that a kernel can take.
         ///
         /// `CL_DEVICE_MAX_WRITE_IMAGE_ARGS`, of type `cl_uint`. Since OpenCL 1.0.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_MAX_WRITE_IMAGE_ARGS)
         #[doc(alias = "CL_DEVICE_MAX_WRITE_IMAGE_ARGS")]
         MaxWriteImageArgs = 0x100F,
 
-        /// The largest single allocation. In bytes.
+        /// Maximum size of one memory allocation. In bytes.
         ///
         /// `CL_DEVICE_MAX_MEM_ALLOC_SIZE`, of type `cl_ulong`. Since OpenCL 1.0.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_MAX_MEM_ALLOC_SIZE)
         #[doc(alias = "CL_DEVICE_MAX_MEM_ALLOC_SIZE")]
         MaxMemAllocSize = 0x1010,
 
-        /// The widest 1D or 2D image. In pixels.
+        /// Maximum width of a 1D or 2D image. In pixels.
         ///
         /// `CL_DEVICE_IMAGE2D_MAX_WIDTH`, of type `size_t`. Since OpenCL 1.0.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_IMAGE2D_MAX_WIDTH)
         #[doc(alias = "CL_DEVICE_IMAGE2D_MAX_WIDTH")]
         Image2dMaxWidth = 0x1011,
 
-        /// The tallest 2D image. In pixels.
+        /// Maximum height of a 2D image. In pixels.
         ///
         /// `CL_DEVICE_IMAGE2D_MAX_HEIGHT`, of type `size_t`. Since OpenCL 1.0.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_IMAGE2D_MAX_HEIGHT)
         #[doc(alias = "CL_DEVICE_IMAGE2D_MAX_HEIGHT")]
         Image2dMaxHeight = 0x1012,
 
-        /// The widest 3D image. In pixels.
+        /// Maximum width of a 3D image. In pixels.
         ///
         /// `CL_DEVICE_IMAGE3D_MAX_WIDTH`, of type `size_t`. Since OpenCL 1.0.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_IMAGE3D_MAX_WIDTH)
         #[doc(alias = "CL_DEVICE_IMAGE3D_MAX_WIDTH")]
         Image3dMaxWidth = 0x1013,
 
-        /// The tallest 3D image. In pixels.
+        /// Maximum height of a 3D image. In pixels.
         ///
         /// `CL_DEVICE_IMAGE3D_MAX_HEIGHT`, of type `size_t`. Since OpenCL 1.0.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_IMAGE3D_MAX_HEIGHT)
         #[doc(alias = "CL_DEVICE_IMAGE3D_MAX_HEIGHT")]
         Image3dMaxHeight = 0x1014,
 
-        /// The deepest 3D image. In pixels.
+        /// Maximum depth of a 3D image. In pixels.
         ///
         /// `CL_DEVICE_IMAGE3D_MAX_DEPTH`, of type `size_t`. Since OpenCL 1.0.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_IMAGE3D_MAX_DEPTH)
         #[doc(alias = "CL_DEVICE_IMAGE3D_MAX_DEPTH")]
         Image3dMaxDepth = 0x1015,
 
-        /// Whether the device handles images.
+        /// Whether the device supports images.
         ///
         /// `CL_DEVICE_IMAGE_SUPPORT`, of type `cl_bool`. Since OpenCL 1.0.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_IMAGE_SUPPORT)
         #[doc(alias = "CL_DEVICE_IMAGE_SUPPORT")]
         ImageSupport = 0x1016,
 
-        /// The room for all of a kernel's arguments together. In bytes.
+        /// Maximum total size of a kernel's arguments. In bytes.
         ///
         /// `CL_DEVICE_MAX_PARAMETER_SIZE`, of type `size_t`. Since OpenCL 1.0.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_MAX_PARAMETER_SIZE)
         #[doc(alias = "CL_DEVICE_MAX_PARAMETER_SIZE")]
         MaxParameterSize = 0x1017,
 
-        /// The most samplers that a kernel can use.
+        /// Maximum number of samplers that a kernel can use.
         ///
         /// `CL_DEVICE_MAX_SAMPLERS`, of type `cl_uint`. Since OpenCL 1.0.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_MAX_SAMPLERS)
         #[doc(alias = "CL_DEVICE_MAX_SAMPLERS")]
         MaxSamplers = 0x1018,
 
-        /// The alignment that a sub-buffer's origin needs. In bits.
+        /// Required alignment of a sub-buffer's origin. In bits.
         ///
         /// `CL_DEVICE_MEM_BASE_ADDR_ALIGN`, of type `cl_uint`. Since OpenCL 1.0.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_MEM_BASE_ADDR_ALIGN)
         #[doc(alias = "CL_DEVICE_MEM_BASE_ADDR_ALIGN")]
         MemBaseAddrAlign = 0x1019,
 
-        /// The alignment that suits every built-in type. In bytes.
+        /// Smallest alignment that is valid for every built-in type. In bytes.
         ///
         /// `CL_DEVICE_MIN_DATA_TYPE_ALIGN_SIZE`, of type `cl_uint`. Since OpenCL 1.0. Deprecated
         /// by OpenCL 1.2.
@@ -201,49 +201,49 @@ c_enum! {
         #[doc(alias = "CL_DEVICE_MIN_DATA_TYPE_ALIGN_SIZE")]
         MinDataTypeAlignSize = 0x101A,
 
-        /// What single-precision arithmetic supports.
+        /// Single-precision floating-point capabilities.
         ///
         /// `CL_DEVICE_SINGLE_FP_CONFIG`, of type `cl_device_fp_config`. Since OpenCL 1.0.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_SINGLE_FP_CONFIG)
         #[doc(alias = "CL_DEVICE_SINGLE_FP_CONFIG")]
         SingleFpConfig = 0x101B,
 
-        /// How global memory is cached.
+        /// Type of the global memory cache.
         ///
         /// `CL_DEVICE_GLOBAL_MEM_CACHE_TYPE`, of type `cl_device_mem_cache_type`. Since OpenCL 1.0.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_GLOBAL_MEM_CACHE_TYPE)
         #[doc(alias = "CL_DEVICE_GLOBAL_MEM_CACHE_TYPE")]
         GlobalMemCacheType = 0x101C,
 
-        /// The length of a line of the global memory cache. In bytes.
+        /// Line size of the global memory cache. In bytes.
         ///
         /// `CL_DEVICE_GLOBAL_MEM_CACHELINE_SIZE`, of type `cl_uint`. Since OpenCL 1.0.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_GLOBAL_MEM_CACHELINE_SIZE)
         #[doc(alias = "CL_DEVICE_GLOBAL_MEM_CACHELINE_SIZE")]
         GlobalMemCachelineSize = 0x101D,
 
-        /// The capacity of the global memory cache. In bytes.
+        /// Size of the global memory cache. In bytes.
         ///
         /// `CL_DEVICE_GLOBAL_MEM_CACHE_SIZE`, of type `cl_ulong`. Since OpenCL 1.0.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_GLOBAL_MEM_CACHE_SIZE)
         #[doc(alias = "CL_DEVICE_GLOBAL_MEM_CACHE_SIZE")]
         GlobalMemCacheSize = 0x101E,
 
-        /// The capacity of global memory. In bytes.
+        /// Size of global memory. In bytes.
         ///
         /// `CL_DEVICE_GLOBAL_MEM_SIZE`, of type `cl_ulong`. Since OpenCL 1.0.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_GLOBAL_MEM_SIZE)
         #[doc(alias = "CL_DEVICE_GLOBAL_MEM_SIZE")]
         GlobalMemSize = 0x101F,
 
-        /// The largest constant buffer. In bytes.
+        /// Maximum size of a constant buffer. In bytes.
         ///
         /// `CL_DEVICE_MAX_CONSTANT_BUFFER_SIZE`, of type `cl_ulong`. Since OpenCL 1.0.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_MAX_CONSTANT_BUFFER_SIZE)
         #[doc(alias = "CL_DEVICE_MAX_CONSTANT_BUFFER_SIZE")]
         MaxConstantBufferSize = 0x1020,
 
-        /// The most `__constant` arguments that a kernel can take.
+        /// Maximum number of `__constant` arguments that a kernel can take.
         ///
         /// `CL_DEVICE_MAX_CONSTANT_ARGS`, of type `cl_uint`. Since OpenCL 1.0.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_MAX_CONSTANT_ARGS)
@@ -257,7 +257,7 @@ c_enum! {
         #[doc(alias = "CL_DEVICE_LOCAL_MEM_TYPE")]
         LocalMemType = 0x1022,
 
-        /// The local memory that a work-group can use. In bytes.
+        /// Size of the local memory available to a work-group. In bytes.
         ///
         /// `CL_DEVICE_LOCAL_MEM_SIZE`, of type `cl_ulong`. Since OpenCL 1.0.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_LOCAL_MEM_SIZE)
@@ -271,7 +271,7 @@ c_enum! {
         #[doc(alias = "CL_DEVICE_ERROR_CORRECTION_SUPPORT")]
         ErrorCorrectionSupport = 0x1024,
 
-        /// The step of the profiling timer. In ns.
+        /// Resolution of the profiling timer. In ns.
         ///
         /// `CL_DEVICE_PROFILING_TIMER_RESOLUTION`, of type `size_t`. Since OpenCL 1.0.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_PROFILING_TIMER_RESOLUTION)
@@ -299,14 +299,14 @@ c_enum! {
         #[doc(alias = "CL_DEVICE_COMPILER_AVAILABLE")]
         CompilerAvailable = 0x1028,
 
-        /// Which kinds of kernel the device runs.
+        /// Kinds of kernel that the device can execute.
         ///
         /// `CL_DEVICE_EXECUTION_CAPABILITIES`, of type `cl_device_exec_capabilities`. Since OpenCL 1.0.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_EXECUTION_CAPABILITIES)
         #[doc(alias = "CL_DEVICE_EXECUTION_CAPABILITIES")]
         ExecutionCapabilities = 0x1029,
 
-        /// The properties that a host queue may have.
+        /// Supported properties of a host command-queue.
         ///
         /// `CL_DEVICE_QUEUE_PROPERTIES`, of type `cl_command_queue_properties`. Since OpenCL 1.0.
         /// Deprecated by OpenCL 2.0.
@@ -321,14 +321,14 @@ c_enum! {
         #[doc(alias = "CL_DEVICE_NAME")]
         Name = 0x102B,
 
-        /// Who makes the device.
+        /// Device vendor name.
         ///
         /// `CL_DEVICE_VENDOR`, of type `char[]`. Since OpenCL 1.0.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_VENDOR)
         #[doc(alias = "CL_DEVICE_VENDOR")]
         Vendor = 0x102C,
 
-        /// The driver's version, in the vendor's own form.
+        /// Driver version, in the vendor's format.
         ///
         /// `CL_DRIVER_VERSION`, of type `char[]`. Since OpenCL 1.0.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DRIVER_VERSION)
@@ -363,7 +363,7 @@ c_enum! {
         #[doc(alias = "CL_DEVICE_PLATFORM")]
         Platform = 0x1031,
 
-        /// What double-precision arithmetic supports; empty without it.
+        /// Double-precision floating-point capabilities; empty if `double` is unsupported.
         ///
         /// `CL_DEVICE_DOUBLE_FP_CONFIG`, of type `cl_device_fp_config`. Since OpenCL 1.2, or with
         /// `cl_khr_fp64`.
@@ -371,70 +371,70 @@ c_enum! {
         #[doc(alias = "CL_DEVICE_DOUBLE_FP_CONFIG")]
         DoubleFpConfig = 0x1032,
 
-        /// What half-precision arithmetic supports.
+        /// Half-precision floating-point capabilities.
         ///
         /// `CL_DEVICE_HALF_FP_CONFIG`, of type `cl_device_fp_config`. With `cl_khr_fp16`.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_HALF_FP_CONFIG)
         #[doc(alias = "CL_DEVICE_HALF_FP_CONFIG")]
         HalfFpConfig = 0x1033,
 
-        /// How many `half` values a vector had best hold; 0 without the type.
+        /// Preferred vector width for `half`; 0 if the type is unsupported.
         ///
         /// `CL_DEVICE_PREFERRED_VECTOR_WIDTH_HALF`, of type `cl_uint`. Since OpenCL 1.1.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_PREFERRED_VECTOR_WIDTH_HALF)
         #[doc(alias = "CL_DEVICE_PREFERRED_VECTOR_WIDTH_HALF")]
         PreferredVectorWidthHalf = 0x1034,
 
-        /// Whether device and host share one memory system.
+        /// Whether the device and the host have a unified memory subsystem.
         ///
         /// `CL_DEVICE_HOST_UNIFIED_MEMORY`, of type `cl_bool`. Since OpenCL 1.1.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_HOST_UNIFIED_MEMORY)
         #[doc(alias = "CL_DEVICE_HOST_UNIFIED_MEMORY")]
         HostUnifiedMemory = 0x1035,
 
-        /// How many `char` values a hardware vector holds.
+        /// Native vector width for `char`.
         ///
         /// `CL_DEVICE_NATIVE_VECTOR_WIDTH_CHAR`, of type `cl_uint`. Since OpenCL 1.1.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_NATIVE_VECTOR_WIDTH_CHAR)
         #[doc(alias = "CL_DEVICE_NATIVE_VECTOR_WIDTH_CHAR")]
         NativeVectorWidthChar = 0x1036,
 
-        /// How many `short` values a hardware vector holds.
+        /// Native vector width for `short`.
         ///
         /// `CL_DEVICE_NATIVE_VECTOR_WIDTH_SHORT`, of type `cl_uint`. Since OpenCL 1.1.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_NATIVE_VECTOR_WIDTH_SHORT)
         #[doc(alias = "CL_DEVICE_NATIVE_VECTOR_WIDTH_SHORT")]
         NativeVectorWidthShort = 0x1037,
 
-        /// How many `int` values a hardware vector holds.
+        /// Native vector width for `int`.
         ///
         /// `CL_DEVICE_NATIVE_VECTOR_WIDTH_INT`, of type `cl_uint`. Since OpenCL 1.1.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_NATIVE_VECTOR_WIDTH_INT)
         #[doc(alias = "CL_DEVICE_NATIVE_VECTOR_WIDTH_INT")]
         NativeVectorWidthInt = 0x1038,
 
-        /// How many `long` values a hardware vector holds.
+        /// Native vector width for `long`.
         ///
         /// `CL_DEVICE_NATIVE_VECTOR_WIDTH_LONG`, of type `cl_uint`. Since OpenCL 1.1.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_NATIVE_VECTOR_WIDTH_LONG)
         #[doc(alias = "CL_DEVICE_NATIVE_VECTOR_WIDTH_LONG")]
         NativeVectorWidthLong = 0x1039,
 
-        /// How many `float` values a hardware vector holds.
+        /// Native vector width for `float`.
         ///
         /// `CL_DEVICE_NATIVE_VECTOR_WIDTH_FLOAT`, of type `cl_uint`. Since OpenCL 1.1.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_NATIVE_VECTOR_WIDTH_FLOAT)
         #[doc(alias = "CL_DEVICE_NATIVE_VECTOR_WIDTH_FLOAT")]
         NativeVectorWidthFloat = 0x103A,
 
-        /// How many `double` values a hardware vector holds; 0 without the type.
+        /// Native vector width for `double`; 0 if the type is unsupported.
         ///
         /// `CL_DEVICE_NATIVE_VECTOR_WIDTH_DOUBLE`, of type `cl_uint`. Since OpenCL 1.1.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_NATIVE_VECTOR_WIDTH_DOUBLE)
         #[doc(alias = "CL_DEVICE_NATIVE_VECTOR_WIDTH_DOUBLE")]
         NativeVectorWidthDouble = 0x103B,
 
-        /// How many `half` values a hardware vector holds; 0 without the type.
+        /// Native vector width for `half`; 0 if the type is unsupported.
         ///
         /// `CL_DEVICE_NATIVE_VECTOR_WIDTH_HALF`, of type `cl_uint`. Since OpenCL 1.1.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_NATIVE_VECTOR_WIDTH_HALF)
@@ -463,35 +463,35 @@ c_enum! {
         #[doc(alias = "CL_DEVICE_BUILT_IN_KERNELS")]
         BuiltInKernels = 0x103F,
 
-        /// The longest 1D image made from a buffer. In pixels.
+        /// Maximum width of a 1D image created from a buffer. In pixels.
         ///
         /// `CL_DEVICE_IMAGE_MAX_BUFFER_SIZE`, of type `size_t`. Since OpenCL 1.2.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_IMAGE_MAX_BUFFER_SIZE)
         #[doc(alias = "CL_DEVICE_IMAGE_MAX_BUFFER_SIZE")]
         ImageMaxBufferSize = 0x1040,
 
-        /// The most images in an image array.
+        /// Maximum number of images in an image array.
         ///
         /// `CL_DEVICE_IMAGE_MAX_ARRAY_SIZE`, of type `size_t`. Since OpenCL 1.2.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_IMAGE_MAX_ARRAY_SIZE)
         #[doc(alias = "CL_DEVICE_IMAGE_MAX_ARRAY_SIZE")]
         ImageMaxArraySize = 0x1041,
 
-        /// The device that this one was split from; none for a root device.
+        /// The device that this one was partitioned from; none for a root device.
         ///
         /// `CL_DEVICE_PARENT_DEVICE`, of type `cl_device_id`. Since OpenCL 1.2.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_PARENT_DEVICE)
         #[doc(alias = "CL_DEVICE_PARENT_DEVICE")]
         ParentDevice = 0x1042,
 
-        /// The most sub-devices that the device can be split into.
+        /// Maximum number of sub-devices that the device can be partitioned into.
         ///
         /// `CL_DEVICE_PARTITION_MAX_SUB_DEVICES`, of type `cl_uint`. Since OpenCL 1.2.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_PARTITION_MAX_SUB_DEVICES)
         #[doc(alias = "CL_DEVICE_PARTITION_MAX_SUB_DEVICES")]
         PartitionMaxSubDevices = 0x1043,
 
-        /// The ways in which the device can be split.
+        /// Supported partition types.
         ///
         /// `CL_DEVICE_PARTITION_PROPERTIES`, of type `cl_device_partition_property[]`. Since
         /// OpenCL 1.2.
@@ -499,7 +499,7 @@ c_enum! {
         #[doc(alias = "CL_DEVICE_PARTITION_PROPERTIES")]
         PartitionProperties = 0x1044,
 
-        /// The cache and NUMA levels along which the device can be split.
+        /// Affinity domains (cache and NUMA levels) by which the device can be partitioned.
         ///
         /// `CL_DEVICE_PARTITION_AFFINITY_DOMAIN`, of type `cl_device_affinity_domain`. Since
         /// OpenCL 1.2.
@@ -507,7 +507,7 @@ c_enum! {
         #[doc(alias = "CL_DEVICE_PARTITION_AFFINITY_DOMAIN")]
         PartitionAffinityDomain = 0x1045,
 
-        /// How this sub-device was split off; empty for a root device.
+        /// Partition properties that this sub-device was created with; empty for a root device.
         ///
         /// `CL_DEVICE_PARTITION_TYPE`, of type `cl_device_partition_property[]`. Since OpenCL 1.2.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_PARTITION_TYPE)
@@ -521,49 +521,50 @@ c_enum! {
         #[doc(alias = "CL_DEVICE_REFERENCE_COUNT")]
         ReferenceCount = 0x1047,
 
-        /// Whether the application had better synchronise memory shared with other APIs itself.
+        /// Whether the device prefers the application to synchronise memory shared with other
+        /// APIs.
         ///
         /// `CL_DEVICE_PREFERRED_INTEROP_USER_SYNC`, of type `cl_bool`. Since OpenCL 1.2.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_PREFERRED_INTEROP_USER_SYNC)
         #[doc(alias = "CL_DEVICE_PREFERRED_INTEROP_USER_SYNC")]
         PreferredInteropUserSync = 0x1048,
 
-        /// The room for one kernel's `printf` output. In bytes.
+        /// Size of the buffer for one kernel's `printf` output. In bytes.
         ///
         /// `CL_DEVICE_PRINTF_BUFFER_SIZE`, of type `size_t`. Since OpenCL 1.2.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_PRINTF_BUFFER_SIZE)
         #[doc(alias = "CL_DEVICE_PRINTF_BUFFER_SIZE")]
         PrintfBufferSize = 0x1049,
 
-        /// The row alignment of a 2D image made from a buffer. In pixels.
+        /// The row alignment of a 2D image created from a buffer. In pixels.
         ///
         /// `CL_DEVICE_IMAGE_PITCH_ALIGNMENT`, of type `cl_uint`. Since OpenCL 2.0.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_IMAGE_PITCH_ALIGNMENT)
         #[doc(alias = "CL_DEVICE_IMAGE_PITCH_ALIGNMENT")]
         ImagePitchAlignment = 0x104A,
 
-        /// The alignment of the host pointer behind a 2D image made from a buffer. In pixels.
+        /// The alignment of the host pointer behind a 2D image created from a buffer. In pixels.
         ///
         /// `CL_DEVICE_IMAGE_BASE_ADDRESS_ALIGNMENT`, of type `cl_uint`. Since OpenCL 2.0.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_IMAGE_BASE_ADDRESS_ALIGNMENT)
         #[doc(alias = "CL_DEVICE_IMAGE_BASE_ADDRESS_ALIGNMENT")]
         ImageBaseAddressAlignment = 0x104B,
 
-        /// The most write-only and read-write images that a kernel can take.
+        /// Maximum number of write-only and read-write images that a kernel can take.
         ///
         /// `CL_DEVICE_MAX_READ_WRITE_IMAGE_ARGS`, of type `cl_uint`. Since OpenCL 2.0.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_MAX_READ_WRITE_IMAGE_ARGS)
         #[doc(alias = "CL_DEVICE_MAX_READ_WRITE_IMAGE_ARGS")]
         MaxReadWriteImageArgs = 0x104C,
 
-        /// The largest program-scope variable. In bytes.
+        /// Maximum size of a program-scope variable. In bytes.
         ///
         /// `CL_DEVICE_MAX_GLOBAL_VARIABLE_SIZE`, of type `size_t`. Since OpenCL 2.0.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_MAX_GLOBAL_VARIABLE_SIZE)
         #[doc(alias = "CL_DEVICE_MAX_GLOBAL_VARIABLE_SIZE")]
         MaxGlobalVariableSize = 0x104D,
 
-        /// The properties that a device-side queue may have.
+        /// Supported properties of a device-side queue.
         ///
         /// `CL_DEVICE_QUEUE_ON_DEVICE_PROPERTIES`, of type `cl_command_queue_properties`. Since
         /// OpenCL 2.0.
@@ -571,84 +572,84 @@ c_enum! {
         #[doc(alias = "CL_DEVICE_QUEUE_ON_DEVICE_PROPERTIES")]
         QueueOnDeviceProperties = 0x104E,
 
-        /// The size at which a device-side queue works best. In bytes.
+        /// Preferred size of a device-side queue. In bytes.
         ///
         /// `CL_DEVICE_QUEUE_ON_DEVICE_PREFERRED_SIZE`, of type `cl_uint`. Since OpenCL 2.0.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_QUEUE_ON_DEVICE_PREFERRED_SIZE)
         #[doc(alias = "CL_DEVICE_QUEUE_ON_DEVICE_PREFERRED_SIZE")]
         QueueOnDevicePreferredSize = 0x104F,
 
-        /// The largest device-side queue. In bytes.
+        /// Maximum size of a device-side queue. In bytes.
         ///
         /// `CL_DEVICE_QUEUE_ON_DEVICE_MAX_SIZE`, of type `cl_uint`. Since OpenCL 2.0.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_QUEUE_ON_DEVICE_MAX_SIZE)
         #[doc(alias = "CL_DEVICE_QUEUE_ON_DEVICE_MAX_SIZE")]
         QueueOnDeviceMaxSize = 0x1050,
 
-        /// The most device-side queues in one context.
+        /// Maximum number of device-side queues in one context.
         ///
         /// `CL_DEVICE_MAX_ON_DEVICE_QUEUES`, of type `cl_uint`. Since OpenCL 2.0.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_MAX_ON_DEVICE_QUEUES)
         #[doc(alias = "CL_DEVICE_MAX_ON_DEVICE_QUEUES")]
         MaxOnDeviceQueues = 0x1051,
 
-        /// The most events that a device-side queue can have in use.
+        /// Maximum number of events that a device-side queue can have in use.
         ///
         /// `CL_DEVICE_MAX_ON_DEVICE_EVENTS`, of type `cl_uint`. Since OpenCL 2.0.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_MAX_ON_DEVICE_EVENTS)
         #[doc(alias = "CL_DEVICE_MAX_ON_DEVICE_EVENTS")]
         MaxOnDeviceEvents = 0x1052,
 
-        /// The kinds of shared virtual memory that the device supports.
+        /// Supported types of shared virtual memory (SVM).
         ///
         /// `CL_DEVICE_SVM_CAPABILITIES`, of type `cl_device_svm_capabilities`. Since OpenCL 2.0.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_SVM_CAPABILITIES)
         #[doc(alias = "CL_DEVICE_SVM_CAPABILITIES")]
         SvmCapabilities = 0x1053,
 
-        /// How much program-scope data the device can reach quickly. In bytes.
+        /// Preferred maximum total size of program-scope variables. In bytes.
         ///
         /// `CL_DEVICE_GLOBAL_VARIABLE_PREFERRED_TOTAL_SIZE`, of type `size_t`. Since OpenCL 2.0.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_GLOBAL_VARIABLE_PREFERRED_TOTAL_SIZE)
         #[doc(alias = "CL_DEVICE_GLOBAL_VARIABLE_PREFERRED_TOTAL_SIZE")]
         GlobalVariablePreferredTotalSize = 0x1054,
 
-        /// The most pipes that a kernel can take.
+        /// Maximum number of pipes that a kernel can take.
         ///
         /// `CL_DEVICE_MAX_PIPE_ARGS`, of type `cl_uint`. Since OpenCL 2.0.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_MAX_PIPE_ARGS)
         #[doc(alias = "CL_DEVICE_MAX_PIPE_ARGS")]
         MaxPipeArgs = 0x1055,
 
-        /// The most reservations that one work-item can hold on a pipe.
+        /// Maximum number of reservations that one work-item can hold on a pipe.
         ///
         /// `CL_DEVICE_PIPE_MAX_ACTIVE_RESERVATIONS`, of type `cl_uint`. Since OpenCL 2.0.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_PIPE_MAX_ACTIVE_RESERVATIONS)
         #[doc(alias = "CL_DEVICE_PIPE_MAX_ACTIVE_RESERVATIONS")]
         PipeMaxActiveReservations = 0x1056,
 
-        /// The largest pipe packet. In bytes.
+        /// Maximum size of a pipe packet. In bytes.
         ///
         /// `CL_DEVICE_PIPE_MAX_PACKET_SIZE`, of type `cl_uint`. Since OpenCL 2.0.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_PIPE_MAX_PACKET_SIZE)
         #[doc(alias = "CL_DEVICE_PIPE_MAX_PACKET_SIZE")]
         PipeMaxPacketSize = 0x1057,
 
-        /// The best alignment for fine-grained SVM atomics; 0 means the natural one. In bytes.
+        /// Preferred alignment for fine-grained SVM atomics; 0 means natural alignment. In bytes.
         ///
         /// `CL_DEVICE_PREFERRED_PLATFORM_ATOMIC_ALIGNMENT`, of type `cl_uint`. Since OpenCL 2.0.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_PREFERRED_PLATFORM_ATOMIC_ALIGNMENT)
         #[doc(alias = "CL_DEVICE_PREFERRED_PLATFORM_ATOMIC_ALIGNMENT")]
         PreferredPlatformAtomicAlignment = 0x1058,
 
-        /// The best alignment for global atomics; 0 means the natural one. In bytes.
+        /// Preferred alignment for global atomics; 0 means natural alignment. In bytes.
         ///
         /// `CL_DEVICE_PREFERRED_GLOBAL_ATOMIC_ALIGNMENT`, of type `cl_uint`. Since OpenCL 2.0.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_PREFERRED_GLOBAL_ATOMIC_ALIGNMENT)
         #[doc(alias = "CL_DEVICE_PREFERRED_GLOBAL_ATOMIC_ALIGNMENT")]
         PreferredGlobalAtomicAlignment = 0x1059,
 
-        /// The best alignment for local atomics; 0 means the natural one. In bytes.
+        /// Preferred alignment for local atomics; 0 means natural alignment. In bytes.
         ///
         /// `CL_DEVICE_PREFERRED_LOCAL_ATOMIC_ALIGNMENT`, of type `cl_uint`. Since OpenCL 2.0.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_PREFERRED_LOCAL_ATOMIC_ALIGNMENT)
@@ -662,14 +663,14 @@ c_enum! {
         #[doc(alias = "CL_DEVICE_IL_VERSION")]
         IlVersion = 0x105B,
 
-        /// The most sub-groups in a work-group; 0 without sub-groups.
+        /// Maximum number of sub-groups in a work-group; 0 without sub-groups.
         ///
         /// `CL_DEVICE_MAX_NUM_SUB_GROUPS`, of type `cl_uint`. Since OpenCL 2.1.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_MAX_NUM_SUB_GROUPS)
         #[doc(alias = "CL_DEVICE_MAX_NUM_SUB_GROUPS")]
         MaxNumSubGroups = 0x105C,
 
-        /// Whether sub-groups advance independently of each other.
+        /// Whether sub-groups make independent forward progress.
         ///
         /// `CL_DEVICE_SUB_GROUP_INDEPENDENT_FORWARD_PROGRESS`, of type `cl_bool`. Since OpenCL 2.1.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_SUB_GROUP_INDEPENDENT_FORWARD_PROGRESS)
@@ -712,7 +713,7 @@ c_enum! {
         #[doc(alias = "CL_DEVICE_BUILT_IN_KERNELS_WITH_VERSION")]
         BuiltInKernelsWithVersion = 0x1062,
 
-        /// The orders and scopes that atomic operations support.
+        /// Memory orders and scopes supported by atomic operations.
         ///
         /// `CL_DEVICE_ATOMIC_MEMORY_CAPABILITIES`, of type `cl_device_atomic_capabilities`. Since
         /// OpenCL 3.0.
@@ -720,7 +721,7 @@ c_enum! {
         #[doc(alias = "CL_DEVICE_ATOMIC_MEMORY_CAPABILITIES")]
         AtomicMemoryCapabilities = 0x1063,
 
-        /// The orders and scopes that fences support.
+        /// Memory orders and scopes supported by atomic fences.
         ///
         /// `CL_DEVICE_ATOMIC_FENCE_CAPABILITIES`, of type `cl_device_atomic_capabilities`. Since
         /// OpenCL 3.0.
@@ -728,7 +729,8 @@ c_enum! {
         #[doc(alias = "CL_DEVICE_ATOMIC_FENCE_CAPABILITIES")]
         AtomicFenceCapabilities = 0x1064,
 
-        /// Whether the global size need not be a multiple of the work-group size.
+        /// Whether work-groups may be non-uniform: the global size need not be a multiple of the
+        /// local size.
         ///
         /// `CL_DEVICE_NON_UNIFORM_WORK_GROUP_SUPPORT`, of type `cl_bool`. Since OpenCL 3.0.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_NON_UNIFORM_WORK_GROUP_SUPPORT)
@@ -742,7 +744,7 @@ c_enum! {
         #[doc(alias = "CL_DEVICE_OPENCL_C_ALL_VERSIONS")]
         OpenclCAllVersions = 0x1066,
 
-        /// The number that work-group sizes had best be a multiple of.
+        /// Preferred multiple of the work-group size.
         ///
         /// `CL_DEVICE_PREFERRED_WORK_GROUP_SIZE_MULTIPLE`, of type `size_t`. Since OpenCL 3.0.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_PREFERRED_WORK_GROUP_SIZE_MULTIPLE)
@@ -763,28 +765,28 @@ c_enum! {
         #[doc(alias = "CL_DEVICE_GENERIC_ADDRESS_SPACE_SUPPORT")]
         GenericAddressSpaceSupport = 0x1069,
 
-        /// An identifier of the device that is stable across processes and APIs.
+        /// UUID of the device, which is stable across processes and APIs.
         ///
         /// `CL_DEVICE_UUID`, of type `cl_uchar[16]`. Since OpenCL 3.1.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_UUID)
         #[doc(alias = "CL_DEVICE_UUID")]
         Uuid = 0x106A,
 
-        /// An identifier of the driver's build.
+        /// UUID of the driver's build.
         ///
         /// `CL_DRIVER_UUID`, of type `cl_uchar[16]`. Since OpenCL 3.1.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DRIVER_UUID)
         #[doc(alias = "CL_DRIVER_UUID")]
         DriverUuid = 0x106B,
 
-        /// Whether the locally unique identifier and the node mask mean anything.
+        /// Whether the LUID and the node mask are valid.
         ///
         /// `CL_DEVICE_LUID_VALID`, of type `cl_bool`. Since OpenCL 3.1.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_LUID_VALID)
         #[doc(alias = "CL_DEVICE_LUID_VALID")]
         LuidValid = 0x106C,
 
-        /// The device's locally unique identifier.
+        /// Locally unique identifier (LUID) of the device.
         ///
         /// `CL_DEVICE_LUID`, of type `cl_uchar[8]`. Since OpenCL 3.1.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_LUID)
@@ -805,7 +807,7 @@ c_enum! {
         #[doc(alias = "CL_DEVICE_OPENCL_C_FEATURES")]
         OpenclCFeatures = 0x106F,
 
-        /// What kernels can do to enqueue other kernels.
+        /// Device-side enqueue capabilities.
         ///
         /// `CL_DEVICE_DEVICE_ENQUEUE_CAPABILITIES`, of type
         /// `cl_device_device_enqueue_capabilities`. Since OpenCL 3.0.
@@ -813,7 +815,7 @@ c_enum! {
         #[doc(alias = "CL_DEVICE_DEVICE_ENQUEUE_CAPABILITIES")]
         DeviceEnqueueCapabilities = 0x1070,
 
-        /// Whether the device has pipes.
+        /// Whether the device supports pipes.
         ///
         /// `CL_DEVICE_PIPE_SUPPORT`, of type `cl_bool`. Since OpenCL 3.0.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_PIPE_SUPPORT)
@@ -827,7 +829,7 @@ c_enum! {
         #[doc(alias = "CL_DEVICE_LATEST_CONFORMANCE_VERSION_PASSED")]
         LatestConformanceVersionPassed = 0x1072,
 
-        /// The inputs that integer dot products accept.
+        /// Supported input formats of integer dot products.
         ///
         /// `CL_DEVICE_INTEGER_DOT_PRODUCT_CAPABILITIES`, of type
         /// `cl_device_integer_dot_product_capabilities`. Since OpenCL 3.1.
@@ -859,7 +861,7 @@ c_enum! {
         #[doc(alias = "CL_DEVICE_KERNEL_CLOCK_CAPABILITIES_KHR")]
         KernelClockCapabilitiesKhr = 0x1076,
 
-        /// The queue properties that command buffers tolerate.
+        /// Queue properties that command buffers support.
         ///
         /// `CL_DEVICE_COMMAND_BUFFER_SUPPORTED_QUEUE_PROPERTIES_KHR`, of type
         /// `cl_command_queue_properties`. With `cl_khr_command_buffer`. Provisional: it may change
@@ -869,7 +871,7 @@ c_enum! {
         #[cfg(feature = "beta")]
         CommandBufferSupportedQueuePropertiesKhr = 0x129A,
 
-        /// What command buffers can do.
+        /// Command-buffer capabilities.
         ///
         /// `CL_DEVICE_COMMAND_BUFFER_CAPABILITIES_KHR`, of type
         /// `cl_device_command_buffer_capabilities_khr`. With `cl_khr_command_buffer`. Provisional:
@@ -879,7 +881,7 @@ c_enum! {
         #[cfg(feature = "beta")]
         CommandBufferCapabilitiesKhr = 0x12A9,
 
-        /// The queue properties that command buffers need.
+        /// Queue properties that command buffers require.
         ///
         /// `CL_DEVICE_COMMAND_BUFFER_REQUIRED_QUEUE_PROPERTIES_KHR`, of type
         /// `cl_command_queue_properties`. With `cl_khr_command_buffer`. Provisional: it may change
@@ -889,7 +891,7 @@ c_enum! {
         #[cfg(feature = "beta")]
         CommandBufferRequiredQueuePropertiesKhr = 0x12AA,
 
-        /// How many devices this one can synchronise with on the device side.
+        /// Number of devices that this one can synchronise with on the device side.
         ///
         /// `CL_DEVICE_COMMAND_BUFFER_NUM_SYNC_DEVICES_KHR`, of type `cl_uint`. With
         /// `cl_khr_command_buffer_multi_device`. Provisional: it may change or go.
@@ -907,7 +909,7 @@ c_enum! {
         #[cfg(feature = "beta")]
         CommandBufferSyncDevicesKhr = 0x12AC,
 
-        /// The parts of a recorded kernel command that can be changed.
+        /// Fields of a recorded kernel command that can be updated.
         ///
         /// `CL_DEVICE_MUTABLE_DISPATCH_CAPABILITIES_KHR`, of type
         /// `cl_mutable_dispatch_fields_khr`. With `cl_khr_command_buffer_mutable_dispatch`.
@@ -938,7 +940,7 @@ c_enum! {
         #[doc(alias = "CL_DEVICE_SPIRV_CAPABILITIES")]
         SpirvCapabilities = 0x12BB,
 
-        /// What the device can terminate.
+        /// Termination capabilities.
         ///
         /// `CL_DEVICE_TERMINATE_CAPABILITY_KHR`, of type `cl_device_terminate_capability_khr`.
         /// With `cl_khr_terminate_context`.
@@ -946,7 +948,7 @@ c_enum! {
         #[doc(alias = "CL_DEVICE_TERMINATE_CAPABILITY_KHR")]
         TerminateCapabilityKhr = 0x2031,
 
-        /// The most named barriers in a work-group.
+        /// Maximum number of named barriers in a work-group.
         ///
         /// `CL_DEVICE_MAX_NAMED_BARRIER_COUNT_KHR`, of type `cl_uint`. With
         /// `cl_khr_subgroup_named_barrier`.
@@ -954,7 +956,7 @@ c_enum! {
         #[doc(alias = "CL_DEVICE_MAX_NAMED_BARRIER_COUNT_KHR")]
         MaxNamedBarrierCountKhr = 0x2035,
 
-        /// The kinds of semaphore that the device supports.
+        /// The semaphore types that the device supports.
         ///
         /// `CL_DEVICE_SEMAPHORE_TYPES_KHR`, of type `cl_semaphore_type_khr[]`. With
         /// `cl_khr_semaphore`.
@@ -962,7 +964,7 @@ c_enum! {
         #[doc(alias = "CL_DEVICE_SEMAPHORE_TYPES_KHR")]
         SemaphoreTypesKhr = 0x204C,
 
-        /// The semaphore handles that the device can import.
+        /// The semaphore handle types that the device can import.
         ///
         /// `CL_DEVICE_SEMAPHORE_IMPORT_HANDLE_TYPES_KHR`, of type
         /// `cl_external_semaphore_handle_type_khr[]`. With `cl_khr_external_semaphore`.
@@ -970,7 +972,7 @@ c_enum! {
         #[doc(alias = "CL_DEVICE_SEMAPHORE_IMPORT_HANDLE_TYPES_KHR")]
         SemaphoreImportHandleTypesKhr = 0x204D,
 
-        /// The semaphore handles that the device can export.
+        /// The semaphore handle types that the device can export.
         ///
         /// `CL_DEVICE_SEMAPHORE_EXPORT_HANDLE_TYPES_KHR`, of type
         /// `cl_external_semaphore_handle_type_khr[]`. With `cl_khr_external_semaphore`.
@@ -978,7 +980,7 @@ c_enum! {
         #[doc(alias = "CL_DEVICE_SEMAPHORE_EXPORT_HANDLE_TYPES_KHR")]
         SemaphoreExportHandleTypesKhr = 0x204E,
 
-        /// The memory handles that the device can import.
+        /// The memory handle types that the device can import.
         ///
         /// `CL_DEVICE_EXTERNAL_MEMORY_IMPORT_HANDLE_TYPES_KHR`, of type
         /// `cl_external_memory_handle_type_khr[]`. With `cl_khr_external_memory`.
@@ -986,7 +988,7 @@ c_enum! {
         #[doc(alias = "CL_DEVICE_EXTERNAL_MEMORY_IMPORT_HANDLE_TYPES_KHR")]
         ExternalMemoryImportHandleTypesKhr = 0x204F,
 
-        /// The memory handles whose images are taken to be laid out linearly.
+        /// Memory handle types whose images are assumed to have a linear layout.
         ///
         /// `CL_DEVICE_EXTERNAL_MEMORY_IMPORT_ASSUME_LINEAR_IMAGES_HANDLE_TYPES_KHR`, of type
         /// `cl_external_memory_handle_type_khr[]`. With `cl_khr_external_memory`.
@@ -996,7 +998,7 @@ c_enum! {
         )]
         ExternalMemoryImportAssumeLinearImagesHandleTypesKhr = 0x2052,
 
-        /// The major number of the CUDA compute capability.
+        /// Major version of the CUDA compute capability.
         ///
         /// `CL_DEVICE_COMPUTE_CAPABILITY_MAJOR_NV`, of type `cl_uint`. With
         /// `cl_nv_device_attribute_query`.
@@ -1004,7 +1006,7 @@ c_enum! {
         #[doc(alias = "CL_DEVICE_COMPUTE_CAPABILITY_MAJOR_NV")]
         ComputeCapabilityMajorNv = 0x4000,
 
-        /// The minor number of the CUDA compute capability.
+        /// Minor version of the CUDA compute capability.
         ///
         /// `CL_DEVICE_COMPUTE_CAPABILITY_MINOR_NV`, of type `cl_uint`. With
         /// `cl_nv_device_attribute_query`.
@@ -1012,7 +1014,7 @@ c_enum! {
         #[doc(alias = "CL_DEVICE_COMPUTE_CAPABILITY_MINOR_NV")]
         ComputeCapabilityMinorNv = 0x4001,
 
-        /// The 32-bit registers that a work-group can use.
+        /// Number of 32-bit registers that a work-group can use.
         ///
         /// `CL_DEVICE_REGISTERS_PER_BLOCK_NV`, of type `cl_uint`. With
         /// `cl_nv_device_attribute_query`.
@@ -1020,7 +1022,7 @@ c_enum! {
         #[doc(alias = "CL_DEVICE_REGISTERS_PER_BLOCK_NV")]
         RegistersPerBlockNv = 0x4002,
 
-        /// The work-items in a warp.
+        /// Number of work-items in a warp.
         ///
         /// `CL_DEVICE_WARP_SIZE_NV`, of type `cl_uint`. With `cl_nv_device_attribute_query`.
         /// [Specification](https://registry.khronos.org/OpenCL/extensions/nv/cl_nv_device_attribute_query.txt)
@@ -1050,7 +1052,7 @@ c_enum! {
         #[doc(alias = "CL_DEVICE_INTEGRATED_MEMORY_NV")]
         IntegratedMemoryNv = 0x4006,
 
-        /// How many copy engines work beside kernels.
+        /// Number of copy engines that run concurrently with kernels.
         ///
         /// `CL_DEVICE_ATTRIBUTE_ASYNC_ENGINE_COUNT_NV`, of type `cl_uint`. With
         /// `cl_nv_device_attribute_query`.
@@ -1079,7 +1081,7 @@ c_enum! {
         #[doc(alias = "CL_DEVICE_PCI_DOMAIN_ID_NV")]
         PciDomainIdNv = 0x400A,
 
-        /// The work-group size that runs best.
+        /// Preferred work-group size.
         ///
         /// `CL_DEVICE_PREFERRED_WORK_GROUP_SIZE_AMD`, of type `size_t`. With
         /// `cl_amd_device_attribute_query`.
@@ -1087,7 +1089,7 @@ c_enum! {
         #[doc(alias = "CL_DEVICE_PREFERRED_WORK_GROUP_SIZE_AMD")]
         PreferredWorkGroupSizeAmd = 0x4030,
 
-        /// The largest work-group that the hardware allows.
+        /// Maximum work-group size that the hardware allows.
         ///
         /// `CL_DEVICE_MAX_WORK_GROUP_SIZE_AMD`, of type `size_t`. With
         /// `cl_amd_device_attribute_query`.
@@ -1095,7 +1097,7 @@ c_enum! {
         #[doc(alias = "CL_DEVICE_MAX_WORK_GROUP_SIZE_AMD")]
         MaxWorkGroupSizeAmd = 0x4031,
 
-        /// The constant buffer size that runs best. In bytes.
+        /// Preferred size of a constant buffer. In bytes.
         ///
         /// `CL_DEVICE_PREFERRED_CONSTANT_BUFFER_SIZE_AMD`, of type `size_t`. With
         /// `cl_amd_device_attribute_query`.
@@ -1103,14 +1105,14 @@ c_enum! {
         #[doc(alias = "CL_DEVICE_PREFERRED_CONSTANT_BUFFER_SIZE_AMD")]
         PreferredConstantBufferSizeAmd = 0x4033,
 
-        /// The PCI device number of the chip model.
+        /// PCI device ID of the chip model.
         ///
         /// `CL_DEVICE_PCIE_ID_AMD`, of type `cl_uint`. With `cl_amd_device_attribute_query`.
         /// [Specification](https://registry.khronos.org/OpenCL/extensions/amd/cl_amd_device_attribute_query.txt)
         #[doc(alias = "CL_DEVICE_PCIE_ID_AMD")]
         PcieIdAmd = 0x4034,
 
-        /// The distance between the profiling clock and the Unix epoch. In ns.
+        /// Offset of the profiling timer from the Unix epoch. In ns.
         ///
         /// `CL_DEVICE_PROFILING_TIMER_OFFSET_AMD`, of type `cl_ulong`. With
         /// `cl_amd_device_attribute_query`.
@@ -1118,7 +1120,7 @@ c_enum! {
         #[doc(alias = "CL_DEVICE_PROFILING_TIMER_OFFSET_AMD")]
         ProfilingTimerOffsetAmd = 0x4036,
 
-        /// Where the device sits on the PCI bus.
+        /// PCI address of the device.
         ///
         /// `CL_DEVICE_TOPOLOGY_AMD`, of type `cl_device_topology_amd`. With
         /// `cl_amd_device_attribute_query`.
@@ -1126,7 +1128,7 @@ c_enum! {
         #[doc(alias = "CL_DEVICE_TOPOLOGY_AMD")]
         TopologyAmd = 0x4037,
 
-        /// The name under which the board is sold.
+        /// Marketing name of the board.
         ///
         /// `CL_DEVICE_BOARD_NAME_AMD`, of type `char[]`. With `cl_amd_device_attribute_query`.
         /// [Specification](https://registry.khronos.org/OpenCL/extensions/amd/cl_amd_device_attribute_query.txt)
@@ -1141,7 +1143,7 @@ c_enum! {
         #[doc(alias = "CL_DEVICE_GLOBAL_FREE_MEMORY_AMD")]
         GlobalFreeMemoryAmd = 0x4039,
 
-        /// The SIMD units in a compute unit.
+        /// Number of SIMD units in a compute unit.
         ///
         /// `CL_DEVICE_SIMD_PER_COMPUTE_UNIT_AMD`, of type `cl_uint`. With
         /// `cl_amd_device_attribute_query`.
@@ -1149,14 +1151,14 @@ c_enum! {
         #[doc(alias = "CL_DEVICE_SIMD_PER_COMPUTE_UNIT_AMD")]
         SimdPerComputeUnitAmd = 0x4040,
 
-        /// The lanes in a SIMD unit.
+        /// Number of lanes in a SIMD unit.
         ///
         /// `CL_DEVICE_SIMD_WIDTH_AMD`, of type `cl_uint`. With `cl_amd_device_attribute_query`.
         /// [Specification](https://registry.khronos.org/OpenCL/extensions/amd/cl_amd_device_attribute_query.txt)
         #[doc(alias = "CL_DEVICE_SIMD_WIDTH_AMD")]
         SimdWidthAmd = 0x4041,
 
-        /// The operations in one SIMD instruction.
+        /// Number of operations in one SIMD instruction.
         ///
         /// `CL_DEVICE_SIMD_INSTRUCTION_WIDTH_AMD`, of type `cl_uint`. With
         /// `cl_amd_device_attribute_query`.
@@ -1164,7 +1166,7 @@ c_enum! {
         #[doc(alias = "CL_DEVICE_SIMD_INSTRUCTION_WIDTH_AMD")]
         SimdInstructionWidthAmd = 0x4042,
 
-        /// The work-items in a wavefront.
+        /// Number of work-items in a wavefront.
         ///
         /// `CL_DEVICE_WAVEFRONT_WIDTH_AMD`, of type `cl_uint`. With
         /// `cl_amd_device_attribute_query`.
@@ -1172,7 +1174,7 @@ c_enum! {
         #[doc(alias = "CL_DEVICE_WAVEFRONT_WIDTH_AMD")]
         WavefrontWidthAmd = 0x4043,
 
-        /// The channels to global memory.
+        /// Number of global memory channels.
         ///
         /// `CL_DEVICE_GLOBAL_MEM_CHANNELS_AMD`, of type `cl_uint`. With
         /// `cl_amd_device_attribute_query`.
@@ -1180,7 +1182,7 @@ c_enum! {
         #[doc(alias = "CL_DEVICE_GLOBAL_MEM_CHANNELS_AMD")]
         GlobalMemChannelsAmd = 0x4044,
 
-        /// The banks in a global memory channel.
+        /// Number of banks in a global memory channel.
         ///
         /// `CL_DEVICE_GLOBAL_MEM_CHANNEL_BANKS_AMD`, of type `cl_uint`. With
         /// `cl_amd_device_attribute_query`.
@@ -1204,7 +1206,7 @@ c_enum! {
         #[doc(alias = "CL_DEVICE_LOCAL_MEM_SIZE_PER_COMPUTE_UNIT_AMD")]
         LocalMemSizePerComputeUnitAmd = 0x4047,
 
-        /// The banks of local memory.
+        /// Number of local memory banks.
         ///
         /// `CL_DEVICE_LOCAL_MEM_BANKS_AMD`, of type `cl_uint`. With
         /// `cl_amd_device_attribute_query`.
@@ -1220,21 +1222,21 @@ c_enum! {
         #[doc(alias = "CL_DEVICE_THREAD_TRACE_SUPPORTED_AMD")]
         ThreadTraceSupportedAmd = 0x4049,
 
-        /// The major number of the graphics architecture.
+        /// Major version of the graphics architecture.
         ///
         /// `CL_DEVICE_GFXIP_MAJOR_AMD`, of type `cl_uint`. With `cl_amd_device_attribute_query`.
         /// [Specification](https://registry.khronos.org/OpenCL/extensions/amd/cl_amd_device_attribute_query.txt)
         #[doc(alias = "CL_DEVICE_GFXIP_MAJOR_AMD")]
         GfxipMajorAmd = 0x404A,
 
-        /// The minor number of the graphics architecture.
+        /// Minor version of the graphics architecture.
         ///
         /// `CL_DEVICE_GFXIP_MINOR_AMD`, of type `cl_uint`. With `cl_amd_device_attribute_query`.
         /// [Specification](https://registry.khronos.org/OpenCL/extensions/amd/cl_amd_device_attribute_query.txt)
         #[doc(alias = "CL_DEVICE_GFXIP_MINOR_AMD")]
         GfxipMinorAmd = 0x404B,
 
-        /// How many queues can run at once.
+        /// Number of queues that can run concurrently.
         ///
         /// `CL_DEVICE_AVAILABLE_ASYNC_QUEUES_AMD`, of type `cl_uint`. With
         /// `cl_amd_device_attribute_query`.
@@ -1242,14 +1244,14 @@ c_enum! {
         #[doc(alias = "CL_DEVICE_AVAILABLE_ASYNC_QUEUES_AMD")]
         AvailableAsyncQueuesAmd = 0x404C,
 
-        /// The device that this one was split from; none for a root device.
+        /// The device that this one was partitioned from; none for a root device.
         ///
         /// `CL_DEVICE_PARENT_DEVICE_EXT`, of type `cl_device_id`. With `cl_ext_device_fission`.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_PARENT_DEVICE_EXT)
         #[doc(alias = "CL_DEVICE_PARENT_DEVICE_EXT")]
         ParentDeviceExt = 0x4054,
 
-        /// The ways in which the device can be split.
+        /// Supported partition types.
         ///
         /// `CL_DEVICE_PARTITION_TYPES_EXT`, of type `cl_device_partition_property_ext[]`. With
         /// `cl_ext_device_fission`.
@@ -1257,7 +1259,7 @@ c_enum! {
         #[doc(alias = "CL_DEVICE_PARTITION_TYPES_EXT")]
         PartitionTypesExt = 0x4055,
 
-        /// The cache and NUMA levels along which the device can be split.
+        /// Affinity domains (cache and NUMA levels) by which the device can be partitioned.
         ///
         /// `CL_DEVICE_AFFINITY_DOMAINS_EXT`, of type `cl_device_partition_property_ext[]`. With
         /// `cl_ext_device_fission`.
@@ -1272,7 +1274,7 @@ c_enum! {
         #[doc(alias = "CL_DEVICE_REFERENCE_COUNT_EXT")]
         ReferenceCountExt = 0x4057,
 
-        /// How this sub-device was split off; empty for a root device.
+        /// Partition properties that this sub-device was created with; empty for a root device.
         ///
         /// `CL_DEVICE_PARTITION_STYLE_EXT`, of type `cl_device_partition_property_ext[]`. With
         /// `cl_ext_device_fission`.
@@ -1303,7 +1305,7 @@ c_enum! {
         #[doc(alias = "CL_DEVICE_PAGE_SIZE_QCOM")]
         PageSizeQcom = 0x40A1,
 
-        /// The kinds of shared virtual memory that the device supports.
+        /// Supported types of shared virtual memory (SVM).
         ///
         /// `CL_DEVICE_SVM_CAPABILITIES_ARM`, of type `cl_device_svm_capabilities_arm`. With
         /// `cl_arm_shared_virtual_memory`.
@@ -1311,14 +1313,14 @@ c_enum! {
         #[doc(alias = "CL_DEVICE_SVM_CAPABILITIES_ARM")]
         SvmCapabilitiesArm = 0x40B6,
 
-        /// One bit for each core that is present.
+        /// Bit mask of the cores that are present.
         ///
         /// `CL_DEVICE_COMPUTE_UNITS_BITFIELD_ARM`, of type `cl_ulong`. With `cl_arm_core_id`.
         /// [Specification](https://registry.khronos.org/OpenCL/extensions/arm/cl_arm_core_id.txt)
         #[doc(alias = "CL_DEVICE_COMPUTE_UNITS_BITFIELD_ARM")]
         ComputeUnitsBitfieldArm = 0x40BF,
 
-        /// The allocation flags that the device honours.
+        /// Supported allocation flags.
         ///
         /// `CL_DEVICE_MEMORY_CAPABILITIES_IMG`, of type `cl_mem_alloc_flags_img`. With
         /// `cl_img_mem_properties`.
@@ -1326,7 +1328,7 @@ c_enum! {
         #[doc(alias = "CL_DEVICE_MEMORY_CAPABILITIES_IMG")]
         MemoryCapabilitiesImg = 0x40D8,
 
-        /// The shared virtual memory that remains under work-group protection.
+        /// SVM capabilities under work-group protection.
         ///
         /// `CL_DEVICE_WORKGROUP_PROTECTION_SVM_CAPABILITIES_IMG`, of type
         /// `cl_device_svm_capabilities`. With `cl_img_safety_mechanisms`.
@@ -1334,7 +1336,7 @@ c_enum! {
         #[doc(alias = "CL_DEVICE_WORKGROUP_PROTECTION_SVM_CAPABILITIES_IMG")]
         WorkgroupProtectionSvmCapabilitiesImg = 0x40DA,
 
-        /// The device-side enqueue that remains under work-group protection.
+        /// Device-side enqueue capabilities under work-group protection.
         ///
         /// `CL_DEVICE_WORKGROUP_PROTECTION_DEVICE_ENQUEUE_CAPABILITIES_IMG`, of type
         /// `cl_device_device_enqueue_capabilities`. With `cl_img_safety_mechanisms`.
@@ -1342,7 +1344,7 @@ c_enum! {
         #[doc(alias = "CL_DEVICE_WORKGROUP_PROTECTION_DEVICE_ENQUEUE_CAPABILITIES_IMG")]
         WorkgroupProtectionDeviceEnqueueCapabilitiesImg = 0x40DB,
 
-        /// The memory set aside for safety mechanisms. In bytes.
+        /// Size of the memory reserved for safety mechanisms. In bytes.
         ///
         /// `CL_DEVICE_SAFETY_MEM_SIZE_IMG`, of type `cl_ulong`. With `cl_img_safety_mechanisms`.
         /// [Specification](https://github.com/KhronosGroup/OpenCL-Docs/blob/main/extensions/cl_img_safety_mechanisms.asciidoc)
@@ -1364,7 +1366,7 @@ c_enum! {
         #[doc(alias = "CL_DEVICE_SIMULTANEOUS_INTEROPS_INTEL")]
         SimultaneousInteropsIntel = 0x4104,
 
-        /// How many sets of graphics APIs can be used together.
+        /// Number of sets of graphics APIs that can be used together.
         ///
         /// `CL_DEVICE_NUM_SIMULTANEOUS_INTEROPS_INTEL`, of type `cl_uint`. With
         /// `cl_intel_simultaneous_sharing`.
@@ -1404,7 +1406,7 @@ c_enum! {
         #[doc(alias = "CL_DEVICE_AVC_ME_SUPPORTS_PREEMPTION_INTEL")]
         AvcMeSupportsPreemptionIntel = 0x410D,
 
-        /// Where the device sits on the PCI bus.
+        /// PCI address of the device.
         ///
         /// `CL_DEVICE_PCI_BUS_INFO_KHR`, of type `cl_device_pci_bus_info_khr`. With
         /// `cl_khr_pci_bus_info`.
@@ -1412,14 +1414,14 @@ c_enum! {
         #[doc(alias = "CL_DEVICE_PCI_BUS_INFO_KHR")]
         PciBusInfoKhr = 0x410F,
 
-        /// The widest planar YUV image. In pixels.
+        /// Maximum width of a planar YUV image. In pixels.
         ///
         /// `CL_DEVICE_PLANAR_YUV_MAX_WIDTH_INTEL`, of type `size_t`. With `cl_intel_planar_yuv`.
         /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_planar_yuv.html)
         #[doc(alias = "CL_DEVICE_PLANAR_YUV_MAX_WIDTH_INTEL")]
         PlanarYuvMaxWidthIntel = 0x417E,
 
-        /// The tallest planar YUV image. In pixels.
+        /// Maximum height of a planar YUV image. In pixels.
         ///
         /// `CL_DEVICE_PLANAR_YUV_MAX_HEIGHT_INTEL`, of type `size_t`. With `cl_intel_planar_yuv`.
         /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_planar_yuv.html)
@@ -1434,7 +1436,7 @@ c_enum! {
         #[doc(alias = "CL_DEVICE_QUEUE_FAMILY_PROPERTIES_INTEL")]
         QueueFamilyPropertiesIntel = 0x418B,
 
-        /// How the device can access host allocations.
+        /// Access capabilities for USM host allocations.
         ///
         /// `CL_DEVICE_HOST_MEM_CAPABILITIES_INTEL`, of type
         /// `cl_device_unified_shared_memory_capabilities_intel`. With
@@ -1443,7 +1445,7 @@ c_enum! {
         #[doc(alias = "CL_DEVICE_HOST_MEM_CAPABILITIES_INTEL")]
         HostMemCapabilitiesIntel = 0x4190,
 
-        /// How the device can access its own allocations.
+        /// Access capabilities for USM device allocations.
         ///
         /// `CL_DEVICE_DEVICE_MEM_CAPABILITIES_INTEL`, of type
         /// `cl_device_unified_shared_memory_capabilities_intel`. With
@@ -1452,7 +1454,7 @@ c_enum! {
         #[doc(alias = "CL_DEVICE_DEVICE_MEM_CAPABILITIES_INTEL")]
         DeviceMemCapabilitiesIntel = 0x4191,
 
-        /// How the device can access allocations shared with the host.
+        /// Access capabilities for USM allocations shared with the host.
         ///
         /// `CL_DEVICE_SINGLE_DEVICE_SHARED_MEM_CAPABILITIES_INTEL`, of type
         /// `cl_device_unified_shared_memory_capabilities_intel`. With
@@ -1461,7 +1463,7 @@ c_enum! {
         #[doc(alias = "CL_DEVICE_SINGLE_DEVICE_SHARED_MEM_CAPABILITIES_INTEL")]
         SingleDeviceSharedMemCapabilitiesIntel = 0x4192,
 
-        /// How the device can access allocations shared with other devices.
+        /// Access capabilities for USM allocations shared with other devices.
         ///
         /// `CL_DEVICE_CROSS_DEVICE_SHARED_MEM_CAPABILITIES_INTEL`, of type
         /// `cl_device_unified_shared_memory_capabilities_intel`. With
@@ -1470,7 +1472,7 @@ c_enum! {
         #[doc(alias = "CL_DEVICE_CROSS_DEVICE_SHARED_MEM_CAPABILITIES_INTEL")]
         CrossDeviceSharedMemCapabilitiesIntel = 0x4193,
 
-        /// How the device can access memory from the system's allocator.
+        /// Access capabilities for memory from the system allocator.
         ///
         /// `CL_DEVICE_SHARED_SYSTEM_MEM_CAPABILITIES_INTEL`, of type
         /// `cl_device_unified_shared_memory_capabilities_intel`. With
@@ -1479,7 +1481,7 @@ c_enum! {
         #[doc(alias = "CL_DEVICE_SHARED_SYSTEM_MEM_CAPABILITIES_INTEL")]
         SharedSystemMemCapabilitiesIntel = 0x4194,
 
-        /// One bit for each job slot that a queue can choose.
+        /// Bit mask of the job slots that a queue can select.
         ///
         /// `CL_DEVICE_JOB_SLOTS_ARM`, of type `cl_uint`. With `cl_arm_job_slot_selection`.
         /// [Specification](https://registry.khronos.org/OpenCL/extensions/arm/cl_arm_job_slot_selection.txt)
@@ -1494,14 +1496,14 @@ c_enum! {
         #[doc(alias = "CL_DEVICE_SCHEDULING_CONTROLS_CAPABILITIES_ARM")]
         SchedulingControlsCapabilitiesArm = 0x41E4,
 
-        /// The most warps that a compute unit can run.
+        /// Maximum number of warps that a compute unit can run.
         ///
         /// `CL_DEVICE_MAX_WARP_COUNT_ARM`, of type `cl_uint`. With `cl_arm_scheduling_controls`.
         /// [Specification](https://registry.khronos.org/OpenCL/extensions/arm/cl_arm_scheduling_controls.html)
         #[doc(alias = "CL_DEVICE_MAX_WARP_COUNT_ARM")]
         MaxWarpCountArm = 0x41EA,
 
-        /// The register counts that a build may ask for.
+        /// Register counts that a build may request.
         ///
         /// `CL_DEVICE_SUPPORTED_REGISTER_ALLOCATIONS_ARM`, of type `cl_int[]`. With
         /// `cl_arm_scheduling_controls`.
@@ -1509,7 +1511,7 @@ c_enum! {
         #[doc(alias = "CL_DEVICE_SUPPORTED_REGISTER_ALLOCATIONS_ARM")]
         SupportedRegisterAllocationsArm = 0x41EB,
 
-        /// How a kernel can end itself.
+        /// Controlled kernel termination capabilities.
         ///
         /// `CL_DEVICE_CONTROLLED_TERMINATION_CAPABILITIES_ARM`, of type
         /// `cl_device_controlled_termination_capabilities_arm`. With
@@ -1526,7 +1528,7 @@ c_enum! {
         #[doc(alias = "CL_DEVICE_CXX_FOR_OPENCL_NUMERIC_VERSION_EXT")]
         CxxForOpenclNumericVersionExt = 0x4230,
 
-        /// The atomic operations on single-precision numbers.
+        /// Supported single-precision atomic operations.
         ///
         /// `CL_DEVICE_SINGLE_FP_ATOMIC_CAPABILITIES_EXT`, of type
         /// `cl_device_fp_atomic_capabilities_ext`. With `cl_ext_float_atomics`.
@@ -1534,7 +1536,7 @@ c_enum! {
         #[doc(alias = "CL_DEVICE_SINGLE_FP_ATOMIC_CAPABILITIES_EXT")]
         SingleFpAtomicCapabilitiesExt = 0x4231,
 
-        /// The atomic operations on double-precision numbers.
+        /// Supported double-precision atomic operations.
         ///
         /// `CL_DEVICE_DOUBLE_FP_ATOMIC_CAPABILITIES_EXT`, of type
         /// `cl_device_fp_atomic_capabilities_ext`. With `cl_ext_float_atomics`.
@@ -1542,7 +1544,7 @@ c_enum! {
         #[doc(alias = "CL_DEVICE_DOUBLE_FP_ATOMIC_CAPABILITIES_EXT")]
         DoubleFpAtomicCapabilitiesExt = 0x4232,
 
-        /// The atomic operations on half-precision numbers.
+        /// Supported half-precision atomic operations.
         ///
         /// `CL_DEVICE_HALF_FP_ATOMIC_CAPABILITIES_EXT`, of type
         /// `cl_device_fp_atomic_capabilities_ext`. With `cl_ext_float_atomics`.
@@ -1558,14 +1560,14 @@ c_enum! {
         #[doc(alias = "CL_DEVICE_IP_VERSION_INTEL")]
         IpVersionIntel = 0x4250,
 
-        /// The number of the chip model.
+        /// Device ID of the chip model.
         ///
         /// `CL_DEVICE_ID_INTEL`, of type `cl_uint`. With `cl_intel_device_attribute_query`.
         /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_device_attribute_query.html)
         #[doc(alias = "CL_DEVICE_ID_INTEL")]
         IdIntel = 0x4251,
 
-        /// The slices in the device.
+        /// Number of slices in the device.
         ///
         /// `CL_DEVICE_NUM_SLICES_INTEL`, of type `cl_uint`. With
         /// `cl_intel_device_attribute_query`.
@@ -1573,7 +1575,7 @@ c_enum! {
         #[doc(alias = "CL_DEVICE_NUM_SLICES_INTEL")]
         NumSlicesIntel = 0x4252,
 
-        /// The most sub-slices in a slice.
+        /// Maximum number of sub-slices in a slice.
         ///
         /// `CL_DEVICE_NUM_SUB_SLICES_PER_SLICE_INTEL`, of type `cl_uint`. With
         /// `cl_intel_device_attribute_query`.
@@ -1581,7 +1583,7 @@ c_enum! {
         #[doc(alias = "CL_DEVICE_NUM_SUB_SLICES_PER_SLICE_INTEL")]
         NumSubSlicesPerSliceIntel = 0x4253,
 
-        /// The most execution units in a sub-slice.
+        /// Maximum number of execution units in a sub-slice.
         ///
         /// `CL_DEVICE_NUM_EUS_PER_SUB_SLICE_INTEL`, of type `cl_uint`. With
         /// `cl_intel_device_attribute_query`.
@@ -1589,7 +1591,7 @@ c_enum! {
         #[doc(alias = "CL_DEVICE_NUM_EUS_PER_SUB_SLICE_INTEL")]
         NumEusPerSubSliceIntel = 0x4254,
 
-        /// The threads that an execution unit runs at once.
+        /// Number of threads that an execution unit runs at once.
         ///
         /// `CL_DEVICE_NUM_THREADS_PER_EU_INTEL`, of type `cl_uint`. With
         /// `cl_intel_device_attribute_query`.
@@ -1610,15 +1612,16 @@ c_enum! {
 
 #[allow(non_upper_case_globals)]
 impl DeviceInfo {
-    /// Another name for [`Self::MaxWorkItemSizes`]. The most work-items along each dimension
-    /// of a work-group.
+    /// Another name for [`Self::MaxWorkItemSizes`]. Maximum number of work-items along each
+    /// dimension of a work-group.
     ///
     /// `CL_DEVICE_MAX_WORK_GROUP_SIZES`, of type `size_t[]`. Since OpenCL 3.1.
     /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_MAX_WORK_GROUP_SIZES)
     #[doc(alias = "CL_DEVICE_MAX_WORK_GROUP_SIZES")]
     pub const MaxWorkGroupSizes: Self = Self::MaxWorkItemSizes;
 
-    /// Another name for [`Self::QueueProperties`]. The properties that a host queue may have.
+    /// Another name for [`Self::QueueProperties`]. Supported properties of a host
+    /// command-queue.
     ///
     /// `CL_DEVICE_QUEUE_ON_HOST_PROPERTIES`, of type `cl_command_queue_properties`. Since
     /// OpenCL 2.0.
@@ -1626,7 +1629,7 @@ impl DeviceInfo {
     #[doc(alias = "CL_DEVICE_QUEUE_ON_HOST_PROPERTIES")]
     pub const QueueOnHostProperties: Self = Self::QueueProperties;
 
-    /// Another name for [`Self::ImagePitchAlignment`]. The row alignment of a 2D image made
+    /// Another name for [`Self::ImagePitchAlignment`]. The row alignment of a 2D image created
     /// from a buffer. In pixels.
     ///
     /// `CL_DEVICE_IMAGE_PITCH_ALIGNMENT_KHR`, of type `cl_uint`. With
@@ -1636,7 +1639,7 @@ impl DeviceInfo {
     pub const ImagePitchAlignmentKhr: Self = Self::ImagePitchAlignment;
 
     /// Another name for [`Self::ImageBaseAddressAlignment`]. The alignment of the host pointer
-    /// behind a 2D image made from a buffer. In pixels.
+    /// behind a 2D image created from a buffer. In pixels.
     ///
     /// `CL_DEVICE_IMAGE_BASE_ADDRESS_ALIGNMENT_KHR`, of type `cl_uint`. With
     /// `cl_khr_image2d_from_buffer`.
@@ -1687,30 +1690,29 @@ impl DeviceInfo {
     #[doc(alias = "CL_DEVICE_BUILT_IN_KERNELS_WITH_VERSION_KHR")]
     pub const BuiltInKernelsWithVersionKhr: Self = Self::BuiltInKernelsWithVersion;
 
-    /// Another name for [`Self::Uuid`]. An identifier of the device that is stable across
-    /// processes and APIs.
+    /// Another name for [`Self::Uuid`]. UUID of the device, which is stable across processes
+    /// and APIs.
     ///
     /// `CL_DEVICE_UUID_KHR`, of type `cl_uchar[16]`. With `cl_khr_device_uuid`.
     /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_UUID_KHR)
     #[doc(alias = "CL_DEVICE_UUID_KHR")]
     pub const UuidKhr: Self = Self::Uuid;
 
-    /// Another name for [`Self::DriverUuid`]. An identifier of the driver's build.
+    /// Another name for [`Self::DriverUuid`]. UUID of the driver's build.
     ///
     /// `CL_DRIVER_UUID_KHR`, of type `cl_uchar[16]`. With `cl_khr_device_uuid`.
     /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DRIVER_UUID_KHR)
     #[doc(alias = "CL_DRIVER_UUID_KHR")]
     pub const DriverUuidKhr: Self = Self::DriverUuid;
 
-    /// Another name for [`Self::LuidValid`]. Whether the locally unique identifier and the
-    /// node mask mean anything.
+    /// Another name for [`Self::LuidValid`]. Whether the LUID and the node mask are valid.
     ///
     /// `CL_DEVICE_LUID_VALID_KHR`, of type `cl_bool`. With `cl_khr_device_uuid`.
     /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_LUID_VALID_KHR)
     #[doc(alias = "CL_DEVICE_LUID_VALID_KHR")]
     pub const LuidValidKhr: Self = Self::LuidValid;
 
-    /// Another name for [`Self::Luid`]. The device's locally unique identifier.
+    /// Another name for [`Self::Luid`]. Locally unique identifier (LUID) of the device.
     ///
     /// `CL_DEVICE_LUID_KHR`, of type `cl_uchar[8]`. With `cl_khr_device_uuid`.
     /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_LUID_KHR)
@@ -1724,8 +1726,8 @@ impl DeviceInfo {
     #[doc(alias = "CL_DEVICE_NODE_MASK_KHR")]
     pub const NodeMaskKhr: Self = Self::NodeMask;
 
-    /// Another name for [`Self::IntegerDotProductCapabilities`]. The inputs that integer dot
-    /// products accept.
+    /// Another name for [`Self::IntegerDotProductCapabilities`]. Supported input formats of
+    /// integer dot products.
     ///
     /// `CL_DEVICE_INTEGER_DOT_PRODUCT_CAPABILITIES_KHR`, of type
     /// `cl_device_integer_dot_product_capabilities_khr`. With `cl_khr_integer_dot_product`.

@@ -3,7 +3,7 @@
 use super::*;
 
 c_enum! {
-    /// What a device's local memory is made of.
+    /// The type of a device's local memory.
     ///
     /// `cl_device_local_mem_type` in C.
     /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#cl_device_local_mem_type)

@@ -3,7 +3,7 @@
 use super::*;
 
 c_enum! {
-    /// How a device caches global memory.
+    /// The type of a device's global memory cache.
     ///
     /// `cl_device_mem_cache_type` in C.
     /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#cl_device_mem_cache_type)

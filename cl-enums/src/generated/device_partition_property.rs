@@ -3,7 +3,7 @@
 use super::*;
 
 c_enum! {
-    /// A way to split a device.
+    /// A device partition property.
     ///
     /// `cl_device_partition_property` in C.
     /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#cl_device_partition_property)

@@ -3,7 +3,7 @@
 use super::*;
 
 c_enum! {
-    /// A way to split a device with the device fission extension.
+    /// A partition property of the device fission extension.
     ///
     /// `cl_device_partition_property_ext` in C.
     /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#cl_device_partition_property_ext)

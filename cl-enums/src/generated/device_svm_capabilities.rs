@@ -3,7 +3,7 @@
 use super::*;
 
 c_flags! {
-    /// Kinds of shared virtual memory.
+    /// Types of shared virtual memory.
     ///
     /// `cl_device_svm_capabilities` in C.
     /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#cl_device_svm_capabilities)

@@ -3,7 +3,7 @@
 use super::*;
 
 c_flags! {
-    /// Kinds of shared virtual memory in Arm's extension.
+    /// Types of shared virtual memory in Arm's extension.
     ///
     /// `cl_device_svm_capabilities_arm` in C.
     /// [Specification](https://registry.khronos.org/OpenCL/extensions/arm/cl_arm_shared_virtual_memory.txt)

@@ -3,7 +3,7 @@
 use super::*;
 
 c_flags! {
-    /// What a device can terminate.
+    /// A device's termination capabilities.
     ///
     /// `cl_device_terminate_capability_khr` in C.
     /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#cl_device_terminate_capability_khr)

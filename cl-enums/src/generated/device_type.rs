@@ -3,7 +3,7 @@
 use super::*;
 
 c_flags! {
-    /// Kinds of device.
+    /// Types of device.
     ///
     /// `cl_device_type` in C.
     /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#cl_device_type)

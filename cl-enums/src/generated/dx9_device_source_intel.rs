@@ -3,7 +3,7 @@
 use super::*;
 
 c_enum! {
-    /// The kind of Direct3D 9 object to find devices for.
+    /// The type of Direct3D 9 object to find devices for.
     ///
     /// `cl_dx9_device_source_intel` in C.
     /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_dx9_media_sharing.txt)

@@ -3,7 +3,7 @@
 use super::*;
 
 c_enum! {
-    /// The kind of a media adapter.
+    /// The type of a media adapter.
     ///
     /// `cl_dx9_media_adapter_type_khr` in C.
     /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#cl_dx9_media_adapter_type_khr)

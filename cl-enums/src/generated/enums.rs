@@ -189,7 +189,7 @@ macro_rules! c_enum {
     };
 }
 
-/// Gives an enum of keys what its names say about each query.
+/// Implements for an enum of keys what its names say about each query.
 macro_rules! key_facts {
     ($name:ident) => {
         impl $name {

@@ -3,7 +3,7 @@
 use super::*;
 
 c_enum! {
-    /// What can be asked of an event.
+    /// Queries of an event.
     ///
     /// `cl_event_info` in C.
     /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#cl_event_info)
@@ -17,7 +17,7 @@ c_enum! {
         #[doc(alias = "CL_EVENT_COMMAND_QUEUE")]
         CommandQueue = 0x11D0,
 
-        /// What kind of command the event tracks.
+        /// Type of the event's command.
         ///
         /// `CL_EVENT_COMMAND_TYPE`, of type `cl_command_type`. Since OpenCL 1.0.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_EVENT_COMMAND_TYPE)
@@ -31,7 +31,7 @@ c_enum! {
         #[doc(alias = "CL_EVENT_REFERENCE_COUNT")]
         ReferenceCount = 0x11D2,
 
-        /// How far the command has come; negative if it failed.
+        /// Execution status of the command; negative if it failed.
         ///
         /// `CL_EVENT_COMMAND_EXECUTION_STATUS`, of type `cl_int`. Since OpenCL 1.0.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_EVENT_COMMAND_EXECUTION_STATUS)
@@ -45,7 +45,7 @@ c_enum! {
         #[doc(alias = "CL_EVENT_CONTEXT")]
         Context = 0x11D4,
 
-        /// Why the command ended.
+        /// Reason for the command's termination.
         ///
         /// `CL_EVENT_COMMAND_TERMINATION_REASON_ARM`, of type `cl_command_termination_reason_arm`.
         /// With `cl_arm_controlled_kernel_termination`.

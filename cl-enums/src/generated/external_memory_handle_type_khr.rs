@@ -3,7 +3,7 @@
 use super::*;
 
 c_enum! {
-    /// The kind of handle through which memory is shared.
+    /// The type of handle through which memory is shared.
     ///
     /// `cl_external_memory_handle_type_khr` in C.
     /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#cl_external_memory_handle_type_khr)

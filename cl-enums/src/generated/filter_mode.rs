@@ -3,7 +3,7 @@
 use super::*;
 
 c_enum! {
-    /// How a sampler blends neighbouring pixels.
+    /// A sampler's filter mode between neighbouring pixels.
     ///
     /// `cl_filter_mode` in C.
     /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#cl_filter_mode)

@@ -3,7 +3,7 @@
 use super::*;
 
 c_enum! {
-    /// What can be asked about an OpenGL context.
+    /// Queries of an OpenGL context.
     ///
     /// `cl_gl_context_info` in C.
     /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#cl_gl_context_info)

@@ -3,7 +3,7 @@
 use super::*;
 
 c_enum! {
-    /// The kind of OpenGL object behind a memory object.
+    /// The type of OpenGL object behind a memory object.
     ///
     /// `cl_gl_object_type` in C.
     /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#cl_gl_object_type)

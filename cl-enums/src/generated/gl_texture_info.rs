@@ -3,7 +3,7 @@
 use super::*;
 
 c_enum! {
-    /// What can be asked of an image made from an OpenGL texture.
+    /// Queries of an image made from an OpenGL texture.
     ///
     /// `cl_gl_texture_info` in C.
     /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#cl_gl_texture_info)

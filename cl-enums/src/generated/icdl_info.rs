@@ -3,7 +3,7 @@
 use super::*;
 
 c_enum! {
-    /// What can be asked of the ICD loader.
+    /// Queries of the ICD loader.
     ///
     /// `cl_icdl_info` in C.
     /// [Specification](https://registry.khronos.org/OpenCL/extensions/loader/cl_loader_info.html)
@@ -31,7 +31,7 @@ c_enum! {
         #[doc(alias = "CL_ICDL_NAME")]
         Name = 3,
 
-        /// Who makes the loader.
+        /// Loader vendor name.
         ///
         /// `CL_ICDL_VENDOR`, of type `char[]`. With `cl_loader_info`.
         /// [Specification](https://registry.khronos.org/OpenCL/extensions/loader/cl_loader_info.html)

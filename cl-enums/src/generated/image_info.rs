@@ -3,7 +3,7 @@
 use super::*;
 
 c_enum! {
-    /// What can be asked of an image.
+    /// Queries of an image.
     ///
     /// `cl_image_info` in C.
     /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#cl_image_info)
@@ -24,14 +24,14 @@ c_enum! {
         #[doc(alias = "CL_IMAGE_ELEMENT_SIZE")]
         ElementSize = 0x1111,
 
-        /// The distance between rows. In bytes.
+        /// Row pitch: the distance between rows. In bytes.
         ///
         /// `CL_IMAGE_ROW_PITCH`, of type `size_t`. Since OpenCL 1.0.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_IMAGE_ROW_PITCH)
         #[doc(alias = "CL_IMAGE_ROW_PITCH")]
         RowPitch = 0x1112,
 
-        /// The distance between slices. In bytes.
+        /// Slice pitch: the distance between slices. In bytes.
         ///
         /// `CL_IMAGE_SLICE_PITCH`, of type `size_t`. Since OpenCL 1.0.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_IMAGE_SLICE_PITCH)
@@ -59,70 +59,70 @@ c_enum! {
         #[doc(alias = "CL_IMAGE_DEPTH")]
         Depth = 0x1116,
 
-        /// The images in an image array, else 0.
+        /// Number of images in an image array, else 0.
         ///
         /// `CL_IMAGE_ARRAY_SIZE`, of type `size_t`. Since OpenCL 1.2.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_IMAGE_ARRAY_SIZE)
         #[doc(alias = "CL_IMAGE_ARRAY_SIZE")]
         ArraySize = 0x1117,
 
-        /// The buffer that the image was made from, if any.
+        /// The buffer that the image was created from, if any.
         ///
         /// `CL_IMAGE_BUFFER`, of type `cl_mem`. Since OpenCL 1.2. Deprecated by OpenCL 2.0.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_IMAGE_BUFFER)
         #[doc(alias = "CL_IMAGE_BUFFER")]
         Buffer = 0x1118,
 
-        /// The image's mipmap levels.
+        /// Number of mipmap levels.
         ///
         /// `CL_IMAGE_NUM_MIP_LEVELS`, of type `cl_uint`. Since OpenCL 1.2.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_IMAGE_NUM_MIP_LEVELS)
         #[doc(alias = "CL_IMAGE_NUM_MIP_LEVELS")]
         NumMipLevels = 0x1119,
 
-        /// The image's samples per pixel.
+        /// Number of samples per pixel.
         ///
         /// `CL_IMAGE_NUM_SAMPLES`, of type `cl_uint`. Since OpenCL 1.2.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_IMAGE_NUM_SAMPLES)
         #[doc(alias = "CL_IMAGE_NUM_SAMPLES")]
         NumSamples = 0x111A,
 
-        /// The plane of the media surface behind the image.
+        /// The plane of the media surface that the image was created from.
         ///
         /// `CL_IMAGE_DX9_MEDIA_PLANE_KHR`, of type `cl_uint`. With `cl_khr_dx9_media_sharing`.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_IMAGE_DX9_MEDIA_PLANE_KHR)
         #[doc(alias = "CL_IMAGE_DX9_MEDIA_PLANE_KHR")]
         Dx9MediaPlaneKhr = 0x202A,
 
-        /// The Direct3D 10 subresource behind the image.
+        /// The Direct3D 10 subresource that the image was created from.
         ///
         /// `CL_IMAGE_D3D10_SUBRESOURCE_KHR`, of type `cl_uint`. With `cl_khr_d3d10_sharing`.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_IMAGE_D3D10_SUBRESOURCE_KHR)
         #[doc(alias = "CL_IMAGE_D3D10_SUBRESOURCE_KHR")]
         D3d10SubresourceKhr = 0x4016,
 
-        /// The Direct3D 11 subresource behind the image.
+        /// The Direct3D 11 subresource that the image was created from.
         ///
         /// `CL_IMAGE_D3D11_SUBRESOURCE_KHR`, of type `cl_uint`. With `cl_khr_d3d11_sharing`.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_IMAGE_D3D11_SUBRESOURCE_KHR)
         #[doc(alias = "CL_IMAGE_D3D11_SUBRESOURCE_KHR")]
         D3d11SubresourceKhr = 0x401F,
 
-        /// The plane of the Direct3D 9 surface behind the image.
+        /// The plane of the Direct3D 9 surface that the image was created from.
         ///
         /// `CL_IMAGE_DX9_PLANE_INTEL`, of type `UINT`. With `cl_intel_dx9_media_sharing`.
         /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_dx9_media_sharing.txt)
         #[doc(alias = "CL_IMAGE_DX9_PLANE_INTEL")]
         Dx9PlaneIntel = 0x4075,
 
-        /// The plane of the VA-API surface behind the image.
+        /// The plane of the VA-API surface that the image was created from.
         ///
         /// `CL_IMAGE_VA_API_PLANE_INTEL`, of type `cl_uint`. With `cl_intel_va_api_media_sharing`.
         /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_va_api_media_sharing.txt)
         #[doc(alias = "CL_IMAGE_VA_API_PLANE_INTEL")]
         VaApiPlaneIntel = 0x4099,
 
-        /// The plane of the EGL image behind the image.
+        /// The plane of the EGL image that the image was created from.
         ///
         /// `CL_EGL_YUV_PLANE_INTEL`, of type `cl_int`. With `cl_intel_egl_image_yuv`.
         /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_egl_image_yuv.txt)

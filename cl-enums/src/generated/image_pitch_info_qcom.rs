@@ -10,28 +10,28 @@ c_enum! {
     #[doc(alias = "cl_image_pitch_info_qcom")]
     #[repr(u32)]
     pub enum ImagePitchInfoQcom {
-        /// The distance between rows. In bytes.
+        /// Row pitch: the distance between rows. In bytes.
         ///
         /// `CL_IMAGE_ROW_PITCH`, of type `cl_uint`. With `cl_qcom_ext_host_ptr`.
         /// [Specification](https://registry.khronos.org/OpenCL/extensions/qcom/cl_qcom_ext_host_ptr.txt)
         #[doc(alias = "CL_IMAGE_ROW_PITCH")]
         RowPitch = 0x1112,
 
-        /// The distance between slices. In bytes.
+        /// Slice pitch: the distance between slices. In bytes.
         ///
         /// `CL_IMAGE_SLICE_PITCH`, of type `cl_uint`. With `cl_qcom_ext_host_ptr`.
         /// [Specification](https://registry.khronos.org/OpenCL/extensions/qcom/cl_qcom_ext_host_ptr.txt)
         #[doc(alias = "CL_IMAGE_SLICE_PITCH")]
         SlicePitch = 0x1113,
 
-        /// The alignment that rows need. In bytes.
+        /// Required row alignment. In bytes.
         ///
         /// `CL_IMAGE_ROW_ALIGNMENT_QCOM`, of type `cl_uint`. With `cl_qcom_ext_host_ptr`.
         /// [Specification](https://registry.khronos.org/OpenCL/extensions/qcom/cl_qcom_ext_host_ptr.txt)
         #[doc(alias = "CL_IMAGE_ROW_ALIGNMENT_QCOM")]
         RowAlignmentQcom = 0x40A2,
 
-        /// The alignment that slices need. In bytes.
+        /// Required slice alignment. In bytes.
         ///
         /// `CL_IMAGE_SLICE_ALIGNMENT_QCOM`, of type `cl_uint`. With `cl_qcom_ext_host_ptr`.
         /// [Specification](https://registry.khronos.org/OpenCL/extensions/qcom/cl_qcom_ext_host_ptr.txt)

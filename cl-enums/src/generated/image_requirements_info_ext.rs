@@ -3,7 +3,7 @@
 use super::*;
 
 c_enum! {
-    /// What an image of a given description would need.
+    /// The requirements of an image with a given descriptor.
     ///
     /// `cl_image_requirements_info_ext` in C.
     /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#cl_image_requirements_info_ext)
@@ -42,7 +42,7 @@ c_enum! {
         #[doc(alias = "CL_IMAGE_REQUIREMENTS_SIZE_EXT")]
         SizeExt = 0x12B2,
 
-        /// The widest such image. In pixels.
+        /// Maximum width of such an image. In pixels.
         ///
         /// `CL_IMAGE_REQUIREMENTS_MAX_WIDTH_EXT`, of type `cl_uint`. With
         /// `cl_ext_image_requirements_info`.
@@ -50,7 +50,7 @@ c_enum! {
         #[doc(alias = "CL_IMAGE_REQUIREMENTS_MAX_WIDTH_EXT")]
         MaxWidthExt = 0x12B3,
 
-        /// The tallest such image. In pixels.
+        /// Maximum height of such an image. In pixels.
         ///
         /// `CL_IMAGE_REQUIREMENTS_MAX_HEIGHT_EXT`, of type `cl_uint`. With
         /// `cl_ext_image_requirements_info`.
@@ -58,7 +58,7 @@ c_enum! {
         #[doc(alias = "CL_IMAGE_REQUIREMENTS_MAX_HEIGHT_EXT")]
         MaxHeightExt = 0x12B4,
 
-        /// The deepest such image. In pixels.
+        /// Maximum depth of such an image. In pixels.
         ///
         /// `CL_IMAGE_REQUIREMENTS_MAX_DEPTH_EXT`, of type `cl_uint`. With
         /// `cl_ext_image_requirements_info`.
@@ -66,7 +66,7 @@ c_enum! {
         #[doc(alias = "CL_IMAGE_REQUIREMENTS_MAX_DEPTH_EXT")]
         MaxDepthExt = 0x12B5,
 
-        /// The longest array of such images.
+        /// Maximum array size of such images.
         ///
         /// `CL_IMAGE_REQUIREMENTS_MAX_ARRAY_SIZE_EXT`, of type `cl_uint`. With
         /// `cl_ext_image_requirements_info`.

@@ -3,7 +3,7 @@
 use super::*;
 
 c_enum! {
-    /// What can be asked of one argument of a kernel.
+    /// Queries of one argument of a kernel.
     ///
     /// `cl_kernel_arg_info` in C.
     /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#cl_kernel_arg_info)
@@ -26,7 +26,7 @@ c_enum! {
         #[doc(alias = "CL_KERNEL_ARG_ACCESS_QUALIFIER")]
         AccessQualifier = 0x1197,
 
-        /// The argument's type, as the source spells it.
+        /// Type name of the argument, as declared.
         ///
         /// `CL_KERNEL_ARG_TYPE_NAME`, of type `char[]`. Since OpenCL 1.2.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_KERNEL_ARG_TYPE_NAME)

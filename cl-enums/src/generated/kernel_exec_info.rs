@@ -3,28 +3,29 @@
 use super::*;
 
 c_enum! {
-    /// What can be set on a kernel before it runs.
+    /// Execution info that can be set on a kernel.
     ///
     /// `cl_kernel_exec_info` in C.
     /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#cl_kernel_exec_info)
     #[doc(alias = "cl_kernel_exec_info")]
     #[repr(u32)]
     pub enum KernelExecInfo {
-        /// The shared virtual memory that the kernel reaches other than through its arguments.
+        /// The shared virtual memory that the kernel accesses indirectly, not through its
+        /// arguments.
         ///
         /// `CL_KERNEL_EXEC_INFO_SVM_PTRS`, of type `void*[]`. Since OpenCL 2.0.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_KERNEL_EXEC_INFO_SVM_PTRS)
         #[doc(alias = "CL_KERNEL_EXEC_INFO_SVM_PTRS")]
         SvmPtrs = 0x11B6,
 
-        /// Whether the kernel may reach memory from the system's allocator.
+        /// Whether the kernel may access memory from the system allocator.
         ///
         /// `CL_KERNEL_EXEC_INFO_SVM_FINE_GRAIN_SYSTEM`, of type `cl_bool`. Since OpenCL 2.0.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_KERNEL_EXEC_INFO_SVM_FINE_GRAIN_SYSTEM)
         #[doc(alias = "CL_KERNEL_EXEC_INFO_SVM_FINE_GRAIN_SYSTEM")]
         SvmFineGrainSystem = 0x11B7,
 
-        /// How many work-groups go to a compute unit at once.
+        /// Number of work-groups dispatched to a compute unit at once.
         ///
         /// `CL_KERNEL_EXEC_INFO_WORKGROUP_BATCH_SIZE_ARM`, of type `cl_uint`. With
         /// `cl_arm_scheduling_controls`.
@@ -40,7 +41,7 @@ c_enum! {
         #[doc(alias = "CL_KERNEL_EXEC_INFO_WORKGROUP_BATCH_SIZE_MODIFIER_ARM")]
         WorkgroupBatchSizeModifierArm = 0x41E6,
 
-        /// The most warps that a compute unit may run for the kernel.
+        /// Maximum number of warps that a compute unit may run for the kernel.
         ///
         /// `CL_KERNEL_EXEC_INFO_WARP_COUNT_LIMIT_ARM`, of type `cl_uint`. With
         /// `cl_arm_scheduling_controls`.
@@ -48,7 +49,7 @@ c_enum! {
         #[doc(alias = "CL_KERNEL_EXEC_INFO_WARP_COUNT_LIMIT_ARM")]
         WarpCountLimitArm = 0x41E8,
 
-        /// The most batches that may wait at a compute unit.
+        /// Maximum number of batches that may wait at a compute unit.
         ///
         /// `CL_KERNEL_EXEC_INFO_COMPUTE_UNIT_MAX_QUEUED_BATCHES_ARM`, of type `cl_uint`. With
         /// `cl_arm_scheduling_controls`.
@@ -56,7 +57,7 @@ c_enum! {
         #[doc(alias = "CL_KERNEL_EXEC_INFO_COMPUTE_UNIT_MAX_QUEUED_BATCHES_ARM")]
         ComputeUnitMaxQueuedBatchesArm = 0x41F1,
 
-        /// Whether the kernel may reach any host allocation indirectly.
+        /// Whether the kernel may access any host allocation indirectly.
         ///
         /// `CL_KERNEL_EXEC_INFO_INDIRECT_HOST_ACCESS_INTEL`, of type `cl_bool`. With
         /// `cl_intel_unified_shared_memory`.
@@ -64,7 +65,7 @@ c_enum! {
         #[doc(alias = "CL_KERNEL_EXEC_INFO_INDIRECT_HOST_ACCESS_INTEL")]
         IndirectHostAccessIntel = 0x4200,
 
-        /// Whether the kernel may reach any device allocation indirectly.
+        /// Whether the kernel may access any device allocation indirectly.
         ///
         /// `CL_KERNEL_EXEC_INFO_INDIRECT_DEVICE_ACCESS_INTEL`, of type `cl_bool`. With
         /// `cl_intel_unified_shared_memory`.
@@ -72,7 +73,7 @@ c_enum! {
         #[doc(alias = "CL_KERNEL_EXEC_INFO_INDIRECT_DEVICE_ACCESS_INTEL")]
         IndirectDeviceAccessIntel = 0x4201,
 
-        /// Whether the kernel may reach any shared allocation indirectly.
+        /// Whether the kernel may access any shared allocation indirectly.
         ///
         /// `CL_KERNEL_EXEC_INFO_INDIRECT_SHARED_ACCESS_INTEL`, of type `cl_bool`. With
         /// `cl_intel_unified_shared_memory`.
@@ -80,7 +81,8 @@ c_enum! {
         #[doc(alias = "CL_KERNEL_EXEC_INFO_INDIRECT_SHARED_ACCESS_INTEL")]
         IndirectSharedAccessIntel = 0x4202,
 
-        /// The unified shared memory that the kernel reaches other than through its arguments.
+        /// The unified shared memory that the kernel accesses indirectly, not through its
+        /// arguments.
         ///
         /// `CL_KERNEL_EXEC_INFO_USM_PTRS_INTEL`, of type `void*[]`. With
         /// `cl_intel_unified_shared_memory`.
@@ -88,7 +90,7 @@ c_enum! {
         #[doc(alias = "CL_KERNEL_EXEC_INFO_USM_PTRS_INTEL")]
         UsmPtrsIntel = 0x4203,
 
-        /// The device addresses that the kernel reaches other than through its arguments.
+        /// The device addresses that the kernel accesses indirectly, not through its arguments.
         ///
         /// `CL_KERNEL_EXEC_INFO_DEVICE_PTRS_EXT`, of type `cl_mem_device_address_ext[]`. With
         /// `cl_ext_buffer_device_address`.

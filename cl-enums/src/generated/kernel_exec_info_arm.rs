@@ -3,14 +3,15 @@
 use super::*;
 
 c_enum! {
-    /// What Arm's SVM extension can set on a kernel before it runs.
+    /// Execution info that Arm's SVM extension can set on a kernel.
     ///
     /// `cl_kernel_exec_info_arm` in C.
     /// [Specification](https://registry.khronos.org/OpenCL/extensions/arm/cl_arm_shared_virtual_memory.txt)
     #[doc(alias = "cl_kernel_exec_info_arm")]
     #[repr(u32)]
     pub enum KernelExecInfoArm {
-        /// The shared virtual memory that the kernel reaches other than through its arguments.
+        /// The shared virtual memory that the kernel accesses indirectly, not through its
+        /// arguments.
         ///
         /// `CL_KERNEL_EXEC_INFO_SVM_PTRS_ARM`, of type `void*[]`. With
         /// `cl_arm_shared_virtual_memory`.
@@ -18,7 +19,7 @@ c_enum! {
         #[doc(alias = "CL_KERNEL_EXEC_INFO_SVM_PTRS_ARM")]
         SvmPtrsArm = 0x40B8,
 
-        /// Whether the kernel may reach memory from the system's allocator.
+        /// Whether the kernel may access memory from the system allocator.
         ///
         /// `CL_KERNEL_EXEC_INFO_SVM_FINE_GRAIN_SYSTEM_ARM`, of type `cl_bool`. With
         /// `cl_arm_shared_virtual_memory`.

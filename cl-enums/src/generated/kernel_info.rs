@@ -3,7 +3,7 @@
 use super::*;
 
 c_enum! {
-    /// What can be asked of a kernel.
+    /// Queries of a kernel.
     ///
     /// `cl_kernel_info` in C.
     /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#cl_kernel_info)
@@ -17,7 +17,7 @@ c_enum! {
         #[doc(alias = "CL_KERNEL_FUNCTION_NAME")]
         FunctionName = 0x1190,
 
-        /// How many arguments the kernel takes.
+        /// Number of kernel arguments.
         ///
         /// `CL_KERNEL_NUM_ARGS`, of type `cl_uint`. Since OpenCL 1.0.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_KERNEL_NUM_ARGS)
@@ -52,7 +52,7 @@ c_enum! {
         #[doc(alias = "CL_KERNEL_ATTRIBUTES")]
         Attributes = 0x1195,
 
-        /// The most warps that a compute unit can run of this kernel.
+        /// Maximum number of warps that a compute unit can run of this kernel.
         ///
         /// `CL_KERNEL_MAX_WARP_COUNT_ARM`, of type `cl_uint`. With `cl_arm_scheduling_controls`.
         /// [Specification](https://registry.khronos.org/OpenCL/extensions/arm/cl_arm_scheduling_controls.html)

@@ -3,21 +3,21 @@
 use super::*;
 
 c_enum! {
-    /// What can be asked of a kernel's sub-groups on one device.
+    /// Queries of a kernel's sub-groups on one device.
     ///
     /// `cl_kernel_sub_group_info` in C.
     /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#cl_kernel_sub_group_info)
     #[doc(alias = "cl_kernel_sub_group_info")]
     #[repr(u32)]
     pub enum KernelSubGroupInfo {
-        /// The local size that gives the stated number of sub-groups, or zeros.
+        /// Local size that yields the given number of sub-groups, or zeros.
         ///
         /// `CL_KERNEL_LOCAL_SIZE_FOR_SUB_GROUP_COUNT`, of type `size_t[]`. Since OpenCL 2.1.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_KERNEL_LOCAL_SIZE_FOR_SUB_GROUP_COUNT)
         #[doc(alias = "CL_KERNEL_LOCAL_SIZE_FOR_SUB_GROUP_COUNT")]
         LocalSizeForSubGroupCount = 0x11B8,
 
-        /// The most sub-groups in one of the kernel's work-groups.
+        /// Maximum number of sub-groups in one of the kernel's work-groups.
         ///
         /// `CL_KERNEL_MAX_NUM_SUB_GROUPS`, of type `size_t`. Since OpenCL 2.1.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_KERNEL_MAX_NUM_SUB_GROUPS)
@@ -31,14 +31,14 @@ c_enum! {
         #[doc(alias = "CL_KERNEL_COMPILE_NUM_SUB_GROUPS")]
         CompileNumSubGroups = 0x11BA,
 
-        /// The largest sub-group at the stated local size.
+        /// Maximum sub-group size for the given local size.
         ///
         /// `CL_KERNEL_MAX_SUB_GROUP_SIZE_FOR_NDRANGE`, of type `size_t`. Since OpenCL 2.1.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_KERNEL_MAX_SUB_GROUP_SIZE_FOR_NDRANGE)
         #[doc(alias = "CL_KERNEL_MAX_SUB_GROUP_SIZE_FOR_NDRANGE")]
         MaxSubGroupSizeForNdrange = 0x2033,
 
-        /// The sub-groups in a work-group of the stated local size.
+        /// Number of sub-groups in a work-group of the given local size.
         ///
         /// `CL_KERNEL_SUB_GROUP_COUNT_FOR_NDRANGE`, of type `size_t`. Since OpenCL 2.1.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_KERNEL_SUB_GROUP_COUNT_FOR_NDRANGE)
@@ -58,8 +58,8 @@ c_enum! {
 
 #[allow(non_upper_case_globals)]
 impl KernelSubGroupInfo {
-    /// Another name for [`Self::MaxSubGroupSizeForNdrange`]. The largest sub-group at the
-    /// stated local size.
+    /// Another name for [`Self::MaxSubGroupSizeForNdrange`]. Maximum sub-group size for the
+    /// given local size.
     ///
     /// `CL_KERNEL_MAX_SUB_GROUP_SIZE_FOR_NDRANGE_KHR`, of type `size_t`. With
     /// `cl_khr_subgroups`.
@@ -67,8 +67,8 @@ impl KernelSubGroupInfo {
     #[doc(alias = "CL_KERNEL_MAX_SUB_GROUP_SIZE_FOR_NDRANGE_KHR")]
     pub const MaxSubGroupSizeForNdrangeKhr: Self = Self::MaxSubGroupSizeForNdrange;
 
-    /// Another name for [`Self::SubGroupCountForNdrange`]. The sub-groups in a work-group of
-    /// the stated local size.
+    /// Another name for [`Self::SubGroupCountForNdrange`]. Number of sub-groups in a
+    /// work-group of the given local size.
     ///
     /// `CL_KERNEL_SUB_GROUP_COUNT_FOR_NDRANGE_KHR`, of type `size_t`. With `cl_khr_subgroups`.
     /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_KERNEL_SUB_GROUP_COUNT_FOR_NDRANGE_KHR)

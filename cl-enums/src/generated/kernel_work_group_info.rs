@@ -3,14 +3,14 @@
 use super::*;
 
 c_enum! {
-    /// What can be asked of a kernel's work-groups on one device.
+    /// Queries of a kernel's work-groups on one device.
     ///
     /// `cl_kernel_work_group_info` in C.
     /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#cl_kernel_work_group_info)
     #[doc(alias = "cl_kernel_work_group_info")]
     #[repr(u32)]
     pub enum KernelWorkGroupInfo {
-        /// The largest work-group in which the device can run the kernel.
+        /// Maximum work-group size for this kernel on the device.
         ///
         /// `CL_KERNEL_WORK_GROUP_SIZE`, of type `size_t`. Since OpenCL 1.0.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_KERNEL_WORK_GROUP_SIZE)
@@ -31,21 +31,21 @@ c_enum! {
         #[doc(alias = "CL_KERNEL_LOCAL_MEM_SIZE")]
         LocalMemSize = 0x11B2,
 
-        /// The number that the kernel's work-group size had best be a multiple of.
+        /// Preferred multiple of the kernel's work-group size.
         ///
         /// `CL_KERNEL_PREFERRED_WORK_GROUP_SIZE_MULTIPLE`, of type `size_t`. Since OpenCL 1.1.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_KERNEL_PREFERRED_WORK_GROUP_SIZE_MULTIPLE)
         #[doc(alias = "CL_KERNEL_PREFERRED_WORK_GROUP_SIZE_MULTIPLE")]
         PreferredWorkGroupSizeMultiple = 0x11B3,
 
-        /// The least private memory that each work-item uses. In bytes.
+        /// Minimum private memory that each work-item uses. In bytes.
         ///
         /// `CL_KERNEL_PRIVATE_MEM_SIZE`, of type `cl_ulong`. Since OpenCL 1.1.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_KERNEL_PRIVATE_MEM_SIZE)
         #[doc(alias = "CL_KERNEL_PRIVATE_MEM_SIZE")]
         PrivateMemSize = 0x11B4,
 
-        /// The largest global size of a built-in kernel, or of any kernel on a custom device.
+        /// Maximum global size of a built-in kernel, or of any kernel on a custom device.
         ///
         /// `CL_KERNEL_GLOBAL_WORK_SIZE`, of type `size_t[3]`. Since OpenCL 1.2.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_KERNEL_GLOBAL_WORK_SIZE)

@@ -3,7 +3,7 @@
 use super::*;
 
 c_enum! {
-    /// A vendor that has no PCI number.
+    /// A vendor that has no PCI vendor ID.
     ///
     /// `cl_khronos_vendor_id` in C.
     /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#cl_khronos_vendor_id)

@@ -3,7 +3,7 @@
 use super::*;
 
 c_enum! {
-    /// What can be asked of a loader layer.
+    /// Queries of a loader layer.
     ///
     /// `cl_layer_info` in C.
     /// [Specification](https://github.com/KhronosGroup/OpenCL-Docs/blob/main/extensions/cl_loader_layers.asciidoc)

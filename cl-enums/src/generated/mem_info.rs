@@ -3,7 +3,7 @@
 use super::*;
 
 c_enum! {
-    /// What can be asked of any memory object.
+    /// Queries of any memory object.
     ///
     /// `cl_mem_info` in C.
     /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#cl_mem_info)
@@ -38,7 +38,7 @@ c_enum! {
         #[doc(alias = "CL_MEM_HOST_PTR")]
         HostPtr = 0x1103,
 
-        /// How many mappings are open; for debugging only.
+        /// Number of active mappings; for debugging only.
         ///
         /// `CL_MEM_MAP_COUNT`, of type `cl_uint`. Since OpenCL 1.0.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_MEM_MAP_COUNT)
@@ -59,14 +59,14 @@ c_enum! {
         #[doc(alias = "CL_MEM_CONTEXT")]
         Context = 0x1106,
 
-        /// The object that this one was made from, if any.
+        /// The object that this one was created from, if any.
         ///
         /// `CL_MEM_ASSOCIATED_MEMOBJECT`, of type `cl_mem`. Since OpenCL 1.1.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_MEM_ASSOCIATED_MEMOBJECT)
         #[doc(alias = "CL_MEM_ASSOCIATED_MEMOBJECT")]
         AssociatedMemobject = 0x1107,
 
-        /// Where a sub-buffer starts in its parent. In bytes.
+        /// Offset of a sub-buffer in its parent. In bytes.
         ///
         /// `CL_MEM_OFFSET`, of type `size_t`. Since OpenCL 1.1.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_MEM_OFFSET)
@@ -87,7 +87,7 @@ c_enum! {
         #[doc(alias = "CL_MEM_PROPERTIES")]
         Properties = 0x110A,
 
-        /// The kind of media adapter behind the object.
+        /// The type of media adapter that the object was created from.
         ///
         /// `CL_MEM_DX9_MEDIA_ADAPTER_TYPE_KHR`, of type `cl_dx9_media_adapter_type_khr`. With
         /// `cl_khr_dx9_media_sharing`.
@@ -95,7 +95,7 @@ c_enum! {
         #[doc(alias = "CL_MEM_DX9_MEDIA_ADAPTER_TYPE_KHR")]
         Dx9MediaAdapterTypeKhr = 0x2028,
 
-        /// The media surface behind the object.
+        /// The media surface that the object was created from.
         ///
         /// `CL_MEM_DX9_MEDIA_SURFACE_INFO_KHR`, of type `cl_dx9_surface_info_khr`. With
         /// `cl_khr_dx9_media_sharing`.
@@ -103,21 +103,21 @@ c_enum! {
         #[doc(alias = "CL_MEM_DX9_MEDIA_SURFACE_INFO_KHR")]
         Dx9MediaSurfaceInfoKhr = 0x2029,
 
-        /// The Direct3D 10 resource behind the object.
+        /// The Direct3D 10 resource that the object was created from.
         ///
         /// `CL_MEM_D3D10_RESOURCE_KHR`, of type `ID3D10Resource*`. With `cl_khr_d3d10_sharing`.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_MEM_D3D10_RESOURCE_KHR)
         #[doc(alias = "CL_MEM_D3D10_RESOURCE_KHR")]
         D3d10ResourceKhr = 0x4015,
 
-        /// The Direct3D 11 resource behind the object.
+        /// The Direct3D 11 resource that the object was created from.
         ///
         /// `CL_MEM_D3D11_RESOURCE_KHR`, of type `ID3D11Resource*`. With `cl_khr_d3d11_sharing`.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_MEM_D3D11_RESOURCE_KHR)
         #[doc(alias = "CL_MEM_D3D11_RESOURCE_KHR")]
         D3d11ResourceKhr = 0x401E,
 
-        /// The Direct3D 9 resource behind the object.
+        /// The Direct3D 9 resource that the object was created from.
         ///
         /// `CL_MEM_DX9_RESOURCE_INTEL`, of type `IDirect3DResource9*`. With
         /// `cl_intel_dx9_media_sharing`.
@@ -132,7 +132,7 @@ c_enum! {
         #[doc(alias = "CL_MEM_DX9_SHARED_HANDLE_INTEL")]
         Dx9SharedHandleIntel = 0x4074,
 
-        /// The VA-API surface behind the object.
+        /// The VA-API surface that the object was created from.
         ///
         /// `CL_MEM_VA_API_MEDIA_SURFACE_INTEL`, of type `VASurfaceID*`. With
         /// `cl_intel_va_api_media_sharing`.

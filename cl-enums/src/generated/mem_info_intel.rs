@@ -3,14 +3,14 @@
 use super::*;
 
 c_enum! {
-    /// What can be asked of a unified shared memory allocation.
+    /// Queries of a unified shared memory allocation.
     ///
     /// `cl_mem_info_intel` in C.
     /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_unified_shared_memory.html)
     #[doc(alias = "cl_mem_info_intel")]
     #[repr(u32)]
     pub enum MemInfoIntel {
-        /// The flags that the allocation was made with.
+        /// The flags that the allocation was created with.
         ///
         /// `CL_MEM_ALLOC_FLAGS_INTEL`, of type `cl_mem_alloc_flags_intel`. With
         /// `cl_intel_unified_shared_memory`.
@@ -26,7 +26,7 @@ c_enum! {
         #[doc(alias = "CL_MEM_ALLOC_TYPE_INTEL")]
         TypeIntel = 0x419A,
 
-        /// Where the allocation starts; none for an unknown pointer.
+        /// Base pointer of the allocation; none for an unknown pointer.
         ///
         /// `CL_MEM_ALLOC_BASE_PTR_INTEL`, of type `void*`. With `cl_intel_unified_shared_memory`.
         /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_unified_shared_memory.html)

@@ -3,7 +3,7 @@
 use super::*;
 
 c_enum! {
-    /// What can be asked of a recorded command.
+    /// Queries of a recorded command.
     ///
     /// `cl_mutable_command_info_khr` in C.
     /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#cl_mutable_command_info_khr)
@@ -42,7 +42,7 @@ c_enum! {
         #[doc(alias = "CL_MUTABLE_DISPATCH_KERNEL_KHR")]
         DispatchKernelKhr = 0x12A3,
 
-        /// The dimensions of the command's index space.
+        /// Number of dimensions of the command's NDRange.
         ///
         /// `CL_MUTABLE_DISPATCH_DIMENSIONS_KHR`, of type `cl_uint`. With
         /// `cl_khr_command_buffer_mutable_dispatch`. Provisional: it may change or go.
@@ -74,7 +74,7 @@ c_enum! {
         #[doc(alias = "CL_MUTABLE_DISPATCH_LOCAL_WORK_SIZE_KHR")]
         DispatchLocalWorkSizeKhr = 0x12A7,
 
-        /// What kind of command this is.
+        /// Type of the command.
         ///
         /// `CL_MUTABLE_COMMAND_COMMAND_TYPE_KHR`, of type `cl_command_type`. With
         /// `cl_khr_command_buffer_mutable_dispatch`. Provisional: it may change or go.

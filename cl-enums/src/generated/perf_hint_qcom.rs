@@ -3,7 +3,7 @@
 use super::*;
 
 c_enum! {
-    /// The performance level asked of a context.
+    /// The performance level requested for a context.
     ///
     /// `cl_perf_hint_qcom` in C.
     /// [Specification](https://registry.khronos.org/OpenCL/extensions/qcom/cl_qcom_perf_hint.html)

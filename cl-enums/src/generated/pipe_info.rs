@@ -3,7 +3,7 @@
 use super::*;
 
 c_enum! {
-    /// What can be asked of a pipe.
+    /// Queries of a pipe.
     ///
     /// `cl_pipe_info` in C.
     /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#cl_pipe_info)
@@ -17,7 +17,7 @@ c_enum! {
         #[doc(alias = "CL_PIPE_PACKET_SIZE")]
         PacketSize = 0x1120,
 
-        /// How many packets the pipe holds.
+        /// Maximum number of packets in the pipe.
         ///
         /// `CL_PIPE_MAX_PACKETS`, of type `cl_uint`. Since OpenCL 2.0.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_PIPE_MAX_PACKETS)

@@ -3,7 +3,7 @@
 use super::*;
 
 c_flags! {
-    /// What command buffers can do across devices.
+    /// Command-buffer capabilities across devices.
     ///
     /// `cl_platform_command_buffer_capabilities_khr` in C.
     /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#cl_platform_command_buffer_capabilities_khr)

@@ -3,7 +3,7 @@
 use super::*;
 
 c_enum! {
-    /// What can be asked of a platform.
+    /// Queries of a platform.
     ///
     /// `cl_platform_info` in C.
     /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#cl_platform_info)
@@ -31,7 +31,7 @@ c_enum! {
         #[doc(alias = "CL_PLATFORM_NAME")]
         Name = 0x902,
 
-        /// Who makes the platform.
+        /// Platform vendor name.
         ///
         /// `CL_PLATFORM_VENDOR`, of type `char[]`. Since OpenCL 1.0.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_PLATFORM_VENDOR)
@@ -45,7 +45,7 @@ c_enum! {
         #[doc(alias = "CL_PLATFORM_EXTENSIONS")]
         Extensions = 0x904,
 
-        /// The step of the host timer, or 0 where there is none. In ns.
+        /// Resolution of the host timer, or 0 if there is none. In ns.
         ///
         /// `CL_PLATFORM_HOST_TIMER_RESOLUTION`, of type `cl_ulong`. Since OpenCL 2.1.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_PLATFORM_HOST_TIMER_RESOLUTION)
@@ -66,7 +66,7 @@ c_enum! {
         #[doc(alias = "CL_PLATFORM_EXTENSIONS_WITH_VERSION")]
         ExtensionsWithVersion = 0x907,
 
-        /// What command buffers can do across the platform's devices.
+        /// Command-buffer capabilities across the platform's devices.
         ///
         /// `CL_PLATFORM_COMMAND_BUFFER_CAPABILITIES_KHR`, of type
         /// `cl_platform_command_buffer_capabilities_khr`. With
@@ -76,7 +76,7 @@ c_enum! {
         #[cfg(feature = "beta")]
         CommandBufferCapabilitiesKhr = 0x908,
 
-        /// The suffix by which the loader routes extension functions to this driver.
+        /// Function name suffix by which the ICD loader routes extension functions to this driver.
         ///
         /// `CL_PLATFORM_ICD_SUFFIX_KHR`, of type `char[]`. With `cl_khr_icd`.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_PLATFORM_ICD_SUFFIX_KHR)
@@ -90,7 +90,7 @@ c_enum! {
         #[doc(alias = "CL_PLATFORM_UNLOADABLE_KHR")]
         UnloadableKhr = 0x921,
 
-        /// The kinds of semaphore that every device supports.
+        /// The semaphore types that every device supports.
         ///
         /// `CL_PLATFORM_SEMAPHORE_TYPES_KHR`, of type `cl_semaphore_type_khr[]`. With
         /// `cl_khr_semaphore`.
@@ -98,7 +98,7 @@ c_enum! {
         #[doc(alias = "CL_PLATFORM_SEMAPHORE_TYPES_KHR")]
         SemaphoreTypesKhr = 0x2036,
 
-        /// The semaphore handles that every device can import.
+        /// The semaphore handle types that every device can import.
         ///
         /// `CL_PLATFORM_SEMAPHORE_IMPORT_HANDLE_TYPES_KHR`, of type
         /// `cl_external_semaphore_handle_type_khr[]`. With `cl_khr_external_semaphore`.
@@ -106,7 +106,7 @@ c_enum! {
         #[doc(alias = "CL_PLATFORM_SEMAPHORE_IMPORT_HANDLE_TYPES_KHR")]
         SemaphoreImportHandleTypesKhr = 0x2037,
 
-        /// The semaphore handles that every device can export.
+        /// The semaphore handle types that every device can export.
         ///
         /// `CL_PLATFORM_SEMAPHORE_EXPORT_HANDLE_TYPES_KHR`, of type
         /// `cl_external_semaphore_handle_type_khr[]`. With `cl_khr_external_semaphore`.
@@ -114,7 +114,7 @@ c_enum! {
         #[doc(alias = "CL_PLATFORM_SEMAPHORE_EXPORT_HANDLE_TYPES_KHR")]
         SemaphoreExportHandleTypesKhr = 0x2038,
 
-        /// The memory handles that every device can import.
+        /// The memory handle types that every device can import.
         ///
         /// `CL_PLATFORM_EXTERNAL_MEMORY_IMPORT_HANDLE_TYPES_KHR`, of type
         /// `cl_external_memory_handle_type_khr[]`. With `cl_khr_external_memory`.

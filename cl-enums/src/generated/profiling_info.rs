@@ -10,35 +10,35 @@ c_enum! {
     #[doc(alias = "cl_profiling_info")]
     #[repr(u32)]
     pub enum ProfilingInfo {
-        /// The device's clock when the host enqueued the command. In ns.
+        /// Device time at which the host enqueued the command. In ns.
         ///
         /// `CL_PROFILING_COMMAND_QUEUED`, of type `cl_ulong`. Since OpenCL 1.0.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_PROFILING_COMMAND_QUEUED)
         #[doc(alias = "CL_PROFILING_COMMAND_QUEUED")]
         Queued = 0x1280,
 
-        /// The device's clock when the command went to the device. In ns.
+        /// Device time at which the command was submitted to the device. In ns.
         ///
         /// `CL_PROFILING_COMMAND_SUBMIT`, of type `cl_ulong`. Since OpenCL 1.0.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_PROFILING_COMMAND_SUBMIT)
         #[doc(alias = "CL_PROFILING_COMMAND_SUBMIT")]
         Submit = 0x1281,
 
-        /// The device's clock when the command began. In ns.
+        /// Device time at which the command started. In ns.
         ///
         /// `CL_PROFILING_COMMAND_START`, of type `cl_ulong`. Since OpenCL 1.0.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_PROFILING_COMMAND_START)
         #[doc(alias = "CL_PROFILING_COMMAND_START")]
         Start = 0x1282,
 
-        /// The device's clock when the command finished. In ns.
+        /// Device time at which the command finished. In ns.
         ///
         /// `CL_PROFILING_COMMAND_END`, of type `cl_ulong`. Since OpenCL 1.0.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_PROFILING_COMMAND_END)
         #[doc(alias = "CL_PROFILING_COMMAND_END")]
         End = 0x1283,
 
-        /// The device's clock when the command and its child commands finished. In ns.
+        /// Device time at which the command and its child commands finished. In ns.
         ///
         /// `CL_PROFILING_COMMAND_COMPLETE`, of type `cl_ulong`. Since OpenCL 2.0.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_PROFILING_COMMAND_COMPLETE)

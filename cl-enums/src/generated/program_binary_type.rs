@@ -3,7 +3,7 @@
 use super::*;
 
 c_enum! {
-    /// What a program's binary holds.
+    /// The type of a program's binary.
     ///
     /// `cl_program_binary_type` in C.
     /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#cl_program_binary_type)

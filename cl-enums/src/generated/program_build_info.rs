@@ -3,14 +3,14 @@
 use super::*;
 
 c_enum! {
-    /// What can be asked of a program's build for one device.
+    /// Queries of a program's build for one device.
     ///
     /// `cl_program_build_info` in C.
     /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#cl_program_build_info)
     #[doc(alias = "cl_program_build_info")]
     #[repr(u32)]
     pub enum ProgramBuildInfo {
-        /// How the last build for the device went.
+        /// Status of the last build for the device.
         ///
         /// `CL_PROGRAM_BUILD_STATUS`, of type `cl_build_status`. Since OpenCL 1.0.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_PROGRAM_BUILD_STATUS)
@@ -24,7 +24,7 @@ c_enum! {
         #[doc(alias = "CL_PROGRAM_BUILD_OPTIONS")]
         BuildOptions = 0x1182,
 
-        /// What the compiler printed in the last build for the device.
+        /// Log of the last build for the device.
         ///
         /// `CL_PROGRAM_BUILD_LOG`, of type `char[]`. Since OpenCL 1.0.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_PROGRAM_BUILD_LOG)
@@ -38,7 +38,7 @@ c_enum! {
         #[doc(alias = "CL_PROGRAM_BINARY_TYPE")]
         BinaryType = 0x1184,
 
-        /// The storage that program-scope variables take. In bytes.
+        /// Total size of the program-scope variables. In bytes.
         ///
         /// `CL_PROGRAM_BUILD_GLOBAL_VARIABLE_TOTAL_SIZE`, of type `size_t`. Since OpenCL 2.0.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_PROGRAM_BUILD_GLOBAL_VARIABLE_TOTAL_SIZE)

@@ -3,7 +3,7 @@
 use super::*;
 
 c_enum! {
-    /// What can be asked of a program.
+    /// Queries of a program.
     ///
     /// `cl_program_info` in C.
     /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#cl_program_info)
@@ -24,14 +24,14 @@ c_enum! {
         #[doc(alias = "CL_PROGRAM_CONTEXT")]
         Context = 0x1161,
 
-        /// How many devices the program is for.
+        /// Number of devices associated with the program.
         ///
         /// `CL_PROGRAM_NUM_DEVICES`, of type `cl_uint`. Since OpenCL 1.0.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_PROGRAM_NUM_DEVICES)
         #[doc(alias = "CL_PROGRAM_NUM_DEVICES")]
         NumDevices = 0x1162,
 
-        /// The devices that the program is for.
+        /// Devices associated with the program.
         ///
         /// `CL_PROGRAM_DEVICES`, of type `cl_device_id[]`. Since OpenCL 1.0.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_PROGRAM_DEVICES)
@@ -59,7 +59,7 @@ c_enum! {
         #[doc(alias = "CL_PROGRAM_BINARIES")]
         Binaries = 0x1166,
 
-        /// How many kernels the built program has.
+        /// Number of kernels in the built program.
         ///
         /// `CL_PROGRAM_NUM_KERNELS`, of type `size_t`. Since OpenCL 1.2.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_PROGRAM_NUM_KERNELS)
@@ -73,7 +73,8 @@ c_enum! {
         #[doc(alias = "CL_PROGRAM_KERNEL_NAMES")]
         KernelNames = 0x1168,
 
-        /// The intermediate code that the program was made from; empty for other programs.
+        /// The intermediate language (IL) that the program was created from; empty for other
+        /// programs.
         ///
         /// `CL_PROGRAM_IL`, of type `char[]`. Since OpenCL 2.1.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_PROGRAM_IL)
@@ -96,7 +97,7 @@ c_enum! {
         #[doc(alias = "CL_PROGRAM_SCOPE_GLOBAL_DTORS_PRESENT")]
         ScopeGlobalDtorsPresent = 0x116B,
 
-        /// How many host pipes the program declares.
+        /// Number of host pipes that the program declares.
         ///
         /// `CL_PROGRAM_NUM_HOST_PIPES_INTEL`, of type `size_t`. With
         /// `cl_intel_program_scope_host_pipe`.
@@ -117,8 +118,8 @@ c_enum! {
 
 #[allow(non_upper_case_globals)]
 impl ProgramInfo {
-    /// Another name for [`Self::Il`]. The intermediate code that the program was made from;
-    /// empty for other programs.
+    /// Another name for [`Self::Il`]. The intermediate language (IL) that the program was
+    /// created from; empty for other programs.
     ///
     /// `CL_PROGRAM_IL_KHR`, of type `char[]`. With `cl_khr_il_program`.
     /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_PROGRAM_IL_KHR)

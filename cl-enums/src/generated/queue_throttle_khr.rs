@@ -3,7 +3,7 @@
 use super::*;
 
 c_enum! {
-    /// How much power a queue may draw.
+    /// A queue's throttle hint, which trades speed for power.
     ///
     /// `cl_queue_throttle_khr` in C.
     /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#cl_queue_throttle_khr)

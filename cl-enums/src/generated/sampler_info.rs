@@ -3,7 +3,7 @@
 use super::*;
 
 c_enum! {
-    /// What can be asked of a sampler.
+    /// Queries of a sampler.
     ///
     /// `cl_sampler_info` in C.
     /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#cl_sampler_info)
@@ -24,21 +24,21 @@ c_enum! {
         #[doc(alias = "CL_SAMPLER_CONTEXT")]
         Context = 0x1151,
 
-        /// Whether coordinates run from 0 to 1.
+        /// Whether coordinates are normalized, from 0 to 1.
         ///
         /// `CL_SAMPLER_NORMALIZED_COORDS`, of type `cl_bool`. Since OpenCL 1.0.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_SAMPLER_NORMALIZED_COORDS)
         #[doc(alias = "CL_SAMPLER_NORMALIZED_COORDS")]
         NormalizedCoords = 0x1152,
 
-        /// What happens to coordinates outside the image.
+        /// Addressing mode for coordinates outside the image.
         ///
         /// `CL_SAMPLER_ADDRESSING_MODE`, of type `cl_addressing_mode`. Since OpenCL 1.0.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_SAMPLER_ADDRESSING_MODE)
         #[doc(alias = "CL_SAMPLER_ADDRESSING_MODE")]
         AddressingMode = 0x1153,
 
-        /// How neighbouring pixels are blended.
+        /// Filter mode between neighbouring pixels.
         ///
         /// `CL_SAMPLER_FILTER_MODE`, of type `cl_filter_mode`. Since OpenCL 1.0.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_SAMPLER_FILTER_MODE)

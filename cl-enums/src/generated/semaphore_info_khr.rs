@@ -3,7 +3,7 @@
 use super::*;
 
 c_enum! {
-    /// What can be asked of a semaphore.
+    /// Queries of a semaphore.
     ///
     /// `cl_semaphore_info_khr` in C.
     /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#cl_semaphore_info_khr)
@@ -32,7 +32,7 @@ c_enum! {
         #[doc(alias = "CL_SEMAPHORE_PROPERTIES_KHR")]
         PropertiesKhr = 0x203B,
 
-        /// The semaphore's current value.
+        /// Current payload of the semaphore.
         ///
         /// `CL_SEMAPHORE_PAYLOAD_KHR`, of type `cl_semaphore_payload_khr`. With
         /// `cl_khr_semaphore`.
@@ -40,14 +40,14 @@ c_enum! {
         #[doc(alias = "CL_SEMAPHORE_PAYLOAD_KHR")]
         PayloadKhr = 0x203C,
 
-        /// What kind of semaphore this is.
+        /// Type of the semaphore.
         ///
         /// `CL_SEMAPHORE_TYPE_KHR`, of type `cl_semaphore_type_khr`. With `cl_khr_semaphore`.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_SEMAPHORE_TYPE_KHR)
         #[doc(alias = "CL_SEMAPHORE_TYPE_KHR")]
         TypeKhr = 0x203D,
 
-        /// The handles that the semaphore can be exported as.
+        /// Handle types that the semaphore can be exported as.
         ///
         /// `CL_SEMAPHORE_EXPORT_HANDLE_TYPES_KHR`, of type
         /// `cl_external_semaphore_handle_type_khr[]`. With `cl_khr_external_semaphore`.
@@ -55,7 +55,7 @@ c_enum! {
         #[doc(alias = "CL_SEMAPHORE_EXPORT_HANDLE_TYPES_KHR")]
         ExportHandleTypesKhr = 0x203F,
 
-        /// The devices that the semaphore serves.
+        /// Devices associated with the semaphore.
         ///
         /// `CL_SEMAPHORE_DEVICE_HANDLE_LIST_KHR`, of type `cl_device_id[]`. With
         /// `cl_khr_semaphore`.

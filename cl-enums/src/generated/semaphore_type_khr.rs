@@ -3,7 +3,7 @@
 use super::*;
 
 c_enum! {
-    /// The kind of a semaphore.
+    /// The type of a semaphore.
     ///
     /// `cl_semaphore_type_khr` in C.
     /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#cl_semaphore_type_khr)

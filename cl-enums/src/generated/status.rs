@@ -422,7 +422,7 @@ c_enum! {
         #[doc(alias = "CL_INVALID_LINKER_OPTIONS")]
         InvalidLinkerOptions = -67,
 
-        /// The partition asks for more sub-devices or compute units than the device has.
+        /// The partition requests more sub-devices or compute units than the device has.
         ///
         /// `CL_INVALID_DEVICE_PARTITION_COUNT`. Since OpenCL 1.2.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_INVALID_DEVICE_PARTITION_COUNT)
@@ -563,7 +563,7 @@ c_enum! {
         #[doc(alias = "CL_DEVICE_PARTITION_FAILED_EXT")]
         DevicePartitionFailedExt = -1057,
 
-        /// The partition asks for more compute units than the device has.
+        /// The partition requests more compute units than the device has.
         ///
         /// `CL_INVALID_PARTITION_COUNT_EXT`. With `cl_ext_device_fission`.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_INVALID_PARTITION_COUNT_EXT)

@@ -3,7 +3,7 @@
 use super::*;
 
 c_enum! {
-    /// The kind of a unified shared memory allocation.
+    /// The type of a unified shared memory allocation.
     ///
     /// `cl_unified_shared_memory_type_intel` in C.
     /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_unified_shared_memory.html)

@@ -3,7 +3,7 @@
 use super::*;
 
 c_enum! {
-    /// The kind of VA-API object to find devices for.
+    /// The type of VA-API object to find devices for.
     ///
     /// `cl_va_api_device_source_intel` in C.
     /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_va_api_media_sharing.txt)

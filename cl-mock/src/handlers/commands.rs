@@ -22,13 +22,13 @@ macro_rules! commands {
     (@enqueue $on:ident $function:ident [$($version:tt)?] $type:ident ($($parameter:pat_param),*) $queue:ident $work:expr) => {
         $on.$function = Some(|_driver, queue, $($parameter,)* count, after, event| {
             $(_driver.find(crate::objects::Type::QUEUE, queue, stringify!($function), $version)?;)?
-            // SAFETY: each pointer is as the specification asks for this function.
+            // SAFETY: each pointer is as the specification requires for this function.
             unsafe { super::commands::enqueue(queue, cl_query::CommandType::$type, (count, after, event), |$queue| $work) }
         });
     };
     (@record $on:ident $function:ident ($($parameter:pat_param),*) $queue:ident $work:expr) => {
         $on.$function = Some(|_, commands, _, _, $($parameter,)* count, after, point, _| {
-            // SAFETY: each pointer is as the specification asks for this function.
+            // SAFETY: each pointer is as the specification requires for this function.
             unsafe { super::commands::record(commands, (count, after, point), |$queue| $work) }
         });
     };

@@ -10,24 +10,24 @@ use cl_query::{DevicePartitionProperty, DeviceType, QueueProperty, Status};
 use crate::driver::Driver;
 use crate::generated::{Handlers, address};
 use crate::objects::{Kind, Object, Outcome, Type};
-use crate::pointers::{Raw, give_list, give_new, take_list};
+use crate::pointers::{Raw, give_new, take_list, write_list};
 
 pub(super) fn add(on: &mut Handlers) {
-    on.clGetPlatformIDs = Some(|driver, room, platforms, count| {
+    on.clGetPlatformIDs = Some(|driver, capacity, platforms, count| {
         let found = driver.platforms.iter().map(|(platform, _)| *platform).collect();
-        // SAFETY: `platforms` has room for `room` handles.
-        unsafe { give_list(found, Status::PlatformNotFoundKhr, room, platforms, count) }
+        // SAFETY: `platforms` holds `capacity` handles.
+        unsafe { write_list(found, Status::PlatformNotFoundKhr, capacity, platforms, count) }
     });
 
     on.clIcdGetPlatformIDsKHR = on.clGetPlatformIDs;
 
-    on.clGetDeviceIDs = Some(|driver, platform, types, room, devices, count| {
-        // SAFETY: `devices` has room for `room` handles.
+    on.clGetDeviceIDs = Some(|driver, platform, types, capacity, devices, count| {
+        // SAFETY: `devices` holds `capacity` handles.
         unsafe {
-            give_list(
+            write_list(
                 list_devices(driver, platform, types.into())?,
                 Status::DeviceNotFound,
-                room,
+                capacity,
                 devices,
                 count,
             )
@@ -137,9 +137,9 @@ fn list_devices(
     if let Kind::Platform(recorded) = platform.kind {
         recorded.devices()?;
     }
-    let is_wanted = |(place, device): &(usize, &&Object)| {
+    let is_wanted = |(index, device): &(usize, &&Object)| {
         let Kind::Device(answers) = device.kind else { return false };
-        let default = if *place == 0 { DeviceType::DEFAULT } else { DeviceType::empty() };
+        let default = if *index == 0 { DeviceType::DEFAULT } else { DeviceType::empty() };
         types == DeviceType::ALL
             || types.intersects(answers.device_type().unwrap_or_default() | default)
     };

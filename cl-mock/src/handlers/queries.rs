@@ -3,10 +3,10 @@
 use cl_query::Status;
 use cl_query::prelude::*;
 
-use crate::answers::Question;
 use crate::generated::Handlers;
+use crate::object_info::Question;
 use crate::objects::Type;
-use crate::pointers::{give, give_binaries};
+use crate::pointers::{write_answer, write_binaries};
 
 pub(super) fn add(on: &mut Handlers) {
     macro_rules! answer {
@@ -15,7 +15,7 @@ pub(super) fn add(on: &mut Handlers) {
                 let $driver = driver;
                 let object = $object?;
                 // SAFETY: `value` is null or has `capacity` bytes.
-                unsafe { give(driver, object, Question::of($group::from(key)), capacity, value, size) }
+                unsafe { write_answer(driver, object, Question::of($group::from(key)), capacity, value, size) }
             });
         )*};
     }
@@ -44,7 +44,7 @@ pub(super) fn add(on: &mut Handlers) {
         let kernel = driver.find(Type::KERNEL, kernel, "clGetKernelArgInfo", [1, 2])?;
         let question = Question { argument, ..Question::of(KernelArgInfo::from(key)) };
         // SAFETY: `value` is null or has `capacity` bytes.
-        unsafe { give(driver, kernel, question, capacity, value, size) }
+        unsafe { write_answer(driver, kernel, question, capacity, value, size) }
     });
 
     on.clGetCommandBufferInfoKHR = Some(|driver, commands, key, capacity, value, size| {
@@ -53,7 +53,7 @@ pub(super) fn add(on: &mut Handlers) {
             Question { group: "cl_command_buffer_info_khr", key, argument: 0 },
         );
         // SAFETY: `value` is null or has `capacity` bytes.
-        unsafe { give(driver, commands, key, capacity, value, size) }
+        unsafe { write_answer(driver, commands, key, capacity, value, size) }
     });
 
     // The mock's kernels have no sub-groups.
@@ -65,11 +65,18 @@ pub(super) fn add(on: &mut Handlers) {
         let program = Type::PROGRAM.find(program)?;
         if key == ProgramInfo::Binaries.raw() {
             // SAFETY: `value` has `capacity` bytes of pointers, each null or to as many bytes as were reported.
-            return unsafe { give_binaries(driver, program, capacity, value.cast(), size) };
+            return unsafe { write_binaries(driver, program, capacity, value.cast(), size) };
         }
         // SAFETY: `value` is null or has `capacity` bytes.
         unsafe {
-            give(driver, program, Question::of(ProgramInfo::from(key)), capacity, value, size)
+            write_answer(
+                driver,
+                program,
+                Question::of(ProgramInfo::from(key)),
+                capacity,
+                value,
+                size,
+            )
         }
     });
 }

@@ -37,7 +37,7 @@ pub enum AcceleratorValueIntel {
     #[cl(id = 0x4092)]
     ContextIntel(cl_context),
 
-    /// What the accelerator does.
+    /// Type of the accelerator.
     ///
     /// `CL_ACCELERATOR_TYPE_INTEL`, of type `cl_uint`. With `cl_intel_accelerator`.
     /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_accelerator.txt)

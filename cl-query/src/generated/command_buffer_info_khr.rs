@@ -21,7 +21,7 @@ pub enum CommandBufferValueKhr {
     #[cl(id = 0x1294)]
     QueuesKhr(Vec<cl_command_queue>),
 
-    /// How many queues the command buffer was created for.
+    /// Number of queues that the command buffer was created for.
     ///
     /// `CL_COMMAND_BUFFER_NUM_QUEUES_KHR`, of type `cl_uint`. With `cl_khr_command_buffer`.
     /// Provisional: it may change or go.

@@ -20,7 +20,7 @@ pub enum CommandQueueValue {
     #[cl(id = 0x1090)]
     Context(cl_context),
 
-    /// The device that the queue feeds.
+    /// Device that the queue submits commands to.
     ///
     /// `CL_QUEUE_DEVICE`, of type `cl_device_id`. Since OpenCL 1.0.
     /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_QUEUE_DEVICE)
@@ -36,7 +36,7 @@ pub enum CommandQueueValue {
     #[cl(id = 0x1092)]
     ReferenceCount(u32),
 
-    /// The queue's mode flags.
+    /// Property flags of the queue.
     ///
     /// `CL_QUEUE_PROPERTIES`, of type `cl_command_queue_properties`. Since OpenCL 1.0.
     /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_QUEUE_PROPERTIES)
@@ -76,7 +76,7 @@ pub enum CommandQueueValue {
     #[cl(id = 0x418C)]
     FamilyIntel(u32),
 
-    /// The queue's position in its family.
+    /// Index of the queue in its family.
     ///
     /// `CL_QUEUE_INDEX_INTEL`, of type `cl_uint`. With `cl_intel_command_queue_families`.
     /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_command_queue_families.html)

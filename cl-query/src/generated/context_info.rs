@@ -35,7 +35,7 @@ pub enum ContextValue {
     #[cl(id = 0x1082)]
     Properties(PropertyList<ContextProperty>),
 
-    /// How many devices the context has.
+    /// Number of devices in the context.
     ///
     /// `CL_CONTEXT_NUM_DEVICES`, of type `cl_uint`. Since OpenCL 1.1.
     /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_CONTEXT_NUM_DEVICES)

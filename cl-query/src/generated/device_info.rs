@@ -11,7 +11,7 @@ info_group!(DeviceInfo, "cl_device_info");
 #[cl(key = DeviceInfo, accessors = DeviceQueries, serialize)]
 #[non_exhaustive]
 pub enum DeviceValue {
-    /// What kind of processor the device is.
+    /// Device type, such as CPU or GPU.
     ///
     /// `CL_DEVICE_TYPE`, of type `cl_device_type`. Since OpenCL 1.0.
     /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_TYPE)
@@ -19,7 +19,7 @@ pub enum DeviceValue {
     #[cl(id = 0x1000, name = device_type)]
     Type(DeviceType),
 
-    /// The maker's PCI or Khronos vendor number.
+    /// PCI or Khronos vendor ID.
     ///
     /// `CL_DEVICE_VENDOR_ID`, of type `cl_uint`. Since OpenCL 1.0.
     /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_VENDOR_ID)
@@ -27,7 +27,7 @@ pub enum DeviceValue {
     #[cl(id = 0x1001)]
     VendorId(u32),
 
-    /// How many compute units run work-groups side by side.
+    /// Number of parallel compute units.
     ///
     /// `CL_DEVICE_MAX_COMPUTE_UNITS`, of type `cl_uint`. Since OpenCL 1.0.
     /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_MAX_COMPUTE_UNITS)
@@ -35,7 +35,7 @@ pub enum DeviceValue {
     #[cl(id = 0x1002)]
     MaxComputeUnits(u32),
 
-    /// How many dimensions an index space may have.
+    /// Maximum number of dimensions of an NDRange.
     ///
     /// `CL_DEVICE_MAX_WORK_ITEM_DIMENSIONS`, of type `cl_uint`. Since OpenCL 1.0.
     /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_MAX_WORK_ITEM_DIMENSIONS)
@@ -43,7 +43,7 @@ pub enum DeviceValue {
     #[cl(id = 0x1003)]
     MaxWorkItemDimensions(u32),
 
-    /// The most work-items in one work-group.
+    /// Maximum number of work-items in one work-group.
     ///
     /// `CL_DEVICE_MAX_WORK_GROUP_SIZE`, of type `size_t`. Since OpenCL 1.0.
     /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_MAX_WORK_GROUP_SIZE)
@@ -51,7 +51,7 @@ pub enum DeviceValue {
     #[cl(id = 0x1004)]
     MaxWorkGroupSize(usize),
 
-    /// The most work-items along each dimension of a work-group.
+    /// Maximum number of work-items along each dimension of a work-group.
     ///
     /// `CL_DEVICE_MAX_WORK_ITEM_SIZES`, of type `size_t[]`. Since OpenCL 1.0. Deprecated by
     /// OpenCL 3.1.
@@ -61,7 +61,7 @@ pub enum DeviceValue {
     #[cl(alias = max_work_group_sizes)]
     MaxWorkItemSizes(Vec<usize>),
 
-    /// How many `char` values a vector had best hold.
+    /// Preferred vector width for `char`.
     ///
     /// `CL_DEVICE_PREFERRED_VECTOR_WIDTH_CHAR`, of type `cl_uint`. Since OpenCL 1.0.
     /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_PREFERRED_VECTOR_WIDTH_CHAR)
@@ -69,7 +69,7 @@ pub enum DeviceValue {
     #[cl(id = 0x1006)]
     PreferredVectorWidthChar(u32),
 
-    /// How many `short` values a vector had best hold.
+    /// Preferred vector width for `short`.
     ///
     /// `CL_DEVICE_PREFERRED_VECTOR_WIDTH_SHORT`, of type `cl_uint`. Since OpenCL 1.0.
     /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_PREFERRED_VECTOR_WIDTH_SHORT)
@@ -77,7 +77,7 @@ pub enum DeviceValue {
     #[cl(id = 0x1007)]
     PreferredVectorWidthShort(u32),
 
-    /// How many `int` values a vector had best hold.
+    /// Preferred vector width for `int`.
     ///
     /// `CL_DEVICE_PREFERRED_VECTOR_WIDTH_INT`, of type `cl_uint`. Since OpenCL 1.0.
     /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_PREFERRED_VECTOR_WIDTH_INT)
@@ -85,7 +85,7 @@ pub enum DeviceValue {
     #[cl(id = 0x1008)]
     PreferredVectorWidthInt(u32),
 
-    /// How many `long` values a vector had best hold.
+    /// Preferred vector width for `long`.
     ///
     /// `CL_DEVICE_PREFERRED_VECTOR_WIDTH_LONG`, of type `cl_uint`. Since OpenCL 1.0.
     /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_PREFERRED_VECTOR_WIDTH_LONG)
@@ -93,7 +93,7 @@ pub enum DeviceValue {
     #[cl(id = 0x1009)]
     PreferredVectorWidthLong(u32),
 
-    /// How many `float` values a vector had best hold.
+    /// Preferred vector width for `float`.
     ///
     /// `CL_DEVICE_PREFERRED_VECTOR_WIDTH_FLOAT`, of type `cl_uint`. Since OpenCL 1.0.
     /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_PREFERRED_VECTOR_WIDTH_FLOAT)
@@ -101,7 +101,7 @@ pub enum DeviceValue {
     #[cl(id = 0x100A)]
     PreferredVectorWidthFloat(u32),
 
-    /// How many `double` values a vector had best hold; 0 without the type.
+    /// Preferred vector width for `double`; 0 if the type is unsupported.
     ///
     /// `CL_DEVICE_PREFERRED_VECTOR_WIDTH_DOUBLE`, of type `cl_uint`. Since OpenCL 1.0.
     /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_PREFERRED_VECTOR_WIDTH_DOUBLE)
@@ -109,7 +109,7 @@ pub enum DeviceValue {
     #[cl(id = 0x100B)]
     PreferredVectorWidthDouble(u32),
 
-    /// The highest configured clock rate. In MHz.
+    /// Maximum configured clock frequency. In MHz.
     ///
     /// `CL_DEVICE_MAX_CLOCK_FREQUENCY`, of type `cl_uint`. Since OpenCL 1.0.
     /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_MAX_CLOCK_FREQUENCY)
@@ -117,7 +117,7 @@ pub enum DeviceValue {
     #[cl(id = 0x100C)]
     MaxClockFrequency(u32),
 
-    /// The width of a global address. In bits.
+    /// Size of a global address. In bits.
     ///
     /// `CL_DEVICE_ADDRESS_BITS`, of type `cl_uint`. Since OpenCL 1.0.
     /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_ADDRESS_BITS)
@@ -125,7 +125,7 @@ pub enum DeviceValue {
     #[cl(id = 0x100D)]
     AddressBits(u32),
 
-    /// The most read-only images that a kernel can take.
+    /// Maximum number of read-only images that a kernel can take.
     ///
     /// `CL_DEVICE_MAX_READ_IMAGE_ARGS`, of type `cl_uint`. Since OpenCL 1.0.
     /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_MAX_READ_IMAGE_ARGS)
@@ -133,7 +133,7 @@ pub enum DeviceValue {
     #[cl(id = 0x100E)]
     MaxReadImageArgs(u32),
 
-    /// The most write-only images that a kernel can take.
+    /// Maximum number of write-only images that a kernel can take.
     ///
     /// `CL_DEVICE_MAX_WRITE_IMAGE_ARGS`, of type `cl_uint`. Since OpenCL 1.0.
     /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_MAX_WRITE_IMAGE_ARGS)
@@ -141,7 +141,7 @@ pub enum DeviceValue {
     #[cl(id = 0x100F)]
     MaxWriteImageArgs(u32),
 
-    /// The largest single allocation. In bytes.
+    /// Maximum size of one memory allocation. In bytes.
     ///
     /// `CL_DEVICE_MAX_MEM_ALLOC_SIZE`, of type `cl_ulong`. Since OpenCL 1.0.
     /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_MAX_MEM_ALLOC_SIZE)
@@ -149,7 +149,7 @@ pub enum DeviceValue {
     #[cl(id = 0x1010)]
     MaxMemAllocSize(u64),
 
-    /// The widest 1D or 2D image. In pixels.
+    /// Maximum width of a 1D or 2D image. In pixels.
     ///
     /// `CL_DEVICE_IMAGE2D_MAX_WIDTH`, of type `size_t`. Since OpenCL 1.0.
     /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_IMAGE2D_MAX_WIDTH)
@@ -157,7 +157,7 @@ pub enum DeviceValue {
     #[cl(id = 0x1011)]
     Image2dMaxWidth(usize),
 
-    /// The tallest 2D image. In pixels.
+    /// Maximum height of a 2D image. In pixels.
     ///
     /// `CL_DEVICE_IMAGE2D_MAX_HEIGHT`, of type `size_t`. Since OpenCL 1.0.
     /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_IMAGE2D_MAX_HEIGHT)
@@ -165,7 +165,7 @@ pub enum DeviceValue {
     #[cl(id = 0x1012)]
     Image2dMaxHeight(usize),
 
-    /// The widest 3D image. In pixels.
+    /// Maximum width of a 3D image. In pixels.
     ///
     /// `CL_DEVICE_IMAGE3D_MAX_WIDTH`, of type `size_t`. Since OpenCL 1.0.
     /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_IMAGE3D_MAX_WIDTH)
@@ -173,7 +173,7 @@ pub enum DeviceValue {
     #[cl(id = 0x1013)]
     Image3dMaxWidth(usize),
 
-    /// The tallest 3D image. In pixels.
+    /// Maximum height of a 3D image. In pixels.
     ///
     /// `CL_DEVICE_IMAGE3D_MAX_HEIGHT`, of type `size_t`. Since OpenCL 1.0.
     /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_IMAGE3D_MAX_HEIGHT)
@@ -181,7 +181,7 @@ pub enum DeviceValue {
     #[cl(id = 0x1014)]
     Image3dMaxHeight(usize),
 
-    /// The deepest 3D image. In pixels.
+    /// Maximum depth of a 3D image. In pixels.
     ///
     /// `CL_DEVICE_IMAGE3D_MAX_DEPTH`, of type `size_t`. Since OpenCL 1.0.
     /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_IMAGE3D_MAX_DEPTH)
@@ -189,7 +189,7 @@ pub enum DeviceValue {
     #[cl(id = 0x1015)]
     Image3dMaxDepth(usize),
 
-    /// Whether the device handles images.
+    /// Whether the device supports images.
     ///
     /// `CL_DEVICE_IMAGE_SUPPORT`, of type `cl_bool`. Since OpenCL 1.0.
     /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_IMAGE_SUPPORT)
@@ -197,7 +197,7 @@ pub enum DeviceValue {
     #[cl(id = 0x1016)]
     ImageSupport(bool),
 
-    /// The room for all of a kernel's arguments together. In bytes.
+    /// Maximum total size of a kernel's arguments. In bytes.
     ///
     /// `CL_DEVICE_MAX_PARAMETER_SIZE`, of type `size_t`. Since OpenCL 1.0.
     /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_MAX_PARAMETER_SIZE)
@@ -205,7 +205,7 @@ pub enum DeviceValue {
     #[cl(id = 0x1017)]
     MaxParameterSize(usize),
 
-    /// The most samplers that a kernel can use.
+    /// Maximum number of samplers that a kernel can use.
     ///
     /// `CL_DEVICE_MAX_SAMPLERS`, of type `cl_uint`. Since OpenCL 1.0.
     /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_MAX_SAMPLERS)
@@ -213,7 +213,7 @@ pub enum DeviceValue {
     #[cl(id = 0x1018)]
     MaxSamplers(u32),
 
-    /// The alignment that a sub-buffer's origin needs. In bits.
+    /// Required alignment of a sub-buffer's origin. In bits.
     ///
     /// `CL_DEVICE_MEM_BASE_ADDR_ALIGN`, of type `cl_uint`. Since OpenCL 1.0.
     /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_MEM_BASE_ADDR_ALIGN)
@@ -221,7 +221,7 @@ pub enum DeviceValue {
     #[cl(id = 0x1019)]
     MemBaseAddrAlign(u32),
 
-    /// The alignment that suits every built-in type. In bytes.
+    /// Smallest alignment that is valid for every built-in type. In bytes.
     ///
     /// `CL_DEVICE_MIN_DATA_TYPE_ALIGN_SIZE`, of type `cl_uint`. Since OpenCL 1.0. Deprecated
     /// by OpenCL 1.2.
@@ -230,7 +230,7 @@ pub enum DeviceValue {
     #[cl(id = 0x101A)]
     MinDataTypeAlignSize(u32),
 
-    /// What single-precision arithmetic supports.
+    /// Single-precision floating-point capabilities.
     ///
     /// `CL_DEVICE_SINGLE_FP_CONFIG`, of type `cl_device_fp_config`. Since OpenCL 1.0.
     /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_SINGLE_FP_CONFIG)
@@ -238,7 +238,7 @@ pub enum DeviceValue {
     #[cl(id = 0x101B)]
     SingleFpConfig(DeviceFpConfig),
 
-    /// How global memory is cached.
+    /// Type of the global memory cache.
     ///
     /// `CL_DEVICE_GLOBAL_MEM_CACHE_TYPE`, of type `cl_device_mem_cache_type`. Since OpenCL 1.0.
     /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_GLOBAL_MEM_CACHE_TYPE)
@@ -246,7 +246,7 @@ pub enum DeviceValue {
     #[cl(id = 0x101C)]
     GlobalMemCacheType(DeviceMemCacheType),
 
-    /// The length of a line of the global memory cache. In bytes.
+    /// Line size of the global memory cache. In bytes.
     ///
     /// `CL_DEVICE_GLOBAL_MEM_CACHELINE_SIZE`, of type `cl_uint`. Since OpenCL 1.0.
     /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_GLOBAL_MEM_CACHELINE_SIZE)
@@ -254,7 +254,7 @@ pub enum DeviceValue {
     #[cl(id = 0x101D)]
     GlobalMemCachelineSize(u32),
 
-    /// The capacity of the global memory cache. In bytes.
+    /// Size of the global memory cache. In bytes.
     ///
     /// `CL_DEVICE_GLOBAL_MEM_CACHE_SIZE`, of type `cl_ulong`. Since OpenCL 1.0.
     /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_GLOBAL_MEM_CACHE_SIZE)
@@ -262,7 +262,7 @@ pub enum DeviceValue {
     #[cl(id = 0x101E)]
     GlobalMemCacheSize(u64),
 
-    /// The capacity of global memory. In bytes.
+    /// Size of global memory. In bytes.
     ///
     /// `CL_DEVICE_GLOBAL_MEM_SIZE`, of type `cl_ulong`. Since OpenCL 1.0.
     /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_GLOBAL_MEM_SIZE)
@@ -270,7 +270,7 @@ pub enum DeviceValue {
     #[cl(id = 0x101F)]
     GlobalMemSize(u64),
 
-    /// The largest constant buffer. In bytes.
+    /// Maximum size of a constant buffer. In bytes.
     ///
     /// `CL_DEVICE_MAX_CONSTANT_BUFFER_SIZE`, of type `cl_ulong`. Since OpenCL 1.0.
     /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_MAX_CONSTANT_BUFFER_SIZE)
@@ -278,7 +278,7 @@ pub enum DeviceValue {
     #[cl(id = 0x1020)]
     MaxConstantBufferSize(u64),
 
-    /// The most `__constant` arguments that a kernel can take.
+    /// Maximum number of `__constant` arguments that a kernel can take.
     ///
     /// `CL_DEVICE_MAX_CONSTANT_ARGS`, of type `cl_uint`. Since OpenCL 1.0.
     /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_MAX_CONSTANT_ARGS)
@@ -294,7 +294,7 @@ pub enum DeviceValue {
     #[cl(id = 0x1022)]
     LocalMemType(DeviceLocalMemType),
 
-    /// The local memory that a work-group can use. In bytes.
+    /// Size of the local memory available to a work-group. In bytes.
     ///
     /// `CL_DEVICE_LOCAL_MEM_SIZE`, of type `cl_ulong`. Since OpenCL 1.0.
     /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_LOCAL_MEM_SIZE)
@@ -310,7 +310,7 @@ pub enum DeviceValue {
     #[cl(id = 0x1024)]
     ErrorCorrectionSupport(bool),
 
-    /// The step of the profiling timer. In ns.
+    /// Resolution of the profiling timer. In ns.
     ///
     /// `CL_DEVICE_PROFILING_TIMER_RESOLUTION`, of type `size_t`. Since OpenCL 1.0.
     /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_PROFILING_TIMER_RESOLUTION)
@@ -342,7 +342,7 @@ pub enum DeviceValue {
     #[cl(id = 0x1028)]
     CompilerAvailable(bool),
 
-    /// Which kinds of kernel the device runs.
+    /// Kinds of kernel that the device can execute.
     ///
     /// `CL_DEVICE_EXECUTION_CAPABILITIES`, of type `cl_device_exec_capabilities`. Since OpenCL 1.0.
     /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_EXECUTION_CAPABILITIES)
@@ -350,7 +350,7 @@ pub enum DeviceValue {
     #[cl(id = 0x1029)]
     ExecutionCapabilities(DeviceExecCapabilities),
 
-    /// The properties that a host queue may have.
+    /// Supported properties of a host command-queue.
     ///
     /// `CL_DEVICE_QUEUE_PROPERTIES`, of type `cl_command_queue_properties`. Since OpenCL 1.0.
     /// Deprecated by OpenCL 2.0.
@@ -368,7 +368,7 @@ pub enum DeviceValue {
     #[cl(id = 0x102B)]
     Name(String),
 
-    /// Who makes the device.
+    /// Device vendor name.
     ///
     /// `CL_DEVICE_VENDOR`, of type `char[]`. Since OpenCL 1.0.
     /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_VENDOR)
@@ -376,7 +376,7 @@ pub enum DeviceValue {
     #[cl(id = 0x102C)]
     Vendor(String),
 
-    /// The driver's version, in the vendor's own form.
+    /// Driver version, in the vendor's format.
     ///
     /// `CL_DRIVER_VERSION`, of type `char[]`. Since OpenCL 1.0.
     /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DRIVER_VERSION)
@@ -416,7 +416,7 @@ pub enum DeviceValue {
     #[cl(id = 0x1031)]
     Platform(cl_platform_id),
 
-    /// What double-precision arithmetic supports; empty without it.
+    /// Double-precision floating-point capabilities; empty if `double` is unsupported.
     ///
     /// `CL_DEVICE_DOUBLE_FP_CONFIG`, of type `cl_device_fp_config`. Since OpenCL 1.2, or with
     /// `cl_khr_fp64`.
@@ -425,7 +425,7 @@ pub enum DeviceValue {
     #[cl(id = 0x1032)]
     DoubleFpConfig(DeviceFpConfig),
 
-    /// What half-precision arithmetic supports.
+    /// Half-precision floating-point capabilities.
     ///
     /// `CL_DEVICE_HALF_FP_CONFIG`, of type `cl_device_fp_config`. With `cl_khr_fp16`.
     /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_HALF_FP_CONFIG)
@@ -433,7 +433,7 @@ pub enum DeviceValue {
     #[cl(id = 0x1033)]
     HalfFpConfig(DeviceFpConfig),
 
-    /// How many `half` values a vector had best hold; 0 without the type.
+    /// Preferred vector width for `half`; 0 if the type is unsupported.
     ///
     /// `CL_DEVICE_PREFERRED_VECTOR_WIDTH_HALF`, of type `cl_uint`. Since OpenCL 1.1.
     /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_PREFERRED_VECTOR_WIDTH_HALF)
@@ -441,7 +441,7 @@ pub enum DeviceValue {
     #[cl(id = 0x1034)]
     PreferredVectorWidthHalf(u32),
 
-    /// Whether device and host share one memory system.
+    /// Whether the device and the host have a unified memory subsystem.
     ///
     /// `CL_DEVICE_HOST_UNIFIED_MEMORY`, of type `cl_bool`. Since OpenCL 1.1.
     /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_HOST_UNIFIED_MEMORY)
@@ -449,7 +449,7 @@ pub enum DeviceValue {
     #[cl(id = 0x1035)]
     HostUnifiedMemory(bool),
 
-    /// How many `char` values a hardware vector holds.
+    /// Native vector width for `char`.
     ///
     /// `CL_DEVICE_NATIVE_VECTOR_WIDTH_CHAR`, of type `cl_uint`. Since OpenCL 1.1.
     /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_NATIVE_VECTOR_WIDTH_CHAR)
@@ -457,7 +457,7 @@ pub enum DeviceValue {
     #[cl(id = 0x1036)]
     NativeVectorWidthChar(u32),
 
-    /// How many `short` values a hardware vector holds.
+    /// Native vector width for `short`.
     ///
     /// `CL_DEVICE_NATIVE_VECTOR_WIDTH_SHORT`, of type `cl_uint`. Since OpenCL 1.1.
     /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_NATIVE_VECTOR_WIDTH_SHORT)
@@ -465,7 +465,7 @@ pub enum DeviceValue {
     #[cl(id = 0x1037)]
     NativeVectorWidthShort(u32),
 
-    /// How many `int` values a hardware vector holds.
+    /// Native vector width for `int`.
     ///
     /// `CL_DEVICE_NATIVE_VECTOR_WIDTH_INT`, of type `cl_uint`. Since OpenCL 1.1.
     /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_NATIVE_VECTOR_WIDTH_INT)
@@ -473,7 +473,7 @@ pub enum DeviceValue {
     #[cl(id = 0x1038)]
     NativeVectorWidthInt(u32),
 
-    /// How many `long` values a hardware vector holds.
+    /// Native vector width for `long`.
     ///
     /// `CL_DEVICE_NATIVE_VECTOR_WIDTH_LONG`, of type `cl_uint`. Since OpenCL 1.1.
     /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_NATIVE_VECTOR_WIDTH_LONG)
@@ -481,7 +481,7 @@ pub enum DeviceValue {
     #[cl(id = 0x1039)]
     NativeVectorWidthLong(u32),
 
-    /// How many `float` values a hardware vector holds.
+    /// Native vector width for `float`.
     ///
     /// `CL_DEVICE_NATIVE_VECTOR_WIDTH_FLOAT`, of type `cl_uint`. Since OpenCL 1.1.
     /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_NATIVE_VECTOR_WIDTH_FLOAT)
@@ -489,7 +489,7 @@ pub enum DeviceValue {
     #[cl(id = 0x103A)]
     NativeVectorWidthFloat(u32),
 
-    /// How many `double` values a hardware vector holds; 0 without the type.
+    /// Native vector width for `double`; 0 if the type is unsupported.
     ///
     /// `CL_DEVICE_NATIVE_VECTOR_WIDTH_DOUBLE`, of type `cl_uint`. Since OpenCL 1.1.
     /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_NATIVE_VECTOR_WIDTH_DOUBLE)
@@ -497,7 +497,7 @@ pub enum DeviceValue {
     #[cl(id = 0x103B)]
     NativeVectorWidthDouble(u32),
 
-    /// How many `half` values a hardware vector holds; 0 without the type.
+    /// Native vector width for `half`; 0 if the type is unsupported.
     ///
     /// `CL_DEVICE_NATIVE_VECTOR_WIDTH_HALF`, of type `cl_uint`. Since OpenCL 1.1.
     /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_NATIVE_VECTOR_WIDTH_HALF)
@@ -531,7 +531,7 @@ pub enum DeviceValue {
     #[cl(via = SemicolonSeparated)]
     BuiltInKernels(Vec<String>),
 
-    /// The longest 1D image made from a buffer. In pixels.
+    /// Maximum width of a 1D image created from a buffer. In pixels.
     ///
     /// `CL_DEVICE_IMAGE_MAX_BUFFER_SIZE`, of type `size_t`. Since OpenCL 1.2.
     /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_IMAGE_MAX_BUFFER_SIZE)
@@ -539,7 +539,7 @@ pub enum DeviceValue {
     #[cl(id = 0x1040)]
     ImageMaxBufferSize(usize),
 
-    /// The most images in an image array.
+    /// Maximum number of images in an image array.
     ///
     /// `CL_DEVICE_IMAGE_MAX_ARRAY_SIZE`, of type `size_t`. Since OpenCL 1.2.
     /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_IMAGE_MAX_ARRAY_SIZE)
@@ -547,7 +547,7 @@ pub enum DeviceValue {
     #[cl(id = 0x1041)]
     ImageMaxArraySize(usize),
 
-    /// The device that this one was split from; none for a root device.
+    /// The device that this one was partitioned from; none for a root device.
     ///
     /// `CL_DEVICE_PARENT_DEVICE`, of type `cl_device_id`. Since OpenCL 1.2.
     /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_PARENT_DEVICE)
@@ -555,7 +555,7 @@ pub enum DeviceValue {
     #[cl(id = 0x1042)]
     ParentDevice(Option<cl_device_id>),
 
-    /// The most sub-devices that the device can be split into.
+    /// Maximum number of sub-devices that the device can be partitioned into.
     ///
     /// `CL_DEVICE_PARTITION_MAX_SUB_DEVICES`, of type `cl_uint`. Since OpenCL 1.2.
     /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_PARTITION_MAX_SUB_DEVICES)
@@ -563,7 +563,7 @@ pub enum DeviceValue {
     #[cl(id = 0x1043)]
     PartitionMaxSubDevices(u32),
 
-    /// The ways in which the device can be split.
+    /// Supported partition types.
     ///
     /// `CL_DEVICE_PARTITION_PROPERTIES`, of type `cl_device_partition_property[]`. Since
     /// OpenCL 1.2.
@@ -573,7 +573,7 @@ pub enum DeviceValue {
     #[cl(via = ZeroTerminated<DevicePartitionProperty>)]
     PartitionProperties(Vec<DevicePartitionProperty>),
 
-    /// The cache and NUMA levels along which the device can be split.
+    /// Affinity domains (cache and NUMA levels) by which the device can be partitioned.
     ///
     /// `CL_DEVICE_PARTITION_AFFINITY_DOMAIN`, of type `cl_device_affinity_domain`. Since
     /// OpenCL 1.2.
@@ -582,7 +582,7 @@ pub enum DeviceValue {
     #[cl(id = 0x1045)]
     PartitionAffinityDomain(DeviceAffinityDomain),
 
-    /// How this sub-device was split off; empty for a root device.
+    /// Partition properties that this sub-device was created with; empty for a root device.
     ///
     /// `CL_DEVICE_PARTITION_TYPE`, of type `cl_device_partition_property[]`. Since OpenCL 1.2.
     /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_PARTITION_TYPE)
@@ -598,7 +598,8 @@ pub enum DeviceValue {
     #[cl(id = 0x1047)]
     ReferenceCount(u32),
 
-    /// Whether the application had better synchronise memory shared with other APIs itself.
+    /// Whether the device prefers the application to synchronise memory shared with other
+    /// APIs.
     ///
     /// `CL_DEVICE_PREFERRED_INTEROP_USER_SYNC`, of type `cl_bool`. Since OpenCL 1.2.
     /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_PREFERRED_INTEROP_USER_SYNC)
@@ -606,7 +607,7 @@ pub enum DeviceValue {
     #[cl(id = 0x1048)]
     PreferredInteropUserSync(bool),
 
-    /// The room for one kernel's `printf` output. In bytes.
+    /// Size of the buffer for one kernel's `printf` output. In bytes.
     ///
     /// `CL_DEVICE_PRINTF_BUFFER_SIZE`, of type `size_t`. Since OpenCL 1.2.
     /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_PRINTF_BUFFER_SIZE)
@@ -614,7 +615,7 @@ pub enum DeviceValue {
     #[cl(id = 0x1049)]
     PrintfBufferSize(usize),
 
-    /// The row alignment of a 2D image made from a buffer. In pixels.
+    /// The row alignment of a 2D image created from a buffer. In pixels.
     ///
     /// `CL_DEVICE_IMAGE_PITCH_ALIGNMENT`, of type `cl_uint`. Since OpenCL 2.0.
     /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_IMAGE_PITCH_ALIGNMENT)
@@ -623,7 +624,7 @@ pub enum DeviceValue {
     #[cl(alias = image_pitch_alignment_khr)]
     ImagePitchAlignment(u32),
 
-    /// The alignment of the host pointer behind a 2D image made from a buffer. In pixels.
+    /// The alignment of the host pointer behind a 2D image created from a buffer. In pixels.
     ///
     /// `CL_DEVICE_IMAGE_BASE_ADDRESS_ALIGNMENT`, of type `cl_uint`. Since OpenCL 2.0.
     /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_IMAGE_BASE_ADDRESS_ALIGNMENT)
@@ -632,7 +633,7 @@ pub enum DeviceValue {
     #[cl(alias = image_base_address_alignment_khr)]
     ImageBaseAddressAlignment(u32),
 
-    /// The most write-only and read-write images that a kernel can take.
+    /// Maximum number of write-only and read-write images that a kernel can take.
     ///
     /// `CL_DEVICE_MAX_READ_WRITE_IMAGE_ARGS`, of type `cl_uint`. Since OpenCL 2.0.
     /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_MAX_READ_WRITE_IMAGE_ARGS)
@@ -640,7 +641,7 @@ pub enum DeviceValue {
     #[cl(id = 0x104C)]
     MaxReadWriteImageArgs(u32),
 
-    /// The largest program-scope variable. In bytes.
+    /// Maximum size of a program-scope variable. In bytes.
     ///
     /// `CL_DEVICE_MAX_GLOBAL_VARIABLE_SIZE`, of type `size_t`. Since OpenCL 2.0.
     /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_MAX_GLOBAL_VARIABLE_SIZE)
@@ -648,7 +649,7 @@ pub enum DeviceValue {
     #[cl(id = 0x104D)]
     MaxGlobalVariableSize(usize),
 
-    /// The properties that a device-side queue may have.
+    /// Supported properties of a device-side queue.
     ///
     /// `CL_DEVICE_QUEUE_ON_DEVICE_PROPERTIES`, of type `cl_command_queue_properties`. Since
     /// OpenCL 2.0.
@@ -657,7 +658,7 @@ pub enum DeviceValue {
     #[cl(id = 0x104E)]
     QueueOnDeviceProperties(CommandQueueProperties),
 
-    /// The size at which a device-side queue works best. In bytes.
+    /// Preferred size of a device-side queue. In bytes.
     ///
     /// `CL_DEVICE_QUEUE_ON_DEVICE_PREFERRED_SIZE`, of type `cl_uint`. Since OpenCL 2.0.
     /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_QUEUE_ON_DEVICE_PREFERRED_SIZE)
@@ -665,7 +666,7 @@ pub enum DeviceValue {
     #[cl(id = 0x104F)]
     QueueOnDevicePreferredSize(u32),
 
-    /// The largest device-side queue. In bytes.
+    /// Maximum size of a device-side queue. In bytes.
     ///
     /// `CL_DEVICE_QUEUE_ON_DEVICE_MAX_SIZE`, of type `cl_uint`. Since OpenCL 2.0.
     /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_QUEUE_ON_DEVICE_MAX_SIZE)
@@ -673,7 +674,7 @@ pub enum DeviceValue {
     #[cl(id = 0x1050)]
     QueueOnDeviceMaxSize(u32),
 
-    /// The most device-side queues in one context.
+    /// Maximum number of device-side queues in one context.
     ///
     /// `CL_DEVICE_MAX_ON_DEVICE_QUEUES`, of type `cl_uint`. Since OpenCL 2.0.
     /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_MAX_ON_DEVICE_QUEUES)
@@ -681,7 +682,7 @@ pub enum DeviceValue {
     #[cl(id = 0x1051)]
     MaxOnDeviceQueues(u32),
 
-    /// The most events that a device-side queue can have in use.
+    /// Maximum number of events that a device-side queue can have in use.
     ///
     /// `CL_DEVICE_MAX_ON_DEVICE_EVENTS`, of type `cl_uint`. Since OpenCL 2.0.
     /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_MAX_ON_DEVICE_EVENTS)
@@ -689,7 +690,7 @@ pub enum DeviceValue {
     #[cl(id = 0x1052)]
     MaxOnDeviceEvents(u32),
 
-    /// The kinds of shared virtual memory that the device supports.
+    /// Supported types of shared virtual memory (SVM).
     ///
     /// `CL_DEVICE_SVM_CAPABILITIES`, of type `cl_device_svm_capabilities`. Since OpenCL 2.0.
     /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_SVM_CAPABILITIES)
@@ -697,7 +698,7 @@ pub enum DeviceValue {
     #[cl(id = 0x1053)]
     SvmCapabilities(DeviceSvmCapabilities),
 
-    /// How much program-scope data the device can reach quickly. In bytes.
+    /// Preferred maximum total size of program-scope variables. In bytes.
     ///
     /// `CL_DEVICE_GLOBAL_VARIABLE_PREFERRED_TOTAL_SIZE`, of type `size_t`. Since OpenCL 2.0.
     /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_GLOBAL_VARIABLE_PREFERRED_TOTAL_SIZE)
@@ -705,7 +706,7 @@ pub enum DeviceValue {
     #[cl(id = 0x1054)]
     GlobalVariablePreferredTotalSize(usize),
 
-    /// The most pipes that a kernel can take.
+    /// Maximum number of pipes that a kernel can take.
     ///
     /// `CL_DEVICE_MAX_PIPE_ARGS`, of type `cl_uint`. Since OpenCL 2.0.
     /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_MAX_PIPE_ARGS)
@@ -713,7 +714,7 @@ pub enum DeviceValue {
     #[cl(id = 0x1055)]
     MaxPipeArgs(u32),
 
-    /// The most reservations that one work-item can hold on a pipe.
+    /// Maximum number of reservations that one work-item can hold on a pipe.
     ///
     /// `CL_DEVICE_PIPE_MAX_ACTIVE_RESERVATIONS`, of type `cl_uint`. Since OpenCL 2.0.
     /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_PIPE_MAX_ACTIVE_RESERVATIONS)
@@ -721,7 +722,7 @@ pub enum DeviceValue {
     #[cl(id = 0x1056)]
     PipeMaxActiveReservations(u32),
 
-    /// The largest pipe packet. In bytes.
+    /// Maximum size of a pipe packet. In bytes.
     ///
     /// `CL_DEVICE_PIPE_MAX_PACKET_SIZE`, of type `cl_uint`. Since OpenCL 2.0.
     /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_PIPE_MAX_PACKET_SIZE)
@@ -729,7 +730,7 @@ pub enum DeviceValue {
     #[cl(id = 0x1057)]
     PipeMaxPacketSize(u32),
 
-    /// The best alignment for fine-grained SVM atomics; 0 means the natural one. In bytes.
+    /// Preferred alignment for fine-grained SVM atomics; 0 means natural alignment. In bytes.
     ///
     /// `CL_DEVICE_PREFERRED_PLATFORM_ATOMIC_ALIGNMENT`, of type `cl_uint`. Since OpenCL 2.0.
     /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_PREFERRED_PLATFORM_ATOMIC_ALIGNMENT)
@@ -737,7 +738,7 @@ pub enum DeviceValue {
     #[cl(id = 0x1058)]
     PreferredPlatformAtomicAlignment(u32),
 
-    /// The best alignment for global atomics; 0 means the natural one. In bytes.
+    /// Preferred alignment for global atomics; 0 means natural alignment. In bytes.
     ///
     /// `CL_DEVICE_PREFERRED_GLOBAL_ATOMIC_ALIGNMENT`, of type `cl_uint`. Since OpenCL 2.0.
     /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_PREFERRED_GLOBAL_ATOMIC_ALIGNMENT)
@@ -745,7 +746,7 @@ pub enum DeviceValue {
     #[cl(id = 0x1059)]
     PreferredGlobalAtomicAlignment(u32),
 
-    /// The best alignment for local atomics; 0 means the natural one. In bytes.
+    /// Preferred alignment for local atomics; 0 means natural alignment. In bytes.
     ///
     /// `CL_DEVICE_PREFERRED_LOCAL_ATOMIC_ALIGNMENT`, of type `cl_uint`. Since OpenCL 2.0.
     /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_PREFERRED_LOCAL_ATOMIC_ALIGNMENT)
@@ -763,7 +764,7 @@ pub enum DeviceValue {
     #[cl(alias = il_version_khr)]
     IlVersion(Vec<String>),
 
-    /// The most sub-groups in a work-group; 0 without sub-groups.
+    /// Maximum number of sub-groups in a work-group; 0 without sub-groups.
     ///
     /// `CL_DEVICE_MAX_NUM_SUB_GROUPS`, of type `cl_uint`. Since OpenCL 2.1.
     /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_MAX_NUM_SUB_GROUPS)
@@ -771,7 +772,7 @@ pub enum DeviceValue {
     #[cl(id = 0x105C)]
     MaxNumSubGroups(u32),
 
-    /// Whether sub-groups advance independently of each other.
+    /// Whether sub-groups make independent forward progress.
     ///
     /// `CL_DEVICE_SUB_GROUP_INDEPENDENT_FORWARD_PROGRESS`, of type `cl_bool`. Since OpenCL 2.1.
     /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_SUB_GROUP_INDEPENDENT_FORWARD_PROGRESS)
@@ -824,7 +825,7 @@ pub enum DeviceValue {
     #[cl(alias = built_in_kernels_with_version_khr)]
     BuiltInKernelsWithVersion(Vec<NameVersion>),
 
-    /// The orders and scopes that atomic operations support.
+    /// Memory orders and scopes supported by atomic operations.
     ///
     /// `CL_DEVICE_ATOMIC_MEMORY_CAPABILITIES`, of type `cl_device_atomic_capabilities`. Since
     /// OpenCL 3.0.
@@ -833,7 +834,7 @@ pub enum DeviceValue {
     #[cl(id = 0x1063)]
     AtomicMemoryCapabilities(DeviceAtomicCapabilities),
 
-    /// The orders and scopes that fences support.
+    /// Memory orders and scopes supported by atomic fences.
     ///
     /// `CL_DEVICE_ATOMIC_FENCE_CAPABILITIES`, of type `cl_device_atomic_capabilities`. Since
     /// OpenCL 3.0.
@@ -842,7 +843,8 @@ pub enum DeviceValue {
     #[cl(id = 0x1064)]
     AtomicFenceCapabilities(DeviceAtomicCapabilities),
 
-    /// Whether the global size need not be a multiple of the work-group size.
+    /// Whether work-groups may be non-uniform: the global size need not be a multiple of the
+    /// local size.
     ///
     /// `CL_DEVICE_NON_UNIFORM_WORK_GROUP_SUPPORT`, of type `cl_bool`. Since OpenCL 3.0.
     /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_NON_UNIFORM_WORK_GROUP_SUPPORT)
@@ -858,7 +860,7 @@ pub enum DeviceValue {
     #[cl(id = 0x1066)]
     OpenclCAllVersions(Vec<NameVersion>),
 
-    /// The number that work-group sizes had best be a multiple of.
+    /// Preferred multiple of the work-group size.
     ///
     /// `CL_DEVICE_PREFERRED_WORK_GROUP_SIZE_MULTIPLE`, of type `size_t`. Since OpenCL 3.0.
     /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_PREFERRED_WORK_GROUP_SIZE_MULTIPLE)
@@ -882,7 +884,7 @@ pub enum DeviceValue {
     #[cl(id = 0x1069)]
     GenericAddressSpaceSupport(bool),
 
-    /// An identifier of the device that is stable across processes and APIs.
+    /// UUID of the device, which is stable across processes and APIs.
     ///
     /// `CL_DEVICE_UUID`, of type `cl_uchar[16]`. Since OpenCL 3.1.
     /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_UUID)
@@ -891,7 +893,7 @@ pub enum DeviceValue {
     #[cl(alias = uuid_khr)]
     Uuid([u8; 16]),
 
-    /// An identifier of the driver's build.
+    /// UUID of the driver's build.
     ///
     /// `CL_DRIVER_UUID`, of type `cl_uchar[16]`. Since OpenCL 3.1.
     /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DRIVER_UUID)
@@ -900,7 +902,7 @@ pub enum DeviceValue {
     #[cl(alias = driver_uuid_khr)]
     DriverUuid([u8; 16]),
 
-    /// Whether the locally unique identifier and the node mask mean anything.
+    /// Whether the LUID and the node mask are valid.
     ///
     /// `CL_DEVICE_LUID_VALID`, of type `cl_bool`. Since OpenCL 3.1.
     /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_LUID_VALID)
@@ -909,7 +911,7 @@ pub enum DeviceValue {
     #[cl(alias = luid_valid_khr)]
     LuidValid(bool),
 
-    /// The device's locally unique identifier.
+    /// Locally unique identifier (LUID) of the device.
     ///
     /// `CL_DEVICE_LUID`, of type `cl_uchar[8]`. Since OpenCL 3.1.
     /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_LUID)
@@ -935,7 +937,7 @@ pub enum DeviceValue {
     #[cl(id = 0x106F)]
     OpenclCFeatures(Vec<NameVersion>),
 
-    /// What kernels can do to enqueue other kernels.
+    /// Device-side enqueue capabilities.
     ///
     /// `CL_DEVICE_DEVICE_ENQUEUE_CAPABILITIES`, of type
     /// `cl_device_device_enqueue_capabilities`. Since OpenCL 3.0.
@@ -944,7 +946,7 @@ pub enum DeviceValue {
     #[cl(id = 0x1070)]
     DeviceEnqueueCapabilities(DeviceDeviceEnqueueCapabilities),
 
-    /// Whether the device has pipes.
+    /// Whether the device supports pipes.
     ///
     /// `CL_DEVICE_PIPE_SUPPORT`, of type `cl_bool`. Since OpenCL 3.0.
     /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_PIPE_SUPPORT)
@@ -960,7 +962,7 @@ pub enum DeviceValue {
     #[cl(id = 0x1072)]
     LatestConformanceVersionPassed(String),
 
-    /// The inputs that integer dot products accept.
+    /// Supported input formats of integer dot products.
     ///
     /// `CL_DEVICE_INTEGER_DOT_PRODUCT_CAPABILITIES`, of type
     /// `cl_device_integer_dot_product_capabilities`. Since OpenCL 3.1.
@@ -999,7 +1001,7 @@ pub enum DeviceValue {
     #[cl(id = 0x1076)]
     KernelClockCapabilitiesKhr(DeviceKernelClockCapabilitiesKhr),
 
-    /// The queue properties that command buffers tolerate.
+    /// Queue properties that command buffers support.
     ///
     /// `CL_DEVICE_COMMAND_BUFFER_SUPPORTED_QUEUE_PROPERTIES_KHR`, of type
     /// `cl_command_queue_properties`. With `cl_khr_command_buffer`. Provisional: it may change
@@ -1010,7 +1012,7 @@ pub enum DeviceValue {
     #[cl(id = 0x129A)]
     CommandBufferSupportedQueuePropertiesKhr(CommandQueueProperties),
 
-    /// What command buffers can do.
+    /// Command-buffer capabilities.
     ///
     /// `CL_DEVICE_COMMAND_BUFFER_CAPABILITIES_KHR`, of type
     /// `cl_device_command_buffer_capabilities_khr`. With `cl_khr_command_buffer`. Provisional:
@@ -1021,7 +1023,7 @@ pub enum DeviceValue {
     #[cl(id = 0x12A9)]
     CommandBufferCapabilitiesKhr(DeviceCommandBufferCapabilitiesKhr),
 
-    /// The queue properties that command buffers need.
+    /// Queue properties that command buffers require.
     ///
     /// `CL_DEVICE_COMMAND_BUFFER_REQUIRED_QUEUE_PROPERTIES_KHR`, of type
     /// `cl_command_queue_properties`. With `cl_khr_command_buffer`. Provisional: it may change
@@ -1032,7 +1034,7 @@ pub enum DeviceValue {
     #[cl(id = 0x12AA)]
     CommandBufferRequiredQueuePropertiesKhr(CommandQueueProperties),
 
-    /// How many devices this one can synchronise with on the device side.
+    /// Number of devices that this one can synchronise with on the device side.
     ///
     /// `CL_DEVICE_COMMAND_BUFFER_NUM_SYNC_DEVICES_KHR`, of type `cl_uint`. With
     /// `cl_khr_command_buffer_multi_device`. Provisional: it may change or go.
@@ -1052,7 +1054,7 @@ pub enum DeviceValue {
     #[cl(id = 0x12AC)]
     CommandBufferSyncDevicesKhr(Vec<cl_device_id>),
 
-    /// The parts of a recorded kernel command that can be changed.
+    /// Fields of a recorded kernel command that can be updated.
     ///
     /// `CL_DEVICE_MUTABLE_DISPATCH_CAPABILITIES_KHR`, of type
     /// `cl_mutable_dispatch_fields_khr`. With `cl_khr_command_buffer_mutable_dispatch`.
@@ -1092,7 +1094,7 @@ pub enum DeviceValue {
     #[cl(alias = spirv_capabilities_khr)]
     SpirvCapabilities(Vec<u32>),
 
-    /// What the device can terminate.
+    /// Termination capabilities.
     ///
     /// `CL_DEVICE_TERMINATE_CAPABILITY_KHR`, of type `cl_device_terminate_capability_khr`.
     /// With `cl_khr_terminate_context`.
@@ -1101,7 +1103,7 @@ pub enum DeviceValue {
     #[cl(id = 0x2031)]
     TerminateCapabilityKhr(DeviceTerminateCapabilityKhr),
 
-    /// The most named barriers in a work-group.
+    /// Maximum number of named barriers in a work-group.
     ///
     /// `CL_DEVICE_MAX_NAMED_BARRIER_COUNT_KHR`, of type `cl_uint`. With
     /// `cl_khr_subgroup_named_barrier`.
@@ -1110,7 +1112,7 @@ pub enum DeviceValue {
     #[cl(id = 0x2035)]
     MaxNamedBarrierCountKhr(u32),
 
-    /// The kinds of semaphore that the device supports.
+    /// The semaphore types that the device supports.
     ///
     /// `CL_DEVICE_SEMAPHORE_TYPES_KHR`, of type `cl_semaphore_type_khr[]`. With
     /// `cl_khr_semaphore`.
@@ -1119,7 +1121,7 @@ pub enum DeviceValue {
     #[cl(id = 0x204C)]
     SemaphoreTypesKhr(Vec<SemaphoreTypeKhr>),
 
-    /// The semaphore handles that the device can import.
+    /// The semaphore handle types that the device can import.
     ///
     /// `CL_DEVICE_SEMAPHORE_IMPORT_HANDLE_TYPES_KHR`, of type
     /// `cl_external_semaphore_handle_type_khr[]`. With `cl_khr_external_semaphore`.
@@ -1128,7 +1130,7 @@ pub enum DeviceValue {
     #[cl(id = 0x204D)]
     SemaphoreImportHandleTypesKhr(Vec<ExternalSemaphoreHandleTypeKhr>),
 
-    /// The semaphore handles that the device can export.
+    /// The semaphore handle types that the device can export.
     ///
     /// `CL_DEVICE_SEMAPHORE_EXPORT_HANDLE_TYPES_KHR`, of type
     /// `cl_external_semaphore_handle_type_khr[]`. With `cl_khr_external_semaphore`.
@@ -1137,7 +1139,7 @@ pub enum DeviceValue {
     #[cl(id = 0x204E)]
     SemaphoreExportHandleTypesKhr(Vec<ExternalSemaphoreHandleTypeKhr>),
 
-    /// The memory handles that the device can import.
+    /// The memory handle types that the device can import.
     ///
     /// `CL_DEVICE_EXTERNAL_MEMORY_IMPORT_HANDLE_TYPES_KHR`, of type
     /// `cl_external_memory_handle_type_khr[]`. With `cl_khr_external_memory`.
@@ -1146,7 +1148,7 @@ pub enum DeviceValue {
     #[cl(id = 0x204F)]
     ExternalMemoryImportHandleTypesKhr(Vec<ExternalMemoryHandleTypeKhr>),
 
-    /// The memory handles whose images are taken to be laid out linearly.
+    /// Memory handle types whose images are assumed to have a linear layout.
     ///
     /// `CL_DEVICE_EXTERNAL_MEMORY_IMPORT_ASSUME_LINEAR_IMAGES_HANDLE_TYPES_KHR`, of type
     /// `cl_external_memory_handle_type_khr[]`. With `cl_khr_external_memory`.
@@ -1159,7 +1161,7 @@ pub enum DeviceValue {
         Vec<ExternalMemoryHandleTypeKhr>,
     ),
 
-    /// The major number of the CUDA compute capability.
+    /// Major version of the CUDA compute capability.
     ///
     /// `CL_DEVICE_COMPUTE_CAPABILITY_MAJOR_NV`, of type `cl_uint`. With
     /// `cl_nv_device_attribute_query`.
@@ -1168,7 +1170,7 @@ pub enum DeviceValue {
     #[cl(id = 0x4000)]
     ComputeCapabilityMajorNv(u32),
 
-    /// The minor number of the CUDA compute capability.
+    /// Minor version of the CUDA compute capability.
     ///
     /// `CL_DEVICE_COMPUTE_CAPABILITY_MINOR_NV`, of type `cl_uint`. With
     /// `cl_nv_device_attribute_query`.
@@ -1177,7 +1179,7 @@ pub enum DeviceValue {
     #[cl(id = 0x4001)]
     ComputeCapabilityMinorNv(u32),
 
-    /// The 32-bit registers that a work-group can use.
+    /// Number of 32-bit registers that a work-group can use.
     ///
     /// `CL_DEVICE_REGISTERS_PER_BLOCK_NV`, of type `cl_uint`. With
     /// `cl_nv_device_attribute_query`.
@@ -1186,7 +1188,7 @@ pub enum DeviceValue {
     #[cl(id = 0x4002)]
     RegistersPerBlockNv(u32),
 
-    /// The work-items in a warp.
+    /// Number of work-items in a warp.
     ///
     /// `CL_DEVICE_WARP_SIZE_NV`, of type `cl_uint`. With `cl_nv_device_attribute_query`.
     /// [Specification](https://registry.khronos.org/OpenCL/extensions/nv/cl_nv_device_attribute_query.txt)
@@ -1220,7 +1222,7 @@ pub enum DeviceValue {
     #[cl(id = 0x4006)]
     IntegratedMemoryNv(bool),
 
-    /// How many copy engines work beside kernels.
+    /// Number of copy engines that run concurrently with kernels.
     ///
     /// `CL_DEVICE_ATTRIBUTE_ASYNC_ENGINE_COUNT_NV`, of type `cl_uint`. With
     /// `cl_nv_device_attribute_query`.
@@ -1253,7 +1255,7 @@ pub enum DeviceValue {
     #[cl(id = 0x400A)]
     PciDomainIdNv(u32),
 
-    /// The work-group size that runs best.
+    /// Preferred work-group size.
     ///
     /// `CL_DEVICE_PREFERRED_WORK_GROUP_SIZE_AMD`, of type `size_t`. With
     /// `cl_amd_device_attribute_query`.
@@ -1262,7 +1264,7 @@ pub enum DeviceValue {
     #[cl(id = 0x4030)]
     PreferredWorkGroupSizeAmd(usize),
 
-    /// The largest work-group that the hardware allows.
+    /// Maximum work-group size that the hardware allows.
     ///
     /// `CL_DEVICE_MAX_WORK_GROUP_SIZE_AMD`, of type `size_t`. With
     /// `cl_amd_device_attribute_query`.
@@ -1271,7 +1273,7 @@ pub enum DeviceValue {
     #[cl(id = 0x4031)]
     MaxWorkGroupSizeAmd(usize),
 
-    /// The constant buffer size that runs best. In bytes.
+    /// Preferred size of a constant buffer. In bytes.
     ///
     /// `CL_DEVICE_PREFERRED_CONSTANT_BUFFER_SIZE_AMD`, of type `size_t`. With
     /// `cl_amd_device_attribute_query`.
@@ -1280,7 +1282,7 @@ pub enum DeviceValue {
     #[cl(id = 0x4033)]
     PreferredConstantBufferSizeAmd(usize),
 
-    /// The PCI device number of the chip model.
+    /// PCI device ID of the chip model.
     ///
     /// `CL_DEVICE_PCIE_ID_AMD`, of type `cl_uint`. With `cl_amd_device_attribute_query`.
     /// [Specification](https://registry.khronos.org/OpenCL/extensions/amd/cl_amd_device_attribute_query.txt)
@@ -1288,7 +1290,7 @@ pub enum DeviceValue {
     #[cl(id = 0x4034)]
     PcieIdAmd(u32),
 
-    /// The distance between the profiling clock and the Unix epoch. In ns.
+    /// Offset of the profiling timer from the Unix epoch. In ns.
     ///
     /// `CL_DEVICE_PROFILING_TIMER_OFFSET_AMD`, of type `cl_ulong`. With
     /// `cl_amd_device_attribute_query`.
@@ -1297,7 +1299,7 @@ pub enum DeviceValue {
     #[cl(id = 0x4036)]
     ProfilingTimerOffsetAmd(u64),
 
-    /// Where the device sits on the PCI bus.
+    /// PCI address of the device.
     ///
     /// `CL_DEVICE_TOPOLOGY_AMD`, of type `cl_device_topology_amd`. With
     /// `cl_amd_device_attribute_query`.
@@ -1306,7 +1308,7 @@ pub enum DeviceValue {
     #[cl(id = 0x4037)]
     TopologyAmd(TopologyAmd),
 
-    /// The name under which the board is sold.
+    /// Marketing name of the board.
     ///
     /// `CL_DEVICE_BOARD_NAME_AMD`, of type `char[]`. With `cl_amd_device_attribute_query`.
     /// [Specification](https://registry.khronos.org/OpenCL/extensions/amd/cl_amd_device_attribute_query.txt)
@@ -1323,7 +1325,7 @@ pub enum DeviceValue {
     #[cl(id = 0x4039)]
     GlobalFreeMemoryAmd(Vec<usize>),
 
-    /// The SIMD units in a compute unit.
+    /// Number of SIMD units in a compute unit.
     ///
     /// `CL_DEVICE_SIMD_PER_COMPUTE_UNIT_AMD`, of type `cl_uint`. With
     /// `cl_amd_device_attribute_query`.
@@ -1332,7 +1334,7 @@ pub enum DeviceValue {
     #[cl(id = 0x4040)]
     SimdPerComputeUnitAmd(u32),
 
-    /// The lanes in a SIMD unit.
+    /// Number of lanes in a SIMD unit.
     ///
     /// `CL_DEVICE_SIMD_WIDTH_AMD`, of type `cl_uint`. With `cl_amd_device_attribute_query`.
     /// [Specification](https://registry.khronos.org/OpenCL/extensions/amd/cl_amd_device_attribute_query.txt)
@@ -1340,7 +1342,7 @@ pub enum DeviceValue {
     #[cl(id = 0x4041)]
     SimdWidthAmd(u32),
 
-    /// The operations in one SIMD instruction.
+    /// Number of operations in one SIMD instruction.
     ///
     /// `CL_DEVICE_SIMD_INSTRUCTION_WIDTH_AMD`, of type `cl_uint`. With
     /// `cl_amd_device_attribute_query`.
@@ -1349,7 +1351,7 @@ pub enum DeviceValue {
     #[cl(id = 0x4042)]
     SimdInstructionWidthAmd(u32),
 
-    /// The work-items in a wavefront.
+    /// Number of work-items in a wavefront.
     ///
     /// `CL_DEVICE_WAVEFRONT_WIDTH_AMD`, of type `cl_uint`. With
     /// `cl_amd_device_attribute_query`.
@@ -1358,7 +1360,7 @@ pub enum DeviceValue {
     #[cl(id = 0x4043)]
     WavefrontWidthAmd(u32),
 
-    /// The channels to global memory.
+    /// Number of global memory channels.
     ///
     /// `CL_DEVICE_GLOBAL_MEM_CHANNELS_AMD`, of type `cl_uint`. With
     /// `cl_amd_device_attribute_query`.
@@ -1367,7 +1369,7 @@ pub enum DeviceValue {
     #[cl(id = 0x4044)]
     GlobalMemChannelsAmd(u32),
 
-    /// The banks in a global memory channel.
+    /// Number of banks in a global memory channel.
     ///
     /// `CL_DEVICE_GLOBAL_MEM_CHANNEL_BANKS_AMD`, of type `cl_uint`. With
     /// `cl_amd_device_attribute_query`.
@@ -1394,7 +1396,7 @@ pub enum DeviceValue {
     #[cl(id = 0x4047)]
     LocalMemSizePerComputeUnitAmd(u32),
 
-    /// The banks of local memory.
+    /// Number of local memory banks.
     ///
     /// `CL_DEVICE_LOCAL_MEM_BANKS_AMD`, of type `cl_uint`. With
     /// `cl_amd_device_attribute_query`.
@@ -1412,7 +1414,7 @@ pub enum DeviceValue {
     #[cl(id = 0x4049)]
     ThreadTraceSupportedAmd(bool),
 
-    /// The major number of the graphics architecture.
+    /// Major version of the graphics architecture.
     ///
     /// `CL_DEVICE_GFXIP_MAJOR_AMD`, of type `cl_uint`. With `cl_amd_device_attribute_query`.
     /// [Specification](https://registry.khronos.org/OpenCL/extensions/amd/cl_amd_device_attribute_query.txt)
@@ -1420,7 +1422,7 @@ pub enum DeviceValue {
     #[cl(id = 0x404A)]
     GfxipMajorAmd(u32),
 
-    /// The minor number of the graphics architecture.
+    /// Minor version of the graphics architecture.
     ///
     /// `CL_DEVICE_GFXIP_MINOR_AMD`, of type `cl_uint`. With `cl_amd_device_attribute_query`.
     /// [Specification](https://registry.khronos.org/OpenCL/extensions/amd/cl_amd_device_attribute_query.txt)
@@ -1428,7 +1430,7 @@ pub enum DeviceValue {
     #[cl(id = 0x404B)]
     GfxipMinorAmd(u32),
 
-    /// How many queues can run at once.
+    /// Number of queues that can run concurrently.
     ///
     /// `CL_DEVICE_AVAILABLE_ASYNC_QUEUES_AMD`, of type `cl_uint`. With
     /// `cl_amd_device_attribute_query`.
@@ -1437,7 +1439,7 @@ pub enum DeviceValue {
     #[cl(id = 0x404C)]
     AvailableAsyncQueuesAmd(u32),
 
-    /// The device that this one was split from; none for a root device.
+    /// The device that this one was partitioned from; none for a root device.
     ///
     /// `CL_DEVICE_PARENT_DEVICE_EXT`, of type `cl_device_id`. With `cl_ext_device_fission`.
     /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_PARENT_DEVICE_EXT)
@@ -1445,7 +1447,7 @@ pub enum DeviceValue {
     #[cl(id = 0x4054)]
     ParentDeviceExt(Option<cl_device_id>),
 
-    /// The ways in which the device can be split.
+    /// Supported partition types.
     ///
     /// `CL_DEVICE_PARTITION_TYPES_EXT`, of type `cl_device_partition_property_ext[]`. With
     /// `cl_ext_device_fission`.
@@ -1455,7 +1457,7 @@ pub enum DeviceValue {
     #[cl(via = ZeroTerminated<DevicePartitionPropertyExt>)]
     PartitionTypesExt(Vec<DevicePartitionPropertyExt>),
 
-    /// The cache and NUMA levels along which the device can be split.
+    /// Affinity domains (cache and NUMA levels) by which the device can be partitioned.
     ///
     /// `CL_DEVICE_AFFINITY_DOMAINS_EXT`, of type `cl_device_partition_property_ext[]`. With
     /// `cl_ext_device_fission`.
@@ -1473,7 +1475,7 @@ pub enum DeviceValue {
     #[cl(id = 0x4057)]
     ReferenceCountExt(u32),
 
-    /// How this sub-device was split off; empty for a root device.
+    /// Partition properties that this sub-device was created with; empty for a root device.
     ///
     /// `CL_DEVICE_PARTITION_STYLE_EXT`, of type `cl_device_partition_property_ext[]`. With
     /// `cl_ext_device_fission`.
@@ -1508,7 +1510,7 @@ pub enum DeviceValue {
     #[cl(id = 0x40A1)]
     PageSizeQcom(usize),
 
-    /// The kinds of shared virtual memory that the device supports.
+    /// Supported types of shared virtual memory (SVM).
     ///
     /// `CL_DEVICE_SVM_CAPABILITIES_ARM`, of type `cl_device_svm_capabilities_arm`. With
     /// `cl_arm_shared_virtual_memory`.
@@ -1517,7 +1519,7 @@ pub enum DeviceValue {
     #[cl(id = 0x40B6)]
     SvmCapabilitiesArm(DeviceSvmCapabilitiesArm),
 
-    /// One bit for each core that is present.
+    /// Bit mask of the cores that are present.
     ///
     /// `CL_DEVICE_COMPUTE_UNITS_BITFIELD_ARM`, of type `cl_ulong`. With `cl_arm_core_id`.
     /// [Specification](https://registry.khronos.org/OpenCL/extensions/arm/cl_arm_core_id.txt)
@@ -1525,7 +1527,7 @@ pub enum DeviceValue {
     #[cl(id = 0x40BF)]
     ComputeUnitsBitfieldArm(u64),
 
-    /// The allocation flags that the device honours.
+    /// Supported allocation flags.
     ///
     /// `CL_DEVICE_MEMORY_CAPABILITIES_IMG`, of type `cl_mem_alloc_flags_img`. With
     /// `cl_img_mem_properties`.
@@ -1534,7 +1536,7 @@ pub enum DeviceValue {
     #[cl(id = 0x40D8)]
     MemoryCapabilitiesImg(MemAllocFlagsImg),
 
-    /// The shared virtual memory that remains under work-group protection.
+    /// SVM capabilities under work-group protection.
     ///
     /// `CL_DEVICE_WORKGROUP_PROTECTION_SVM_CAPABILITIES_IMG`, of type
     /// `cl_device_svm_capabilities`. With `cl_img_safety_mechanisms`.
@@ -1543,7 +1545,7 @@ pub enum DeviceValue {
     #[cl(id = 0x40DA)]
     WorkgroupProtectionSvmCapabilitiesImg(DeviceSvmCapabilities),
 
-    /// The device-side enqueue that remains under work-group protection.
+    /// Device-side enqueue capabilities under work-group protection.
     ///
     /// `CL_DEVICE_WORKGROUP_PROTECTION_DEVICE_ENQUEUE_CAPABILITIES_IMG`, of type
     /// `cl_device_device_enqueue_capabilities`. With `cl_img_safety_mechanisms`.
@@ -1552,7 +1554,7 @@ pub enum DeviceValue {
     #[cl(id = 0x40DB)]
     WorkgroupProtectionDeviceEnqueueCapabilitiesImg(DeviceDeviceEnqueueCapabilities),
 
-    /// The memory set aside for safety mechanisms. In bytes.
+    /// Size of the memory reserved for safety mechanisms. In bytes.
     ///
     /// `CL_DEVICE_SAFETY_MEM_SIZE_IMG`, of type `cl_ulong`. With `cl_img_safety_mechanisms`.
     /// [Specification](https://github.com/KhronosGroup/OpenCL-Docs/blob/main/extensions/cl_img_safety_mechanisms.asciidoc)
@@ -1578,7 +1580,7 @@ pub enum DeviceValue {
     #[cl(id = 0x4104)]
     SimultaneousInteropsIntel(Vec<u32>),
 
-    /// How many sets of graphics APIs can be used together.
+    /// Number of sets of graphics APIs that can be used together.
     ///
     /// `CL_DEVICE_NUM_SIMULTANEOUS_INTEROPS_INTEL`, of type `cl_uint`. With
     /// `cl_intel_simultaneous_sharing`.
@@ -1623,7 +1625,7 @@ pub enum DeviceValue {
     #[cl(id = 0x410D)]
     AvcMeSupportsPreemptionIntel(bool),
 
-    /// Where the device sits on the PCI bus.
+    /// PCI address of the device.
     ///
     /// `CL_DEVICE_PCI_BUS_INFO_KHR`, of type `cl_device_pci_bus_info_khr`. With
     /// `cl_khr_pci_bus_info`.
@@ -1632,7 +1634,7 @@ pub enum DeviceValue {
     #[cl(id = 0x410F)]
     PciBusInfoKhr(PciAddress),
 
-    /// The widest planar YUV image. In pixels.
+    /// Maximum width of a planar YUV image. In pixels.
     ///
     /// `CL_DEVICE_PLANAR_YUV_MAX_WIDTH_INTEL`, of type `size_t`. With `cl_intel_planar_yuv`.
     /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_planar_yuv.html)
@@ -1640,7 +1642,7 @@ pub enum DeviceValue {
     #[cl(id = 0x417E)]
     PlanarYuvMaxWidthIntel(usize),
 
-    /// The tallest planar YUV image. In pixels.
+    /// Maximum height of a planar YUV image. In pixels.
     ///
     /// `CL_DEVICE_PLANAR_YUV_MAX_HEIGHT_INTEL`, of type `size_t`. With `cl_intel_planar_yuv`.
     /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_planar_yuv.html)
@@ -1657,7 +1659,7 @@ pub enum DeviceValue {
     #[cl(id = 0x418B)]
     QueueFamilyPropertiesIntel(Vec<QueueFamilyIntel>),
 
-    /// How the device can access host allocations.
+    /// Access capabilities for USM host allocations.
     ///
     /// `CL_DEVICE_HOST_MEM_CAPABILITIES_INTEL`, of type
     /// `cl_device_unified_shared_memory_capabilities_intel`. With
@@ -1667,7 +1669,7 @@ pub enum DeviceValue {
     #[cl(id = 0x4190)]
     HostMemCapabilitiesIntel(DeviceUnifiedSharedMemoryCapabilitiesIntel),
 
-    /// How the device can access its own allocations.
+    /// Access capabilities for USM device allocations.
     ///
     /// `CL_DEVICE_DEVICE_MEM_CAPABILITIES_INTEL`, of type
     /// `cl_device_unified_shared_memory_capabilities_intel`. With
@@ -1677,7 +1679,7 @@ pub enum DeviceValue {
     #[cl(id = 0x4191)]
     DeviceMemCapabilitiesIntel(DeviceUnifiedSharedMemoryCapabilitiesIntel),
 
-    /// How the device can access allocations shared with the host.
+    /// Access capabilities for USM allocations shared with the host.
     ///
     /// `CL_DEVICE_SINGLE_DEVICE_SHARED_MEM_CAPABILITIES_INTEL`, of type
     /// `cl_device_unified_shared_memory_capabilities_intel`. With
@@ -1687,7 +1689,7 @@ pub enum DeviceValue {
     #[cl(id = 0x4192)]
     SingleDeviceSharedMemCapabilitiesIntel(DeviceUnifiedSharedMemoryCapabilitiesIntel),
 
-    /// How the device can access allocations shared with other devices.
+    /// Access capabilities for USM allocations shared with other devices.
     ///
     /// `CL_DEVICE_CROSS_DEVICE_SHARED_MEM_CAPABILITIES_INTEL`, of type
     /// `cl_device_unified_shared_memory_capabilities_intel`. With
@@ -1697,7 +1699,7 @@ pub enum DeviceValue {
     #[cl(id = 0x4193)]
     CrossDeviceSharedMemCapabilitiesIntel(DeviceUnifiedSharedMemoryCapabilitiesIntel),
 
-    /// How the device can access memory from the system's allocator.
+    /// Access capabilities for memory from the system allocator.
     ///
     /// `CL_DEVICE_SHARED_SYSTEM_MEM_CAPABILITIES_INTEL`, of type
     /// `cl_device_unified_shared_memory_capabilities_intel`. With
@@ -1707,7 +1709,7 @@ pub enum DeviceValue {
     #[cl(id = 0x4194)]
     SharedSystemMemCapabilitiesIntel(DeviceUnifiedSharedMemoryCapabilitiesIntel),
 
-    /// One bit for each job slot that a queue can choose.
+    /// Bit mask of the job slots that a queue can select.
     ///
     /// `CL_DEVICE_JOB_SLOTS_ARM`, of type `cl_uint`. With `cl_arm_job_slot_selection`.
     /// [Specification](https://registry.khronos.org/OpenCL/extensions/arm/cl_arm_job_slot_selection.txt)
@@ -1724,7 +1726,7 @@ pub enum DeviceValue {
     #[cl(id = 0x41E4)]
     SchedulingControlsCapabilitiesArm(DeviceSchedulingControlsCapabilitiesArm),
 
-    /// The most warps that a compute unit can run.
+    /// Maximum number of warps that a compute unit can run.
     ///
     /// `CL_DEVICE_MAX_WARP_COUNT_ARM`, of type `cl_uint`. With `cl_arm_scheduling_controls`.
     /// [Specification](https://registry.khronos.org/OpenCL/extensions/arm/cl_arm_scheduling_controls.html)
@@ -1732,7 +1734,7 @@ pub enum DeviceValue {
     #[cl(id = 0x41EA)]
     MaxWarpCountArm(u32),
 
-    /// The register counts that a build may ask for.
+    /// Register counts that a build may request.
     ///
     /// `CL_DEVICE_SUPPORTED_REGISTER_ALLOCATIONS_ARM`, of type `cl_int[]`. With
     /// `cl_arm_scheduling_controls`.
@@ -1741,7 +1743,7 @@ pub enum DeviceValue {
     #[cl(id = 0x41EB)]
     SupportedRegisterAllocationsArm(Vec<i32>),
 
-    /// How a kernel can end itself.
+    /// Controlled kernel termination capabilities.
     ///
     /// `CL_DEVICE_CONTROLLED_TERMINATION_CAPABILITIES_ARM`, of type
     /// `cl_device_controlled_termination_capabilities_arm`. With
@@ -1760,7 +1762,7 @@ pub enum DeviceValue {
     #[cl(id = 0x4230)]
     CxxForOpenclNumericVersionExt(Version),
 
-    /// The atomic operations on single-precision numbers.
+    /// Supported single-precision atomic operations.
     ///
     /// `CL_DEVICE_SINGLE_FP_ATOMIC_CAPABILITIES_EXT`, of type
     /// `cl_device_fp_atomic_capabilities_ext`. With `cl_ext_float_atomics`.
@@ -1769,7 +1771,7 @@ pub enum DeviceValue {
     #[cl(id = 0x4231)]
     SingleFpAtomicCapabilitiesExt(DeviceFpAtomicCapabilitiesExt),
 
-    /// The atomic operations on double-precision numbers.
+    /// Supported double-precision atomic operations.
     ///
     /// `CL_DEVICE_DOUBLE_FP_ATOMIC_CAPABILITIES_EXT`, of type
     /// `cl_device_fp_atomic_capabilities_ext`. With `cl_ext_float_atomics`.
@@ -1778,7 +1780,7 @@ pub enum DeviceValue {
     #[cl(id = 0x4232)]
     DoubleFpAtomicCapabilitiesExt(DeviceFpAtomicCapabilitiesExt),
 
-    /// The atomic operations on half-precision numbers.
+    /// Supported half-precision atomic operations.
     ///
     /// `CL_DEVICE_HALF_FP_ATOMIC_CAPABILITIES_EXT`, of type
     /// `cl_device_fp_atomic_capabilities_ext`. With `cl_ext_float_atomics`.
@@ -1796,7 +1798,7 @@ pub enum DeviceValue {
     #[cl(id = 0x4250)]
     IpVersionIntel(Version),
 
-    /// The number of the chip model.
+    /// Device ID of the chip model.
     ///
     /// `CL_DEVICE_ID_INTEL`, of type `cl_uint`. With `cl_intel_device_attribute_query`.
     /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_device_attribute_query.html)
@@ -1804,7 +1806,7 @@ pub enum DeviceValue {
     #[cl(id = 0x4251)]
     IdIntel(u32),
 
-    /// The slices in the device.
+    /// Number of slices in the device.
     ///
     /// `CL_DEVICE_NUM_SLICES_INTEL`, of type `cl_uint`. With
     /// `cl_intel_device_attribute_query`.
@@ -1813,7 +1815,7 @@ pub enum DeviceValue {
     #[cl(id = 0x4252)]
     NumSlicesIntel(u32),
 
-    /// The most sub-slices in a slice.
+    /// Maximum number of sub-slices in a slice.
     ///
     /// `CL_DEVICE_NUM_SUB_SLICES_PER_SLICE_INTEL`, of type `cl_uint`. With
     /// `cl_intel_device_attribute_query`.
@@ -1822,7 +1824,7 @@ pub enum DeviceValue {
     #[cl(id = 0x4253)]
     NumSubSlicesPerSliceIntel(u32),
 
-    /// The most execution units in a sub-slice.
+    /// Maximum number of execution units in a sub-slice.
     ///
     /// `CL_DEVICE_NUM_EUS_PER_SUB_SLICE_INTEL`, of type `cl_uint`. With
     /// `cl_intel_device_attribute_query`.
@@ -1831,7 +1833,7 @@ pub enum DeviceValue {
     #[cl(id = 0x4254)]
     NumEusPerSubSliceIntel(u32),
 
-    /// The threads that an execution unit runs at once.
+    /// Number of threads that an execution unit runs at once.
     ///
     /// `CL_DEVICE_NUM_THREADS_PER_EU_INTEL`, of type `cl_uint`. With
     /// `cl_intel_device_attribute_query`.

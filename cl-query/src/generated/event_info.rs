@@ -19,7 +19,7 @@ pub enum EventValue {
     #[cl(id = 0x11D0)]
     CommandQueue(Option<cl_command_queue>),
 
-    /// What kind of command the event tracks.
+    /// Type of the event's command.
     ///
     /// `CL_EVENT_COMMAND_TYPE`, of type `cl_command_type`. Since OpenCL 1.0.
     /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_EVENT_COMMAND_TYPE)
@@ -35,7 +35,7 @@ pub enum EventValue {
     #[cl(id = 0x11D2)]
     ReferenceCount(u32),
 
-    /// How far the command has come; negative if it failed.
+    /// Execution status of the command; negative if it failed.
     ///
     /// `CL_EVENT_COMMAND_EXECUTION_STATUS`, of type `cl_int`. Since OpenCL 1.0.
     /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_EVENT_COMMAND_EXECUTION_STATUS)
@@ -51,7 +51,7 @@ pub enum EventValue {
     #[cl(id = 0x11D4)]
     Context(cl_context),
 
-    /// Why the command ended.
+    /// Reason for the command's termination.
     ///
     /// `CL_EVENT_COMMAND_TERMINATION_REASON_ARM`, of type `cl_command_termination_reason_arm`.
     /// With `cl_arm_controlled_kernel_termination`.

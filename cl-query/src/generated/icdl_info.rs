@@ -35,7 +35,7 @@ pub enum IcdlValue {
     #[cl(id = 3)]
     Name(String),
 
-    /// Who makes the loader.
+    /// Loader vendor name.
     ///
     /// `CL_ICDL_VENDOR`, of type `char[]`. With `cl_loader_info`.
     /// [Specification](https://registry.khronos.org/OpenCL/extensions/loader/cl_loader_info.html)

@@ -27,7 +27,7 @@ pub enum ImageValue {
     #[cl(id = 0x1111)]
     ElementSize(usize),
 
-    /// The distance between rows. In bytes.
+    /// Row pitch: the distance between rows. In bytes.
     ///
     /// `CL_IMAGE_ROW_PITCH`, of type `size_t`. Since OpenCL 1.0.
     /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_IMAGE_ROW_PITCH)
@@ -35,7 +35,7 @@ pub enum ImageValue {
     #[cl(id = 0x1112)]
     RowPitch(usize),
 
-    /// The distance between slices. In bytes.
+    /// Slice pitch: the distance between slices. In bytes.
     ///
     /// `CL_IMAGE_SLICE_PITCH`, of type `size_t`. Since OpenCL 1.0.
     /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_IMAGE_SLICE_PITCH)
@@ -67,7 +67,7 @@ pub enum ImageValue {
     #[cl(id = 0x1116)]
     Depth(usize),
 
-    /// The images in an image array, else 0.
+    /// Number of images in an image array, else 0.
     ///
     /// `CL_IMAGE_ARRAY_SIZE`, of type `size_t`. Since OpenCL 1.2.
     /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_IMAGE_ARRAY_SIZE)
@@ -75,7 +75,7 @@ pub enum ImageValue {
     #[cl(id = 0x1117)]
     ArraySize(usize),
 
-    /// The buffer that the image was made from, if any.
+    /// The buffer that the image was created from, if any.
     ///
     /// `CL_IMAGE_BUFFER`, of type `cl_mem`. Since OpenCL 1.2. Deprecated by OpenCL 2.0.
     /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_IMAGE_BUFFER)
@@ -83,7 +83,7 @@ pub enum ImageValue {
     #[cl(id = 0x1118)]
     Buffer(Option<cl_mem>),
 
-    /// The image's mipmap levels.
+    /// Number of mipmap levels.
     ///
     /// `CL_IMAGE_NUM_MIP_LEVELS`, of type `cl_uint`. Since OpenCL 1.2.
     /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_IMAGE_NUM_MIP_LEVELS)
@@ -91,7 +91,7 @@ pub enum ImageValue {
     #[cl(id = 0x1119)]
     NumMipLevels(u32),
 
-    /// The image's samples per pixel.
+    /// Number of samples per pixel.
     ///
     /// `CL_IMAGE_NUM_SAMPLES`, of type `cl_uint`. Since OpenCL 1.2.
     /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_IMAGE_NUM_SAMPLES)
@@ -99,7 +99,7 @@ pub enum ImageValue {
     #[cl(id = 0x111A)]
     NumSamples(u32),
 
-    /// The plane of the media surface behind the image.
+    /// The plane of the media surface that the image was created from.
     ///
     /// `CL_IMAGE_DX9_MEDIA_PLANE_KHR`, of type `cl_uint`. With `cl_khr_dx9_media_sharing`.
     /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_IMAGE_DX9_MEDIA_PLANE_KHR)
@@ -107,7 +107,7 @@ pub enum ImageValue {
     #[cl(id = 0x202A)]
     Dx9MediaPlaneKhr(u32),
 
-    /// The Direct3D 10 subresource behind the image.
+    /// The Direct3D 10 subresource that the image was created from.
     ///
     /// `CL_IMAGE_D3D10_SUBRESOURCE_KHR`, of type `cl_uint`. With `cl_khr_d3d10_sharing`.
     /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_IMAGE_D3D10_SUBRESOURCE_KHR)
@@ -115,7 +115,7 @@ pub enum ImageValue {
     #[cl(id = 0x4016)]
     D3d10SubresourceKhr(u32),
 
-    /// The Direct3D 11 subresource behind the image.
+    /// The Direct3D 11 subresource that the image was created from.
     ///
     /// `CL_IMAGE_D3D11_SUBRESOURCE_KHR`, of type `cl_uint`. With `cl_khr_d3d11_sharing`.
     /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_IMAGE_D3D11_SUBRESOURCE_KHR)
@@ -123,7 +123,7 @@ pub enum ImageValue {
     #[cl(id = 0x401F)]
     D3d11SubresourceKhr(u32),
 
-    /// The plane of the Direct3D 9 surface behind the image.
+    /// The plane of the Direct3D 9 surface that the image was created from.
     ///
     /// `CL_IMAGE_DX9_PLANE_INTEL`, of type `UINT`. With `cl_intel_dx9_media_sharing`.
     /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_dx9_media_sharing.txt)
@@ -131,7 +131,7 @@ pub enum ImageValue {
     #[cl(id = 0x4075)]
     Dx9PlaneIntel(u32),
 
-    /// The plane of the VA-API surface behind the image.
+    /// The plane of the VA-API surface that the image was created from.
     ///
     /// `CL_IMAGE_VA_API_PLANE_INTEL`, of type `cl_uint`. With `cl_intel_va_api_media_sharing`.
     /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_va_api_media_sharing.txt)
@@ -139,7 +139,7 @@ pub enum ImageValue {
     #[cl(id = 0x4099)]
     VaApiPlaneIntel(u32),
 
-    /// The plane of the EGL image behind the image.
+    /// The plane of the EGL image that the image was created from.
     ///
     /// `CL_EGL_YUV_PLANE_INTEL`, of type `cl_int`. With `cl_intel_egl_image_yuv`.
     /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_egl_image_yuv.txt)

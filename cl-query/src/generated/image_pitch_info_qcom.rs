@@ -12,7 +12,7 @@ info_group!(ImagePitchInfoQcom, "cl_image_pitch_info_qcom");
 #[cl(key = ImagePitchInfoQcom, accessors = ImagePitchQueriesQcom, serialize)]
 #[non_exhaustive]
 pub enum ImagePitchValueQcom {
-    /// The distance between rows. In bytes.
+    /// Row pitch: the distance between rows. In bytes.
     ///
     /// `CL_IMAGE_ROW_PITCH`, of type `cl_uint`. With `cl_qcom_ext_host_ptr`.
     /// [Specification](https://registry.khronos.org/OpenCL/extensions/qcom/cl_qcom_ext_host_ptr.txt)
@@ -20,7 +20,7 @@ pub enum ImagePitchValueQcom {
     #[cl(id = 0x1112)]
     RowPitch(u32),
 
-    /// The distance between slices. In bytes.
+    /// Slice pitch: the distance between slices. In bytes.
     ///
     /// `CL_IMAGE_SLICE_PITCH`, of type `cl_uint`. With `cl_qcom_ext_host_ptr`.
     /// [Specification](https://registry.khronos.org/OpenCL/extensions/qcom/cl_qcom_ext_host_ptr.txt)
@@ -28,7 +28,7 @@ pub enum ImagePitchValueQcom {
     #[cl(id = 0x1113)]
     SlicePitch(u32),
 
-    /// The alignment that rows need. In bytes.
+    /// Required row alignment. In bytes.
     ///
     /// `CL_IMAGE_ROW_ALIGNMENT_QCOM`, of type `cl_uint`. With `cl_qcom_ext_host_ptr`.
     /// [Specification](https://registry.khronos.org/OpenCL/extensions/qcom/cl_qcom_ext_host_ptr.txt)
@@ -36,7 +36,7 @@ pub enum ImagePitchValueQcom {
     #[cl(id = 0x40A2)]
     RowAlignmentQcom(u32),
 
-    /// The alignment that slices need. In bytes.
+    /// Required slice alignment. In bytes.
     ///
     /// `CL_IMAGE_SLICE_ALIGNMENT_QCOM`, of type `cl_uint`. With `cl_qcom_ext_host_ptr`.
     /// [Specification](https://registry.khronos.org/OpenCL/extensions/qcom/cl_qcom_ext_host_ptr.txt)

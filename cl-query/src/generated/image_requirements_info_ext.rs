@@ -48,7 +48,7 @@ pub enum ImageRequirementsValueExt {
     #[cl(id = 0x12B2)]
     SizeExt(usize),
 
-    /// The widest such image. In pixels.
+    /// Maximum width of such an image. In pixels.
     ///
     /// `CL_IMAGE_REQUIREMENTS_MAX_WIDTH_EXT`, of type `cl_uint`. With
     /// `cl_ext_image_requirements_info`.
@@ -57,7 +57,7 @@ pub enum ImageRequirementsValueExt {
     #[cl(id = 0x12B3)]
     MaxWidthExt(u32),
 
-    /// The tallest such image. In pixels.
+    /// Maximum height of such an image. In pixels.
     ///
     /// `CL_IMAGE_REQUIREMENTS_MAX_HEIGHT_EXT`, of type `cl_uint`. With
     /// `cl_ext_image_requirements_info`.
@@ -66,7 +66,7 @@ pub enum ImageRequirementsValueExt {
     #[cl(id = 0x12B4)]
     MaxHeightExt(u32),
 
-    /// The deepest such image. In pixels.
+    /// Maximum depth of such an image. In pixels.
     ///
     /// `CL_IMAGE_REQUIREMENTS_MAX_DEPTH_EXT`, of type `cl_uint`. With
     /// `cl_ext_image_requirements_info`.
@@ -75,7 +75,7 @@ pub enum ImageRequirementsValueExt {
     #[cl(id = 0x12B5)]
     MaxDepthExt(u32),
 
-    /// The longest array of such images.
+    /// Maximum array size of such images.
     ///
     /// `CL_IMAGE_REQUIREMENTS_MAX_ARRAY_SIZE_EXT`, of type `cl_uint`. With
     /// `cl_ext_image_requirements_info`.

@@ -29,7 +29,7 @@ pub enum KernelArgValue {
     #[cl(id = 0x1197)]
     AccessQualifier(KernelArgAccessQualifier),
 
-    /// The argument's type, as the source spells it.
+    /// Type name of the argument, as declared.
     ///
     /// `CL_KERNEL_ARG_TYPE_NAME`, of type `char[]`. Since OpenCL 1.2.
     /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_KERNEL_ARG_TYPE_NAME)

@@ -19,7 +19,7 @@ pub enum KernelValue {
     #[cl(id = 0x1190)]
     FunctionName(String),
 
-    /// How many arguments the kernel takes.
+    /// Number of kernel arguments.
     ///
     /// `CL_KERNEL_NUM_ARGS`, of type `cl_uint`. Since OpenCL 1.0.
     /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_KERNEL_NUM_ARGS)
@@ -59,7 +59,7 @@ pub enum KernelValue {
     #[cl(id = 0x1195)]
     Attributes(String),
 
-    /// The most warps that a compute unit can run of this kernel.
+    /// Maximum number of warps that a compute unit can run of this kernel.
     ///
     /// `CL_KERNEL_MAX_WARP_COUNT_ARM`, of type `cl_uint`. With `cl_arm_scheduling_controls`.
     /// [Specification](https://registry.khronos.org/OpenCL/extensions/arm/cl_arm_scheduling_controls.html)

@@ -12,7 +12,7 @@ info_group!(KernelSubGroupInfo, "cl_kernel_sub_group_info");
 #[cl(key = KernelSubGroupInfo, accessors = KernelSubGroupQueries, serialize)]
 #[non_exhaustive]
 pub enum KernelSubGroupValue {
-    /// The local size that gives the stated number of sub-groups, or zeros.
+    /// Local size that yields the given number of sub-groups, or zeros.
     ///
     /// `CL_KERNEL_LOCAL_SIZE_FOR_SUB_GROUP_COUNT`, of type `size_t[]`. Since OpenCL 2.1.
     /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_KERNEL_LOCAL_SIZE_FOR_SUB_GROUP_COUNT)
@@ -21,7 +21,7 @@ pub enum KernelSubGroupValue {
     #[cl(input = usize)]
     LocalSizeForSubGroupCount(Vec<usize>),
 
-    /// The most sub-groups in one of the kernel's work-groups.
+    /// Maximum number of sub-groups in one of the kernel's work-groups.
     ///
     /// `CL_KERNEL_MAX_NUM_SUB_GROUPS`, of type `size_t`. Since OpenCL 2.1.
     /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_KERNEL_MAX_NUM_SUB_GROUPS)
@@ -37,7 +37,7 @@ pub enum KernelSubGroupValue {
     #[cl(id = 0x11BA)]
     CompileNumSubGroups(usize),
 
-    /// The largest sub-group at the stated local size.
+    /// Maximum sub-group size for the given local size.
     ///
     /// `CL_KERNEL_MAX_SUB_GROUP_SIZE_FOR_NDRANGE`, of type `size_t`. Since OpenCL 2.1.
     /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_KERNEL_MAX_SUB_GROUP_SIZE_FOR_NDRANGE)
@@ -47,7 +47,7 @@ pub enum KernelSubGroupValue {
     #[cl(alias = max_sub_group_size_for_ndrange_khr)]
     MaxSubGroupSizeForNdrange(usize),
 
-    /// The sub-groups in a work-group of the stated local size.
+    /// Number of sub-groups in a work-group of the given local size.
     ///
     /// `CL_KERNEL_SUB_GROUP_COUNT_FOR_NDRANGE`, of type `size_t`. Since OpenCL 2.1.
     /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_KERNEL_SUB_GROUP_COUNT_FOR_NDRANGE)

@@ -12,7 +12,7 @@ info_group!(KernelWorkGroupInfo, "cl_kernel_work_group_info");
 #[cl(key = KernelWorkGroupInfo, accessors = KernelWorkGroupQueries, serialize)]
 #[non_exhaustive]
 pub enum KernelWorkGroupValue {
-    /// The largest work-group in which the device can run the kernel.
+    /// Maximum work-group size for this kernel on the device.
     ///
     /// `CL_KERNEL_WORK_GROUP_SIZE`, of type `size_t`. Since OpenCL 1.0.
     /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_KERNEL_WORK_GROUP_SIZE)
@@ -36,7 +36,7 @@ pub enum KernelWorkGroupValue {
     #[cl(id = 0x11B2)]
     LocalMemSize(u64),
 
-    /// The number that the kernel's work-group size had best be a multiple of.
+    /// Preferred multiple of the kernel's work-group size.
     ///
     /// `CL_KERNEL_PREFERRED_WORK_GROUP_SIZE_MULTIPLE`, of type `size_t`. Since OpenCL 1.1.
     /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_KERNEL_PREFERRED_WORK_GROUP_SIZE_MULTIPLE)
@@ -44,7 +44,7 @@ pub enum KernelWorkGroupValue {
     #[cl(id = 0x11B3)]
     PreferredWorkGroupSizeMultiple(usize),
 
-    /// The least private memory that each work-item uses. In bytes.
+    /// Minimum private memory that each work-item uses. In bytes.
     ///
     /// `CL_KERNEL_PRIVATE_MEM_SIZE`, of type `cl_ulong`. Since OpenCL 1.1.
     /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_KERNEL_PRIVATE_MEM_SIZE)
@@ -52,7 +52,7 @@ pub enum KernelWorkGroupValue {
     #[cl(id = 0x11B4)]
     PrivateMemSize(u64),
 
-    /// The largest global size of a built-in kernel, or of any kernel on a custom device.
+    /// Maximum global size of a built-in kernel, or of any kernel on a custom device.
     ///
     /// `CL_KERNEL_GLOBAL_WORK_SIZE`, of type `size_t[3]`. Since OpenCL 1.2.
     /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_KERNEL_GLOBAL_WORK_SIZE)

@@ -43,7 +43,7 @@ pub enum MemValue {
     #[cl(id = 0x1103)]
     HostPtr(Option<*mut c_void>),
 
-    /// How many mappings are open; for debugging only.
+    /// Number of active mappings; for debugging only.
     ///
     /// `CL_MEM_MAP_COUNT`, of type `cl_uint`. Since OpenCL 1.0.
     /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_MEM_MAP_COUNT)
@@ -67,7 +67,7 @@ pub enum MemValue {
     #[cl(id = 0x1106)]
     Context(cl_context),
 
-    /// The object that this one was made from, if any.
+    /// The object that this one was created from, if any.
     ///
     /// `CL_MEM_ASSOCIATED_MEMOBJECT`, of type `cl_mem`. Since OpenCL 1.1.
     /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_MEM_ASSOCIATED_MEMOBJECT)
@@ -75,7 +75,7 @@ pub enum MemValue {
     #[cl(id = 0x1107)]
     AssociatedMemobject(Option<cl_mem>),
 
-    /// Where a sub-buffer starts in its parent. In bytes.
+    /// Offset of a sub-buffer in its parent. In bytes.
     ///
     /// `CL_MEM_OFFSET`, of type `size_t`. Since OpenCL 1.1.
     /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_MEM_OFFSET)
@@ -99,7 +99,7 @@ pub enum MemValue {
     #[cl(id = 0x110A)]
     Properties(PropertyList<MemProperty>),
 
-    /// The kind of media adapter behind the object.
+    /// The type of media adapter that the object was created from.
     ///
     /// `CL_MEM_DX9_MEDIA_ADAPTER_TYPE_KHR`, of type `cl_dx9_media_adapter_type_khr`. With
     /// `cl_khr_dx9_media_sharing`.
@@ -108,7 +108,7 @@ pub enum MemValue {
     #[cl(id = 0x2028)]
     Dx9MediaAdapterTypeKhr(Dx9MediaAdapterTypeKhr),
 
-    /// The media surface behind the object.
+    /// The media surface that the object was created from.
     ///
     /// `CL_MEM_DX9_MEDIA_SURFACE_INFO_KHR`, of type `cl_dx9_surface_info_khr`. With
     /// `cl_khr_dx9_media_sharing`.
@@ -117,7 +117,7 @@ pub enum MemValue {
     #[cl(id = 0x2029)]
     Dx9MediaSurfaceInfoKhr(Dx9SurfaceInfo),
 
-    /// The Direct3D 10 resource behind the object.
+    /// The Direct3D 10 resource that the object was created from.
     ///
     /// `CL_MEM_D3D10_RESOURCE_KHR`, of type `ID3D10Resource*`. With `cl_khr_d3d10_sharing`.
     /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_MEM_D3D10_RESOURCE_KHR)
@@ -125,7 +125,7 @@ pub enum MemValue {
     #[cl(id = 0x4015)]
     D3d10ResourceKhr(*mut c_void),
 
-    /// The Direct3D 11 resource behind the object.
+    /// The Direct3D 11 resource that the object was created from.
     ///
     /// `CL_MEM_D3D11_RESOURCE_KHR`, of type `ID3D11Resource*`. With `cl_khr_d3d11_sharing`.
     /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_MEM_D3D11_RESOURCE_KHR)
@@ -133,7 +133,7 @@ pub enum MemValue {
     #[cl(id = 0x401E)]
     D3d11ResourceKhr(*mut c_void),
 
-    /// The Direct3D 9 resource behind the object.
+    /// The Direct3D 9 resource that the object was created from.
     ///
     /// `CL_MEM_DX9_RESOURCE_INTEL`, of type `IDirect3DResource9*`. With
     /// `cl_intel_dx9_media_sharing`.
@@ -150,7 +150,7 @@ pub enum MemValue {
     #[cl(id = 0x4074)]
     Dx9SharedHandleIntel(Option<*mut c_void>),
 
-    /// The VA-API surface behind the object.
+    /// The VA-API surface that the object was created from.
     ///
     /// `CL_MEM_VA_API_MEDIA_SURFACE_INTEL`, of type `VASurfaceID*`. With
     /// `cl_intel_va_api_media_sharing`.

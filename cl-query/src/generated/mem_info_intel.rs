@@ -11,7 +11,7 @@ info_group!(MemInfoIntel, "cl_mem_info_intel");
 #[cl(key = MemInfoIntel, accessors = MemQueriesIntel, serialize)]
 #[non_exhaustive]
 pub enum MemValueIntel {
-    /// The flags that the allocation was made with.
+    /// The flags that the allocation was created with.
     ///
     /// `CL_MEM_ALLOC_FLAGS_INTEL`, of type `cl_mem_alloc_flags_intel`. With
     /// `cl_intel_unified_shared_memory`.
@@ -29,7 +29,7 @@ pub enum MemValueIntel {
     #[cl(id = 0x419A)]
     TypeIntel(UnifiedSharedMemoryTypeIntel),
 
-    /// Where the allocation starts; none for an unknown pointer.
+    /// Base pointer of the allocation; none for an unknown pointer.
     ///
     /// `CL_MEM_ALLOC_BASE_PTR_INTEL`, of type `void*`. With `cl_intel_unified_shared_memory`.
     /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_unified_shared_memory.html)

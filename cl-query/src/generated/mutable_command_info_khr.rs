@@ -48,7 +48,7 @@ pub enum MutableCommandValueKhr {
     #[cl(id = 0x12A3)]
     DispatchKernelKhr(Option<cl_kernel>),
 
-    /// The dimensions of the command's index space.
+    /// Number of dimensions of the command's NDRange.
     ///
     /// `CL_MUTABLE_DISPATCH_DIMENSIONS_KHR`, of type `cl_uint`. With
     /// `cl_khr_command_buffer_mutable_dispatch`. Provisional: it may change or go.
@@ -84,7 +84,7 @@ pub enum MutableCommandValueKhr {
     #[cl(id = 0x12A7)]
     DispatchLocalWorkSizeKhr(Vec<usize>),
 
-    /// What kind of command this is.
+    /// Type of the command.
     ///
     /// `CL_MUTABLE_COMMAND_COMMAND_TYPE_KHR`, of type `cl_command_type`. With
     /// `cl_khr_command_buffer_mutable_dispatch`. Provisional: it may change or go.

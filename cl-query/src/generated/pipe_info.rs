@@ -19,7 +19,7 @@ pub enum PipeValue {
     #[cl(id = 0x1120)]
     PacketSize(u32),
 
-    /// How many packets the pipe holds.
+    /// Maximum number of packets in the pipe.
     ///
     /// `CL_PIPE_MAX_PACKETS`, of type `cl_uint`. Since OpenCL 2.0.
     /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_PIPE_MAX_PACKETS)

@@ -35,7 +35,7 @@ pub enum PlatformValue {
     #[cl(id = 0x902)]
     Name(String),
 
-    /// Who makes the platform.
+    /// Platform vendor name.
     ///
     /// `CL_PLATFORM_VENDOR`, of type `char[]`. Since OpenCL 1.0.
     /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_PLATFORM_VENDOR)
@@ -51,7 +51,7 @@ pub enum PlatformValue {
     #[cl(id = 0x904)]
     Extensions(Extensions),
 
-    /// The step of the host timer, or 0 where there is none. In ns.
+    /// Resolution of the host timer, or 0 if there is none. In ns.
     ///
     /// `CL_PLATFORM_HOST_TIMER_RESOLUTION`, of type `cl_ulong`. Since OpenCL 2.1.
     /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_PLATFORM_HOST_TIMER_RESOLUTION)
@@ -77,7 +77,7 @@ pub enum PlatformValue {
     #[cl(alias = extensions_with_version_khr)]
     ExtensionsWithVersion(Vec<NameVersion>),
 
-    /// What command buffers can do across the platform's devices.
+    /// Command-buffer capabilities across the platform's devices.
     ///
     /// `CL_PLATFORM_COMMAND_BUFFER_CAPABILITIES_KHR`, of type
     /// `cl_platform_command_buffer_capabilities_khr`. With
@@ -88,7 +88,7 @@ pub enum PlatformValue {
     #[cl(id = 0x908)]
     CommandBufferCapabilitiesKhr(PlatformCommandBufferCapabilitiesKhr),
 
-    /// The suffix by which the loader routes extension functions to this driver.
+    /// Function name suffix by which the ICD loader routes extension functions to this driver.
     ///
     /// `CL_PLATFORM_ICD_SUFFIX_KHR`, of type `char[]`. With `cl_khr_icd`.
     /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_PLATFORM_ICD_SUFFIX_KHR)
@@ -104,7 +104,7 @@ pub enum PlatformValue {
     #[cl(id = 0x921)]
     UnloadableKhr(bool),
 
-    /// The kinds of semaphore that every device supports.
+    /// The semaphore types that every device supports.
     ///
     /// `CL_PLATFORM_SEMAPHORE_TYPES_KHR`, of type `cl_semaphore_type_khr[]`. With
     /// `cl_khr_semaphore`.
@@ -113,7 +113,7 @@ pub enum PlatformValue {
     #[cl(id = 0x2036)]
     SemaphoreTypesKhr(Vec<SemaphoreTypeKhr>),
 
-    /// The semaphore handles that every device can import.
+    /// The semaphore handle types that every device can import.
     ///
     /// `CL_PLATFORM_SEMAPHORE_IMPORT_HANDLE_TYPES_KHR`, of type
     /// `cl_external_semaphore_handle_type_khr[]`. With `cl_khr_external_semaphore`.
@@ -122,7 +122,7 @@ pub enum PlatformValue {
     #[cl(id = 0x2037)]
     SemaphoreImportHandleTypesKhr(Vec<ExternalSemaphoreHandleTypeKhr>),
 
-    /// The semaphore handles that every device can export.
+    /// The semaphore handle types that every device can export.
     ///
     /// `CL_PLATFORM_SEMAPHORE_EXPORT_HANDLE_TYPES_KHR`, of type
     /// `cl_external_semaphore_handle_type_khr[]`. With `cl_khr_external_semaphore`.
@@ -131,7 +131,7 @@ pub enum PlatformValue {
     #[cl(id = 0x2038)]
     SemaphoreExportHandleTypesKhr(Vec<ExternalSemaphoreHandleTypeKhr>),
 
-    /// The memory handles that every device can import.
+    /// The memory handle types that every device can import.
     ///
     /// `CL_PLATFORM_EXTERNAL_MEMORY_IMPORT_HANDLE_TYPES_KHR`, of type
     /// `cl_external_memory_handle_type_khr[]`. With `cl_khr_external_memory`.

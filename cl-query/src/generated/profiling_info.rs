@@ -12,7 +12,7 @@ info_group!(ProfilingInfo, "cl_profiling_info");
 #[cl(key = ProfilingInfo, accessors = ProfilingQueries, serialize)]
 #[non_exhaustive]
 pub enum ProfilingValue {
-    /// The device's clock when the host enqueued the command. In ns.
+    /// Device time at which the host enqueued the command. In ns.
     ///
     /// `CL_PROFILING_COMMAND_QUEUED`, of type `cl_ulong`. Since OpenCL 1.0.
     /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_PROFILING_COMMAND_QUEUED)
@@ -20,7 +20,7 @@ pub enum ProfilingValue {
     #[cl(id = 0x1280)]
     Queued(u64),
 
-    /// The device's clock when the command went to the device. In ns.
+    /// Device time at which the command was submitted to the device. In ns.
     ///
     /// `CL_PROFILING_COMMAND_SUBMIT`, of type `cl_ulong`. Since OpenCL 1.0.
     /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_PROFILING_COMMAND_SUBMIT)
@@ -28,7 +28,7 @@ pub enum ProfilingValue {
     #[cl(id = 0x1281)]
     Submit(u64),
 
-    /// The device's clock when the command began. In ns.
+    /// Device time at which the command started. In ns.
     ///
     /// `CL_PROFILING_COMMAND_START`, of type `cl_ulong`. Since OpenCL 1.0.
     /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_PROFILING_COMMAND_START)
@@ -36,7 +36,7 @@ pub enum ProfilingValue {
     #[cl(id = 0x1282)]
     Start(u64),
 
-    /// The device's clock when the command finished. In ns.
+    /// Device time at which the command finished. In ns.
     ///
     /// `CL_PROFILING_COMMAND_END`, of type `cl_ulong`. Since OpenCL 1.0.
     /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_PROFILING_COMMAND_END)
@@ -44,7 +44,7 @@ pub enum ProfilingValue {
     #[cl(id = 0x1283)]
     End(u64),
 
-    /// The device's clock when the command and its child commands finished. In ns.
+    /// Device time at which the command and its child commands finished. In ns.
     ///
     /// `CL_PROFILING_COMMAND_COMPLETE`, of type `cl_ulong`. Since OpenCL 2.0.
     /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_PROFILING_COMMAND_COMPLETE)

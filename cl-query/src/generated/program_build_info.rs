@@ -12,7 +12,7 @@ info_group!(ProgramBuildInfo, "cl_program_build_info");
 #[cl(key = ProgramBuildInfo, accessors = ProgramBuildQueries, serialize)]
 #[non_exhaustive]
 pub enum ProgramBuildValue {
-    /// How the last build for the device went.
+    /// Status of the last build for the device.
     ///
     /// `CL_PROGRAM_BUILD_STATUS`, of type `cl_build_status`. Since OpenCL 1.0.
     /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_PROGRAM_BUILD_STATUS)
@@ -28,7 +28,7 @@ pub enum ProgramBuildValue {
     #[cl(id = 0x1182)]
     BuildOptions(String),
 
-    /// What the compiler printed in the last build for the device.
+    /// Log of the last build for the device.
     ///
     /// `CL_PROGRAM_BUILD_LOG`, of type `char[]`. Since OpenCL 1.0.
     /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_PROGRAM_BUILD_LOG)
@@ -44,7 +44,7 @@ pub enum ProgramBuildValue {
     #[cl(id = 0x1184)]
     BinaryType(ProgramBinaryType),
 
-    /// The storage that program-scope variables take. In bytes.
+    /// Total size of the program-scope variables. In bytes.
     ///
     /// `CL_PROGRAM_BUILD_GLOBAL_VARIABLE_TOTAL_SIZE`, of type `size_t`. Since OpenCL 2.0.
     /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_PROGRAM_BUILD_GLOBAL_VARIABLE_TOTAL_SIZE)

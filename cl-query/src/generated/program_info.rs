@@ -27,7 +27,7 @@ pub enum ProgramValue {
     #[cl(id = 0x1161)]
     Context(cl_context),
 
-    /// How many devices the program is for.
+    /// Number of devices associated with the program.
     ///
     /// `CL_PROGRAM_NUM_DEVICES`, of type `cl_uint`. Since OpenCL 1.0.
     /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_PROGRAM_NUM_DEVICES)
@@ -35,7 +35,7 @@ pub enum ProgramValue {
     #[cl(id = 0x1162)]
     NumDevices(u32),
 
-    /// The devices that the program is for.
+    /// Devices associated with the program.
     ///
     /// `CL_PROGRAM_DEVICES`, of type `cl_device_id[]`. Since OpenCL 1.0.
     /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_PROGRAM_DEVICES)
@@ -68,7 +68,7 @@ pub enum ProgramValue {
     #[cl(via = Binaries)]
     Binaries(Vec<Option<Vec<u8>>>),
 
-    /// How many kernels the built program has.
+    /// Number of kernels in the built program.
     ///
     /// `CL_PROGRAM_NUM_KERNELS`, of type `size_t`. Since OpenCL 1.2.
     /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_PROGRAM_NUM_KERNELS)
@@ -85,7 +85,8 @@ pub enum ProgramValue {
     #[cl(via = SemicolonSeparated)]
     KernelNames(Vec<String>),
 
-    /// The intermediate code that the program was made from; empty for other programs.
+    /// The intermediate language (IL) that the program was created from; empty for other
+    /// programs.
     ///
     /// `CL_PROGRAM_IL`, of type `char[]`. Since OpenCL 2.1.
     /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_PROGRAM_IL)
@@ -112,7 +113,7 @@ pub enum ProgramValue {
     #[cl(id = 0x116B)]
     ScopeGlobalDtorsPresent(bool),
 
-    /// How many host pipes the program declares.
+    /// Number of host pipes that the program declares.
     ///
     /// `CL_PROGRAM_NUM_HOST_PIPES_INTEL`, of type `size_t`. With
     /// `cl_intel_program_scope_host_pipe`.

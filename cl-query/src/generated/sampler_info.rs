@@ -27,7 +27,7 @@ pub enum SamplerValue {
     #[cl(id = 0x1151)]
     Context(cl_context),
 
-    /// Whether coordinates run from 0 to 1.
+    /// Whether coordinates are normalized, from 0 to 1.
     ///
     /// `CL_SAMPLER_NORMALIZED_COORDS`, of type `cl_bool`. Since OpenCL 1.0.
     /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_SAMPLER_NORMALIZED_COORDS)
@@ -35,7 +35,7 @@ pub enum SamplerValue {
     #[cl(id = 0x1152)]
     NormalizedCoords(bool),
 
-    /// What happens to coordinates outside the image.
+    /// Addressing mode for coordinates outside the image.
     ///
     /// `CL_SAMPLER_ADDRESSING_MODE`, of type `cl_addressing_mode`. Since OpenCL 1.0.
     /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_SAMPLER_ADDRESSING_MODE)
@@ -43,7 +43,7 @@ pub enum SamplerValue {
     #[cl(id = 0x1153)]
     AddressingMode(AddressingMode),
 
-    /// How neighbouring pixels are blended.
+    /// Filter mode between neighbouring pixels.
     ///
     /// `CL_SAMPLER_FILTER_MODE`, of type `cl_filter_mode`. Since OpenCL 1.0.
     /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_SAMPLER_FILTER_MODE)

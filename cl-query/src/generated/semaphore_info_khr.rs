@@ -37,7 +37,7 @@ pub enum SemaphoreValueKhr {
     #[cl(id = 0x203B)]
     PropertiesKhr(PropertyList<SemaphorePropertyKhr>),
 
-    /// The semaphore's current value.
+    /// Current payload of the semaphore.
     ///
     /// `CL_SEMAPHORE_PAYLOAD_KHR`, of type `cl_semaphore_payload_khr`. With
     /// `cl_khr_semaphore`.
@@ -46,7 +46,7 @@ pub enum SemaphoreValueKhr {
     #[cl(id = 0x203C)]
     PayloadKhr(u64),
 
-    /// What kind of semaphore this is.
+    /// Type of the semaphore.
     ///
     /// `CL_SEMAPHORE_TYPE_KHR`, of type `cl_semaphore_type_khr`. With `cl_khr_semaphore`.
     /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_SEMAPHORE_TYPE_KHR)
@@ -54,7 +54,7 @@ pub enum SemaphoreValueKhr {
     #[cl(id = 0x203D)]
     TypeKhr(SemaphoreTypeKhr),
 
-    /// The handles that the semaphore can be exported as.
+    /// Handle types that the semaphore can be exported as.
     ///
     /// `CL_SEMAPHORE_EXPORT_HANDLE_TYPES_KHR`, of type
     /// `cl_external_semaphore_handle_type_khr[]`. With `cl_khr_external_semaphore`.
@@ -63,7 +63,7 @@ pub enum SemaphoreValueKhr {
     #[cl(id = 0x203F)]
     ExportHandleTypesKhr(Vec<ExternalSemaphoreHandleTypeKhr>),
 
-    /// The devices that the semaphore serves.
+    /// Devices associated with the semaphore.
     ///
     /// `CL_SEMAPHORE_DEVICE_HANDLE_LIST_KHR`, of type `cl_device_id[]`. With
     /// `cl_khr_semaphore`.

@@ -1,4 +1,4 @@
-//! The long way to an answer: ask for its size, then for its bytes.
+//! The slow path: query the size, then the value.
 
 use alloc::vec::Vec;
 use core::slice;
@@ -44,41 +44,43 @@ impl Exchange<'_> {
             return Err(QueryError::Refused { query: self.query, reason });
         }
         match (special, size) {
-            (Some(Special::SizedByBuffer { .. } | Special::NeedsInput), Size::Exact(room)) => {
-                self.offer(room)
+            (Some(Special::SizedByBuffer { .. } | Special::NeedsInput), Size::Exact(capacity)) => {
+                self.call_with_capacity(capacity)
             }
-            (Some(Special::SizedByBuffer { most, .. }), _) => self.offer(most * size_of::<usize>()),
+            (Some(Special::SizedByBuffer { most, .. }), _) => {
+                self.call_with_capacity(most * size_of::<usize>())
+            }
             _ => self.negotiate(self.query.key()),
         }
     }
 
     /// One call with a buffer of the given size.
-    fn offer(&self, room: usize) -> Result<Buffer> {
-        let mut buffer = self.allocate(room)?;
+    fn call_with_capacity(&self, capacity: usize) -> Result<Buffer> {
+        let mut buffer = self.allocate(capacity)?;
         match self.call(self.query.key(), Some(buffer.bytes()).filter(|bytes| !bytes.is_empty()))? {
-            size if size <= room => Ok(Buffer { size, ..buffer }),
+            size if size <= capacity => Ok(Buffer { size, ..buffer }),
             actual => Err(QueryError::WrongSize {
                 query: self.query,
-                expected: Size::Exact(room),
+                expected: Size::Exact(capacity),
                 actual,
             }),
         }
     }
 
     fn negotiate(&self, key: u32) -> Result<Buffer> {
-        let mut room = self.call(key, None)?;
+        let mut capacity = self.call(key, None)?;
         for _ in 0..ATTEMPTS {
-            let mut buffer = self.allocate(room)?;
-            if room == 0 {
+            let mut buffer = self.allocate(capacity)?;
+            if capacity == 0 {
                 return Ok(buffer);
             }
-            room = match self.call(key, Some(buffer.bytes())) {
-                Ok(size) if size <= room => return Ok(Buffer { size, ..buffer }),
+            capacity = match self.call(key, Some(buffer.bytes())) {
+                Ok(size) if size <= capacity => return Ok(Buffer { size, ..buffer }),
                 Ok(size) => size,
                 // Too small a buffer has the same status as an unknown key: only a new size tells them apart.
                 Err(error) if error.status() == Some(Status::InvalidValue) => {
                     match self.call(key, None)? {
-                        size if size == room => return Err(error),
+                        size if size == capacity => return Err(error),
                         size => size,
                     }
                 }
@@ -95,8 +97,9 @@ impl Exchange<'_> {
             .map_err(|error| self.undecodable(error, Vec::<usize>::SIZE, answer))?;
         self.check_limit(sizes.iter().fold(0, |total: usize, size| total.saturating_add(*size)))?;
 
-        let room = |&size: &usize| (size > 0).then(|| self.zeroed(size, 0, size)).transpose();
-        let mut binaries: Vec<Option<Vec<u8>>> = sizes.iter().map(room).collect::<Result<_>>()?;
+        let capacity = |&size: &usize| (size > 0).then(|| self.zeroed(size, 0, size)).transpose();
+        let mut binaries: Vec<Option<Vec<u8>>> =
+            sizes.iter().map(capacity).collect::<Result<_>>()?;
         if binaries.iter().any(Option::is_some) {
             let mut pointers = self.allocate(size_of_val(sizes.as_slice()))?;
             for (slot, binary) in

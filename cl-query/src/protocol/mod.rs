@@ -1,7 +1,7 @@
 //! The size protocol. Every query goes through [`ask`].
 //!
-//! The first call offers a buffer on the stack, which settles almost every query. Whatever is unusual
-//! about its outcome, the [`exchange`] starts afresh: it asks for the size, then for the data.
+//! The first call passes a buffer on the stack, which settles almost every query. Whatever is unusual
+//! about its outcome, the [`exchange`] starts afresh: it queries the size, then the value.
 
 pub(crate) mod content;
 mod exchange;
@@ -17,7 +17,7 @@ use crate::{Answer, Call, InfoGroup, InfoSource, Query, QueryError, Size, cl_int
 /// The largest answer that is read: 1 GiB, several times the largest real program binaries.
 pub const MAX_ANSWER_BYTES: usize = 1 << 30;
 
-/// Stands in the place for the size until the driver writes one.
+/// The initial value of the size, until the driver writes one.
 const NO_SIZE: usize = usize::MAX - 0x5A5A;
 
 /// Drivers store integers and pointers straight into the buffer.
@@ -25,7 +25,7 @@ const NO_SIZE: usize = usize::MAX - 0x5A5A;
 #[repr(C, align(16))]
 struct Aligned<const N: usize>([u8; N]);
 
-/// Asks `object` for `key`. Errors call the query `label` if its group has no name for it.
+/// Queries `object` for `key`. Errors call the query `label` if its group has no name for it.
 // Inlined, an accessor's constant key and type leave one call and two comparisons.
 #[cfg_attr(not(debug_assertions), inline(always))]
 pub fn ask<G: InfoGroup, S: InfoSource<G> + ?Sized, T>(
@@ -38,14 +38,14 @@ pub fn ask<G: InfoGroup, S: InfoSource<G> + ?Sized, T>(
     // The buffer is zeroed, since a driver may write less than it reports; small ones cost less.
     let value = match codec.size() {
         _ if Special::of::<G>(key).is_some() => None,
-        Size::Exact(4) => offer(object, key, input, codec, &mut Aligned([0; 4]).0),
-        Size::Exact(8) => offer(object, key, input, codec, &mut Aligned([0; 8]).0),
+        Size::Exact(4) => try_on_stack(object, key, input, codec, &mut Aligned([0; 4]).0),
+        Size::Exact(8) => try_on_stack(object, key, input, codec, &mut Aligned([0; 8]).0),
         Size::Exact(size @ 1..=128) => {
-            offer(object, key, input, codec, &mut Aligned([0; 128]).0[..size])
+            try_on_stack(object, key, input, codec, &mut Aligned([0; 128]).0[..size])
         }
-        Size::Multiple(2..=8) => offer(object, key, input, codec, &mut Aligned([0; 128]).0),
-        _ if codec.is_long => offer(object, key, input, codec, &mut Aligned([0; 1024]).0),
-        _ => offer(object, key, input, codec, &mut Aligned([0; 256]).0),
+        Size::Multiple(2..=8) => try_on_stack(object, key, input, codec, &mut Aligned([0; 128]).0),
+        _ if codec.is_long => try_on_stack(object, key, input, codec, &mut Aligned([0; 1024]).0),
+        _ => try_on_stack(object, key, input, codec, &mut Aligned([0; 256]).0),
     };
     match value {
         Some(value) => Ok(value),
@@ -55,17 +55,18 @@ pub fn ask<G: InfoGroup, S: InfoSource<G> + ?Sized, T>(
 }
 
 #[cfg_attr(not(debug_assertions), inline(always))]
-fn offer<G: InfoGroup, S: InfoSource<G> + ?Sized, T>(
+fn try_on_stack<G: InfoGroup, S: InfoSource<G> + ?Sized, T>(
     object: &S,
     key: u32,
     input: &[usize],
     codec: Codec<T>,
     buffer: &mut [u8],
 ) -> Option<T> {
-    let room = buffer.len();
+    let capacity = buffer.len();
     let (status, size) = call(object, key, input, Some(buffer));
     // A list that fills the buffer exactly may have been cut to fit.
-    let is_whole = if codec.size() == Size::Exact(room) { size == room } else { size < room };
+    let is_whole =
+        if codec.size() == Size::Exact(capacity) { size == capacity } else { size < capacity };
     if status != 0 || !is_whole {
         return None;
     }
@@ -91,7 +92,7 @@ fn ask_for_size_first<G: InfoGroup, S: InfoSource<G> + ?Sized, T>(
     exchange.run(Special::of::<G>(key), codec)
 }
 
-/// One call to the driver. It gives the status and the size, which is [`NO_SIZE`] if none was reported.
+/// One call to the driver. It returns the status and the size, which is [`NO_SIZE`] if none was reported.
 #[inline(always)]
 fn call<G: InfoGroup, S: InfoSource<G> + ?Sized>(
     object: &S,

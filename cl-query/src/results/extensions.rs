@@ -31,7 +31,7 @@ impl Extensions {
         self.iter().next().is_none()
     }
 
-    /// The text as the driver gave it.
+    /// The text as the driver returned it.
     pub fn as_str(&self) -> &str {
         &self.0
     }

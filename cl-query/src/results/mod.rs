@@ -1,4 +1,4 @@
-//! The types that queries give, beyond numbers, enums and flags, and the decoders for `#[cl(via = …)]`.
+//! The types that queries return, beyond numbers, enums and flags, and the decoders for `#[cl(via = …)]`.
 
 mod extensions;
 mod lists;

@@ -1,4 +1,4 @@
-//! The C structs that queries give, with typed fields.
+//! The C structs that queries return, with typed fields.
 
 use core::ffi::c_void;
 use core::fmt;
@@ -56,7 +56,7 @@ impl From<ImageFormat> for cl_image_format {
     }
 }
 
-/// A place on the PCI bus: `cl_device_pci_bus_info_khr`. It prints as `0000:3b:00.0`.
+/// A PCI address: `cl_device_pci_bus_info_khr`. It prints as `0000:3b:00.0`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, FromInfo)]
 #[cl(display)]
 pub struct PciAddress {
@@ -87,7 +87,7 @@ pub struct TopologyAmd {
 }
 
 impl TopologyAmd {
-    /// The device's address, if it is on PCIe. AMD does not give the domain, so that is 0.
+    /// The device's address, if it is on PCIe. AMD does not return the domain, so that is 0.
     pub fn pci_address(self) -> Option<PciAddress> {
         const PCIE: u32 = 1;
         let address = PciAddress {

@@ -211,7 +211,7 @@ impl Commands<'_> {
         self.check_context(object.raw_context, "memory object").map(|()| &object.facts().extent)
     }
 
-    /// The one place from which a command is enqueued.
+    /// The only function that enqueues a command.
     #[inline(always)]
     pub(crate) fn enqueue(&self, command: impl Command) -> Result<Event> {
         let ((count, list), mut event) = (self.waits.argument()?, ptr::null_mut());

@@ -93,7 +93,7 @@ impl Rect {
         Region::new([0; 3], self.region.size).within(self.region.size)
     }
 
-    /// Fails unless the region is inside the matrix, and that inside `len` elements. OpenCL asks less, but
+    /// Fails unless the region is inside the matrix, and that inside `len` elements. OpenCL requires less, but
     /// drivers copy whole rows and slices.
     #[inline]
     pub(super) fn in_bytes(self, element_size: usize, len: usize) -> Result<ByteRect> {

@@ -26,7 +26,7 @@ use crate::{
 /// One function of a built program. It has the accessors of [`KernelQueries`].
 ///
 /// OpenCL lets only one thread at a time set a kernel's arguments, so it is `Send` but not `Sync`. A
-/// clone is the same kernel, with the same arguments; [`Program::kernel`] gives a separate one.
+/// clone is the same kernel, with the same arguments; [`Program::kernel`] returns a separate one.
 ///
 /// ```compile_fail,E0277
 /// fn share(_: impl Sync) {}

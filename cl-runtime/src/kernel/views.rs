@@ -6,7 +6,7 @@ use crate::call::Supported;
 use crate::{Call, Device, InfoSource, Kernel, KernelSubGroupInfo, Result, cl_int};
 
 impl Kernel {
-    /// One argument, to ask about. This needs OpenCL 1.2, and a program with
+    /// One argument, for its queries. This needs OpenCL 1.2, and a program with
     /// [argument info](crate::ProgramBuilder::argument_info).
     #[inline]
     pub fn arg(&self, index: u32) -> Result<KernelArg<'_>> {
@@ -14,14 +14,14 @@ impl Kernel {
         Ok(KernelArg { kernel: self, index })
     }
 
-    /// The kernel's work-groups on one device, to ask about.
+    /// The kernel's work-groups on one device, for its queries.
     #[inline]
     pub fn work_group<'a>(&'a self, device: &'a Device) -> Result<KernelWorkGroup<'a>> {
         device.check_platform(self.held_context()?.platform()?)?;
         Ok(KernelWorkGroup { kernel: self, device })
     }
 
-    /// The kernel's sub-groups on one device, to ask about. This needs OpenCL 2.1, or the feature
+    /// The kernel's sub-groups on one device, for its queries. This needs OpenCL 2.1, or the feature
     /// `extensions` and `cl_khr_subgroups`.
     #[inline]
     pub fn sub_group<'a>(&'a self, device: &'a Device) -> Result<KernelSubGroup<'a>> {

@@ -112,7 +112,7 @@ impl<T: Plain> Buffer<T> {
 
     /// # Safety
     ///
-    /// `host` is what `flags` asks for, with `len` elements.
+    /// `host` is what `flags` requires, with `len` elements.
     unsafe fn create(
         context: &Context,
         flags: MemFlags,

@@ -43,7 +43,7 @@ impl ProgramBuilder {
         self
     }
 
-    /// Gives `#include "name"` this text.
+    /// Adds an in-memory header for `#include "name"`.
     pub fn header(mut self, name: impl Into<String>, text: impl Into<String>) -> Self {
         self.inputs.headers.insert(staging::normalised(Path::new(&name.into())), text.into());
         self
@@ -55,7 +55,7 @@ impl ProgramBuilder {
         self
     }
 
-    /// Defines a macro for the source, in place of an earlier one of this name. The name may have parameters.
+    /// Defines a macro for the source, instead of an earlier one of this name. The name may have parameters.
     ///
     /// Unlike with `-D`, the value may hold spaces, quotes and line ends. Rust prints `1.0` as `1`, so pass
     /// a `float` as text.
@@ -94,7 +94,7 @@ impl ProgramBuilder {
     ///
     /// # Safety
     ///
-    /// The bytes are what [`Program::binaries`] gave, on this driver. Drivers do not check a binary
+    /// The bytes are what [`Program::binaries`] returned, on this driver. Drivers do not check a binary
     /// thoroughly, and those for CPUs load it as machine code.
     pub unsafe fn binary(mut self, device: &Device, binary: impl Into<Vec<u8>>) -> Self {
         self.binaries.push((device.clone(), binary.into()));

@@ -12,7 +12,7 @@ pub(super) fn lines(text: &[u8]) -> impl Iterator<Item = &[u8]> {
     lines.flat_map(|line| line.strip_suffix(b"\r").unwrap_or(line).split(|byte| *byte == b'\r'))
 }
 
-/// Gives each location its line of `text`, in one pass.
+/// Sets each location's line of `text`, in one pass.
 #[inline]
 pub(super) fn quote(text: &[u8], mut locations: Vec<&mut Location>) {
     locations.sort_by_key(|location| location.line);

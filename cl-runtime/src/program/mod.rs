@@ -84,7 +84,7 @@ adoptable!(
     cl_program,
     Facts,
     |raw| Self { handle: Handle::adopt(raw, |object| Facts::read(object))? },
-    "No other thread builds it while its binaries are asked for."
+    "No other thread builds it while its binaries are queried."
 );
 answers!(ProgramInfo for Program, clGetProgramInfo, |program| program.as_ptr());
 in_context!(Program, |program| known(&program.handle.facts().context));
@@ -139,7 +139,7 @@ impl Program {
         Ok(devices.into_iter().zip(binaries).collect())
     }
 
-    /// The program's build for one device, to ask about.
+    /// The program's build for one device, for its queries.
     #[inline]
     pub fn build_info<'a>(&'a self, device: &'a Device) -> Result<ProgramBuild<'a>> {
         device.check_platform(self.held_context()?.platform()?)?;

@@ -55,8 +55,8 @@ impl<'a> Names<'a> {
                     .extend(parents.map(|(given, absolute)| (lossy(absolute), given, absolute)));
                 continue;
             }
-            if let Delivery::Staged(place) = &source.delivery {
-                names.staged.insert(staging::normalised(&root.join(place)), index);
+            if let Delivery::Staged(staged_path) = &source.delivery {
+                names.staged.insert(staging::normalised(&root.join(staged_path)), index);
             }
             names.named.entry(&source.name).or_insert(index);
         }

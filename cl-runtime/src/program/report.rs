@@ -24,7 +24,7 @@ pub struct BuildReport {
 pub struct DeviceLog {
     /// The device.
     pub device: Device,
-    /// The log as the driver gave it, or why it gave none.
+    /// The log as the driver returned it, or why it returned none.
     pub raw: Result<String, QueryError>,
     /// The messages in the log, in order.
     pub diagnostics: Vec<Diagnostic>,

@@ -132,7 +132,7 @@ impl Sources {
             let mentions = Mentions::of(&source.text);
             if mentions.has_includes() {
                 let copy = || {
-                    staging::place(
+                    staging::staged_path(
                         &source.path.with_file_name(format!(".source-{}.cl", files.len())),
                     )
                 };
@@ -154,7 +154,7 @@ impl Sources {
         if has_includes || parsed.read_files {
             for (path, text) in inputs.headers.iter().filter(|(path, _)| path.file_name().is_some())
             {
-                let delivery = Delivery::Staged(staging::place(path)?);
+                let delivery = Delivery::Staged(staging::staged_path(path)?);
                 mentioned.push((Includer::Memory(path.clone()), Mentions::of(text.as_bytes())));
                 files.push(Source { delivery, ..Source::new(path.clone(), text.as_bytes()) });
             }
@@ -231,7 +231,7 @@ impl Sources {
                     continue;
                 }
                 Delivery::Disk(path) => path.clone(),
-                Delivery::Staged(place) => staging.root.join(place),
+                Delivery::Staged(staged_path) => staging.root.join(staged_path),
             };
             text.extend(
                 [format!("#line 1 \"{WRAPPER}\"\n").as_bytes(), &include(&path)?, b"\n\n"].concat(),

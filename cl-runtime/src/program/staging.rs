@@ -33,19 +33,19 @@ pub(super) fn normalised(path: &Path) -> PathBuf {
 
 /// Where a text of this name goes, relative to the root.
 #[inline]
-pub(super) fn place(name: &Path) -> Result<PathBuf> {
-    let mut place: PathBuf = ["_"; DEPTH].iter().collect();
+pub(super) fn staged_path(name: &Path) -> Result<PathBuf> {
+    let mut staged_path: PathBuf = ["_"; DEPTH].iter().collect();
     for part in normalised(name).components() {
         match part {
-            Component::Normal(part) => place.push(part),
-            Component::ParentDir if place.pop() && place.file_name().is_some() => {}
+            Component::Normal(part) => staged_path.push(part),
+            Component::ParentDir if staged_path.pop() && staged_path.file_name().is_some() => {}
             Component::ParentDir => {
                 return Err(unreadable(name, "its name goes up too many folders"));
             }
-            _ => place.push("_root"),
+            _ => staged_path.push("_root"),
         }
     }
-    Ok(place)
+    Ok(staged_path)
 }
 
 /// Drivers disagree on quotes, and PoCL 3.1 takes no space even inside them.
@@ -105,8 +105,8 @@ impl Staging {
 
     #[inline]
     fn write(&self, source: &Source, sources: &Sources) -> io::Result<()> {
-        let Delivery::Staged(place) = &source.delivery else { return Ok(()) };
-        let (path, mut text) = (self.root.join(place), source.heading().into_bytes());
+        let Delivery::Staged(staged_path) = &source.delivery else { return Ok(()) };
+        let (path, mut text) = (self.root.join(staged_path), source.heading().into_bytes());
         for line in source.text.split_inclusive(|byte| *byte == b'\n') {
             text.extend(self.redirected(line, sources).as_deref().map_or(line, str::as_bytes));
         }
@@ -123,7 +123,7 @@ impl Staging {
         sources.files[sources.compiled..]
             .binary_search_by_key(&&normalised(name.as_ref()), |header| &header.path)
             .ok()?;
-        Some(line.replacen(name, self.root.join(place(name.as_ref()).ok()?).to_str()?, 1))
+        Some(line.replacen(name, self.root.join(staged_path(name.as_ref()).ok()?).to_str()?, 1))
     }
 
     /// The options, after `-I` for the headers and for each folder.

@@ -22,7 +22,7 @@ pub enum DeviceIdentity {
 ///
 /// Vendors' queries are tried in turn, so a failure of one of them counts as no answer.
 pub trait Identify: InfoSource<DeviceInfo> {
-    /// The vendor, by its name, else by its ID: PoCL gives AMD's processors Intel's.
+    /// The vendor, by its name, else by its ID: PoCL reports Intel's for AMD's processors.
     fn known_vendor(&self) -> Result<Vendor, QueryError> {
         match self.vendor().map(|text| Vendor::from_name(&text)) {
             by_name @ (Ok(Vendor::Other) | Err(_)) => {
@@ -67,7 +67,7 @@ pub trait Identify: InfoSource<DeviceInfo> {
     }
 }
 
-/// For a board that it does not know, AMD's driver says so, or gives a PCI ID and revision such as `687F:C3`.
+/// For a board that it does not know, AMD's driver says so, or returns a PCI ID and revision such as `687F:C3`.
 #[inline]
 fn is_placeholder(board: &str) -> bool {
     let is_an_id =

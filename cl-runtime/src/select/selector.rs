@@ -156,7 +156,7 @@ impl Selector {
     ///
     /// # Errors
     ///
-    /// OpenCL cannot be loaded, or a driver gives the wanted identity to several devices.
+    /// OpenCL cannot be loaded, or a driver reports the wanted identity for several devices.
     #[inline]
     pub fn select(&self) -> Result<Selection> {
         let (platforms, mut devices, mut failures) = (crate::platforms()?, Vec::new(), Vec::new());
@@ -205,7 +205,7 @@ impl Selector {
     ///
     /// # Errors
     ///
-    /// A driver gives the wanted identity to several devices, and no index chooses among them.
+    /// A driver reports the wanted identity for several devices, and no index chooses among them.
     pub fn choose<'a, P, D, T>(
         &self,
         devices: impl IntoIterator<Item = (&'a P, &'a D, T)>,

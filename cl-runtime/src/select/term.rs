@@ -51,7 +51,7 @@ impl Term {
         }
     }
 
-    /// The identities that the term asks for.
+    /// The identities that the term requires.
     #[inline]
     pub(super) fn identities(&self) -> Vec<DeviceIdentity> {
         match self {

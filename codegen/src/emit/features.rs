@@ -7,7 +7,7 @@ use super::Files;
 /// The crates whose traits the generated types implement under a feature of the same name.
 const OPTIONAL_CRATES: [&str; 2] = ["num-traits", "serde"];
 
-/// The C API gets all that asks nothing of the linker.
+/// The C API gets all that needs nothing from the linker.
 pub(crate) fn settle_c_api(files: &mut Files) {
     for (feature, is_on) in [("extensions", true), ("link", false), ("std", true)] {
         settle(files, feature, is_on);

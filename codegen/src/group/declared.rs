@@ -1,4 +1,4 @@
-//! Gives each type and function its core version or its extension.
+//! Assigns each type and function its core version or its extension.
 
 use super::heading::Outline;
 use super::model::{Extension, Function, Loss, Model, Origin};
@@ -21,7 +21,7 @@ pub(super) fn add_declarations(
     let declarations = &headers.declarations;
     let origin = |name: &str| {
         let site = declarations.sites.get(name);
-        site.map(|&site| outlines[site.header].origin(site.line, headers.place(site)))
+        site.map(|&site| outlines[site.header].origin(site.line, headers.location(site)))
             .unwrap_or_default()
     };
     add_extensions(model, headers);
@@ -66,7 +66,7 @@ pub(super) fn add_declarations(
     }
 
     for (name, reason) in &declarations.unsupported_types {
-        model.skip(name, reason, Loss::Type(origin(name).place));
+        model.skip(name, reason, Loss::Type(origin(name).location));
     }
     for (name, reason) in &declarations.unsupported_functions {
         // `cl_half.h` is a library of inline conversions, and no part of the API.
@@ -75,7 +75,7 @@ pub(super) fn add_declarations(
         model.skip(
             name,
             reason,
-            if is_api { Loss::Function(origin(name).place) } else { Loss::Nothing },
+            if is_api { Loss::Function(origin(name).location) } else { Loss::Nothing },
         );
     }
 }

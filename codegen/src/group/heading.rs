@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::model::Origin;
 use crate::Version;
-use crate::error::Place;
+use crate::error::Location;
 use crate::read::repr::Repr;
 use crate::read::scan::{Comment, Define, Event, Guard};
 use crate::read::tables::Tables;
@@ -37,13 +37,13 @@ pub(crate) struct Outline<'a> {
 }
 
 impl Section {
-    pub(crate) fn origin(&self, guard: Guard, place: Place) -> Origin {
+    pub(crate) fn origin(&self, guard: Guard, location: Location) -> Origin {
         let since = self.core.map(|core| guard.since.unwrap_or(core));
         Origin {
             since,
             extension: self.extension.clone(),
             beta: guard.beta,
-            place,
+            location,
             ..Origin::default()
         }
     }
@@ -56,9 +56,9 @@ impl Outline<'_> {
         before.last().map(|(_, guard, section)| (*guard, section.clone())).unwrap_or_default()
     }
 
-    pub(crate) fn origin(&self, line: usize, place: Place) -> Origin {
+    pub(crate) fn origin(&self, line: usize, location: Location) -> Origin {
         let (guard, section) = self.at(line);
-        section.origin(guard, place)
+        section.origin(guard, location)
     }
 }
 

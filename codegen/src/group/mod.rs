@@ -62,7 +62,7 @@ pub(crate) fn group(headers: &Headers, tables: &Tables) -> Result<Model> {
             model.warnings.push(format!(
                 "{}: {name} stands under no known heading, so it becomes a plain constant; to place it, \
                  list it under `members` of a group in a table",
-                constant.origin.place
+                constant.origin.location
             ));
             groups.push(PLAIN_GROUP);
         }
@@ -105,7 +105,7 @@ fn constants<'a>(headers: &'a Headers, outlines: &[Outline<'a>]) -> Vec<Found<'a
     let macros = headers.files.iter().zip(outlines).flat_map(|(header, outline)| {
         outline.macros.iter().filter_map(move |(define, section)| {
             let value = headers.values.get(&define.name)?.clone();
-            let origin = section.origin(define.guard, header.file.place(define.line));
+            let origin = section.origin(define.guard, header.file.location(define.line));
             Some(Found {
                 name: &define.name,
                 value,
@@ -119,7 +119,7 @@ fn constants<'a>(headers: &'a Headers, outlines: &[Outline<'a>]) -> Vec<Found<'a
         headers.declarations.enumerators.iter().filter_map(|Enumerator { name, value, owner }| {
             let site = *headers.declarations.sites.get(name)?;
             let (guard, section) = outlines[site.header].at(site.line);
-            let origin = section.origin(guard, headers.place(site));
+            let origin = section.origin(guard, headers.location(site));
             let own_heading = |owner| Heading { groups: vec![owner], ..Heading::default() };
             let heading = owner.clone().map_or(section.heading, own_heading);
             let value = Value::Integer(*value, Repr::fitting(*value));
@@ -244,7 +244,7 @@ fn new_group(
     let repr = match (Repr::of(base, types), kind) {
         (None, _) if row.repr.is_some() => {
             return Err(Error::at(
-                &row.place,
+                &row.location,
                 format_args!("`repr` must be an integer type, and `{base}` is none"),
             ));
         }
@@ -255,7 +255,7 @@ fn new_group(
     };
     if kind.is_key() && repr != Some(Repr::U32) {
         return Err(Error::at(
-            &first.origin.place,
+            &first.origin.location,
             format_args!("the keys of {name} must be of type cl_uint"),
         ));
     }
@@ -284,7 +284,7 @@ pub(crate) fn share_rows_between_aliases(group: &mut Group) {
         if row.c_type.is_none() && row.form.is_none() {
             (row.c_type, row.form, row.values, row.input) =
                 (other.c_type, other.form, other.values, other.input);
-            (row.place, row.is_built_in) = (other.place, other.is_built_in);
+            (row.location, row.is_built_in) = (other.location, other.is_built_in);
         }
         if row.doc.is_none() {
             (row.doc, row.unit, row.topic) =

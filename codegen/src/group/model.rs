@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use crate::error::Place;
+use crate::error::Location;
 use crate::read::Value;
 use crate::read::c_type::Signature;
 use crate::read::declarations::Types;
@@ -27,7 +27,7 @@ pub(crate) struct Origin {
     pub removed: bool,
     /// Whether the built-in crates have it, in a run that extends them.
     pub is_built_in: bool,
-    pub place: Place,
+    pub location: Location,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -99,8 +99,8 @@ pub(crate) struct Skipped {
 #[derive(Clone, Debug)]
 pub(crate) enum Loss {
     Nothing,
-    Type(Place),
-    Function(Place),
+    Type(Location),
+    Function(Location),
 }
 
 #[derive(Clone, Debug, Default)]

@@ -39,7 +39,7 @@ pub(super) fn check_groups(
             let message = format!(
                 "the headers have no group `{name}`; did you mean `{other}`? If not, state its `kind`"
             );
-            return Err(Error::at(&row.place, message));
+            return Err(Error::at(&row.location, message));
         }
     }
     for (name, rows) in tables
@@ -52,7 +52,7 @@ pub(super) fn check_groups(
             rows.iter().find(|(key, _)| other.is_some() || headers.values.contains_key(*key))
         {
             return Err(Error::at(
-                &row.place,
+                &row.location,
                 format_args!("the headers have no info group `{name}`{}", suggestion(other)),
             ));
         }
@@ -69,15 +69,15 @@ pub(crate) fn add_warnings(model: &mut Model, tables: &Tables) {
         .values()
         .flatten()
         .filter(|(_, row)| !row.is_built_in)
-        .map(|(name, row)| (name, &row.place));
+        .map(|(name, row)| (name, &row.location));
     let own_groups = tables.groups.values().filter(|row| !row.is_built_in);
-    let members = own_groups.flat_map(|row| row.members.iter().map(|name| (name, &row.place)));
+    let members = own_groups.flat_map(|row| row.members.iter().map(|name| (name, &row.location)));
     let mut warnings = Vec::new();
-    for (name, place) in
+    for (name, location) in
         queries.chain(members).filter(|(name, _)| !name.contains('*') && !defined.contains(name))
     {
         let hint = suggestion(nearest(name, defined.iter().copied()));
-        warnings.push(format!("{place}: the headers define no integer {name}, so the table's entry has no effect{hint}"));
+        warnings.push(format!("{location}: the headers define no integer {name}, so the table's entry has no effect{hint}"));
     }
     for group in model.groups.values().filter(|group| {
         model.types.get(&group.name).is_none() && !tables.groups.contains_key(&group.name)
@@ -85,9 +85,9 @@ pub(crate) fn add_warnings(model: &mut Model, tables: &Tables) {
         if let (Some(other), Some(first)) =
             (nearest(&group.name, tables.groups.keys()), group.constants.first())
         {
-            let place = &first.origin.place;
+            let location = &first.origin.location;
             warnings.push(format!(
-                "{place}: the heading `{}` starts a new group{}",
+                "{location}: the heading `{}` starts a new group{}",
                 group.name,
                 suggestion(Some(other))
             ));

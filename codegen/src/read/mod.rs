@@ -18,7 +18,7 @@ use self::probe::{Outcome, Probe};
 use self::repr::Repr;
 use self::scan::{Define, Scan};
 use crate::Version;
-use crate::error::{Error, Place, Result};
+use crate::error::{Error, Location, Result};
 use crate::input::{MAX_INPUT_BYTES, TextFile};
 
 /// What a C compiler computes for a macro.
@@ -95,7 +95,7 @@ impl Headers {
             for path in paths {
                 let file = TextFile::read_within(path, &mut budget)?;
                 if origin == Origin::Khronos && file.text.trim().is_empty() {
-                    return Err(Error::at(&file.place(1), "the header is empty"));
+                    return Err(Error::at(&file.location(1), "the header is empty"));
                 }
                 files.push(Header::new(file, origin));
             }
@@ -104,14 +104,14 @@ impl Headers {
         Self::evaluate(files, khronos.len() - 1)
     }
 
-    pub(crate) fn place(&self, site: Site) -> Place {
-        self.files[site.header].file.place(site.line)
+    pub(crate) fn location(&self, site: Site) -> Location {
+        self.files[site.header].file.location(site.line)
     }
 
     fn evaluate(files: Vec<Header>, last_khronos: usize) -> Result<Self> {
         let mut skipped = BTreeMap::new();
         let mut probes = Vec::new();
-        let mut places = Vec::new();
+        let mut locations = Vec::new();
         let mut probed = BTreeSet::new();
         for (index, header) in files.iter().enumerate() {
             // Khronos headers include each other, so their macros have one value: the one at the end.
@@ -123,7 +123,7 @@ impl Headers {
                     skipped.insert(define.name.clone(), reason.to_owned());
                 } else if probed.insert((after, &define.name)) {
                     probes.push(Probe { define, after });
-                    places.push(header.file.place(define.line));
+                    locations.push(header.file.location(define.line));
                 }
             }
         }
@@ -131,18 +131,20 @@ impl Headers {
         let (declarations, outcomes) = probe::compile(&files, &probes)?;
         if declarations.types.get("cl_device_info").is_none() {
             return Err(Error::at(
-                &files[0].file.place(1),
+                &files[0].file.location(1),
                 "this is not OpenCL's cl.h: it lacks cl_device_info",
             ));
         }
-        let mut found: BTreeMap<String, (Value, &Place)> = BTreeMap::new();
-        for ((Probe { define, .. }, outcome), place) in probes.iter().zip(outcomes).zip(&places) {
+        let mut found: BTreeMap<String, (Value, &Location)> = BTreeMap::new();
+        for ((Probe { define, .. }, outcome), location) in
+            probes.iter().zip(outcomes).zip(&locations)
+        {
             let (name, body, is_opencl) =
                 (&define.name, &define.body, define.name.starts_with("CL_"));
             let reason = match outcome {
                 Outcome::Value(value) => {
                     let (earlier, first) =
-                        found.entry(name.clone()).or_insert((value.clone(), place));
+                        found.entry(name.clone()).or_insert((value.clone(), location));
                     if let (Value::Integer(earlier, _), Value::Integer(value, _)) =
                         (&*earlier, value)
                         && *earlier != value
@@ -151,14 +153,14 @@ impl Headers {
                     {
                         let message =
                             format!("{name} is {value:#X} here, but {earlier:#X} at {first}");
-                        return Err(Error::at(place, message));
+                        return Err(Error::at(location, message));
                     }
                     continue;
                 }
                 Outcome::Undefined => "hidden by a guard",
                 Outcome::NotAConstant if is_opencl && looks_like_an_integer(body) => {
                     return Err(Error::at(
-                        place,
+                        location,
                         format_args!("{name} has the invalid value `{body}`"),
                     ));
                 }

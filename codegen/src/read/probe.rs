@@ -227,7 +227,7 @@ impl Unit<'_> {
                 source.lines().take(line).filter(|line| line.starts_with("#include")).count();
             if let Some(header) = included.checked_sub(2).and_then(|index| self.headers.get(index))
             {
-                let end = header.file.place(header.file.text.lines().count());
+                let end = header.file.location(header.file.text.lines().count());
                 return Error::at(&end, "the header ends in the middle of a declaration");
             }
         }

@@ -260,7 +260,7 @@ impl<'a> Collector<'a, '_> {
         let name = own_name.clone().unwrap_or_else(|| format!("anonymous{index}"));
         if inner.kind() == CXType_Record && self.name_of(declaration).is_none() {
             // Members of one type are names for one field, as in `cl_image_desc`. Two slots of the
-            // dispatch table may hold a tag in place of their function.
+            // dispatch table may hold a tag instead of their function.
             if let (None, CXCursor_UnionDecl) = (own_name, declaration.kind())
                 && let [first, others @ ..] = inner.fields().as_slice()
                 && !first.is_bit_field()

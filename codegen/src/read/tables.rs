@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use toml::Spanned;
 
 use super::declarations::Types;
-use crate::error::{Error, Place, Result, is_control};
+use crate::error::{Error, Location, Result, is_control};
 use crate::input::TextFile;
 use crate::text::is_identifier;
 use crate::{Revision, Version};
@@ -54,7 +54,7 @@ pub(crate) struct GroupRow {
     pub headings: Vec<String>,
     pub members: Vec<String>,
     #[serde(skip)]
-    pub place: Place,
+    pub location: Location,
     #[serde(skip)]
     pub is_built_in: bool,
 }
@@ -102,7 +102,7 @@ pub(crate) struct QueryRow {
     pub alias: Option<String>,
     pub doc: Option<String>,
     #[serde(skip)]
-    pub place: Place,
+    pub location: Location,
     /// Our rows serve every release, so they may name what the headers at hand lack. A user's may not.
     #[serde(skip)]
     pub is_built_in: bool,
@@ -127,7 +127,7 @@ pub(crate) struct Tables {
     /// Each with whether it is ours.
     types: BTreeMap<String, (String, bool)>,
     pub results: BTreeMap<String, String>,
-    pub constants: BTreeMap<String, (String, Place)>,
+    pub constants: BTreeMap<String, (String, Location)>,
     pub descriptions: BTreeMap<String, String>,
     pub extensions: BTreeMap<String, ExtensionRow>,
     pub groups: BTreeMap<String, GroupRow>,
@@ -165,42 +165,42 @@ impl Tables {
             self.results.insert(name, rust.into_inner());
         }
         for (name, c_type) in table.constants {
-            let place = locate(c_type.span().start);
-            self.constants.insert(name, (c_type.into_inner(), place));
+            let location = locate(c_type.span().start);
+            self.constants.insert(name, (c_type.into_inner(), location));
         }
         for (name, text) in table.descriptions {
             check_text(&locate(text.span().start), [&Some(text.as_ref().clone())])?;
             self.descriptions.insert(name, text.into_inner());
         }
         for (name, row) in table.extensions {
-            let place = locate(name.span().start);
-            check_identifiers(&place, [Some(name.as_ref())])?;
+            let location = locate(name.span().start);
+            check_identifiers(&location, [Some(name.as_ref())])?;
             let is_plain = |c: char| c.is_ascii_alphanumeric() || "#%&+-./:=?_~".contains(c);
             if let Some(link) =
                 row.specification.as_ref().filter(|link| !link.chars().all(is_plain))
             {
-                return Err(Error::at(&place, format_args!("{link:?} is not a URL")));
+                return Err(Error::at(&location, format_args!("{link:?} is not a URL")));
             }
             self.extensions.insert(name.into_inner(), row);
         }
         for (name, mut row) in table.groups {
-            (row.place, row.is_built_in) = (locate(name.span().start), is_built_in);
+            (row.location, row.is_built_in) = (locate(name.span().start), is_built_in);
             check_identifiers(
-                &row.place,
+                &row.location,
                 [Some(&name.as_ref().replace('.', "_")), row.rust.as_ref(), row.function.as_ref()],
             )?;
-            check_text(&row.place, [&row.doc])?;
+            check_text(&row.location, [&row.doc])?;
             self.groups.entry(name.into_inner()).or_default().overlay(row);
         }
         for (group, rows) in table.queries {
             for (name, mut row) in rows {
-                row.place = locate(name.span().start);
+                row.location = locate(name.span().start);
                 row.is_built_in = is_built_in;
                 check_identifiers(
-                    &row.place,
+                    &row.location,
                     [&row.accessor, &row.alias, &row.extension].map(Option::as_ref),
                 )?;
-                check_text(&row.place, [&row.doc, &row.unit, &row.topic, &row.c_type])?;
+                check_text(&row.location, [&row.doc, &row.unit, &row.topic, &row.c_type])?;
                 self.queries.entry(group.clone()).or_default().insert(name.into_inner(), row);
             }
         }
@@ -222,23 +222,26 @@ impl GroupRow {
             prefixes: [later.prefixes, earlier.prefixes].concat(),
             headings: [later.headings, earlier.headings].concat(),
             members: [later.members, earlier.members].concat(),
-            place: later.place,
+            location: later.location,
             is_built_in: later.is_built_in || earlier.is_built_in,
         };
     }
 }
 
-fn check_identifiers<const N: usize>(place: &Place, names: [Option<&String>; N]) -> Result<()> {
+fn check_identifiers<const N: usize>(
+    location: &Location,
+    names: [Option<&String>; N],
+) -> Result<()> {
     match names.into_iter().flatten().find(|name| !is_identifier(name)) {
-        Some(name) => Err(Error::at(place, format_args!("`{name}` cannot be a name in Rust"))),
+        Some(name) => Err(Error::at(location, format_args!("`{name}` cannot be a name in Rust"))),
         None => Ok(()),
     }
 }
 
-fn check_text<const N: usize>(place: &Place, texts: [&Option<String>; N]) -> Result<()> {
+fn check_text<const N: usize>(location: &Location, texts: [&Option<String>; N]) -> Result<()> {
     match texts.into_iter().flatten().find(|text| text.contains(is_control)) {
         Some(text) => {
-            Err(Error::at(place, format_args!("{text:?} must be one line of plain text")))
+            Err(Error::at(location, format_args!("{text:?} must be one line of plain text")))
         }
         None => Ok(()),
     }

@@ -195,8 +195,8 @@ impl Family {
         if name == self.group { name + "_names" } else { name }
     }
 
-    /// With `Queries`, `DeviceInfo` gives `DeviceQueries`, and `SemaphoreInfoKhr` gives `SemaphoreQueriesKhr`.
-    /// Additions to a built-in group give `ExtraDeviceQueries`.
+    /// With `Queries`, `DeviceInfo` becomes `DeviceQueries`, and `SemaphoreInfoKhr` becomes `SemaphoreQueriesKhr`.
+    /// Additions to a built-in group become `ExtraDeviceQueries`.
     pub(crate) fn with_role(&self, role: &str) -> String {
         let (object, vendor) = self.rust.rsplit_once("Info").unwrap_or((&self.rust, ""));
         format!(

@@ -56,10 +56,10 @@ pub(super) fn is_plain(group: &Group, constant: &Constant) -> bool {
 
 /// The type that a table gives the constant.
 fn stated_type(name: &str, model: &Model, tables: &Tables) -> Result<Option<(Repr, &'static str)>> {
-    let Some((c_type, place)) = tables.constants.get(name) else { return Ok(None) };
+    let Some((c_type, location)) = tables.constants.get(name) else { return Ok(None) };
     let repr = Repr::of(c_type, &model.types);
     let repr =
-        repr.ok_or_else(|| Error::at(place, format_args!("`{c_type}` is not an integer type")))?;
+        repr.ok_or_else(|| Error::at(location, format_args!("`{c_type}` is not an integer type")))?;
     Ok(Some((repr, repr.name())))
 }
 

@@ -23,7 +23,7 @@ pub(super) fn resolve(model: &mut Model, tables: &Tables) -> (Vec<Function>, Vec
             }
             Err(reason) => {
                 model.functions.remove(&name);
-                model.skip(&name, model.explain(&reason), Loss::Function(declared.origin.place));
+                model.skip(&name, model.explain(&reason), Loss::Function(declared.origin.location));
             }
         }
     }

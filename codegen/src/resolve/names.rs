@@ -36,7 +36,7 @@ pub(super) fn families(model: &Model) -> Result<Vec<Family>> {
                 "{} cannot be called `{rust}`; give the group a `rust` name in a table",
                 group.name
             );
-            return Err(Error::at(&first.origin.place, message));
+            return Err(Error::at(&first.origin.location, message));
         }
         let has_alias = model.type_origins.get(&group.name).is_some_and(|origin| !origin.beta);
         let family = families.entry(snake_case(&rust)).or_insert_with(|| Family {
@@ -55,7 +55,7 @@ pub(super) fn families(model: &Model) -> Result<Vec<Family>> {
         if !is_meant || (&family.rust, family.kind, family.repr) != (&rust, group.kind, repr) {
             let message =
                 format!("{} and {} would both be called `{rust}`", family.group, group.name);
-            return Err(Error::at(&first.origin.place, message));
+            return Err(Error::at(&first.origin.location, message));
         }
         family.is_built_in |= group.is_built_in;
         let prefixes = prefixes(group, &named);
@@ -81,7 +81,7 @@ pub(super) fn is_taken_at_root(name: &str, families: &[Family]) -> bool {
             && families.iter().any(|family| family.rust == name || family.module() == name)
 }
 
-/// `cl_device_info` gives `DeviceInfo`.
+/// `cl_device_info` becomes `DeviceInfo`.
 pub(super) fn type_name(c_name: &str) -> String {
     camel_case(&c_name.strip_prefix("cl_").unwrap_or(c_name).replace('.', "_"))
 }
@@ -125,7 +125,7 @@ fn member(group: &Group, repr: Repr, constant: &Constant, prefixes: &[String]) -
             number(constant.value),
             group.name
         );
-        return Err(Error::at(&constant.origin.place, message));
+        return Err(Error::at(&constant.origin.location, message));
     }
     let published = constant.published.as_ref().and_then(|published| published.rust.clone());
     let rust = published.unwrap_or_else(|| {
@@ -192,14 +192,14 @@ fn check_collisions(family: &Family) -> Result<()> {
                     "{} cannot be called `{full}`; give the group a shorter prefix in a table",
                     constant.name
                 );
-                return Err(Error::at(&constant.origin.place, message));
+                return Err(Error::at(&constant.origin.location, message));
             }
             if let Some(other) = taken.insert(name, constant) {
                 let message = format!(
                     "{} and {} ({}) would both be called `{full}`",
-                    constant.name, other.name, other.origin.place
+                    constant.name, other.name, other.origin.location
                 );
-                return Err(Error::at(&constant.origin.place, message));
+                return Err(Error::at(&constant.origin.location, message));
             }
         }
     }
@@ -215,7 +215,7 @@ fn unused_discriminant(family: &Family) -> Result<i128> {
             "{} is too large for an enum; make its group `kind = \"constants\"` in a table",
             constant.name
         );
-        return Err(Error::at(&constant.origin.place, message));
+        return Err(Error::at(&constant.origin.location, message));
     }
     let taken: BTreeSet<i128> = family.members.iter().map(|member| member.value).collect();
     let highest = (1 << (family.repr.bits().min(32) - 1)) - 1;
@@ -223,7 +223,7 @@ fn unused_discriminant(family: &Family) -> Result<i128> {
     unused.ok_or_else(|| Error::new(format_args!("{} leaves no value for `Unknown`", family.group)))
 }
 
-/// `IMAGE2D_MAX_WIDTH` gives `Image2dMaxWidth`. An underscore stays only between two digits.
+/// `IMAGE2D_MAX_WIDTH` becomes `Image2dMaxWidth`. An underscore stays only between two digits.
 pub(crate) fn camel_case(words: &str) -> String {
     let mut name = String::new();
     for word in words.split('_').filter(|word| !word.is_empty()) {
@@ -238,7 +238,7 @@ pub(crate) fn camel_case(words: &str) -> String {
     name
 }
 
-/// For the names that [`camel_case`] gives, this is the rule by which `#[derive(ClInfo)]` names accessors.
+/// For the names that [`camel_case`] returns, this is the rule by which `#[derive(ClInfo)]` names accessors.
 pub(crate) fn snake_case(name: &str) -> String {
     let separated = name.chars().flat_map(|letter| {
         [letter.is_uppercase().then_some('_'), Some(letter.to_ascii_lowercase())]

@@ -51,7 +51,7 @@ pub(super) fn add_accessors(
         let prefix = snake_case(&family.with_role(""));
         for member in family.members.iter_mut().filter(|member| !member.is_repeat) {
             let Constant { name, origin, row, .. } = &member.constant;
-            // A name that Rust reserves takes its object's name first: `Type` gives `device_type`.
+            // A name that Rust reserves takes its object's name first: `Type` becomes `device_type`.
             let method = row.accessor.clone().unwrap_or_else(|| snake_case(&member.rust));
             let method = if is_identifier(&method) { method } else { format!("{prefix}_{method}") };
             // A method that two traits give to one object could not be called.
@@ -59,7 +59,7 @@ pub(super) fn add_accessors(
                 let message = format!(
                     "{name} and {other} would both give the method `{method}`; set `accessor` for one in a table"
                 );
-                return Err(Error::at(&origin.place, message));
+                return Err(Error::at(&origin.location, message));
             }
             if !origin.is_built_in {
                 member.accessor = resolver.accessor(member, method)?;
@@ -83,21 +83,22 @@ pub(super) struct Resolver<'a> {
 impl Resolver<'_> {
     fn accessor(&mut self, member: &Member, method: String) -> Result<Option<Accessor>> {
         let Constant { name, origin, row, .. } = &member.constant;
-        let place = &origin.place;
+        let location = &origin.location;
         let resolved = match row.c_type.as_deref().map(|c_type| self.result(c_type.trim(), row)) {
             _ if row.form == Some(Form::Bytes) => Some((BYTES.to_owned(), None)),
             Some(Ok(resolved)) => Some(resolved),
             // Our rows serve every release, and headers that were edited still give a crate.
             Some(Err(problem)) if row.is_built_in => {
-                self.shortfalls.push(format!("{place}: {name} gives bytes, because {problem}"));
+                self.shortfalls
+                    .push(format!("{location}: {name} returns bytes, because {problem}"));
                 None
             }
             Some(Err(problem)) => {
-                return Err(Error::at(&row.place, format_args!("{name}: {problem}")));
+                return Err(Error::at(&row.location, format_args!("{name}: {problem}")));
             }
             None => {
                 self.shortfalls.push(format!(
-                    "{place}: {name} has no known type, so it gives bytes; add its row to a table:\n    \
+                    "{location}: {name} has no known type, so it returns bytes; add its row to a table:\n    \
                      [queries.{}]\n    {name} = {{ type = \"cl_uint\", doc = \"What it returns.\" }}",
                     member.group
                 ));
@@ -109,7 +110,7 @@ impl Resolver<'_> {
             && !keys.contains(&(&member.group, member.value))
         {
             self.shortfalls.push(format!(
-                "{place}: the accessor of {name} is skipped, because its answer is reached through pointers, which \
+                "{location}: the accessor of {name} is skipped, because its answer is reached through pointers, which \
                  cl-query follows only for the queries whose rules it knows"
             ));
             return Ok(None);
@@ -222,7 +223,7 @@ fn input(row: &QueryRow) -> Result<Option<&'static str>> {
         Some("size_t") => Ok(Some("usize")),
         Some("size_t[]") => Ok(Some("&[usize]")),
         Some(other) => Err(Error::at(
-            &row.place,
+            &row.location,
             format_args!("`input` is `size_t` or `size_t[]`, not `{other}`"),
         )),
     }

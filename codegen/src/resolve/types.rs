@@ -23,8 +23,8 @@ pub(super) fn resolve(model: &mut Model, families: &[Family]) -> BTreeMap<String
         Some((name.clone(), problem(name, definition, &model.types)?))
     }) {
         model.types.0.remove(&name);
-        let place = model.type_origins.remove(&name).unwrap_or_default().place;
-        model.skip(&name, model.explain(&reason), Loss::Type(place));
+        let location = model.type_origins.remove(&name).unwrap_or_default().location;
+        model.skip(&name, model.explain(&reason), Loss::Type(location));
     }
 
     let layers = layers(model);

@@ -84,7 +84,7 @@ impl Scratch {
         serde_json::from_str(&succeeds(self.run(&format!("export {options}")))).unwrap()
     }
 
-    /// Builds and runs a program, with warnings denied, and gives what it and the linker print.
+    /// Builds and runs a program, with warnings denied, and returns what it and the linker print.
     pub(crate) fn run_program(&self, dependencies: &str, source: &str) -> String {
         let name = format!(
             "program{}",

@@ -42,13 +42,14 @@ fn handles(list: impl Fn(u32, *mut cl_device_id) -> cl_int) -> impl Iterator<Ite
 }
 
 fn main() -> Result<(), QueryError> {
-    // SAFETY: `handles` gives room for `room` handles.
-    let platforms = handles(|room, ids| unsafe { cl_sys::clGetPlatformIDs(room, ids, null_mut()) });
+    // SAFETY: `handles` passes a list of `capacity` handles.
+    let platforms =
+        handles(|capacity, ids| unsafe { cl_sys::clGetPlatformIDs(capacity, ids, null_mut()) });
     for platform in platforms.map(Platform) {
         let all = DeviceType::ALL.raw();
-        // SAFETY: the platform is live, and `handles` gives room for `room` handles.
-        let devices = handles(|room, ids| unsafe {
-            cl_sys::clGetDeviceIDs(platform.0, all, room, ids, null_mut())
+        // SAFETY: the platform is live, and `handles` passes a list of `capacity` handles.
+        let devices = handles(|capacity, ids| unsafe {
+            cl_sys::clGetDeviceIDs(platform.0, all, capacity, ids, null_mut())
         });
         for device in devices.map(Device) {
             println!(

@@ -18,7 +18,7 @@ const COMMAND_BUFFER_REFERENCE_COUNT: u32 = 0x1296;
 pub(crate) struct Question {
     pub group: &'static str,
     pub key: u32,
-    /// Of a kernel, for the group that asks about one.
+    /// Of a kernel, for the group that queries one.
     pub argument: u32,
 }
 

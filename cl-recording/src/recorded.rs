@@ -6,7 +6,7 @@ use std::fmt;
 use cl_query::{Answer, CL_NAME_VERSION_MAX_NAME_SIZE, FromInfo, NameVersion, Status, Value};
 use serde::{Deserialize, Serialize};
 
-/// What a driver answered, in the most readable form that gives its bytes back exactly.
+/// What a driver answered, in the most readable form that preserves its bytes exactly.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
@@ -33,27 +33,27 @@ pub enum Recorded {
     Status(i32),
     /// A size, with no bytes behind it.
     Claims(u64),
-    /// A size that is always more than the room on offer.
+    /// A size that is always larger than the caller's buffer.
     Unstable,
     /// Success, with neither a size nor bytes.
     Nothing,
 }
 
-/// What a handle stands for. Places count from 0, in the recording's order.
+/// What a handle stands for. Indices count from 0, in the recording's order.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum Handle {
     /// Nothing, or an object that was not recorded.
     Null,
-    /// The platform in this place.
+    /// The platform at this index.
     Platform(u16),
-    /// A platform's place, and its device's.
+    /// A platform's index, and its device's.
     Device(u16, u16),
 }
 
 impl Handle {
-    /// The number that accessors return in place of the handle. It points to nothing.
+    /// The number that accessors return instead of the handle. It points to nothing.
     pub(crate) fn token(self) -> usize {
         match self {
             Self::Null => 0,
@@ -68,7 +68,7 @@ impl Handle {
 /// What to do with one call, for code that plays a driver.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Reply {
-    /// Give these bytes. Pointers among them live as long as the [`Recorded`].
+    /// Return these bytes. Pointers among them live as long as the [`Recorded`].
     Bytes(Vec<u8>),
     /// Report this size and write nothing.
     Size(usize),
@@ -77,8 +77,8 @@ pub enum Reply {
 }
 
 impl Recorded {
-    /// The reply to a call that offers `room` bytes. `address` says where each object is.
-    pub fn reply(&self, room: usize, address: impl Fn(Handle) -> usize) -> Reply {
+    /// The reply to a call whose buffer has `capacity` bytes. `address` says where each object is.
+    pub fn reply(&self, capacity: usize, address: impl Fn(Handle) -> usize) -> Reply {
         let words =
             |words: &mut dyn Iterator<Item = usize>| words.flat_map(usize::to_ne_bytes).collect();
         let size = |size: u64| usize::try_from(size).unwrap_or(usize::MAX);
@@ -98,11 +98,11 @@ impl Recorded {
             Self::Status(status) => return Reply::Status(Status::from_raw(*status)),
             Self::Nothing => return Reply::Status(Status::Success),
             Self::Claims(claimed) => return Reply::Size(size(*claimed)),
-            Self::Unstable => return Reply::Size(room + 1),
+            Self::Unstable => return Reply::Size(capacity + 1),
         })
     }
 
-    /// The readable form that suits the C type, if that gives these very bytes; else the bytes.
+    /// The readable form that suits the C type, if that preserves these bytes; else the bytes.
     pub(crate) fn of_bytes(bytes: Vec<u8>, c_type: &str) -> Self {
         let answer = Answer::new(&bytes);
         let readable = if c_type == "char[]" {
