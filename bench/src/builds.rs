@@ -87,6 +87,17 @@ pub(crate) fn report() -> Result<()> {
         times[2] / times[3],
         times[4] / times[5]
     );
+    let by_path = |folder: &Path| {
+        printed(cargo(folder).arg("clean"))?;
+        let mut build = cargo(folder);
+        Ok(usage(build.env("CARGO_INCREMENTAL", "1").args(["build", "-q", "--offline"]))?.seconds)
+    };
+    let incremental = (0..ROUNDS).map(|_| by_path(projects[0].1.path()));
+    let incremental = median(incremental.collect::<Result<_>>()?);
+    println!(
+        "As a path dependency, with incremental compilation, cl-runtime takes {incremental:.2} s: {:.2} of opencl3.",
+        incremental / times[1]
+    );
     Ok(())
 }
 

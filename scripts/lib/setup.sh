@@ -53,6 +53,12 @@ install_rust() {
     done
 }
 
+# Drivers hide or crash one another.
+use_pocl_alone() {
+    [[ ! -f /etc/OpenCL/vendors/pocl.icd ]] || export OCL_ICD_VENDORS=/etc/OpenCL/vendors/pocl.icd
+    unset CL_RUNTIME_LIBRARY CL_RUNTIME_DEVICE OCL_ICD_FILENAMES
+}
+
 # Makes the folder $scratch, which goes when the script ends.
 make_scratch() {
     scratch=$(mktemp -d)

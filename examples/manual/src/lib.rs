@@ -11,6 +11,8 @@ mod pages {
 
     pages! {
         Readme: "README.md",
+        Tutorial: "docs/tutorial.md",
+        Migrating: "docs/migrating.md",
         Binding: "docs/binding.md",
         CApi: "docs/c-api.md",
         Enums: "docs/enums.md",
