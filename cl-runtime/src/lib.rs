@@ -1,26 +1,70 @@
 //! Loads OpenCL at run time, owns its objects, enqueues its commands, and answers every info query with a
 //! precise type.
 //!
+//! # A tour
+//!
 //! ```
 //! use cl_runtime::prelude::*;
+//! use cl_runtime::{Buffer, Context, MemFlags, Program, Queue, Selector};
 //!
-//! for platform in cl_runtime::platforms()? {
-//!     for device in platform.devices()? {
-//!         let units: u32 = device.max_compute_units()?;
-//!         let has_doubles = device.extensions()?.contains("cl_khr_fp64");
-//!         println!("{}: {units} compute units, doubles: {has_doubles}", device.display_name()?);
-//!     }
-//! }
+//! // 1. Choose a device. Each of its queries is a method.
+//! let device = Selector::new().first()?;
+//! println!("{}: {} compute units", device.display_name()?, device.max_compute_units()?);
+//!
+//! // 2. Create a context and a queue.
+//! let context = Context::new([&device])?;
+//! let queue = Queue::new(&context, &device, Default::default())?;
+//!
+//! // 3. Build a program, and check a kernel's signature.
+//! let source = "kernel void add(global int *x, int n) { x[get_global_id(0)] += n; }";
+//! let (program, _warnings) = Program::builder().source("add.cl", source).build(&context)?;
+//! let add = program.typed_kernel::<(Buffer<i32>, i32)>("add")?;
+//!
+//! // 4. Launch it, and read the result.
+//! let x = Buffer::from_slice(&context, MemFlags::READ_WRITE, &[1, 2, 3])?;
+//! // SAFETY: each of the three work-items touches its own element.
+//! unsafe { queue.launch(&add, (&x, 10), 3) }?;
+//! assert_eq!(queue.read_all(&x)?, [11, 12, 13]);
 //! # Ok::<(), cl_runtime::Error>(())
 //! ```
 //!
-//! Each object has the accessors of its groups, such as [`DeviceQueries`]. Where an accessor returns a raw
-//! handle or a version as text, a method of the same name returns the wrapped or parsed value.
+//! | In OpenCL | Here | See also |
+//! |---|---|---|
+//! | Platform, device | [`PlatformId`], [`Device`] | [`Selector`], [`Capabilities`], [`DeviceQueries`] |
+//! | Context | [`Context`] | [`builder`] |
+//! | Command-queue | [`Queue`] | [`command`], which has every command |
+//! | Memory object | [`Buffer`], [`Image`], [`Pipe`] | [`Plain`], [`data`], [`host`] |
+//! | SVM, USM | [`shared`] | |
+//! | Program | [`Program`] | [`ProgramBuilder`], [`BuildReport`] |
+//! | Kernel | [`Kernel`] | [`typed`] |
+//! | Event | [`Event`], [`UserEvent`] | [`Profile`], [`timeline`] |
 //!
-//! Start with [`command`] for what a queue does, and [`typed`] for kernels.
+//! `Clone` retains an object and `Drop` releases it, in any order. Each object has the accessors of its groups.
+//! Where an accessor returns a raw handle or a version as text, a method of the same name returns the wrapped or
+//! parsed value. All of `cl-query` and `cl-enums` is exported here too.
 //!
-//! All of `cl-query` and `cl-enums` is exported here too. The variable `CL_RUNTIME_LIBRARY` names a
-//! library to load instead of the system's.
+//! # Errors
+//!
+//! Beyond what its own documentation says, a function that returns [`Result`] can fail in these ways.
+//!
+//! | Cause | [`Error`] |
+//! |---|---|
+//! | OpenCL is not installed. `CL_RUNTIME_LIBRARY` names a library to load instead of the system's. | [`NoLibrary`](Error::NoLibrary) |
+//! | The platform or the device lacks a version, feature or extension. | one that [`is_unsupported`](Error::is_unsupported) |
+//! | An argument is out of range, or belongs to another context. | [`InvalidArgument`](Error::InvalidArgument), [`Rejected`](Error::Rejected) |
+//! | The driver returns an error code. | [`Call`](Error::Call), [`Query`](Error::Query) |
+//! | A command that the function waits for has failed. | [`Terminated`](Error::Terminated) |
+//!
+//! # Features
+//!
+//! | Feature | Adds |
+//! |---|---|
+//! | `cache` | A cache of program binaries. |
+//! | `extensions` | Semaphores, Intel's USM and the KHR fallbacks. |
+//! | `beta` | Provisional extensions; with `extensions`, command buffers. |
+//! | `half`, `bytemuck` | Those crates' types as buffer elements. |
+//! | `serde`, `num-traits`, `cl-sys` | The features of `cl-query` of the same names. |
+//! | `link` | Links the OpenCL library instead of loading it. |
 
 // Most functions are `#[inline]`, for build time and not for speed: a debug build then makes machine code
 // only for those that the program calls.

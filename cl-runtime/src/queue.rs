@@ -183,7 +183,7 @@ impl Queue {
 
 impl Clone for Queue {
     #[inline]
-    fn clone(&self) -> Self {
+    fn clone(&self) -> Queue {
         Self::of(self.handle.clone())
     }
 }

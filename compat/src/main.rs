@@ -164,6 +164,8 @@ fn without_foreign_modules(item: &str, own_crate: &str) -> String {
     let shorten = |piece: &str| match (piece.split_once("::"), piece.rsplit_once("::")) {
         // The derives reach their support module by a path of their own choice.
         (_, Some((module, last))) if module.ends_with("__private") => format!("__private::{last}"),
+        // No user can name a sealed trait.
+        (_, Some((module, last))) if module.ends_with("::sealed") => format!("sealed::{last}"),
         (Some((first, _)), Some((_, last))) if first.starts_with("cl_") && first != own_crate => {
             format!("{first}::{last}")
         }

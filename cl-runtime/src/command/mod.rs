@@ -92,6 +92,12 @@ enum Blocking {
 }
 
 impl Queue {
+    /// An event that completes after all earlier commands.
+    #[inline]
+    pub fn marker(&self) -> Result<Event> {
+        Commands::marker(self)
+    }
+
     /// The queue's commands, each of which first waits for these events.
     ///
     /// Events of other queues are flushed, as OpenCL requires. While a [`UserEvent`](crate::UserEvent) that
