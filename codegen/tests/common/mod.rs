@@ -163,7 +163,8 @@ pub(crate) fn groups_of<'a>(export: &'a Value, name: &str) -> Vec<&'a str> {
 }
 
 /// Only some releases have these, or need them included.
-const OPTIONAL_HEADERS: [&str; 3] = ["cl_layer", "cl_ext_intel", "cl_dx9_media_sharing_intel"];
+const OPTIONAL_HEADERS: [&str; 4] =
+    ["cl_half", "cl_layer", "cl_ext_intel", "cl_dx9_media_sharing_intel"];
 
 /// Includes every header that defines constants, with stand-ins for the Direct3D and VA-API kits.
 pub(crate) fn c_prelude(scratch: &Scratch) -> String {
@@ -181,7 +182,6 @@ pub(crate) fn c_prelude(scratch: &Scratch) -> String {
         "cl_dx9_media_sharing",
         "cl_va_api_media_sharing_intel",
         "cl_icd",
-        "cl_half",
     ];
     let optional = OPTIONAL_HEADERS
         .map(|name| format!("#ifdef HAS_{name}\n#include <CL/{name}.h>\n#endif\n"))
