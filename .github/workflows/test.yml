@@ -11,7 +11,7 @@ permissions:
 jobs:
   test:
     runs-on: ubuntu-latest
-    # The drivers' known faults are those of Debian 12, and the compiler's messages those of this version.
+    # The drivers' known bugs are those of Debian 12, and the compiler's messages those of this version.
     container: rust:1.95-bookworm
     timeout-minutes: 60
     steps:

@@ -104,8 +104,9 @@ pub(crate) fn report() -> Result<()> {
 /// The instructions that raw to enum to raw compiles to, for every enum.
 pub(crate) fn conversions() -> Result<()> {
     let mut source = String::new();
-    for file in fs::read_dir("cl-enums/src/generated")? {
-        let text = fs::read_to_string(file?.path())?;
+    let entries = fs::read_dir("cl-enums/src/generated")?.flatten().map(|entry| entry.path());
+    for file in entries.filter(|path| path.is_file()) {
+        let text = fs::read_to_string(file)?;
         let declared = text
             .split_once("c_enum! {")
             .and_then(|(_, rest)| rest.split_once("#[repr(")?.1.split_once(")]\n    pub enum "));

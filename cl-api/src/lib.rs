@@ -26,7 +26,7 @@
 //!
 //! # Safety
 //!
-//! Each function has the contract that the OpenCL specification gives it. Also, call a function only on
+//! Each function has the contract in the OpenCL specification. Also, call a function only on
 //! a platform of its [version](Function::since) or later, and an extension's only on the platform that
 //! its table was loaded for.
 //!

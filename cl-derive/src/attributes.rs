@@ -50,9 +50,9 @@ pub(crate) fn support_path(krate: Option<Path>) -> TokenStream {
 
 /// Moves generated tokens to the user's span, so that an error in them points there.
 pub(crate) fn at(span: Span, tokens: &impl ToTokens) -> TokenStream {
-    let place = |mut token: TokenTree| {
+    let respan = |mut token: TokenTree| {
         token.set_span(span);
         token
     };
-    tokens.to_token_stream().into_iter().map(place).collect()
+    tokens.to_token_stream().into_iter().map(respan).collect()
 }

@@ -1,5 +1,12 @@
 //! Derive macros for typed OpenCL queries. Use them through the prelude of `cl-query` or `cl-runtime`.
 //!
+//! | Derive | Declares |
+//! |---|---|
+//! | [`ClInfo`] | Queries with their accessors, or a snapshot of several answers |
+//! | [`FromInfo`] | A result type |
+//! | [`InfoKey`] | A key type |
+//! | [`Plain`] | A struct that buffers can hold |
+//!
 //! Expansions reach `cl-query` through a hidden name that both preludes export. Without a prelude, name
 //! either crate with `#[cl(crate = path)]`.
 
@@ -37,6 +44,31 @@ use syn::{Data, DeriveInput, Error, Result};
 ///
 /// A snapshot's field calls the accessor of its name, whose trait must be in scope. A field of type
 /// `Option` is `None` where the driver does not support the query; any other failure is an error.
+///
+/// ```
+/// use cl_query::prelude::*;
+///
+/// #[derive(ClInfo)]
+/// #[cl(key = DeviceInfo, accessors = AcmeDevice)]
+/// enum AcmeInfo {
+///     /// Core clock in MHz.
+///     #[cl(id = 0x4F00)]
+///     CoreClock(u32),
+/// }
+///
+/// #[derive(ClInfo)]
+/// #[cl(key = DeviceInfo)]
+/// struct Summary {
+///     name: String,
+///     core_clock: Option<u32>,
+/// }
+///
+/// fn print(device: &impl InfoSource<DeviceInfo>) -> Result<(), cl_query::QueryError> {
+///     println!("{} MHz", device.core_clock()?);
+///     println!("{}", Summary::query(device)?.name);
+///     Ok(())
+/// }
+/// ```
 #[proc_macro_derive(ClInfo, attributes(cl))]
 pub fn cl_info(input: TokenStream) -> TokenStream {
     derive(input, stub::cl_info, |input| match &input.data {
@@ -60,6 +92,21 @@ pub fn cl_info(input: TokenStream) -> TokenStream {
 ///   variant is `#[cl(unknown)] Other(u32)`.
 ///
 /// With `#[cl(display)]`, a value prints through the type's own `Display`.
+///
+/// ```
+/// use cl_query::prelude::*;
+///
+/// #[derive(FromInfo)]
+/// struct Fan {
+///     is_on: bool,
+///     speeds: [u16; 2],
+/// }
+///
+/// fn fan(device: &impl InfoSource<DeviceInfo>) -> Result<Fan, cl_query::QueryError> {
+///     DeviceInfo::from(0x4F01).query(device)
+/// }
+/// assert_eq!(Fan::SIZE, cl_query::Size::Exact(8));
+/// ```
 #[proc_macro_derive(FromInfo, attributes(cl))]
 pub fn from_info(input: TokenStream) -> TokenStream {
     derive(input, stub::from_info, from_info::derive)
@@ -69,6 +116,20 @@ pub fn from_info(input: TokenStream) -> TokenStream {
 ///
 /// `#[cl(group = DeviceInfo)]` sends its keys to an existing group's function.
 /// `#[cl(group = "cl_widget_info")]` starts a group of its own, for which you implement `InfoSource`.
+///
+/// ```
+/// use cl_query::prelude::*;
+///
+/// #[derive(Clone, Copy, InfoKey)]
+/// #[cl(group = DeviceInfo)]
+/// enum AcmeKey {
+///     CoreClock = 0x4F00,
+/// }
+///
+/// fn clock(device: &impl InfoSource<DeviceInfo>) -> Result<u32, cl_query::QueryError> {
+///     AcmeKey::CoreClock.query(device)
+/// }
+/// ```
 #[proc_macro_derive(InfoKey, attributes(cl))]
 pub fn info_key(input: TokenStream) -> TokenStream {
     derive(input, stub::info_key, key::derive)
@@ -76,7 +137,8 @@ pub fn info_key(input: TokenStream) -> TokenStream {
 
 /// Implements `cl_runtime::Plain` for a `#[repr(C)]` or `#[repr(transparent)]` struct of `Plain` fields.
 ///
-/// Padding is a compile error. If `cl-runtime` has another name, give it as `#[cl(crate = path)]`.
+/// Padding is a compile error. If `cl-runtime` has another name, pass it as `#[cl(crate = path)]`.
+/// The trait has an example.
 #[proc_macro_derive(Plain, attributes(cl))]
 pub fn plain(input: TokenStream) -> TokenStream {
     let expansion = syn::parse(input).and_then(|input| plain::derive(&input));

@@ -15,6 +15,16 @@
 //! ```
 //!
 //! Write `.raw()` where you would write `as u32`: an enum that can hold an unknown value cannot be cast.
+//!
+//! | For | See |
+//! |---|---|
+//! | The keys of a `clGet*Info` function | [`PlatformInfo`], [`DeviceInfo`], and the other enums that end in `Info` |
+//! | Values, such as a channel order | [`ChannelOrder`], [`CommandType`], and the other enums |
+//! | Bit-fields | [`MemFlags`], [`DeviceType`], and the other structs; all implement [`Flags`] |
+//! | Error codes | [`Status`] |
+//! | Names, versions and extensions, in generic code | [`Enumeration`], [`Name`], [`OpenclVersion`] |
+//!
+//! Search for a C name, such as `CL_DEVICE_NAME`, to find its Rust name.
 
 #![no_std]
 #![forbid(unsafe_code)]

@@ -123,7 +123,7 @@ fn describe(kernel: &Kernel, device: &Device) -> Result<String> {
 fn declaration(argument: KernelArg<'_>) -> Option<String> {
     let qualifiers = argument.type_qualifier().ok()?;
     let qualifier = |flag, word| if qualifiers.contains(flag) { word } else { "" };
-    let place = match (argument.access_qualifier().ok()?, argument.address_qualifier().ok()?) {
+    let prefix = match (argument.access_qualifier().ok()?, argument.address_qualifier().ok()?) {
         (KernelArgAccessQualifier::ReadOnly, _) => "read_only ",
         (KernelArgAccessQualifier::WriteOnly, _) => "write_only ",
         (KernelArgAccessQualifier::ReadWrite, _) => "read_write ",
@@ -133,7 +133,7 @@ fn declaration(argument: KernelArg<'_>) -> Option<String> {
         _ => "",
     };
     Some(format!(
-        "{place}{}{}{}{} {}{}",
+        "{prefix}{}{}{}{} {}{}",
         qualifier(KernelArgTypeQualifier::CONST, "const "),
         qualifier(KernelArgTypeQualifier::VOLATILE, "volatile "),
         qualifier(KernelArgTypeQualifier::PIPE, "pipe "),

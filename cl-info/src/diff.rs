@@ -64,7 +64,7 @@ pub(crate) fn diff(options: &Options, recording: Option<&Path>) -> Result<String
     let (names, body) = table.split_once('\n').unwrap_or_default();
     Ok(format!(
         "{TITLE}{names}{TITLE:#}\n{}",
-        if body.is_empty() { "The devices give the same answers.\n" } else { body }
+        if body.is_empty() { "The devices return the same answers.\n" } else { body }
     ))
 }
 

@@ -160,7 +160,7 @@ fn check_finds_wrong_sizes_and_missing_answers() {
     assert!(
         !is_success
             && out.contains(
-                "wrong size: CL_DEVICE_DEVICE_ENQUEUE_CAPABILITIES gives 4 bytes, expected 8 bytes"
+                "wrong size: CL_DEVICE_DEVICE_ENQUEUE_CAPABILITIES returns 4 bytes, expected 8 bytes"
             ),
         "{out}"
     );
@@ -223,7 +223,7 @@ fn diff_shows_what_differs() {
     assert!(
         run("diff 0 clover.json -r clover.json")
             .out
-            .ends_with("The devices give the same answers.\n")
+            .ends_with("The devices return the same answers.\n")
     );
 }
 
@@ -371,7 +371,7 @@ fn a_shared_identity_is_reported_and_picks_no_device() {
     assert!(
         run(&format!("get name -d id=2020202:00.0 -r {file}"))
             .err
-            .contains("gives 2 devices the identity")
+            .contains("reports 2 devices with the identity")
     );
 }
 

@@ -5,7 +5,7 @@ use std::sync::Mutex;
 
 use cl_query::Status;
 
-use crate::objects::{Outcome, lock};
+use crate::outcome::{Outcome, lock};
 
 /// What a command does once it has been checked.
 pub(crate) type Work = Box<dyn Fn() + Send + Sync>;

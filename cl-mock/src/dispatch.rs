@@ -1,40 +1,31 @@
 //! The C functions: each passes its arguments to a handler, and refuses if it has none.
 
-use std::sync::LazyLock;
+use std::io::Write;
+use std::sync::OnceLock;
 
 use cl_query::{Status, cl_int};
 
-use crate::driver::{Driver, driver};
-use crate::generated::Handlers;
-use crate::objects::Outcome;
+use crate::driver::{Driver, EntryPoints};
+use crate::error::Error;
+use crate::inspect::log_call;
+use crate::outcome::Outcome;
+use crate::script::Script;
+use crate::script_file::SCRIPT_VARIABLE;
 
-/// Declares `Handlers`, `address`, and the functions, of which those of core OpenCL are exported.
+/// Declares the functions, of which those of core OpenCL are exported. `dispatch_table` must be in scope.
 ///
-/// `finish` names how a function reports its outcome, what its handler returns, and the parameter that
+/// `finish` names how a function reports its outcome, and the parameter that
 /// takes the status. The dispatch table gets private functions: the loader exports the same names as the
 /// mock, and the dynamic linker would put the loader's in the table.
 macro_rules! entry_points {
     (extern "system" {$(
         #[exported($exported:tt)]
-        #[finish($finish:ident, $value:ty $(, $errcode:ident)? $(,)?)]
+        #[finish($finish:ident $(, $errcode:ident)? $(,)?)]
         fn $name:ident($($parameter:ident: $type:ty),* $(,)?) $(-> $result:ty)?;
     )*}) => {
-        /// What each function does. A handler may trust its pointers as far as the specification lets a driver.
-        #[derive(Default)]
-        pub(crate) struct Handlers {$(
-            pub $name: Option<unsafe fn(&'static crate::driver::Driver $(, $type)*) -> crate::objects::Outcome<$value>>,
-        )*}
+        const ENTRY_POINTS: crate::driver::EntryPoints = crate::driver::EntryPoints { dispatch_table, address };
 
-        impl Handlers {
-            pub(crate) fn has(&self, name: &str) -> bool {
-                match name {
-                    $(stringify!($name) => self.$name.is_some(),)*
-                    _ => false,
-                }
-            }
-        }
-
-        pub(crate) fn address(name: &str) -> Option<*mut c_void> {
+        fn address(name: &str) -> Option<*mut c_void> {
             match name {
                 $(stringify!($name) => Some($name as *mut c_void),)*
                 _ => None,
@@ -43,10 +34,10 @@ macro_rules! entry_points {
 
         $(
             unsafe extern "system" fn $name($($parameter: $type,)* $($errcode: *mut cl_int)?) $(-> $result)? {
-                let handler = crate::dispatch::HANDLERS.$name;
+                let handler = crate::handlers::HANDLERS.$name;
                 // SAFETY: the caller keeps the C function's contract, which is the handler's.
                 unsafe {
-                    let outcome = crate::dispatch::handle(stringify!($name), handler, |handler, driver| {
+                    let outcome = crate::dispatch::handle(stringify!($name), ENTRY_POINTS, handler, |handler, driver| {
                         handler(driver $(, $parameter)*)
                     });
                     crate::dispatch::$finish(outcome $(, $errcode)?)
@@ -65,22 +56,29 @@ macro_rules! entry_points {
     };
 }
 
-pub(crate) static HANDLERS: LazyLock<Handlers> = LazyLock::new(crate::handlers::all);
-
-/// The address of the `cl_icd_dispatch` through which an ICD loader reaches the driver.
-pub(crate) fn table() -> usize {
-    static TABLE: LazyLock<usize> = LazyLock::new(|| {
-        Box::into_raw(Box::new(crate::generated::dispatch_table())).expose_provenance()
-    });
-    *TABLE
-}
-
+/// Calls the handler, unless the script makes `function` fail. The first call reads the script.
 pub(crate) fn handle<H, T>(
     function: &'static str,
+    entry_points: EntryPoints,
     handler: Option<H>,
     call: impl FnOnce(H, &'static Driver) -> Outcome<T>,
 ) -> Outcome<T> {
-    call(handler.ok_or(Status::InvalidOperation)?, driver(function)?)
+    static DRIVER: OnceLock<Option<Driver>> = OnceLock::new();
+    let handler = handler.ok_or(Status::InvalidOperation)?;
+    log_call(function);
+    let driver = DRIVER.get_or_init(|| Some(Driver::new(read_script()?, entry_points)));
+    let driver = driver.as_ref().ok_or(Status::PlatformNotFoundKhr)?;
+    match driver.script.overrides.failures.get(function) {
+        Some(status) => Err(Status::from_raw(*status)),
+        None => call(handler, driver),
+    }
+}
+
+/// Prints the error: OpenCL has no status for it, and an empty list of platforms would not explain it.
+fn read_script() -> Option<Script> {
+    let unset = || Error::new(format_args!("{SCRIPT_VARIABLE} must name a recording or a script"));
+    let script = std::env::var_os(SCRIPT_VARIABLE).ok_or_else(unset).and_then(Script::load);
+    script.inspect_err(|error| drop(writeln!(std::io::stderr(), "cl-mock: {error}"))).ok()
 }
 
 pub(crate) fn returns(outcome: Outcome) -> cl_int {

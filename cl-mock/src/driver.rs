@@ -1,63 +1,45 @@
 //! The driver: its script, its platforms, and the order in which it looks for an answer.
 
 use std::ffi::c_void;
-use std::io::Write;
-use std::sync::LazyLock;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
+use cl_api::cl_icd_dispatch;
 use cl_query::prelude::*;
 use cl_query::{OpenclVersion, Status};
 use cl_recording::{Handle, Reply};
 
-use crate::launch::SCRIPT_VARIABLE;
 use crate::object_info::{Question, own_answer};
-use crate::objects::{Kind, Object, Outcome, Type, stop};
-use crate::script::Override;
-use crate::{Error, Script};
+use crate::objects::{Kind, Object, Type};
+use crate::outcome::{Outcome, stop};
+use crate::script::{Override, Script};
+
+/// The driver's C functions.
+#[derive(Clone, Copy)]
+pub(crate) struct EntryPoints {
+    pub dispatch_table: fn() -> cl_icd_dispatch,
+    pub address: fn(&str) -> Option<*mut c_void>,
+}
 
 pub(crate) struct Driver {
     pub script: &'static Script,
+    pub entry_points: EntryPoints,
     /// Each platform with its devices.
     pub platforms: Vec<(&'static Object, Vec<&'static Object>)>,
     /// How often each of the script's answers has been queried.
     turns: Vec<AtomicUsize>,
 }
 
-/// The driver, or the status with which the script makes `function` fail.
-pub(crate) fn driver(function: &'static str) -> Outcome<&'static Driver> {
-    static DRIVER: LazyLock<Option<Driver>> = LazyLock::new(|| {
-        let unset =
-            || Error::new(format_args!("{SCRIPT_VARIABLE} must name a recording or a script"));
-        let script = std::env::var_os(SCRIPT_VARIABLE).ok_or_else(unset).and_then(Script::load);
-        // OpenCL has no status for this, and an empty list of platforms alone would be a riddle.
-        script
-            .inspect_err(|error| drop(writeln!(std::io::stderr(), "cl-mock: {error}")))
-            .ok()
-            .map(Driver::new)
-    });
-    crate::inspect::log_call(function);
-    let driver = DRIVER.as_ref().ok_or(Status::PlatformNotFoundKhr)?;
-    driver
-        .script
-        .faults
-        .failures
-        .get(function)
-        .map_or(Ok(driver), |status| Err(Status::from_raw(*status)))
-}
-
 impl Driver {
-    fn new(script: Script) -> Self {
+    pub(crate) fn new(script: Script, entry_points: EntryPoints) -> Self {
         let script: &'static Script = Box::leak(Box::new(script));
+        let table = Box::into_raw(Box::new((entry_points.dispatch_table)())).expose_provenance();
         let platforms = script.original.platforms().iter().map(|recorded| {
-            let platform = Object::new(None, Kind::Platform(recorded));
+            let platform = Object::platform(table, recorded);
             let devices = recorded.devices().unwrap_or_default().iter();
-            (
-                platform,
-                devices.map(|answers| Object::new(Some(platform), Kind::Device(answers))).collect(),
-            )
+            (platform, devices.map(|device| platform.root_device(device)).collect())
         });
-        let turns = script.faults.answers.iter().map(|_| AtomicUsize::new(0)).collect();
-        Self { script, platforms: platforms.collect(), turns }
+        let turns = script.overrides.answers.iter().map(|_| AtomicUsize::new(0)).collect();
+        Self { script, entry_points, platforms: platforms.collect(), turns }
     }
 
     /// The first argument of a function that came with `version`. On an older platform this crashes, as a
@@ -98,13 +80,13 @@ impl Driver {
         };
         let scripted = self
             .script
-            .faults
+            .overrides
             .answers
             .iter()
             .zip(&self.turns)
             .rfind(|(answer, _)| is_for_it(answer));
-        let scripted = scripted.and_then(|(fault, turn)| {
-            fault.replies.get(turn.fetch_add(1, Ordering::SeqCst)).or(fault.replies.last())
+        let scripted = scripted.and_then(|(answer, turn)| {
+            answer.replies.get(turn.fetch_add(1, Ordering::SeqCst)).or(answer.replies.last())
         });
         let recorded = match object.kind {
             Kind::Platform(answers) => answers.recorded(key.into()),

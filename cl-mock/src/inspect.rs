@@ -8,8 +8,9 @@ use std::sync::Mutex;
 
 use serde::{Deserialize, Serialize};
 
-use crate::Error;
-use crate::objects::{lock, unreleased};
+use crate::error::Error;
+use crate::objects::unreleased;
+use crate::outcome::lock;
 
 const EXPORT: &CStr = c"clGetUsageMOCK";
 type Receiver = unsafe extern "system" fn(*const u8, usize, *mut Vec<u8>);

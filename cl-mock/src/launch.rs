@@ -7,14 +7,19 @@ use std::io::Write;
 use std::path::PathBuf;
 use std::process::Command;
 
-use crate::{Error, Script};
+use crate::error::Error;
+use crate::script::Script;
+use crate::script_file::SCRIPT_VARIABLE;
 
-pub(crate) const SCRIPT_VARIABLE: &str = "CL_MOCK";
 /// In a test's child process: which of the test's scenarios to run.
 const SCENARIO_VARIABLE: &str = "CL_MOCK_SCENARIO";
 const PASSED: &str = "cl-mock: the scenario passed";
 
 /// The shared library that Cargo has built beside the running test, example or program.
+///
+/// # Errors
+///
+/// There is none, because `cl-mock` is not a dependency.
 pub fn library_path() -> Result<PathBuf, Error> {
     let program = std::env::current_exe().map_err(Error::new)?;
     let stem = format!("{DLL_PREFIX}cl_mock");
@@ -62,6 +67,11 @@ impl Launcher {
 
 impl Script {
     /// Writes the script to a scratch folder, for commands to use.
+    ///
+    /// # Errors
+    ///
+    /// The folder cannot be written, or [`library_path`] fails. Or the script names a function or a group
+    /// that the mock lacks, or forges an address.
     pub fn launcher(&self) -> Result<Launcher, Error> {
         let (folder, library) = (tempfile::tempdir().map_err(Error::new)?, library_path()?);
         let icd = [library.as_os_str().as_encoded_bytes(), b"\n"].concat();
@@ -73,6 +83,10 @@ impl Script {
     ///
     /// The test starts again in a child process, where this call runs `scenario` and exits. So the code
     /// before the call runs twice, and must not use OpenCL. One test may hold several scenarios.
+    ///
+    /// # Errors
+    ///
+    /// The scenario failed, and the error holds its output. Or [`launcher`](Self::launcher) failed.
     pub fn run(&self, scenario: impl FnOnce()) -> Result<(), Error> {
         thread_local!(static SCENARIOS: std::cell::Cell<u32> = const { std::cell::Cell::new(0) });
         let number = SCENARIOS.replace(SCENARIOS.get() + 1).to_string();

@@ -18,7 +18,14 @@
 //!
 //! It is stricter than any real driver. It checks each handle's kind, keeps no parent alive for a child,
 //! and rejects a count of 0 with a pointer. It refuses an object that the application has released, and
-//! aborts if no child of that object is left, or at a call newer than its platform. [`usage`] reports leaks.
+//! aborts if no child of that object is left, or at a call newer than its platform.
+//!
+//! | To | Use |
+//! |---|---|
+//! | Choose a device, override answers and inject failures | [`Script`] |
+//! | Run another program on the mock | [`Script::launcher`], [`Launcher`] |
+//! | Check calls, launches and leaks | [`usage`] |
+//! | Supply a vendor's extension function | [`provide`] |
 
 #[macro_use]
 mod dispatch;
@@ -26,21 +33,25 @@ mod dispatch;
 mod area;
 mod declarations;
 mod driver;
-mod object_info;
+mod error;
 #[allow(non_camel_case_types, non_snake_case, clippy::too_many_arguments, clippy::type_complexity)]
 #[rustfmt::skip]
 mod generated;
 mod handlers;
 mod inspect;
 mod launch;
+mod object_info;
 mod objects;
+mod outcome;
 mod pointers;
 mod provided;
 mod script;
+mod script_file;
 
 pub use cl_recording::{Recorded, Recording};
 
+pub use crate::error::Error;
 pub use crate::inspect::{Launch, Usage, usage};
 pub use crate::launch::{Launcher, library_path};
 pub use crate::provided::provide;
-pub use crate::script::{Error, Script};
+pub use crate::script::Script;

@@ -6,8 +6,10 @@ use cl_query::prelude::*;
 use cl_query::{BuildStatus, InfoGroup, MemObjectType, SemaphoreTypeKhr, Status};
 use cl_recording::Recorded;
 
-use crate::objects::{Kind, Object, Storage, Type, lock};
-use crate::{Script, declarations};
+use crate::declarations;
+use crate::objects::{Kind, Object, Storage, Type};
+use crate::outcome::lock;
+use crate::script::Script;
 
 // These have names only with the feature `beta`.
 const COMMAND_BUFFER_QUEUES: u32 = 0x1294;
@@ -72,7 +74,7 @@ pub(crate) fn own_answer(
             ProgramBuildInfo::BuildOptions => Recorded::Text(lock(options).clone()),
             ProgramBuildInfo::BuildLog => Recorded::Text(String::new()),
             ProgramBuildInfo::BuildStatus
-                if script.faults.failures.contains_key("clBuildProgram") =>
+                if script.overrides.failures.contains_key("clBuildProgram") =>
             {
                 Recorded::U32(BuildStatus::Error.raw() as u32)
             }

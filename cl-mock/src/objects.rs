@@ -2,18 +2,16 @@
 
 use std::collections::BTreeMap;
 use std::ffi::c_void;
-use std::io::Write;
 use std::ptr;
 use std::sync::atomic::{AtomicBool, AtomicI32, AtomicU32, Ordering};
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{Mutex, MutexGuard};
 
 use cl_query::{CommandType, ImageFormat, MemObjectType, Status};
 use cl_recording::{RecordedDevice, RecordedPlatform};
 
 use crate::area::{Area, Work};
 use crate::declarations;
-
-pub(crate) type Outcome<T = ()> = Result<T, Status>;
+use crate::outcome::{Outcome, lock, stop};
 
 /// Objects are never freed, so that a use after the last release can be caught.
 #[repr(C)]
@@ -141,16 +139,6 @@ fn objects() -> MutexGuard<'static, BTreeMap<usize, &'static Object>> {
     lock(&OBJECTS)
 }
 
-pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
-}
-
-/// A driver has no caller to return an error to, so it says why it stops.
-pub(crate) fn stop(reason: impl std::fmt::Display) -> ! {
-    let _ = writeln!(std::io::stderr(), "cl-mock: {reason}");
-    std::process::abort()
-}
-
 /// An object that is wanted, released or not.
 pub(crate) fn search(is_wanted: impl Fn(&Object) -> bool) -> Option<&'static Object> {
     objects().values().copied().find(|object| is_wanted(object))
@@ -163,11 +151,20 @@ pub(crate) fn unreleased() -> Vec<&'static Object> {
 }
 
 impl Object {
-    pub(crate) fn new(parent: Option<&'static Self>, kind: Kind) -> &'static Self {
-        let (dispatch, references) = (crate::dispatch::table(), AtomicU32::new(1));
+    /// `dispatch` is the address of the driver's `cl_icd_dispatch`.
+    pub(crate) fn platform(dispatch: usize, recorded: &'static RecordedPlatform) -> &'static Self {
+        Self::new(dispatch, None, Kind::Platform(recorded))
+    }
+
+    /// A root device of this platform.
+    pub(crate) fn root_device(&'static self, recorded: &'static RecordedDevice) -> &'static Self {
+        Self::new(self.dispatch, Some(self), Kind::Device(recorded))
+    }
+
+    fn new(dispatch: usize, parent: Option<&'static Self>, kind: Kind) -> &'static Self {
         let object = Box::leak(Box::new(Self {
             dispatch,
-            references,
+            references: AtomicU32::new(1),
             parent,
             kind,
             callbacks: Mutex::default(),
@@ -178,7 +175,7 @@ impl Object {
 
     /// The handle of a new object that is made from this one.
     pub(crate) fn child(&'static self, kind: Kind) -> *mut c_void {
-        Self::new(Some(self), kind).as_ptr()
+        Self::new(self.dispatch, Some(self), kind).as_ptr()
     }
 
     pub(crate) fn as_ptr(&self) -> *mut c_void {

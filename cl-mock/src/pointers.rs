@@ -10,7 +10,8 @@ use cl_recording::Reply;
 
 use crate::driver::Driver;
 use crate::object_info::Question;
-use crate::objects::{Kind, Object, Outcome, Type, lock};
+use crate::objects::{Kind, Object, Type};
+use crate::outcome::{Outcome, lock};
 
 /// Any handle, or any buffer.
 pub(crate) type Raw = *mut c_void;
@@ -91,7 +92,7 @@ pub(crate) unsafe fn write_list(
 /// # Safety
 ///
 /// `list` is null or has `capacity` handles, and `count` is null or writable.
-pub(crate) unsafe fn give_new(
+pub(crate) unsafe fn write_new_objects(
     parent: &'static Object,
     kinds: impl ExactSizeIterator<Item = Kind>,
     capacity: u32,
@@ -123,7 +124,9 @@ pub(crate) unsafe fn write_answer(
 ) -> Outcome {
     let (reported, bytes) = match driver.reply(object, question, capacity) {
         Reply::Bytes(bytes)
-            if bytes.len() > capacity && !value.is_null() && !driver.script.faults.cuts_answers =>
+            if bytes.len() > capacity
+                && !value.is_null()
+                && !driver.script.overrides.cuts_answers =>
         {
             return Err(Status::InvalidValue);
         }

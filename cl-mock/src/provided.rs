@@ -2,9 +2,10 @@
 
 use std::collections::BTreeMap;
 use std::ffi::{CStr, CString, c_char, c_void};
-use std::sync::{Mutex, PoisonError};
+use std::sync::Mutex;
 
-use crate::Error;
+use crate::error::Error;
+use crate::outcome::lock;
 
 /// How a test's copy of this crate reaches the copy that was loaded as the driver.
 const REGISTRAR: &CStr = c"clProvideFunctionMOCK";
@@ -12,7 +13,7 @@ type Registrar = unsafe extern "system" fn(*const c_char, *mut c_void);
 
 static FUNCTIONS: Mutex<BTreeMap<CString, usize>> = Mutex::new(BTreeMap::new());
 
-/// Makes the mock return `function` when it is asked for the extension function `name`. Call it in a scenario.
+/// Makes the mock return `function` as the address of the extension function `name`. Call it in a scenario.
 ///
 /// # Errors
 ///
@@ -20,7 +21,7 @@ static FUNCTIONS: Mutex<BTreeMap<CString, usize>> = Mutex::new(BTreeMap::new());
 ///
 /// # Safety
 ///
-/// `function` has the signature and keeps the contract that the extension gives that name.
+/// `function` has the signature and keeps the contract that the extension specifies for that name.
 pub unsafe fn provide(name: &CStr, function: *mut c_void) -> Result<(), Error> {
     // SAFETY: only the mock exports this name, for `register`, and null is `None`.
     let register = unsafe {
@@ -37,13 +38,9 @@ pub unsafe fn provide(name: &CStr, function: *mut c_void) -> Result<(), Error> {
 unsafe extern "system" fn register(name: *const c_char, function: *mut c_void) {
     // SAFETY: `provide` passes a C string.
     let name = unsafe { CStr::from_ptr(name) }.to_owned();
-    FUNCTIONS
-        .lock()
-        .unwrap_or_else(PoisonError::into_inner)
-        .insert(name, function.expose_provenance());
+    lock(&FUNCTIONS).insert(name, function.expose_provenance());
 }
 
 pub(crate) fn address(name: &CStr) -> Option<*mut c_void> {
-    let functions = FUNCTIONS.lock().unwrap_or_else(PoisonError::into_inner);
-    functions.get(name).map(|&address| std::ptr::with_exposed_provenance_mut(address))
+    lock(&FUNCTIONS).get(name).map(|&address| std::ptr::with_exposed_provenance_mut(address))
 }

@@ -108,6 +108,10 @@ pub trait FromInfo: ToValue + Sized {
     const SIZE: Size;
 
     /// Reads a value. The answer may have any size and any content.
+    ///
+    /// # Errors
+    ///
+    /// The answer's size or content does not fit the type.
     fn from_info(answer: Answer<'_>) -> Result<Self, DecodeError>;
 
     /// Whether answers often have hundreds of bytes, so that the first call should have a larger buffer.

@@ -11,12 +11,16 @@ pub trait InfoValue: ToValue + Sized {
     type Key: InfoKey;
 
     /// Queries `object` for `key`, and returns the answer with its declared type.
+    ///
+    /// # Errors
+    ///
+    /// As for the accessor of that key: see [`QueryError`].
     fn query(
         object: &(impl InfoSource<<Self::Key as InfoKey>::Group> + ?Sized),
         key: Self::Key,
     ) -> Result<Self, QueryError> {
         // One copy of the code for all of the enum's variants serves every kind of object.
-        Self::visit(key.raw(), Ask { object: &Borrowed(object), key: key.raw() })
+        Self::visit(key.raw(), RunQuery { object: &Borrowed(object), key: key.raw() })
     }
 
     /// The sizes that the declared type of `key` allows.
@@ -59,17 +63,17 @@ unsafe impl<G: InfoGroup, T: InfoSource<G> + ?Sized> InfoSource<G> for Borrowed<
     }
 }
 
-struct Ask<'a, G> {
+struct RunQuery<'a, G> {
     object: &'a dyn InfoSource<G>,
     key: u32,
 }
 
-impl<E, G: InfoGroup> Visitor<E> for Ask<'_, G> {
+impl<E, G: InfoGroup> Visitor<E> for RunQuery<'_, G> {
     type Output = Result<E, QueryError>;
 
     #[inline(never)]
     fn visit<T>(self, codec: Codec<T>, label: &'static str, variant: fn(T) -> E) -> Self::Output {
-        protocol::ask(self.object, self.key, label, &[], codec).map(variant)
+        protocol::run_query(self.object, self.key, label, &[], codec).map(variant)
     }
 
     fn undeclared(self) -> Self::Output {

@@ -29,7 +29,7 @@ impl Query {
         self.key
     }
 
-    /// The query's C name, or the name that its declaration gives it.
+    /// The query's C name, or the name in its declaration.
     pub fn name(self) -> Option<&'static str> {
         Some(self.name).filter(|name| !name.is_empty())
     }
@@ -150,7 +150,7 @@ impl fmt::Display for QueryError {
                     "claims {size} bytes, more than the limit of {MAX_ANSWER_BYTES} or than free memory"
                 )
             }
-            Self::Unstable { .. } => f.write_str("changes its size each time it is asked for"),
+            Self::Unstable { .. } => f.write_str("changes its size each time it is queried"),
             Self::Invalid { reason, .. } => {
                 write!(f, "has an invalid answer: {}", Printable(reason))
             }

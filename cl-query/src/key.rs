@@ -24,7 +24,11 @@ pub trait InfoKey: Copy {
 
     /// Queries `object` for this key, and reads the answer as `T`. `Vec<u8>` reads any answer.
     ///
-    /// A `T` that does not fit the query gives an error or a wrong value, never undefined behaviour.
+    /// A `T` that does not fit the query yields an error or a wrong value, never undefined behaviour.
+    ///
+    /// # Errors
+    ///
+    /// The driver fails or does not support the query, or the answer does not fit `T`: see [`QueryError`].
     #[inline]
     fn query<T: FromInfo>(
         self,
@@ -34,12 +38,16 @@ pub trait InfoKey: Copy {
     }
 
     /// Like [`query`](Self::query), for the sub-group queries that take an input value.
+    ///
+    /// # Errors
+    ///
+    /// As for [`query`](Self::query).
     #[inline]
     fn query_with<T: FromInfo>(
         self,
         object: &(impl InfoSource<Self::Group> + ?Sized),
         input: &[usize],
     ) -> Result<T, QueryError> {
-        protocol::ask(object, self.raw(), "", input, codec())
+        protocol::run_query(object, self.raw(), "", input, codec())
     }
 }

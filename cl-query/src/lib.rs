@@ -13,7 +13,17 @@
 //! }
 //! ```
 //!
-//! All of `cl-enums` is exported here too.
+//! | To | Use |
+//! |---|---|
+//! | Read an answer | [`PlatformQueries`], [`DeviceQueries`], and the other traits that end in `Queries` |
+//! | Learn what a device can do, on any version and vendor | [`Capabilities`] |
+//! | Handle a failure | [`QueryError`], which every accessor returns, and [`Optional`] |
+//! | Query by a key that is known only at run time | [`InfoValue`], [`DeviceValue`], [`Value`] |
+//! | Connect a binding | [`InfoSource`], [`FnSource`], [`OwnedHandle`] |
+//! | Declare your own queries | [`macro@ClInfo`], [`macro@FromInfo`], [`macro@InfoKey`], and the types in [`results`] |
+//! | Print a driver's text | [`Printable`] |
+//!
+//! All of [`cl_enums`] is exported here too.
 
 #![no_std]
 

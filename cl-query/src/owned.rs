@@ -18,6 +18,10 @@ pub unsafe trait OwnedHandle: Sized {
 
     /// Takes a new reference to the object, and wraps it.
     ///
+    /// # Errors
+    ///
+    /// If the object cannot be retained. The query then fails with this error.
+    ///
     /// # Safety
     ///
     /// `raw` is a live object of the type [`C_TYPE`](Self::C_TYPE), so it is not null.

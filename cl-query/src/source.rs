@@ -31,7 +31,7 @@ pub unsafe trait InfoSource<G: InfoGroup> {
     fn get_info(&self, call: &mut Call<'_>) -> cl_int;
 
     /// For a binding that loads OpenCL at run time: the group's function, if the library lacks it.
-    /// It is called only after [`get_info`](Self::get_info) has failed, to give a better error.
+    /// It is called only after [`get_info`](Self::get_info) has failed, for a better error.
     fn missing_function(&self) -> Option<&'static str> {
         None
     }

@@ -32,7 +32,7 @@ static ALLOCATOR: Counting = Counting;
 /// The driver calls and the allocations that it takes to get this answer.
 fn cost<G: InfoGroup, T>(
     answer: &[u8],
-    ask: impl Fn(&dyn InfoSource<G>) -> Result<T, QueryError>,
+    query: impl Fn(&dyn InfoSource<G>) -> Result<T, QueryError>,
 ) -> (usize, usize) {
     let calls = Cell::new(0);
     let object = Fake(|call: &mut Call<'_>| {
@@ -40,7 +40,7 @@ fn cost<G: InfoGroup, T>(
         call.reply(answer)
     });
     let before = ALLOCATIONS.get();
-    ask(&object).unwrap();
+    query(&object).unwrap();
     (calls.get(), ALLOCATIONS.get() - before)
 }
 

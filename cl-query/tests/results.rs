@@ -8,7 +8,7 @@ use std::fmt::Debug;
 use cl_query::*;
 use common::{Fake, answering};
 
-/// Feeds arbitrary bytes and sizes to every key of a group, and gives the group's name.
+/// Feeds arbitrary bytes and sizes to every key of a group, and returns the group's name.
 fn exercise<V, K>() -> &'static str
 where
     V: InfoValue<Key = K> + Debug + std::fmt::Display,
@@ -50,7 +50,7 @@ where
                 Err(error) => assert!(error.to_string().starts_with(&key.to_string()), "{error}"),
             }
         }
-        assert!(has_value, "{key} never gave a value");
+        assert!(has_value, "{key} never returned a value");
         assert!(
             V::size(key) != Size::Multiple(1) || ["", "char[]"].contains(&c_type),
             "{key} is bytes, though its type is known"

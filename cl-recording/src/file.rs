@@ -49,6 +49,10 @@ struct DeviceEntry {
 }
 
 /// Reads a file of at most [`MAX_FILE_BYTES`] as text, without its byte-order mark.
+///
+/// # Errors
+///
+/// The file cannot be read, is too large, or is not UTF-8.
 #[doc(hidden)] // For cl-mock, whose scripts are read in the same way.
 pub fn read_text(path: &Path) -> Result<String, Error> {
     let failed =
@@ -66,6 +70,10 @@ pub fn read_text(path: &Path) -> Result<String, Error> {
 
 impl Recording {
     /// Reads a recording from a file.
+    ///
+    /// # Errors
+    ///
+    /// [`read_text`] fails, or the text is malformed or of a later format version. The error names the file.
     pub fn load(path: impl AsRef<Path>) -> Result<Self, Error> {
         let path = path.as_ref();
         read_text(path)?

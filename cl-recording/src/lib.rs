@@ -15,6 +15,14 @@
 //! assert!(device.warp_size_nv().unwrap_err().is_unsupported());
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
+//!
+//! | To | Use |
+//! |---|---|
+//! | Record the devices of any binding | [`Recorder`], or the command `cl-info record` |
+//! | Read and write a file | [`Recording::load`], and [`Recording`]'s `Display` |
+//! | Query what was recorded | [`RecordedPlatform`], [`RecordedDevice`] |
+//! | Change an answer | [`Recording::set_device_answer`], [`Recorded`] |
+//! | Replay it as an OpenCL driver | the crate `cl-mock` |
 
 mod answers;
 mod error;

@@ -127,7 +127,7 @@ impl RecordedPlatform {
         self.answers.by_key.get(&key.raw())
     }
 
-    /// What accessors give for this platform. It is for comparing only, and no driver may be given it.
+    /// The handle that accessors return for this platform. Only compare it: never pass it to a driver.
     pub fn as_ptr(&self) -> cl_platform_id {
         ptr::without_provenance_mut(self.handle.token())
     }
@@ -139,7 +139,7 @@ impl RecordedDevice {
         self.answers.by_key.get(&key.raw())
     }
 
-    /// What accessors give for this device. It is for comparing only, and no driver may be given it.
+    /// The handle that accessors return for this device. Only compare it: never pass it to a driver.
     pub fn as_ptr(&self) -> cl_device_id {
         ptr::without_provenance_mut(self.handle.token())
     }

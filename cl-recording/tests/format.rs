@@ -107,8 +107,8 @@ fn whatever_opens_can_be_asked_everything_and_saved_again() {
     let mut opened = 0;
     for _ in 0..1500 {
         let mut bytes = VERSION_1.as_bytes().to_vec();
-        let place = random.usize(..bytes.len());
-        bytes[place] = *random.choice(b"0129ABf\"-").unwrap();
+        let index = random.usize(..bytes.len());
+        bytes[index] = *random.choice(b"0129ABf\"-").unwrap();
         if let Ok(recording) = String::from_utf8_lossy(&bytes).parse::<Recording>() {
             assert_eq!(recording.to_string().parse().as_ref(), Ok(&recording));
             assert!(recorded_again(&recording).to_string().parse::<Recording>().is_ok());

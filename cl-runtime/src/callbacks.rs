@@ -158,7 +158,7 @@ fn fire(key: usize, outcome: Result<()>, in_place: bool) {
     }
 }
 
-/// Asks the driver to report on a watch that is in the table.
+/// Registers the driver's callback for a watch that is in the table.
 fn start(key: usize, event: &Event, status: CommandExecutionStatus) -> Result<()> {
     unsafe extern "system" fn notify(_: cl_event, status: i32, key: *mut c_void) {
         if let Ok(threads) = threads() {

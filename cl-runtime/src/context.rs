@@ -17,6 +17,14 @@ use crate::{
 };
 
 /// Devices of one platform that share memory objects and programs. It has the accessors of [`ContextQueries`].
+///
+/// ```
+/// # use cl_runtime::*;
+/// # let device = Selector::new().first()?;
+/// let context = Context::new([&device])?;
+/// assert_eq!(context.devices()?, [device]);
+/// # Ok::<(), Error>(())
+/// ```
 #[derive(Clone)]
 pub struct Context {
     handle: Handle<Result<Facts>>,
@@ -71,6 +79,10 @@ impl Facts {
 
 impl Context {
     /// A context for some devices of one platform, as in `Context::new([&device])`. Duplicates are ignored.
+    ///
+    /// # Errors
+    ///
+    /// There is no device, the devices belong to several platforms, or the driver refuses them.
     pub fn new<'a>(devices: impl IntoIterator<Item = &'a Device>) -> Result<Self> {
         devices.into_iter().fold(Self::builder(), ContextBuilder::device).build()
     }
@@ -92,6 +104,10 @@ impl Context {
 
     /// Calls `callback` on the [callback thread](crate::Event::on_status), once the driver has deleted the
     /// context. This needs OpenCL 3.0.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::TooOld`] before OpenCL 3.0.
     pub fn on_release(&self, callback: impl FnOnce() + Send + 'static) -> Result<()> {
         let supported = self.supports(Function::clSetContextDestructorCallback)?;
         callbacks::on_release(Box::new(callback), |notify, data| {

@@ -36,14 +36,18 @@ pub struct OpenClDeviceProperties {
     /// The local memory that a work-group can use, in bytes.
     #[cl(query = LocalMemSize)]
     pub local_memory_size: u64,
-    /// How many `float` values a vector had best hold.
+    /// Preferred vector width for `float`.
     pub preferred_vector_width_float: u32,
     /// The extensions that the device supports.
     pub extensions: Extensions,
 }
 
 impl Context {
-    /// Describes the context with one of its devices and some of its queues. Those of another context are refused.
+    /// Describes the context with one of its devices and some of its queues.
+    ///
+    /// # Errors
+    ///
+    /// The device or a queue does not belong to this context, or a query fails.
     #[inline]
     pub fn describe(&self, device: &Device, queues: &[&Queue]) -> Result<OpenClContext> {
         let mut devices = self.devices()?;

@@ -16,6 +16,15 @@ use crate::{
 /// A device or a sub-device. It has the accessors of [`DeviceQueries`].
 ///
 /// Only sub-devices have a reference count, so only they are retained and released.
+///
+/// ```
+/// use cl_runtime::prelude::*;
+///
+/// for device in cl_runtime::devices()? {
+///     println!("{}: OpenCL {}, {} bytes", device.name()?, device.version()?, device.global_mem_size()?);
+/// }
+/// # Ok::<(), cl_runtime::Error>(())
+/// ```
 #[derive(Clone)]
 pub struct Device {
     handle: DeviceHandle,
@@ -158,6 +167,10 @@ impl Device {
     }
 
     /// The OpenCL version that the device supports.
+    ///
+    /// # Errors
+    ///
+    /// The query fails, or with [`Error::InvalidVersion`] its text holds no version.
     #[inline]
     pub fn version(&self) -> Result<OpenclVersion> {
         parse_version(DeviceQueries::version(self)?)
@@ -174,6 +187,11 @@ impl Device {
     }
 
     /// Splits the device into sub-devices. This needs OpenCL 1.2.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::MissingFeature`] if the device lacks this way of partitioning, and [`Error::Rejected`] if it has
+    /// too few compute units.
     #[inline]
     pub fn partition(&self, partition: Partition<'_>) -> Result<Vec<Self>> {
         let version = self.platform()?.version()?;

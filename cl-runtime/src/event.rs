@@ -17,6 +17,18 @@ use crate::{
 ///
 /// An event, and a reference to one, is a [`Future`] that works with any executor. Polling it flushes its
 /// queue. It yields [`Error::Terminated`] if the command fails.
+///
+/// ```
+/// # use cl_runtime::*;
+/// # let device = Selector::new().first()?;
+/// # let context = Context::new([&device])?;
+/// # let queue = Queue::new(&context, &device, Default::default())?;
+/// # let buffer = Buffer::zeroed(&context, MemFlags::READ_WRITE, 4)?;
+/// let filled = queue.fill(&buffer, .., 7)?;
+/// filled.wait()?;
+/// assert_eq!(filled.command_execution_status()?, CommandExecutionStatus::Complete);
+/// # Ok::<(), Error>(())
+/// ```
 #[derive(Clone)]
 pub struct Event {
     // No `Handle`, which would cost each command an allocation.
@@ -102,6 +114,10 @@ impl Event {
     }
 
     /// Waits until the command is complete.
+    ///
+    /// # Errors
+    ///
+    /// The command has failed.
     #[inline]
     pub fn wait(&self) -> Result<()> {
         // SAFETY: the list holds one live event.
@@ -123,6 +139,10 @@ impl Event {
     /// Callbacks run one at a time on a thread of this crate, and not on the driver's, so they may block
     /// and use OpenCL. A panic in one ends only that callback. On Oclgrind and Clover, which are not
     /// thread-safe, the calling thread waits for the command and runs them.
+    ///
+    /// # Errors
+    ///
+    /// `status` is not one of those three, or the callback thread cannot be started.
     pub fn on_status(
         &self,
         status: CommandExecutionStatus,

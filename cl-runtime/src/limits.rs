@@ -58,7 +58,7 @@ pub(crate) fn check_sub_buffer(context: &Context, origin: usize) -> Result<()> {
         Some(alignment) if !origin.is_multiple_of(alignment as usize) => {
             let key = DeviceInfo::MemBaseAddrAlign;
             let reason = format!(
-                "the sub-buffer starts at byte {origin}, but {key} asks for a multiple of {alignment} bytes"
+                "the sub-buffer starts at byte {origin}, but {key} requires a multiple of {alignment} bytes"
             );
             Err(Error::rejected(Status::MisalignedSubBufferOffset, reason))
         }

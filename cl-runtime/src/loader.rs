@@ -20,7 +20,7 @@ impl Loader {
     pub fn get() -> Result<Option<Self>> {
         // Some loaders answer only once they have started up.
         crate::platforms()?;
-        // SAFETY: the name is a C string, the extension gives its function this signature, and null is `None`.
+        // SAFETY: the name is a C string, the extension specifies this signature, and null is `None`.
         let function = unsafe {
             let address =
                 raw_call!(clGetExtensionFunctionAddress(c"clGetICDLoaderInfoOCLICD".as_ptr()));

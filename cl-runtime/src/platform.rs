@@ -10,6 +10,10 @@ use crate::{
 };
 
 /// Every installed platform, in the loader's order. With a loader but no driver, the list is empty.
+///
+/// # Errors
+///
+/// [`Error::NoLibrary`] if OpenCL is not installed.
 pub fn platforms() -> Result<Vec<PlatformId>> {
     let _one_at_a_time = lock_enumeration();
     // SAFETY: `list!` passes a list of the stated capacity.
@@ -62,6 +66,10 @@ impl PlatformId {
     }
 
     /// The OpenCL version that the platform implements.
+    ///
+    /// # Errors
+    ///
+    /// The query fails, or with [`Error::InvalidVersion`] its text holds no version.
     #[inline]
     pub fn version(&self) -> Result<OpenclVersion> {
         self.reject_null()?;

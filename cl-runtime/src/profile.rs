@@ -5,6 +5,8 @@ use std::time::Duration;
 use crate::{Error, Event, InfoKey, ProfilingInfo, Result, Status};
 
 /// A command's time stamps: nanoseconds on the device's clock.
+///
+/// Each duration fails with [`Error::StampsOutOfOrder`] if the driver's stamps would make it negative.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub struct Profile {
@@ -67,6 +69,10 @@ fn between(first: (ProfilingInfo, u64), second: (ProfilingInfo, u64)) -> Result<
 
 impl Event {
     /// The stamps of a command that is complete, on a queue with `PROFILING_ENABLE`.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::ProfilingUnavailable`] if the queue does not profile or the command is not complete.
     #[inline]
     pub fn profile(&self) -> Result<Profile> {
         Ok(Profile {
@@ -82,6 +88,10 @@ impl Event {
     }
 
     /// How long the command ran. It queries two stamps only, unless the first is 0.
+    ///
+    /// # Errors
+    ///
+    /// As for [`profile`](Self::profile) and [`Profile::duration`].
     #[inline]
     pub fn duration(&self) -> Result<Duration> {
         let start = (ProfilingInfo::Start, self.stamp(ProfilingInfo::Start)?);

@@ -15,9 +15,20 @@ use crate::{
 };
 
 /// A queue of commands for one device. It has the accessors of [`CommandQueueQueries`], and dereferences to
-/// [`Commands`].
+/// [`Commands`], which says how commands block and fail.
 ///
 /// Dropping it flushes it.
+///
+/// ```
+/// # use cl_runtime::*;
+/// # let device = Selector::new().first()?;
+/// # let context = Context::new([&device])?;
+/// let queue = Queue::new(&context, &device, CommandQueueProperties::PROFILING_ENABLE)?;
+/// let buffer = Buffer::zeroed(&context, MemFlags::READ_WRITE, 1024)?;
+/// let written = queue.write(&buffer, 0, &[1.5_f32; 1024])?;
+/// println!("the write took {:?}", written.duration()?);
+/// # Ok::<(), Error>(())
+/// ```
 pub struct Queue {
     commands: Commands<'static>,
 }
@@ -92,6 +103,10 @@ impl Queue {
     ///
     /// A queue with `ON_DEVICE_DEFAULT` is never released, since [`device_default`](Self::device_default)
     /// can return it at any time.
+    ///
+    /// # Errors
+    ///
+    /// The device is not one of the context's, or [`Error::Rejected`] if it lacks a property.
     #[inline]
     pub fn new(
         context: &Context,
@@ -151,6 +166,10 @@ impl Queue {
     }
 
     /// Makes this device-side queue its device's default one, which is never released. This needs OpenCL 2.1.
+    ///
+    /// # Errors
+    ///
+    /// The queue is not device-side, or the platform is older than OpenCL 2.1.
     #[inline]
     pub fn set_device_default(&self) -> Result<()> {
         let (context, device) = (self.held_context()?, known(&self.handle.facts().device)?);

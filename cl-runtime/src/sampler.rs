@@ -39,6 +39,10 @@ in_context!(Sampler, |sampler| known(&sampler.handle.facts().context));
 
 impl Sampler {
     /// A sampler. With `normalized_coords`, coordinates run from 0 to 1.
+    ///
+    /// # Errors
+    ///
+    /// No device supports images, or the driver refuses this combination of modes.
     #[inline]
     pub fn new(
         context: &Context,

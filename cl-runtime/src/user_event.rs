@@ -11,6 +11,19 @@ use crate::{CommandExecutionStatus, Context, Error, Event, Result, Status, callb
 /// An event that the host completes, to hold commands back. It dereferences to [`Event`].
 ///
 /// If it has been passed to [`Queue::after`](crate::Queue::after), dropping its last clone makes it fail.
+///
+/// ```
+/// # use cl_runtime::*;
+/// # let device = Selector::new().first()?;
+/// # let context = Context::new([&device])?;
+/// # let queue = Queue::new(&context, &device, Default::default())?;
+/// # let buffer = Buffer::zeroed(&context, MemFlags::READ_WRITE, 4)?;
+/// let gate = UserEvent::new(&context)?;
+/// let filled = queue.after([&*gate]).fill(&buffer, .., 7)?;
+/// gate.set_complete()?; // only now can the fill run
+/// filled.wait()?;
+/// # Ok::<(), Error>(())
+/// ```
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct UserEvent(Tracked);
 
@@ -157,7 +170,11 @@ impl UserEvent {
         Ok(Self(Tracked { listed: Arc::new(Listed(raw)), event }))
     }
 
-    /// Completes the event, which lets the commands that wait for it run. Its status can be set once.
+    /// Completes the event, which lets the commands that wait for it run.
+    ///
+    /// # Errors
+    ///
+    /// The status has been set already.
     #[inline]
     pub fn set_complete(&self) -> Result<()> {
         self.set_status(CommandExecutionStatus::Complete.raw())
@@ -165,6 +182,10 @@ impl UserEvent {
 
     /// Makes the event fail with an error code, which terminates the commands that wait for it. Their
     /// queues and the context may be unusable afterwards.
+    ///
+    /// # Errors
+    ///
+    /// `status` is not negative, or the status has been set already.
     #[inline]
     pub fn set_failed(&self, status: Status) -> Result<()> {
         if status.raw() >= 0 {

@@ -233,8 +233,8 @@ pub(crate) fn builds_built_in_kernels(context: &Context) -> bool {
     driver_of(Ok(context)) == Driver::Pocl
 }
 
-/// PoCL and NVIDIA search the working directory before every `-I`, and so would include the file `name` there in
-/// place of the user's. On Linux, one thread can have `elsewhere` as its own. Test: `includes.rs`.
+/// PoCL and NVIDIA search the working directory before every `-I`, and so would include the file `name` there
+/// instead of the user's. On Linux, one thread can have `elsewhere` as its own. Test: `includes.rs`.
 #[inline]
 pub(crate) fn away_from_namesake(
     context: &Context,
@@ -280,8 +280,8 @@ pub(crate) fn fails_by_argument_info(context: &Context, error: &Error) -> bool {
         && matches!(error, Error::Build { report, .. } if is_it(report))
 }
 
-/// rusticl maps an array of 1D images from its first image, whatever the origin. So that is what is asked
-/// for, and this returns how many images to skip. Test: `images.rs`.
+/// rusticl maps an array of 1D images from its first image, whatever the origin. So that is what is
+/// requested, and this returns how many images to skip. Test: `images.rs`.
 #[inline]
 pub(crate) fn from_first_line(kind: MemObjectType, region: &mut Region) -> usize {
     let skipped = if kind == MemObjectType::Image1dArray { region.origin[1] } else { 0 };

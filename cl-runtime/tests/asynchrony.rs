@@ -155,7 +155,7 @@ fn memory_outlives_a_transfer_that_is_dropped_forgotten_or_unwound() -> Result<(
     }));
     assert!(unwound.is_err() && Arc::strong_count(&shared) == 2);
 
-    // These would take the place of freed memory.
+    // These would reuse freed memory.
     let bystanders = vec![vec![9_u32; LEN]; 8];
     gate.set_complete()?;
     assert!(rig.queue.read_all(&buffer)? == [[1; LEN], [2; LEN], [3; LEN]].concat());

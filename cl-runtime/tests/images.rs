@@ -56,9 +56,9 @@ fn follow_the_model(rig: &Rig, shape: ImageShape) -> Result<()> {
     let lacks_packed_copies = rig.is("NVIDIA") && matches!(shape, ImageShape::LineArray(..));
     for step in 0..45 {
         let size = whole.map(|most| random.usize(1..=most));
-        let mut place =
+        let mut random_region =
             || Region::new([0, 1, 2].map(|axis| random.usize(..=whole[axis] - size[axis])), size);
-        let (region, from) = (place(), place());
+        let (region, from) = (random_region(), random_region());
         let at = indices(region, whole);
         let old: Vec<Pixel> = at.iter().map(|index| model[*index]).collect();
         let mut new: Vec<Pixel> = indices(from, whole).iter().map(|index| other[*index]).collect();

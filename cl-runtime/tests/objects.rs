@@ -97,7 +97,7 @@ fn sub_devices_are_counted_and_know_how_they_were_made() -> Result<()> {
 #[test]
 fn sixteen_threads_enumerate_and_query_at_once() {
     let start = std::sync::Barrier::new(16);
-    let ask = || {
+    let query = || {
         start.wait();
         (0..50)
             .map(|_| pocl().0)
@@ -105,7 +105,7 @@ fn sixteen_threads_enumerate_and_query_at_once() {
             .collect::<Vec<_>>()
     };
     let seen = std::thread::scope(|scope| {
-        [(); 16].map(|()| scope.spawn(ask)).map(|thread| thread.join().unwrap())
+        [(); 16].map(|()| scope.spawn(query)).map(|thread| thread.join().unwrap())
     });
     assert!(seen.iter().flatten().all(|answer| *answer == seen[0][0]));
 }

@@ -155,9 +155,9 @@ fn a_compiler_that_ignores_line_directives_is_mapped_back() -> Outcome {
             let (program, report) = builder().build(&Context::new([&device()]).unwrap()).unwrap();
             let sent = program.source().unwrap();
             assert_eq!((sent.lines().nth(7), sent.lines().nth(2)), (Some("third"), Some("second")));
-            let places =
+            let locations =
                 report.warnings().map(|warning| warning.location.as_ref().unwrap().to_string());
-            assert_eq!(places.collect::<Vec<_>>(), ["b.cl:3:1", "a.cl:2:1"]);
+            assert_eq!(locations.collect::<Vec<_>>(), ["b.cl:3:1", "a.cl:2:1"]);
         })
 }
 

@@ -84,8 +84,12 @@ fn an_error_in_an_included_file_is_placed_in_that_file() {
     .unwrap();
     fs::write(&header, "\r\n\r\n\tint a(void) { return missing; }\r\n").unwrap();
     let builder = Program::builder().file(&main);
-    let places: Vec<_> = errors(builder.clone()).into_iter().map(|(place, _)| place).collect();
-    assert_eq!(places, [format!("{}:3:23", header.display()), format!("{}:3:22", main.display())]);
+    let locations: Vec<_> =
+        errors(builder.clone()).into_iter().map(|(location, _)| location).collect();
+    assert_eq!(
+        locations,
+        [format!("{}:3:23", header.display()), format!("{}:3:22", main.display())]
+    );
     let shown = builder.build(&pocl().1).unwrap_err().to_string();
     assert!(
         shown.contains(
@@ -183,11 +187,11 @@ fn missing_and_endless_includes_are_clear_errors() {
     assert!(failure(Program::builder().file("/dev/zero")).contains("limit of 64 MiB"));
     assert!(failure(Program::builder()).contains("needs source"));
 
-    let (place, message) =
+    let (location, message) =
         errors(main_file("#define VALUE 1\n#if 1\n#include \"no.h\"\n#endif")).remove(0);
     assert!(
-        place.starts_with("main.cl:3:") && message.contains("'no.h' file not found"),
-        "{place} {message}"
+        location.starts_with("main.cl:3:") && message.contains("'no.h' file not found"),
+        "{location} {message}"
     );
     assert!(errors(main_file("#include <no.h>"))[0].1.contains("'no.h' file not found"));
 }

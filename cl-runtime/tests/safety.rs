@@ -210,7 +210,7 @@ fn a_transfer_follows_earlier_commands_on_any_queue() -> Result<()> {
     Ok(())
 }
 
-/// `scripts/drivers` gives PoCL two devices for this.
+/// `scripts/drivers` runs PoCL with two devices for this.
 #[test]
 fn binaries_are_paired_with_the_devices_that_were_built_for() -> Result<()> {
     let devices = first_device().platform()?.devices()?;

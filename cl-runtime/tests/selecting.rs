@@ -129,7 +129,7 @@ fn cards_with_one_address_stay_apart_and_no_identity_picks_one() -> Result<()> {
         choose(&machine, "id=07:00.0")
             .unwrap_err()
             .to_string()
-            .contains("gives 4 devices the identity 0000:07:00.0")
+            .contains("reports 4 devices with the identity 0000:07:00.0")
     );
     assert_eq!(choose(&machine, "id=07:00.0, 2")?, [2]);
     assert_eq!(

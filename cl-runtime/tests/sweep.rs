@@ -57,7 +57,7 @@ struct Sweep {
     platform: String,
     values: usize,
     unsupported: usize,
-    faults: Vec<String>,
+    bugs: Vec<String>,
     unexpected: Vec<String>,
 }
 
@@ -94,7 +94,7 @@ impl Sweep {
         match answer {
             Ok(_) => self.values += 1,
             Err(QueryError::Unsupported { .. }) => self.unsupported += 1,
-            Err(error) if is_known(&error) => self.faults.push(error.to_string()),
+            Err(error) if is_known(&error) => self.bugs.push(error.to_string()),
             Err(error) => self.unexpected.push(error.to_string()),
         }
     }
@@ -197,9 +197,9 @@ fn check_diagnostics(context: &Context) {
     let Err(Error::Build { report, .. }) = builder.build(context) else {
         panic!("the source has errors")
     };
-    let places: Vec<_> =
+    let locations: Vec<_> =
         report.errors().filter_map(|error| Some(error.location.as_ref()?.to_string())).collect();
-    assert_eq!(places, ["a.h:3:16", "main.cl:5:19"]);
+    assert_eq!(locations, ["a.h:3:16", "main.cl:5:19"]);
 }
 
 fn devices() -> Vec<Device> {
@@ -214,10 +214,8 @@ fn every_query_gives_a_value_or_unsupported_or_a_known_fault() -> Result<()> {
     for device in devices() {
         let mut sweep = Sweep { platform: device.platform()?.name()?, ..Sweep::default() };
         sweep.device(&device)?;
-        let Sweep { platform, values, unsupported, faults, unexpected } = sweep;
-        println!(
-            "{platform}: {values} values, {unsupported} unsupported, driver faults: {faults:#?}"
-        );
+        let Sweep { platform, values, unsupported, bugs, unexpected } = sweep;
+        println!("{platform}: {values} values, {unsupported} unsupported, driver bugs: {bugs:#?}");
         assert!(unexpected.is_empty(), "{unexpected:#?}");
         assert!(values > 100);
     }
@@ -259,9 +257,9 @@ fn as_clinfo(value: &Value) -> String {
 #[test]
 fn platform_and_device_values_agree_with_clinfo() {
     let (mut compared, mut different) = (0, Vec::new());
-    for (platform_place, platform) in platforms().unwrap().iter().enumerate() {
-        for (place, device) in platform.devices().unwrap().iter().enumerate() {
-            let arguments = ["--raw", "--device", &format!("{platform_place}:{place}")];
+    for (platform_index, platform) in platforms().unwrap().iter().enumerate() {
+        for (index, device) in platform.devices().unwrap().iter().enumerate() {
+            let arguments = ["--raw", "--device", &format!("{platform_index}:{index}")];
             let output =
                 Command::new("clinfo").args(arguments).output().expect("the test needs clinfo");
             for line in String::from_utf8_lossy(&output.stdout).lines() {

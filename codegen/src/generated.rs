@@ -78,6 +78,11 @@ impl Generated {
     ///
     /// Its crate needs `bitflags`, and `cl-query` for accessors. For functions it needs `libloading`, or
     /// with [`extend`](Generator::extend) `cl-api` with the feature `extensions`.
+    ///
+    /// # Errors
+    ///
+    /// A file cannot be written, or one without the generator's banner is in the way. All new text is on disk
+    /// before the first file is replaced.
     pub fn write_module(&self, folder: impl AsRef<Path>) -> Result<()> {
         let (folder, mut module) = (folder.as_ref(), self.module.clone());
         features::settle_c_api(&mut module);
@@ -90,6 +95,10 @@ impl Generated {
     ///
     /// An existing `Cargo.toml` is kept, and gains only the dependencies that it lacks. A `src/lib.rs`
     /// without the generator's banner is kept too.
+    ///
+    /// # Errors
+    ///
+    /// As for [`write_module`](Self::write_module), or the name or the existing manifest is invalid.
     pub fn write_crate(
         &self,
         folder: impl AsRef<Path>,

@@ -9,6 +9,15 @@
 //! generated.write_module(out.join("opencl"))?;
 //! # Ok(()) }
 //! ```
+//!
+//! | To | Use |
+//! |---|---|
+//! | Generate a module or a crate | [`Generator::generate`], then [`Generated::write_module`] or [`Generated::write_crate`] |
+//! | Add a vendor's header to the built-in crates | [`Generator::header`], [`Generator::table`], [`Generator::extend`] |
+//! | Keep published names across header releases | [`Generator::lock`], [`Generator::accept`] |
+//! | Compare two releases, or export one as JSON | [`Generator::diff`], [`Generator::export`] |
+//!
+//! It loads libclang at run time. The feature `cli`, on by default, builds the command `cl-codegen`.
 
 #![deny(unsafe_code)]
 
@@ -82,7 +91,7 @@ impl Generator {
         self
     }
 
-    /// Lays a table of types and groups over the built-in ones.
+    /// Adds a table of types and groups, which overrides the built-in ones.
     pub fn table(mut self, path: impl Into<PathBuf>) -> Self {
         self.tables.push(path.into());
         self
@@ -140,17 +149,30 @@ impl Generator {
     }
 
     /// Generates the code. Nothing is written yet.
+    ///
+    /// # Errors
+    ///
+    /// libclang is missing, a header, table or lock is unreadable or invalid, or a published name would change.
+    /// With [`strict`](Self::strict), any warning of that kind too.
     pub fn generate(&self) -> Result<Generated> {
         Generated::new(self.clone(), Arc::new(self.read()?))
     }
 
     /// All that the headers declare, in the format of `cl-codegen export`.
+    ///
+    /// # Errors
+    ///
+    /// libclang is missing, or a header or table is unreadable or invalid.
     pub fn export(&self) -> Result<Exported> {
         let (inputs, Resolved { api, warnings, .. }) = self.resolve_whole()?;
         Ok(Exported { json: export::export(&api, &inputs.tables, &inputs.built_in), warnings })
     }
 
     /// What changes on the way from these headers to `newer`'s.
+    ///
+    /// # Errors
+    ///
+    /// As for [`export`](Self::export), on either side.
     pub fn diff(&self, newer: &Self) -> Result<Diff> {
         let api = |generator: &Self| {
             generator.clone().strict(false).resolve_whole().map(|(_, resolved)| resolved.api)

@@ -39,7 +39,7 @@ impl Workspace {
         let root = folder.ancestors().find(|root| root.join(PIN).join("RELEASE").is_file());
         root.map(|root| Self { root: root.to_owned() }).ok_or_else(|| {
             Error::new(format_args!(
-                "{} is not in a checkout of this project; to generate a crate of your own, give --headers and --out",
+                "{} is not in a checkout of this project; to generate a crate of your own, pass --headers and --out",
                 folder.display()
             ))
         })
@@ -77,10 +77,8 @@ impl Workspace {
 
         let emitter = Emitter { api: &api, home, has_accessors: false, has_functions: false };
         let [enums, c_api, query, mock] = FOLDERS;
-        let mut files = Files::from([
-            (format!("{mock}/mod.rs"), emitter.mock_file()?),
-            (Lock::BUILT_IN_PATH.to_owned(), lock.text()?),
-        ]);
+        let mut files = Files::from([(Lock::BUILT_IN_PATH.to_owned(), lock.text()?)]);
+        files.extend(under(mock, emitter.mock_files()?));
         files.extend(under(enums, emitter.enum_files()?));
         files.extend(under(c_api, emitter.c_api_files()?));
         files.extend(under(query, emitter.accessor_files(&lock)?));

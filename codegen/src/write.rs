@@ -9,7 +9,7 @@ use crate::emit::Files;
 use crate::error::{Error, Result};
 use crate::text::{BANNER, is_generated};
 
-const SUBFOLDERS: [&str; 5] = ["", "accessors", "api", "api/ext", "ext"];
+const SUBFOLDERS: [&str; 7] = ["", "accessors", "api", "api/ext", "api/support", "ext", "support"];
 /// How the name of a file starts until it is complete.
 const STAGING_PREFIX: &str = ".cl-codegen-";
 
@@ -68,8 +68,11 @@ impl Output {
 
     fn with_banner(&self, path: PathBuf, text: &str) -> File {
         let comment = if path.extension().is_some_and(|end| end == "rs") { "//" } else { "#" };
+        let is_copy =
+            path.parent().is_some_and(|folder| folder.ends_with("support")) && comment == "//";
+        let origin = if is_copy { "its hand-written support code" } else { &self.origin };
         File {
-            text: format!("{comment} {BANNER} from {}. Do not edit.\n\n{text}", self.origin),
+            text: format!("{comment} {BANNER} from {origin}. Do not edit.\n\n{text}"),
             path,
             is_users: false,
         }

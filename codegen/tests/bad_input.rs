@@ -1,4 +1,4 @@
-//! Each kind of bad input gives one clear message, and leaves the previous output as it was.
+//! Each kind of bad input causes one clear message, and leaves the previous output as it was.
 
 mod common;
 
@@ -6,7 +6,7 @@ use std::process::Command;
 
 use common::*;
 
-/// Generates once, then gives a function that expects a failure with these options and no change.
+/// Generates once, then returns a function that expects a failure with these options and no change.
 fn after_one_run(scratch: &Scratch) -> impl Fn(&str, &[&str]) {
     succeeds(scratch.run("generate --headers . --out out"));
     let before = contents(&scratch.path("out"));

@@ -110,7 +110,7 @@ fn main() -> Result<(), Box<dyn Error>> {
     }
 
     for (title, wants_event) in
-        [("Launches per ms", true), ("The same, but C asks for no event", false)]
+        [("Launches per ms", true), ("The same, but C requests no event", false)]
     {
         // SAFETY: the objects are live, and the arguments and the size suit the kernel.
         let launch = |way| unsafe {

@@ -7,23 +7,31 @@ mod shared;
 pub use shared::*;
 
 #[macro_use]
+#[path = "support/tables.rs"]
 mod tables;
 #[macro_use]
+#[path = "support/free_functions.rs"]
 mod free_functions;
-mod constants;
+#[path = "support/error.rs"]
 mod error;
 #[cfg(feature = "extensions")]
-pub mod ext;
-#[cfg(feature = "extensions")]
 #[cfg(feature = "std")]
 #[allow(unreachable_pub)]
+#[path = "support/extension.rs"]
 pub(crate) mod extension;
-mod functions;
 #[cfg(feature = "std")]
+#[path = "support/library.rs"]
 pub mod library;
 #[allow(unreachable_pub)]
+#[path = "support/missing.rs"]
 pub(crate) mod missing;
+#[path = "support/packed_versions.rs"]
 mod packed_versions;
+
+mod constants;
+#[cfg(feature = "extensions")]
+pub mod ext;
+mod functions;
 mod types;
 
 #[cfg(feature = "extensions")]

@@ -91,7 +91,7 @@ pub(super) fn expand(declarations: &Declarations<'_>) -> TokenStream {
     }
 }
 
-/// The only code that needs the type to be a result type, so a wrong one gives one error, at the type.
+/// The only code that needs the type to be a result type, so a wrong one causes one error, at the type.
 fn codec(support: &TokenStream, ty: &Type, via: Option<&Type>) -> TokenStream {
     match via {
         Some(via) => quote!(#support::codec_via::<#via, #ty>()),
@@ -119,7 +119,7 @@ fn add_methods(
             #attributes
             #[inline]
             fn #name(&self #parameter) -> #support::Result<#ty> {
-                #support::ask(self, #raw, #label, #words, #codec)
+                #support::run_query(self, #raw, #label, #words, #codec)
             }
         });
     };

@@ -50,9 +50,8 @@ fn validate(declarations: &Declarations<'_>) -> Result<()> {
         let id =
             query.id.literal.map_or_else(|| query.id.raw.to_string(), |number| number.to_string());
         if let Some(first) = claim(&mut ids, id, query) {
-            let message = format!(
-                "`{first}` has this id already; for a second accessor, give it `alias = …`"
-            );
+            let message =
+                format!("`{first}` has this id already; for a second accessor, add `alias = …`");
             return Err(Error::new_spanned(&query.id.written, message));
         }
         for method in

@@ -88,7 +88,7 @@ fn add_variant<'a>(declarations: &mut Declarations<'a>, variant: &'a Variant) ->
         };
     }
     let Some(id) = id else {
-        return at_variant("give the query's number or key, as in `#[cl(id = 0x4F00)]`");
+        return at_variant("set the query's number or key, as in `#[cl(id = 0x4F00)]`");
     };
     let id = parse_id(&id, &declarations.key)?;
     let accessor = accessor.unwrap_or_else(|| accessor_name(&variant.ident, &declarations.key));

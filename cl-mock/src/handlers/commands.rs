@@ -7,9 +7,10 @@ use std::sync::atomic::{AtomicI32, Ordering};
 use cl_query::{CommandExecutionStatus, CommandType, Status};
 
 use crate::area::Work;
-use crate::generated::Handlers;
+use crate::generated::handlers::Handlers;
 use crate::inspect::{LOG, Launch};
-use crate::objects::{Kind, Object, Outcome, Type, lock};
+use crate::objects::{Kind, Object, Type};
+use crate::outcome::{Outcome, lock};
 use crate::pointers::{Raw, store, take_list};
 
 /// Adds commands. Each has its function, the version that this needs, the function that records it, its

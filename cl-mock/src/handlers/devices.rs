@@ -8,9 +8,10 @@ use cl_query::prelude::*;
 use cl_query::{DevicePartitionProperty, DeviceType, QueueProperty, Status};
 
 use crate::driver::Driver;
-use crate::generated::{Handlers, address};
-use crate::objects::{Kind, Object, Outcome, Type};
-use crate::pointers::{Raw, give_new, take_list, write_list};
+use crate::generated::handlers::Handlers;
+use crate::objects::{Kind, Object, Type};
+use crate::outcome::Outcome;
+use crate::pointers::{Raw, take_list, write_list, write_new_objects};
 
 pub(super) fn add(on: &mut Handlers) {
     on.clGetPlatformIDs = Some(|driver, capacity, platforms, count| {
@@ -53,7 +54,7 @@ pub(super) fn add(on: &mut Handlers) {
         };
         let kinds = (0..parts).map(|_| Kind::Device(answers));
         // SAFETY: `devices` is null or has `capacity` handles.
-        unsafe { give_new(parent, kinds, capacity, devices, count) }
+        unsafe { write_new_objects(parent, kinds, capacity, devices, count) }
     });
 
     on.clRetainDevice = Some(|driver, device| {
@@ -93,7 +94,8 @@ pub(super) fn add(on: &mut Handlers) {
     });
 
     // SAFETY: the name is null or a C string.
-    on.clGetExtensionFunctionAddress = Some(|_, name| Ok(unsafe { extension_function(name) }));
+    on.clGetExtensionFunctionAddress =
+        Some(|driver, name| Ok(unsafe { extension_function(driver, name) }));
 
     on.clGetExtensionFunctionAddressForPlatform = Some(|driver, platform, name| {
         driver.find(
@@ -103,7 +105,7 @@ pub(super) fn add(on: &mut Handlers) {
             [1, 2],
         )?;
         // SAFETY: the name is null or a C string.
-        Ok(unsafe { extension_function(name) })
+        Ok(unsafe { extension_function(driver, name) })
     });
 }
 
@@ -112,11 +114,11 @@ pub(super) fn add(on: &mut Handlers) {
 /// # Safety
 ///
 /// `name` is null or a C string.
-unsafe fn extension_function(name: *const c_char) -> Raw {
+unsafe fn extension_function(driver: &Driver, name: *const c_char) -> Raw {
     // SAFETY: the contract is the caller's.
     let name = (!name.is_null()).then(|| unsafe { CStr::from_ptr(name) });
-    name.and_then(|name| crate::provided::address(name).or_else(|| address(name.to_str().ok()?)))
-        .unwrap_or_default()
+    let own = |name: &CStr| (driver.entry_points.address)(name.to_str().ok()?);
+    name.and_then(|name| crate::provided::address(name).or_else(|| own(name))).unwrap_or_default()
 }
 
 fn list_devices(
@@ -125,7 +127,7 @@ fn list_devices(
     types: DeviceType,
 ) -> Outcome<Vec<&'static Object>> {
     static STARTING_UP: Mutex<()> = Mutex::new(());
-    if driver.script.faults.races_in_enumeration {
+    if driver.script.overrides.races_in_enumeration {
         let _alone = STARTING_UP.try_lock().map_err(|_| Status::DeviceNotFound)?;
         std::thread::sleep(Duration::from_millis(2));
     }

@@ -5,8 +5,9 @@ use std::sync::atomic::{AtomicI32, Ordering};
 
 use cl_query::{CommandExecutionStatus, CommandType, Status};
 
-use crate::generated::Handlers;
-use crate::objects::{Kind, Moment, Object, Outcome, Type};
+use crate::generated::handlers::Handlers;
+use crate::objects::{Kind, Moment, Object, Type};
+use crate::outcome::Outcome;
 use crate::pointers::{Raw, take_list};
 
 const SUBMITTED: i32 = CommandExecutionStatus::Submitted.raw();
@@ -40,7 +41,7 @@ pub(super) fn add(on: &mut Handlers) {
         };
         let callback = move |status: i32| {
             let status = if status < 0 { status } else { wanted };
-            // SAFETY: the application has asked for this call.
+            // SAFETY: the application has registered this callback.
             unsafe { notify(event.as_ptr(), status, ptr::with_exposed_provenance_mut(data)) }
         };
         event.add_callback(Moment::Completion, Box::new(callback));
@@ -51,14 +52,14 @@ pub(super) fn add(on: &mut Handlers) {
     });
 
     on.clSetMemObjectDestructorCallback = Some(|_, object, notify, data| {
-        // SAFETY: the application asks for this call.
+        // SAFETY: the application registers this callback.
         unsafe { on_release(Type::MEM.find(object)?, notify, data) }
     });
 
     on.clSetContextDestructorCallback = Some(|driver, context, notify, data| {
         let context =
             driver.find(Type::CONTEXT, context, "clSetContextDestructorCallback", [3, 0])?;
-        // SAFETY: the application asks for this call.
+        // SAFETY: the application registers this callback.
         unsafe { on_release(context, notify, data) }
     });
 }

@@ -7,8 +7,9 @@ use cl_query::{CommandType, Status};
 
 use super::commands::{enqueue, nothing};
 use crate::area::Work;
-use crate::generated::Handlers;
-use crate::objects::{Kind, Object, Outcome, Type, lock, stop};
+use crate::generated::handlers::Handlers;
+use crate::objects::{Kind, Object, Type};
+use crate::outcome::{Outcome, lock, stop};
 use crate::pointers::take_list;
 
 /// It has a name only with the feature `beta`.

@@ -5,8 +5,9 @@ use cl_query::{ChannelOrder, ChannelType, ImageFormat, MemObjectType, Status, cl
 use super::memory::{buffer, filled, storage};
 use crate::area::{Area, Work};
 use crate::driver::Driver;
-use crate::generated::Handlers;
-use crate::objects::{Kind, Object, Outcome, Storage, Type};
+use crate::generated::handlers::Handlers;
+use crate::objects::{Kind, Object, Storage, Type};
+use crate::outcome::Outcome;
 use crate::pointers::{Raw, store, take_pattern, take_three};
 
 pub(super) fn add(on: &mut Handlers) {
@@ -48,7 +49,7 @@ pub(super) fn add(on: &mut Handlers) {
 
     on.clGetSupportedImageFormats = Some(|driver, context, _, _, capacity, list, count| {
         Type::CONTEXT.find(context)?;
-        let formats = driver.script.faults.image_formats.clone().unwrap_or_else(usual_formats);
+        let formats = driver.script.overrides.image_formats.clone().unwrap_or_else(usual_formats);
         for (index, &[order, channels]) in
             formats.iter().enumerate().take(if list.is_null() { 0 } else { capacity as usize })
         {
@@ -71,7 +72,7 @@ pub(super) fn add(on: &mut Handlers) {
 
 /// Unless the script lists formats, any is accepted.
 fn check_format(driver: &Driver, format: Option<&cl_image_format>) -> Outcome {
-    match driver.script.faults.image_formats.as_ref().zip(format) {
+    match driver.script.overrides.image_formats.as_ref().zip(format) {
         Some((listed, format))
             if !listed.contains(&[format.image_channel_order, format.image_channel_data_type]) =>
         {

@@ -6,8 +6,9 @@ use super::commands::{enqueue, nothing};
 use super::images::pixels;
 use super::memory::{buffer, storage};
 use crate::area::{Area, Work};
-use crate::generated::Handlers;
-use crate::objects::{Kind, Object, Outcome, Storage, Type, search};
+use crate::generated::handlers::Handlers;
+use crate::objects::{Kind, Object, Storage, Type, search};
+use crate::outcome::Outcome;
 use crate::pointers::{Raw, store};
 
 const ROW_ALIGNMENT: usize = 64;

@@ -3,8 +3,9 @@
 use cl_query::{Status, cl_buffer_region};
 
 use crate::area::Area;
-use crate::generated::Handlers;
-use crate::objects::{Kind, Object, Outcome, Storage, Type};
+use crate::generated::handlers::Handlers;
+use crate::objects::{Kind, Object, Storage, Type};
+use crate::outcome::Outcome;
 use crate::pointers::Raw;
 
 pub(super) fn add(on: &mut Handlers) {

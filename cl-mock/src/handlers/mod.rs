@@ -14,10 +14,14 @@ mod queries;
 mod shared;
 mod transfers;
 
-use crate::generated::Handlers;
+use std::sync::LazyLock;
+
+use crate::generated::handlers::Handlers;
 use crate::objects::{Object, Type};
 
-pub(crate) fn all() -> Handlers {
+pub(crate) static HANDLERS: LazyLock<Handlers> = LazyLock::new(all);
+
+fn all() -> Handlers {
     let mut on = Handlers::default();
     let objects =
         [devices::add, queries::add, memory::add, images::add, programs::add, events::add];

@@ -6,10 +6,11 @@ use std::slice;
 use cl_query::Status;
 
 use crate::declarations;
-use crate::generated::Handlers;
+use crate::generated::handlers::Handlers;
 use crate::inspect::LOG;
-use crate::objects::{Kind, Object, Type, lock};
-use crate::pointers::{give_new, store, take_list};
+use crate::objects::{Kind, Object, Type};
+use crate::outcome::lock;
+use crate::pointers::{store, take_list, write_new_objects};
 
 pub(super) fn add(on: &mut Handlers) {
     on.clCreateProgramWithSource = Some(|_, context, count, texts, lengths| {
@@ -58,7 +59,7 @@ pub(super) fn add(on: &mut Handlers) {
         let program = Type::PROGRAM.find(program)?;
         let kinds = kernels_of(program).into_iter();
         // SAFETY: `kernels` is null or has `capacity` handles.
-        unsafe { give_new(program, kinds, capacity, kernels, count) }
+        unsafe { write_new_objects(program, kinds, capacity, kernels, count) }
     });
 
     on.clCreateProgramWithBinary = Some(|_, context, count, devices, _, _, _| {

@@ -3,7 +3,7 @@
 use cl_query::Status;
 use cl_query::prelude::*;
 
-use crate::generated::Handlers;
+use crate::generated::handlers::Handlers;
 use crate::object_info::Question;
 use crate::objects::Type;
 use crate::pointers::{write_answer, write_binaries};

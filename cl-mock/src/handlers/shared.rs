@@ -7,8 +7,9 @@ use cl_query::Status;
 use super::commands::nothing;
 use super::transfers::host;
 use crate::area::Area;
-use crate::generated::Handlers;
-use crate::objects::{Kind, Object, Outcome, Type, search};
+use crate::generated::handlers::Handlers;
+use crate::objects::{Kind, Object, Type, search};
+use crate::outcome::Outcome;
 use crate::pointers::{Raw, take_pattern};
 
 pub(super) fn add(on: &mut Handlers) {
@@ -62,7 +63,7 @@ fn find(
     user: &'static Object,
     pointer: *const c_void,
 ) -> Outcome<Option<(&'static Object, Area, usize)>> {
-    let place = |object: &Object| match object.kind {
+    let locate = |object: &Object| match object.kind {
         Kind::Shared(area) => pointer
             .addr()
             .checked_sub(area.as_ptr::<u8>().addr())
@@ -70,9 +71,9 @@ fn find(
             .map(|offset| (area, offset)),
         _ => None,
     };
-    let Some(object) = search(|object| place(object).is_some()) else { return Ok(None) };
+    let Some(object) = search(|object| locate(object).is_some()) else { return Ok(None) };
     Type::SHARED.find(object.as_ptr())?.check_context(user)?;
-    Ok(place(object).map(|(area, offset)| (object, area, offset)))
+    Ok(locate(object).map(|(area, offset)| (object, area, offset)))
 }
 
 fn free(user: &'static Object, pointer: Raw) -> Outcome {

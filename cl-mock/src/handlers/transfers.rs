@@ -5,8 +5,8 @@ use cl_query::Status;
 use super::images::{self, pixels};
 use super::memory::buffer;
 use crate::area::{Area, Work};
-use crate::generated::Handlers;
-use crate::objects::Outcome;
+use crate::generated::handlers::Handlers;
+use crate::outcome::Outcome;
 use crate::pointers::{take_pattern, take_three};
 
 pub(super) fn add(on: &mut Handlers) {

@@ -1,6 +1,6 @@
 //! A result type's functions as a value.
 //!
-//! Expansions name each trait bound in one place only, so that one mistake gives one error.
+//! Expansions name each trait bound only once, so that one mistake causes one error.
 
 use crate::decode::FromBinaries;
 use crate::{Answer, DecodeError, FixedSize, FromInfo, Layout, Size, ToValue, Value};

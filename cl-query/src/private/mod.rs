@@ -15,8 +15,8 @@ pub use self::codec::{
 };
 pub use crate::__cl_serialize_as_value as serialize_as_value;
 pub use crate::dynamic::Visitor;
-pub use crate::protocol::ask;
 pub use crate::protocol::content::Content;
+pub use crate::protocol::run_query;
 pub use crate::{
     Answer, DecodeError, FixedSize, FromInfo, InfoGroup, InfoKey, InfoSource, InfoValue, Layout,
     Size, ToValue, Value,
@@ -48,7 +48,7 @@ impl Input for &[usize] {
 }
 
 #[diagnostic::on_unimplemented(
-    message = "this field is `{Self}`, but its query gives `{T}`",
+    message = "this field is `{Self}`, but its query returns `{T}`",
     label = "expected `{T}`",
     note = "change the field's type, or convert with `#[cl(with = function)]`; an outer `Option` only means \"unsupported\""
 )]

@@ -1,4 +1,4 @@
-//! The size protocol. Every query goes through [`ask`].
+//! The size protocol. Every query goes through [`run_query`].
 //!
 //! The first call passes a buffer on the stack, which settles almost every query. Whatever is unusual
 //! about its outcome, the [`exchange`] starts afresh: it queries the size, then the value.
@@ -28,7 +28,7 @@ struct Aligned<const N: usize>([u8; N]);
 /// Queries `object` for `key`. Errors call the query `label` if its group has no name for it.
 // Inlined, an accessor's constant key and type leave one call and two comparisons.
 #[cfg_attr(not(debug_assertions), inline(always))]
-pub fn ask<G: InfoGroup, S: InfoSource<G> + ?Sized, T>(
+pub fn run_query<G: InfoGroup, S: InfoSource<G> + ?Sized, T>(
     object: &S,
     key: u32,
     label: &'static str,
@@ -50,7 +50,7 @@ pub fn ask<G: InfoGroup, S: InfoSource<G> + ?Sized, T>(
     match value {
         Some(value) => Ok(value),
         // Without the copy, the codec is written to the stack before every query.
-        None => ask_for_size_first(object, key, label, input, core::hint::black_box(codec)),
+        None => query_size_first(object, key, label, input, core::hint::black_box(codec)),
     }
 }
 
@@ -75,7 +75,7 @@ fn try_on_stack<G: InfoGroup, S: InfoSource<G> + ?Sized, T>(
 
 #[cold]
 #[inline(never)]
-fn ask_for_size_first<G: InfoGroup, S: InfoSource<G> + ?Sized, T>(
+fn query_size_first<G: InfoGroup, S: InfoSource<G> + ?Sized, T>(
     object: &S,
     key: u32,
     label: &'static str,

@@ -66,17 +66,17 @@ impl Special {
     }
 }
 
-/// Whether the specification gives `status` the meaning "not for this object" for this query.
+/// Whether, by the specification, `status` means "not for this object" for this query.
 pub(super) fn means_unsupported(query: Query, status: Status) -> bool {
-    let asked = (query.group(), query.key());
+    let group_and_key = (query.group(), query.key());
     match status {
         Status::InvalidValue => true,
         Status::InvalidOperation => {
             query.group() == KernelSubGroupInfo::C_TYPE
-                || asked == (MemInfo::C_TYPE, MemInfo::DeviceAddressExt.raw())
+                || group_and_key == (MemInfo::C_TYPE, MemInfo::DeviceAddressExt.raw())
         }
         Status::InvalidCommandQueue => {
-            asked == (CommandQueueInfo::C_TYPE, CommandQueueInfo::Size.raw())
+            group_and_key == (CommandQueueInfo::C_TYPE, CommandQueueInfo::Size.raw())
         }
         _ => false,
     }

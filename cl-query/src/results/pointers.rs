@@ -17,7 +17,7 @@ impl FromInfo for StringPointers {
     #[inline]
     fn from_info(answer: Answer<'_>) -> Result<Self, DecodeError> {
         if !answer.holds_string_pointers {
-            return Err(DecodeError::Refused("it is not known to give pointers to strings"));
+            return Err(DecodeError::Refused("it is not known to return pointers to strings"));
         }
         let follow = |pointer: *mut c_void| {
             if pointer.is_null() {
@@ -55,7 +55,7 @@ impl FromInfo for Binaries {
 
     #[inline]
     fn from_info(_: Answer<'_>) -> Result<Self, DecodeError> {
-        Err(DecodeError::Refused("only CL_PROGRAM_BINARIES gives binaries"))
+        Err(DecodeError::Refused("only CL_PROGRAM_BINARIES returns binaries"))
     }
 }
 

@@ -4,7 +4,7 @@ use cl_query::{Call, InfoGroup, InfoSource, Status, cl_int};
 
 pub(crate) struct Fake<F>(pub(crate) F);
 
-// SAFETY: the closures answer through `Call`'s safe methods, and give a SPIR-V query only zeros or live strings.
+// SAFETY: the closures answer through `Call`'s safe methods, and answer a SPIR-V query only with zeros or live strings.
 unsafe impl<G: InfoGroup, F: Fn(&mut Call<'_>) -> cl_int> InfoSource<G> for Fake<F> {
     fn get_info(&self, call: &mut Call<'_>) -> cl_int {
         (self.0)(call)

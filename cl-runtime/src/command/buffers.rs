@@ -22,12 +22,20 @@ impl Queue {
     ///
     /// It follows all earlier commands, on an out-of-order queue too. There it does not while a
     /// [`UserEvent`](crate::UserEvent) of the context is incomplete: they may be waiting for this data.
+    ///
+    /// # Errors
+    ///
+    /// As for all [commands](Commands#errors).
     #[inline]
     pub fn write<T: Plain>(&self, buffer: &Buffer<T>, offset: usize, data: &[T]) -> Result<Event> {
         Commands::write(self, buffer, offset, data)
     }
 
     /// Fills `data` from the buffer, from the element `offset` on, and waits until that is done.
+    ///
+    /// # Errors
+    ///
+    /// As for all [commands](Commands#errors).
     #[inline]
     pub fn read<T: Plain>(
         &self,
@@ -39,6 +47,10 @@ impl Queue {
     }
 
     /// Reads the whole buffer.
+    ///
+    /// # Errors
+    ///
+    /// As for all [commands](Commands#errors).
     pub fn read_all<T: Plain>(&self, buffer: &Buffer<T>) -> Result<Vec<T>> {
         Commands::read_all(self, buffer)
     }
@@ -98,6 +110,10 @@ impl Commands<'_> {
     }
 
     /// Copies a range of `source` into `target`, from the element `offset` on. They must not overlap.
+    ///
+    /// # Errors
+    ///
+    /// The two ranges overlap, or a [check of all commands](Commands#errors) fails.
     pub fn copy<T: Plain>(
         &self,
         source: &Buffer<T>,

@@ -57,6 +57,10 @@ impl Color {
 /// Pixels in a slice or a buffer are packed, row by row. `T` may be a channel, a pixel or a byte.
 impl Commands<'_> {
     /// Fills `data`, which has exactly the region's size, from the image.
+    ///
+    /// # Errors
+    ///
+    /// `data` differs in size from the region, or a [check of all commands](Commands#errors) fails.
     pub fn read_image<T: Plain>(
         &self,
         image: &Image,
@@ -81,6 +85,10 @@ impl Commands<'_> {
     }
 
     /// Copies `data`, which has exactly the region's size, into the image.
+    ///
+    /// # Errors
+    ///
+    /// `data` differs in size from the region, or a [check of all commands](Commands#errors) fails.
     pub fn write_image<T: Plain>(
         &self,
         image: &Image,
@@ -177,6 +185,11 @@ impl Commands<'_> {
     }
 
     /// Sets each pixel of a region to a colour. This needs OpenCL 1.2.
+    ///
+    /// # Errors
+    ///
+    /// The kind of [`Color`] does not suit the image's channel type, or a [check of all
+    /// commands](Commands#errors) fails.
     pub fn fill_image(
         &self,
         image: &Image,

@@ -155,6 +155,10 @@ impl Queue {
     /// Enqueues the kernel over `global` work-items, in work-groups of `local`, after the events in `after`.
     /// [`launch`](Commands::launch) does the same, and checks more.
     ///
+    /// # Errors
+    ///
+    /// `global` is empty, `local` has another number of dimensions, or the driver refuses the launch.
+    ///
     /// # Safety
     ///
     /// - The kernel and the events belong to this queue's platform.

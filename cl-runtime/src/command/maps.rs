@@ -56,6 +56,10 @@ impl Commands<'_> {
     }
 
     /// Maps a range of shared memory for reading. For all but coarse-grained SVM, this only synchronises.
+    ///
+    /// # Errors
+    ///
+    /// The memory is device USM, or a [check of all commands](Commands#errors) fails.
     pub fn map_shared<T: Plain>(
         &self,
         shared: &SharedBuffer<T>,
@@ -65,6 +69,10 @@ impl Commands<'_> {
     }
 
     /// Maps a range of shared memory for reading and writing.
+    ///
+    /// # Errors
+    ///
+    /// As for [`map_shared`](Self::map_shared).
     pub fn map_shared_mut<T: Plain>(
         &self,
         shared: &SharedBuffer<T>,

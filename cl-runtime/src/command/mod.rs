@@ -65,9 +65,13 @@ use crate::{
 ///
 /// # Errors
 ///
-/// Each command is checked before the driver sees it. It fails if a range is empty or out of bounds, if
-/// an object or event belongs to another context, if an event has failed, if a mapping is in the way, or if the device or its
-/// OpenCL version lacks the command.
+/// Each command is checked before the driver sees it. It fails if:
+///
+/// - a range is empty or out of bounds;
+/// - an object or event belongs to another context;
+/// - an event of the wait list has failed;
+/// - a mapping of the same memory is in the way;
+/// - the device or its OpenCL version lacks the command.
 pub struct Commands<'a> {
     pub(crate) handle: Handle<queue::Facts>,
     /// Copies of the facts that every command reads.

@@ -11,6 +11,10 @@ use crate::{Buffer, Error, Event, Plain, Result};
 /// The two rectangles of a command must have one size.
 impl Commands<'_> {
     /// Copies `rect` of the buffer into `data_rect` of `data`.
+    ///
+    /// # Errors
+    ///
+    /// The two rectangles differ in size, or a [check of all commands](Commands#errors) fails.
     pub fn read_rect<T: Plain>(
         &self,
         buffer: &Buffer<T>,
@@ -37,6 +41,10 @@ impl Commands<'_> {
     }
 
     /// Copies `data_rect` of `data` into `rect` of the buffer.
+    ///
+    /// # Errors
+    ///
+    /// The two rectangles differ in size, or a [check of all commands](Commands#errors) fails.
     pub fn write_rect<T: Plain>(
         &self,
         buffer: &Buffer<T>,
@@ -63,6 +71,10 @@ impl Commands<'_> {
     }
 
     /// Copies a rectangle of `source` into one of `target`. They must not overlap.
+    ///
+    /// # Errors
+    ///
+    /// The two rectangles differ in size or overlap, or a [check of all commands](Commands#errors) fails.
     pub fn copy_rect<T: Plain>(
         &self,
         source: &Buffer<T>,

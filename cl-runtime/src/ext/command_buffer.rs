@@ -60,6 +60,10 @@ impl Commands<'_> {
     /// Enqueues a command buffer on the queue that it was recorded for. If its last replay is still
     /// running, this first waits for that.
     ///
+    /// # Errors
+    ///
+    /// The command buffer was recorded for another queue, or a [check of all commands](Commands#errors) fails.
+    ///
     /// # Safety
     ///
     /// Each recorded launch keeps the contract of [`launch`](Self::launch), and none of the memory that

@@ -11,7 +11,8 @@ use crate::command::{
 use crate::typed::Launch;
 use crate::{Buffer, Image, Mem, Plain, Result};
 
-/// A [`CommandBuffer`] that is being recorded. Its commands are checked as a queue's are, and run in order.
+/// A [`CommandBuffer`] that is being recorded. Its commands run in order, and are checked as
+/// [a queue's](crate::command::Commands#errors) are.
 #[derive(Debug)]
 pub struct Recorder {
     commands: CommandBuffer,

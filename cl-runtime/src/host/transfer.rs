@@ -95,6 +95,10 @@ impl<H: Send + 'static> Transfer<H> {
     }
 
     /// Waits until the transfer is complete, and returns the memory.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::Terminated`] if the command has failed. The memory is then not returned.
     pub fn wait(mut self) -> Result<H> {
         match self.event.wait() {
             Ok(()) => self.take(),

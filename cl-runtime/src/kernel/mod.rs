@@ -25,6 +25,20 @@ use crate::{
 
 /// One function of a built program. It has the accessors of [`KernelQueries`].
 ///
+/// ```
+/// # use cl_runtime::*;
+/// # let device = Selector::new().first()?;
+/// # let context = Context::new([&device])?;
+/// let source = "kernel void zero(global int *x) { x[get_global_id(0)] = 0; }";
+/// let (program, _) = Program::builder().source("zero.cl", source).build(&context)?;
+/// let kernel = program.kernel("zero")?;
+/// assert_eq!(kernel.num_args()?, 1);
+/// println!("work-groups of at most {}", kernel.work_group(&device)?.work_group_size()?);
+/// # Ok::<(), Error>(())
+/// ```
+///
+/// To launch one, prefer a [typed kernel](crate::typed).
+///
 /// OpenCL lets only one thread at a time set a kernel's arguments, so it is `Send` but not `Sync`. A
 /// clone is the same kernel, with the same arguments; [`Program::kernel`] returns a separate one.
 ///
@@ -86,6 +100,10 @@ in_context!(Kernel, |kernel| known(&kernel.handle.facts().program)?.held_context
 
 impl Program {
     /// The kernel of this name.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::NoKernel`], which lists the kernels that there are. Or the program is not a built executable.
     #[inline]
     pub fn kernel(&self, name: &str) -> Result<Kernel> {
         self.check_executable()?;
@@ -103,6 +121,10 @@ impl Program {
     }
 
     /// All of the program's kernels, in the driver's order.
+    ///
+    /// # Errors
+    ///
+    /// The program is not a built executable.
     #[inline]
     pub fn kernels(&self) -> Result<Vec<Kernel>> {
         self.check_executable()?;
@@ -139,6 +161,10 @@ impl Kernel {
     /// Sets an argument to a memory object, shared memory, a sampler, a device-side queue, a [`Plain`](crate::Plain)
     /// value or [`LocalMemory`]. `None` is a null buffer. A [typed kernel](crate::typed) checks all this.
     ///
+    /// # Errors
+    ///
+    /// The driver refuses the index, or the size of the value.
+    ///
     /// # Safety
     ///
     /// - The argument is of the kind that the kernel declares: a driver follows a number that stands
@@ -152,6 +178,10 @@ impl Kernel {
 
     /// Names the shared memory that the kernel reaches through pointers in memory, and not as an argument.
     /// Each call replaces the list of SVM buffers, or that of USM. System SVM needs no list.
+    ///
+    /// # Errors
+    ///
+    /// The memory belongs to another context, or the platform is older than OpenCL 2.0.
     ///
     /// # Safety
     ///
@@ -212,6 +242,10 @@ impl Kernel {
 
     /// The work-group size that the driver would choose for this size, with the arguments that are set.
     /// This needs OpenCL 3.1, or the feature `extensions` and `cl_khr_suggested_local_work_size`.
+    ///
+    /// # Errors
+    ///
+    /// The platform has neither, or the size breaks a limit as it would in a launch.
     pub fn suggested_local_size<const N: usize>(
         &self,
         queue: &Queue,

@@ -8,6 +8,10 @@ use crate::{Call, Device, InfoSource, Kernel, KernelSubGroupInfo, Result, cl_int
 impl Kernel {
     /// One argument, for its queries. This needs OpenCL 1.2, and a program with
     /// [argument info](crate::ProgramBuilder::argument_info).
+    ///
+    /// # Errors
+    ///
+    /// [`Error::TooOld`](crate::Error::TooOld) before OpenCL 1.2. A wrong index shows only in the queries.
     #[inline]
     pub fn arg(&self, index: u32) -> Result<KernelArg<'_>> {
         self.held_context()?.supports(Function::clGetKernelArgInfo)?;
@@ -15,6 +19,10 @@ impl Kernel {
     }
 
     /// The kernel's work-groups on one device, for its queries.
+    ///
+    /// # Errors
+    ///
+    /// The device belongs to another platform.
     #[inline]
     pub fn work_group<'a>(&'a self, device: &'a Device) -> Result<KernelWorkGroup<'a>> {
         device.check_platform(self.held_context()?.platform()?)?;
@@ -23,6 +31,10 @@ impl Kernel {
 
     /// The kernel's sub-groups on one device, for its queries. This needs OpenCL 2.1, or the feature
     /// `extensions` and `cl_khr_subgroups`.
+    ///
+    /// # Errors
+    ///
+    /// The platform has neither, or the device belongs to another platform.
     #[inline]
     pub fn sub_group<'a>(&'a self, device: &'a Device) -> Result<KernelSubGroup<'a>> {
         let context = self.held_context()?;

@@ -20,6 +20,17 @@ const LEAST_DEVICE_FILL: usize = 1 << 20;
 /// Device memory that holds elements of `T`. It has the accessors of [`MemQueries`](crate::MemQueries).
 ///
 /// [`Queue::read`](crate::Queue::read) and [`Queue::write`](crate::Queue::write) copy slices out and in.
+///
+/// ```
+/// # use cl_runtime::*;
+/// # let device = Selector::new().first()?;
+/// # let context = Context::new([&device])?;
+/// # let queue = Queue::new(&context, &device, Default::default())?;
+/// let buffer = Buffer::from_slice(&context, MemFlags::READ_WRITE, &[1, 2, 3, 4])?;
+/// queue.write(&buffer, 2, &[30, 40])?;
+/// assert_eq!(queue.read_all(&buffer)?, [1, 2, 30, 40]);
+/// # Ok::<(), Error>(())
+/// ```
 #[derive(Clone)]
 pub struct Buffer<T> {
     mem: Mem,
@@ -34,6 +45,10 @@ memory_object!(
 
 impl<T: Plain> Buffer<T> {
     /// A buffer with a copy of `data`. `flags` may be any that need no host pointer, a vendor's too.
+    ///
+    /// # Errors
+    ///
+    /// `data` is empty or exceeds `max_mem_alloc_size`, or `flags` need a host pointer.
     pub fn from_slice(context: &Context, flags: MemFlags, data: &[T]) -> Result<Self> {
         let flags = without_host_pointer(flags - MemFlags::COPY_HOST_PTR)?;
         if PLAIN_FLAGS.contains(flags) {
@@ -50,6 +65,10 @@ impl<T: Plain> Buffer<T> {
 
     /// A buffer whose storage is `data`, which it keeps until the driver has deleted it. Devices that share
     /// the host's memory then need no copy. Kernels rely on the alignment of `T`.
+    ///
+    /// # Errors
+    ///
+    /// `data` is empty or exceeds `max_mem_alloc_size`, or `flags` hold more than access flags.
     pub fn from_vec(context: &Context, flags: MemFlags, mut data: Vec<T>) -> Result<Self> {
         let flags = flags - MemFlags::USE_HOST_PTR;
         if !(PLAIN_FLAGS - MemFlags::ALLOC_HOST_PTR).contains(flags) {
@@ -68,6 +87,10 @@ impl<T: Plain> Buffer<T> {
     }
 
     /// A buffer of `len` elements whose bytes are all zero. A large one is filled on the device.
+    ///
+    /// # Errors
+    ///
+    /// As for [`from_slice`](Self::from_slice).
     pub fn zeroed(context: &Context, flags: MemFlags, len: usize) -> Result<Self> {
         if byte_size::<T>(context, len)? < LEAST_DEVICE_FILL {
             return Self::from_slice(context, without_host_pointer(flags)?, &zeros(len)?);
@@ -79,6 +102,10 @@ impl<T: Plain> Buffer<T> {
     }
 
     /// An uninitialised buffer with a list of properties, such as a handle to import. This needs OpenCL 3.0.
+    ///
+    /// # Errors
+    ///
+    /// As for [`from_slice`](Self::from_slice), or the driver refuses a property.
     ///
     /// # Safety
     ///
@@ -101,6 +128,10 @@ impl<T: Plain> Buffer<T> {
     }
 
     /// A buffer of `len` elements, without the cost of filling it.
+    ///
+    /// # Errors
+    ///
+    /// As for [`from_slice`](Self::from_slice).
     ///
     /// # Safety
     ///
@@ -151,6 +182,10 @@ impl<T: Plain> Buffer<T> {
     }
 
     /// A buffer that shares these elements. Its start must be aligned to the device's `mem_base_addr_align`.
+    ///
+    /// # Errors
+    ///
+    /// The range is empty, out of bounds or misaligned, or this is a sub-buffer itself.
     pub fn sub_buffer(&self, elements: Range<usize>) -> Result<Self> {
         let (origin, size) = self.byte_range(elements.start, elements.len())?;
         self.held_context().map_or(Ok(()), |context| limits::check_sub_buffer(context, origin))?;

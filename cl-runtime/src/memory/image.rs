@@ -16,6 +16,21 @@ use crate::{
 };
 
 /// An image. It has the accessors of [`ImageQueries`] and of [`MemQueries`](crate::MemQueries).
+///
+/// ```
+/// # use cl_runtime::*;
+/// # let device = Selector::new().first()?;
+/// # let context = Context::new([&device])?;
+/// # let queue = Queue::new(&context, &device, Default::default())?;
+/// let format = ImageFormat { channel_order: ChannelOrder::Rgba, channel_type: ChannelType::UnormInt8 };
+/// let (red, blue) = ([255_u8, 0, 0, 255], [0, 0, 255, 255]);
+/// let image = Image::from_slice(&context, MemFlags::READ_ONLY, format, ImageShape::Plane(2, 1), &[red, blue])?;
+///
+/// let mut pixels = [[0_u8; 4]; 2];
+/// queue.read_image(&image, image.region()?, &mut pixels)?;
+/// assert_eq!(pixels, [red, blue]);
+/// # Ok::<(), Error>(())
+/// ```
 #[derive(Clone)]
 pub struct Image {
     mem: Mem,
@@ -197,6 +212,11 @@ impl Image {
     ///
     /// In a format whose pixels have no standard size, such as a vendor's, it is left uninitialised, and
     /// only kernels can use it.
+    ///
+    /// # Errors
+    ///
+    /// No device supports images or the format, an extent is 0 or exceeds the devices' limits, or `flags` need a
+    /// host pointer.
     #[inline]
     pub fn new(
         context: &Context,
@@ -213,6 +233,10 @@ impl Image {
     }
 
     /// An image with a copy of `pixels`, which are packed row by row. `T` may be a channel, a pixel or a byte.
+    ///
+    /// # Errors
+    ///
+    /// As for [`new`](Self::new), or `pixels` differs in size from the image.
     pub fn from_slice<T: Plain>(
         context: &Context,
         flags: MemFlags,
@@ -227,6 +251,10 @@ impl Image {
     ///
     /// A `Line` is an `image1d_buffer_t`, and needs OpenCL 1.2. A `Plane` needs `cl_khr_image2d_from_buffer`,
     /// and a width that is a multiple of the device's `image_pitch_alignment`.
+    ///
+    /// # Errors
+    ///
+    /// As for [`new`](Self::new), or the shape is neither of those, or the buffer is too small.
     pub fn from_buffer<T: Plain>(
         buffer: &Buffer<T>,
         format: ImageFormat,

@@ -21,6 +21,10 @@ answers!(PipeInfo for Pipe, clGetPipeInfo if Supported::BY_THE_OBJECT, |pipe| pi
 
 impl Pipe {
     /// A pipe for `max_packets` packets of `packet_size` bytes. This needs OpenCL 2.0.
+    ///
+    /// # Errors
+    ///
+    /// No device supports pipes, or a size is 0 or exceeds the devices' limits.
     #[inline]
     pub fn new(context: &Context, packet_size: u32, max_packets: u32) -> Result<Self> {
         let supported = context.supports(Function::clCreatePipe)?;

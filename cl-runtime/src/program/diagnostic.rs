@@ -24,7 +24,7 @@ pub enum Severity {
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub struct Location {
-    /// The file, by the name that the user gave it, or one of the compiler's own.
+    /// The file, by the user's name for it, or one of the compiler's own.
     pub file: String,
     /// The line, from 1.
     pub line: u32,
@@ -72,7 +72,7 @@ pub struct Diagnostic {
 impl Diagnostic {
     /// Reads any driver's build log, for a program that was built elsewhere from `source`.
     ///
-    /// Drivers make up a name for the source, and the diagnostics have `file` in its place.
+    /// Drivers make up a name for the source, and the diagnostics have `file` instead.
     #[inline]
     pub fn parse_log(log: &str, file: &str, source: &str) -> Vec<Self> {
         let sources = Sources::of_text(file, source);

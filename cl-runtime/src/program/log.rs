@@ -41,10 +41,10 @@ pub(super) fn parse(log: &str, names: &Names<'_>) -> Vec<Entry> {
         } else if let Some(last) = entries.last_mut().filter(|_| is_quotation) {
             last.quotations.push(last.diagnostic.details.len());
             last.diagnostic.details.push(line.to_owned());
-        } else if let Some(place) =
-            line.strip_prefix(INCLUDED_FROM).and_then(|place| location(place.strip_suffix(':')?))
+        } else if let Some(site) =
+            line.strip_prefix(INCLUDED_FROM).and_then(|text| location(text.strip_suffix(':')?))
         {
-            ahead.extend(includer(place, names));
+            ahead.extend(includer(site, names));
         } else if let Some(mut diagnostic) = parse_line(line).filter(|_| !is_quotation) {
             let origin = diagnostic.location.as_mut().and_then(|location| names.restore(location));
             if diagnostic.severity > Severity::Remark {
@@ -66,9 +66,9 @@ pub(super) fn parse(log: &str, names: &Names<'_>) -> Vec<Entry> {
 }
 
 #[inline]
-fn includer(mut place: Location, names: &Names<'_>) -> Option<String> {
-    let is_ours = names.restore(&mut place) == Some(Origin::Wrapper);
-    (!is_ours).then(|| format!("{INCLUDED_FROM}{}:{}", place.file, place.line))
+fn includer(mut site: Location, names: &Names<'_>) -> Option<String> {
+    let is_ours = names.restore(&mut site) == Some(Origin::Wrapper);
+    (!is_ours).then(|| format!("{INCLUDED_FROM}{}:{}", site.file, site.line))
 }
 
 /// Where the source line is known, it replaces the compiler's quotation.
@@ -130,8 +130,10 @@ fn parse_line(line: &str) -> Option<Diagnostic> {
                 None => split_location(rest).map_or((None, rest.to_owned()), |(location, rest)| {
                     (Some(location), rest.to_owned())
                 }),
-                Some(place) => match location(place) {
-                    None if !["", "()"].contains(&place) => (None, format!("{place}: {rest}")),
+                Some(position) => match location(position) {
+                    None if !["", "()"].contains(&position) => {
+                        (None, format!("{position}: {rest}"))
+                    }
                     location => (location, rest.to_owned()),
                 },
             };
@@ -154,16 +156,16 @@ fn parse_line(line: &str) -> Option<Diagnostic> {
 fn split_location(text: &str) -> Option<(Location, &str)> {
     // A file's name seldom holds the separator, and the bound keeps a long line from taking long.
     text.match_indices(": ").take(4).find_map(|(end, separator)| {
-        let place = text[..end].split(" <Spelling=").next()?;
-        Some((location(place)?, &text[end + separator.len()..]))
+        let position = text[..end].split(" <Spelling=").next()?;
+        Some((location(position)?, &text[end + separator.len()..]))
     })
 }
 
 /// Reads from the right, as the file may be a number or hold colons.
 #[inline]
-fn location(place: &str) -> Option<Location> {
+fn location(position: &str) -> Option<Location> {
     if let Some((file, Ok(line))) =
-        place.rsplit_once(", line ").map(|(file, line)| (file, line.parse()))
+        position.rsplit_once(", line ").map(|(file, line)| (file, line.parse()))
     {
         return Some(Location::new(
             file.trim_start_matches("ptxas application ").trim_matches('"'),
@@ -171,9 +173,9 @@ fn location(place: &str) -> Option<Location> {
             None,
         ));
     }
-    let in_brackets = place.strip_prefix('(').and_then(|place| place.strip_suffix(')'));
-    let place = in_brackets.map_or(place.to_owned(), |numbers| format!(":{numbers}"));
-    let (rest, last) = place.rsplit_once(':')?;
+    let in_brackets = position.strip_prefix('(').and_then(|position| position.strip_suffix(')'));
+    let position = in_brackets.map_or(position.to_owned(), |numbers| format!(":{numbers}"));
+    let (rest, last) = position.rsplit_once(':')?;
     let last = last.parse().ok()?;
     Some(match rest.rsplit_once(':').map(|(file, line)| (file, line.parse())) {
         Some((file, Ok(line))) => {

@@ -74,7 +74,7 @@ impl BuildReport {
     pub(crate) fn write(&self, f: &mut fmt::Formatter<'_>, has_failed: bool) -> fmt::Result {
         let shows_raw = has_failed && self.errors().next().is_none();
         if shows_raw && self.logs.is_empty() {
-            writeln!(f, "The driver gave no log.")?;
+            writeln!(f, "The driver returned no log.")?;
         }
         for log in &self.logs {
             let mut shown = log
@@ -114,7 +114,7 @@ fn plain_include_error(entry: &Entry, names: &Names<'_>) -> Option<Error> {
             "cannot find the include `{name}` beside the file, among the headers or in the include folders"
         )
     } else if message.contains("nested too deeply") {
-        format!("the include of `{name}` never ends; give the file a guard")
+        format!("the include of `{name}` never ends; add an include guard")
     } else {
         return None;
     };

@@ -33,7 +33,7 @@ pub(super) struct Inputs {
 }
 
 pub(super) struct Source {
-    /// As the user gave it.
+    /// As the user spelled it.
     pub path: PathBuf,
     /// What diagnostics call it.
     pub name: String,

@@ -60,7 +60,7 @@ pub trait Identify: InfoSource<DeviceInfo> {
 
     /// The device's UUID, else its PCI address. Most CPU drivers have neither.
     ///
-    /// A driver may give several devices one address. A [`Selector`](crate::Selector) then refuses to choose by it.
+    /// A driver may report one address for several devices. A [`Selector`](crate::Selector) then refuses to choose by it.
     fn identity(&self) -> Option<DeviceIdentity> {
         let uuid = self.uuid().ok().filter(|uuid| *uuid != [0; 16]);
         uuid.map(DeviceIdentity::Uuid).or_else(|| self.pci_address().map(DeviceIdentity::Pci))

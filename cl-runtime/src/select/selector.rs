@@ -51,6 +51,10 @@ pub struct Selector {
 
 /// The devices of all platforms, in the [`Selector`]'s order. A platform that fails is skipped;
 /// [`Selector::select`] says why.
+///
+/// # Errors
+///
+/// [`Error::NoLibrary`] if OpenCL is not installed.
 #[inline]
 pub fn devices() -> Result<Vec<Device>> {
     Ok(Selector::new().select()?.devices)
@@ -171,7 +175,11 @@ impl Selector {
         Ok(Selection { devices: chosen.into_iter().cloned().collect(), failures })
     }
 
-    /// The first match on any platform, or [`Error::NoDevice`].
+    /// The first match on any platform.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::NoDevice`] if nothing matches. It holds the errors of the platforms that could not be searched.
     #[inline]
     pub fn first(&self) -> Result<Device> {
         let Selection { devices, failures } = self.select()?;
@@ -238,7 +246,7 @@ impl Selector {
             };
             if let Some(count @ 2..) = holders.iter().map(siblings).max() {
                 return Err(Error::invalid(format!(
-                    "the driver gives {count} devices the identity {identity}: add an index, as in `id={identity},index=0`"
+                    "the driver reports {count} devices with the identity {identity}: add an index, as in `id={identity},index=0`"
                 )));
             }
         }

@@ -42,16 +42,19 @@ impl Emitter<'_> {
             _ => quote! { use super::*; },
         });
         source.add(quote! {
-            #[macro_use] mod tables;
-            #[macro_use] mod free_functions;
+            #[macro_use] #[path = "support/tables.rs"] mod tables;
+            #[macro_use] #[path = "support/free_functions.rs"] mod free_functions;
+            #[path = "support/error.rs"] mod error;
+            #[cfg(feature = "extensions")] #[cfg(feature = "std")] #[allow(unreachable_pub)]
+            #[path = "support/extension.rs"] pub(crate) mod extension;
+            #[cfg(feature = "std")] #[path = "support/library.rs"] pub mod library;
+            #[allow(unreachable_pub)] #[path = "support/missing.rs"] pub(crate) mod missing;
+            #[path = "support/packed_versions.rs"] mod packed_versions;
+        });
+        source.add(quote! {
             mod constants;
-            mod error;
             #[cfg(feature = "extensions")] pub mod ext;
-            #[cfg(feature = "extensions")] #[cfg(feature = "std")] #[allow(unreachable_pub)] pub(crate) mod extension;
             mod functions;
-            #[cfg(feature = "std")] pub mod library;
-            #[allow(unreachable_pub)] pub(crate) mod missing;
-            mod packed_versions;
             mod types;
         });
         source.add(quote! {

@@ -19,8 +19,11 @@ impl Emitter<'_> {
             root.add(quote! { #[allow(unused_imports)] use cl_api::{codegen::*, *}; });
         }
         let support = self.extension_support();
-        let names = support.iter().map(|(name, _)| ident(name.trim_end_matches(".rs")));
-        root.add(quote!(#(#[macro_use] #[allow(dead_code, unused_macros)] mod #names;)*));
+        let declarations = support.iter().map(|(path, _)| {
+            let name = ident(path.trim_start_matches("support/").trim_end_matches(".rs"));
+            quote!(#[macro_use] #[allow(dead_code, unused_macros)] #[path = #path] mod #name;)
+        });
+        root.add(declarations.collect());
         files.extend(support);
 
         // Each export is by name, so that it wins over a name that the built-in crates gain later.
@@ -98,7 +101,7 @@ impl Emitter<'_> {
         exports.extend(
             quote!(#(#[cfg(target_pointer_width = "64")] pub use self::constants::#wide;)*),
         );
-        exports.extend(files.contains_key("enums.rs").then(|| {
+        exports.extend(files.contains_key("support/enums.rs").then(|| {
             quote!(
                 pub use self::enums::Unnamed;
             )

@@ -30,10 +30,13 @@ use crate::text::integer_literal;
 /// File contents by relative path.
 pub(crate) type Files = BTreeMap<String, String>;
 
-/// Hand-written files from `codegen/support`, by name.
+/// Hand-written files from `codegen/support`. They go into a folder `support`, apart from generated code.
 macro_rules! support {
     ($folder:literal: $($name:literal),*) => {
-        Files::from([$(($name.to_owned(), include_str!(concat!("../../support/", $folder, $name)).to_owned())),*])
+        Files::from([$((
+            concat!("support/", $name).to_owned(),
+            include_str!(concat!("../../support/", $folder, $name)).to_owned(),
+        )),*])
     };
 }
 use support;
@@ -89,13 +92,15 @@ impl Emitter<'_> {
         let names = families.iter().map(|family| ident(&family.rust));
         let mut source = Source::default();
         source.add(quote! {
-            #[macro_use] mod serde_text;
-            #[macro_use] mod enums;
-            #[macro_use] mod flags;
+            #[macro_use] #[path = "support/serde_text.rs"] mod serde_text;
+            #[macro_use] #[path = "support/enums.rs"] mod enums;
+            #[macro_use] #[path = "support/flags.rs"] mod flags;
+            #[path = "support/name.rs"] mod name;
+            #[path = "support/version.rs"] mod version;
+        });
+        source.add(quote! {
             mod constants;
-            mod name;
             mod types;
-            mod version;
         });
         source.add(quote!(#(#gates mod #modules;)*));
         source.add(quote! {

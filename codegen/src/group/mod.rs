@@ -60,7 +60,7 @@ pub(crate) fn group(headers: &Headers, tables: &Tables) -> Result<Model> {
         }
         if groups.is_empty() {
             model.warnings.push(format!(
-                "{}: {name} stands under no known heading, so it becomes a plain constant; to place it, \
+                "{}: {name} stands under no known heading, so it becomes a plain constant; to group it, \
                  list it under `members` of a group in a table",
                 constant.origin.location
             ));

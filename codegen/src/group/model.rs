@@ -61,7 +61,7 @@ pub(crate) struct Group {
     pub repr: Option<Repr>,
     pub row: GroupRow,
     pub constants: Vec<Constant>,
-    /// The Rust name that an earlier run gave it.
+    /// Its Rust name from an earlier run.
     pub published: Option<String>,
     pub is_built_in: bool,
 }

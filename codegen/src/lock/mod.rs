@@ -83,7 +83,7 @@ struct PublishedName {
     accessor: Option<String>,
     /// Absent for a query that is still waiting for its type.
     result: Option<String>,
-    /// What gives the query that result, should its name leave the headers and its row the table.
+    /// The row that keeps that result for the query, should its name leave the headers and its row the table.
     c_type: Option<String>,
     form: Option<Form>,
     values: Option<String>,

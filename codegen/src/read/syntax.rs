@@ -275,7 +275,7 @@ impl<'a> Collector<'a, '_> {
         Ok(Field { name, ty: self.c_type(member.ty(), member)?, align: None })
     }
 
-    /// Finds the packing or the alignments that give the compiler's layout.
+    /// Finds the packing or the alignments that produce the compiler's layout.
     fn explain_layout(
         &self,
         mut fields: Vec<Field>,
@@ -307,6 +307,6 @@ impl<'a> Collector<'a, '_> {
         let candidates = [Some(natural), can_pack.then_some(packed), Some(aligned)];
         let found = candidates.into_iter().flatten().map(define).find(fits);
         let found = found.filter(|_| !offsets.is_empty());
-        found.ok_or_else(|| "Rust has no `repr` that gives its layout".to_owned())
+        found.ok_or_else(|| "Rust has no `repr` with its layout".to_owned())
     }
 }

@@ -147,7 +147,7 @@ impl Tables {
         Ok(tables)
     }
 
-    /// What `[types]` puts in the place of a type. Ours yield to the headers' own definitions.
+    /// What `[types]` substitutes for a type. Ours yield to the headers' own definitions.
     pub(crate) fn stand_in<'a>(&'a self, c_type: &'a str, declared: &Types) -> &'a str {
         match self.types.get(c_type) {
             Some((target, is_built_in)) if !is_built_in || declared.get(c_type).is_none() => target,

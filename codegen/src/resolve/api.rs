@@ -74,7 +74,7 @@ pub(crate) struct Accessor {
     /// The decoder to go through, where the result type alone does not choose one.
     pub via: Option<String>,
     pub input: Option<&'static str>,
-    /// Whether it returns bytes only until a table gives it a type.
+    /// Whether it returns bytes only until a table sets its type.
     pub is_untyped: bool,
 }
 

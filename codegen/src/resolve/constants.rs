@@ -54,7 +54,7 @@ pub(super) fn is_plain(group: &Group, constant: &Constant) -> bool {
     group.kind == Kind::Constants || constant.is_terminator()
 }
 
-/// The type that a table gives the constant.
+/// The type that a table sets for the constant.
 fn stated_type(name: &str, model: &Model, tables: &Tables) -> Result<Option<(Repr, &'static str)>> {
     let Some((c_type, location)) = tables.constants.get(name) else { return Ok(None) };
     let repr = Repr::of(c_type, &model.types);

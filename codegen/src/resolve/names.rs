@@ -33,7 +33,7 @@ pub(super) fn families(model: &Model) -> Result<Vec<Family>> {
             .any(|name| !is_identifier(name) || is_taken_at_root(name, &[]))
         {
             let message = format!(
-                "{} cannot be called `{rust}`; give the group a `rust` name in a table",
+                "{} cannot be called `{rust}`; set the group's `rust` name in a table",
                 group.name
             );
             return Err(Error::at(&first.origin.location, message));
@@ -189,7 +189,7 @@ fn check_collisions(family: &Family) -> Result<()> {
             let full = format!("{}::{name}", family.rust);
             if !is_identifier(name) || RESERVED_MEMBERS.contains(&name.as_str()) {
                 let message = format!(
-                    "{} cannot be called `{full}`; give the group a shorter prefix in a table",
+                    "{} cannot be called `{full}`; set a shorter prefix for the group in a table",
                     constant.name
                 );
                 return Err(Error::at(&constant.origin.location, message));

@@ -54,10 +54,10 @@ pub(super) fn add_accessors(
             // A name that Rust reserves takes its object's name first: `Type` becomes `device_type`.
             let method = row.accessor.clone().unwrap_or_else(|| snake_case(&member.rust));
             let method = if is_identifier(&method) { method } else { format!("{prefix}_{method}") };
-            // A method that two traits give to one object could not be called.
+            // A method that two traits add to one object could not be called.
             if let Some(other) = methods.insert((object.clone(), method.clone()), name.clone()) {
                 let message = format!(
-                    "{name} and {other} would both give the method `{method}`; set `accessor` for one in a table"
+                    "{name} and {other} would both have the method `{method}`; set `accessor` for one in a table"
                 );
                 return Err(Error::at(&origin.location, message));
             }
@@ -87,7 +87,7 @@ impl Resolver<'_> {
         let resolved = match row.c_type.as_deref().map(|c_type| self.result(c_type.trim(), row)) {
             _ if row.form == Some(Form::Bytes) => Some((BYTES.to_owned(), None)),
             Some(Ok(resolved)) => Some(resolved),
-            // Our rows serve every release, and headers that were edited still give a crate.
+            // Our rows serve every release, and headers that were edited still yield a crate.
             Some(Err(problem)) if row.is_built_in => {
                 self.shortfalls
                     .push(format!("{location}: {name} returns bytes, because {problem}"));

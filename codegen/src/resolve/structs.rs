@@ -28,7 +28,7 @@ impl Resolver<'_> {
             || model.types.get(&name).is_some();
         if is_taken || !is_identifier(&name) || is_taken_at_root(&name, &[]) {
             return Err(format!(
-                "`{c_name}` cannot be called `{name}`; give the query `form = \"bytes\"`"
+                "`{c_name}` cannot be called `{name}`; set `form = \"bytes\"` for the query"
             ));
         }
         let mut fields = Vec::new();

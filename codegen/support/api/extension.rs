@@ -230,7 +230,7 @@ unsafe fn find(platform: Handle, version: Option<OpenclVersion>, name: &CStr) ->
         // SAFETY: the name is a C string.
         None => unsafe { clGetExtensionFunctionAddress(name.as_ptr()) },
     };
-    // The specification lets a library export an extension's functions, and some give OpenGL's no other way.
+    // The specification lets a library export an extension's functions, and some provide OpenGL's no other way.
     if address.is_null() { library::symbol(name) } else { address }
 }
 

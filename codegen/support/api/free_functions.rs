@@ -88,7 +88,7 @@ macro_rules! core_functions {
             }
         )*
 
-        /// The address that the linker gave a function, or null.
+        /// The linked address of a function, or null.
         #[cfg(feature = "link")]
         pub(super) fn linked(name: &[u8]) -> *mut c_void {
             #[cfg_attr(target_os = "macos", link(name = "OpenCL", kind = "framework"))]

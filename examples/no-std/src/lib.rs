@@ -38,7 +38,7 @@ pub mod without_prelude {
     /// Where a device is, if it is AMD's.
     #[derive(Debug, info::ClInfo)]
     #[cl(key = info::DeviceInfo, crate = info)]
-    pub struct Place {
+    pub struct Location {
         /// `None` on other vendors' devices.
         pub topology: Option<super::Topology>,
     }
@@ -51,11 +51,11 @@ mod tests {
         let recording = r#"{"format": "cl-recording", "version": 1, "platforms": [{"answers": {}, "devices": [
             {"answers": {"0x4037": {"hex": "010000000000000000000000000000000000000000c30201"}}}, {"answers": {}}]}]}"#;
         let recording: cl_recording::Recording = recording.parse().unwrap();
-        let places = recording
+        let locations = recording
             .devices()
-            .map(|device| super::without_prelude::Place::query(device).unwrap().topology);
+            .map(|device| super::without_prelude::Location::query(device).unwrap().topology);
         assert!(
-            places
+            locations
                 .map(|topology| topology.map(|topology| topology.address))
                 .eq([Some([0xC3, 2, 1]), None])
         );

@@ -1,4 +1,4 @@
-//! Any comments and macros give valid Rust or a clear error.
+//! Any comments and macros yield valid Rust or a clear error.
 
 #![no_main]
 

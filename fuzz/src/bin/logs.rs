@@ -1,4 +1,4 @@
-//! Any log about any source gives diagnostics without control codes.
+//! Any log about any source yields diagnostics without control codes.
 
 #![no_main]
 

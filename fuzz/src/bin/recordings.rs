@@ -9,7 +9,7 @@ libfuzzer_sys::fuzz_target!(|text: &str| {
     let Ok(recording) = text.parse::<Recording>() else { return };
     assert_eq!(recording.to_string().parse().as_ref(), Ok(&recording));
     for device in recording.devices() {
-        // A claim below the limit is allocated, which is slow and no fault.
+        // A claim below the limit is allocated, which is slow and not a bug.
         let is_quick = |key: &&DeviceInfo| {
             !matches!(device.recorded(**key), None | Some(Recorded::Claims(4096..)))
         };

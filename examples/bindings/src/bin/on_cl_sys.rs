@@ -1,4 +1,4 @@
-//! A whole binding for platforms and devices over raw cl-sys: one method each gives it every accessor.
+//! A whole binding for platforms and devices over raw cl-sys: one method each provides every accessor.
 
 use std::ptr::null_mut;
 
