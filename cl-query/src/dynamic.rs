@@ -73,7 +73,7 @@ impl<E, G: InfoGroup> Visitor<E> for RunQuery<'_, G> {
 
     #[inline(never)]
     fn visit<T>(self, codec: Codec<T>, label: &'static str, variant: fn(T) -> E) -> Self::Output {
-        protocol::run_query(self.object, self.key, label, &[], codec).map(variant)
+        protocol::run_query(self.object, self.key, label, &[], || codec).map(variant)
     }
 
     fn undeclared(self) -> Self::Output {

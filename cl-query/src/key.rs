@@ -48,6 +48,6 @@ pub trait InfoKey: Copy {
         object: &(impl InfoSource<Self::Group> + ?Sized),
         input: &[usize],
     ) -> Result<T, QueryError> {
-        protocol::run_query(object, self.raw(), "", input, codec())
+        protocol::run_query(object, self.raw(), "", input, codec)
     }
 }

@@ -33,8 +33,9 @@ pub fn run_query<G: InfoGroup, S: InfoSource<G> + ?Sized, T>(
     key: u32,
     label: &'static str,
     input: &[usize],
-    codec: Codec<T>,
+    make_codec: impl Fn() -> Codec<T>,
 ) -> Result<T, QueryError> {
+    let codec = make_codec();
     // The buffer is zeroed, since a driver may write less than it reports; small ones cost less.
     let value = match codec.size() {
         _ if Special::of::<G>(key).is_some() => None,
@@ -49,8 +50,8 @@ pub fn run_query<G: InfoGroup, S: InfoSource<G> + ?Sized, T>(
     };
     match value {
         Some(value) => Ok(value),
-        // Without the copy, the codec is written to the stack before every query.
-        None => query_size_first(object, key, label, input, core::hint::black_box(codec)),
+        // A function has no size, whereas a codec would occupy registers during every query.
+        None => query_size_first(object, key, label, input, make_codec),
     }
 }
 
@@ -80,7 +81,7 @@ fn query_size_first<G: InfoGroup, S: InfoSource<G> + ?Sized, T>(
     key: u32,
     label: &'static str,
     input: &[usize],
-    codec: Codec<T>,
+    make_codec: impl Fn() -> Codec<T>,
 ) -> Result<T, QueryError> {
     let exchange = Exchange {
         query: Query::new::<G>(key, label),
@@ -89,7 +90,7 @@ fn query_size_first<G: InfoGroup, S: InfoSource<G> + ?Sized, T>(
         live_handles: object.live_handles(key),
         missing_function: &|| object.missing_function(),
     };
-    exchange.run(Special::of::<G>(key), codec)
+    exchange.run(Special::of::<G>(key), make_codec())
 }
 
 /// One call to the driver. It returns the status and the size, which is [`NO_SIZE`] if none was reported.
