@@ -19,6 +19,7 @@ pub(crate) struct Supported(());
 
 impl Supported {
     /// Fails unless a platform of this version has the function, and the library too.
+    #[inline]
     pub(crate) fn check(function: Function, platform: OpenclVersion) -> Result<Self> {
         if platform < function.since() {
             return Err(Error::TooOld {
@@ -90,6 +91,7 @@ macro_rules! list {
     };
 }
 
+#[inline]
 pub(crate) const fn is_in_every_driver(function: Function) -> bool {
     function.since().major() == 1 && function.since().minor() <= 1
 }
@@ -110,12 +112,14 @@ pub(crate) fn check_extension(function: &'static str, exists: bool, status: cl_i
 }
 
 #[cold]
+#[inline]
 fn failure(function: Function, status: cl_int) -> Error {
     absence(function)
         .unwrap_or(Error::Call { function: function.name(), status: Status::from_raw(status) })
 }
 
 /// Why the function cannot be called, if it cannot.
+#[inline]
 fn absence(function: Function) -> Option<Error> {
     Some(match function.address().err()? {
         LoadError::NoLibrary { attempts, .. } => Error::NoLibrary {
@@ -129,6 +133,7 @@ fn absence(function: Function) -> Option<Error> {
 }
 
 /// For [`InfoSource::missing_function`](crate::InfoSource::missing_function).
+#[inline]
 pub(crate) fn name_if_missing(function: Function) -> Option<&'static str> {
     function.address().is_err().then(|| function.name())
 }
@@ -174,6 +179,7 @@ pub(crate) fn list_argument<T>(list: &[T]) -> Result<(cl_uint, *const T)> {
     Ok((count, if list.is_empty() { ptr::null() } else { list.as_ptr() }))
 }
 
+#[inline]
 pub(crate) fn c_string(text: &str, what: &str) -> Result<std::ffi::CString> {
     std::ffi::CString::new(text).map_err(|_| Error::invalid(format!("{what} must not hold a NUL")))
 }

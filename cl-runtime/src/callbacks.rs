@@ -43,6 +43,7 @@ struct Tables {
     errors: BTreeMap<usize, Weak<OnError>>,
 }
 
+#[inline]
 fn tables() -> MutexGuard<'static, Tables> {
     static TABLES: Mutex<Tables> = Mutex::new(Tables {
         watches: BTreeMap::new(),
@@ -53,6 +54,7 @@ fn tables() -> MutexGuard<'static, Tables> {
     TABLES.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
+#[inline]
 fn new_key() -> usize {
     static NEXT: AtomicUsize = AtomicUsize::new(1);
     NEXT.fetch_add(1, Ordering::Relaxed)
@@ -64,6 +66,7 @@ struct Threads {
     runner: Sender<Job>,
 }
 
+#[inline]
 fn threads() -> Result<&'static Threads> {
     static THREADS: OnceLock<std::io::Result<Threads>> = OnceLock::new();
     let start = || {
@@ -82,12 +85,14 @@ fn contain_panic(job: impl FnOnce()) {
     catch_unwind(AssertUnwindSafe(job)).unwrap_or_else(std::mem::forget);
 }
 
+#[inline]
 fn run_later(job: Job) {
     if let Ok(threads) = threads() {
         let _ = threads.runner.send(job);
     }
 }
 
+#[inline]
 fn watch_events(changes: &Receiver<(usize, i32)>) {
     let mut next_poll = Instant::now();
     loop {
@@ -110,6 +115,7 @@ fn watch_events(changes: &Receiver<(usize, i32)>) {
 }
 
 /// PoCL 7.1 passes `CL_COMPLETE` for a terminated command, so the event is queried too.
+#[inline]
 fn notified(key: usize, status: i32) {
     let watch = tables().watches.get(&key).map(|watch| (watch.event.clone(), watch.status));
     if let Some((event, wanted)) = watch {
@@ -121,6 +127,7 @@ fn notified(key: usize, status: i32) {
 }
 
 /// Queries the watched events of the drivers that are, or are not, for one thread only.
+#[inline]
 fn poll(in_place: bool) {
     let is_chosen = |watch: &Watch| workarounds::is_single_threaded(&watch.event) == in_place;
     let chosen = |(key, watch): (&usize, &Watch)| {
@@ -139,10 +146,12 @@ fn poll(in_place: bool) {
 }
 
 /// Serves the watches of a driver that our threads must not call.
+#[inline]
 pub(crate) fn poll_in_place() {
     poll(true);
 }
 
+#[inline]
 fn fire(key: usize, outcome: Result<()>, in_place: bool) {
     let mut tables = tables();
     let Some(Watch { event, action, .. }) = tables.watches.remove(&key) else { return };
@@ -159,7 +168,9 @@ fn fire(key: usize, outcome: Result<()>, in_place: bool) {
 }
 
 /// Registers the driver's callback for a watch that is in the table.
+#[inline]
 fn start(key: usize, event: &Event, status: CommandExecutionStatus) -> Result<()> {
+    #[inline]
     unsafe extern "system" fn notify(_: cl_event, status: i32, key: *mut c_void) {
         if let Ok(threads) = threads() {
             let _ = threads.watcher.send((key.addr(), status));
@@ -177,6 +188,7 @@ fn start(key: usize, event: &Event, status: CommandExecutionStatus) -> Result<()
     event.flush()
 }
 
+#[inline]
 pub(crate) fn on_status(
     event: &Event,
     status: CommandExecutionStatus,
@@ -189,6 +201,7 @@ pub(crate) fn on_status(
 }
 
 /// Wakes `waker` once the event has ended, also if it already has.
+#[inline]
 pub(crate) fn wake_at_end(event: &Event, waker: &Waker) -> Result<()> {
     let (address, waker, mut tables) = (event.as_ptr().addr(), waker.clone(), tables());
     let listed = tables.awaited.get(&address).copied();
@@ -214,6 +227,7 @@ pub(crate) fn on_release(
     callback: Job,
     register: impl FnOnce(OnRelease, *mut c_void) -> Result<()>,
 ) -> Result<()> {
+    #[inline]
     unsafe extern "system" fn notify(_: *mut c_void, key: *mut c_void) {
         let callback = tables().releases.remove(&key.addr());
         callback.into_iter().for_each(run_later);
@@ -228,6 +242,7 @@ pub(crate) fn on_release(
 }
 
 /// The user data for [`report_error`], which calls `callback` for as long as that lives.
+#[inline]
 pub(crate) fn on_error(callback: &Arc<OnError>) -> Result<*mut c_void> {
     threads()?;
     let (key, mut tables) = (new_key(), tables());
@@ -239,6 +254,7 @@ pub(crate) fn on_error(callback: &Arc<OnError>) -> Result<*mut c_void> {
 /// # Safety
 ///
 /// `text` is null or a C string.
+#[inline]
 pub(crate) unsafe extern "system" fn report_error(
     text: *const c_char,
     _: *const c_void,

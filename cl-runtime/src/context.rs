@@ -119,6 +119,7 @@ impl Context {
     }
 
     /// A new queue for this crate's own commands, on a device that has images if any does.
+    #[inline]
     pub(crate) fn private_queue(&self) -> Result<Queue> {
         let devices = &self.facts()?.devices;
         let device = devices.iter().find(|device| device.image_support() == Ok(true));

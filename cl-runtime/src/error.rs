@@ -165,6 +165,7 @@ impl Error {
     }
 
     /// Whether the platform or the device lacks what was requested: a version, feature, extension or query.
+    #[inline]
     pub fn is_unsupported(&self) -> bool {
         match self {
             Self::Query(error) => error.is_unsupported(),
@@ -177,6 +178,7 @@ impl Error {
     }
 
     /// The status code, if the driver reported the failure or would have had to.
+    #[inline]
     pub fn status(&self) -> Option<Status> {
         match self {
             Self::Call { status, .. }
@@ -194,12 +196,14 @@ impl Error {
 }
 
 impl From<QueryError> for Error {
+    #[inline]
     fn from(error: QueryError) -> Self {
         Self::Query(error)
     }
 }
 
 impl fmt::Display for Error {
+    #[inline]
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::NoLibrary { attempts } => {
@@ -280,12 +284,14 @@ impl fmt::Display for Error {
 
 // `main` and `unwrap` print errors through `Debug`, and a build's diagnostics should be readable there.
 impl fmt::Debug for Error {
+    #[inline]
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         fmt::Display::fmt(self, f)
     }
 }
 
 impl std::error::Error for Error {
+    #[inline]
     fn source(&self) -> Option<&(dyn std::error::Error + 'static)> {
         match self {
             Self::Query(cause) => Some(cause),

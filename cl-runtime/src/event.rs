@@ -160,6 +160,7 @@ impl Event {
         self.outcome_at(CommandExecutionStatus::Complete)
     }
 
+    #[inline]
     pub(crate) fn outcome_at(&self, wanted: CommandExecutionStatus) -> Option<Result<()>> {
         match self.command_execution_status().map(CommandExecutionStatus::raw) {
             // Extensions add statuses of commands that are complete.
@@ -175,6 +176,7 @@ impl Event {
         }
     }
 
+    #[inline]
     pub(crate) fn outcome_of(status: i32) -> Result<()> {
         if status < 0 {
             Err(Error::Terminated { status: Status::from_raw(status) })
@@ -212,6 +214,7 @@ impl Event {
 impl Future for &Event {
     type Output = Result<()>;
 
+    #[inline]
     fn poll(self: Pin<&mut Self>, context: &mut task::Context<'_>) -> Poll<Result<()>> {
         match self.outcome() {
             Some(outcome) => Poll::Ready(outcome),
@@ -224,6 +227,7 @@ impl Future for &Event {
 impl Future for Event {
     type Output = Result<()>;
 
+    #[inline]
     fn poll(self: Pin<&mut Self>, context: &mut task::Context<'_>) -> Poll<Result<()>> {
         Pin::new(&mut &*self).poll(context)
     }

@@ -193,6 +193,7 @@ pub(crate) struct DeviceLimits {
 }
 
 impl DeviceLimits {
+    #[inline]
     pub(crate) fn of(device: Option<&Device>) -> Self {
         let sizes = device.and_then(|device| device.max_work_item_sizes().ok()).unwrap_or_default();
         let is_before_2 =

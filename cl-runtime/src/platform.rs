@@ -14,6 +14,7 @@ use crate::{
 /// # Errors
 ///
 /// [`Error::NoLibrary`] if OpenCL is not installed.
+#[inline]
 pub fn platforms() -> Result<Vec<PlatformId>> {
     let _one_at_a_time = lock_enumeration();
     // SAFETY: `list!` passes a list of the stated capacity.
@@ -21,6 +22,7 @@ pub fn platforms() -> Result<Vec<PlatformId>> {
     Ok(none_is_empty(found, Status::PlatformNotFoundKhr)?.into_iter().map(PlatformId).collect())
 }
 
+#[inline]
 fn none_is_empty(found: Result<Vec<cl_device_id>>, not_found: Status) -> Result<Vec<cl_device_id>> {
     match found {
         Err(error) if error.status() == Some(not_found) => Ok(Vec::new()),
@@ -90,6 +92,7 @@ impl PlatformId {
     }
 
     /// The platform's devices of any of these types.
+    #[inline]
     pub fn devices_of_type(&self, types: DeviceType) -> Result<Vec<Device>> {
         self.reject_null()?;
         let _one_at_a_time = lock_enumeration();
@@ -103,6 +106,7 @@ impl PlatformId {
     }
 
     /// Loaders take null for "the default platform", which would hide the mistake.
+    #[inline]
     fn reject_null(&self) -> Result<()> {
         if self.0.is_null() { Err(Error::NullHandle { kind: "cl_platform_id" }) } else { Ok(()) }
     }
@@ -145,6 +149,7 @@ pub unsafe trait ClPlatformIdPtr {
 
 // SAFETY: that is what a `PlatformId` holds.
 unsafe impl ClPlatformIdPtr for PlatformId {
+    #[inline]
     fn as_ptr(&self) -> cl_platform_id {
         self.0
     }

@@ -59,6 +59,7 @@ fn check_written(stamp: (ProfilingInfo, u64), queued: u64, submit: u64) -> Resul
     Ok(())
 }
 
+#[inline]
 fn between(first: (ProfilingInfo, u64), second: (ProfilingInfo, u64)) -> Result<Duration> {
     second
         .1

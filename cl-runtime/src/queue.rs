@@ -79,6 +79,7 @@ impl Facts {
     }
 
     /// Whether a command of the queue may be waiting for a user event.
+    #[inline]
     pub(crate) fn may_be_held_back(&self) -> bool {
         user_event::is_any_awaited(self.raw_context)
     }

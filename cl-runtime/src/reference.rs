@@ -102,6 +102,7 @@ const HOLDS_EVENTS: u8 = 2;
 
 /// OpenCL lets events be released while a user event is awaited, but PoCL 3.1 then uses freed memory if
 /// that fails. Test: `asynchrony.rs`.
+#[inline]
 pub(crate) fn hold_events(is_awaited: bool) {
     if is_awaited {
         HINDRANCES.fetch_or(HOLDS_EVENTS, Ordering::AcqRel);
@@ -110,10 +111,12 @@ pub(crate) fn hold_events(is_awaited: bool) {
     }
 }
 
+#[inline]
 fn refused_retains() -> std::sync::MutexGuard<'static, Vec<RawHandle>> {
     REFUSED_RETAINS.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
+#[inline]
 fn cancels_release(raw: RawHandle) -> bool {
     let mut refused = refused_retains();
     let index = refused.iter().position(|other| *other == raw);

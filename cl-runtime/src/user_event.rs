@@ -56,6 +56,7 @@ struct Deferred {
     others: Vec<Job>,
 }
 
+#[inline]
 fn deferred() -> MutexGuard<'static, Deferred> {
     static DEFERRED: Mutex<Deferred> =
         Mutex::new(Deferred { releases: Vec::new(), others: Vec::new() });
@@ -79,15 +80,18 @@ pub(crate) fn has_any_failed() -> bool {
 }
 
 /// Whether commands of the context may be waiting for the host.
+#[inline]
 pub(crate) fn is_any_incomplete(context: RawHandle) -> bool {
     read(|events| events.iter().any(|event| event.context == context))
 }
 
+#[inline]
 pub(crate) fn is_any_awaited(context: RawHandle) -> bool {
     read(|events| events.iter().any(|event| event.is_awaited && event.context == context))
 }
 
 /// Notes that a command may wait for the event, if that is an incomplete user event.
+#[inline]
 pub(crate) fn mark_as_awaited(event: &Event) {
     let is_new = |listed: &Incomplete| listed.event.0 == event.as_ptr() && !listed.is_awaited;
     if read(|events| events.iter().any(is_new)) {
@@ -100,6 +104,7 @@ pub(crate) fn mark_as_awaited(event: &Event) {
     }
 }
 
+#[inline]
 fn is_held(events: &[Incomplete]) -> bool {
     events.iter().any(|event| event.is_awaited)
 }
@@ -124,6 +129,7 @@ pub(crate) fn after_awaited(job: impl FnOnce() + Send + 'static) {
     }
 }
 
+#[inline]
 fn unlist(event: RawHandle) {
     change(|events| events.retain(|listed| listed.event != event));
     let others = read(|events| {
@@ -140,6 +146,7 @@ fn unlist(event: RawHandle) {
 }
 
 impl Drop for Listed {
+    #[inline]
     fn drop(&mut self) {
         let is_awaited = |listed: &Incomplete| listed.event == self.0 && listed.is_awaited;
         if !read(|events| events.iter().any(is_awaited)) {
@@ -154,6 +161,7 @@ impl Drop for Listed {
 /// # Safety
 ///
 /// The event is live.
+#[inline]
 unsafe fn set_status(event: RawHandle, status: i32) -> Result<()> {
     HAS_FAILED.fetch_or(status < 0, Ordering::SeqCst);
     // SAFETY: the contract is the caller's.
@@ -194,6 +202,7 @@ impl UserEvent {
         self.set_status(status.raw())
     }
 
+    #[inline]
     fn set_status(&self, status: i32) -> Result<()> {
         // SAFETY: the event is live.
         unsafe { set_status(self.0.listed.0, status) }

@@ -5,6 +5,7 @@ use crate::{
     Program, Queue, Result, Sampler,
 };
 
+#[inline]
 pub(crate) fn parse_version(text: String) -> Result<OpenclVersion> {
     OpenclVersion::from_driver_text(&text).ok_or(Error::InvalidVersion { text })
 }
@@ -30,6 +31,7 @@ pub trait ClVersions {
     }
 }
 
+#[inline]
 fn verify(subject: &'static str, needed: OpenclVersion, found: OpenclVersion) -> Result<()> {
     if found >= needed { Ok(()) } else { Err(Error::TooOld { subject, needed, found }) }
 }

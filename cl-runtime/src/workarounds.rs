@@ -113,6 +113,7 @@ impl Driver {
     }
 
     /// Splits options as the driver does; `None` if a quote is open. For rusticl each quote ends a word.
+    #[inline]
     fn words(self, text: &str) -> Option<Vec<String>> {
         if self != Self::Rusticl {
             return Some(options::split(text)?.into_iter().map(options::unquoted).collect());
@@ -144,28 +145,33 @@ pub(crate) fn await_transfer(queue: &Commands<'_>, event: Event) -> Result<Event
 
 /// A driver that returns no event may still have enqueued the transfer. None is known to.
 #[cold]
+#[inline]
 pub(crate) fn after_failed_transfer(queue: &Commands<'_>, error: Error) -> Error {
     if let Error::NullHandle { .. } = error { finish(queue, error) } else { error }
 }
 
 #[cold]
+#[inline]
 fn finish(queue: &Commands<'_>, error: Error) -> Error {
     // SAFETY: the queue is live.
     unsafe { raw_call!(clFinish(queue.raw())) };
     error
 }
 
+#[inline]
 fn driver_of(context: Result<&Context>) -> Driver {
     context.and_then(Context::facts).map_or(Driver::Other, |facts| facts.driver)
 }
 
 /// Oclgrind and Clover are not thread-safe, so our threads leave their events alone. Test: `asynchrony.rs`.
+#[inline]
 pub(crate) fn is_single_threaded(event: &Event) -> bool {
     matches!(driver_of(event.held_context()), Driver::Oclgrind | Driver::Clover)
 }
 
 /// Oclgrind runs commands inside `clFlush`, and spins there until a user event is complete.
 /// Test: `asynchrony.rs`.
+#[inline]
 pub(crate) fn flush_would_hang(queue: &queue::Facts) -> bool {
     driver_of(crate::handle::known(&queue.context)) == Driver::Oclgrind && queue.may_be_held_back()
 }
@@ -185,6 +191,7 @@ pub(crate) fn earlier_failure(event: &Event) -> Option<Status> {
 
 /// Intel reports a terminated command as complete, and only a wait, which returns at once, tells.
 /// Test: `asynchrony.rs`.
+#[inline]
 pub(crate) fn confirm_completion(event: &Event) -> Result<()> {
     event.wait().map_err(|error| match error.status() {
         Some(status @ Status::ExecStatusErrorForEventsInWaitList) => Error::Terminated { status },
@@ -210,11 +217,13 @@ pub(crate) fn check_packed_copy(image: &Image, region: Region, offset: usize) ->
 }
 
 /// PoCL 7.1 crashes. Test: `shared.rs`.
+#[inline]
 pub(crate) fn cannot_fill_system_svm(context: &Context) -> bool {
     driver_of(Ok(context)) == Driver::Pocl
 }
 
 /// What a queue lacks for commands on images. PoCL crashes at them on a sub-device. Test: `drop_order.rs`.
+#[inline]
 pub(crate) fn lacking_for_images(
     context: Result<&Context>,
     device: &Device,
@@ -256,6 +265,7 @@ pub(crate) fn away_from_namesake(
 }
 
 #[cfg(target_os = "linux")]
+#[inline]
 fn detach_working_directory() -> bool {
     const CLONE_FS: std::ffi::c_int = 0x200;
     // SAFETY: this is the C library's signature, and the call takes no pointer.
@@ -266,6 +276,7 @@ fn detach_working_directory() -> bool {
 }
 
 #[cfg(not(target_os = "linux"))]
+#[inline]
 fn detach_working_directory() -> bool {
     false
 }
@@ -308,6 +319,7 @@ pub(crate) fn one_for_each_device(
 
 /// Some drivers show no device to a thread that lists them while another one starts the driver up.
 /// Test: `enumeration_is_serialised` in `odd_answers.rs`.
+#[inline]
 pub(crate) fn lock_enumeration() -> MutexGuard<'static, ()> {
     static ENUMERATION: Mutex<()> = Mutex::new(());
     ENUMERATION.lock().unwrap_or_else(PoisonError::into_inner)

@@ -121,6 +121,7 @@ impl Queue {
     }
 
     /// Returns whether the event belongs to the queue's context.
+    #[inline]
     fn prepare_wait_for(&self, event: &Event) -> bool {
         let context = event
             .held_context()
@@ -291,6 +292,7 @@ impl std::fmt::Debug for Commands<'_> {
 }
 
 #[cold]
+#[inline]
 fn foreign(what: &str) -> Error {
     Error::invalid(format!("the queue does not belong to this {what}'s context"))
 }
@@ -304,6 +306,7 @@ fn keeping_contents(flags: MemMigrationFlags) -> Result<u64> {
 }
 
 #[cold]
+#[inline]
 fn overlap() -> Error {
     Error::rejected(Status::MemCopyOverlap, "the source and the target of a copy overlap")
 }

@@ -11,6 +11,7 @@ use crate::{Event, Result};
 /// Signals and waits must alternate, starting with a signal. Each waits for the one before it.
 impl Commands<'_> {
     /// Signals the semaphore.
+    #[inline]
     pub fn signal_semaphore(&self, semaphore: &Semaphore) -> Result<Event> {
         let (table, raw) = (semaphore.table(), semaphore.as_ptr());
         self.check_context(semaphore.raw_context(), "semaphore")?;
@@ -23,6 +24,7 @@ impl Commands<'_> {
     }
 
     /// Waits on the device until the semaphore is signalled, and resets it.
+    #[inline]
     pub fn wait_semaphore(&self, semaphore: &Semaphore) -> Result<Event> {
         let (table, raw) = (semaphore.table(), semaphore.as_ptr());
         self.check_context(semaphore.raw_context(), "semaphore")?;

@@ -144,6 +144,7 @@ macro_rules! lane_by_lane {
         impl<T: Lanes<N> + $operator<Output = T>, const N: usize> $operator for Vector<T, N> {
             type Output = Self;
 
+            #[inline]
             fn $method(self, other: Self) -> Self {
                 Self::new(array::from_fn(|lane| self[lane].$method(other[lane])))
             }

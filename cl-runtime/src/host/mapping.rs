@@ -46,6 +46,7 @@ impl Mapping {
     }
 
     /// If this fails the memory may still be mapped, so it stays reserved.
+    #[inline]
     pub(super) fn end(&mut self) -> Result<()> {
         let Some(held) = self.held.take().map(ManuallyDrop::new) else { return Ok(()) };
         let event = (held.1)()?;
@@ -63,6 +64,7 @@ impl Mapping {
 }
 
 impl Drop for Mapping {
+    #[inline]
     fn drop(&mut self) {
         let _ = self.end();
     }
@@ -98,6 +100,7 @@ macro_rules! guard {
     ($name:ident, $($mapping:tt)+) => {
         impl<T> $name<T> {
             /// The event of the command that made the mapping, which is complete.
+            #[inline]
             pub fn event(&self) -> &crate::Event {
                 &self.$($mapping)+.event
             }
@@ -106,6 +109,7 @@ macro_rules! guard {
             ///
             /// Both wait until that is done, unless commands are waiting for a user event. Then the memory
             /// counts as mapped until the queue gets to it.
+            #[inline]
             pub fn unmap(mut self) -> crate::Result<()> {
                 self.$($mapping)+.end()
             }

@@ -31,6 +31,7 @@ macro_rules! sources {
         impl<T: Plain> Source<T> for $owner {}
 
         impl<T: Plain> sealed::Readable<T> for $owner {
+            #[inline]
             fn elements(&self) -> *const [T] {
                 ptr::slice_from_raw_parts(self[..].as_ptr(), self.len())
             }
@@ -43,6 +44,7 @@ macro_rules! targets {
         impl<T: Plain> Target<T> for $owner {}
 
         impl<T: Plain> sealed::Writable<T> for $owner {
+            #[inline]
             fn elements_mut(&mut self) -> *mut [T] {
                 ptr::slice_from_raw_parts_mut(self.as_mut_ptr(), self.len())
             }

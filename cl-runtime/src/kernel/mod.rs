@@ -186,6 +186,7 @@ impl Kernel {
     /// # Safety
     ///
     /// The memory outlives the launches. No other thread uses a clone of the kernel meanwhile.
+    #[inline]
     pub unsafe fn set_indirect(&self, shared: &[&dyn AsShared]) -> Result<()> {
         let allocations = shared.iter().map(|shared| shared.allocation());
         if allocations.clone().any(|allocation| allocation.raw_context() != self.raw_context) {
@@ -286,11 +287,13 @@ impl Kernel {
 
     /// Keeps the kernel alive.
     #[cfg(all(feature = "extensions", feature = "beta"))]
+    #[inline]
     pub(crate) fn held(&self) -> Box<dyn Send + Sync> {
         Box::new(self.handle.share())
     }
 
     #[cold]
+    #[inline]
     pub(crate) fn error(&self, argument: Option<u32>, status: Status, reason: String) -> Error {
         Error::Kernel { kernel: self.facts().name.clone(), argument, status, reason }
     }

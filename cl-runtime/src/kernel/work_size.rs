@@ -22,6 +22,7 @@ struct On<'a>(&'a Reference<Facts>, &'a Device);
 answers!(KernelWorkGroupInfo for On<'_>, clGetKernelWorkGroupInfo, |on| on.0.raw(), on.1.as_ptr());
 
 impl KernelLimits {
+    #[inline]
     pub(super) fn of(kernel: &Reference<Facts>, device: &Device) -> Self {
         let on = On(kernel, device);
         Self {
@@ -77,6 +78,7 @@ impl Kernel {
     }
 
     /// Once the driver `has_refused`, rules that only some launches have are taken for the cause too.
+    #[inline]
     fn check_work_group(
         &self,
         queue: &Commands<'_>,
@@ -150,6 +152,7 @@ impl Kernel {
 
     /// Adds the kernel's name to a driver's refusal, and the limit that was broken if that can be found.
     #[cold]
+    #[inline]
     pub(crate) fn explain_launch(
         &self,
         queue: &Commands<'_>,

@@ -67,6 +67,7 @@ fn intersect(one: &Range<usize>, other: &Range<usize>) -> bool {
 
 impl Extent {
     /// All of a new allocation.
+    #[inline]
     pub(crate) fn new() -> Self {
         let pending = Mutex::new(Vec::with_capacity(FEW_EVENTS));
         Self {
@@ -108,6 +109,7 @@ impl Extent {
 
     /// Takes the count back, since `reserve` may be waiting for it with the lock held.
     #[cold]
+    #[inline]
     fn claim_beside_mappings(&self, usage: Use) -> Result<()> {
         self.allocation.state.fetch_sub(CLAIMED, Ordering::Release);
         let mappings = self.mappings();
@@ -116,19 +118,23 @@ impl Extent {
         Ok(())
     }
 
+    #[inline]
     fn mappings(&self) -> RwLockReadGuard<'_, Vec<Mapping>> {
         self.allocation.mappings.read().unwrap_or_else(PoisonError::into_inner)
     }
 
+    #[inline]
     fn events(&self) -> MutexGuard<'_, Vec<Event>> {
         self.allocation.pending.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
+    #[inline]
     fn check_unmapped(&self, mappings: &[Mapping], usage: Use) -> Result<()> {
         refuse_conflict(mappings, usage, |mapping| intersect(&mapping.object, &self.bytes))
     }
 
     /// Reserves some bytes, or else all, for a mapping, and waits for the commands that may use them.
+    #[inline]
     pub(crate) fn reserve(&self, bytes: Option<(usize, usize)>, usage: Use) -> Result<Reservation> {
         let bytes = bytes.map_or(self.whole(), |(start, size)| self.part(start, size)).bytes;
         let mapping = Mapping { object: self.bytes.clone(), bytes, usage };
@@ -146,11 +152,13 @@ impl Extent {
     }
 
     /// The commands that may still use the allocation.
+    #[inline]
     pub(crate) fn pending(&self) -> Vec<Event> {
         self.events().clone()
     }
 
     /// Waits until those commands have ended.
+    #[inline]
     pub(crate) fn settle(&self) -> Result<()> {
         for event in self.pending() {
             // A command can be terminated before those that precede it have ended.
@@ -194,6 +202,7 @@ pub(crate) struct Reservation {
 }
 
 impl Drop for Reservation {
+    #[inline]
     fn drop(&mut self) {
         let mut mappings = self.allocation.mappings.write().unwrap_or_else(PoisonError::into_inner);
         let index = mappings.iter().position(|mapping| *mapping == self.mapping);
@@ -227,6 +236,7 @@ fn lock_from<'a>(
     lock_from(address(next), uses, enqueue).inspect(|event| note(&mut events, event))
 }
 
+#[inline]
 fn note(events: &mut Vec<Event>, event: &Event) {
     events.retain(|earlier| !event.follows(earlier));
     if events.len() == events.capacity() {

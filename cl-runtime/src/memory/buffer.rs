@@ -219,6 +219,7 @@ pub(crate) fn bytes_of<T>(offset: usize, count: usize, len: usize) -> Result<(us
 
 /// Only the text, so that the compiler knows that the caller's result is an error.
 #[cold]
+#[inline]
 fn out_of_range(offset: usize, count: usize, len: usize) -> String {
     format!("{count} elements from {offset} on are no part of a buffer of {len}")
 }

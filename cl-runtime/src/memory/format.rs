@@ -34,6 +34,7 @@ impl Layout {
 }
 
 impl fmt::Display for Layout {
+    #[inline]
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{} and {}", self.format.channel_order, self.format.channel_type)
     }

@@ -56,21 +56,25 @@ impl BuildReport {
     }
 
     /// The diagnostics of all devices.
+    #[inline]
     pub fn diagnostics(&self) -> impl Iterator<Item = &Diagnostic> {
         self.logs.iter().flat_map(|log| &log.diagnostics)
     }
 
     /// The errors of all devices.
+    #[inline]
     pub fn errors(&self) -> impl Iterator<Item = &Diagnostic> {
         self.diagnostics().filter(|diagnostic| diagnostic.severity == Severity::Error)
     }
 
     /// The warnings of all devices.
+    #[inline]
     pub fn warnings(&self) -> impl Iterator<Item = &Diagnostic> {
         self.diagnostics().filter(|diagnostic| diagnostic.severity == Severity::Warning)
     }
 
     /// After a failure that no diagnostic explains, the raw logs are written instead.
+    #[inline]
     pub(crate) fn write(&self, f: &mut fmt::Formatter<'_>, has_failed: bool) -> fmt::Result {
         let shows_raw = has_failed && self.errors().next().is_none();
         if shows_raw && self.logs.is_empty() {
@@ -128,6 +132,7 @@ fn plain_include_error(entry: &Entry, names: &Names<'_>) -> Option<Error> {
 }
 
 impl fmt::Display for BuildReport {
+    #[inline]
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         self.write(f, false)
     }

@@ -46,6 +46,7 @@ enum Kind {
 
 impl Allocation {
     /// The memory is uninitialised.
+    #[inline]
     pub(super) fn new(
         context: &Context,
         sharing: Sharing<'_>,
@@ -163,6 +164,7 @@ impl Allocation {
 }
 
 /// Without `flags`, the memory comes from Rust's allocator.
+#[inline]
 fn svm(
     context: &Context,
     feature: &'static str,
@@ -193,6 +195,7 @@ fn svm(
 }
 
 #[cfg(feature = "extensions")]
+#[inline]
 fn usm(context: &Context, sharing: Sharing<'_>, size: usize) -> Result<(*mut c_void, Kind)> {
     use crate::DeviceUnifiedSharedMemoryCapabilitiesIntel as Has;
     let (table, devices) = (context.unified_shared_memory_intel()?, &context.facts()?.devices);
@@ -227,12 +230,14 @@ fn usm(context: &Context, sharing: Sharing<'_>, size: usize) -> Result<(*mut c_v
 }
 
 #[cfg(not(feature = "extensions"))]
+#[inline]
 fn usm(_: &Context, _: Sharing<'_>, _: usize) -> Result<(*mut c_void, Kind)> {
     let reason = "USM needs the feature `extensions` of cl-runtime".to_owned();
     Err(Error::MissingExtension { extension: "cl_intel_unified_shared_memory", reason })
 }
 
 impl Drop for Allocation {
+    #[inline]
     fn drop(&mut self) {
         let (start, kind, context, extent) =
             (self.start, self.kind, self.context.share(), self.extent.clone());
@@ -252,6 +257,7 @@ impl Drop for Allocation {
 /// # Safety
 ///
 /// Nothing uses the memory any more.
+#[inline]
 unsafe fn free(context: &Context, RawHandle(start): RawHandle, kind: Kind) {
     // SAFETY: the contract is the caller's.
     unsafe {

@@ -67,6 +67,7 @@ fn name(kind: &str, process: usize, track: usize, text: &str) -> String {
 struct Microseconds(u64);
 
 impl fmt::Display for Microseconds {
+    #[inline]
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{}.{:03}", self.0 / 1000, self.0 % 1000)
     }
@@ -76,6 +77,7 @@ impl fmt::Display for Microseconds {
 struct Quoted<'a>(&'a str);
 
 impl fmt::Display for Quoted<'_> {
+    #[inline]
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_char('"')?;
         for character in self.0.chars() {

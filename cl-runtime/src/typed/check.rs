@@ -50,6 +50,7 @@ pub struct Unchecked {
 }
 
 impl fmt::Display for Unchecked {
+    #[inline]
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let Self { index, expected, .. } = self;
         match &self.declared {
@@ -105,6 +106,7 @@ impl Element {
     }
 
     /// Whether a kernel's type of this name is the same; `None` if that cannot be told.
+    #[inline]
     fn suits(self, declared: &str, is_pointee: bool) -> Option<bool> {
         let Self(own, size) = self;
         let stem = declared.trim_end_matches(|last: char| last.is_ascii_digit());
@@ -152,6 +154,7 @@ pub(crate) struct ArgumentInfo {
 }
 
 impl ArgumentInfo {
+    #[inline]
     pub(crate) fn read(kernel: &Kernel, index: u32) -> Result<Self> {
         let argument = kernel.arg(index)?;
         Ok(Self {
@@ -163,19 +166,23 @@ impl ArgumentInfo {
         })
     }
 
+    #[inline]
     fn image(&self) -> Option<MemObjectType> {
         IMAGES.iter().find(|(name, _)| *name == self.type_name).map(|(_, kind)| *kind)
     }
 
+    #[inline]
     fn is_pipe(&self) -> bool {
         self.qualifiers.contains(KernelArgTypeQualifier::PIPE)
     }
 
     /// Only images and pipes have an access qualifier.
+    #[inline]
     fn is_image(&self) -> bool {
         self.image().is_some() || self.access != KernelArgAccessQualifier::None && !self.is_pipe()
     }
 
+    #[inline]
     fn has(&self, access: Access) -> bool {
         let is_constant = self.address == KernelArgAddressQualifier::Constant
             || self.qualifiers.contains(KernelArgTypeQualifier::CONST);
@@ -187,6 +194,7 @@ impl ArgumentInfo {
     }
 
     /// `None` if nothing differs, but not all can be told.
+    #[inline]
     fn suits(&self, expected: &Expected) -> Option<bool> {
         use KernelArgAddressQualifier::{Constant, Global, Local, Private};
         if expected.access.is_some_and(|access| !self.has(access)) {
@@ -214,6 +222,7 @@ impl ArgumentInfo {
 }
 
 impl fmt::Display for ArgumentInfo {
+    #[inline]
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(match (self.access, self.address) {
             (KernelArgAccessQualifier::ReadOnly, _) => "read_only ",
@@ -230,6 +239,7 @@ impl fmt::Display for ArgumentInfo {
 }
 
 impl fmt::Display for Declared {
+    #[inline]
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match &self.info {
             Some(info) => write!(f, "argument {} (`{}`) is `{info}`", self.index, info.name),
@@ -240,6 +250,7 @@ impl fmt::Display for Declared {
 
 impl Declared {
     /// What is wrong with the image's shape or flags, as the words before its type's name.
+    #[inline]
     pub(super) fn objection_to(&self, image: &Image) -> Result<Option<String>> {
         let Some(info) = &self.info else { return Ok(None) };
         let kind = image.layout()?.kind;
@@ -256,6 +267,7 @@ impl Declared {
     }
 }
 
+#[inline]
 pub(super) fn signature(
     kernel: &Kernel,
     cached: &[ArgumentInfo],
@@ -302,6 +314,7 @@ pub(super) fn signature(
 }
 
 /// Drivers differ in the spaces and qualifiers that they leave in a type's name.
+#[inline]
 fn plain_spelling(name: &str) -> String {
     const QUALIFIERS: [&str; 11] = [
         "const",
@@ -324,6 +337,7 @@ fn plain_spelling(name: &str) -> String {
 }
 
 /// Turns `core::option::Option<cl_runtime::Buffer<f32>>` into `Option<Buffer<f32>>`.
+#[inline]
 pub(super) fn without_modules(rust: &str) -> String {
     let pieces = rust.split_inclusive(['<', '[', ' ']);
     pieces.map(|piece| piece.rsplit("::").next().unwrap_or(piece)).collect()

@@ -63,6 +63,7 @@ mod sealed {
             None
         }
 
+        #[inline]
         fn held(_: Self::Argument<'_>) -> Option<Held> {
             None
         }
@@ -129,6 +130,7 @@ fn refusal(
     )
 }
 
+#[inline]
 fn raw(context: Result<&Context>) -> Result<RawHandle> {
     context.map(|context| RawHandle(context.as_ptr()))
 }
@@ -253,6 +255,7 @@ macro_rules! with_access {
         impl<P: Parameter> sealed::Parameter for $name<P> {
             type Argument<'a> = P::Argument<'a>;
 
+            #[inline]
             fn expected() -> Expected {
                 Expected { access: Some(Access::$name), ..Expected::of::<Self>(P::expected().kind) }
             }
@@ -273,6 +276,7 @@ macro_rules! with_access {
                 P::shared(argument)
             }
 
+            #[inline]
             fn held(argument: P::Argument<'_>) -> Option<Held> {
                 P::held(argument)
             }

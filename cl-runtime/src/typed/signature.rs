@@ -47,6 +47,7 @@ macro_rules! signatures {
         impl<$($name: Parameter),*> sealed::Signature for ($($name,)*) {
             type Arguments<'a> = ($($name::Argument<'a>,)*);
 
+            #[inline]
             fn expected() -> Vec<Expected> {
                 vec![$($name::expected()),*]
             }
@@ -73,6 +74,7 @@ macro_rules! signatures {
                 access::with_pending(shared.iter().flatten().map(|allocation| (&allocation.extent, Use::Read)), enqueue)
             }
 
+            #[inline]
             fn held(arguments: Self::Arguments<'_>) -> Vec<Held> {
                 let held: Vec<Option<Held>> = vec![$($name::held(arguments.$index)),*];
                 held.into_iter().flatten().collect()
