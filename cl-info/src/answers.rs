@@ -1,46 +1,9 @@
 //! Every answer of an object, with no code for any one query.
 
-use cl_runtime::{
-    DeviceInfo, DeviceValue, Enumeration, InfoGroup, InfoKey, InfoValue, KernelWorkGroupInfo,
-    KernelWorkGroupValue, PlatformInfo, PlatformValue, QueryError, ToValue, Value,
-};
+use cl_runtime::{InfoValue, QueryError, ToValue, Value};
 
+use crate::group::Group;
 use crate::machine::{Machine, Object};
-
-/// A group whose keys are all shown.
-pub(crate) trait Group: Enumeration + InfoGroup + InfoKey<Group = Self> {
-    type Typed: InfoValue<Key = Self>;
-
-    /// What most of the group's C names start with.
-    const PREFIX: &str;
-
-    /// `CL_DEVICE_MAX_COMPUTE_UNITS` becomes `max_compute_units`.
-    fn short_name(c_name: &str) -> String {
-        c_name
-            .strip_prefix(Self::PREFIX)
-            .or(c_name.strip_prefix("CL_"))
-            .unwrap_or(c_name)
-            .to_lowercase()
-    }
-}
-
-impl Group for PlatformInfo {
-    type Typed = PlatformValue;
-
-    const PREFIX: &str = "CL_PLATFORM_";
-}
-
-impl Group for DeviceInfo {
-    type Typed = DeviceValue;
-
-    const PREFIX: &str = "CL_DEVICE_";
-}
-
-impl Group for KernelWorkGroupInfo {
-    type Typed = KernelWorkGroupValue;
-
-    const PREFIX: &str = "CL_KERNEL_";
-}
 
 impl Machine {
     pub(crate) fn answer<K: Group>(&self, object: &Object<K>, key: K) -> Result<Value, QueryError> {

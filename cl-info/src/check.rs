@@ -10,7 +10,7 @@ use cl_runtime::{
 use serde_json::json;
 
 use crate::Outcome;
-use crate::answers::Group;
+use crate::group::Group;
 use crate::machine::{Machine, Object};
 use crate::show::{PROBLEM, TITLE, name_or_unknown};
 

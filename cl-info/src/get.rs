@@ -2,7 +2,7 @@
 
 use cl_runtime::{DeviceInfo, PlatformInfo, Value};
 
-use crate::answers::Group;
+use crate::group::Group;
 use crate::machine::{Machine, Object, Platform};
 use crate::show::PROBLEM;
 use crate::{Outcome, Result};

@@ -3,7 +3,7 @@
 use cl_runtime::Printable;
 use serde_json::{Map, Value, json};
 
-use crate::answers::Group;
+use crate::group::Group;
 use crate::machine::{Machine, NO_PLATFORM, Object};
 
 pub(crate) fn report(machine: &Machine) -> String {

@@ -8,6 +8,7 @@ mod compile;
 mod diff;
 mod formats;
 mod get;
+mod group;
 mod import;
 mod json;
 mod list;
@@ -17,14 +18,14 @@ mod report;
 mod show;
 
 use std::io::{self, Write};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use cl_runtime::{Printable, Selector};
 use clap::{CommandFactory, Parser, Subcommand};
 
 use crate::machine::Machine;
-use crate::show::PROBLEM;
+use crate::show::{PROBLEM, WARNING};
 
 type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;
 
@@ -116,6 +117,14 @@ fn main() -> ExitCode {
     }
 }
 
+fn import(file: &Path) -> Result<String> {
+    let (recording, warnings) = import::convert(&cl_recording::read_text(file)?, file)?;
+    for warning in warnings {
+        note(&format!("{WARNING}warning{WARNING:#}: {}\n", Printable(&warning)));
+    }
+    Ok(json::escape_controls(&recording.to_string()))
+}
+
 /// Writes to standard error, which may be closed.
 fn note(text: &str) {
     let _ = anstream::stderr().write_all(text.as_bytes());
@@ -142,7 +151,7 @@ fn run(Arguments { command, device, recording, json }: Arguments) -> Result<Outc
         Some(Command::Import { .. }) if device.is_some() || recording.is_some() => {
             return Err(wrong_arguments("`import` takes only its file"));
         }
-        Some(Command::Import { file }) => import::import(&file)?.into(),
+        Some(Command::Import { file }) => import(&file)?.into(),
         Some(Command::Diff(_)) if device.is_some() => {
             return Err(wrong_arguments("`diff` takes its two devices instead of --device"));
         }

@@ -3,7 +3,7 @@
 use cl_runtime::prelude::*;
 use cl_runtime::{QueryError, Value};
 
-use crate::answers::Group;
+use crate::group::Group;
 use crate::machine::{Machine, Object, Platform};
 use crate::show::{self, PROBLEM, TITLE, TOPIC, WIDTH, name_or_unknown};
 

@@ -3,7 +3,7 @@
 use anstyle::{AnsiColor, Style};
 use cl_runtime::{DeviceIdentity, Printable, QueryError, Value};
 
-use crate::answers::Group;
+use crate::group::Group;
 
 pub(crate) const TITLE: Style = Style::new().bold();
 pub(crate) const TOPIC: Style = AnsiColor::Cyan.on_default().bold();

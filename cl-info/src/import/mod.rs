@@ -7,12 +7,11 @@ mod values;
 use std::path::Path;
 
 use cl_recording::Recording;
-use cl_runtime::{DeviceInfo, PlatformInfo, Printable, Status};
+use cl_runtime::{DeviceInfo, PlatformInfo, Status};
 use serde_json::{Map, Value, json};
 
 use crate::Result;
-use crate::answers::Group;
-use crate::show::WARNING;
+use crate::group::Group;
 
 /// Each query's name, with its answer as `clinfo --raw` prints it.
 type Fields = Vec<(String, String)>;
@@ -23,12 +22,13 @@ struct Platform {
     devices: Vec<Fields>,
 }
 
-pub(crate) fn import(file: &Path) -> Result<String> {
-    let (text, mut unread) = (cl_recording::read_text(file)?, Vec::new());
-    let platforms = match json::start(&text) {
+/// Returns the recording, and a warning for each answer that it lacks. Errors name the text's `file`.
+pub(crate) fn convert(text: &str, file: &Path) -> Result<(Recording, Vec<String>)> {
+    let mut unread = Vec::new();
+    let platforms = match json::start(text) {
         Some(start) => json::platforms(start)
             .map_err(|cause| format!("{}: {cause}; `clinfo --raw` may work", file.display()))?,
-        None => raw::platforms(&text, &mut unread),
+        None => raw::platforms(text, &mut unread),
     };
     if platforms.is_empty() {
         return Err(format!(
@@ -59,10 +59,7 @@ pub(crate) fn import(file: &Path) -> Result<String> {
         json!({ "format": "cl-recording", "version": 1, "platforms": platforms })
             .to_string()
             .parse()?;
-    for problem in unread {
-        crate::note(&format!("{WARNING}warning{WARNING:#}: {}\n", Printable(&problem)));
-    }
-    Ok(crate::json::escape_controls(&recording.to_string()))
+    Ok((recording, unread))
 }
 
 fn answers<K: Group>(

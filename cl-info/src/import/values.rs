@@ -3,7 +3,7 @@
 use cl_recording::Recorded;
 use cl_runtime::*;
 
-use crate::answers::Group;
+use crate::group::Group;
 
 /// Reads a C name as a value of the types of answers. No name has two values.
 macro_rules! constant {

@@ -155,7 +155,7 @@ impl Tables {
         }
     }
 
-    fn add(&mut self, file: &TextFile, is_built_in: bool) -> Result<()> {
+    pub(crate) fn add(&mut self, file: &TextFile, is_built_in: bool) -> Result<()> {
         let table: TableFile = file.parse_toml(FORMAT_VERSION)?;
         let locate = file.locator();
         self.types

@@ -3,7 +3,7 @@
 #![no_main]
 
 libfuzzer_sys::fuzz_target!(|text: &str| {
-    if let Err(error) = cl_codegen::fuzzing::generate(text) {
+    if let Err(error) = cl_codegen::fuzzing::header(text) {
         assert!(!error.to_string().contains("not valid Rust"), "{error}");
     }
 });

@@ -1,0 +1,11 @@
+//! Regenerating any module without a lock yields valid Rust or a clear error.
+
+#![no_main]
+
+libfuzzer_sys::fuzz_target!(|text: &str| {
+    let folder = tempfile::tempdir().unwrap();
+    std::fs::write(folder.path().join("types.rs"), text).unwrap();
+    if let Err(error) = cl_codegen::fuzzing::module(folder.path()) {
+        assert!(!error.to_string().contains("not valid Rust"), "{error}");
+    }
+});
