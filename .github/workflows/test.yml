@@ -21,3 +21,20 @@ jobs:
           fetch-depth: 0
       - run: git config --global --add safe.directory '*'
       - run: scripts/test
+
+  # The oldest supported Rust, and the other systems.
+  targets:
+    runs-on: ubuntu-latest
+    container:
+      image: rust:1.95-bookworm
+      # For the user namespace that qemu is registered in.
+      options: --privileged
+    timeout-minutes: 30
+    strategy:
+      fail-fast: false
+      matrix:
+        job: [check, i686, aarch64, windows]
+    steps:
+      - uses: actions/checkout@v4
+      - uses: mamba-org/setup-micromamba@v2
+      - run: scripts/targets ${{ matrix.job }}

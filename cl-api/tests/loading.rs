@@ -52,10 +52,10 @@ fn a_missing_library_is_a_status_with_a_cause() -> Outcome {
     with_library("/no/\x1b[2J.so", || {
         every_call_reports(CL_PLATFORM_NOT_FOUND_KHR);
         let error = library::load().unwrap_err();
-        assert!(
-            error.to_string().contains(r"/no/\u{1b}[2J.so (/no/\u{1b}[2J.so: cannot open"),
-            "{error}"
-        );
+        let (text, cause) =
+            (error.to_string(), if cfg!(windows) { "(os error 126)" } else { "cannot open" });
+        assert!(text.contains(r"/no/\u{1b}[2J.so (") && text.contains(cause), "{error}");
+        assert!(!text.contains('\x1b'));
         assert_eq!(Function::clFlush.address(), Err(error));
         assert_eq!(unsafe { ext::cl_khr_icd::Functions::load(null_mut()) }.err(), Some(error));
     })
@@ -63,7 +63,7 @@ fn a_missing_library_is_a_status_with_a_cause() -> Outcome {
 
 #[test]
 fn a_missing_function_is_a_status_with_a_cause() -> Outcome {
-    with_library("libm.so.6", || {
+    with_library(if cfg!(windows) { "kernel32.dll" } else { "libm.so.6" }, || {
         every_call_reports(CL_INVALID_OPERATION);
         assert_eq!(library::load(), Ok(()));
         assert_eq!(

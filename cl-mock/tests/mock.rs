@@ -33,7 +33,7 @@ fn clinfo_sees_each_shipped_device() {
 }
 
 #[test]
-fn a_script_file_lays_faults_over_a_recording() {
+fn clinfo_sees_the_overrides_of_a_script_file() {
     let (folder, nvidia) = (tempfile::tempdir().unwrap(), Script::shipped("nvidia-h100").unwrap());
     let path = folder.path().join("mon scénario.json");
     std::fs::write(folder.path().join("gpu.json"), nvidia.recording().to_string()).unwrap();
@@ -65,7 +65,7 @@ fn a_scenario_that_panics_fails_its_test() {
 }
 
 #[test]
-fn a_fault_that_could_never_happen_is_an_error() {
+fn an_override_that_could_never_happen_is_an_error() {
     let script = Script::shipped("clover").unwrap();
     assert!(script.clone().fail("clEnqueueNativeKernel", Status::InvalidValue).launcher().is_err());
     assert!(

@@ -97,9 +97,12 @@ fn result_types_are_read_as_c_lays_them_out() {
     #[repr(C)]
     struct InC(u8, u64, [u32; 2], u32);
     assert_eq!(Padded::LAYOUT, Layout::of::<InC>());
-    let bytes =
-        [&[1; 8][..], &2_u64.to_ne_bytes(), &[3, 4, 9, 0xEE].map(u32::to_ne_bytes).concat()]
-            .concat();
+    let bytes = [
+        &[1; align_of::<u64>()][..],
+        &2_u64.to_ne_bytes(),
+        &[3, 4, 9, 0xEE].map(u32::to_ne_bytes).concat(),
+    ]
+    .concat();
     let padded: Padded = read(&bytes).unwrap();
     assert_eq!(
         padded,

@@ -26,7 +26,8 @@ unsafe impl GlobalAlloc for Counting {
     }
 }
 
-#[global_allocator]
+#[cfg_attr(not(all(windows, target_env = "gnu")), global_allocator)]
+#[allow(dead_code)]
 static ALLOCATOR: Counting = Counting;
 
 /// The driver calls and the allocations that it takes to get this answer.
@@ -45,6 +46,7 @@ fn cost<G: InfoGroup, T>(
 }
 
 #[test]
+#[cfg_attr(all(windows, target_env = "gnu"), ignore = "with MinGW, the counter itself allocates")]
 fn common_queries_take_one_call_and_at_most_one_allocation() {
     assert_eq!(cost::<DeviceInfo, _>(&[1; 4], |device| device.max_compute_units()), (1, 0));
     assert_eq!(cost::<ProfilingInfo, _>(&[1; 8], |event| event.end()), (1, 0));

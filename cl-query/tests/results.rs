@@ -29,7 +29,7 @@ where
             let spread = if c_type.contains("char*") { 0 } else { [0, 1, 255][round % 3] };
             let bytes: Vec<u8> = (0..length).map(|_| random.u8(..=spread)).collect();
             let claim = (round % 7 == 6)
-                .then(|| random.usize(..) >> random.u32(..64))
+                .then(|| random.usize(..) >> random.u32(..usize::BITS))
                 .filter(|claim| !(4096..=MAX_ANSWER_BYTES).contains(claim));
             let object = Fake(|call: &mut Call<'_>| match (call.reply(&bytes), claim) {
                 (0, Some(claim)) => call.report_size(claim),
@@ -100,8 +100,11 @@ fn accessors_have_precise_types() {
         (DeviceInfo::BuiltInKernels.raw(), b"a; b c;\0"),
         (DeviceInfo::IlVersion.raw(), b"SPIR-V_1.0 SPIR-V_1.2 \0"),
         (DeviceInfo::ExtensionsWithVersion.raw(), &name_version),
-        (DeviceInfo::ParentDevice.raw(), &[0; 8]),
-        (DeviceInfo::PartitionProperties.raw(), &words(&[0x1086, 0x1087, 0])),
+        (DeviceInfo::ParentDevice.raw(), &0_usize.to_ne_bytes()),
+        (
+            DeviceInfo::PartitionProperties.raw(),
+            &[0x1086, 0x1087, 0].map(isize::to_ne_bytes).concat(),
+        ),
     ]);
     assert_eq!(
         (device.available(), device.uuid_khr(), device.parent_device()),
@@ -160,7 +163,8 @@ fn the_typed_structs_have_the_sizes_of_the_c_ones() {
     same::<QueueFamilyIntel, cl_queue_family_properties_intel>();
     same::<Dx9SurfaceInfo, cl_dx9_surface_info_khr>();
     let allocation = read::<KernelAllocationIntel>(
-        &[words(&[64, 9]), [0x4198, -1].map(i32::to_ne_bytes).concat()].concat(),
+        &[[64, 9].map(usize::to_ne_bytes).concat(), [0x4198, -1].map(i32::to_ne_bytes).concat()]
+            .concat(),
     )
     .unwrap();
     assert_eq!(

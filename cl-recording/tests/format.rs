@@ -54,7 +54,10 @@ fn recorded_again(recording: &Recording) -> Recording {
 #[test]
 fn version_1_reads_prints_and_records_as_the_same_text() {
     let recording: Recording = VERSION_1.parse().unwrap();
-    assert_eq!(recorded_again(&recording).to_string(), VERSION_1);
+    assert_eq!(recording.to_string(), VERSION_1);
+    // A 32-bit driver cannot claim as much.
+    let claim = usize::try_from(1_u64 << 40).unwrap_or(usize::MAX).to_string();
+    assert_eq!(recorded_again(&recording).to_string(), VERSION_1.replace("1099511627776", &claim));
     let device = recording.devices().next().unwrap();
     assert_eq!(
         (device.platform(), device.parent_device_ext()),

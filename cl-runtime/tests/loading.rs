@@ -27,7 +27,8 @@ fn a_missing_library_is_named() {
         outcome("a_missing_library_is_named", "CL_RUNTIME_LIBRARY", "/no/libOpenCL.so".as_ref());
     assert!(
         printed.contains("cannot load OpenCL")
-            && printed.contains("/no/libOpenCL.so (/no/libOpenCL.so: cannot open"),
+            && printed.contains("/no/libOpenCL.so (")
+            && printed.contains(if cfg!(windows) { "(os error 126)" } else { "cannot open" }),
         "{printed}"
     );
 }
@@ -37,13 +38,13 @@ fn a_library_without_opencl_lacks_the_entry_point() {
     let printed = outcome(
         "a_library_without_opencl_lacks_the_entry_point",
         "CL_RUNTIME_LIBRARY",
-        "libm.so.6".as_ref(),
+        if cfg!(windows) { "kernel32.dll" } else { "libm.so.6" }.as_ref(),
     );
     assert!(printed.contains("the OpenCL library lacks clGetPlatformIDs"), "{printed}");
 }
 
 #[test]
-#[cfg(not(feature = "link"))]
+#[cfg(all(target_os = "linux", not(feature = "link")))]
 fn every_name_that_was_tried_is_listed() {
     // Damaged files that come first in the search path hide the system's loader.
     let folder = tempfile::tempdir().unwrap();

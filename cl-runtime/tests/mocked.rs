@@ -122,9 +122,10 @@ fn a_script_s_recording_has_its_answers() -> Result<(), cl_mock::Error> {
 fn temporary_files_are_made_only_for_includes_and_removed() -> Result<(), cl_mock::Error> {
     Script::shipped("nvidia-h100")?.run(|| {
         let (context, folder) = (Rig::new().context, tempfile::tempdir().unwrap());
+        let variable = if cfg!(windows) { "TMP" } else { "TMPDIR" };
         // SAFETY: this process has no other thread that reads the environment.
         let use_as_temporary =
-            |path: &std::path::Path| unsafe { std::env::set_var("TMPDIR", path) };
+            |path: &std::path::Path| unsafe { std::env::set_var(variable, path) };
         let main_file = |text: &str| Program::builder().source("main.cl", text);
         let (plain, including) = (
             main_file("kernel void k() {}").header("a.h", "").include_dir("a b"),
@@ -137,11 +138,11 @@ fn temporary_files_are_made_only_for_includes_and_removed() -> Result<(), cl_moc
         use_as_temporary(folder.path());
         let source = including.build(&context).unwrap().0.source().unwrap();
         assert!(
-            source.contains(folder.path().to_str().unwrap())
+            source.contains(folder.path().file_name().unwrap().to_str().unwrap())
                 && folder.path().read_dir().unwrap().count() == 0
         );
         // Someone else's folder of the same name is neither used nor removed.
-        let name = source.split('/').find(|part| part.starts_with("cl-runtime-")).unwrap();
+        let name = source.split(['/', '\\']).find(|part| part.starts_with("cl-runtime-")).unwrap();
         std::fs::create_dir(folder.path().join(name)).unwrap();
         assert!(!including.build(&context).unwrap().0.source().unwrap().contains(name));
         assert_eq!(folder.path().read_dir().unwrap().count(), 1);

@@ -72,18 +72,19 @@ fn four_bytes_for_eight_are_widened() -> Outcome {
 
 #[test]
 fn a_short_null_handle_is_none_and_half_an_address_is_an_error() -> Outcome {
-    for answer in [Recorded::U32(0), bytes(&[])] {
+    const HALF: usize = size_of::<usize>() / 2;
+    for answer in [bytes(&[0; HALF]), bytes(&[])] {
         pocl()
             .answer(CommandQueueInfo::DeviceDefault, answer)
             .run(|| assert_eq!(queue().device_default().unwrap(), None))?;
     }
     pocl()
-        .answer(CommandQueueInfo::DeviceDefault, Recorded::U32(64))
+        .answer(CommandQueueInfo::DeviceDefault, bytes(&[64; HALF]))
         .answer(CommandQueueInfo::Context, Recorded::Sizes(vec![0]))
         .run(|| {
             assert!(matches!(
                 queue().device_default(),
-                Err(Error::Query(QueryError::WrongSize { actual: 4, .. }))
+                Err(Error::Query(QueryError::WrongSize { actual: HALF, .. }))
             ));
             let queue = queue();
             // SAFETY: the queue and its parents are live.
@@ -221,8 +222,12 @@ fn a_missing_entry_point_is_an_error() -> Outcome {
         // A copy of the mock in which two functions have other names.
         let mut library = std::fs::read(cl_mock::library_path().unwrap()).unwrap();
         for name in ["\0clCreatePipe\0", "\0clCreateKernel\0"] {
-            let found = library.windows(name.len()).position(|bytes| bytes == name.as_bytes());
-            library[found.unwrap() + 1] = b'x';
+            while let Some(start) =
+                library.windows(name.len()).position(|bytes| bytes == name.as_bytes())
+            {
+                // Windows searches sorted names, so the change keeps their order.
+                library[start + name.len() - 2] -= 1;
+            }
         }
         let folder = tempfile::tempdir().unwrap();
         std::fs::write(folder.path().join("older.so"), library).unwrap();
@@ -424,9 +429,10 @@ fn enumeration_is_serialised() -> Outcome {
 
 #[test]
 fn sizes_that_fit_no_value_are_errors() -> Outcome {
+    const WORD: usize = size_of::<usize>();
     let script = pocl()
         .answer(DeviceInfo::MaxComputeUnits, bytes(&[]))
-        .answer(DeviceInfo::MaxWorkItemSizes, bytes(&[1; 20]))
+        .answer(DeviceInfo::MaxWorkItemSizes, bytes(&[1; 22]))
         .answer(DeviceInfo::Name, Recorded::Nothing);
     script.run(|| {
         assert!(matches!(
@@ -435,7 +441,7 @@ fn sizes_that_fit_no_value_are_errors() -> Outcome {
         ));
         assert!(matches!(
             device().max_work_item_sizes(),
-            Err(QueryError::WrongSize { expected: Size::Multiple(8), actual: 20, .. })
+            Err(QueryError::WrongSize { expected: Size::Multiple(WORD), actual: 22, .. })
         ));
         assert!(matches!(device().name(), Err(QueryError::Invalid { .. })));
     })
@@ -460,7 +466,7 @@ fn an_answer_that_changes_size_comes_whole_or_not_at_all() -> Outcome {
             assert!(matches!(device().version(), Err(Error::Query(QueryError::Unstable { .. }))));
             assert_eq!(
                 device().max_work_item_sizes().unwrap(),
-                [0; 512],
+                [0; 4096 / size_of::<usize>()],
                 "bytes that the driver never wrote are zeros"
             );
         })
@@ -469,13 +475,12 @@ fn an_answer_that_changes_size_comes_whole_or_not_at_all() -> Outcome {
 
 #[test]
 fn a_huge_size_is_refused() -> Outcome {
+    let huge = usize::MAX / 2;
     let script = pocl()
-        .answer(DeviceInfo::Name, Recorded::Claims(1 << 40))
-        .answer(ProgramInfo::BinarySizes, Recorded::Sizes(vec![1 << 40]));
+        .answer(DeviceInfo::Name, Recorded::Claims(huge as u64))
+        .answer(ProgramInfo::BinarySizes, Recorded::Sizes(vec![huge as u64]));
     script.run(|| {
-        assert!(
-            matches!(device().name(), Err(QueryError::TooLarge { size, .. }) if size == 1 << 40)
-        );
+        assert!(matches!(device().name(), Err(QueryError::TooLarge { size, .. }) if size == huge));
         assert!(matches!(
             build().unwrap().0.binaries(),
             Err(Error::Query(QueryError::TooLarge { .. }))

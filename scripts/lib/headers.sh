@@ -2,6 +2,7 @@
 # shellcheck shell=bash
 
 PIN=vendor/OpenCL-Headers
+UPSTREAM=https://github.com/KhronosGroup/OpenCL-Headers
 
 # Copies from a folder that holds CL/, or is it. A byte-order mark and CRLF are not part of a header.
 copy_headers() {
@@ -23,7 +24,7 @@ from_conda_forge() {
 from_git() {
     has git &&
         GIT_TERMINAL_PROMPT=0 git -c advice.detachedHead=false clone -q --depth 1 --branch "$1" \
-            https://github.com/KhronosGroup/OpenCL-Headers "$2/git" 2>/dev/null &&
+            "$UPSTREAM" "$2/git" 2>/dev/null &&
         copy_headers "$2/git" "$2"
 }
 
@@ -44,5 +45,5 @@ checksums() {
 
 how_to_supply() {
     say "The Khronos headers $1 cannot be fetched from conda-forge or GitHub. Get that release of"
-    say "https://github.com/KhronosGroup/OpenCL-Headers, and name its folder in OPENCL_HEADERS."
+    say "$UPSTREAM, and name its folder in OPENCL_HEADERS."
 }

@@ -8,6 +8,9 @@ BASE_PACKAGES=(build-essential libclang-dev ocl-icd-opencl-dev opencl-c-headers 
 # Debian's other three drivers, and the tools that the tests compare against and run under.
 # shellcheck disable=SC2034
 TEST_PACKAGES=("${BASE_PACKAGES[@]}" clinfo git mesa-opencl-icd oclgrind python3 valgrind)
+# The tests and the tools in one build. Cargo compiles again for any other choice of packages or features.
+# shellcheck disable=SC2034
+TEST_BUILD=(--workspace --features "$(echo cl-runtime/{beta,bytemuck,cache,extensions,half,serde})")
 
 say() { printf '%s\n' "$*" >&2; }
 
@@ -51,6 +54,13 @@ install_rust() {
     for component in "$@"; do
         cargo "${component#rust}" --version &>/dev/null || rustup component add "$component"
     done
+}
+
+# Builds the programs and the examples into the folder $built.
+build_tools() {
+    cargo build -q "${TEST_BUILD[@]}" --bins --examples
+    # shellcheck disable=SC2034
+    built=${CARGO_TARGET_DIR:-target}/debug
 }
 
 # Drivers hide or crash one another.
