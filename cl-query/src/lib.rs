@@ -55,6 +55,7 @@ mod source;
 mod value;
 
 pub use cl_derive::{ClInfo, FromInfo, InfoKey};
+#[doc(no_inline)]
 pub use cl_enums::*;
 
 pub use crate::capabilities::Capabilities;

@@ -41,7 +41,7 @@
 //!
 //! `Clone` retains an object and `Drop` releases it, in any order. Each object has the accessors of its groups.
 //! Where an accessor returns a raw handle or a version as text, a method of the same name returns the wrapped or
-//! parsed value. All of `cl-query` and `cl-enums` is exported here too.
+//! parsed value. All of [`cl_query`] is exported here too: the accessor traits, and through it the enums and flags.
 //!
 //! # Errors
 //!
@@ -67,7 +67,7 @@
 //! | `link` | Links the OpenCL library instead of loading it. |
 
 // Most functions are `#[inline]`, for build time and not for speed: a debug build then makes machine code
-// only for those that the program calls.
+// only for those that the program calls. That halves this crate's build; docs/cost.md has the figure.
 
 #[macro_use]
 mod call;
@@ -109,6 +109,8 @@ mod versions;
 mod workarounds;
 
 pub use cl_derive::Plain;
+// Listed one by one, its hundreds of generated names would bury this crate's own.
+#[doc(no_inline)]
 pub use cl_query::*;
 
 pub use crate::context::Context;

@@ -123,6 +123,13 @@ fn other_compilers_dialects_are_read() {
 }
 
 #[test]
+fn an_error_in_a_macro_names_the_macro_s_line_too() {
+    let log = "error: /cache/tempfile_K8ERQo.cl:2:12 <Spelling=lib/common.h:2:34>: no";
+    let diagnostic = Diagnostic::parse_log(log, "k.cl", SOURCE).remove(0);
+    assert_eq!(diagnostic.details, ["Expanded from a macro at lib/common.h:2:34"]);
+}
+
+#[test]
 fn no_line_is_lost() {
     let log = "Started\nerror: undefined reference to `a'\nundefined reference to `b'\n\nremark: fast\nand `c'\n\
                In file included from input.cl:1:\nother.h:4:1: error: no\nquoted text\n^~~\n\

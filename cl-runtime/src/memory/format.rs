@@ -28,7 +28,7 @@ impl Layout {
             return Ok(());
         }
         Err(Error::invalid(format!(
-            "these pixels of {self} have {needed} bytes, but the data has {given}"
+            "the region, in {self}, has {needed} bytes, but the data has {given}"
         )))
     }
 }

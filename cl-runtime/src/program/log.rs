@@ -13,6 +13,8 @@ use super::names::{Names, Origin};
 use super::{Diagnostic, Location, Severity};
 
 const INCLUDED_FROM: &str = "In file included from ";
+/// In PoCL's logs, where the text of a macro is.
+const SPELLING: &str = " <Spelling=";
 const EDG_INDENT: &str = "          ";
 
 /// A diagnostic whose source line has not been looked up yet.
@@ -50,6 +52,7 @@ pub(super) fn parse(log: &str, names: &Names<'_>) -> Vec<Entry> {
             if diagnostic.severity > Severity::Remark {
                 (diagnostic.details, owner) = (std::mem::take(&mut ahead), Some(entries.len()));
             }
+            diagnostic.details.extend(macro_site(line, names));
             entries.push(Entry { diagnostic, origin, quotations: Vec::new() });
             may_go_on = line.starts_with('"');
         } else if !line.trim().is_empty() {
@@ -69,6 +72,13 @@ pub(super) fn parse(log: &str, names: &Names<'_>) -> Vec<Entry> {
 fn includer(mut site: Location, names: &Names<'_>) -> Option<String> {
     let is_ours = names.restore(&mut site) == Some(Origin::Wrapper);
     (!is_ours).then(|| format!("{INCLUDED_FROM}{}:{}", site.file, site.line))
+}
+
+#[inline]
+fn macro_site(line: &str, names: &Names<'_>) -> Option<String> {
+    let mut site = location(line.split_once(SPELLING)?.1.split_once(">: ")?.0)?;
+    let is_ours = names.restore(&mut site) == Some(Origin::Wrapper);
+    (!is_ours).then(|| format!("Expanded from a macro at {site}"))
 }
 
 /// Where the source line is known, it replaces the compiler's quotation.
@@ -151,12 +161,12 @@ fn parse_line(line: &str) -> Option<Diagnostic> {
     None
 }
 
-/// Splits `location: message`. Inside a macro, PoCL adds ` <Spelling=location>` to the location.
+/// Splits `location: message`.
 #[inline]
 fn split_location(text: &str) -> Option<(Location, &str)> {
     // A file's name seldom holds the separator, and the bound keeps a long line from taking long.
     text.match_indices(": ").take(4).find_map(|(end, separator)| {
-        let position = text[..end].split(" <Spelling=").next()?;
+        let position = text[..end].split(SPELLING).next()?;
         Some((location(position)?, &text[end + separator.len()..]))
     })
 }
