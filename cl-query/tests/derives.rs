@@ -103,7 +103,9 @@ fn result_types_are_read_as_c_lays_them_out() {
         &[3, 4, 9, 0xEE].map(u32::to_ne_bytes).concat(),
     ]
     .concat();
-    let padded: Padded = read(&bytes).unwrap();
+    // The last number is padding, which 32-bit x86 lacks.
+    let bytes = &bytes[..size_of::<InC>()];
+    let padded: Padded = read(bytes).unwrap();
     assert_eq!(
         padded,
         Padded { small: 1, wide: 2, clocks: [Megahertz(3), Megahertz(4)], is_on: true }

@@ -73,7 +73,7 @@ fn four_bytes_for_eight_are_widened() -> Outcome {
 #[test]
 fn a_short_null_handle_is_none_and_half_an_address_is_an_error() -> Outcome {
     const HALF: usize = size_of::<usize>() / 2;
-    for answer in [bytes(&[0; HALF]), bytes(&[])] {
+    for answer in [Recorded::U32(0), bytes(&[])] {
         pocl()
             .answer(CommandQueueInfo::DeviceDefault, answer)
             .run(|| assert_eq!(queue().device_default().unwrap(), None))?;

@@ -255,6 +255,7 @@ fn a_wrong_term_is_named() {
 
 #[test]
 fn whatever_parses_prints_as_the_same_selector() {
+    assert_eq!("0X4".parse::<Selector>().unwrap(), "gpu".parse().unwrap());
     let pieces = [
         "gpu", "type", "name", "memory", "version", "id", "=", ">=", ",", "|", "1", ".", ":",
         "0x4", "GiB", "É", " ", "!", "unique", "amd", "platform",

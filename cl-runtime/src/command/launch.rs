@@ -96,7 +96,8 @@ impl Commands<'_> {
     /// - With these arguments and sizes, the kernel stays inside its memory and has no data race, also with
     ///   other commands and with mappings. On a CPU device it runs in this process.
     /// - Arguments that are [unchecked](crate::typed::TypedKernel::unchecked) have the declared types, a struct
-    ///   with the same size and fields. Those of a `Kernel` are all set and still alive, shared memory until the kernel has ended.
+    ///   with the same size and fields. Those of a `Kernel` are all set and still alive, shared memory
+    ///   until the kernel has ended.
     #[inline(always)]
     pub unsafe fn launch<K: Launch, const N: usize>(
         &self,

@@ -28,7 +28,7 @@ impl Layout {
             return Ok(());
         }
         Err(Error::invalid(format!(
-            "the region, in {self}, has {needed} bytes, but the data has {given}"
+            "the region has {needed} bytes, but the data has {given}; the format is {self}"
         )))
     }
 }

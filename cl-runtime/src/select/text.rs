@@ -154,11 +154,13 @@ fn bare(text: &str) -> Result<Choice, String> {
 
 #[inline]
 fn device_types(text: &str) -> Option<DeviceType> {
-    text.split('|').map(str::trim).try_fold(DeviceType::empty(), |types, word| {
-        let short =
-            TYPES.iter().find(|(name, _)| name.eq_ignore_ascii_case(word)).map(|known| known.1);
-        Some(types | short.or_else(|| word.parse().ok().filter(|_| word.starts_with("0x")))?)
-    })
+    text.to_ascii_lowercase().split('|').map(str::trim).try_fold(
+        DeviceType::empty(),
+        |types, word| {
+            let short = TYPES.iter().find(|(name, _)| *name == word).map(|known| known.1);
+            Some(types | short.or_else(|| word.parse().ok().filter(|_| word.starts_with("0x")))?)
+        },
+    )
 }
 
 #[inline]
