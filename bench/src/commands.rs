@@ -27,8 +27,16 @@ pub(crate) fn report() -> Result<()> {
     for (command, title, target) in COMMANDS {
         // The difference between two runs leaves out the first call's lookup of each function.
         let added = |name| -> Result<f64> {
-            let total = |count| instructions("one-command", &TOGGLES, [name, command], count);
-            Ok((total(2 * COUNT)? - total(COUNT)?) / f64::from(COUNT))
+            let total = |count| {
+                instructions("one-command", &TOGGLES, [name, command], count)
+                    .map_err(|error| error.to_string())
+            };
+            let (long, short) = std::thread::scope(|scope| {
+                let long = scope.spawn(|| total(2 * COUNT));
+                let short = total(COUNT);
+                (long.join().expect("counting does not panic"), short)
+            });
+            Ok((long? - short?) / f64::from(COUNT))
         };
         let (raw, opencl3, ours) = (added("raw")?, added("opencl3")?, added("ours")?);
         println!(

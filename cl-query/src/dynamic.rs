@@ -38,7 +38,12 @@ pub trait Visitor<E> {
     type Output;
 
     /// The key has the type `T`, and `variant` holds it.
-    fn visit<T>(self, codec: Codec<T>, label: &'static str, variant: fn(T) -> E) -> Self::Output;
+    fn visit<T>(
+        self,
+        codec: fn() -> Codec<T>,
+        label: &'static str,
+        variant: fn(T) -> E,
+    ) -> Self::Output;
 
     /// The enum has no variant for the key.
     fn undeclared(self) -> Self::Output;
@@ -72,8 +77,13 @@ impl<E, G: InfoGroup> Visitor<E> for RunQuery<'_, G> {
     type Output = Result<E, QueryError>;
 
     #[inline(never)]
-    fn visit<T>(self, codec: Codec<T>, label: &'static str, variant: fn(T) -> E) -> Self::Output {
-        protocol::run_query(self.object, self.key, label, &[], || codec).map(variant)
+    fn visit<T>(
+        self,
+        codec: fn() -> Codec<T>,
+        label: &'static str,
+        variant: fn(T) -> E,
+    ) -> Self::Output {
+        protocol::run_query(self.object, self.key, label, &[], codec).map(variant)
     }
 
     fn undeclared(self) -> Self::Output {
@@ -87,8 +97,8 @@ struct Measure;
 impl<E> Visitor<E> for Measure {
     type Output = Size;
 
-    fn visit<T>(self, codec: Codec<T>, _: &'static str, _: fn(T) -> E) -> Size {
-        codec.size()
+    fn visit<T>(self, codec: fn() -> Codec<T>, _: &'static str, _: fn(T) -> E) -> Size {
+        codec().size()
     }
 
     fn undeclared(self) -> Size {

@@ -22,14 +22,14 @@ pub(super) fn expand(declarations: &Declarations<'_>) -> TokenStream {
         add_methods(&mut methods, support, query, &codec, &label);
         let pattern =
             if id.literal.is_some() { quote!(#raw) } else { quote!(__key if __key == #raw) };
-        visits.extend(quote!(#pattern => __visitor.visit(#codec(), #label, Self::#variant),));
+        visits.extend(quote!(#pattern => __visitor.visit(#codec, #label, Self::#variant),));
         values.extend(quote!(Self::#variant(ref __answer) => #codec().to_value(__answer),));
     }
     let other_keys = match unknown {
         Some((variant, ty)) => {
             let codec = codec(support, ty, None);
             values.extend(quote!(Self::#variant(ref __answer) => #codec().to_value(__answer),));
-            quote!(__visitor.visit(#codec(), "", Self::#variant))
+            quote!(__visitor.visit(#codec, "", Self::#variant))
         }
         None => quote!(__visitor.undeclared()),
     };

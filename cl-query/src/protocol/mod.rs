@@ -33,7 +33,7 @@ pub fn run_query<G: InfoGroup, S: InfoSource<G> + ?Sized, T>(
     key: u32,
     label: &'static str,
     input: &[usize],
-    make_codec: impl Fn() -> Codec<T>,
+    make_codec: fn() -> Codec<T>,
 ) -> Result<T, QueryError> {
     let codec = make_codec();
     // The buffer is zeroed, since a driver may write less than it reports; small ones cost less.
@@ -50,7 +50,7 @@ pub fn run_query<G: InfoGroup, S: InfoSource<G> + ?Sized, T>(
     };
     match value {
         Some(value) => Ok(value),
-        // A function has no size, whereas a codec would occupy registers during every query.
+        // The parts of a codec would occupy registers during every query.
         None => query_size_first(object, key, label, input, make_codec),
     }
 }
@@ -81,7 +81,7 @@ fn query_size_first<G: InfoGroup, S: InfoSource<G> + ?Sized, T>(
     key: u32,
     label: &'static str,
     input: &[usize],
-    make_codec: impl Fn() -> Codec<T>,
+    make_codec: fn() -> Codec<T>,
 ) -> Result<T, QueryError> {
     let exchange = Exchange {
         query: Query::new::<G>(key, label),
