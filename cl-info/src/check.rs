@@ -152,7 +152,8 @@ fn findings<K: Group>(
             Ok(actual) if !expected.allows(actual) => Some(Finding::new(
                 key,
                 "wrong size",
-                format!("{key} returns {actual} bytes, expected {expected}"),
+                // Released JSON holds this text.
+                format!("{key} gives {actual} bytes, expected {expected}"),
             )),
             Ok(_) => machine
                 .answer(object, key)
