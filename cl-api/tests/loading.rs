@@ -52,8 +52,14 @@ fn a_missing_library_is_a_status_with_a_cause() -> Outcome {
     with_library("/no/\x1b[2J.so", || {
         every_call_reports(CL_PLATFORM_NOT_FOUND_KHR);
         let error = library::load().unwrap_err();
-        let (text, cause) =
-            (error.to_string(), if cfg!(windows) { "(os error 126)" } else { "cannot open" });
+        let (text, cause) = (
+            error.to_string(),
+            if cfg!(windows) {
+                "(os error 126)"
+            } else {
+                r"/no/\u{1b}[2J.so (/no/\u{1b}[2J.so: cannot open"
+            },
+        );
         assert!(text.contains(r"/no/\u{1b}[2J.so (") && text.contains(cause), "{error}");
         assert!(!text.contains('\x1b'));
         assert_eq!(Function::clFlush.address(), Err(error));

@@ -25,10 +25,15 @@ fn outcome(test: &str, variable: &str, value: &std::path::Path) -> String {
 fn a_missing_library_is_named() {
     let printed =
         outcome("a_missing_library_is_named", "CL_RUNTIME_LIBRARY", "/no/libOpenCL.so".as_ref());
+    let cause = if cfg!(windows) {
+        "(os error 126)"
+    } else {
+        "/no/libOpenCL.so (/no/libOpenCL.so: cannot open"
+    };
     assert!(
         printed.contains("cannot load OpenCL")
             && printed.contains("/no/libOpenCL.so (")
-            && printed.contains(if cfg!(windows) { "(os error 126)" } else { "cannot open" }),
+            && printed.contains(cause),
         "{printed}"
     );
 }

@@ -138,7 +138,7 @@ fn temporary_files_are_made_only_for_includes_and_removed() -> Result<(), cl_moc
         use_as_temporary(folder.path());
         let source = including.build(&context).unwrap().0.source().unwrap();
         assert!(
-            source.contains(folder.path().file_name().unwrap().to_str().unwrap())
+            source.replace('\\', "/").contains(&folder.path().to_str().unwrap().replace('\\', "/"))
                 && folder.path().read_dir().unwrap().count() == 0
         );
         // Someone else's folder of the same name is neither used nor removed.

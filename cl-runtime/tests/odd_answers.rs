@@ -475,7 +475,7 @@ fn an_answer_that_changes_size_comes_whole_or_not_at_all() -> Outcome {
 
 #[test]
 fn a_huge_size_is_refused() -> Outcome {
-    let huge = usize::MAX / 2;
+    let huge = usize::try_from(1_u64 << 40).unwrap_or(usize::MAX / 2);
     let script = pocl()
         .answer(DeviceInfo::Name, Recorded::Claims(huge as u64))
         .answer(ProgramInfo::BinarySizes, Recorded::Sizes(vec![huge as u64]));

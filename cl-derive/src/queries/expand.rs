@@ -91,8 +91,8 @@ pub(super) fn expand(declarations: &Declarations<'_>) -> TokenStream {
     }
 }
 
-/// The only code that needs the type to be a result type, so a wrong one causes one error, at the type.
-/// The function that returns the type's codec.
+/// The function that returns the type's codec. Nothing else needs the type to be a result type, so a wrong
+/// one causes one error, at the type.
 fn codec(support: &TokenStream, ty: &Type, via: Option<&Type>) -> TokenStream {
     match via {
         Some(via) => quote!(#support::codec_via::<#via, #ty>),
