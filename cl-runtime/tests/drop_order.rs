@@ -3,6 +3,9 @@
 
 mod common;
 
+use std::cell::RefCell;
+use std::collections::BTreeSet;
+use std::ffi::c_void;
 use std::rc::Rc;
 
 use cl_mock::{Recorded, Script};
@@ -144,8 +147,19 @@ fn query_all<V: InfoValue<Key = K>, K: Enumeration + InfoGroup + InfoKey<Group =
     }
 }
 
+thread_local! {
+    /// Every object leads to the same devices and context, whose full description is read once after each drop.
+    static QUERIED: RefCell<BTreeSet<*mut c_void>> = RefCell::default();
+}
+
+fn is_first_use<T>(handle: *mut T) -> bool {
+    QUERIED.with_borrow_mut(|queried| queried.insert(handle.cast()))
+}
+
 fn use_device(device: &Device) -> Result<()> {
-    query_all::<DeviceValue, _>(device);
+    if is_first_use(device.as_ptr()) {
+        query_all::<DeviceValue, _>(device);
+    }
     device.device_versions()?;
     match device.parent_device() {
         Ok(Some(parent)) => use_device(&parent),
@@ -158,7 +172,9 @@ fn use_context(context: &Context) -> Result<Device> {
     query_all::<ContextValue, _>(context);
     assert_eq!(context.platform()?.version()?, context.platform_version()?);
     let device = context.devices()?.remove(0);
-    context.describe(&device, &[])?;
+    if is_first_use(context.as_ptr()) {
+        context.describe(&device, &[])?;
+    }
     use_device(&device).map(|()| device)
 }
 
@@ -306,6 +322,7 @@ fn drop_in_random_orders(seeds: std::ops::Range<u64>) -> Result<()> {
         let mut objects = graph(first_device(), &mut random)?;
         random.shuffle(&mut objects);
         while objects.pop().is_some() {
+            QUERIED.take();
             objects.iter().try_for_each(Object::use_all)?;
         }
     }
