@@ -221,9 +221,11 @@ fn a_missing_entry_point_is_an_error() -> Outcome {
     Script::shipped("intel-cpu")?.run(|| {
         // A copy of the mock in which two functions have other names.
         let mut library = std::fs::read(cl_mock::library_path().unwrap()).unwrap();
+        // ELF lists its exports near the start, and searching the rest is slow under valgrind.
+        let searched = if cfg!(target_os = "linux") { 1 << 16 } else { library.len() };
         for name in ["\0clCreatePipe\0", "\0clCreateKernel\0"] {
             while let Some(start) =
-                library.windows(name.len()).position(|bytes| bytes == name.as_bytes())
+                library[..searched].windows(name.len()).position(|bytes| bytes == name.as_bytes())
             {
                 // Windows searches sorted names, so the change keeps their order.
                 library[start + name.len() - 2] -= 1;

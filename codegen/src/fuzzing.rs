@@ -1,4 +1,4 @@
-//! The stages after libclang, for the fuzzer.
+//! The stages after libclang, for this project's fuzz targets. They are no part of the public API.
 
 use std::path::Path;
 

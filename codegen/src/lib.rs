@@ -25,7 +25,7 @@ mod diff;
 mod emit;
 mod error;
 mod export;
-#[cfg(fuzzing)]
+#[doc(hidden)]
 pub mod fuzzing;
 mod generated;
 mod group;

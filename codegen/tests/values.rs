@@ -233,20 +233,22 @@ fn what_cl_sys_shares_agrees_with_it() {
 #[test]
 fn the_variants_of_ocl_core_s_info_enums_work_too() {
     let theirs = std::fs::read_to_string(package_source("ocl-core")).unwrap();
-    let mut source = String::from("fn main() {\n");
+    let mut source = String::from("use cl_sys as ffi;\nfn main() {\n");
     for declaration in theirs.split("pub enum ").skip(1) {
         let (name, body) = declaration.split_once(" {").unwrap();
         let variants =
             body.split_once('}').unwrap().0.lines().filter_map(|line| line.trim().split_once(" ="));
-        for (variant, _) in
+        for (variant, value) in
             variants.filter(|(variant, _)| name.ends_with("Info") && !variant.starts_with("//"))
         {
+            // Each value is an expression in cl-sys, which compiles much faster than ocl-core.
+            let value = value.split(',').next().unwrap();
             let _ = writeln!(
                 source,
-                "assert_eq!(cl_enums::{name}::{variant}.raw(), ocl_core::{name}::{variant} as u32);"
+                "assert_eq!(cl_enums::{name}::{variant}.raw(), ({value}) as u32);"
             );
         }
     }
     assert!(source.lines().count() > 150);
-    Scratch::new().run_program(&(cl_enums() + "ocl-core = \"0.11\""), &(source + "}"));
+    Scratch::new().run_program(&(cl_enums() + "cl-sys = \"0.4.3\""), &(source + "}"));
 }

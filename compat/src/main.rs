@@ -11,6 +11,9 @@ use serde_json::Value;
 type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;
 type Listing = BTreeSet<String>;
 
+/// Features that stay off: `beta` promises nothing, `cli` adds only a program, and `default` only names others.
+const UNLISTED: [&str; 3] = ["beta", "cli", "default"];
+
 struct Library {
     /// Each feature, with those of the same library that it turns on.
     features: BTreeMap<String, Vec<String>>,
@@ -35,9 +38,10 @@ fn main() -> Result<ExitCode> {
             .filter(|line| !new[name].feature_listing(name).contains(line));
         breaks.extend(lost.map(|line| format!("gone: {line}")));
     }
-    // Provisional names promise nothing. With no feature, an item that has moved behind one is missed.
+    // Without the run with no feature, an item that has moved behind one would be missed.
     let stable = old.iter().flat_map(|(name, library)| {
-        let features = library.features.keys().filter(|feature| *feature != "beta");
+        let features =
+            library.features.keys().filter(|feature| !UNLISTED.contains(&feature.as_str()));
         features.map(move |feature| format!("{name}/{feature}"))
     });
     let choices = [String::new(), stable.collect::<Vec<_>>().join(",")];
@@ -58,10 +62,7 @@ fn main() -> Result<ExitCode> {
 
 fn cargo(checkout: &Path, arguments: &[&str]) -> Result<Vec<u8>> {
     let mut cargo = Command::new("cargo");
-    // Rustdoc's JSON is unstable, so the toolchain must be one whose format `public-api` reads.
-    cargo
-        .env("RUSTC_BOOTSTRAP", "1")
-        .env("RUSTDOCFLAGS", "-Z unstable-options --output-format json");
+    cargo.env("RUSTDOC", concat!(env!("CARGO_MANIFEST_DIR"), "/rustdoc-json"));
     let output = cargo.current_dir(checkout).args(arguments).output()?;
     if !output.status.success() {
         return Err(String::from_utf8_lossy(&output.stderr).into());
@@ -106,17 +107,20 @@ fn items<'a>(
     names: impl Iterator<Item = &'a String> + Clone,
     features: &str,
 ) -> Result<Listing> {
-    let target = std::path::absolute(checkout.join("target/api"))?;
+    let metadata = metadata(checkout)?;
+    let target =
+        Path::new(metadata["target_directory"].as_str().ok_or("Cargo names no target folder")?);
     let mut arguments =
         vec!["doc", "-q", "--lib", "--no-deps", "--no-default-features", "--features", features];
-    arguments.extend(["--target-dir", target.to_str().ok_or("the checkout's path is not UTF-8")?]);
     arguments.extend(names.clone().flat_map(|name| ["-p", name.as_str()]));
     cargo(checkout, &arguments)?;
     let mut items = Listing::new();
     for name in names {
         let own = name.replace('-', "_");
         let json = target.join(format!("doc/{own}.json"));
-        let api = public_api::Builder::from_rustdoc_json(json).omit_blanket_impls(true).build()?;
+        let api = public_api::Builder::from_rustdoc_json(&json).omit_blanket_impls(true).build()?;
+        // The checkouts may share the folder, and one's listing must never pass for the other's.
+        std::fs::remove_file(json)?;
         items.extend(api.items().map(|item| without_foreign_modules(&item.to_string(), &own)));
     }
     // Gaining an auto trait breaks nobody.

@@ -12,6 +12,10 @@ TEST_PACKAGES=("${BASE_PACKAGES[@]}" clinfo git mesa-opencl-icd oclgrind python3
 # shellcheck disable=SC2034
 TEST_BUILD=(--workspace --features "$(echo cl-runtime/{beta,bytemuck,cache,extensions,half,serde})")
 
+# Valgrind spends most of a short test on reading symbols and translating code.
+# shellcheck disable=SC2034
+VALGRIND='valgrind -q --error-exitcode=9 --read-inline-info=no --vex-guest-chase=no'
+
 say() { printf '%s\n' "$*" >&2; }
 
 fail() {
@@ -60,7 +64,19 @@ install_rust() {
 build_tools() {
     cargo build -q "${TEST_BUILD[@]}" --bins --examples
     # shellcheck disable=SC2034
-    built=${CARGO_TARGET_DIR:-target}/debug
+    built=$(realpath "${CARGO_TARGET_DIR:-target}")/debug
+}
+
+# For builds with a user's choice of features. They share many dependencies, though few with the tests.
+use_users_target() { export CARGO_TARGET_DIR=$PWD/target/users; }
+
+# Cargo's own way, RUSTFLAGS='-D warnings', would compile every dependency again.
+without_warnings() {
+    local printed
+    if ! printed=$("$@" 2>&1) || [[ -n $printed ]]; then
+        say "$printed"
+        return 1
+    fi
 }
 
 # Drivers hide or crash one another.
