@@ -22,6 +22,15 @@ jobs:
       - run: git config --global --add safe.directory '*'
       - run: scripts/test
 
+  installs:
+    runs-on: ubuntu-latest
+    container: rust:1.95-bookworm
+    timeout-minutes: 30
+    steps:
+      - uses: actions/checkout@v4
+      - run: git config --global --add safe.directory '*'
+      - run: scripts/installs
+
   # The oldest supported Rust, and the other systems.
   targets:
     runs-on: ubuntu-latest

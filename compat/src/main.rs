@@ -38,16 +38,16 @@ fn main() -> Result<ExitCode> {
             .filter(|line| !new[name].feature_listing(name).contains(line));
         breaks.extend(lost.map(|line| format!("gone: {line}")));
     }
+    let stable: Vec<String> =
+        old.iter().flat_map(|(name, library)| library.stable_features(name)).collect();
     // Without the run with no feature, an item that has moved behind one would be missed.
-    let stable = old.iter().flat_map(|(name, library)| {
-        let features =
-            library.features.keys().filter(|feature| !UNLISTED.contains(&feature.as_str()));
-        features.map(move |feature| format!("{name}/{feature}"))
+    let configurable = old.keys().filter(|name| {
+        new.get(*name).is_some_and(|library| library.stable_features(name).next().is_some())
     });
-    let choices = [String::new(), stable.collect::<Vec<_>>().join(",")];
-    for features in choices.iter().filter(|_| breaks.is_empty()).collect::<Vec<_>>() {
-        let (before, after) =
-            (items(released, old.keys(), features)?, items(current, old.keys(), features)?);
+    let runs: [(Vec<&String>, String); 2] =
+        [(configurable.collect(), String::new()), (old.keys().collect(), stable.join(","))];
+    for (names, features) in runs.iter().filter(|_| breaks.is_empty()).collect::<Vec<_>>() {
+        let (before, after) = (items(released, names, features)?, items(current, names, features)?);
         breaks.extend(before.difference(&after).map(|item| format!("gone or changed: {item}")));
         let closed = closed_types(&before);
         let widening = after
@@ -91,6 +91,11 @@ fn libraries(checkout: &Path) -> Result<BTreeMap<String, Library>> {
 }
 
 impl Library {
+    fn stable_features(&self, name: &str) -> impl Iterator<Item = String> {
+        let features = self.features.keys().filter(|feature| !UNLISTED.contains(&feature.as_str()));
+        features.map(move |feature| format!("{name}/{feature}"))
+    }
+
     fn feature_listing(&self, name: &str) -> Listing {
         let mut lines = Listing::new();
         for (feature, implied) in &self.features {
@@ -102,17 +107,13 @@ impl Library {
     }
 }
 
-fn items<'a>(
-    checkout: &Path,
-    names: impl Iterator<Item = &'a String> + Clone,
-    features: &str,
-) -> Result<Listing> {
+fn items(checkout: &Path, names: &[&String], features: &str) -> Result<Listing> {
     let metadata = metadata(checkout)?;
     let target =
         Path::new(metadata["target_directory"].as_str().ok_or("Cargo names no target folder")?);
     let mut arguments =
         vec!["doc", "-q", "--lib", "--no-deps", "--no-default-features", "--features", features];
-    arguments.extend(names.clone().flat_map(|name| ["-p", name.as_str()]));
+    arguments.extend(names.iter().flat_map(|name| ["-p", name.as_str()]));
     cargo(checkout, &arguments)?;
     let mut items = Listing::new();
     for name in names {

@@ -10,7 +10,7 @@ BASE_PACKAGES=(build-essential libclang-dev ocl-icd-opencl-dev opencl-c-headers 
 TEST_PACKAGES=("${BASE_PACKAGES[@]}" clinfo git mesa-opencl-icd oclgrind python3 valgrind)
 # The tests and the tools in one build. Cargo compiles again for any other choice of packages or features.
 # shellcheck disable=SC2034
-TEST_BUILD=(--workspace --features "$(echo cl-runtime/{beta,bytemuck,cache,extensions,half,serde})")
+TEST_BUILD=(--workspace --exclude cl-bench --features "$(echo cl-runtime/{beta,bytemuck,cache,extensions,half,serde})")
 
 # Valgrind spends most of a short test on reading symbols and translating code.
 # shellcheck disable=SC2034
