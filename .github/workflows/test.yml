@@ -22,14 +22,18 @@ jobs:
       - run: git config --global --add safe.directory '*'
       - run: scripts/test
 
-  installs:
+  slow:
     runs-on: ubuntu-latest
     container: rust:1.95-bookworm
     timeout-minutes: 30
+    strategy:
+      fail-fast: false
+      matrix:
+        script: [valgrind, installs]
     steps:
       - uses: actions/checkout@v4
       - run: git config --global --add safe.directory '*'
-      - run: scripts/installs
+      - run: scripts/${{ matrix.script }}
 
   # The oldest supported Rust, and the other systems.
   targets:

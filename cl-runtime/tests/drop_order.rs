@@ -1,5 +1,5 @@
 //! Makes objects of every type, drops them in a random order, and uses those that are left after each drop.
-//! `scripts/drivers` runs this on each driver, and under valgrind.
+//! `scripts/drivers` runs this on each driver, and `scripts/valgrind` on two.
 
 mod common;
 

@@ -1,4 +1,4 @@
-//! What buggy drivers do, played by cl-mock. `scripts/test` also runs this under valgrind and a memory cap.
+//! What buggy drivers do, played by cl-mock. This also runs under a memory cap, and in `scripts/valgrind`.
 
 use cl_mock::{Recorded, Recording, Script};
 use cl_runtime::prelude::*;

@@ -12,10 +12,6 @@ TEST_PACKAGES=("${BASE_PACKAGES[@]}" clinfo git mesa-opencl-icd oclgrind python3
 # shellcheck disable=SC2034
 TEST_BUILD=(--workspace --exclude cl-bench --features "$(echo cl-runtime/{beta,bytemuck,cache,extensions,half,serde})")
 
-# Valgrind spends most of a short test on reading symbols and translating code.
-# shellcheck disable=SC2034
-VALGRIND='valgrind -q --error-exitcode=9 --read-inline-info=no --vex-guest-chase=no'
-
 say() { printf '%s\n' "$*" >&2; }
 
 fail() {
@@ -78,6 +74,9 @@ without_warnings() {
         return 1
     fi
 }
+
+# Oclgrind installs no .icd file.
+oclgrind_driver() { dpkg -L oclgrind | grep 'liboclgrind-rt-icd.so$'; }
 
 # Drivers hide or crash one another.
 use_pocl_alone() {
