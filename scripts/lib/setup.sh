@@ -63,6 +63,9 @@ build_tools() {
     built=$(realpath "${CARGO_TARGET_DIR:-target}")/debug
 }
 
+# Most of a check's time goes into compiling, and little is compiled twice.
+use_lean_builds() { export CARGO_INCREMENTAL=0 CARGO_PROFILE_DEV_DEBUG=false; }
+
 # For builds with a user's choice of features. They share many dependencies, though few with the tests.
 use_users_target() { export CARGO_TARGET_DIR=$PWD/target/users; }
 
