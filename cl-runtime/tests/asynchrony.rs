@@ -1,5 +1,5 @@
 //! Futures, callbacks, user events and non-blocking transfers. `scripts/drivers` runs this on each driver,
-//! and under valgrind.
+//! and `scripts/valgrind` on two.
 
 #![forbid(unsafe_code)]
 

@@ -3,7 +3,5 @@
 #![no_main]
 
 libfuzzer_sys::fuzz_target!(|text: &str| {
-    if let Err(error) = cl_codegen::fuzzing::lock(text) {
-        assert!(!error.to_string().contains("not valid Rust"), "{error}");
-    }
+    cl_fuzz::assert_no_invalid_rust(cl_codegen::fuzzing::lock(text));
 });

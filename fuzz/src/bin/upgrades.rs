@@ -5,7 +5,5 @@
 libfuzzer_sys::fuzz_target!(|text: &str| {
     let folder = tempfile::tempdir().unwrap();
     std::fs::write(folder.path().join("types.rs"), text).unwrap();
-    if let Err(error) = cl_codegen::fuzzing::module(folder.path()) {
-        assert!(!error.to_string().contains("not valid Rust"), "{error}");
-    }
+    cl_fuzz::assert_no_invalid_rust(cl_codegen::fuzzing::module(folder.path()));
 });
