@@ -22,14 +22,14 @@ jobs:
       - run: git config --global --add safe.directory '*'
       - run: scripts/test
 
-  slow:
+  more:
     runs-on: ubuntu-latest
     container: rust:1.95-bookworm
     timeout-minutes: 30
     strategy:
       fail-fast: false
       matrix:
-        script: [valgrind, installs]
+        script: [drivers --debian, valgrind, installs]
     steps:
       - uses: actions/checkout@v4
       - run: git config --global --add safe.directory '*'
