@@ -185,6 +185,31 @@ fn a_hit_keeps_the_warnings_and_the_argument_info() -> Result<()> {
 }
 
 #[test]
+fn an_entry_in_the_documented_format_is_a_hit() -> Result<()> {
+    let (rig, store) = (Rig::new(), folder_with("cache", &[]));
+    let builder = Program::builder().source("k.cl", KERNEL).define("VALUE", 9);
+    let binary = builder.build(&rig.context)?.0.binaries()?.remove(0).1.unwrap();
+    let key = builder.fingerprint(&rig.context)?.unwrap();
+    let number = |number: u64| number.to_le_bytes().to_vec();
+    let bytes = |bytes: &[u8]| [&number(bytes.len() as u64), bytes].concat();
+    let heading = [b"cl-runtime cache\n".to_vec(), number(1), bytes(key.as_bytes()), bytes(b"")];
+    let devices = [number(1), bytes(b"the log"), bytes(&binary)];
+    let kernels = [number(1), bytes(b"k"), number(1), bytes(b"stored"), bytes(b"int*")];
+    // Global, with no access qualifier and no type qualifier.
+    let qualifiers = [0x119B, 0x11A3, 0].map(number);
+    let mut entry = [&heading[..], &devices, &kernels, &qualifiers].concat().concat();
+    entry.extend(twox_hash::XxHash3_128::oneshot(&entry).to_be_bytes());
+    fs::write(store.path().join(format!("{key}.clbin")), entry).unwrap();
+
+    let builder = builder.cache(&cache_in(store.path()));
+    assert_eq!(run(&rig, &builder), (9, true));
+    let (program, report) = builder.build(&rig.context)?;
+    assert_eq!(report.logs[0].raw.as_deref(), Ok("the log"));
+    refused(program.typed_kernel::<(Buffer<f32>,)>("k"), "(`stored`) is `global int*`");
+    Ok(())
+}
+
+#[test]
 fn a_damaged_entry_is_rebuilt() {
     let (rig, store) = (Rig::new(), folder_with("cache", &[]));
     let builder = simple(5, &cache_in(store.path()));
@@ -196,7 +221,6 @@ fn a_damaged_entry_is_rebuilt() {
     let another =
         fs::read(entries(store.path()).iter().find(|other| **other != path).unwrap()).unwrap();
     let version = b"cl-runtime cache\n".len();
-    assert_eq!(good[version..][..8], 1_u64.to_le_bytes());
     for bad in [
         vec![],
         good[..good.len() / 2].to_vec(),

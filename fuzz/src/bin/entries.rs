@@ -5,8 +5,6 @@
 #[path = "../../../cl-runtime/src/program/cache/entry.rs"]
 mod entry;
 
-use sha2::{Digest, Sha256};
-
 use crate::entry::Entry;
 
 /// The library's own types have no public constructors.
@@ -31,7 +29,7 @@ impl Fingerprint {
 libfuzzer_sys::fuzz_target!(|fields: &[u8]| {
     let version = entry::VERSION.to_le_bytes();
     let mut bytes = [b"cl-runtime cache\n", &version[..], &[0; 8], fields].concat();
-    bytes.extend(Sha256::digest(&bytes));
+    bytes.extend(entry::checksum(&bytes));
     let Some(saved) = Entry::decode(&bytes, Fingerprint).map(|entry| entry.encode(Fingerprint))
     else {
         // Zeros are an empty entry, so the heading above is still the right one.

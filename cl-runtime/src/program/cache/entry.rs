@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use sha2::{Digest, Sha256};
+use twox_hash::XxHash3_128;
 
 use super::Fingerprint;
 use crate::typed::ArgumentInfo;
@@ -38,17 +38,17 @@ impl<'a> Entry<'a> {
                     .number(qualifiers.raw());
             }
         }
-        let checksum = Sha256::digest(&out.0);
-        [out.0, checksum.to_vec()].concat()
+        out.0.extend(checksum(&out.0));
+        out.0
     }
 
     /// `None` unless the bytes are a whole entry of this version for this key.
     pub(super) fn decode(bytes: &'a [u8], key: Fingerprint) -> Option<Self> {
-        let (body, checksum) = bytes.split_last_chunk::<32>()?;
+        let (body, stored) = bytes.split_last_chunk()?;
         let mut input = Reader(body.strip_prefix(MAGIC)?);
         if input.number()? != VERSION
             || input.bytes()? != key.as_bytes()
-            || Sha256::digest(body)[..] != *checksum
+            || checksum(body) != *stored
         {
             return None;
         }
@@ -67,6 +67,11 @@ impl<'a> Entry<'a> {
             input.list(|input| Some((input.text()?.to_owned(), input.list(argument)?)))?;
         Some(Self { root, devices, argument_info: argument_info.into_iter().collect() })
     }
+}
+
+/// It only has to catch damage. SHA-256 would take longer than some drivers take to load the binary.
+pub(super) fn checksum(bytes: &[u8]) -> [u8; 16] {
+    XxHash3_128::oneshot(bytes).to_be_bytes()
 }
 
 struct Writer(Vec<u8>);
