@@ -9,9 +9,16 @@ mod queries;
 type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;
 type Report = fn() -> Result<()>;
 
-fn run_sibling(name: &str) -> Result<()> {
-    let status = std::process::Command::new(measure::sibling(name)?).status()?;
-    status.success().then_some(()).ok_or_else(|| format!("{name} failed ({status})").into())
+/// Runs the program `cache` once for each value of `OCL_ICD_VENDORS` in the path list `BENCH_DRIVERS`.
+fn cache() -> Result<()> {
+    let drivers = std::env::var_os("BENCH_DRIVERS").ok_or("BENCH_DRIVERS is not set")?;
+    for (index, driver) in std::env::split_paths(&drivers).enumerate() {
+        let mut program = std::process::Command::new(measure::sibling("cache")?);
+        let table = measure::printed(program.env("OCL_ICD_VENDORS", driver))?;
+        let heading_lines = if index == 0 { 0 } else { 2 };
+        table.lines().skip(heading_lines).for_each(|line| println!("{line}"));
+    }
+    Ok(())
 }
 
 fn main() -> Result<()> {
@@ -19,7 +26,7 @@ fn main() -> Result<()> {
         ("queries", queries::report),
         ("calls", queries::calls),
         ("commands", commands::report),
-        ("cache", || run_sibling("cache")),
+        ("cache", cache),
         ("conversions", builds::conversions),
         ("builds", builds::report),
         ("generator", generator::report),

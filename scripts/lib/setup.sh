@@ -11,6 +11,7 @@ TEST_PACKAGES=("${BASE_PACKAGES[@]}" clinfo git mesa-opencl-icd oclgrind python3
 # The tests and the tools in one build. Cargo compiles again for any other choice of packages or features.
 # shellcheck disable=SC2034
 TEST_BUILD=(--workspace --exclude cl-bench --features "$(echo cl-runtime/{beta,bytemuck,cache,extensions,half,serde})")
+CONDA_DRIVERS=${CL_DRIVERS:-$PWD/target/drivers}
 
 say() { printf '%s\n' "$*" >&2; }
 
@@ -80,6 +81,18 @@ without_warnings() {
 
 # Oclgrind installs no .icd file.
 oclgrind_driver() { dpkg -L oclgrind | grep 'liboclgrind-rt-icd.so$'; }
+
+# Lists a value of OCL_ICD_VENDORS for each driver in $drivers: Debian's four, and those that scripts/drivers has installed.
+find_drivers() {
+    local vendors=/etc/OpenCL/vendors oclgrind folder
+    oclgrind=$(oclgrind_driver)
+    drivers=("$vendors/pocl.icd" "$oclgrind" "$vendors/rusticl.icd" "$vendors/mesa.icd")
+    for folder in "$CONDA_DRIVERS"/*"$vendors"; do
+        [[ ! -d $folder ]] || drivers+=("$folder")
+    done
+    unset OCL_ICD_FILENAMES
+    export RUSTICL_ENABLE=llvmpipe LP_CL=1
+}
 
 # Drivers hide or crash one another.
 use_pocl_alone() {

@@ -10,7 +10,7 @@ use cl_runtime::{Context, Program, Selector};
 
 const KERNELS: usize = 20;
 const COLD_ROUNDS: usize = 3;
-const ROUNDS: usize = 101;
+const ROUNDS: usize = 301;
 
 fn milliseconds<T>(work: impl FnOnce() -> T) -> f64 {
     let start = Instant::now();
@@ -87,11 +87,12 @@ fn main() -> Result<(), Box<dyn Error>> {
     }
     let [hit, load, reading] = [hits, loads, readings].map(median);
     println!(
-        "| Device | Binary | Cold build | Miss | Hit | Raw load | Reading the sources | (Hit - reading) / raw |\n|---|---|---|---|---|---|---|---|"
+        "| Driver | Binary | Cold build | Miss | Hit | Raw load | Reading the sources | (Hit - reading) / raw |\n|---|---|---|---|---|---|---|---|"
     );
     println!(
-        "| {} | {} KB | {cold:.0} ms | {miss:.0} ms | {hit:.2} ms | {load:.2} ms | {reading:.2} ms | {:.2} |",
-        device.display_name()?,
+        "| {} {} | {} KB | {cold:.0} ms | {miss:.0} ms | {hit:.2} ms | {load:.2} ms | {reading:.2} ms | {:.2} |",
+        device.platform()?.name()?,
+        device.driver_version()?,
         binary.len() / 1000,
         (hit - reading) / load
     );
