@@ -22,7 +22,8 @@ jobs:
       - run: git config --global --add safe.directory '*'
       - run: scripts/test
 
-  more:
+  # What scripts/test leaves to other scripts, to stay quick.
+  integration:
     runs-on: ubuntu-latest
     container: rust:1.95-bookworm
     timeout-minutes: 30
