@@ -4,6 +4,7 @@ use super::check::{Declared, Expected};
 use super::parameters::Slot;
 use super::{Held, Parameter};
 use crate::memory::access::{self, Use};
+use crate::shared::Allocation;
 use crate::{Event, Kernel, Result};
 
 /// A tuple of up to 24 [`Parameter`]s.
@@ -40,6 +41,25 @@ mod sealed {
     }
 }
 
+// These two stay outside the macro, where each of the 25 tuples would have its own copy to check.
+#[inline(always)]
+fn while_reading(
+    shared: &[Option<&Allocation>],
+    enqueue: impl FnOnce() -> Result<Event>,
+) -> Result<Event> {
+    if shared.iter().all(Option::is_none) {
+        return enqueue();
+    }
+    access::with_pending(
+        shared.iter().flatten().map(|allocation| (&allocation.extent, Use::Read)),
+        enqueue,
+    )
+}
+
+fn present<const N: usize>(held: [Option<Held>; N]) -> Vec<Held> {
+    held.into_iter().flatten().collect()
+}
+
 macro_rules! signatures {
     ([$($name:ident $index:tt)*] $($next:ident $next_index:tt $($rest:tt)*)?) => {
         // The empty tuple leaves some of this unused.
@@ -67,17 +87,12 @@ macro_rules! signatures {
 
             #[inline(always)]
             fn while_using(arguments: Self::Arguments<'_>, enqueue: impl FnOnce() -> Result<Event>) -> Result<Event> {
-                let shared: &[Option<&crate::shared::Allocation>] = &[$($name::shared(arguments.$index)),*];
-                if shared.iter().all(Option::is_none) {
-                    return enqueue();
-                }
-                access::with_pending(shared.iter().flatten().map(|allocation| (&allocation.extent, Use::Read)), enqueue)
+                while_reading(&[$($name::shared(arguments.$index)),*], enqueue)
             }
 
             #[inline]
             fn held(arguments: Self::Arguments<'_>) -> Vec<Held> {
-                let held: Vec<Option<Held>> = vec![$($name::held(arguments.$index)),*];
-                held.into_iter().flatten().collect()
+                present([$($name::held(arguments.$index)),*])
             }
         }
 
