@@ -1,5 +1,6 @@
 //! What dependents pay to build, and what conversions compile to.
 
+use std::collections::BTreeSet;
 use std::fs;
 use std::path::Path;
 use std::process::Command;
@@ -7,7 +8,7 @@ use std::process::Command;
 use crate::Result;
 use crate::measure::{median, printed, usage};
 
-const ROUNDS: usize = 3;
+const ROUNDS: usize = 7;
 
 const OURS: &str = r#"use cl_runtime::prelude::*;
     fn main() { println!("{}", cl_runtime::platforms().unwrap()[0].devices().unwrap()[0].name().unwrap()) }"#;
@@ -50,54 +51,76 @@ fn cargo(folder: &Path) -> Command {
     cargo
 }
 
-pub(crate) fn report() -> Result<()> {
-    let projects = [
-        ("cl-runtime", project("cl-runtime.path = '$ROOT/cl-runtime'", "main.rs", OURS)?),
-        ("opencl3", project("opencl3 = '0.12'", "main.rs", OPENCL3)?),
-        (
-            "cl-enums",
-            project(
-                "cl-enums = { path = '$ROOT/cl-enums', default-features = false }",
-                "lib.rs",
-                "",
-            )?,
-        ),
-        ("opencl-sys", project("opencl-sys = '0.6'", "lib.rs", "")?),
-        ("cl-api", project("cl-api.path = '$ROOT/cl-api'", "main.rs", CL_API)?),
-        ("cl3", project("cl3 = '0.13'", "main.rs", CL3)?),
-    ];
-    let mut times = vec![Vec::new(); projects.len()];
-    for _ in 0..ROUNDS {
-        for ((_, folder), times) in projects.iter().zip(&mut times) {
-            printed(cargo(folder.path()).arg("clean"))?;
-            times.push(usage(cargo(folder.path()).args(["build", "-q", "--offline"]))?.seconds);
+/// A clean debug build.
+struct Build {
+    name: &'static str,
+    folder: tempfile::TempDir,
+    is_incremental: bool,
+    /// The CPU time in each round.
+    seconds: Vec<f64>,
+}
+
+impl Build {
+    fn new(name: &'static str, dependency: &str, file: &str, source: &str) -> Result<Self> {
+        let folder = project(dependency, file, source)?;
+        Ok(Self { name, folder, is_incremental: false, seconds: Vec::new() })
+    }
+
+    fn time(&mut self) -> Result<()> {
+        printed(cargo(self.folder.path()).arg("clean"))?;
+        let mut build = cargo(self.folder.path());
+        if self.is_incremental {
+            build.env("CARGO_INCREMENTAL", "1");
         }
+        self.seconds.push(usage(build.args(["build", "-q", "--offline"]))?.seconds);
+        Ok(())
     }
-    let times: Vec<f64> = times.into_iter().map(median).collect();
+
+    fn crates(&self) -> Result<usize> {
+        let options = ["tree", "--prefix=none", "--edges=no-dev"];
+        let tree = printed(cargo(self.folder.path()).args(options))?;
+        let crates = tree.lines().skip(1).map(|line| line.split(' ').take(2).collect::<Vec<_>>());
+        Ok(crates.collect::<BTreeSet<_>>().len())
+    }
+
+    /// A machine's speed drifts, so a build is compared with its peer's in the same round.
+    fn compare(&self, peer: &Self, target: &str) {
+        let ratios: Vec<f64> =
+            self.seconds.iter().zip(&peer.seconds).map(|(ours, theirs)| ours / theirs).collect();
+        let least = ratios.iter().copied().fold(f64::INFINITY, f64::min);
+        let most = ratios.iter().copied().fold(0.0, f64::max);
+        let (name, peer, ratio) = (self.name, peer.name, median(ratios));
+        println!("| {name} / {peer} | {ratio:.2} | {least:.2} to {most:.2} | {target} |");
+    }
+}
+
+pub(crate) fn report() -> Result<()> {
+    let runtime = "cl-runtime.path = '$ROOT/cl-runtime'";
+    let enums = "cl-enums = { path = '$ROOT/cl-enums', default-features = false }";
+    let by_path = Build::new("cl-runtime, incremental", runtime, "main.rs", OURS)?;
+    let mut builds = [
+        Build::new("cl-runtime", runtime, "main.rs", OURS)?,
+        Build::new("opencl3", "opencl3 = '0.12'", "main.rs", OPENCL3)?,
+        Build { is_incremental: true, ..by_path },
+        Build::new("cl-api", "cl-api.path = '$ROOT/cl-api'", "main.rs", CL_API)?,
+        Build::new("cl3", "cl3 = '0.13'", "main.rs", CL3)?,
+        Build::new("cl-enums", enums, "lib.rs", "")?,
+        Build::new("opencl-sys", "opencl-sys = '0.6'", "lib.rs", "")?,
+    ];
+    for _ in 0..ROUNDS {
+        builds.iter_mut().try_for_each(Build::time)?;
+    }
     println!("| Dependency | CPU time | Crates |\n|---|---|---|");
-    for ((name, folder), time) in projects.iter().zip(&times) {
-        let tree = printed(cargo(folder.path()).args(["tree", "--prefix=none", "--edges=no-dev"]))?;
-        let crates: std::collections::BTreeSet<_> =
-            tree.lines().skip(1).map(|line| line.split(' ').take(2).collect::<Vec<_>>()).collect();
-        println!("| {name} | {time:.2} s | {} |", crates.len());
+    for build in &builds {
+        let time = median(build.seconds.clone());
+        println!("| {} | {time:.2} s | {} |", build.name, build.crates()?);
     }
-    println!(
-        "\ncl-runtime / opencl3: {:.2} (target 1). cl-enums / opencl-sys: {:.2} (target 1). cl-api / cl3: {:.2} (target 0.45).",
-        times[0] / times[1],
-        times[2] / times[3],
-        times[4] / times[5]
-    );
-    let by_path = |folder: &Path| {
-        printed(cargo(folder).arg("clean"))?;
-        let mut build = cargo(folder);
-        Ok(usage(build.env("CARGO_INCREMENTAL", "1").args(["build", "-q", "--offline"]))?.seconds)
-    };
-    let incremental = (0..ROUNDS).map(|_| by_path(projects[0].1.path()));
-    let incremental = median(incremental.collect::<Result<_>>()?);
-    println!(
-        "As a path dependency, with incremental compilation, cl-runtime takes {incremental:.2} s: {:.2} of opencl3.",
-        incremental / times[1]
-    );
+    let [runtime, opencl3, by_path, api, cl3, enums, opencl_sys] = &builds;
+    println!("\n| Builds | Ratio | Range | Target |\n|---|---|---|---|");
+    runtime.compare(opencl3, "1");
+    by_path.compare(opencl3, "");
+    api.compare(cl3, "0.45");
+    enums.compare(opencl_sys, "1");
     Ok(())
 }
 
