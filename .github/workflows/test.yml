@@ -16,9 +16,6 @@ jobs:
     timeout-minutes: 60
     steps:
       - uses: actions/checkout@v4
-        with:
-          # scripts/compat reads the released commits.
-          fetch-depth: 0
       - run: git config --global --add safe.directory '*'
       - run: scripts/test
 

@@ -152,8 +152,7 @@ fn findings<K: Group>(
             Ok(actual) if !expected.allows(actual) => Some(Finding::new(
                 key,
                 "wrong size",
-                // Released JSON holds this text.
-                format!("{key} gives {actual} bytes, expected {expected}"),
+                format!("{key} returns {actual} bytes, expected {expected}"),
             )),
             Ok(_) => machine
                 .answer(object, key)

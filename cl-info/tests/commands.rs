@@ -160,7 +160,7 @@ fn check_finds_wrong_sizes_and_missing_answers() {
     assert!(
         !is_success
             && out.contains(
-                "wrong size: CL_DEVICE_DEVICE_ENQUEUE_CAPABILITIES gives 4 bytes, expected 8 bytes"
+                "wrong size: CL_DEVICE_DEVICE_ENQUEUE_CAPABILITIES returns 4 bytes, expected 8 bytes"
             ),
         "{out}"
     );

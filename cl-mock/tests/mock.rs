@@ -37,10 +37,7 @@ fn clinfo_sees_the_overrides_of_a_script_file() {
     let (folder, nvidia) = (tempfile::tempdir().unwrap(), Script::shipped("nvidia-h100").unwrap());
     let path = folder.path().join("mon scénario.json");
     std::fs::write(folder.path().join("gpu.json"), nvidia.recording().to_string()).unwrap();
-    // Format version 1: later releases must read this text as it is.
-    let script = r#"{"format": "cl-mock-script", "version": 1, "recording": "gpu.json",
-        "answers": [{"group": "cl_device_info", "key": 4139, "replies": [{"text": "Renamed"}]}],
-        "failures": {"clFinish": -5}, "cuts_answers": false, "races_in_enumeration": false}"#;
+    let script = include_str!("formats/script-1.json");
     let list = |text: &str| {
         std::fs::write(&path, text).unwrap();
         clinfo(&nvidia, |clinfo| clinfo.arg("--list").env("CL_MOCK", &path))

@@ -150,8 +150,7 @@ impl fmt::Display for QueryError {
                     "claims {size} bytes, more than the limit of {MAX_ANSWER_BYTES} or than free memory"
                 )
             }
-            // The released JSON of cl-info holds this text.
-            Self::Unstable { .. } => f.write_str("changes its size each time it is asked for"),
+            Self::Unstable { .. } => f.write_str("changes its size each time it is queried"),
             Self::Invalid { reason, .. } => {
                 write!(f, "has an invalid answer: {}", Printable(reason))
             }

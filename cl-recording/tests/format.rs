@@ -4,41 +4,7 @@ use cl_query::prelude::*;
 use cl_recording::{Recorder, Recording};
 
 /// Every form of format version 1. Later releases must read this text as it is.
-const VERSION_1: &str = r#"{
-  "format": "cl-recording",
-  "version": 1,
-  "platforms": [
-    {
-      "answers": {},
-      "devices_status": -6
-    },
-    {
-      "answers": {
-        "0x0902 CL_PLATFORM_NAME": {"text":"Acme \"é\""}
-      },
-      "devices": [
-        {
-          "answers": {
-            "0x1000 CL_DEVICE_TYPE": {"u64":4},
-            "0x1002 CL_DEVICE_MAX_COMPUTE_UNITS": {"u32":64},
-            "0x1005 CL_DEVICE_MAX_WORK_ITEM_SIZES": {"sizes":[8,4]},
-            "0x102B CL_DEVICE_NAME": {"hex":"41ff0000"},
-            "0x102C CL_DEVICE_VENDOR": {"status":-5},
-            "0x102D CL_DRIVER_VERSION": {"claims":1099511627776},
-            "0x102E CL_DEVICE_PROFILE": "unstable",
-            "0x102F CL_DEVICE_VERSION": "nothing",
-            "0x1031 CL_DEVICE_PLATFORM": {"handles":[{"platform":1}]},
-            "0x1042 CL_DEVICE_PARENT_DEVICE": {"handles":["null"]},
-            "0x1060 CL_DEVICE_EXTENSIONS_WITH_VERSION": {"name_versions":[["cl_khr_icd",4194304]]},
-            "0x12BA CL_DEVICE_SPIRV_EXTENSIONS": {"strings":["SPV_a"]},
-            "0x4054 CL_DEVICE_PARENT_DEVICE_EXT": {"handles":[{"device":[1,0]}]}
-          }
-        }
-      ]
-    }
-  ]
-}
-"#;
+const VERSION_1: &str = include_str!("formats/recording-1.json");
 
 fn recorded_again(recording: &Recording) -> Recording {
     let mut recorder = Recorder::new();

@@ -285,3 +285,22 @@ fn processes_share_a_folder() {
     assert_eq!(entries(store.path()).len(), 2);
     assert_eq!(run(&Rig::new(), &simple(2, &cache_in(store.path()))), (2, true));
 }
+
+#[test]
+fn an_entry_of_format_version_1_is_a_hit_on_the_mock() -> Result<(), cl_mock::Error> {
+    let binary = Recorded::Sizes(vec![8]);
+    Script::shipped("nvidia-h100")?.answer(ProgramInfo::BinarySizes, binary).run(|| {
+        for (name, _) in std::env::vars_os() {
+            if !name.as_encoded_bytes().starts_with(b"CL_") {
+                // SAFETY: the scenario's process has no other thread that reads the environment.
+                unsafe { std::env::remove_var(name) };
+            }
+        }
+        let folder = folder_with("cache", &[]);
+        let builder = simple(1, &cache_in(folder.path()));
+        let rig = Rig::new();
+        let name = format!("{}.clbin", builder.fingerprint(&rig.context).unwrap().unwrap());
+        fs::write(folder.path().join(name), include_bytes!("formats/cache-entry-1.clbin")).unwrap();
+        assert!(builder.build(&rig.context).unwrap().1.is_cache_hit);
+    })
+}

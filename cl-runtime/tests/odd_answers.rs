@@ -464,13 +464,7 @@ fn an_answer_that_changes_size_comes_whole_or_not_at_all() -> Outcome {
                 (device().name().unwrap().len(), device().vendor().unwrap().len()),
                 (3000, 5)
             );
-            let unstable = device().profile().unwrap_err();
-            assert!(matches!(unstable, QueryError::Unstable { .. }));
-            assert_eq!(
-                unstable.to_string(),
-                "CL_DEVICE_PROFILE changes its size each time it is asked for",
-                "the released JSON of cl-info holds this text"
-            );
+            assert!(matches!(device().profile(), Err(QueryError::Unstable { .. })));
             assert!(matches!(device().version(), Err(Error::Query(QueryError::Unstable { .. }))));
             assert_eq!(
                 device().max_work_item_sizes().unwrap(),

@@ -54,8 +54,8 @@ impl TextFile {
         move |offset| self.location(ends.partition_point(|&end| end < offset) + 1)
     }
 
-    /// Parses a TOML file whose `version` must be `supported`.
-    pub(crate) fn parse_toml<T: serde::de::DeserializeOwned>(&self, supported: u32) -> Result<T> {
+    /// Parses a TOML file whose `version` must be from 1 to `newest`.
+    pub(crate) fn parse_toml<T: serde::de::DeserializeOwned>(&self, newest: u32) -> Result<T> {
         #[derive(serde::Deserialize)]
         struct Versioned {
             version: Option<u32>,
@@ -65,13 +65,13 @@ impl TextFile {
             Error::at(&self.locator()(offset), error.message())
         };
         let problem = match toml::from_str::<Versioned>(&self.text).map_err(located)?.version {
-            Some(version) if version == supported => {
+            Some(version) if (1..=newest).contains(&version) => {
                 return toml::from_str(&self.text).map_err(located);
             }
             Some(version) => {
-                format!("format version {version} is unknown; this release reads {supported}")
+                format!("format version {version} is unknown; this release reads up to {newest}")
             }
-            None => format!("the file must start with `version = {supported}`"),
+            None => format!("the file must start with `version = {newest}`"),
         };
         Err(Error::at(&self.location(1), problem))
     }

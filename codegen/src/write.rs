@@ -105,9 +105,7 @@ impl Output {
                 fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path())
             {
                 let name = path.file_name().unwrap_or_default().to_string_lossy();
-                // The first release staged its files as `.tmp…`.
-                let may_be_ours =
-                    name.ends_with(".rs") && swept.contains(folder) || name.starts_with(".tmp");
+                let may_be_ours = name.ends_with(".rs") && swept.contains(folder);
                 if !wanted.contains(&path)
                     && path.is_file()
                     && (name.starts_with(STAGING_PREFIX)

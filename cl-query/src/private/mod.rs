@@ -1,4 +1,4 @@
-//! What expansions use. Nothing here is unsafe to misuse, and only `declarations` is stable.
+//! What expansions use. Nothing here is unsafe to misuse, and nothing is stable.
 
 mod codec;
 mod macros;
@@ -22,11 +22,6 @@ pub use crate::{
     Size, ToValue, Value,
 };
 use crate::{Flags, QueryError};
-
-/// The path that the first release of the generator wrote.
-pub mod declarations {
-    pub use crate::codegen::*;
-}
 
 pub type Result<T> = core::result::Result<T, QueryError>;
 

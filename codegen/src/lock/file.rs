@@ -23,7 +23,12 @@ impl Lock {
     }
 
     pub(crate) fn parse(file: &TextFile) -> Result<Self> {
-        let lock: Self = file.parse_toml(FORMAT_VERSION)?;
+        let mut lock: Self = file.parse_toml(FORMAT_VERSION)?;
+        for (name, target) in std::mem::take(&mut lock.aliases) {
+            let target =
+                c_spelling(&target).parse().map_err(|cause| Error::io("use", &file.path, cause))?;
+            lock.types.insert(name, Definition::Alias(target));
+        }
         let constants =
             lock.groups.values().flat_map(|group| group.names.keys()).chain(lock.macros.keys());
         let extensions = lock.functions.values().filter_map(|function| function.extension.as_ref());
@@ -81,6 +86,19 @@ impl Lock {
             text += &format!("\n[groups.\"{name}\"]\n{header}{}", lines("names.", &group.names)?);
         }
         Ok(text)
+    }
+}
+
+/// Format version 1 spells the target of an alias as Rust does.
+fn c_spelling(target: &str) -> String {
+    match (target, target.split_at_checked(1)) {
+        ("handle", _) => "void*".to_owned(),
+        ("isize", _) => "intptr_t".to_owned(),
+        ("f32", _) => "float".to_owned(),
+        ("f64", _) => "double".to_owned(),
+        (_, Some(("i", bits))) => format!("int{bits}_t"),
+        (_, Some(("u", bits))) => format!("uint{bits}_t"),
+        _ => target.to_owned(),
     }
 }
 

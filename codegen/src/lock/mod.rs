@@ -31,6 +31,8 @@ pub(crate) struct Lock {
     is_inferred: bool,
     /// The names behind the feature `beta`. They promise nothing, and are listed so that `--extend` knows them.
     provisional: BTreeSet<String>,
+    /// Format version 1 has these instead of `types`.
+    aliases: BTreeMap<String, String>,
     pub types: BTreeMap<String, Definition>,
     pub functions: BTreeMap<String, PublishedFunction>,
     pub macros: BTreeMap<String, PublishedMacro>,
