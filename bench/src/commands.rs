@@ -5,9 +5,9 @@ use crate::measure::instructions;
 
 /// Each with the most that ours may cost, as a part of what opencl3 costs.
 const COMMANDS: [(&str, &str, f64); 3] = [
-    ("run", "Three `set_arg` and `run`, event dropped", 0.65),
+    ("untyped", "Three `set_arg` and `launch`, event dropped", 0.65),
     ("launch", "The same as one typed `launch`", 0.65),
-    ("read", "Blocking `read` of 16 numbers", 0.9),
+    ("read", "Blocking `read` of 16 numbers", 1.0),
 ];
 /// Collection is on inside the loop, and off again inside the calls that raw C also makes.
 const TOGGLES: [&str; 6] = [

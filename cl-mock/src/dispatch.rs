@@ -35,7 +35,8 @@ macro_rules! entry_points {
         $(
             unsafe extern "system" fn $name($($parameter: $type,)* $($errcode: *mut cl_int)?) $(-> $result)? {
                 let handler = crate::handlers::HANDLERS.$name;
-                // SAFETY: the caller keeps the C function's contract, which is the handler's.
+                // SAFETY: the application passes the pointers that OpenCL specifies for this function, and its
+                // handler assumes no more. Among them, the pointer to a status is null or writable.
                 unsafe {
                     let outcome = crate::dispatch::handle(stringify!($name), ENTRY_POINTS, handler, |handler, driver| {
                         handler(driver $(, $parameter)*)
@@ -48,7 +49,7 @@ macro_rules! entry_points {
             const _: () = {
                 #[unsafe(export_name = stringify!($name))]
                 unsafe extern "system" fn exported($($parameter: $type,)* $($errcode: *mut cl_int)?) $(-> $result)? {
-                    // SAFETY: it is the same function, with the same contract.
+                    // SAFETY: the application passes the pointers that OpenCL specifies for this function.
                     unsafe { $name($($parameter,)* $($errcode)?) }
                 }
             };
@@ -89,7 +90,7 @@ pub(crate) fn returns(outcome: Outcome) -> cl_int {
 ///
 /// `errcode_ret` is null or writable.
 pub(crate) unsafe fn stores<T: Default>(outcome: Outcome<T>, errcode_ret: *mut cl_int) -> T {
-    // SAFETY: the contract is the caller's.
+    // SAFETY: `errcode_ret` is null or writable, as `store` requires.
     unsafe {
         crate::pointers::store(
             errcode_ret,

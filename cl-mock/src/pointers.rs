@@ -24,7 +24,7 @@ static BINARY_SIZES: Mutex<BTreeMap<usize, Vec<u8>>> = Mutex::new(BTreeMap::new(
 /// `target` is null or writable.
 pub(crate) unsafe fn store<T>(target: *mut T, value: T) {
     if !target.is_null() {
-        // SAFETY: the contract is the caller's.
+        // SAFETY: `target` is not null, so it is writable.
         unsafe { target.write_unaligned(value) };
     }
 }
@@ -33,7 +33,7 @@ pub(crate) unsafe fn store<T>(target: *mut T, value: T) {
 ///
 /// `sizes` is null or has three numbers.
 pub(crate) unsafe fn take_three(sizes: *const usize) -> Outcome<[usize; 3]> {
-    // SAFETY: the contract is the caller's.
+    // SAFETY: `sizes` is null or has three numbers.
     unsafe { sizes.cast::<[usize; 3]>().as_ref() }.copied().ok_or(Status::InvalidValue)
 }
 
@@ -44,7 +44,7 @@ pub(crate) unsafe fn take_pattern(pattern: *const c_void, size: usize) -> Outcom
     if pattern.is_null() || !size.is_power_of_two() || size > 128 {
         return Err(Status::InvalidValue);
     }
-    // SAFETY: the contract is the caller's.
+    // SAFETY: `pattern` is not null, so it has `size` bytes.
     Ok(unsafe { std::slice::from_raw_parts(pattern.cast(), size) }.to_vec())
 }
 
@@ -59,7 +59,7 @@ pub(crate) unsafe fn take_list(
     if list.is_null() != (count == 0) {
         return Err(Status::InvalidValue);
     }
-    // SAFETY: the contract is the caller's.
+    // SAFETY: a list with a count is not null, and the index is below the count.
     (0..count as usize).map(|index| c_type.find(unsafe { *list.add(index) })).collect()
 }
 
@@ -82,7 +82,7 @@ pub(crate) unsafe fn write_list(
         // SAFETY: the index is below `capacity`.
         unsafe { store(list.add(index), object.as_ptr()) };
     }
-    // SAFETY: the contract is the caller's.
+    // SAFETY: `count` is null or writable.
     unsafe { store(count, found.len() as u32) };
     if found.is_empty() { Err(none) } else { Ok(()) }
 }
@@ -102,7 +102,7 @@ pub(crate) unsafe fn write_new_objects(
     if !list.is_null() && kinds.len() > capacity as usize {
         return Err(Status::InvalidValue);
     }
-    // SAFETY: the contract is the caller's.
+    // SAFETY: `count` is null or writable.
     unsafe { store(count, kinds.len() as u32) };
     for (index, kind) in kinds.enumerate().take_while(|_| !list.is_null()) {
         // SAFETY: the index is below `capacity`.
@@ -143,7 +143,7 @@ pub(crate) unsafe fn write_answer(
             lock(&BINARY_SIZES).insert(object.as_ptr().addr(), bytes);
         }
     }
-    // SAFETY: the contract is the caller's.
+    // SAFETY: `size` is null or writable.
     unsafe { store(size, reported) };
     Ok(())
 }
@@ -178,7 +178,7 @@ pub(crate) unsafe fn write_binaries(
             unsafe { binary.write_bytes((index + 1) as u8, length) };
         }
     }
-    // SAFETY: the contract is the caller's.
+    // SAFETY: `size` is null or writable.
     unsafe { store(size, bytes.len()) };
     Ok(())
 }

@@ -29,7 +29,7 @@ pub unsafe fn provide(name: &CStr, function: *mut c_void) -> Result<(), Error> {
     };
     let register = register
         .ok_or_else(|| Error::new("`provide` must be called in a scenario of `Script::run`"))?;
-    // SAFETY: the name is a C string, and the rest of the contract is the caller's.
+    // SAFETY: the name is a C string, and `register` only stores the function's address.
     unsafe { register(name.as_ptr(), function) };
     Ok(())
 }

@@ -16,12 +16,12 @@ struct Counting;
 unsafe impl GlobalAlloc for Counting {
     unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
         ALLOCATIONS.set(ALLOCATIONS.get() + 1);
-        // SAFETY: the contract is the caller's.
+        // SAFETY: `GlobalAlloc` requires a layout whose size is not zero.
         unsafe { System.alloc(layout) }
     }
 
     unsafe fn dealloc(&self, pointer: *mut u8, layout: Layout) {
-        // SAFETY: the contract is the caller's.
+        // SAFETY: `alloc` got this pointer from `System`, for this layout.
         unsafe { System.dealloc(pointer, layout) }
     }
 }

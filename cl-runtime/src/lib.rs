@@ -66,77 +66,71 @@
 //! | `serde`, `num-traits`, `cl-sys` | The features of `cl-query` of the same names. |
 //! | `link` | Links the OpenCL library instead of loading it. |
 
-// Most functions are `#[inline]`, for build time and not for speed: a debug build then makes machine code
-// only for those that the program calls. That halves this crate's build; docs/cost.md has the figure.
+// Each of these imports only those before it, by their own paths. `tests/layers.rs` checks that.
+mod ffi;
 
-#[macro_use]
-mod call;
-#[macro_use]
-mod reference;
-#[macro_use]
-mod handle;
+mod quirks;
 
-#[macro_use]
+mod sync;
+
+mod error;
+
+pub mod data;
+
+mod object;
+
 pub mod command;
 
+mod select;
+
+mod program;
+
+pub mod timeline;
+pub mod typed;
+
+// These only give public paths to items of the layers above.
 pub mod builder;
-pub mod data;
 #[cfg(feature = "extensions")]
 pub mod ext;
 pub mod host;
 pub mod shared;
-pub mod timeline;
-pub mod typed;
-
-mod callbacks;
-mod context;
-mod describe;
-mod device;
-mod error;
-mod event;
-mod kernel;
-mod limits;
-mod loader;
-mod memory;
-mod platform;
-mod profile;
-mod program;
-mod queue;
-mod sampler;
-mod select;
-mod user_event;
-mod versions;
-mod workarounds;
 
 pub use cl_derive::Plain;
 // Listed one by one, its hundreds of generated names would bury this crate's own.
 #[doc(no_inline)]
 pub use cl_query::*;
 
-pub use crate::context::Context;
 pub use crate::data::plain::Plain;
-pub use crate::describe::{OpenClContext, OpenClDeviceProperties};
-pub use crate::device::{Device, Partition};
-pub use crate::error::{Error, Result};
-pub use crate::event::Event;
-pub use crate::kernel::{
-    AsKernelArg, Kernel, KernelArg, KernelSubGroup, KernelWorkGroup, LocalMemory,
-};
-pub use crate::loader::Loader;
-pub use crate::memory::{Buffer, Image, ImageShape, Mem, Pipe};
-pub use crate::platform::{ClPlatformIdPtr, PlatformId, platforms};
-pub use crate::profile::Profile;
+pub use crate::error::diagnostic::{Diagnostic, Location, Severity};
+pub use crate::error::kinds::{Error, Result};
+pub use crate::error::report::{BuildReport, DeviceLog};
+pub use crate::ffi::device::Device;
+pub use crate::object::arguments::AsKernelArg;
+pub use crate::object::buffer::Buffer;
+pub use crate::object::context::Context;
+pub use crate::object::describe::{OpenClContext, OpenClDeviceProperties};
+pub use crate::object::device::Partition;
+pub use crate::object::event::Event;
+pub use crate::object::image::{Image, ImageShape};
+pub use crate::object::kernel::Kernel;
+pub use crate::object::kernel_views::{KernelArg, KernelSubGroup, KernelWorkGroup};
+pub use crate::object::loader::Loader;
+pub use crate::object::memory::Mem;
+pub use crate::object::pipe::Pipe;
+pub use crate::object::platform::{ClPlatformIdPtr, PlatformId, platforms};
+pub use crate::object::profile::Profile;
+pub use crate::object::program::{Program, ProgramBuild};
+pub use crate::object::queue::Queue;
+pub use crate::object::sampler::Sampler;
+pub use crate::object::user_event::UserEvent;
+pub use crate::object::versions::ClVersions;
+pub use crate::program::builder::ProgramBuilder;
 #[cfg(feature = "cache")]
 pub use crate::program::cache;
-pub use crate::program::{
-    BuildReport, DeviceLog, Diagnostic, Location, MAX_SOURCE_BYTES, Program, ProgramBuild,
-    ProgramBuilder, Severity,
-};
-pub use crate::queue::Queue;
-pub use crate::sampler::Sampler;
-pub use crate::select::{DeviceIdentity, Identify, Selection, Selector, Vendor, devices};
-pub use crate::user_event::UserEvent;
-pub use crate::versions::ClVersions;
+pub use crate::program::paths::MAX_SOURCE_BYTES;
+pub use crate::select::identity::{DeviceIdentity, Identify};
+pub use crate::select::selector::{Selection, Selector, devices};
+pub use crate::select::vendor::Vendor;
 
 /// The derives, the key enums and the accessor traits.
 pub mod prelude {

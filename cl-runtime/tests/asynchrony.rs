@@ -7,8 +7,8 @@ mod common;
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::pin::pin;
+use std::sync::Arc;
 use std::sync::mpsc::{Receiver, channel};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::task::{Poll, Wake, Waker};
 use std::time::Duration;
 
@@ -19,12 +19,6 @@ use pollster::block_on;
 
 const COMPLETE: CommandExecutionStatus = CommandExecutionStatus::Complete;
 const LEN: usize = 1 << 16;
-
-/// An awaited user event puts off the releases of all threads, so the tests take turns.
-fn rig() -> (MutexGuard<'static, ()>, Rig) {
-    static TURN: Mutex<()> = Mutex::new(());
-    (TURN.lock().unwrap_or_else(PoisonError::into_inner), Rig::new())
-}
 
 /// The limit only turns a hang into a failure.
 #[track_caller]
@@ -39,7 +33,7 @@ fn eventually(is_true: impl Fn() -> bool) {
 
 #[test]
 fn transfers_and_events_are_futures() -> Result<()> {
-    let (_turn, rig) = rig();
+    let rig = Rig::new();
     let (buffer, second) = (rig.buffer(&[0; LEN]), rig.another_queue());
     block_on(async {
         let mut pinned = Pinned::zeroed(&rig.context, LEN)?;
@@ -61,7 +55,7 @@ fn a_pending_future_is_woken() -> Result<()> {
             self.0.send(()).unwrap();
         }
     }
-    let (_turn, rig) = rig();
+    let rig = Rig::new();
     let (gate, buffer, (sender, woken)) =
         (UserEvent::new(&rig.context)?, rig.buffer(&[5]), channel());
     let waker = Waker::from(Arc::new(Signal(sender)));
@@ -77,7 +71,7 @@ fn a_pending_future_is_woken() -> Result<()> {
 
 #[test]
 fn callbacks_run_once_and_may_panic_or_block() -> Result<()> {
-    let (_turn, rig) = rig();
+    let rig = Rig::new();
     let (gate, buffer, (sender, results)) =
         (UserEvent::new(&rig.context)?, rig.buffer(&[0]), channel());
     let filled = rig.queue.after([&*gate]).fill(&buffer, .., 6)?;
@@ -104,7 +98,7 @@ fn callbacks_run_once_and_may_panic_or_block() -> Result<()> {
 
 #[test]
 fn a_user_event_can_fail() -> Result<()> {
-    let (_turn, rig) = rig();
+    let rig = Rig::new();
     let (event, (sender, results)) = (UserEvent::new(&rig.context)?, channel());
     event.on_status(COMPLETE, move |outcome| sender.send(outcome).unwrap())?;
     refused(event.set_failed(Status::Success), "no error code");
@@ -119,7 +113,7 @@ fn a_user_event_can_fail() -> Result<()> {
 fn a_failed_or_dropped_user_event_terminates_its_commands() -> Result<()> {
     let is_terminated = |outcome| matches!(outcome, Err(Error::Terminated { .. }));
     for is_dropped in [false, true].repeat(5) {
-        let (_turn, rig) = rig();
+        let rig = Rig::new();
         let (gate, buffer) = (UserEvent::new(&rig.context)?, rig.buffer(&[1; LEN]));
         let read = rig.queue.after([&*gate]).read_async(&buffer, 0, vec![0; LEN])?;
         let other =
@@ -133,7 +127,10 @@ fn a_failed_or_dropped_user_event_terminates_its_commands() -> Result<()> {
             gate.set_failed(Status::OutOfResources)?;
         }
         drop(gate);
-        assert!(is_terminated(block_on(read).map(drop)) && is_terminated(next(&results)));
+        assert!(
+            is_terminated(block_on(read).map(drop).map_err(Error::from))
+                && is_terminated(next(&results))
+        );
         assert!(is_terminated(rig.queue.after([&event]).marker().map(drop)));
     }
     Ok(())
@@ -141,7 +138,7 @@ fn a_failed_or_dropped_user_event_terminates_its_commands() -> Result<()> {
 
 #[test]
 fn memory_outlives_a_transfer_that_is_dropped_forgotten_or_unwound() -> Result<()> {
-    let (_turn, rig) = rig();
+    let rig = Rig::new();
     let (gate, buffer) = (UserEvent::new(&rig.context)?, rig.buffer(&[0_u32; 3 * LEN]));
     let pinned = Pinned::zeroed(&rig.context, LEN)?;
     let (gated, shared): (_, Arc<[u32]>) = (rig.queue.after([&*gate]), vec![1; LEN].into());
@@ -166,7 +163,7 @@ fn memory_outlives_a_transfer_that_is_dropped_forgotten_or_unwound() -> Result<(
 
 #[test]
 fn a_mapping_outlives_its_objects_and_can_be_forgotten() -> Result<()> {
-    let (_turn, rig) = rig();
+    let rig = Rig::new();
     let (first, second) = (rig.buffer(&[1; LEN]), rig.buffer(&[2; LEN]));
     std::mem::forget(rig.queue.map_mut(&first, ..)?);
     refused(rig.queue.read_all(&first), "mapped for writing");
@@ -179,7 +176,7 @@ fn a_mapping_outlives_its_objects_and_can_be_forgotten() -> Result<()> {
 
 #[test]
 fn a_mapping_can_be_dropped_behind_a_user_event() -> Result<()> {
-    let (_turn, rig) = rig();
+    let rig = Rig::new();
     let (gate, buffer) = (UserEvent::new(&rig.context)?, rig.buffer(&[0]));
     let mut mapped = rig.queue.map_mut(&buffer, ..)?;
     mapped[0] = 8;
@@ -192,7 +189,7 @@ fn a_mapping_can_be_dropped_behind_a_user_event() -> Result<()> {
 
 #[test]
 fn releases_wait_for_an_awaited_user_event() -> Result<()> {
-    let (_turn, rig) = rig();
+    let rig = Rig::new();
     let (gate, (sender, released)) = (UserEvent::new(&rig.context)?, channel());
     let (source, target, unused) = (rig.buffer(&[4]), rig.buffer(&[0]), rig.buffer(&[0]));
     unused.as_ref().on_release(move || sender.send(()).unwrap())?;
@@ -207,7 +204,7 @@ fn releases_wait_for_an_awaited_user_event() -> Result<()> {
 
 #[test]
 fn a_context_reports_its_release() -> Result<()> {
-    let (_turn, rig) = rig();
+    let rig = Rig::new();
     let (sender, released) = channel();
     let is_set = if_supported(rig.context.on_release(move || sender.send(()).unwrap()))?.is_some();
     assert_eq!(is_set, !rig.is_before([3, 0]));

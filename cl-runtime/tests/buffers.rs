@@ -148,14 +148,14 @@ fn wait_lists_and_barriers_order_commands() -> Result<()> {
 fn wrong_ranges_are_refused() -> Result<()> {
     let rig = Rig::new();
     let (queue, buffer, small) = (&rig.queue, rig.buffer(&[0_u32; 1024]), rig.buffer(&[0; 4]));
+    refused(queue.fill(&buffer, 1024.., 0), "the range 1024..1024 is empty");
+    refused(queue.fill(&buffer, ..=usize::MAX, 0), "out of bounds");
+    refused(queue.map(&buffer, 1000..1025), "out of bounds");
+    refused(queue.read_async(&buffer, usize::MAX, vec![0; 2]), "out of bounds");
     refused(
-        queue.fill(&buffer, 1024.., 0),
-        "0 elements from 1024 on are no part of a buffer of 1024",
+        queue.copy(&buffer, ..5, &small, 0),
+        "the range 0..5 is out of bounds for a buffer of 4 elements",
     );
-    refused(queue.fill(&buffer, ..=usize::MAX, 0), "no part");
-    refused(queue.map(&buffer, 1000..1025), "no part");
-    refused(queue.read_async(&buffer, usize::MAX, vec![0; 2]), "no part");
-    refused(queue.copy(&buffer, ..5, &small, 0), "no part of a buffer of 4");
     refused(queue.copy(&buffer, ..5, &buffer, 4), "overlap");
     refused(queue.copy(&buffer.sub_buffer(0..8)?, ..5, &buffer, 4), "overlap");
     refused(buffer.sub_buffer(1..2), "CL_DEVICE_MEM_BASE_ADDR_ALIGN");
@@ -165,7 +165,7 @@ fn wrong_ranges_are_refused() -> Result<()> {
     let corner = rect([0, 0], [2, 2]);
     refused(
         queue.read_rect(&buffer, rect([31, 0], [2, 2]), &mut [0; 4], corner.packed()),
-        "no part",
+        "out of bounds",
     );
     refused(queue.read_rect(&buffer, corner, &mut [0; 3], corner.packed()), "does not fit in 3");
     refused(queue.write_rect(&small, corner, &[0; 4], corner.packed()), "does not fit in 4");
@@ -178,10 +178,13 @@ fn wrong_ranges_are_refused() -> Result<()> {
 fn objects_of_another_context_are_refused() -> Result<()> {
     let (rig, other) = (Rig::new(), Rig::new());
     let (own, foreign) = (rig.buffer(&[0]), other.buffer(&[0]));
-    refused(rig.queue.fill(&foreign, .., 0), "memory object's context");
-    refused(rig.queue.copy(&own, .., &foreign, 0), "memory object's context");
-    refused(rig.queue.map(&foreign, ..), "memory object's context");
-    refused(rig.queue.after([&other.queue.marker()?]).fill(&own, .., 0), "event's context");
+    refused(rig.queue.fill(&foreign, .., 0), "the memory object belongs to another context");
+    refused(rig.queue.copy(&own, .., &foreign, 0), "the memory object belongs to another context");
+    refused(rig.queue.map(&foreign, ..), "the memory object belongs to another context");
+    refused(
+        rig.queue.after([&other.queue.marker()?]).fill(&own, .., 0),
+        "wait list belongs to another context",
+    );
     Ok(())
 }
 

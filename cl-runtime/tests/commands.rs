@@ -22,12 +22,12 @@ struct Counting;
 unsafe impl GlobalAlloc for Counting {
     unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
         ALLOCATIONS.set(ALLOCATIONS.get() + 1);
-        // SAFETY: the contract is the caller's.
+        // SAFETY: `GlobalAlloc` requires a layout whose size is not zero.
         unsafe { System.alloc(layout) }
     }
 
     unsafe fn dealloc(&self, pointer: *mut u8, layout: Layout) {
-        // SAFETY: the contract is the caller's.
+        // SAFETY: `alloc` got this pointer from `System`, for this layout.
         unsafe { System.dealloc(pointer, layout) }
     }
 }
@@ -77,9 +77,9 @@ fn a_command_makes_no_query_and_no_allocation() -> Outcome {
             // SAFETY: the mock runs no kernel.
             let launch = || unsafe {
                 kernel.set_arg(0, &buffer)?;
-                kernel.set_arg(1, &LocalMemory(4))?;
+                kernel.set_arg(1, &typed::Local::<u32>::new(1))?;
                 kernel.set_arg(2, &1.0_f32)?;
-                queue.run(&kernel, &[16], None, &[&earlier; 16]).map(drop)
+                queue.after([&earlier; 16]).launch(&kernel, (), 16).map(drop)
             };
             let typed = kernel
                 .program()
@@ -94,10 +94,9 @@ fn a_command_makes_no_query_and_no_allocation() -> Outcome {
             // The first call of each function looks it up.
             let commands: [(&dyn Fn() -> Result<()>, &str); 6] = [
                 (&launch_typed, "1 clEnqueueNDRangeKernel, 1 clReleaseEvent, 3 clSetKernelArg"),
-                // The buffer holds its last command's event, for a mapping to wait for.
                 (
                     &|| queue.fill(&buffer, .., 1).map(drop),
-                    "1 clEnqueueFillBuffer, 2 clReleaseEvent, 1 clRetainEvent",
+                    "1 clEnqueueFillBuffer, 1 clReleaseEvent",
                 ),
                 (&launch, "1 clEnqueueNDRangeKernel, 1 clReleaseEvent, 3 clSetKernelArg"),
                 (
@@ -114,10 +113,7 @@ fn a_command_makes_no_query_and_no_allocation() -> Outcome {
                 command().unwrap();
                 assert_eq!(cost(command), (calls.to_owned(), 0));
             }
-            // SAFETY: the mock runs no kernel.
-            let long =
-                cost(|| unsafe { queue.run(&kernel, &[1], None, &[&earlier; 17]) }.map(drop));
-            assert_eq!(long.1, 1);
+            assert_eq!(cost(|| queue.after([&earlier; 17]).marker().map(drop)).1, 2);
         }
     })
 }
@@ -133,14 +129,16 @@ fn dropping_a_queue_flushes_it_although_an_event_holds_it() -> Outcome {
 }
 
 #[test]
-fn a_transfer_that_cannot_be_waited_for_finishes_the_queue() -> Outcome {
-    Script::shipped("intel-cpu")?.fail("clWaitForEvents", Status::OutOfHostMemory).run(|| {
+fn a_transfer_ends_although_the_driver_refuses_to_wait() -> Outcome {
+    let script = Script::shipped("intel-cpu")?.fail("clWaitForEvents", Status::OutOfHostMemory);
+    script.run(|| {
         let (queue, buffer, _) = set_up().unwrap();
-        let status = queue.read_all(&buffer).unwrap_err().status();
-        assert_eq!(
-            (status, cl_mock::usage().unwrap().calls["clFinish"]),
-            (Some(Status::OutOfHostMemory), 1)
-        );
+        assert_eq!(queue.read_all(&buffer).unwrap(), [0; 16]);
+    })?;
+    script.fail("clGetEventInfo", Status::OutOfHostMemory).run(|| {
+        let (queue, buffer, _) = set_up().unwrap();
+        assert!(matches!(queue.read_all(&buffer), Err(Error::Terminated { .. })));
+        assert_eq!(cl_mock::usage().unwrap().calls["clFinish"], 1);
     })
 }
 

@@ -64,8 +64,7 @@ fn graph(root: Device, random: &mut fastrand::Rng) -> Result<Vec<Object>> {
     let (program, _) = builder.build(&context)?;
     let kernel = program.kernel("one")?;
     // SAFETY: the kernel takes one buffer of `int`, which has an element for each work-item.
-    let launch =
-        unsafe { kernel.set_arg(0, &buffer).and_then(|()| queue.run(&kernel, &[4], None, &[])) }?;
+    let launch = unsafe { kernel.set_arg(0, &buffer).and_then(|()| queue.launch(&kernel, (), 4)) }?;
     let user_event = UserEvent::new(&context)?;
     user_event.set_complete()?;
 

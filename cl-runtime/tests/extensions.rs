@@ -52,7 +52,7 @@ fn record_and_replay(runs_kernels: bool) -> Result<bool> {
         &result,
         8,
     )?;
-    refused(recorder.fill(&scratch, ..5, 0), "no part");
+    refused(recorder.fill(&scratch, ..5, 0), "out of bounds");
     refused(recorder.copy(&scratch, .., &Rig::new().buffer(&[0; 4]), 0), "context");
     let commands = recorder.finish()?;
     drop((add, program, scratch, image));

@@ -24,7 +24,7 @@ fn rig() -> Option<Rig> {
 
 fn pixels(queue: &Queue, image: &Image) -> Result<Vec<Pixel>> {
     let region = image.region()?;
-    queue.read_image_async(image, region, vec![[0; 4]; region.size.iter().product()])?.wait()
+    Ok(queue.read_image_async(image, region, vec![[0; 4]; region.size.iter().product()])?.wait()?)
 }
 
 /// The indices of a region's pixels in an image of this size.
@@ -165,7 +165,10 @@ fn an_image_shares_its_buffer() -> Result<()> {
         drop((mapped, buffer));
         assert_eq!(pixels(&rig.queue, &image)?, data);
     }
-    refused(Image::from_buffer(&rig.buffer(&[0_u8; 7]), RGBA, ImageShape::Line(2)), "no part");
+    refused(
+        Image::from_buffer(&rig.buffer(&[0_u8; 7]), RGBA, ImageShape::Line(2)),
+        "out of bounds",
+    );
     Ok(())
 }
 
@@ -183,11 +186,14 @@ fn wrong_regions_and_data_are_refused() -> Result<()> {
     for region in
         [Region::new([3, 0], [2, 2]), Region::new([0, 0, 1], [2, 2, 1]), Region::new([0], [0])]
     {
-        refused(queue.write_image(&image, region, &[0_u8; 16]), "is no part of [4, 4, 1]");
+        refused(queue.write_image(&image, region, &[0_u8; 16]), "out of bounds for [4, 4, 1]");
     }
     refused(queue.copy_image(&image, corner, &image, [1, 1]), "overlap");
-    refused(queue.copy_image(&image, corner, &image, [usize::MAX, 0]), "no part");
-    refused(queue.copy_image_to_buffer(&image, corner, &rig.buffer(&[0_u32; 4]), 1), "no part");
+    refused(queue.copy_image(&image, corner, &image, [usize::MAX, 0]), "out of bounds");
+    refused(
+        queue.copy_image_to_buffer(&image, corner, &rig.buffer(&[0_u32; 4]), 1),
+        "out of bounds",
+    );
     let problem =
         if rig.is_before([1, 2]) { "OpenCL 1.2 is needed" } else { "needs a `Color::Unsigned`" };
     refused(queue.fill_image(&image, corner, [1.0; 4]), problem);

@@ -186,17 +186,22 @@ fn diagnostics_name_the_users_files() {
 }
 
 #[test]
-fn a_plainly_missing_include_is_explained() {
+fn a_missing_include_is_located() {
     let (rig, folder) = (
         rig(),
         folder_with("a b", &[("m.cl", b"#ifndef M\n#define M\n#include \"no.h\"\n#endif")]),
     );
-    let Err(Error::Include { file, line: 3, reason }) =
+    let Err(Error::Build { report, .. }) =
         Program::builder().file(folder.path().join("m.cl")).build(&rig.context)
     else {
         panic!("the include is missing")
     };
-    assert!(file.ends_with("/m.cl") && reason.starts_with("cannot find the include `no.h`"));
+    let error = report.errors().next().unwrap();
+    let location = error.location.as_ref().unwrap();
+    assert!(
+        location.file.ends_with("/m.cl") && location.line == 3 && error.message.contains("no.h"),
+        "{report}"
+    );
 }
 
 #[test]

@@ -64,15 +64,15 @@ fn reference_counts_are_unchanged_after_10_000_handle_queries() -> Result<()> {
 }
 
 #[test]
-fn clone_retains_drop_releases_and_raw_handles_go_both_ways() -> Result<()> {
+fn wrappers_share_one_reference_and_raw_handles_go_both_ways() -> Result<()> {
     let (_, context) = pocl();
     let clone = context.clone();
-    assert_eq!(context.reference_count()?, 2);
+    assert_eq!(context.reference_count()?, 1);
     let raw = clone.into_raw()?;
+    assert_eq!(context.reference_count()?, 2);
     // SAFETY: `raw` is live, and carries the reference that `adopt` takes over.
     let (adopted, retained) = unsafe { (Context::adopt(raw)?, Context::retain(raw)?) };
-    assert_eq!(context.reference_count()?, 3);
-    drop((adopted, retained));
+    assert_eq!((&adopted, &retained), (&context, &context));
     assert_eq!(context.reference_count()?, 1);
     // SAFETY: null is allowed.
     let null = unsafe { Queue::retain(std::ptr::null_mut()) };
@@ -86,7 +86,7 @@ fn sub_devices_are_counted_and_know_how_they_were_made() -> Result<()> {
     let part = root.partition(Partition::ByCounts(&[1]))?.remove(0);
     assert_eq!(
         (part.max_compute_units()?, part.clone().reference_count()?, root.parent_device()?),
-        (1, 2, None)
+        (1, 1, None)
     );
     assert_eq!(part.partition_type()?.get(DevicePartitionProperty::ByCounts), Some(1));
     assert!(root.partition_type()?.is_empty());
@@ -142,16 +142,13 @@ fn buffers_hold_typed_slices_and_refuse_what_is_out_of_range() -> Result<()> {
     queue.write(&buffer, 1, &[[1.0, 2.0]])?;
     let mut data = [[9.0; 2]; 3];
     queue.read(&buffer, 0, &mut data)?;
-    assert_eq!(
-        (data, buffer.size()?, buffer.element_count()?),
-        ([[0.0; 2], [1.0, 2.0], [0.0; 2]], 24, 3)
-    );
+    assert_eq!((data, buffer.size()?, buffer.len()), ([[0.0; 2], [1.0, 2.0], [0.0; 2]], 24, 3));
 
     let foreign = Buffer::from_slice(&pocl().1, MemFlags::READ_ONLY, &data)?;
+    assert!(matches!(queue.read(&buffer, 1, &mut data), Err(Error::OutOfBounds { .. })));
+    assert!(matches!(queue.read(&buffer, usize::MAX, &mut data), Err(Error::OutOfBounds { .. })));
+    assert!(matches!(queue.read(&foreign, 0, &mut data), Err(Error::ForeignObject { .. })));
     let refusals = [
-        queue.read(&buffer, 1, &mut data).map(drop),
-        queue.read(&buffer, usize::MAX, &mut data).map(drop),
-        queue.read(&foreign, 0, &mut data).map(drop),
         Buffer::from_slice(&context, MemFlags::USE_HOST_PTR, &data).map(drop),
         Buffer::<u64>::zeroed(&context, MemFlags::READ_WRITE, usize::MAX).map(drop),
         Buffer::<u8>::from_slice(&context, MemFlags::READ_WRITE, &[]).map(drop),
@@ -178,7 +175,9 @@ fn a_kernel_tells_its_arguments_and_limits_and_is_timed() -> Result<()> {
     let (queue, gate) = (Queue::new(&context, &device, PROFILING)?, UserEvent::new(&context)?);
     // SAFETY: the argument is the buffer that the source declares, and has an element for each work-item.
     let event = unsafe {
-        kernel.set_arg(0, &buffer).and_then(|()| queue.run(&kernel, &[4], Some(&[2]), &[&gate]))
+        kernel.set_arg(0, &buffer).and_then(|()| {
+            queue.after([&*gate]).launch(&kernel, (), command::WorkSize::new([4]).local([2]))
+        })
     }?;
     assert!(matches!(
         event.profile(),
@@ -261,7 +260,7 @@ fn a_context_of_a_sub_device_describes_that_device_and_no_other() -> Result<()> 
     assert_eq!(queue.context()?.describe(&part, &[&queue])?.device_properties.max_compute_units, 1);
     assert!(context.describe(&part, &[]).is_ok() && context.describe(&other, &[]).is_err());
     drop((context, part));
-    assert!(queue.device()?.reference_count()? > 1, "the sub-device outlives its handles");
+    assert!(queue.device()?.reference_count()? > 0, "the sub-device outlives its handles");
     Ok(())
 }
 

@@ -86,9 +86,8 @@ fn a_short_null_handle_is_none_and_half_an_address_is_an_error() -> Outcome {
                 queue().device_default(),
                 Err(Error::Query(QueryError::WrongSize { actual: HALF, .. }))
             ));
-            let queue = queue();
-            // SAFETY: the queue and its parents are live.
-            let adopted = unsafe { Queue::retain(queue.as_ptr()) }.unwrap();
+            // SAFETY: the handle comes with a reference, and the mock frees nothing.
+            let adopted = unsafe { Queue::adopt(queue().into_raw().unwrap()) }.unwrap();
             assert!(matches!(adopted.context(), Err(Error::NullHandle { .. })));
         })
 }

@@ -16,8 +16,7 @@ fn run(context: &Context, program: &Program) -> Result<i32> {
     let (kernel, buffer) =
         (program.kernel("k")?, Buffer::<i32>::zeroed(context, MemFlags::READ_WRITE, 1)?);
     // SAFETY: every `k` here takes one buffer, and writes its first element.
-    unsafe { kernel.set_arg(0, &buffer).and_then(|()| queue.run(&kernel, &[1], None, &[])) }?
-        .wait()?;
+    unsafe { kernel.set_arg(0, &buffer).and_then(|()| queue.launch(&kernel, (), 1)) }?.wait()?;
     Ok(queue.read_all(&buffer)?[0])
 }
 
@@ -175,14 +174,12 @@ fn includes_in_comments_and_skipped_branches_do_not_count() {
 #[test]
 fn missing_and_endless_includes_are_clear_errors() {
     let failure = |builder: ProgramBuilder| builder.build(&pocl().1).unwrap_err().to_string();
-    assert!(
-        failure(main_file("\n#include \"no.h\""))
-            .starts_with("main.cl:2: cannot find the include `no.h`")
-    );
+    let (location, message) = errors(main_file("\n#include \"no.h\"")).remove(0);
+    assert!(location.starts_with("main.cl:2:") && message.contains("'no.h' file not found"));
     let endless = main_file("#include \"a.h\"")
         .header("a.h", "#include \"b.h\"")
         .header("b.h", "\n#include \"a.h\"");
-    assert!(failure(endless).starts_with("b.h:2: the include of `a.h` never ends"));
+    assert!(failure(endless).contains("#include nested too deeply"));
     assert!(failure(Program::builder().file("/no/such.cl")).starts_with("cannot read /no/such.cl"));
     assert!(failure(Program::builder().file("/dev/zero")).contains("limit of 64 MiB"));
     assert!(failure(Program::builder()).contains("needs source"));

@@ -170,11 +170,8 @@ fn a_blocking_transfer_has_finished() -> Result<()> {
         }
         Ok(())
     };
-    // The manual says that these are for one thread.
-    let count = if is_on(&["Oclgrind", "Clover"]) { 1 } else { 4 };
     std::thread::scope(|scope| {
-        let threads: Vec<_> =
-            (0..count).map(|thread| scope.spawn(move || transfer(thread))).collect();
+        let threads: Vec<_> = (0..4).map(|thread| scope.spawn(move || transfer(thread))).collect();
         threads.into_iter().try_for_each(|thread| thread.join().unwrap())
     })
 }
@@ -188,8 +185,10 @@ fn a_transfer_follows_earlier_commands_on_any_queue() -> Result<()> {
     let steps = if is_on(&["Oclgrind"]) { 100 } else { 50_000 };
     let buffer = Buffer::from_slice(&context, MemFlags::READ_WRITE, &[0_u32, steps, 0])?;
     // SAFETY: the kernel takes one buffer of `uint`, and its one work-item touches three elements.
-    let run = |after| unsafe {
-        kernel.set_arg(0, &buffer).and_then(|()| queue.run(&kernel, &[1], None, after))
+    let run = |after: &[&Event]| unsafe {
+        kernel
+            .set_arg(0, &buffer)
+            .and_then(|()| queue.after(after.iter().copied()).launch(&kernel, (), 1))
     };
     for _ in 0..20 {
         run(&[])?;
@@ -198,8 +197,7 @@ fn a_transfer_follows_earlier_commands_on_any_queue() -> Result<()> {
         queue.write(&buffer, 0, &[0])?;
         assert_eq!(queue.read_all(&buffer)?[0], 0);
     }
-    // Of the drivers that run a queue out of order, PoCL finishes the whole queue in a blocking call.
-    if is_on(&["Intel(R) OpenCL"]) {
+    if queue.properties()?.contains(OUT_OF_ORDER) {
         let gate = UserEvent::new(&context)?;
         let after = [&*gate];
         run(&after)?;

@@ -220,7 +220,8 @@ fn amd_devices_go_by_their_board_and_topology() {
         ("Radeon RX", Ok(Vendor::Amd))
     );
     assert_eq!(device.identity(), "c3:02.1".parse().ok());
-    assert_eq!(Selector::new().name("gfx11").filter([device]).len(), 1);
+    let platform = &recording.platforms()[0];
+    assert_eq!(Selector::new().name("gfx11").choose([(platform, device, 7)]).unwrap(), [7]);
     assert_eq!(Vendor::from_name("Some Corporation"), Vendor::Other);
 }
 

@@ -59,7 +59,7 @@ fn move_data() -> Result<()> {
         queue.read_shared(&shared, 0, &mut first)?;
         let second = queue.read_shared_async(&shared, 4, vec![9; 4])?;
         refused(queue.copy_shared(&shared, ..2, &shared, 1), "overlap");
-        refused(queue.write_shared(&shared, 8, &[0]), "no part");
+        refused(queue.write_shared(&shared, 8, &[0]), "out of bounds");
         refused(Rig::new().queue.fill_shared(&shared, .., 0), "context");
         queue.free_shared(shared)?.wait()?;
         assert_eq!([first.to_vec(), second.wait()?].concat(), [0, 1, 2, 3, 3, 5, 6, 0]);

@@ -124,8 +124,8 @@ impl Sweep {
         let event = unsafe {
             kernel.set_arg(0, &buffer)?;
             kernel.set_arg(1, &2)?;
-            kernel.set_arg(2, &LocalMemory(4))?;
-            queue.run(&kernel, &[1], Some(&[1]), &[])?
+            kernel.set_arg(2, &typed::Local::<u8>::new(4))?;
+            queue.launch(&kernel, (), command::WorkSize::new([1]).local([1]))?
         };
         event.wait()?;
         queue.finish()?;

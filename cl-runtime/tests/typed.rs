@@ -239,7 +239,10 @@ fn work_sizes_past_a_limit_are_named() -> Result<()> {
             queue.launch(&pairs, (&other.buffer(&[0]),), groups([2, 1])),
             "another context owns",
         );
-        refused(other.queue.launch(&pairs, (&x.cast(),), groups([2, 1])), "kernel's context");
+        refused(
+            other.queue.launch(&pairs, (&x.cast(),), groups([2, 1])),
+            "the kernel belongs to another context",
+        );
         queue.launch(&pairs, (&x.cast(),), groups([2, 1]))?.wait()
     }
 }

@@ -35,7 +35,7 @@ fn raw(Objects { queue, kernel, x, y }: &Objects, command: &str, count: u32) {
     let (mut event, mut host, size) = (null_mut(), [0.0_f32; LEN], size_of::<*mut c_void>());
     match command {
         // SAFETY: the objects are live, and the arguments and the size suit the kernel.
-        "run" | "launch" => repeat(count, || unsafe {
+        "untyped" | "launch" => repeat(count, || unsafe {
             assert_eq!(clSetKernelArg(kernel, 0, size, (&raw const x).cast()), 0);
             assert_eq!(clSetKernelArg(kernel, 1, size, (&raw const y).cast()), 0);
             assert_eq!(clSetKernelArg(kernel, 2, 4, std::ptr::from_ref(&2.0_f32).cast()), 0);
@@ -67,7 +67,7 @@ fn opencl3(ours: &Objects, command: &str, count: u32) -> Result<(), Box<dyn Erro
     let mut host = [0.0; LEN];
     match command {
         // SAFETY: the arguments and the size suit the kernel.
-        "run" | "launch" => repeat(count, || unsafe {
+        "untyped" | "launch" => repeat(count, || unsafe {
             kernel.set_arg(0, &x.get()).unwrap();
             kernel.set_arg(1, &y.get()).unwrap();
             kernel.set_arg(2, &2.0_f32).unwrap();
@@ -85,11 +85,11 @@ fn ours(Objects { queue, kernel, x, y }: &Objects, command: &str, count: u32) {
     let mut host = [0.0; LEN];
     match command {
         // SAFETY: the arguments and the size suit the kernel.
-        "run" => repeat(count, || unsafe {
+        "untyped" => repeat(count, || unsafe {
             kernel.set_arg(0, x).unwrap();
             kernel.set_arg(1, y).unwrap();
             kernel.set_arg(2, &2.0_f32).unwrap();
-            queue.run(kernel, &[LEN], None, &[]).unwrap();
+            queue.launch(&**kernel, (), LEN).unwrap();
         }),
         // SAFETY: the size suits the kernel.
         "launch" => repeat(count, || unsafe {

@@ -86,7 +86,7 @@ fn main() -> Result<(), Box<dyn Error>> {
             // A blocking write may return before the data has reached the device.
             queue.finish().unwrap();
         });
-        // SAFETY: as for the writes.
+        // SAFETY: the objects are live, the sizes are the same, and each call blocks.
         row(&format!("Read into a {kind}, GB/s"), GIGABYTES, |way| unsafe {
             match way {
                 0 => assert_eq!(

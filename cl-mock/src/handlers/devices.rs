@@ -115,7 +115,7 @@ pub(super) fn add(on: &mut Handlers) {
 ///
 /// `name` is null or a C string.
 unsafe fn extension_function(driver: &Driver, name: *const c_char) -> Raw {
-    // SAFETY: the contract is the caller's.
+    // SAFETY: a name that is not null is a C string.
     let name = (!name.is_null()).then(|| unsafe { CStr::from_ptr(name) });
     let own = |name: &CStr| (driver.entry_points.address)(name.to_str().ok()?);
     name.and_then(|name| crate::provided::address(name).or_else(|| own(name))).unwrap_or_default()
@@ -153,7 +153,7 @@ fn list_devices(
 /// `properties` is null, or pairs up to a zero key.
 unsafe fn queue_flags(properties: *const u64) -> u64 {
     let word = |index: usize| {
-        // SAFETY: the contract is the caller's, and nothing after that key is read.
+        // SAFETY: the list ends in a zero key, and nothing after that key is read.
         if properties.is_null() { 0 } else { unsafe { *properties.add(index) } }
     };
     let mut keys = (0..).step_by(2).take_while(|&at| word(at) != 0);

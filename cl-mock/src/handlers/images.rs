@@ -116,14 +116,14 @@ unsafe fn new_image(
     [width, rows, slices]: [usize; 3],
     host: Raw,
 ) -> Outcome<Raw> {
-    // SAFETY: the contract is the caller's.
+    // SAFETY: `format` is null or readable.
     let format =
         ImageFormat::from(*unsafe { format.as_ref() }.ok_or(Status::InvalidImageFormatDescriptor)?);
     let pixel_size = pixel_size(format);
     let size = [width.saturating_mul(pixel_size), rows, slices];
     let pixels = match parent.kind {
         Kind::Mem { .. } => buffer(parent, parent.as_ptr())?.rect([0; 3], size, [0; 2])?,
-        // SAFETY: the contract is the caller's.
+        // SAFETY: `host` is null or has the pixels, which take `size` bytes.
         _ => unsafe { filled(size, host) }.ok_or(Status::InvalidImageSize)?,
     };
     Ok(parent
@@ -163,7 +163,7 @@ pub(super) unsafe fn pixels(
         return Err(Status::InvalidMemObject);
     };
     let in_bytes = |[x, y, z]: [usize; 3]| [x.saturating_mul(*pixel_size), y, z];
-    // SAFETY: the contract is the caller's.
+    // SAFETY: each list is null or has three numbers.
     unsafe { pixels.part(in_bytes(take_three(origin)?), in_bytes(take_three(size)?)) }
 }
 
@@ -187,7 +187,7 @@ pub(super) unsafe fn fill(
     {
         return area.fill(vec![0]);
     }
-    // SAFETY: the contract is the caller's.
+    // SAFETY: `color` is null or has 16 bytes.
     let color = unsafe { take_pattern(color, 16) }?;
     let low = if cfg!(target_endian = "little") { 0 } else { 4 - pixel_size / 4 };
     area.fill(

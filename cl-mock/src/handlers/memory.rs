@@ -51,7 +51,7 @@ pub(super) fn add(on: &mut Handlers) {
 pub(super) unsafe fn filled(size: [usize; 3], host: Raw) -> Option<Area> {
     let area = Area::allocate(size)?;
     if !host.is_null() {
-        // SAFETY: the contract is the caller's.
+        // SAFETY: `host` is not null, so it has these bytes during the copy.
         unsafe { Area::host(host, size) }.copy_to(area).ok()?();
     }
     Some(area)

@@ -145,7 +145,7 @@ pub struct KernelAllocationIntel {
 
 // SAFETY: `base` is only an address, which this type never follows. `KernelWorkGroupValue` needs both traits.
 unsafe impl Send for KernelAllocationIntel {}
-// SAFETY: as for `Send`.
+// SAFETY: the struct has no interior mutability, and never follows `base`.
 unsafe impl Sync for KernelAllocationIntel {}
 
 /// The Direct3D 9 surface behind a memory object: `cl_dx9_surface_info_khr`.

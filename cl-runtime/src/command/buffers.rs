@@ -1,60 +1,23 @@
 //! Commands on ranges of buffers.
 
-use std::ffi::c_void;
 use std::ops::{Range, RangeBounds};
 
 use cl_api::Function;
+use cl_query::MemFlags;
 
-use super::region::{bounded, byte_range};
-use super::{Blocking, Commands};
-use crate::data::{bytes_of, zeros};
-use crate::handle::known;
-use crate::host::{Source, Target, Transfer};
-use crate::memory::access::Use;
-use crate::{Buffer, Error, Event, MemFlags, Plain, Queue, Result, Status};
+use super::enqueue::{Blocking, command};
+use super::operation::{Operation, pattern_of};
+use super::transfer::{Source, Target, Transfer, TransferError};
+use crate::data::plain::{Plain, zeros};
+use crate::error::kinds::Result;
+use crate::object::buffer::Buffer;
+use crate::object::event::Event;
+use crate::object::queue::Commands;
+use crate::object::ranges::{bounded, byte_range};
+use crate::sync::backend::Access;
 
 /// The most that a fill stages at a time, where the driver cannot do it.
 const STAGED_BYTES: usize = 1 << 20;
-
-// These shadow the methods of `Commands`, for `Queue::read(&queue, …)`.
-impl Queue {
-    /// Copies `data` into the buffer, from the element `offset` on, and waits until that is done.
-    ///
-    /// It follows all earlier commands, on an out-of-order queue too. There it does not while a
-    /// [`UserEvent`](crate::UserEvent) of the context is incomplete: they may be waiting for this data.
-    ///
-    /// # Errors
-    ///
-    /// As for all [commands](Commands#errors).
-    #[inline]
-    pub fn write<T: Plain>(&self, buffer: &Buffer<T>, offset: usize, data: &[T]) -> Result<Event> {
-        Commands::write(self, buffer, offset, data)
-    }
-
-    /// Fills `data` from the buffer, from the element `offset` on, and waits until that is done.
-    ///
-    /// # Errors
-    ///
-    /// As for all [commands](Commands#errors).
-    #[inline]
-    pub fn read<T: Plain>(
-        &self,
-        buffer: &Buffer<T>,
-        offset: usize,
-        data: &mut [T],
-    ) -> Result<Event> {
-        Commands::read(self, buffer, offset, data)
-    }
-
-    /// Reads the whole buffer.
-    ///
-    /// # Errors
-    ///
-    /// As for all [commands](Commands#errors).
-    pub fn read_all<T: Plain>(&self, buffer: &Buffer<T>) -> Result<Vec<T>> {
-        Commands::read_all(self, buffer)
-    }
-}
 
 /// # Buffers
 impl Commands<'_> {
@@ -72,7 +35,7 @@ impl Commands<'_> {
 
     /// Reads the whole buffer.
     pub fn read_all<T: Plain>(&self, buffer: &Buffer<T>) -> Result<Vec<T>> {
-        let mut data = zeros(buffer.element_count()?)?;
+        let mut data = zeros(buffer.len())?;
         self.read(buffer, 0, &mut data).map(|_| data)
     }
 
@@ -82,7 +45,7 @@ impl Commands<'_> {
         buffer: &Buffer<T>,
         offset: usize,
         data: H,
-    ) -> Result<Transfer<H>> {
+    ) -> Result<Transfer<H>, TransferError<H>> {
         // SAFETY: the transfer keeps the memory until the command ends.
         Transfer::filling(data, |data| unsafe {
             self.read_into(Blocking::No, buffer, offset, data)
@@ -102,7 +65,7 @@ impl Commands<'_> {
         buffer: &Buffer<T>,
         offset: usize,
         data: H,
-    ) -> Result<Transfer<H>> {
+    ) -> Result<Transfer<H>, TransferError<H>> {
         // SAFETY: the transfer keeps the memory until the command ends.
         Transfer::reading(data, |data| unsafe {
             self.write_from(Blocking::No, buffer, offset, data)
@@ -121,19 +84,7 @@ impl Commands<'_> {
         target: &Buffer<T>,
         offset: usize,
     ) -> Result<Event> {
-        let [from, to, size] = buffer_copy(self, source, range, target, offset)?;
-        let uses = [(&source.facts().extent, Use::Read), (&target.facts().extent, Use::Write)];
-        // SAFETY: the objects are live and of one context, and the ranges are inside them.
-        self.enqueue_on(&uses, unsafe {
-            command!(clEnqueueCopyBuffer(
-                self.raw(),
-                source.as_ptr(),
-                target.as_ptr(),
-                from,
-                to,
-                size
-            ))
-        })
+        self.enqueue_operation(Operation::copy(self, source, range, target, offset)?)
     }
 
     /// Sets each element of a range to `value`.
@@ -146,19 +97,12 @@ impl Commands<'_> {
         range: impl RangeBounds<usize>,
         value: T,
     ) -> Result<Event> {
-        let extent = self.extent_of(buffer.as_ref())?;
-        let elements = bounded(range, buffer.element_count()?);
-        let (start, size) = buffer.byte_range(elements.start, elements.len())?;
-        let (Ok(supported), Ok((pattern, period))) =
-            (self.supports(Function::clEnqueueFillBuffer), pattern_of(&value))
-        else {
-            return self.fill_by_copies(buffer, elements, value);
-        };
-
-        // SAFETY: the range is inside the buffer and a multiple of the pattern, which the call copies.
-        self.enqueue_on(&[(extent, Use::Write)], unsafe {
-            command!(supported => clEnqueueFillBuffer(self.raw(), buffer.as_ptr(), pattern, period, start, size))
-        })
+        let elements = bounded(range, buffer.len());
+        if self.supports(Function::clEnqueueFillBuffer).is_ok() && pattern_of(&value).is_ok() {
+            return self.enqueue_operation(Operation::fill(self, buffer, elements, &value)?);
+        }
+        byte_range::<T>(elements.clone(), buffer.len())?;
+        self.fill_by_copies(buffer, elements, value)
     }
 
     fn fill_by_copies<T: Plain>(
@@ -168,7 +112,7 @@ impl Commands<'_> {
         value: T,
     ) -> Result<Event> {
         let step = elements.len().min(STAGED_BYTES.div_ceil(size_of::<T>()));
-        let context = known(&self.handle.facts().context)?;
+        let context = &self.handle.context;
         let staged = Buffer::from_slice(context, MemFlags::READ_ONLY, &vec![value; step])?;
         let copy = |start| self.copy(&staged, ..step.min(elements.end - start), buffer, start);
         let copies = elements.clone().step_by(step).map(copy).collect::<Result<Vec<_>>>()?;
@@ -186,14 +130,14 @@ impl Commands<'_> {
         offset: usize,
         data: *mut [T],
     ) -> Result<Event> {
-        let extent = self.extent_of(buffer.as_ref())?;
-        let (start, size) = buffer.byte_range(offset, data.len())?;
-        // SAFETY: the range is inside both, any bytes are a `T`, and the caller vouches for `data`.
-        self.transfer(blocking, (extent, Use::Read), unsafe {
-            command!(clEnqueueReadBuffer(
+        let view = self.view_of(buffer)?;
+        let (start, size) = buffer.byte_span(offset, data.len())?;
+        // SAFETY: the range is inside both, any bytes are a `T`, and `data` stays valid until the command ends.
+        self.transfer(blocking, view.used_for(Access::Read), unsafe {
+            command!(|at| clEnqueueReadBuffer(
                 self.raw(),
                 buffer.as_ptr(),
-                blocking as u32,
+                at.blocking,
                 start,
                 size,
                 data.cast()
@@ -212,47 +156,18 @@ impl Commands<'_> {
         offset: usize,
         data: *const [T],
     ) -> Result<Event> {
-        let extent = self.extent_of(buffer.as_ref())?;
-        let (start, size) = buffer.byte_range(offset, data.len())?;
-        // SAFETY: the range is inside both, and the caller vouches for `data`.
-        self.transfer(blocking, (extent, Use::Write), unsafe {
-            command!(clEnqueueWriteBuffer(
+        let view = self.view_of(buffer)?;
+        let (start, size) = buffer.byte_span(offset, data.len())?;
+        // SAFETY: the range is inside both, and `data` stays valid until the command ends.
+        self.transfer(blocking, view.used_for(Access::Write), unsafe {
+            command!(|at| clEnqueueWriteBuffer(
                 self.raw(),
                 buffer.as_ptr(),
-                blocking as u32,
+                at.blocking,
                 start,
                 size,
                 data.cast()
             ))
         })
     }
-}
-
-/// Checks a copy, and returns its two offsets and its size in bytes.
-pub(crate) fn buffer_copy<T: Plain>(
-    queue: &Commands<'_>,
-    source: &Buffer<T>,
-    range: impl RangeBounds<usize>,
-    target: &Buffer<T>,
-    offset: usize,
-) -> Result<[usize; 3]> {
-    let extents = [queue.extent_of(source.as_ref())?, queue.extent_of(target.as_ref())?];
-    let (from, size) = byte_range::<T>(range, source.element_count()?)?;
-    let (to, _) = target.byte_range(offset, size / size_of::<T>())?;
-    if extents[0].part(from, size).overlaps(&extents[1].part(to, size)) {
-        return Err(super::overlap());
-    }
-    Ok([from, to, size])
-}
-
-/// The longest pattern that OpenCL takes and whose repetition is `value`, with its size.
-pub(crate) fn pattern_of<T: Plain>(value: &T) -> Result<(*const c_void, usize)> {
-    let bytes = bytes_of(value);
-    let period = 1 << bytes.len().trailing_zeros().min(7);
-    if bytes.chunks(period).all(|chunk| chunk == &bytes[..period]) {
-        return Ok((bytes.as_ptr().cast(), period));
-    }
-    let reason =
-        format!("a pattern's size must be a power of two up to 128 bytes, not {}", bytes.len());
-    Err(Error::rejected(Status::InvalidValue, reason))
 }

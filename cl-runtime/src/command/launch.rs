@@ -1,83 +1,91 @@
 //! Launching kernels.
 
-use std::ptr;
+// The sealed methods name private types, so that no other crate can call them.
+#![allow(private_interfaces, private_bounds)]
 
-use super::Commands;
-use super::region::padded;
-use crate::call::list_argument;
-use crate::typed::Launch;
-use crate::{Error, Event, Kernel, Queue, Result};
+use std::sync::Arc;
 
-/// The global size of a launch, with its optional local size and global offset.
+use super::enqueue::{Enqueue, command};
+use super::work_size::WorkSize;
+use crate::error::kinds::Result;
+use crate::ffi::owned::Owned;
+use crate::object::allocation::Allocation;
+use crate::object::driver::Use;
+use crate::object::event::Event;
+use crate::object::kernel::Kernel;
+use crate::object::queue::Commands;
+
+/// What can be launched: a [`TypedKernel`](crate::typed::TypedKernel) with its arguments, or a [`Kernel`] with `()`.
 ///
-/// A number or an array converts into it: `1024`, `[640, 480]` or `WorkSize::new([640, 480]).local([16, 16])`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct WorkSize<const N: usize> {
-    pub(crate) global: [usize; N],
-    pub(crate) local: Option<[usize; N]>,
-    pub(crate) offset: Option<[usize; N]>,
+/// Its methods are not for other crates:
+///
+/// ```compile_fail
+/// fn misuse<K: cl_runtime::typed::Launch>(kernel: &K, arguments: K::Arguments<'_>) {
+///     kernel.with_uses(arguments, |_| ());
+/// }
+/// ```
+pub trait Launch: sealed::Launch {}
+
+impl<K: sealed::Launch> Launch for K {}
+
+/// Keeps a recorded launch's argument alive.
+#[allow(dead_code, reason = "it is only held")]
+pub(crate) enum Held {
+    Object(Arc<Owned>),
+    Shared(Arc<Allocation>),
 }
 
-impl<const N: usize> WorkSize<N> {
-    /// This many work-items in each of one to three dimensions, in work-groups of the driver's choice.
-    #[inline]
-    pub fn new(global: [usize; N]) -> Self {
-        const { assert!(N >= 1 && N <= 3, "OpenCL has one to three dimensions") };
-        Self { global, local: None, offset: None }
-    }
+pub(crate) mod sealed {
+    use super::{Held, Kernel, Result, Use};
 
-    /// Sets the size of a work-group.
-    #[inline]
-    #[must_use]
-    pub fn local(self, local: [usize; N]) -> Self {
-        Self { local: Some(local), ..self }
-    }
+    pub trait Launch {
+        type Arguments<'a>: Copy;
 
-    /// Sets the first global ID.
-    #[inline]
-    #[must_use]
-    pub fn offset(self, offset: [usize; N]) -> Self {
-        Self { offset: Some(offset), ..self }
-    }
+        fn untyped(&self) -> &Kernel;
 
-    /// Calls `call` with the offset, the global size and the local size, as OpenCL takes them.
+        /// # Safety
+        ///
+        /// Unchecked arguments have the declared types.
+        unsafe fn set(&self, arguments: Self::Arguments<'_>) -> Result<()>;
+
+        fn local_bytes(arguments: Self::Arguments<'_>) -> usize;
+
+        /// Passes on the memory that the arguments name.
+        fn with_uses<R>(
+            &self,
+            arguments: Self::Arguments<'_>,
+            then: impl FnOnce(&[Option<Use<'_>>]) -> R,
+        ) -> R;
+
+        fn held(arguments: Self::Arguments<'_>) -> Vec<Held>;
+    }
+}
+
+impl sealed::Launch for Kernel {
+    type Arguments<'a> = ();
+
     #[inline(always)]
-    pub(crate) fn with_pointers<R>(self, call: impl FnOnce([*const usize; 3]) -> R) -> R {
-        // With only these in memory, the compiler sees which are absent.
-        let (offset, global, local) =
-            (self.offset.unwrap_or([0; N]), self.global, self.local.unwrap_or([0; N]));
-        let optional = |is_given: bool, sizes: &[usize; N]| {
-            if is_given { sizes.as_ptr() } else { ptr::null() }
-        };
-        call([
-            optional(self.offset.is_some(), &offset),
-            global.as_ptr(),
-            optional(self.local.is_some(), &local),
-        ])
+    fn untyped(&self) -> &Kernel {
+        self
     }
 
-    #[inline]
-    pub(crate) fn in_three_dimensions(self) -> WorkSize<3> {
-        let local = self.local.map(|local| padded(local, 1));
-        WorkSize {
-            global: padded(self.global, 1),
-            local,
-            offset: self.offset.map(|offset| padded(offset, 0)),
-        }
+    #[inline(always)]
+    unsafe fn set(&self, (): ()) -> Result<()> {
+        Ok(())
     }
-}
 
-impl From<usize> for WorkSize<1> {
-    #[inline]
-    fn from(global: usize) -> Self {
-        Self::new([global])
+    #[inline(always)]
+    fn local_bytes((): ()) -> usize {
+        0
     }
-}
 
-impl<const N: usize> From<[usize; N]> for WorkSize<N> {
-    #[inline]
-    fn from(global: [usize; N]) -> Self {
-        Self::new(global)
+    #[inline(always)]
+    fn with_uses<R>(&self, (): (), then: impl FnOnce(&[Option<Use<'_>>]) -> R) -> R {
+        then(&[])
+    }
+
+    fn held((): ()) -> Vec<Held> {
+        Vec::new()
     }
 }
 
@@ -95,9 +103,10 @@ impl Commands<'_> {
     ///
     /// - With these arguments and sizes, the kernel stays inside its memory and has no data race, also with
     ///   other commands and with mappings. On a CPU device it runs in this process.
-    /// - Arguments that are [unchecked](crate::typed::TypedKernel::unchecked) have the declared types, a struct
-    ///   with the same size and fields. Those of a `Kernel` are all set and still alive, shared memory
-    ///   until the kernel has ended.
+    /// - Arguments that are [unchecked](crate::typed::TypedKernel::unchecked) have the declared types, and a struct
+    ///   has the same size and fields on both sides.
+    /// - Every argument of an untyped `Kernel` is set. Its buffers are alive at the call, and its shared memory
+    ///   until the kernel ends.
     #[inline(always)]
     pub unsafe fn launch<K: Launch, const N: usize>(
         &self,
@@ -106,97 +115,73 @@ impl Commands<'_> {
         size: impl Into<WorkSize<N>>,
     ) -> Result<Event> {
         let size = size.into();
-        // SAFETY: the contract is the caller's.
-        let raw = unsafe { self.prepare(kernel, arguments, size) }?;
-        let command = |count, list, event| {
-            size.with_pointers(|[offset, global, local]| {
-                // SAFETY: the lists have `N` entries, and the caller vouches for the kernel.
-                unsafe {
-                    call!(clEnqueueNDRangeKernel(
-                        self.raw(),
-                        raw,
-                        N as u32,
-                        offset,
-                        global,
-                        local,
-                        count,
-                        list,
-                        event
-                    ))
+        let untyped = kernel.untyped();
+        untyped.check_launch(self, size, K::local_bytes(arguments))?;
+        // SAFETY: unchecked arguments have the declared types, as this function requires.
+        unsafe { kernel.set(arguments) }?;
+        let enqueued = kernel.with_uses(
+            arguments,
+            #[inline(always)]
+            |uses| {
+                if untyped.handle.lock().is_needed() {
+                    // SAFETY: the arguments are set and alive, and with them and these sizes the kernel is sound.
+                    return unsafe { self.launch_serialized(untyped, uses, size) };
                 }
-            })
-        };
-        match K::while_using(arguments, || self.enqueue(command)) {
-            Ok(event) => Ok(event),
-            Err(error) => {
-                Err(kernel.untyped().explain_launch(self, size.in_three_dimensions(), N, error))
-            }
-        }
+                // SAFETY: the arguments are set and alive, and with them and these sizes the kernel is sound.
+                self.enqueue(
+                    uses,
+                    #[inline(always)]
+                    move |at: Enqueue| unsafe { self.enqueue_kernel(untyped, size, at) },
+                )
+            },
+        );
+        enqueued.map_err(|error| untyped.explain_launch(self, size.in_three_dimensions(), N, error))
     }
 
-    /// Checks a launch, and sets the arguments.
-    ///
     /// # Safety
     ///
-    /// Unchecked arguments have the declared types.
-    #[inline(always)]
-    pub(crate) unsafe fn prepare<K: Launch, const N: usize>(
-        &self,
-        kernel: &K,
-        arguments: K::Arguments<'_>,
-        size: WorkSize<N>,
-    ) -> Result<crate::cl_kernel> {
-        kernel.untyped().check_launch(self, size, K::local_bytes(arguments))?;
-        // SAFETY: the contract is the caller's.
-        unsafe { kernel.set(arguments) }.map(|()| kernel.untyped().as_ptr())
-    }
-}
-
-impl Queue {
-    /// Enqueues the kernel over `global` work-items, in work-groups of `local`, after the events in `after`.
-    /// [`launch`](Commands::launch) does the same, and checks more.
-    ///
-    /// # Errors
-    ///
-    /// `global` is empty, `local` has another number of dimensions, or the driver refuses the launch.
-    ///
-    /// # Safety
-    ///
-    /// - The kernel and the events belong to this queue's platform.
-    /// - The kernel's arguments are all set, and the objects among them are still alive.
-    /// - With these arguments and sizes, the kernel stays inside its memory and has no data race, also
-    ///   with other commands and with mappings. On a CPU device it runs in this process.
-    /// - If `after` holds a user event, no OpenCL object but an event is released until that is complete,
-    ///   and it is not made to fail. Dropping an object releases it, and also its parents if nothing else holds them.
-    #[inline]
-    pub unsafe fn run(
+    /// The kernel's arguments are set and alive, and with them and these sizes it is sound.
+    #[cold]
+    unsafe fn launch_serialized<const N: usize>(
         &self,
         kernel: &Kernel,
-        global: &[usize],
-        local: Option<&[usize]>,
-        after: &[&Event],
+        uses: &[Option<Use<'_>>],
+        size: WorkSize<N>,
     ) -> Result<Event> {
-        if global.is_empty() || local.is_some_and(|local| local.len() != global.len()) {
-            return Err(Error::invalid(
-                "the global size needs a dimension, and the local size as many as it",
-            ));
-        }
-        let (dimensions, global) = list_argument(global)?;
-        let (offset, local) = (ptr::null(), local.map_or(ptr::null(), <[usize]>::as_ptr));
-        // SAFETY: the lists have the stated lengths, and the caller vouches for the kernel.
-        let command = unsafe {
-            command!(clEnqueueNDRangeKernel(
-                self.as_ptr(),
-                kernel.as_ptr(),
-                dimensions,
-                offset,
-                global,
-                local
-            ))
-        };
-        if after.is_empty() {
-            return self.enqueue(command);
-        }
-        self.also_after(after.iter().copied()).enqueue(command)
+        // It is dropped only once its command is known to be held back, so its release waits too.
+        let mut copy = None;
+        self.enqueue(uses, |at: Enqueue| {
+            if at.is_held_back && self.handle.context.quirks().reads_arguments_late {
+                // SAFETY: the objects among the arguments are alive.
+                copy = unsafe { kernel.frozen_copy() }?;
+            }
+            // SAFETY: a copy has the same arguments, with which and these sizes the kernel is sound.
+            unsafe { self.enqueue_kernel(copy.as_ref().unwrap_or(kernel), size, at) }
+        })
+    }
+
+    /// # Safety
+    ///
+    /// The kernel's arguments are set and alive, and with them and these sizes it is sound.
+    #[inline(always)]
+    unsafe fn enqueue_kernel<const N: usize>(
+        &self,
+        kernel: &Kernel,
+        size: WorkSize<N>,
+        at: Enqueue,
+    ) -> Result<()> {
+        size.with_pointers(|[offset, global, local]| {
+            // SAFETY: the objects are live and of one context, the lists have `N` entries, and the kernel is sound.
+            unsafe {
+                command!(clEnqueueNDRangeKernel(
+                    self.raw(),
+                    kernel.as_ptr(),
+                    N as u32,
+                    offset,
+                    global,
+                    local
+                ))(at)
+            }
+        })
     }
 }

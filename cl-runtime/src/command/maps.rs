@@ -1,27 +1,33 @@
 //! Commands that map memory for the host.
 
-use std::ffi::c_void;
 use std::ops::RangeBounds;
-use std::ptr;
+use std::sync::Arc;
 
-use cl_api::Function;
+use cl_query::{CL_FALSE, MapFlags, MemObjectType};
 
-use super::region::byte_range;
-use super::{Commands, Region};
-use crate::call::{Supported, created};
-use crate::host::{Mapped, MappedImage, MappedImageMut, MappedMut, Mapping, Rows};
-use crate::memory::access::{Reservation, Use};
-use crate::shared::SharedBuffer;
-use crate::{
-    Buffer, CL_TRUE, Error, Event, Image, MapFlags, Mem, Plain, Result, cl_event, cl_uint,
-    workarounds,
-};
+use super::enqueue::command;
+use super::mapped::{Mapped, MappedMut};
+use super::mapped_image::{MappedImage, MappedImageMut, Rows};
+use super::mapping::Memory;
+use super::region::Region;
+use crate::data::plain::Plain;
+use crate::error::kinds::Result;
+use crate::ffi::call::create;
+use crate::object::buffer::Buffer;
+use crate::object::image::Image;
+use crate::object::queue::Commands;
+use crate::object::ranges::byte_range;
+use crate::object::shared::SharedBuffer;
+use crate::sync::backend::Access;
+use crate::sync::hazards::Part;
 
 /// # Mappings
 ///
-/// A mapping first waits for the unfinished transfers, copies and fills that use the object, on any queue.
-/// While it lives, those that conflict with it are refused, as are mappings that do. Keeping kernels away
-/// from it is part of the contract of [`launch`](Self::launch).
+/// A mapping first waits for the unfinished commands that conflict with it, on any queue. While it lives, such
+/// commands and mappings are refused. Two readers do not conflict, nor do sub-buffers or mappings that do not overlap.
+///
+/// A typed launch counts as such a command. It is refused only by a mapping for writing, since a kernel need not write
+/// what it may: the rest is part of the contract of [`launch`](Self::launch).
 impl Commands<'_> {
     /// Maps a range of the buffer for reading.
     pub fn map<T: Plain>(
@@ -29,7 +35,7 @@ impl Commands<'_> {
         buffer: &Buffer<T>,
         range: impl RangeBounds<usize>,
     ) -> Result<Mapped<T>> {
-        self.map_buffer(Use::Read, buffer, range)
+        self.map_buffer(Access::Read, buffer, range)
     }
 
     /// Maps a range of the buffer for reading and writing.
@@ -38,12 +44,12 @@ impl Commands<'_> {
         buffer: &Buffer<T>,
         range: impl RangeBounds<usize>,
     ) -> Result<MappedMut<T>> {
-        self.map_buffer(Use::Write, buffer, range).map(MappedMut)
+        self.map_buffer(Access::Write, buffer, range).map(MappedMut)
     }
 
     /// Maps a region of the image for reading.
     pub fn map_image<T: Plain>(&self, image: &Image, region: Region) -> Result<MappedImage<T>> {
-        self.map_pixels(Use::Read, image, region)
+        self.map_pixels(Access::Read, image, region)
     }
 
     /// Maps a region of the image for reading and writing.
@@ -52,7 +58,7 @@ impl Commands<'_> {
         image: &Image,
         region: Region,
     ) -> Result<MappedImageMut<T>> {
-        self.map_pixels(Use::Write, image, region).map(MappedImageMut)
+        self.map_pixels(Access::Write, image, region).map(MappedImageMut)
     }
 
     /// Maps a range of shared memory for reading. For all but coarse-grained SVM, this only synchronises.
@@ -65,7 +71,7 @@ impl Commands<'_> {
         shared: &SharedBuffer<T>,
         range: impl RangeBounds<usize>,
     ) -> Result<Mapped<T>> {
-        self.map_allocation(Use::Read, shared, range)
+        self.map_allocation(Access::Read, shared, range)
     }
 
     /// Maps a range of shared memory for reading and writing.
@@ -78,144 +84,92 @@ impl Commands<'_> {
         shared: &SharedBuffer<T>,
         range: impl RangeBounds<usize>,
     ) -> Result<MappedMut<T>> {
-        self.map_allocation(Use::Write, shared, range).map(MappedMut)
+        self.map_allocation(Access::Write, shared, range).map(MappedMut)
     }
 
     fn map_buffer<T: Plain>(
         &self,
-        usage: Use,
+        access: Access,
         buffer: &Buffer<T>,
         range: impl RangeBounds<usize>,
     ) -> Result<Mapped<T>> {
-        let (start, size) = byte_range::<T>(range, buffer.element_count()?)?;
-        let reservation = self.extent_of(buffer.as_ref())?.reserve(Some((start, size)), usage)?;
-        // SAFETY: the objects are live and of one context, and the range is inside the buffer.
-        let mapping = self.map_object(
-            buffer.as_ref(),
-            reservation,
-            Function::clEnqueueMapBuffer,
-            |count, list, event, status| unsafe {
-                raw_call!(clEnqueueMapBuffer(
-                    self.raw(),
-                    buffer.as_ptr(),
-                    CL_TRUE,
-                    flags(usage),
-                    start,
-                    size,
-                    count,
-                    list,
-                    event,
-                    status
+        self.view_of(buffer)?;
+        let (start, size) = byte_range::<T>(range, buffer.len())?;
+        let memory = Memory::Object(buffer.as_ref().clone());
+        let mapping = self.create_mapping(memory, Part::Bytes(start..start + size), access, |at| {
+            // SAFETY: the objects are live and of one context, and the range is inside the buffer.
+            Ok(unsafe {
+                create!(at.lock; clEnqueueMapBuffer(
+                    self.raw(), buffer.as_ptr(), CL_FALSE, map_flags(access), start, size, at.count, at.list, at.event
                 ))
-            },
-        )?;
-        // SAFETY: the driver has mapped `size` bytes, and the reservation keeps conflicting uses away.
+            }?)
+        })?;
+        // SAFETY: the driver has mapped `size` bytes, and the mapping's reservation keeps conflicting uses away.
         unsafe { Mapped::new(mapping, size / size_of::<T>()) }
     }
 
     fn map_pixels<T: Plain>(
         &self,
-        usage: Use,
+        access: Access,
         image: &Image,
-        mut region: Region,
+        region: Region,
     ) -> Result<MappedImage<T>> {
-        let (extent, layout, _) = self.image_region(image, region)?;
-        let skipped = workarounds::from_first_line(layout.kind, &mut region);
-        let (Region { origin, size, .. }, mut row_pitch, mut slice_pitch) = (region, 0, 0);
-        // SAFETY: the objects are live and of one context, and the region is inside the image.
-        let mapping = self.map_object(
-            image.as_ref(),
-            extent.reserve(None, usage)?,
-            Function::clEnqueueMapImage,
-            |count, list, event, status| unsafe {
-                raw_call!(clEnqueueMapImage(
-                    self.raw(),
-                    image.as_ptr(),
-                    CL_TRUE,
-                    flags(usage),
-                    origin.as_ptr(),
-                    size.as_ptr(),
-                    &raw mut row_pitch,
-                    &raw mut slice_pitch,
-                    count,
-                    list,
-                    event,
-                    status
+        let (_, layout, _) = self.image_region(image, region)?;
+        let Region { mut origin, mut size, .. } = region;
+        let starts_at_first = layout.kind == MemObjectType::Image1dArray
+            && self.handle.context.quirks().maps_from_first_line;
+        let skipped = if starts_at_first { std::mem::take(&mut origin[1]) } else { 0 };
+        size[1] += skipped;
+        let part = Part::Pixels([0, 1, 2].map(|axis| origin[axis]..origin[axis] + size[axis]));
+        let mut pitches = [0; 2];
+        let mapping = self.create_mapping(Memory::Object(image.as_ref().clone()), part, access, |at| {
+            let [row_pitch, slice_pitch] = &mut pitches;
+            // SAFETY: the objects are live and of one context, and the region is inside the image.
+            Ok(unsafe {
+                create!(at.lock; clEnqueueMapImage(
+                    self.raw(), image.as_ptr(), CL_FALSE, map_flags(access), origin.as_ptr(), size.as_ptr(),
+                    row_pitch, slice_pitch, at.count, at.list, at.event
                 ))
-            },
-        )?;
-        // SAFETY: the driver has mapped the region with these pitches, and the reservation keeps
+            }?)
+        })?;
+        let rows = Rows::new::<T>(layout, size, skipped, pitches)?;
+        // SAFETY: the driver has mapped the region with these pitches, and the mapping's reservation keeps
         // conflicting uses away.
-        unsafe {
-            MappedImage::new(
-                mapping,
-                Rows::of::<T>(layout, size, skipped, [row_pitch, slice_pitch])?,
-            )
-        }
-    }
-
-    fn map_object(
-        &self,
-        object: &Mem,
-        reservation: Reservation,
-        function: Function,
-        call: impl FnOnce(cl_uint, *const cl_event, *mut cl_event, *mut i32) -> *mut c_void,
-    ) -> Result<Mapping> {
-        let mut pointer = ptr::null_mut();
-        let mapped = self.block_on(Use::Read, |count, list, event| {
-            created(function, |status| call(count, list, event, status))
-                .map(|found| pointer = found)
-        });
-        let (queue, object) = (Commands::of(self.handle.share()), object.share());
-        let address = pointer.expose_provenance();
-        let unmap = move || {
-            let pointer = ptr::with_exposed_provenance_mut(address);
-            let (raw, object) = (queue.raw(), object.as_ptr());
-            // SAFETY: the objects are live, and this is the one unmapping of the driver's pointer.
-            queue
-                .enqueue(unsafe { command!(clEnqueueUnmapMemObject(raw, object, pointer)) })
-                .map(Some)
-        };
-        mapped.map(|event| Mapping::new(pointer, event, reservation, unmap))
+        unsafe { MappedImage::new(mapping, rows) }
     }
 
     fn map_allocation<T: Plain>(
         &self,
-        usage: Use,
+        access: Access,
         shared: &SharedBuffer<T>,
         range: impl RangeBounds<usize>,
     ) -> Result<Mapped<T>> {
         let (start, size) = byte_range::<T>(range, shared.len())?;
-        let allocation = std::sync::Arc::clone(self.allocation_of(shared)?);
-        let needs_mapping = allocation.needs_mapping()?;
-        let (pointer, supported) = (allocation.at(start), Supported::BY_THE_OBJECT);
-        let reservation = allocation.extent.reserve(Some((start, size)), usage)?;
-        let event: Event = if needs_mapping {
-            // SAFETY: the range is inside a live allocation of the queue's context.
-            self.block_on(Use::Read, unsafe {
-                command!(supported => clEnqueueSVMMap(self.raw(), CL_TRUE, flags(usage), pointer, size))
-            })?
-        } else {
-            self.marker().and_then(|marker| marker.wait().map(|()| marker))?
-        };
-        let queue = Commands::of(self.handle.share());
-        let unmap = move || -> Result<Option<Event>, Error> {
-            let (raw, pointer) = (queue.raw(), allocation.at(start));
-            // SAFETY: the objects are live, and this is the one unmapping of the range.
-            let unmap = unsafe { command!(supported => clEnqueueSVMUnmap(raw, pointer)) };
-            needs_mapping.then(|| queue.enqueue(unmap)).transpose()
-        };
-        // SAFETY: the host may use these `size` bytes now, and the reservation keeps conflicting uses away.
-        unsafe {
-            Mapped::new(Mapping::new(pointer, event, reservation, unmap), size / size_of::<T>())
-        }
+        let allocation = Arc::clone(self.allocation_of(shared)?);
+        let pointer = allocation.at(start);
+        let is_coarse = allocation.needs_mapping()?;
+        let memory =
+            if is_coarse { Memory::CoarseSvm(allocation) } else { Memory::InPlace(allocation) };
+        // A platform with shared memory has the functions of OpenCL 1.2, and with SVM those of 2.0.
+        let supported = self.supports(cl_api::Function::clEnqueueMarkerWithWaitList)?;
+        let mapping = self.create_mapping(memory, Part::Bytes(start..start + size), access, |at| {
+            let enqueued: Result<()> = if is_coarse {
+                // SAFETY: the range is inside a live allocation of the queue's context.
+                unsafe { command!(supported => clEnqueueSVMMap(self.raw(), CL_FALSE, map_flags(access), pointer, size))(at) }
+            } else {
+                // SAFETY: the queue is live.
+                unsafe { command!(supported => clEnqueueMarkerWithWaitList(self.raw()))(at) }
+            };
+            enqueued.map(|()| pointer)
+        })?;
+        // SAFETY: the host may use these `size` bytes now, and the mapping's reservation keeps conflicting uses away.
+        unsafe { Mapped::new(mapping, size / size_of::<T>()) }
     }
 }
 
-#[inline]
-fn flags(usage: Use) -> u64 {
-    match usage {
-        Use::Read => MapFlags::READ.raw(),
-        Use::Write => (MapFlags::READ | MapFlags::WRITE).raw(),
+fn map_flags(access: Access) -> u64 {
+    match access {
+        Access::Read => MapFlags::READ.raw(),
+        Access::Write => (MapFlags::READ | MapFlags::WRITE).raw(),
     }
 }

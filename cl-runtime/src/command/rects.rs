@@ -1,10 +1,15 @@
 //! Commands on rectangles of buffers.
 
-use super::region::ByteRect;
-use super::{Blocking, Commands, Rect};
-use crate::host::{Source, Target, Transfer};
-use crate::memory::access::Use;
-use crate::{Buffer, Error, Event, Plain, Result};
+use super::enqueue::{Blocking, command};
+use super::operation::{Operation, matching};
+use super::region::Rect;
+use super::transfer::{Source, Target, Transfer, TransferError};
+use crate::data::plain::Plain;
+use crate::error::kinds::Result;
+use crate::object::buffer::Buffer;
+use crate::object::event::Event;
+use crate::object::queue::Commands;
+use crate::sync::backend::Access;
 
 /// # Rectangles of buffers
 ///
@@ -33,7 +38,7 @@ impl Commands<'_> {
         rect: Rect,
         data: H,
         data_rect: Rect,
-    ) -> Result<Transfer<H>> {
+    ) -> Result<Transfer<H>, TransferError<H>> {
         // SAFETY: the transfer keeps the memory until the command ends.
         Transfer::filling(data, |data| unsafe {
             self.read_rect_into(Blocking::No, buffer, rect, data, data_rect)
@@ -63,7 +68,7 @@ impl Commands<'_> {
         rect: Rect,
         data: H,
         data_rect: Rect,
-    ) -> Result<Transfer<H>> {
+    ) -> Result<Transfer<H>, TransferError<H>> {
         // SAFETY: the transfer keeps the memory until the command ends.
         Transfer::reading(data, |data| unsafe {
             self.write_rect_from(Blocking::No, buffer, rect, data, data_rect)
@@ -82,23 +87,7 @@ impl Commands<'_> {
         target: &Buffer<T>,
         to: Rect,
     ) -> Result<Event> {
-        let [from, to] = rect_copy(self, source, from, target, to)?;
-        let uses = [(&source.facts().extent, Use::Read), (&target.facts().extent, Use::Write)];
-        // SAFETY: the objects are live and of one context, and the rectangles are inside them.
-        self.enqueue_on(&uses, unsafe {
-            command!(clEnqueueCopyBufferRect(
-                self.raw(),
-                source.as_ptr(),
-                target.as_ptr(),
-                from.origin.as_ptr(),
-                to.origin.as_ptr(),
-                from.size.as_ptr(),
-                from.row_pitch,
-                from.slice_pitch,
-                to.row_pitch,
-                to.slice_pitch
-            ))
-        })
+        self.enqueue_operation(Operation::copy_rect(self, source, from, target, to)?)
     }
 
     /// # Safety
@@ -112,15 +101,14 @@ impl Commands<'_> {
         data: *mut [T],
         data_rect: Rect,
     ) -> Result<Event> {
-        let extent = self.extent_of(buffer.as_ref())?;
-        let [own, host] =
-            matching::<T>([(rect, buffer.element_count()?), (data_rect, data.len())])?;
-        // SAFETY: each rectangle is inside its memory, and the caller vouches for `data`.
-        self.transfer(blocking, (extent, Use::Read), unsafe {
-            command!(clEnqueueReadBufferRect(
+        let view = self.view_of(buffer)?;
+        let [own, host] = matching::<T>([(rect, buffer.len()), (data_rect, data.len())])?;
+        // SAFETY: each rectangle is inside its memory, and `data` stays valid until the command ends.
+        self.transfer(blocking, view.used_for(Access::Read), unsafe {
+            command!(|at| clEnqueueReadBufferRect(
                 self.raw(),
                 buffer.as_ptr(),
-                blocking as u32,
+                at.blocking,
                 own.origin.as_ptr(),
                 host.origin.as_ptr(),
                 own.size.as_ptr(),
@@ -144,15 +132,14 @@ impl Commands<'_> {
         data: *const [T],
         data_rect: Rect,
     ) -> Result<Event> {
-        let extent = self.extent_of(buffer.as_ref())?;
-        let [own, host] =
-            matching::<T>([(rect, buffer.element_count()?), (data_rect, data.len())])?;
-        // SAFETY: each rectangle is inside its memory, and the caller vouches for `data`.
-        self.transfer(blocking, (extent, Use::Write), unsafe {
-            command!(clEnqueueWriteBufferRect(
+        let view = self.view_of(buffer)?;
+        let [own, host] = matching::<T>([(rect, buffer.len()), (data_rect, data.len())])?;
+        // SAFETY: each rectangle is inside its memory, and `data` stays valid until the command ends.
+        self.transfer(blocking, view.used_for(Access::Write), unsafe {
+            command!(|at| clEnqueueWriteBufferRect(
                 self.raw(),
                 buffer.as_ptr(),
-                blocking as u32,
+                at.blocking,
                 own.origin.as_ptr(),
                 host.origin.as_ptr(),
                 own.size.as_ptr(),
@@ -164,42 +151,4 @@ impl Commands<'_> {
             ))
         })
     }
-}
-
-/// Checks two rectangles, each with the length of its memory.
-fn matching<T>([first, second]: [(Rect, usize); 2]) -> Result<[ByteRect; 2]> {
-    let [first, second] = [first, second].map(|(rect, len)| rect.in_bytes(size_of::<T>(), len));
-    match [first?, second?] {
-        [first, second] if first.size == second.size => Ok([first, second]),
-        _ => Err(Error::invalid("the two rectangles differ in size")),
-    }
-}
-
-/// Checks a copy, and returns its two rectangles.
-pub(crate) fn rect_copy<T: Plain>(
-    queue: &Commands<'_>,
-    source: &Buffer<T>,
-    from: Rect,
-    target: &Buffer<T>,
-    to: Rect,
-) -> Result<[ByteRect; 2]> {
-    let extents = [queue.extent_of(source.as_ref())?, queue.extent_of(target.as_ref())?];
-    let rects = matching::<T>([(from, source.element_count()?), (to, target.element_count()?)])?;
-    if extents[0].whole().overlaps(&extents[1].whole()) {
-        let [mut read, mut written] = [0, 1].map(|side| {
-            let (extent, width) = (extents[side], rects[side].size[0]);
-            rects[side].rows().map(move |start| extent.part(start, width)).peekable()
-        });
-        while let (Some(one), Some(other)) = (read.peek(), written.peek()) {
-            if one.overlaps(other) {
-                return Err(super::overlap());
-            }
-            if one.bytes.start < other.bytes.start {
-                read.next()
-            } else {
-                written.next()
-            };
-        }
-    }
-    Ok(rects)
 }

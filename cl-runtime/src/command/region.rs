@@ -1,8 +1,6 @@
 //! Ranges, and boxes of up to three dimensions.
 
-use std::ops::{Bound, Range, RangeBounds};
-
-use crate::{Error, Result};
+use crate::error::kinds::{Error, Result};
 
 /// A box of pixels or elements in one to three dimensions. In an image array, the index is the last one.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -52,7 +50,6 @@ impl Region {
     }
 
     /// Fails unless the region is not empty and lies inside `shape`. Returns its number of pixels.
-    #[inline]
     pub(crate) fn check_inside(self, shape: [usize; 3]) -> Result<usize> {
         let Self { origin, size } = self;
         let fits = |axis: usize| {
@@ -61,14 +58,13 @@ impl Region {
         };
         size.into_iter().try_fold(1, usize::checked_mul).filter(|_| (0..3).all(fits)).ok_or_else(
             || {
-                Error::invalid(format!(
-                    "a region of {size:?} at {origin:?} is no part of {shape:?}"
-                ))
+                Error::OutOfBounds { reason: format!(
+                    "the region of size {size:?} at {origin:?} is empty or out of bounds for {shape:?}"
+                ) }
             },
         )
     }
 
-    #[inline]
     pub(super) fn overlaps(self, other: Self) -> bool {
         (0..3).all(|axis| {
             self.origin[axis] < other.origin[axis] + other.size[axis]
@@ -88,22 +84,20 @@ pub(crate) struct ByteRect {
 
 impl Rect {
     /// A rectangle of the same size with nothing around it.
-    #[inline]
     pub fn packed(self) -> Self {
         Region::new([0; 3], self.region.size).within(self.region.size)
     }
 
     /// Fails unless the region is inside the matrix, and that inside `len` elements. OpenCL requires less, but
     /// drivers copy whole rows and slices.
-    #[inline]
     pub(super) fn in_bytes(self, element_size: usize, len: usize) -> Result<ByteRect> {
         let Self { region: Region { mut origin, mut size }, shape } = self;
         self.region.check_inside(shape)?;
         let needed = shape.into_iter().try_fold(1, usize::checked_mul);
         if element_size == 0 || needed.is_none_or(|needed| needed > len) {
-            return Err(Error::invalid(format!(
-                "a matrix of {shape:?} does not fit in {len} elements"
-            )));
+            return Err(Error::OutOfBounds {
+                reason: format!("a matrix of {shape:?} does not fit in {len} elements"),
+            });
         }
         origin[0] *= element_size;
         size[0] *= element_size;
@@ -114,30 +108,9 @@ impl Rect {
 
 impl ByteRect {
     /// The offset of each row, in ascending order.
-    #[inline]
     pub(super) fn rows(self) -> impl Iterator<Item = usize> {
         let Self { origin: [x, y, z], size: [_, height, depth], row_pitch, slice_pitch } = self;
         (z..z + depth)
             .flat_map(move |z| (y..y + height).map(move |y| z * slice_pitch + y * row_pitch + x))
     }
-}
-
-/// The range with both ends, which may still be out of bounds.
-pub(super) fn bounded(range: impl RangeBounds<usize>, len: usize) -> Range<usize> {
-    let start = match range.start_bound() {
-        Bound::Included(start) => *start,
-        Bound::Excluded(before) => before.saturating_add(1),
-        Bound::Unbounded => 0,
-    };
-    match range.end_bound() {
-        Bound::Included(last) => start..last.saturating_add(1),
-        Bound::Excluded(end) => start..*end,
-        Bound::Unbounded => start..len,
-    }
-}
-
-/// The offset and size in bytes of a range of `len` elements.
-pub(crate) fn byte_range<T>(range: impl RangeBounds<usize>, len: usize) -> Result<(usize, usize)> {
-    let range = bounded(range, len);
-    crate::memory::bytes_of::<T>(range.start, range.len(), len)
 }

@@ -2,20 +2,24 @@
 
 use std::ffi::c_void;
 use std::ops::RangeBounds;
-use std::ptr;
 use std::sync::Arc;
 
 use cl_api::Function;
+use cl_query::MemMigrationFlags;
 
-use super::buffers::pattern_of;
-use super::region::byte_range;
-use super::{Blocking, Command, Commands, keeping_contents};
-use crate::call::Supported;
-use crate::host::{Source, Target, Transfer};
-use crate::memory::access::Use;
-use crate::memory::bytes_of;
-use crate::shared::{Allocation, SharedBuffer};
-use crate::{Error, Event, MemMigrationFlags, Plain, Result, cl_event, workarounds};
+use super::enqueue::{Blocking, Command, Enqueue, Traits, command};
+use super::markers::keeping_contents;
+use super::operation::{overlapping_copy, pattern_of};
+use super::transfer::{Source, Target, Transfer, TransferError};
+use crate::data::plain::Plain;
+use crate::error::kinds::{Error, Result};
+use crate::ffi::call::Supported;
+use crate::object::allocation::Allocation;
+use crate::object::event::Event;
+use crate::object::queue::Commands;
+use crate::object::ranges::{byte_range, byte_span};
+use crate::object::shared::SharedBuffer;
+use crate::sync::backend::Access;
 
 /// # Shared memory
 impl Commands<'_> {
@@ -36,7 +40,7 @@ impl Commands<'_> {
         shared: &SharedBuffer<T>,
         offset: usize,
         data: H,
-    ) -> Result<Transfer<H>> {
+    ) -> Result<Transfer<H>, TransferError<H>> {
         // SAFETY: the transfer keeps the memory until the command ends.
         Transfer::filling(data, |data| unsafe {
             self.read_shared_into(Blocking::No, shared, offset, data)
@@ -60,7 +64,7 @@ impl Commands<'_> {
         shared: &SharedBuffer<T>,
         offset: usize,
         data: H,
-    ) -> Result<Transfer<H>> {
+    ) -> Result<Transfer<H>, TransferError<H>> {
         // SAFETY: the transfer keeps the memory until the command ends.
         Transfer::reading(data, |data| unsafe {
             self.write_shared_from(Blocking::No, shared, offset, data)
@@ -77,18 +81,21 @@ impl Commands<'_> {
         offset: usize,
     ) -> Result<Event> {
         let (from, size) = byte_range::<T>(range, source.len())?;
-        let (to, _) = bytes_of::<T>(offset, size / size_of::<T>(), target.len())?;
-        let (source, target) = (self.allocation_of(source)?, self.allocation_of(target)?);
-        if source.extent.part(from, size).overlaps(&target.extent.part(to, size)) {
-            return Err(super::overlap());
+        let (to, _) = byte_span::<T>(offset, size / size_of::<T>(), target.len())?;
+        let source = self.allocation_of(source)?;
+        let target = self.allocation_of(target)?;
+        if source.view.overlaps_at(from..from + size, &target.view, to..to + size) {
+            return Err(overlapping_copy());
         }
         if source.is_usm() != target.is_usm() {
             return Err(Error::invalid("OpenCL has no copy between SVM and USM"));
         }
         // SAFETY: the ranges are apart, and inside allocations that outlive their commands.
-        let copy =
-            unsafe { self.memcpy(source, Blocking::No, target.at(to), source.at(from), size) };
-        self.enqueue_on(&[(&source.extent, Use::Read), (&target.extent, Use::Write)], copy)
+        let copy = unsafe { self.memcpy(source, target.at(to), source.at(from), size) };
+        self.enqueue(
+            &[Some(source.view.used_for(Access::Read)), Some(target.view.used_for(Access::Write))],
+            copy,
+        )
     }
 
     /// Sets each element of a range to `value`, whose size must be a power of two up to 128 bytes.
@@ -99,26 +106,34 @@ impl Commands<'_> {
         value: T,
     ) -> Result<Event> {
         let (start, size) = byte_range::<T>(range, shared.len())?;
-        let (allocation, supported) = (self.allocation_of(shared)?, Supported::BY_THE_OBJECT);
-        let (target, (pattern, period)) = (allocation.at(start), pattern_of(&value)?);
-        let uses = [(&allocation.extent, Use::Write)];
+        let allocation = self.allocation_of(shared)?;
+        let target = allocation.at(start);
+        let pattern = pattern_of(&value)?;
+        let uses = [Some(allocation.view.used_for(Access::Write))];
         #[cfg(feature = "extensions")]
         if let Some(usm) = allocation.usm() {
-            // SAFETY: as for SVM.
-            return self.enqueue_on(&uses, unsafe {
-                command!(usm.clEnqueueMemFillINTEL(self.raw(), target, pattern, period, size))
+            // SAFETY: the range is inside the allocation and a multiple of the pattern, which the call copies.
+            return self.enqueue(&uses, unsafe {
+                command!(usm.clEnqueueMemFillINTEL(
+                    self.raw(),
+                    target,
+                    pattern.as_ptr().cast(),
+                    pattern.len(),
+                    size
+                ))
             });
         }
-        if !allocation.is_svm_buffer() && workarounds::cannot_fill_system_svm(&allocation.context) {
+        if !allocation.is_svm_buffer() && allocation.context.quirks().cannot_fill_system_svm {
             let values = vec![value; size / size_of::<T>()];
             return Ok(self
                 .write_shared_async(shared, start / size_of::<T>(), values)?
                 .event()
                 .clone());
         }
+        let supported = Supported::BY_THE_OBJECT;
         // SAFETY: the range is inside the allocation and a multiple of the pattern, which the call copies.
-        self.enqueue_on(&uses, unsafe {
-            command!(supported => clEnqueueSVMMemFill(self.raw(), target, pattern, period, size))
+        self.enqueue(&uses, unsafe {
+            command!(supported => clEnqueueSVMMemFill(self.raw(), target, pattern.as_ptr().cast(), pattern.len(), size))
         })
     }
 
@@ -129,12 +144,12 @@ impl Commands<'_> {
         flags: MemMigrationFlags,
     ) -> Result<Event> {
         let (allocation, flags) = (self.allocation_of(shared)?, keeping_contents(flags)?);
-        let (mut pointer, size) = (allocation.at(0).cast_const(), shared.len() * size_of::<T>());
-        let uses = [(&allocation.extent, Use::Write)];
+        let (pointer, size) = (allocation.at(0).cast_const(), shared.len() * size_of::<T>());
+        let uses = [Some(allocation.view.used_for(Access::Write))];
         #[cfg(feature = "extensions")]
         if let Some(usm) = allocation.usm().filter(|_| flags != 0) {
             // SAFETY: this is a whole live allocation of the queue's context.
-            return self.enqueue_on(&uses, unsafe {
+            return self.enqueue(&uses, unsafe {
                 command!(usm.clEnqueueMigrateMemINTEL(self.raw(), pointer, size, flags))
             });
         }
@@ -144,70 +159,64 @@ impl Commands<'_> {
         }
         let supported = self.supports(Function::clEnqueueSVMMigrateMem)?;
         // SAFETY: the lists hold one whole live allocation of the queue's context.
-        self.enqueue_on(&uses, unsafe {
-            command!(supported => clEnqueueSVMMigrateMem(self.raw(), 1, &raw mut pointer, &size, flags))
+        self.enqueue(&uses, unsafe {
+            command!(supported => clEnqueueSVMMigrateMem(self.raw(), 1, [pointer].as_mut_ptr(), &size, flags))
         })
     }
 
-    /// Frees an SVM buffer once its commands have ended, where dropping it would block until then. Other
-    /// memory, and memory that is mapped, is dropped.
+    /// Drops shared memory without blocking. It is freed after its commands, its mappings and the returned
+    /// [marker](Self::marker).
     pub fn free_shared<T: Plain>(&self, shared: SharedBuffer<T>) -> Result<Event> {
-        self.allocation_of(&shared)?;
-        let Some(mut allocation) = shared.into_allocation().filter(Allocation::is_svm_buffer)
-        else {
-            return self.marker();
-        };
-        let pending = allocation.extent.pending();
-        pending.iter().try_for_each(Event::flush)?;
-        let (mut pointer, supported) = (allocation.at(0), Supported::BY_THE_OBJECT);
-        self.also_after(&pending).enqueue(|count, list, event| {
-            let none = ptr::null_mut();
-            // SAFETY: the allocation is of the queue's context, its commands are in the wait list, and
-            // nothing frees it again.
-            unsafe { call!(supported => clEnqueueSVMFree(self.raw(), 1, &raw mut pointer, None, none, count, list, event)) }
-                .map(|()| allocation.disown())
-        })
+        let allocation = self.allocation_of(&shared)?;
+        let marker = self.marker_with(Traits { needs_record: true, ..Traits::default() })?;
+        allocation.freed_after.get_or_init(|| marker.record().ticket());
+        Ok(marker)
     }
 
-    #[inline]
-    pub(crate) fn allocation_of<'s, T>(
+    pub(super) fn allocation_of<'s, T>(
         &self,
         shared: &'s SharedBuffer<T>,
     ) -> Result<&'s Arc<Allocation>> {
         let allocation = shared.allocation();
-        self.check_context(allocation.raw_context(), "shared buffer")?;
-        allocation.check_device(&self.handle.facts().device).map(|()| allocation)
+        self.check_context(
+            &allocation.context.handle,
+            "the shared buffer belongs to another context than the queue",
+        )?;
+        allocation.check_device(&self.handle.device).map(|()| allocation)
     }
 
     /// # Safety
     ///
     /// Both pointers have `size` bytes until the command ends, and are the host's or of `allocation`'s kind.
-    #[inline]
     #[cfg_attr(not(feature = "extensions"), allow(unused_variables))]
     unsafe fn memcpy(
         &self,
         allocation: &Allocation,
-        blocking: Blocking,
         target: *mut c_void,
         source: *const c_void,
         size: usize,
     ) -> impl Command {
-        move |count: u32, list: *const cl_event, event: *mut cl_event| {
-            let (queue, blocking, supported) =
-                (self.raw(), blocking as u32, Supported::BY_THE_OBJECT);
+        move |at: Enqueue| {
             #[cfg(feature = "extensions")]
             if let Some(usm) = allocation.usm() {
-                // SAFETY: the contract is the caller's.
-                return unsafe {
-                    call!(usm.clEnqueueMemcpyINTEL(
-                        queue, blocking, target, source, size, count, list, event
+                // SAFETY: both pointers have `size` bytes until the command ends, and are the host's or USM.
+                let copy = unsafe {
+                    command!(|at| usm.clEnqueueMemcpyINTEL(
+                        self.raw(),
+                        at.blocking,
+                        target,
+                        source,
+                        size
                     ))
                 };
+                return copy(at);
             }
-            // SAFETY: the contract is the caller's.
-            unsafe {
-                call!(supported => clEnqueueSVMMemcpy(queue, blocking, target, source, size, count, list, event))
-            }
+            let supported = Supported::BY_THE_OBJECT;
+            // SAFETY: both pointers have `size` bytes until the command ends, and are the host's or SVM.
+            let copy = unsafe {
+                command!(|at| supported => clEnqueueSVMMemcpy(self.raw(), at.blocking, target, source, size))
+            };
+            copy(at)
         }
     }
 
@@ -222,11 +231,10 @@ impl Commands<'_> {
         data: *mut [T],
     ) -> Result<Event> {
         let allocation = self.allocation_of(shared)?;
-        let (start, size) = bytes_of::<T>(offset, data.len(), shared.len())?;
-        // SAFETY: the range is inside both, and the caller vouches for `data`.
-        let copy =
-            unsafe { self.memcpy(allocation, blocking, data.cast(), allocation.at(start), size) };
-        self.transfer(blocking, (&allocation.extent, Use::Read), copy)
+        let (start, size) = byte_span::<T>(offset, data.len(), shared.len())?;
+        // SAFETY: the range is inside both, and `data` stays valid until the command ends.
+        let copy = unsafe { self.memcpy(allocation, data.cast(), allocation.at(start), size) };
+        self.transfer(blocking, allocation.view.used_for(Access::Read), copy)
     }
 
     /// # Safety
@@ -240,10 +248,9 @@ impl Commands<'_> {
         data: *const [T],
     ) -> Result<Event> {
         let allocation = self.allocation_of(shared)?;
-        let (start, size) = bytes_of::<T>(offset, data.len(), shared.len())?;
-        // SAFETY: the range is inside both, and the caller vouches for `data`.
-        let copy =
-            unsafe { self.memcpy(allocation, blocking, allocation.at(start), data.cast(), size) };
-        self.transfer(blocking, (&allocation.extent, Use::Write), copy)
+        let (start, size) = byte_span::<T>(offset, data.len(), shared.len())?;
+        // SAFETY: the range is inside both, and `data` stays valid until the command ends.
+        let copy = unsafe { self.memcpy(allocation, allocation.at(start), data.cast(), size) };
+        self.transfer(blocking, allocation.view.used_for(Access::Write), copy)
     }
 }

@@ -19,13 +19,12 @@
 pub(crate) mod plain;
 #[cfg(feature = "bytemuck")]
 mod pod;
-mod vector;
+pub(crate) mod vector;
 
 #[cfg(feature = "half")]
 pub use half::f16 as Half;
 
 pub use self::plain::OpenClType;
-pub(crate) use self::plain::{bytes_of, zeros};
 #[cfg(feature = "bytemuck")]
 pub use self::pod::Pod;
 pub use self::vector::*;

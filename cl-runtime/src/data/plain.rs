@@ -2,7 +2,7 @@
 
 use std::alloc::{Layout, alloc_zeroed};
 
-use crate::{Error, Result};
+use crate::error::kinds::{Error, Result};
 
 /// A type that is just its bytes, so that a device can read and write it.
 ///
@@ -84,7 +84,7 @@ unsafe impl<T: Plain, const N: usize> Plain for [T; N] {
 
 /// Unlike `vec!`, this does not abort when memory runs out. Pages that are only read take no memory.
 pub(crate) fn zeros<T: Plain>(len: usize) -> Result<Vec<T>> {
-    let no_memory = || Error::invalid(format!("there is no host memory for {len} elements"));
+    let no_memory = || Error::OutOfMemory { bytes: len as u128 * size_of::<T>() as u128 };
     let layout = Layout::array::<T>(len).map_err(|_| no_memory())?;
     if layout.size() == 0 {
         return Ok(Vec::new());

@@ -1,7 +1,7 @@
 //! The bridge to bytemuck.
 
-use super::{Lanes, Vector};
-use crate::Plain;
+use super::plain::Plain;
+use super::vector::{Lanes, Vector};
 
 /// Makes any [`bytemuck::Pod`] type [`Plain`].
 ///
@@ -34,5 +34,5 @@ unsafe impl<T> bytemuck::TransparentWrapper<T> for Pod<T> {}
 unsafe impl<T: bytemuck::Pod + Send + Sync> Plain for Pod<T> {}
 // SAFETY: a vector is `Plain`, which makes the same promises.
 unsafe impl<T: Lanes<N>, const N: usize> bytemuck::Zeroable for Vector<T, N> {}
-// SAFETY: as for `Zeroable`.
+// SAFETY: a vector is `Plain`, so it has no padding and any bytes are a value.
 unsafe impl<T: Lanes<N>, const N: usize> bytemuck::Pod for Vector<T, N> {}

@@ -3,8 +3,7 @@
 use std::ops::{Add, Deref, DerefMut, Div, Mul, Sub};
 use std::{array, fmt, ptr};
 
-use super::OpenClType;
-use crate::Plain;
+use super::plain::{OpenClType, Plain};
 
 /// A vector with OpenCL's size and alignment. One of three lanes is as large as one of four.
 ///
@@ -102,7 +101,7 @@ impl<T: Lanes<N>, const N: usize> Deref for Vector<T, N> {
 
 impl<T: Lanes<N>, const N: usize> DerefMut for Vector<T, N> {
     fn deref_mut(&mut self) -> &mut [T; N] {
-        // SAFETY: as for `deref`, and a `T` has no padding.
+        // SAFETY: the storage is large and aligned enough for the lanes, any bytes are a `T`, and a `T` has no padding.
         unsafe { &mut *ptr::from_mut(self).cast() }
     }
 }
@@ -144,7 +143,6 @@ macro_rules! lane_by_lane {
         impl<T: Lanes<N> + $operator<Output = T>, const N: usize> $operator for Vector<T, N> {
             type Output = Self;
 
-            #[inline]
             fn $method(self, other: Self) -> Self {
                 Self::new(array::from_fn(|lane| self[lane].$method(other[lane])))
             }

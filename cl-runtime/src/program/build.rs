@@ -4,17 +4,26 @@ use std::path::{Path, PathBuf};
 use std::ptr;
 
 use cl_api::Function;
-
-use super::names::Names;
-use super::sources::Sources;
-use super::{BuildReport, Facts, Program, ProgramBuild, ProgramBuilder, create};
-use crate::call::{c_string, check, list_argument};
-use crate::device::without_duplicates;
-use crate::handle::Handle;
-use crate::{
-    ClVersions, Context, Device, DeviceQueries, Error, ProgramBinaryType, ProgramBuildQueries,
-    Result, Status, cl_device_id, cl_program, workarounds,
+use cl_query::{
+    DeviceQueries, ProgramBinaryType, ProgramBuildQueries, Status, cl_device_id, cl_program,
 };
+
+use super::builder::ProgramBuilder;
+use super::create::{from_binaries, from_il, from_source, with_built_in_kernels};
+use super::names::Names;
+use super::options::check_options;
+use super::sources::Sources;
+use super::working_directory::build_elsewhere;
+use crate::error::diagnostic::Diagnostic;
+use crate::error::kinds::{Error, Result, c_string};
+use crate::error::report::BuildReport;
+use crate::ffi::call::{call, check, list_argument, raw_call};
+use crate::ffi::device::Device;
+use crate::object::context::Context;
+use crate::object::device::without_duplicates;
+use crate::object::handle::Ownership;
+use crate::object::program::{Program, ProgramBuild, ProgramState};
+use crate::object::versions::ClVersions;
 
 const ARGUMENT_INFO: &str = "-cl-kernel-arg-info";
 
@@ -36,21 +45,8 @@ pub(super) struct Build<'a> {
     pub sources: Sources,
 }
 
-impl ProgramBuilder {
-    #[inline]
-    pub(super) fn make(&self, context: &Context, goal: Goal) -> Result<(Program, BuildReport)> {
-        let build = Build::of(self, context, goal)?;
-        #[cfg(feature = "cache")]
-        if let Some(cache) = self.cache.as_ref().filter(|_| goal == Goal::Executable) {
-            return cache.build(&build);
-        }
-        build.run().map(|(program, report, _)| (program, report))
-    }
-}
-
 impl<'a> Build<'a> {
-    #[inline]
-    pub(super) fn of(
+    pub(super) fn new(
         builder: &'a ProgramBuilder,
         context: &'a Context,
         goal: Goal,
@@ -66,7 +62,7 @@ impl<'a> Build<'a> {
             ..
         } = builder;
         c_string(options, "the build options")?;
-        context.facts()?.driver.check_options(options)?;
+        check_options(context.quirks(), options)?;
         for device in devices.iter().chain(binaries.iter().map(|(device, _)| device)) {
             device.check_platform(context.platform()?)?;
         }
@@ -114,59 +110,57 @@ impl<'a> Build<'a> {
     }
 
     /// The devices that are built for.
-    #[inline]
     pub(super) fn devices(&self) -> Result<&[Device]> {
-        Ok(if self.named.is_empty() { &self.context.facts()?.devices } else { &self.named })
+        Ok(if self.named.is_empty() { self.context.held_devices()? } else { &self.named })
     }
 
     /// Also returns where the temporary folder was.
-    #[inline]
     pub(super) fn run(&self) -> Result<(Program, BuildReport, PathBuf)> {
         match self.run_once() {
             Err(error)
                 if !self.builder.skips_argument_info
-                    && workarounds::fails_by_argument_info(self.context, &error) =>
+                    && self.context.quirks().rejects_empty_argument_info
+                    && is_about_empty_argument_info(&error) =>
             {
-                Build::of(&self.builder.clone().argument_info(false), self.context, self.goal)?
+                Build::new(&self.builder.clone().argument_info(false), self.context, self.goal)?
                     .run_once()
             }
             outcome => outcome,
         }
     }
 
-    #[inline]
     fn run_once(&self) -> Result<(Program, BuildReport, PathBuf)> {
         let (builder, context, mut options) =
             (self.builder, self.context, self.sources.options.clone());
         if self.goal != Goal::Executable || !builder.objects.is_empty() {
             context.supports(Function::clLinkProgram)?;
-            context.require("linking", DeviceQueries::linker_available)?;
+            context.require_feature("linking", DeviceQueries::linker_available)?;
         }
         let (mut staging, mut linked) = (None, Ok(()));
         let raw = if let Some(il) = &builder.il {
             // SAFETY: the caller of `il` vouches for the module.
-            unsafe { create::from_il(context, il) }?
+            unsafe { from_il(context, il) }?
         } else if !builder.binaries.is_empty() {
             let binaries: Vec<_> =
                 builder.binaries.iter().map(|(device, binary)| (device, &binary[..])).collect();
             // SAFETY: the devices have been checked, and the caller of `binary` vouches for the bytes.
-            unsafe { create::from_binaries(context, &binaries) }?
+            unsafe { from_binaries(context, &binaries) }?
         } else if !builder.built_in_kernels.is_empty() {
-            create::with_built_in_kernels(context, self.devices()?, &builder.built_in_kernels)?
+            with_built_in_kernels(context, self.devices()?, &builder.built_in_kernels)?
         } else if !builder.objects.is_empty() {
             self.link(&mut linked)?
         } else {
             let (text, with_folders, folder) = self.sources.deliver()?;
             (options, staging) = (with_folders, Some(folder));
-            create::from_source(context, text)?
+            from_source(context, text)?
         };
         // SAFETY: a new object comes with one reference.
-        let program = unsafe { self.wrap(raw, Facts::of(Ok(context.share()))) }?;
+        let program = unsafe { self.wrap(raw, ProgramState::new(context)) }?;
         let root = staging.as_ref().map_or(Path::new(""), |staging| &staging.root);
         let outcome = match self.goal {
             _ if !builder.objects.is_empty() => linked,
             _ if !builder.built_in_kernels.is_empty()
-                && !workarounds::builds_built_in_kernels(context) =>
+                && !context.quirks().builds_built_in_kernels =>
             {
                 Ok(())
             }
@@ -174,9 +168,11 @@ impl<'a> Build<'a> {
             _ => {
                 self.specialize(&program)?;
                 let translate = || self.translate(&program, &options);
-                match &self.sources.scan.namesake {
-                    Some(name) => workarounds::away_from_namesake(context, name, root, translate),
-                    None => translate(),
+                match &self.sources.scan.shadowing_file {
+                    Some(name) if context.quirks().searches_working_directory_first => {
+                        build_elsewhere(name, root, translate)
+                    }
+                    _ => translate(),
                 }
             }
         };
@@ -184,19 +180,19 @@ impl<'a> Build<'a> {
         let devices = if self.named.is_empty() {
             program.devices()?
         } else {
-            self.named.iter().map(Device::share).collect()
+            self.named.iter().map(Device::clone).collect()
         };
         let log = |device: Device| {
             (ProgramBuild { program: &program, device: &device }.build_log(), device)
         };
-        let names = Names::of(&self.sources, root);
-        let report = BuildReport::of(
+        let names = Names::new(&self.sources, root);
+        let report = BuildReport::from_logs(
             devices.into_iter().map(log).map(|(log, device)| (device, log)).collect(),
             &names,
         );
         match outcome {
             Ok(()) => Ok((program, report, root.to_owned())),
-            Err(Error::Call { status, .. }) => Err(report.into_error(status, &names)),
+            Err(Error::Call { status, .. }) => Err(Error::Build { status, report }),
             Err(error) => Err(error),
         }
     }
@@ -204,50 +200,46 @@ impl<'a> Build<'a> {
     /// # Safety
     ///
     /// `raw` is null, or a new program of the context with its one reference.
-    #[inline]
-    pub(super) unsafe fn wrap(&self, raw: cl_program, facts: Facts) -> Result<Program> {
+    pub(super) unsafe fn wrap(&self, raw: cl_program, state: ProgramState) -> Result<Program> {
         // PoCL 3.1 lists the binaries in the order of the build's devices, and not of the program's.
         let mut built_for = without_duplicates(&self.named);
-        let all = &self.context.facts()?.devices;
+        let all = self.context.held_devices()?;
         built_for.sort_by_key(|device| all.iter().position(|own| own == device));
-        let facts = Facts { built_for, is_executable: self.goal == Goal::Executable, ..facts };
-        // SAFETY: the contract is the caller's, and no other thread has the program before it is built.
-        Ok(Program { handle: unsafe { Handle::new(raw, facts) }? })
+        let state =
+            ProgramState { built_for, is_executable: self.goal == Goal::Executable, ..state };
+        // SAFETY: `raw` is null or a new program with its one reference, which no other thread has before it is built.
+        let handle = unsafe { self.context.wrap(raw, Ownership::Adopt, None, |_| state) }?;
+        Ok(Program { handle })
     }
 
-    #[inline]
     fn specialize(&self, program: &Program) -> Result<()> {
         self.builder.constants.iter().try_for_each(|(id, value)| {
             let supported = self.context.supports(Function::clSetProgramSpecializationConstant)?;
             // SAFETY: the program is live, and the caller of `specialization` vouches for the value.
-            unsafe { call!(supported => clSetProgramSpecializationConstant(program.as_ptr(), *id, value.len(), value.as_ptr().cast())) }
+            Ok(unsafe { call!(self.context.lock(); supported => clSetProgramSpecializationConstant(program.as_ptr(), *id, value.len(), value.as_ptr().cast())) }?)
         })
     }
 
     /// Builds or compiles a new program.
-    #[inline]
     pub(super) fn translate(&self, program: &Program, options: &str) -> Result<()> {
-        let (devices, options) = (
-            raw_devices(&program.handle.facts().built_for),
-            c_string(options, "the build options")?,
-        );
+        let (devices, options) =
+            (raw_devices(&program.handle.built_for), c_string(options, "the build options")?);
         let ((count, devices), raw, none) =
             (list_argument(&devices)?, program.as_ptr(), ptr::null_mut());
         if self.goal == Goal::Executable {
             // SAFETY: the objects are live and of one platform. Without a callback, the call blocks.
-            return unsafe {
-                call!(clBuildProgram(raw, count, devices, options.as_ptr(), None, none))
-            };
+            return Ok(unsafe {
+                call!(self.context.lock(); clBuildProgram(raw, count, devices, options.as_ptr(), None, none))
+            }?);
         }
         let supported = self.context.supports(Function::clCompileProgram)?;
-        // SAFETY: as for a build, and there is no header.
-        unsafe {
-            call!(supported => clCompileProgram(raw, count, devices, options.as_ptr(), 0, ptr::null(), ptr::null_mut(), None, none))
-        }
+        // SAFETY: the objects are live and of one platform, and there is no header. Without a callback, the call blocks.
+        Ok(unsafe {
+            call!(self.context.lock(); supported => clCompileProgram(raw, count, devices, options.as_ptr(), 0, ptr::null(), ptr::null_mut(), None, none))
+        }?)
     }
 
     /// A link that fails may still return a program, for its log.
-    #[inline]
     fn link(&self, outcome: &mut Result<()>) -> Result<cl_program> {
         let supported = self.context.supports(Function::clLinkProgram)?;
         for (index, object) in self.builder.objects.iter().enumerate() {
@@ -262,11 +254,11 @@ impl<'a> Build<'a> {
             (list_argument(&devices)?, list_argument(&objects)?, 0);
         // SAFETY: the objects are live, compiled and of this context. Without a callback, the call blocks.
         let raw = unsafe {
-            raw_call!(supported => clLinkProgram(
+            raw_call!(self.context.lock(); supported => clLinkProgram(
                 self.context.as_ptr(), device_count, devices, options.as_ptr(), count, objects, None, ptr::null_mut(), &raw mut status
             ))
         };
-        *outcome = check(Function::clLinkProgram, status);
+        *outcome = check(Function::clLinkProgram, status).map_err(Error::from);
         match outcome {
             Err(Error::Call { status, .. }) if raw.is_null() => Err(Error::Build {
                 status: *status,
@@ -276,12 +268,11 @@ impl<'a> Build<'a> {
         }
     }
 
-    #[inline]
     fn check_linkable(&self, index: usize, object: &Program) -> Result<()> {
         let refuse = |problem: &str| {
             Err(Error::rejected(Status::InvalidOperation, format!("object {index} {problem}")))
         };
-        if object.held_context()? != self.context {
+        if object.handle.context != *self.context {
             return refuse("belongs to another context");
         }
         for device in if self.named.is_empty() { object.devices()? } else { self.named.clone() } {
@@ -294,7 +285,11 @@ impl<'a> Build<'a> {
     }
 }
 
-#[inline]
+fn is_about_empty_argument_info(error: &Error) -> bool {
+    let is_it = |error: &Diagnostic| error.message.starts_with("Parsing error near '}'");
+    matches!(error, Error::Build { report, .. } if report.errors().any(is_it))
+}
+
 fn raw_devices(devices: &[Device]) -> Vec<cl_device_id> {
     devices.iter().map(Device::as_ptr).collect()
 }

@@ -3,10 +3,11 @@
 use std::fmt::Display;
 use std::path::{Path, PathBuf};
 
-use super::build::Goal;
+use super::paths::normalised;
 use super::sources::{Inputs, Unit};
-use super::{BuildReport, Program, staging};
-use crate::{Context, Device, Plain, Result};
+use crate::data::plain::{Plain, bytes_of};
+use crate::ffi::device::Device;
+use crate::object::program::Program;
 
 /// The inputs of a program, which are of one kind: source, binaries, intermediate code, compiled objects or
 /// built-in kernels.
@@ -27,7 +28,14 @@ pub struct ProgramBuilder {
     pub(super) options: String,
     pub(super) skips_argument_info: bool,
     #[cfg(feature = "cache")]
-    pub(super) cache: Option<super::cache::Cache>,
+    pub(super) cache: Option<crate::program::cache::folder::Cache>,
+}
+
+impl Program {
+    /// Starts a program, from text, files, binaries, intermediate code, compiled objects or built-in kernels.
+    pub fn builder() -> ProgramBuilder {
+        ProgramBuilder::default()
+    }
 }
 
 impl ProgramBuilder {
@@ -45,7 +53,7 @@ impl ProgramBuilder {
 
     /// Adds an in-memory header for `#include "name"`.
     pub fn header(mut self, name: impl Into<String>, text: impl Into<String>) -> Self {
-        self.inputs.headers.insert(staging::normalised(Path::new(&name.into())), text.into());
+        self.inputs.headers.insert(normalised(Path::new(&name.into())), text.into());
         self
     }
 
@@ -67,7 +75,6 @@ impl ProgramBuilder {
     }
 
     /// Adds options for the compiler or the linker, such as `-cl-fast-relaxed-math`.
-    #[inline]
     pub fn options(mut self, options: &str) -> Self {
         if !self.options.is_empty() {
             self.options.push(' ');
@@ -78,13 +85,11 @@ impl ProgramBuilder {
 
     /// Whether source is built with `-cl-kernel-arg-info`, which [typed kernels](crate::typed) are checked
     /// against. By default it is, from OpenCL 1.2 on.
-    #[inline]
     pub fn argument_info(self, is_wanted: bool) -> Self {
         Self { skips_argument_info: !is_wanted, ..self }
     }
 
     /// Builds for this device, and any others named so, instead of for all of the context's.
-    #[inline]
     pub fn device(mut self, device: &Device) -> Self {
         self.devices.push(device.clone());
         self
@@ -118,14 +123,13 @@ impl ProgramBuilder {
     ///
     /// The value has the constant's type, and the module is valid with it.
     pub unsafe fn specialization<T: Plain>(mut self, id: u32, value: T) -> Self {
-        self.constants.push((id, crate::data::bytes_of(&value).to_vec()));
+        self.constants.push((id, bytes_of(&value).to_vec()));
         self
     }
 
     /// Adds a result of [`compile`](Self::compile) or [`build_library`](Self::build_library), to link.
-    #[inline]
     pub fn object(mut self, object: &Program) -> Self {
-        self.objects.push(object.share());
+        self.objects.push(object.clone());
         self
     }
 
@@ -133,30 +137,5 @@ impl ProgramBuilder {
     pub fn built_in_kernel(mut self, name: impl Into<String>) -> Self {
         self.built_in_kernels.push(name.into());
         self
-    }
-
-    /// Makes a program whose kernels can run. The report holds the warnings.
-    ///
-    /// # Errors
-    ///
-    /// [`Error::Build`](crate::Error::Build) holds the report of a build or a link that failed. An include
-    /// that is plainly missing or endless is [`Error::Include`](crate::Error::Include).
-    #[inline]
-    pub fn build(&self, context: &Context) -> Result<(Program, BuildReport)> {
-        self.make(context, Goal::Executable)
-    }
-
-    /// Compiles source or intermediate code without linking it, or loads the binaries of such an
-    /// [`object`](Self::object). This needs OpenCL 1.2, and fails as [`build`](Self::build) does.
-    #[inline]
-    pub fn compile(&self, context: &Context) -> Result<(Program, BuildReport)> {
-        self.make(context, Goal::Object)
-    }
-
-    /// Links objects into a library, which is an [`object`](Self::object) again. It fails as
-    /// [`build`](Self::build) does.
-    #[inline]
-    pub fn build_library(&self, context: &Context) -> Result<(Program, BuildReport)> {
-        self.make(context, Goal::Library)
     }
 }

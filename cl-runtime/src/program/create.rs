@@ -4,25 +4,27 @@ use std::ffi::CString;
 use std::ptr;
 
 use cl_api::Function;
+use cl_query::{DeviceQueries, Status, cl_program};
 
-use crate::call::{c_string, list_argument};
-use crate::device::without_duplicates;
-use crate::{Context, Device, DeviceQueries, Error, Result, Status, cl_program};
+use crate::error::kinds::{Error, Result, c_string};
+use crate::ffi::call::{create, list_argument};
+use crate::ffi::choice::il_program_creation;
+use crate::ffi::device::Device;
+use crate::object::context::Context;
+use crate::object::device::without_duplicates;
 
-#[inline]
 pub(super) fn from_source(context: &Context, text: Vec<u8>) -> Result<cl_program> {
     let text = CString::new(text).map_err(|_| Error::invalid("the source must not hold a NUL"))?;
     let mut texts = [text.as_ptr()];
     // SAFETY: the context is live, and the list holds one C string.
-    unsafe {
-        create!(clCreateProgramWithSource(context.as_ptr(), 1, texts.as_mut_ptr(), ptr::null()))
-    }
+    Ok(unsafe {
+        create!(context.lock(); clCreateProgramWithSource(context.as_ptr(), 1, texts.as_mut_ptr(), ptr::null()))
+    }?)
 }
 
 /// # Safety
 ///
 /// The devices are of the context's platform, and their driver has made the binaries.
-#[inline]
 pub(super) unsafe fn from_binaries(
     context: &Context,
     binaries: &[(&Device, &[u8])],
@@ -38,9 +40,9 @@ pub(super) unsafe fn from_binaries(
     }
     let ((count, devices), sizes, starts) =
         (list_argument(&devices)?, sizes.as_ptr(), starts.as_mut_ptr());
-    // SAFETY: the three lists have `count` entries, and the caller vouches for the bytes.
-    unsafe {
-        create!(clCreateProgramWithBinary(
+    // SAFETY: the three lists have `count` entries, and the driver has made the binaries, as this function requires.
+    Ok(unsafe {
+        create!(context.lock(); clCreateProgramWithBinary(
             context.as_ptr(),
             count,
             devices,
@@ -48,34 +50,28 @@ pub(super) unsafe fn from_binaries(
             starts,
             ptr::null_mut()
         ))
-    }
+    }?)
 }
 
 /// # Safety
 ///
 /// The module is valid.
-#[inline]
 pub(super) unsafe fn from_il(context: &Context, il: &[u8]) -> Result<cl_program> {
-    let supported = context.supports(Function::clCreateProgramWithIL);
-    #[cfg(feature = "extensions")]
-    if let (Err(_), Ok(table), false) = (&supported, context.il_program_khr(), il.is_empty()) {
-        // SAFETY: as for the core function.
-        return unsafe {
-            create!(table.clCreateProgramWithILKHR(context.as_ptr(), il.as_ptr().cast(), il.len()))
-        };
+    let create =
+        il_program_creation(context.driver().tables()?, |function| context.supports(function))?;
+    if context.supports(Function::clCreateProgramWithIL).is_ok() {
+        context
+            .require_feature("intermediate code", |device| Ok(!device.il_version()?.is_empty()))?;
     }
-    let supported = supported?;
-    context.require("intermediate code", |device| Ok(!device.il_version()?.is_empty()))?;
     if il.is_empty() {
         return Err(Error::invalid("the intermediate code is empty"));
     }
-    // SAFETY: the context is live, and the caller vouches for the bytes.
-    unsafe {
-        create!(supported => clCreateProgramWithIL(context.as_ptr(), il.as_ptr().cast(), il.len()))
-    }
+    // SAFETY: the context is live, and the bytes are a valid module, as this function requires.
+    Ok(unsafe {
+        create!(context.lock(); (create)(context.as_ptr(), il.as_ptr().cast(), il.len()))
+    }?)
 }
 
-#[inline]
 pub(super) fn with_built_in_kernels(
     context: &Context,
     devices: &[Device],
@@ -96,7 +92,7 @@ pub(super) fn with_built_in_kernels(
     let devices: Vec<_> = devices.iter().map(Device::as_ptr).collect();
     let (count, devices) = list_argument(&devices)?;
     // SAFETY: the objects are live and of one platform, and the names are a C string.
-    unsafe {
-        create!(supported => clCreateProgramWithBuiltInKernels(context.as_ptr(), count, devices, names.as_ptr()))
-    }
+    Ok(unsafe {
+        create!(context.lock(); supported => clCreateProgramWithBuiltInKernels(context.as_ptr(), count, devices, names.as_ptr()))
+    }?)
 }

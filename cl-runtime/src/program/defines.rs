@@ -1,9 +1,8 @@
 //! Macros as `#define` lines, since drivers disagree on how to quote an option.
 
-use crate::{Error, Result};
+use crate::error::kinds::{Error, Result};
 
 /// One line, which nothing in the value can end or continue.
-#[inline]
 pub(super) fn line(name: &str, value: &str) -> Result<String> {
     let is_in_word = |character: char| character.is_alphanumeric() || character == '_';
     let parameters = name.trim_start_matches(is_in_word);
@@ -24,7 +23,6 @@ pub(super) fn line(name: &str, value: &str) -> Result<String> {
 }
 
 /// Replaces comments and line ends with spaces, as the compiler would.
-#[inline]
 fn on_one_line(value: &str) -> Option<String> {
     let value = value.replace("\r\n", "\n").replace('\r', "\n").replace("\\\n", "");
     let (mut plain, mut rest, mut quote, mut is_escaped) =

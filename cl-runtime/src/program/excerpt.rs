@@ -1,19 +1,17 @@
 //! The source lines that diagnostics show.
 
-use super::Location;
+use crate::error::diagnostic::Location;
 
 /// Of a longer line, only this many bytes around the column are kept.
 const WINDOW: usize = 200;
 
 /// The lines as a compiler counts them, which also ends one at a lone CR.
-#[inline]
 pub(super) fn lines(text: &[u8]) -> impl Iterator<Item = &[u8]> {
     let lines = text.split(|byte| *byte == b'\n');
     lines.flat_map(|line| line.strip_suffix(b"\r").unwrap_or(line).split(|byte| *byte == b'\r'))
 }
 
 /// Sets each location's line of `text`, in one pass.
-#[inline]
 pub(super) fn quote(text: &[u8], mut locations: Vec<&mut Location>) {
     locations.sort_by_key(|location| location.line);
     let mut lines = (1..).zip(lines(text)).peekable();

@@ -9,8 +9,15 @@
 //! | NVIDIA's assembler | `ptxas application ptx input, line 16; error : …`, `ptxas fatal : …` |
 //! | Linkers | `error: …`, `(): Warning: …` |
 
+use cl_query::QueryError;
+
 use super::names::{Names, Origin};
-use super::{Diagnostic, Location, Severity};
+use super::sources::Sources;
+use crate::error::diagnostic::{Diagnostic, Location, Severity};
+use crate::error::kinds::Result;
+use crate::error::report::{BuildReport, DeviceLog};
+use crate::ffi::device::Device;
+use crate::select::identity::Identify;
 
 const INCLUDED_FROM: &str = "In file included from ";
 /// In PoCL's logs, where the text of a macro is.
@@ -18,15 +25,14 @@ const SPELLING: &str = " <Spelling=";
 const EDG_INDENT: &str = "          ";
 
 /// A diagnostic whose source line has not been looked up yet.
-pub(super) struct Entry {
-    pub diagnostic: Diagnostic,
-    pub origin: Option<Origin>,
+struct Entry {
+    diagnostic: Diagnostic,
+    origin: Option<Origin>,
     /// The indices of the details in which the compiler quotes the source.
     quotations: Vec<usize>,
 }
 
-#[inline]
-pub(super) fn parse(log: &str, names: &Names<'_>) -> Vec<Entry> {
+fn parse(log: &str, names: &Names<'_>) -> Vec<Diagnostic> {
     let (mut entries, mut ahead): (Vec<Entry>, Vec<String>) = (Vec::new(), Vec::new());
     // Remarks are not shown, so other lines do not go with them.
     let (mut owner, mut may_go_on): (Option<usize>, bool) = (None, false);
@@ -65,16 +71,14 @@ pub(super) fn parse(log: &str, names: &Names<'_>) -> Vec<Entry> {
         entries[last].diagnostic.details.append(&mut ahead);
     }
     quote(&mut entries, names);
-    entries
+    entries.into_iter().map(|entry| entry.diagnostic).collect()
 }
 
-#[inline]
 fn includer(mut site: Location, names: &Names<'_>) -> Option<String> {
     let is_ours = names.restore(&mut site) == Some(Origin::Wrapper);
     (!is_ours).then(|| format!("{INCLUDED_FROM}{}:{}", site.file, site.line))
 }
 
-#[inline]
 fn macro_site(line: &str, names: &Names<'_>) -> Option<String> {
     let mut site = location(line.split_once(SPELLING)?.1.split_once(">: ")?.0)?;
     let is_ours = names.restore(&mut site) == Some(Origin::Wrapper);
@@ -82,7 +86,6 @@ fn macro_site(line: &str, names: &Names<'_>) -> Option<String> {
 }
 
 /// Where the source line is known, it replaces the compiler's quotation.
-#[inline]
 fn quote(entries: &mut [Entry], names: &Names<'_>) {
     names.quote(
         entries
@@ -101,18 +104,15 @@ fn quote(entries: &mut [Entry], names: &Names<'_>) {
     }
 }
 
-#[inline]
 fn is_numbered_quotation(line: &str) -> bool {
     line.split_once('|')
         .is_some_and(|(margin, _)| margin.trim().bytes().all(|byte| byte.is_ascii_digit()))
 }
 
-#[inline]
 fn is_caret_line(line: &str) -> bool {
     line.contains('^') && line.bytes().all(|byte| b" \t~^".contains(&byte))
 }
 
-#[inline]
 fn severity(word: &str) -> Option<Severity> {
     // EDG numbers its messages, as in `warning #177-D`.
     let word = word.split(" #").next()?.trim_end().to_ascii_lowercase();
@@ -127,7 +127,6 @@ fn severity(word: &str) -> Option<Severity> {
     })
 }
 
-#[inline]
 fn parse_line(line: &str) -> Option<Diagnostic> {
     let (line, mut start) = (format!("{line} "), 0);
     for (end, _) in
@@ -162,7 +161,6 @@ fn parse_line(line: &str) -> Option<Diagnostic> {
 }
 
 /// Splits `location: message`.
-#[inline]
 fn split_location(text: &str) -> Option<(Location, &str)> {
     // A file's name seldom holds the separator, and the bound keeps a long line from taking long.
     text.match_indices(": ").take(4).find_map(|(end, separator)| {
@@ -172,7 +170,6 @@ fn split_location(text: &str) -> Option<(Location, &str)> {
 }
 
 /// Reads from the right, as the file may be a number or hold colons.
-#[inline]
 fn location(position: &str) -> Option<Location> {
     if let Some((file, Ok(line))) =
         position.rsplit_once(", line ").map(|(file, line)| (file, line.parse()))
@@ -193,4 +190,31 @@ fn location(position: &str) -> Option<Location> {
         }
         _ => Location::new(rest, last, None),
     })
+}
+
+impl Diagnostic {
+    /// Reads any driver's build log, for a program that was built elsewhere from `source`.
+    ///
+    /// Drivers make up a name for the source, and the diagnostics have `file` instead.
+    pub fn parse_log(log: &str, file: &str, source: &str) -> Vec<Self> {
+        let sources = Sources::from_text(file, source);
+        parse(log, &Names::new(&sources, "".as_ref()))
+    }
+}
+
+impl BuildReport {
+    pub(super) fn from_logs(
+        logs: Vec<(Device, Result<String, QueryError>)>,
+        names: &Names<'_>,
+    ) -> Self {
+        // Only a report on several devices prints their names.
+        let has_several = logs.len() > 1;
+        let read = |(device, raw): (Device, Result<String, QueryError>)| DeviceLog {
+            diagnostics: parse(raw.as_deref().unwrap_or_default(), names),
+            device_name: has_several.then(|| device.display_name().ok()).flatten(),
+            device,
+            raw,
+        };
+        Self { logs: logs.into_iter().map(read).collect(), is_cache_hit: false }
+    }
 }

@@ -5,8 +5,11 @@ use std::collections::BTreeMap;
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
+use super::excerpt;
+use super::paths::{MAX_SOURCE_BYTES, normalised};
 use super::sources::{Delivery, Sources, WRAPPER, printable};
-use super::{Location, MAX_SOURCE_BYTES, excerpt, staging};
+use super::staging::spelling;
+use crate::error::diagnostic::Location;
 
 /// What compilers call the text that they are given.
 const MADE_UP: [&str; 9] = [
@@ -42,8 +45,7 @@ pub(super) struct Names<'a> {
 
 impl<'a> Names<'a> {
     /// `root` is where the temporary folder was.
-    #[inline]
-    pub(super) fn of(sources: &'a Sources, root: &Path) -> Self {
+    pub(super) fn new(sources: &'a Sources, root: &Path) -> Self {
         let mut names =
             Self { sources, named: BTreeMap::new(), staged: BTreeMap::new(), folders: Vec::new() };
         let lossy = |path: &Path| path.to_string_lossy().into_owned();
@@ -56,13 +58,13 @@ impl<'a> Names<'a> {
                 continue;
             }
             if let Delivery::Staged(staged_path) = &source.delivery {
-                names.staged.insert(staging::normalised(&root.join(staged_path)), index);
+                names.staged.insert(normalised(&root.join(staged_path)), index);
             }
             names.named.entry(&source.name).or_insert(index);
         }
         for (index, folder) in sources.folders.iter().enumerate() {
             names.folders.push((
-                lossy(&staging::spelling(root, sources, index)),
+                lossy(&spelling(root, sources, index)),
                 &folder.given,
                 &folder.absolute,
             ));
@@ -71,13 +73,12 @@ impl<'a> Names<'a> {
     }
 
     /// Rewrites a location, if it is in one of the user's files.
-    #[inline]
     pub(super) fn restore(&self, location: &mut Location) -> Option<Origin> {
         let (name, line) = (location.file.as_str(), location.line);
         let path = Path::new(name);
         let (index, line) = if let Some(&index) = self.named.get(name) {
             (index, line)
-        } else if let Some(&index) = self.staged.get(&staging::normalised(path)) {
+        } else if let Some(&index) = self.staged.get(&normalised(path)) {
             (index, line.saturating_sub(1).max(1))
         } else if let Some((rest, given, absolute)) = self.in_a_folder(path) {
             let origin = Origin::Disk(absolute.join(rest));
@@ -95,7 +96,6 @@ impl<'a> Names<'a> {
         Some(Origin::Source(index))
     }
 
-    #[inline]
     fn in_a_folder<'p>(&self, path: &'p Path) -> Option<(&'p Path, &'a Path, &'a Path)> {
         let inside = self.folders.iter().filter_map(|(spelled, given, absolute)| {
             Some((path.strip_prefix(spelled).ok()?, *given, *absolute))
@@ -107,7 +107,6 @@ impl<'a> Names<'a> {
         inside.filter(is_users).min_by_key(|(rest, ..)| rest.as_os_str().len())
     }
 
-    #[inline]
     fn is_listed(&self, path: &Path) -> bool {
         self.sources
             .files
@@ -117,7 +116,6 @@ impl<'a> Names<'a> {
     }
 
     /// The source and its line, for a line of the program's text.
-    #[inline]
     fn inline_at(&self, line: u32) -> Option<(usize, u32)> {
         let files = &self.sources.files[..self.sources.compiled];
         files.iter().enumerate().rev().find_map(|(index, source)| match source.delivery {
@@ -130,7 +128,6 @@ impl<'a> Names<'a> {
         })
     }
 
-    #[inline]
     pub(super) fn text(&self, origin: &Origin) -> Option<Cow<'a, [u8]>> {
         match origin {
             Origin::Source(index) => Some(Cow::Borrowed(&self.sources.files[*index].text)),
@@ -148,7 +145,6 @@ impl<'a> Names<'a> {
     }
 
     /// Adds the source lines.
-    #[inline]
     pub(super) fn quote<'l>(&self, locations: impl Iterator<Item = (Origin, &'l mut Location)>) {
         let mut by_file: BTreeMap<Origin, Vec<&mut Location>> = BTreeMap::new();
         locations.for_each(|(origin, location)| by_file.entry(origin).or_default().push(location));
@@ -160,7 +156,6 @@ impl<'a> Names<'a> {
     }
 }
 
-#[inline]
 fn is_made_up(name: &str) -> bool {
     let base = name.rsplit(['/', '\\']).next().unwrap_or(name);
     name.bytes().all(|byte| byte.is_ascii_digit())

@@ -1,14 +1,34 @@
-//! Reads build options.
+//! Reads and checks build options.
 
 use std::path::PathBuf;
+
+use cl_query::Status;
+
+use crate::error::kinds::{Error, Result};
+use crate::quirks::Quirks;
 
 /// Options that start like this make Clang read files that we do not follow.
 const READING: [&str; 10] =
     ["-i", "--i", "--sysroot", "-X", "-Wp,", "-F", "-fmodule", "-fplugin", "-fprofile", "-mlink"];
 
+/// The options of Clang whose value may be the next word.
+const OPTIONS_WITH_A_VALUE: [&str; 12] = [
+    "-D",
+    "-I",
+    "-U",
+    "-x",
+    "-include",
+    "-imacros",
+    "-isystem",
+    "-iquote",
+    "-idirafter",
+    "-mllvm",
+    "-Xclang",
+    "-target-feature",
+];
+
 /// Splits at white space outside quotes, and keeps the quotes. `None` if one is open.
-#[inline]
-pub(crate) fn split(options: &str) -> Option<Vec<&str>> {
+fn split(options: &str) -> Option<Vec<&str>> {
     let (mut is_quoted, mut is_escaped) = (false, false);
     let words = options.split(|character: char| {
         let is_plain = !is_escaped;
@@ -20,8 +40,7 @@ pub(crate) fn split(options: &str) -> Option<Vec<&str>> {
     (!is_quoted).then_some(words)
 }
 
-#[inline]
-pub(crate) fn unquoted(word: &str) -> String {
+fn unquoted(word: &str) -> String {
     let (mut plain, mut characters) = (String::new(), word.chars());
     while let Some(character) = characters.next() {
         match character {
@@ -43,8 +62,7 @@ pub(super) struct Options {
 }
 
 impl Options {
-    #[inline]
-    pub(super) fn of(options: &str) -> Self {
+    pub(super) fn new(options: &str) -> Self {
         let (mut folders, mut others, mut read_files) =
             (Vec::new(), Vec::new(), options.contains("__has_"));
         let mut words = split(options).unwrap_or_default().into_iter();
@@ -62,4 +80,46 @@ impl Options {
         }
         Self { folders, others: others.join(" "), read_files }
     }
+}
+
+/// PoCL crashes at a last `-I` or `-D`, and several drivers at an open quote.
+pub(super) fn check_options(quirks: Quirks, options: &str) -> Result<()> {
+    let refuse = |problem: &str| {
+        let reason = format!("the build options `{options}` {problem}");
+        Err(Error::rejected(Status::InvalidBuildOptions, reason))
+    };
+    let Some(words) = driver_words(quirks, options) else { return refuse("leave a quote open") };
+    if let Some(last @ ("-I" | "-D")) = words.last().map(String::as_str) {
+        return refuse(&format!("end in `{last}`, which needs a value"));
+    }
+    if quirks.takes_words_for_files {
+        let mut words = words.iter().map(String::as_str);
+        while let Some(word) = words.next() {
+            if OPTIONS_WITH_A_VALUE.contains(&word) {
+                words.next();
+            } else if !word.starts_with('-') || ["-", "--"].contains(&word) {
+                return refuse(&format!("hold `{word}`, which this driver takes for a file"));
+            }
+        }
+    }
+    Ok(())
+}
+
+/// Splits options as the driver does; `None` if a quote is open.
+fn driver_words(quirks: Quirks, text: &str) -> Option<Vec<String>> {
+    if !quirks.ends_words_at_quotes {
+        return Some(split(text)?.into_iter().map(unquoted).collect());
+    }
+    let mut words = Vec::new();
+    for (index, piece) in text.split('"').enumerate() {
+        words.extend(if index % 2 == 0 {
+            piece.split_ascii_whitespace().collect()
+        } else {
+            vec![piece]
+        });
+    }
+    text.matches('"')
+        .count()
+        .is_multiple_of(2)
+        .then(|| words.into_iter().filter(|word| !word.is_empty()).map(str::to_owned).collect())
 }

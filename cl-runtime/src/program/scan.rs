@@ -6,7 +6,7 @@ use std::fs::File;
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
-use super::MAX_SOURCE_BYTES;
+use super::paths::MAX_SOURCE_BYTES;
 
 /// What one text says about files.
 #[derive(Default)]
@@ -20,8 +20,7 @@ pub(super) struct Mentions {
 }
 
 impl Mentions {
-    #[inline]
-    pub(super) fn of(text: &[u8]) -> Self {
+    pub(super) fn new(text: &[u8]) -> Self {
         let (text, mut found) = (spliced(text), Self::default());
         let is_in_word = |character: char| character.is_ascii_alphanumeric() || character == '_';
         for word in text.split(|character| !is_in_word(character)) {
@@ -52,14 +51,12 @@ impl Mentions {
         found
     }
 
-    #[inline]
     pub(super) fn has_includes(&self) -> bool {
         self.has_hidden_name || !self.names.is_empty()
     }
 }
 
 /// The text with its trigraphs for `#` and `\` replaced, and its continued lines joined.
-#[inline]
 fn spliced(text: &[u8]) -> String {
     let text = String::from_utf8_lossy(text).replace("??=", "#").replace("??/", "\\");
     let mut pieces = text.split('\\');
@@ -74,13 +71,11 @@ fn spliced(text: &[u8]) -> String {
     joined
 }
 
-#[inline]
 fn is_space(character: char) -> bool {
     !"\r\n".contains(character) && (character.is_whitespace() || "\0\u{FEFF}".contains(character))
 }
 
 /// Whether a word after this text may be the name of a directive.
-#[inline]
 fn is_directive(before: &str) -> bool {
     let before = before.trim_end_matches(is_space);
     let line = before.strip_suffix('#').or_else(|| before.strip_suffix("%:"));
@@ -92,19 +87,16 @@ fn is_directive(before: &str) -> bool {
 }
 
 /// Whether a word after this text is the operand of `defined`, `#ifdef` or `#ifndef`.
-#[inline]
 fn is_only_tested(before: &str) -> bool {
     let before = before.trim_end_matches([' ', '\t', '(']);
     ["defined", "ifdef", "ifndef"].iter().any(|test| before.ends_with(test))
 }
 
-#[inline]
 fn without_space(text: &str) -> &str {
     text.trim_start_matches(is_space)
 }
 
 /// The name in `"name"` or `<name>` at the start of the text.
-#[inline]
 pub(super) fn literal_name(text: &str) -> Option<&str> {
     const LONGEST: usize = 4096;
     let close = if text.starts_with('"') { '"' } else { '>' };
@@ -134,7 +126,7 @@ pub(super) struct Scan {
     /// Whether the result may depend on more than these files.
     pub is_incomplete: bool,
     /// A file in the working directory that has the name of another include.
-    pub namesake: Option<String>,
+    pub shadowing_file: Option<String>,
     /// The identity of what is at each path.
     tried: HashMap<PathBuf, Option<PathBuf>>,
     unread: Vec<(Includer, Mentions)>,
@@ -143,8 +135,7 @@ pub(super) struct Scan {
 }
 
 impl Scan {
-    #[inline]
-    pub(super) fn of(
+    pub(super) fn new(
         texts: Vec<(Includer, Mentions)>,
         folders: &[&Path],
         is_header: impl Fn(&Path) -> bool,
@@ -166,7 +157,7 @@ impl Scan {
                 let is_another =
                     is_header(name.as_ref()) || found.first().is_some_and(|first| *first != here);
                 if is_another && !(is_quoted && is_beside) {
-                    scan.namesake = Some(name);
+                    scan.shadowing_file = Some(name);
                 }
             }
         }
@@ -174,7 +165,6 @@ impl Scan {
     }
 
     /// Returns the identity of the file, if there is one.
-    #[inline]
     fn visit(&mut self, path: PathBuf, only_if_new: bool) -> Option<PathBuf> {
         if !self.tried.contains_key(&path) {
             let identity = self.list(&path, only_if_new);
@@ -183,7 +173,6 @@ impl Scan {
         self.tried[&path].clone()
     }
 
-    #[inline]
     fn list(&mut self, path: &Path, only_if_new: bool) -> Option<PathBuf> {
         let metadata = path.metadata().ok().filter(|metadata| !metadata.is_dir())?;
         let identity = path.parent()?.canonicalize().ok()?.join(path.file_name()?);
@@ -195,7 +184,7 @@ impl Scan {
             let mut read =
                 || File::open(path)?.take(MAX_SOURCE_BYTES as u64).read_to_end(&mut text);
             self.is_incomplete |= !is_readable || read().is_err();
-            self.unread.push((Includer::Disk(identity.clone()), Mentions::of(&text)));
+            self.unread.push((Includer::Disk(identity.clone()), Mentions::new(&text)));
         }
         if is_new || !only_if_new {
             self.files.push(Included { path: path.to_owned(), identity: identity.clone(), text });

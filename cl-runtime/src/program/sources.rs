@@ -4,15 +4,15 @@
 //! is sent as one `#include` of its absolute path, so that its neighbours are found from any working directory.
 
 use std::collections::BTreeMap;
-use std::hash::{BuildHasher, DefaultHasher, Hasher, RandomState};
-use std::io::Read;
+use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
+use cl_query::Printable;
+
 use super::options::Options;
+use super::paths::{MAX_SOURCE_BYTES, normalised, staged_path, unreadable};
 use super::scan::{Includer, Mentions, Scan};
-use super::staging::{self, Staging};
-use super::{MAX_SOURCE_BYTES, defines};
-use crate::{Error, Printable, Result};
+use crate::error::kinds::{Error, Result};
 
 /// The name of the lines that are ours.
 pub(super) const WRAPPER: &str = "<sources>";
@@ -71,7 +71,6 @@ pub(super) struct Sources {
 }
 
 impl Source {
-    #[inline]
     fn new(path: PathBuf, text: &[u8]) -> Self {
         let lines = text
             .strip_prefix(b"\xEF\xBB\xBF")
@@ -84,12 +83,11 @@ impl Source {
                 None => text.extend(line),
             }
         }
-        let line_count = super::excerpt::lines(&text).count() as u32;
+        let line_count = crate::program::excerpt::lines(&text).count() as u32;
         Self { name: printable(&path), path, text, line_count, delivery: Delivery::Inline(1) }
     }
 
     /// The directive that makes the compiler use the user's name.
-    #[inline]
     pub(super) fn heading(&self) -> String {
         format!("#line 1 \"{}\"\n", self.name.replace('\\', "\\\\").replace('"', "\\\""))
     }
@@ -97,8 +95,7 @@ impl Source {
 
 impl Sources {
     /// The source of a program that was built elsewhere.
-    #[inline]
-    pub(super) fn of_text(name: &str, text: &str) -> Self {
+    pub(super) fn from_text(name: &str, text: &str) -> Self {
         Self {
             files: vec![Source::new(name.into(), text.as_bytes())],
             compiled: 1,
@@ -106,13 +103,12 @@ impl Sources {
         }
     }
 
-    #[inline]
     pub(super) fn read(inputs: &Inputs, options: &str) -> Result<Self> {
         let (mut files, mut mentioned, mut has_includes) = (Vec::new(), Vec::new(), false);
         let macros: String = inputs
             .defines
             .iter()
-            .map(|(name, value)| defines::line(name, value))
+            .map(|(name, value)| crate::program::defines::line(name, value))
             .collect::<Result<_>>()?;
         let macros =
             (!macros.is_empty()).then(|| Unit::Text { name: "<defines>".to_owned(), text: macros });
@@ -129,12 +125,10 @@ impl Sources {
             if source.text.contains(&0) {
                 return Err(Error::invalid("the source must not hold a NUL"));
             }
-            let mentions = Mentions::of(&source.text);
+            let mentions = Mentions::new(&source.text);
             if mentions.has_includes() {
                 let copy = || {
-                    staging::staged_path(
-                        &source.path.with_file_name(format!(".source-{}.cl", files.len())),
-                    )
+                    staged_path(&source.path.with_file_name(format!(".source-{}.cl", files.len())))
                 };
                 source.delivery = on_disk.clone().map_or_else(
                     || copy().map(Delivery::Staged),
@@ -149,13 +143,13 @@ impl Sources {
             files.push(source);
         }
 
-        let (compiled, parsed) = (files.len(), Options::of(options));
+        let (compiled, parsed) = (files.len(), Options::new(options));
         let (mut folders, mut options) = (Vec::new(), options.to_owned());
         if has_includes || parsed.read_files {
             for (path, text) in inputs.headers.iter().filter(|(path, _)| path.file_name().is_some())
             {
-                let delivery = Delivery::Staged(staging::staged_path(path)?);
-                mentioned.push((Includer::Memory(path.clone()), Mentions::of(text.as_bytes())));
+                let delivery = Delivery::Staged(staged_path(path)?);
+                mentioned.push((Includer::Memory(path.clone()), Mentions::new(text.as_bytes())));
                 files.push(Source { delivery, ..Source::new(path.clone(), text.as_bytes()) });
             }
             for given in inputs.folders.iter().chain(&parsed.folders) {
@@ -167,10 +161,9 @@ impl Sources {
             options = parsed.others;
         }
         let searched: Vec<_> = folders.iter().map(|folder| &*folder.absolute).collect();
-        let mut scan = Scan::of(mentioned, &searched, |name| {
-            inputs.headers.contains_key(&staging::normalised(name))
-        });
-        if scan.namesake.is_some() {
+        let mut scan =
+            Scan::new(mentioned, &searched, |name| inputs.headers.contains_key(&normalised(name)));
+        if scan.shadowing_file.is_some() {
             // The compiler may run elsewhere then.
             folders.push(Folder { given: ".".into(), absolute: absolute(".".as_ref())? });
         }
@@ -181,7 +174,6 @@ impl Sources {
     }
 
     /// Each source has a heading and two line ends around it, unless it is alone.
-    #[inline]
     fn number_lines(&mut self) {
         let mut line = 1;
         for source in self.files[..self.compiled].iter_mut().filter(|_| self.compiled > 1) {
@@ -194,7 +186,6 @@ impl Sources {
     }
 
     /// Passes on all that the result depends on, but for the device.
-    #[inline]
     pub(super) fn describe(&self, feed: &mut dyn FnMut(&[u8])) {
         let bytes = |path: &Path| path.as_os_str().as_encoded_bytes().to_vec();
         for count in [self.compiled, self.files.len(), self.folders.len(), self.scan.files.len()] {
@@ -212,97 +203,37 @@ impl Sources {
                 .for_each(|part| feed(part));
         }
     }
-
-    /// The program's text and its options, which are valid while the temporary folder lives.
-    #[inline]
-    pub(super) fn deliver(&self) -> Result<(Vec<u8>, String, Staging)> {
-        let is_inline = |source: &Source| matches!(source.delivery, Delivery::Inline(_));
-        let reads_files = self.scan.is_incomplete || !self.files.iter().all(is_inline);
-        let digest = if reads_files { self.digest() } else { 0 };
-        let (staging, mut text) = (Staging::of(self, digest)?, Vec::new());
-        for source in &self.files[..self.compiled] {
-            let path = match &source.delivery {
-                Delivery::Inline(_) if self.compiled == 1 => {
-                    text.extend(&source.text);
-                    continue;
-                }
-                Delivery::Inline(_) => {
-                    text.extend([source.heading().as_bytes(), &source.text, b"\n\n"].concat());
-                    continue;
-                }
-                Delivery::Disk(path) => path.clone(),
-                Delivery::Staged(staged_path) => staging.root.join(staged_path),
-            };
-            text.extend(
-                [format!("#line 1 \"{WRAPPER}\"\n").as_bytes(), &include(&path)?, b"\n\n"].concat(),
-            );
-        }
-        // Drivers refuse an empty text.
-        if text.is_empty() {
-            text.push(b'\n');
-        }
-        // Some drivers cache by this text alone, and would miss an edited include.
-        if reads_files {
-            text.extend(format!("\n\n// {digest:016x}\n").as_bytes());
-        }
-        Ok((text, staging.options(self), staging))
-    }
-
-    #[inline]
-    fn digest(&self) -> u64 {
-        let mut hasher = if self.scan.is_incomplete {
-            RandomState::new().build_hasher()
-        } else {
-            DefaultHasher::new()
-        };
-        self.describe(&mut |bytes| std::hash::Hash::hash(bytes, &mut hasher));
-        hasher.finish()
-    }
 }
 
-#[inline]
 pub(super) fn printable(path: &Path) -> String {
     Printable(&path.to_string_lossy()).to_string()
 }
 
-#[inline]
-pub(super) fn unreadable(path: &Path, reason: impl ToString) -> Error {
-    Error::Source { path: path.to_owned(), reason: reason.to_string() }
-}
-
-#[inline]
 fn too_large() -> String {
     format!("the source passes the limit of {} MiB", MAX_SOURCE_BYTES >> 20)
 }
 
-#[inline]
 fn absolute(path: &Path) -> Result<PathBuf> {
     std::path::absolute(path).map_err(|cause| unreadable(path, cause))
 }
 
 /// With the file's absolute path, unless it is a pipe or a device, which can be read only once.
-#[inline]
 fn load(path: &Path) -> Result<(Source, Option<PathBuf>)> {
     let (mut text, failed) = (Vec::new(), |cause| unreadable(path, cause));
     let file = std::fs::File::open(path).map_err(failed)?;
     (&file).take(MAX_SOURCE_BYTES as u64 + 1).read_to_end(&mut text).map_err(failed)?;
     if text.len() > MAX_SOURCE_BYTES {
-        return Err(unreadable(path, too_large()));
+        return Err(unreadable(path, io::Error::new(io::ErrorKind::FileTooLarge, too_large())));
     }
     if text.contains(&0) {
-        return Err(unreadable(path, "it holds NUL bytes, so it is not UTF-8 text"));
+        return Err(unreadable(
+            path,
+            io::Error::new(
+                io::ErrorKind::InvalidData,
+                "it holds NUL bytes, so it is not UTF-8 text",
+            ),
+        ));
     }
     let on_disk = file.metadata().map_err(failed)?.is_file().then(|| absolute(path));
     Ok((Source::new(path.to_owned(), &text), on_disk.transpose()?))
-}
-
-/// `#include` has no escapes.
-#[inline]
-fn include(path: &Path) -> Result<Vec<u8>> {
-    let name = path.as_os_str().as_encoded_bytes();
-    let is_free = |close: u8| !name.iter().any(|byte| [close, b'\n', b'\r'].contains(byte));
-    match [b"\"\"", b"<>"].into_iter().find(|[_, close]| is_free(*close)) {
-        Some([open, close]) => Ok([b"#include ", &[*open][..], name, &[*close]].concat()),
-        None => Err(unreadable(path, "`#include` cannot spell this path")),
-    }
 }

@@ -1,16 +1,15 @@
 //! A private temporary folder, for in-memory texts that take part in includes, and for links to folders
 //! whose paths cannot be written in options.
 
-use std::hash::{BuildHasher, RandomState};
-use std::path::{Component, Path, PathBuf};
+use std::hash::{BuildHasher, DefaultHasher, Hasher, RandomState};
+use std::path::{Path, PathBuf};
 use std::{fs, io};
 
+use super::paths::{DEPTH, normalised, private_folder, staged_path, unreadable};
 use super::scan::literal_name;
-use super::sources::{Delivery, Source, Sources, unreadable};
-use crate::{Error, Result};
+use super::sources::{Delivery, Source, Sources, WRAPPER};
+use crate::error::kinds::{Error, Result};
 
-/// The texts lie this deep, so that `../` in an include does not lead to other users' files.
-const DEPTH: usize = 16;
 const ATTEMPTS: u32 = 8;
 
 /// Dropping it removes the folder.
@@ -19,37 +18,7 @@ pub(super) struct Staging {
     pub root: PathBuf,
 }
 
-/// Resolves `.` and `..`, for names that are on no disk.
-#[inline]
-pub(super) fn normalised(path: &Path) -> PathBuf {
-    let mut plain = PathBuf::new();
-    for part in path.components().filter(|part| *part != Component::CurDir) {
-        if part != Component::ParentDir || plain.file_name().is_none() || !plain.pop() {
-            plain.push(part);
-        }
-    }
-    plain
-}
-
-/// Where a text of this name goes, relative to the root.
-#[inline]
-pub(super) fn staged_path(name: &Path) -> Result<PathBuf> {
-    let mut staged_path: PathBuf = ["_"; DEPTH].iter().collect();
-    for part in normalised(name).components() {
-        match part {
-            Component::Normal(part) => staged_path.push(part),
-            Component::ParentDir if staged_path.pop() && staged_path.file_name().is_some() => {}
-            Component::ParentDir => {
-                return Err(unreadable(name, "its name goes up too many folders"));
-            }
-            _ => staged_path.push("_root"),
-        }
-    }
-    Ok(staged_path)
-}
-
 /// Drivers disagree on quotes, and PoCL 3.1 takes no space even inside them.
-#[inline]
 fn suits_options(path: &Path) -> bool {
     let is_odd = |character: char| {
         character.is_whitespace() || character.is_control() || "\"'\\".contains(character)
@@ -58,7 +27,6 @@ fn suits_options(path: &Path) -> bool {
 }
 
 /// The path by which the compiler knows one of the folders.
-#[inline]
 pub(super) fn spelling(root: &Path, sources: &Sources, index: usize) -> PathBuf {
     match &sources.folders[index].absolute {
         folder if cfg!(unix) && !suits_options(folder) => root.join(index.to_string()),
@@ -67,12 +35,11 @@ pub(super) fn spelling(root: &Path, sources: &Sources, index: usize) -> PathBuf 
 }
 
 impl Staging {
-    #[inline]
-    pub(super) fn of(sources: &Sources, digest: u64) -> Result<Self> {
+    pub(super) fn new(sources: &Sources, digest: u64) -> Result<Self> {
         let is_linked = |index: &usize| spelling(Path::new(""), sources, *index).is_relative();
         let links: Vec<_> = (0..sources.folders.len()).filter(is_linked).collect();
         if links.is_empty()
-            && sources.scan.namesake.is_none()
+            && sources.scan.shadowing_file.is_none()
             && !sources.files.iter().any(|file| matches!(file.delivery, Delivery::Staged(_)))
         {
             return Ok(Self { root: PathBuf::new() });
@@ -80,17 +47,15 @@ impl Staging {
         let parent = Some(std::env::temp_dir())
             .filter(|path| cfg!(not(unix)) || path.is_absolute() && suits_options(path));
         let parent = parent.unwrap_or_else(|| "/tmp".into());
-        let failed = |cause: io::Error| {
-            Error::invalid(format!(
-                "cannot write the includes to a temporary folder in {}: {cause}",
-                parent.display()
-            ))
+        let failed = |what: &str, cause: io::Error| {
+            let action = format!("write {what} to a temporary folder in {}", parent.display());
+            Error::Io { action, cause: cause.into() }
         };
-        let staging = Self { root: create(&parent, digest).map_err(failed)? };
+        let staging =
+            Self { root: create(&parent, digest).map_err(|cause| failed("the includes", cause))? };
         for source in &sources.files {
             let written = staging.write(source, sources);
-            written
-                .map_err(|cause| failed(io::Error::other(format!("{}: {cause}", source.name))))?;
+            written.map_err(|cause| failed(&source.name, cause))?;
         }
         #[cfg(unix)]
         for index in links {
@@ -98,12 +63,11 @@ impl Staging {
                 &sources.folders[index].absolute,
                 spelling(&staging.root, sources, index),
             )
-            .map_err(failed)?;
+            .map_err(|cause| failed("a link to an include folder", cause))?;
         }
         Ok(staging)
     }
 
-    #[inline]
     fn write(&self, source: &Source, sources: &Sources) -> io::Result<()> {
         let Delivery::Staged(staged_path) = &source.delivery else { return Ok(()) };
         let (path, mut text) = (self.root.join(staged_path), source.heading().into_bytes());
@@ -115,7 +79,6 @@ impl Staging {
     }
 
     /// No search path leads to a header with an absolute name, so its `#include` gets the copy's path.
-    #[inline]
     fn redirected(&self, line: &[u8], sources: &Sources) -> Option<String> {
         let line = str::from_utf8(line).ok()?;
         let operand = line.trim_start().strip_prefix('#')?.trim_start().strip_prefix("include")?;
@@ -127,7 +90,6 @@ impl Staging {
     }
 
     /// The options, after `-I` for the headers and for each folder.
-    #[inline]
     pub(super) fn options(&self, sources: &Sources) -> String {
         let headers = (sources.files.len() > sources.compiled)
             .then(|| self.root.join(["_"; DEPTH].join("/")));
@@ -141,7 +103,6 @@ impl Staging {
 }
 
 /// The first name depends only on the sources, so that the driver's own cache can still hit.
-#[inline]
 fn create(parent: &Path, digest: u64) -> io::Result<PathBuf> {
     let mut taken = io::ErrorKind::AlreadyExists.into();
     for attempt in 0..ATTEMPTS {
@@ -155,20 +116,69 @@ fn create(parent: &Path, digest: u64) -> io::Result<PathBuf> {
     Err(taken)
 }
 
-#[inline]
-pub(super) fn private_folder() -> fs::DirBuilder {
-    #[cfg_attr(not(unix), allow(unused_mut))]
-    let mut builder = fs::DirBuilder::new();
-    #[cfg(unix)]
-    std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
-    builder
-}
-
 impl Drop for Staging {
-    #[inline]
     fn drop(&mut self) {
         if self.root.is_absolute() {
             let _ = fs::remove_dir_all(&self.root);
         }
+    }
+}
+
+impl Sources {
+    /// The program's text and its options, which are valid while the temporary folder lives.
+    pub(super) fn deliver(&self) -> Result<(Vec<u8>, String, Staging)> {
+        let is_inline = |source: &Source| matches!(source.delivery, Delivery::Inline(_));
+        let reads_files = self.scan.is_incomplete || !self.files.iter().all(is_inline);
+        let digest = if reads_files { self.digest() } else { 0 };
+        let (staging, mut text) = (Staging::new(self, digest)?, Vec::new());
+        for source in &self.files[..self.compiled] {
+            let path = match &source.delivery {
+                Delivery::Inline(_) if self.compiled == 1 => {
+                    text.extend(&source.text);
+                    continue;
+                }
+                Delivery::Inline(_) => {
+                    text.extend([source.heading().as_bytes(), &source.text, b"\n\n"].concat());
+                    continue;
+                }
+                Delivery::Disk(path) => path.clone(),
+                Delivery::Staged(staged_path) => staging.root.join(staged_path),
+            };
+            text.extend(
+                [format!("#line 1 \"{WRAPPER}\"\n").as_bytes(), &include(&path)?, b"\n\n"].concat(),
+            );
+        }
+        // Drivers refuse an empty text.
+        if text.is_empty() {
+            text.push(b'\n');
+        }
+        // Some drivers cache by this text alone, and would miss an edited include.
+        if reads_files {
+            text.extend(format!("\n\n// {digest:016x}\n").as_bytes());
+        }
+        Ok((text, staging.options(self), staging))
+    }
+
+    fn digest(&self) -> u64 {
+        let mut hasher = if self.scan.is_incomplete {
+            RandomState::new().build_hasher()
+        } else {
+            DefaultHasher::new()
+        };
+        self.describe(&mut |bytes| std::hash::Hash::hash(bytes, &mut hasher));
+        hasher.finish()
+    }
+}
+
+/// `#include` has no escapes.
+fn include(path: &Path) -> Result<Vec<u8>> {
+    let name = path.as_os_str().as_encoded_bytes();
+    let is_free = |close: u8| !name.iter().any(|byte| [close, b'\n', b'\r'].contains(byte));
+    match [b"\"\"", b"<>"].into_iter().find(|[_, close]| is_free(*close)) {
+        Some([open, close]) => Ok([b"#include ", &[*open][..], name, &[*close]].concat()),
+        None => Err(unreadable(
+            path,
+            io::Error::new(io::ErrorKind::InvalidFilename, "`#include` cannot spell this path"),
+        )),
     }
 }

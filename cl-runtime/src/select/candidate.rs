@@ -2,12 +2,14 @@
 
 use std::cmp::Reverse;
 
-use super::names::Words;
-use super::{DeviceIdentity, Identify, Vendor};
-use crate::{
+use cl_query::{
     Capabilities, DeviceInfo, DeviceQueries, DeviceType, Extensions, InfoSource, OpenclVersion,
     PciAddress,
 };
+
+use super::identity::{DeviceIdentity, Identify};
+use super::names::Words;
+use super::vendor::Vendor;
 
 /// Words in the names of devices that are no hardware.
 const SOFTWARE: [&str; 8] = [
@@ -24,8 +26,8 @@ const SOFTWARE: [&str; 8] = [
 const LAYERS: [&str; 5] = ["d3d12", "clvk", "zink", "virgl", "angle"];
 
 pub(super) struct Candidate {
-    /// Tells platforms apart; `None` if it is not known.
-    pub platform: Option<usize>,
+    /// Tells platforms apart.
+    pub platform: usize,
     pub platform_name: String,
     pub types: DeviceType,
     pub vendor: Option<Vendor>,
@@ -41,14 +43,13 @@ pub(super) struct Candidate {
 }
 
 impl Candidate {
-    pub(super) fn of(
+    pub(super) fn new(
         device: &(impl InfoSource<DeviceInfo> + ?Sized),
-        platform: Option<(usize, String)>,
+        (platform, platform_name): (usize, String),
     ) -> Self {
-        let (platform, platform_name) = platform.unzip();
         Self {
-            platform: platform.or_else(|| Some(device.platform().ok()?.addr())),
-            platform_name: platform_name.unwrap_or_default(),
+            platform,
+            platform_name,
             types: device.device_type().unwrap_or_default(),
             vendor: device.known_vendor().ok(),
             name: device.name().unwrap_or_default(),
@@ -63,15 +64,13 @@ impl Candidate {
         }
     }
 
-    #[inline]
     pub(super) fn opencl_version(&self) -> Option<OpenclVersion> {
         OpenclVersion::from_driver_text(&self.version)
     }
 
     /// The lowest comes first.
-    #[inline]
     pub(super) fn rank(&self) -> impl Ord + use<> {
-        let (name, version) = (Words::of(&self.name), Words::of(&self.version));
+        let (name, version) = (Words::new(&self.name), Words::new(&self.version));
         let is_software = SOFTWARE.iter().any(|words| name.has_phrase(words));
         let is_layer = LAYERS.iter().any(|word| name.has_phrase(word) || version.has_phrase(word));
         let types = [DeviceType::GPU, DeviceType::ACCELERATOR, DeviceType::CPU];
@@ -97,20 +96,16 @@ impl Candidate {
         )
     }
 
-    #[inline]
     pub(super) fn has_identity(&self, identity: DeviceIdentity) -> bool {
         self.identity == Some(identity) || self.address.map(DeviceIdentity::Pci) == Some(identity)
     }
 
     /// Whether one driver has listed both, so that they are different devices.
-    #[inline]
     pub(super) fn shares_driver_with(&self, other: &Self) -> bool {
         (self.platform, &self.driver_version) == (other.platform, &other.driver_version)
-            && (self.platform.is_some() || self.version == other.version)
     }
 
     /// Whether the devices of two drivers can be the same hardware.
-    #[inline]
     pub(super) fn may_be(&self, other: &Self) -> bool {
         let is_cpu = |candidate: &Self| candidate.types - DeviceType::DEFAULT == DeviceType::CPU;
         match (self.address.zip(other.address), self.identity.zip(other.identity)) {
@@ -119,14 +114,13 @@ impl Candidate {
             (_, Some((DeviceIdentity::Uuid(own), DeviceIdentity::Uuid(others)))) => own == others,
             _ => {
                 !self.name.is_empty()
-                    && Words::of(&self.display_name) == Words::of(&other.display_name)
+                    && Words::new(&self.display_name) == Words::new(&other.display_name)
             }
         }
     }
 }
 
 /// So that 3584.0 comes after 999.10.
-#[inline]
 fn numbers(text: &str) -> Vec<u64> {
     text.split(|character: char| !character.is_ascii_digit())
         .filter_map(|digits| digits.parse().ok())

@@ -3,8 +3,10 @@
 use std::fmt;
 use std::str::FromStr;
 
-use super::Vendor;
-use crate::{DeviceInfo, DeviceQueries, Error, InfoSource, PciAddress, Printable, QueryError};
+use cl_query::{DeviceInfo, DeviceQueries, InfoSource, PciAddress, Printable, QueryError};
+
+use super::vendor::Vendor;
+use crate::error::kinds::{Error, Result};
 
 /// What tells one device from an identical one beside it, across processes.
 ///
@@ -68,7 +70,6 @@ pub trait Identify: InfoSource<DeviceInfo> {
 }
 
 /// For a board that it does not know, AMD's driver says so, or returns a PCI ID and revision such as `687F:C3`.
-#[inline]
 fn is_placeholder(board: &str) -> bool {
     let is_an_id =
         board.contains(':') && board.bytes().all(|byte| byte == b':' || byte.is_ascii_hexdigit());
@@ -78,7 +79,6 @@ fn is_placeholder(board: &str) -> bool {
 impl<T: InfoSource<DeviceInfo> + ?Sized> Identify for T {}
 
 impl fmt::Display for DeviceIdentity {
-    #[inline]
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Uuid(bytes) => {
@@ -102,7 +102,6 @@ impl fmt::Display for DeviceIdentity {
 impl FromStr for DeviceIdentity {
     type Err = Error;
 
-    #[inline]
     fn from_str(text: &str) -> Result<Self, Error> {
         let is_hex = |digits: &str| digits.bytes().all(|digit| digit.is_ascii_hexdigit());
         let number = |digits: &str| u32::from_str_radix(digits, 16).ok().filter(|_| is_hex(digits));
@@ -123,10 +122,8 @@ impl FromStr for DeviceIdentity {
         };
         let identity =
             uuid().map(|uuid| Self::Uuid(uuid.to_be_bytes())).or_else(|| address().map(Self::Pci));
-        identity.ok_or_else(|| {
-            Error::invalid(format!(
-                "`{text}` is neither a UUID nor a PCI address such as 0000:3b:00.0"
-            ))
+        identity.ok_or_else(|| Error::InvalidSelector {
+            reason: format!("`{text}` is neither a UUID nor a PCI address such as 0000:3b:00.0"),
         })
     }
 }

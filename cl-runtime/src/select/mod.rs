@@ -1,13 +1,9 @@
 //! Telling devices apart, and choosing among them.
 
 mod candidate;
-mod identity;
+pub(crate) mod identity;
 mod names;
-mod selector;
+pub(crate) mod selector;
 mod term;
 mod text;
-mod vendor;
-
-pub use self::identity::{DeviceIdentity, Identify};
-pub use self::selector::{Selection, Selector, devices};
-pub use self::vendor::Vendor;
+pub(crate) mod vendor;

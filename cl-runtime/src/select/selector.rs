@@ -1,12 +1,14 @@
 //! Chooses devices across platforms.
 
+use cl_query::{DeviceInfo, DeviceType, InfoSource, OpenclVersion, PlatformInfo, PlatformQueries};
+
 use super::candidate::Candidate;
+use super::identity::DeviceIdentity;
 use super::term::Term;
-use super::{DeviceIdentity, Vendor};
-use crate::{
-    Device, DeviceInfo, DeviceType, Error, InfoSource, OpenclVersion, PlatformInfo,
-    PlatformQueries, Result,
-};
+use super::vendor::Vendor;
+use crate::error::kinds::{Error, Result};
+use crate::ffi::device::Device;
+use crate::object::platform::platforms;
 
 const VARIABLE: &str = "CL_RUNTIME_DEVICE";
 
@@ -55,7 +57,6 @@ pub struct Selector {
 /// # Errors
 ///
 /// [`Error::NoLibrary`] if OpenCL is not installed.
-#[inline]
 pub fn devices() -> Result<Vec<Device>> {
     Ok(Selector::new().select()?.devices)
 }
@@ -72,7 +73,6 @@ pub struct Selection {
 
 impl Selector {
     /// A selector that matches every device.
-    #[inline]
     pub fn new() -> Self {
         Self::default()
     }
@@ -82,76 +82,64 @@ impl Selector {
     /// # Errors
     ///
     /// The variable's text is no selector.
-    #[inline]
     pub fn from_env() -> Result<Self> {
         let text = std::env::var_os(VARIABLE).unwrap_or_default();
         text.to_string_lossy()
             .parse()
-            .map_err(|cause| Error::invalid(format!("{VARIABLE}: {cause}")))
+            .map_err(|cause| Error::InvalidSelector { reason: format!("{VARIABLE}: {cause}") })
     }
 
-    #[inline]
     pub(super) fn and(mut self, term: Term) -> Self {
         self.terms.push(term);
         self
     }
 
     /// The device is of any of these types.
-    #[inline]
     pub fn device_type(self, types: DeviceType) -> Self {
         self.and(Term::Type(types))
     }
 
     /// The device has this vendor.
-    #[inline]
     pub fn vendor(self, vendor: Vendor) -> Self {
         self.and(Term::Vendor(vendor))
     }
 
     /// The device's name or display name holds this text or its words, in any case and spacing.
-    #[inline]
     pub fn name(self, part: &str) -> Self {
         self.and(Term::Name(part.trim().to_lowercase()))
     }
 
     /// The platform's name holds this text, as for [`name`](Self::name). `pocl` matches PoCL.
-    #[inline]
     pub fn platform(self, part: &str) -> Self {
         self.and(Term::Platform(part.trim().to_lowercase()))
     }
 
     /// Lists each physical device once, under the driver that comes first.
-    #[inline]
     pub fn unique(self) -> Self {
         Self { is_unique: true, ..self }
     }
 
     /// The device has this extension.
-    #[inline]
     pub fn extension(self, name: &str) -> Self {
         self.and(Term::Extension(name.to_owned()))
     }
 
     /// The device has this OpenCL version or a later one.
-    #[inline]
     pub fn min_version(self, version: OpenclVersion) -> Self {
         self.and(Term::Version(version))
     }
 
     /// The device has at least this many bytes of global memory.
-    #[inline]
     pub fn min_memory(self, bytes: u64) -> Self {
         self.and(Term::Memory(bytes))
     }
 
     /// The device has this UUID or PCI address.
-    #[inline]
     pub fn identity(self, identity: DeviceIdentity) -> Self {
         self.and(Term::Identity(identity))
     }
 
     /// Only the match with this index, from 0.
-    #[inline]
     pub fn index(self, index: usize) -> Self {
         Self { indices: vec![index], ..self }
     }
@@ -161,9 +149,8 @@ impl Selector {
     /// # Errors
     ///
     /// OpenCL cannot be loaded, or a driver reports the wanted identity for several devices.
-    #[inline]
     pub fn select(&self) -> Result<Selection> {
-        let (platforms, mut devices, mut failures) = (crate::platforms()?, Vec::new(), Vec::new());
+        let (platforms, mut devices, mut failures) = (platforms()?, Vec::new(), Vec::new());
         for platform in &platforms {
             match platform.devices() {
                 Ok(found) => devices.extend(found.into_iter().map(|device| (platform, device))),
@@ -180,7 +167,6 @@ impl Selector {
     /// # Errors
     ///
     /// [`Error::NoDevice`] if nothing matches. It holds the errors of the platforms that could not be searched.
-    #[inline]
     pub fn first(&self) -> Result<Device> {
         let Selection { devices, failures } = self.select()?;
         devices
@@ -189,26 +175,7 @@ impl Selector {
             .ok_or_else(|| Error::NoDevice { selector: self.to_string(), failures })
     }
 
-    /// The matches among any devices, such as recorded ones. A device that cannot answer a term does not match.
-    /// Nor does a platform's name, which [`choose`](Self::choose) knows.
-    pub fn filter<'a, D: InfoSource<DeviceInfo> + ?Sized>(
-        &self,
-        devices: impl IntoIterator<Item = &'a D>,
-    ) -> Vec<&'a D> {
-        self.filter_with(devices.into_iter().map(|device| (device, device)))
-    }
-
-    /// Like [`filter`](Self::filter), for devices that each come with something of yours, which it returns.
-    pub fn filter_with<'a, D: InfoSource<DeviceInfo> + ?Sized + 'a, T>(
-        &self,
-        devices: impl IntoIterator<Item = (&'a D, T)>,
-    ) -> Vec<T> {
-        self.matches(
-            devices.into_iter().map(|(device, item)| (Candidate::of(device, None), item)).collect(),
-        )
-    }
-
-    /// As [`select`](Self::select), among any devices. Each comes after its platform, and before something
+    /// As [`select`](Self::select), among any devices, such as recorded ones. Each comes after its platform, and before something
     /// of yours, which this returns.
     ///
     /// # Errors
@@ -225,7 +192,7 @@ impl Selector {
         let candidate = |(platform, device, item): (&P, &D, T)| {
             let platform =
                 (std::ptr::from_ref(platform).addr(), platform.name().unwrap_or_default());
-            (Candidate::of(device, Some(platform)), item)
+            (Candidate::new(device, platform), item)
         };
         let candidates: Vec<_> = devices.into_iter().map(candidate).collect();
         self.check_identities(
@@ -234,7 +201,6 @@ impl Selector {
         Ok(self.matches(candidates))
     }
 
-    #[inline]
     fn check_identities(&self, candidates: &[&Candidate]) -> Result<()> {
         for identity in
             self.terms.iter().flat_map(Term::identities).filter(|_| self.indices.is_empty())
@@ -245,9 +211,11 @@ impl Selector {
                 holders.iter().filter(|other| one.shares_driver_with(other)).count()
             };
             if let Some(count @ 2..) = holders.iter().map(siblings).max() {
-                return Err(Error::invalid(format!(
-                    "the driver reports {count} devices with the identity {identity}: add an index, as in `id={identity},index=0`"
-                )));
+                return Err(Error::InvalidSelector {
+                    reason: format!(
+                        "the driver reports {count} devices with the identity {identity}: add an index, as in `id={identity},index=0`"
+                    ),
+                });
             }
         }
         Ok(())

@@ -1,9 +1,11 @@
 //! One condition on a device.
 
+use cl_query::{DeviceType, OpenclVersion};
+
 use super::candidate::Candidate;
+use super::identity::DeviceIdentity;
 use super::names::{Words, matches};
-use super::{DeviceIdentity, Vendor};
-use crate::{DeviceType, OpenclVersion};
+use super::vendor::Vendor;
 
 /// Texts are in lower case.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -23,7 +25,6 @@ pub(super) enum Term {
 }
 
 impl Term {
-    #[inline]
     pub(super) fn holds_for(&self, device: &Candidate) -> bool {
         let platform = match device.platform_name.as_str() {
             "Portable Computing Language" => "Portable Computing Language (PoCL)",
@@ -38,7 +39,7 @@ impl Term {
             Self::Bare(text) => match text.parse() {
                 Ok(vendor) => {
                     device.vendor == Some(vendor)
-                        || names.iter().any(|name| Words::of(name).has_phrase(text))
+                        || names.iter().any(|name| Words::new(name).has_phrase(text))
                 }
                 Err(_) => names.iter().any(|name| matches(name, text)),
             },
@@ -52,7 +53,6 @@ impl Term {
     }
 
     /// The identities that the term requires.
-    #[inline]
     pub(super) fn identities(&self) -> Vec<DeviceIdentity> {
         match self {
             Self::Identity(identity) => vec![*identity],

@@ -3,9 +3,11 @@
 use std::fmt;
 use std::str::FromStr;
 
-use super::Selector;
+use cl_query::{DeviceType, OpenclVersion, Printable};
+
+use super::selector::Selector;
 use super::term::Term;
-use crate::{DeviceType, Error, OpenclVersion, Printable, Result};
+use crate::error::kinds::{Error, Result};
 
 const TYPES: [(&str, DeviceType); 4] = [
     ("gpu", DeviceType::GPU),
@@ -45,7 +47,6 @@ enum Choice {
 impl FromStr for Selector {
     type Err = Error;
 
-    #[inline]
     fn from_str(text: &str) -> Result<Self> {
         text.split(',')
             .map(str::trim)
@@ -54,10 +55,10 @@ impl FromStr for Selector {
     }
 }
 
-#[inline]
 fn with_term(selector: Selector, term: &str) -> Result<Selector> {
-    let wrong =
-        |problem: &str| Error::invalid(format!("the selector's term `{term}` is wrong: {problem}"));
+    let wrong = |problem: &str| Error::InvalidSelector {
+        reason: format!("the selector's term `{term}` is wrong: {problem}"),
+    };
     if term.eq_ignore_ascii_case("unique") {
         return Ok(selector.unique());
     }
@@ -100,7 +101,6 @@ fn with_term(selector: Selector, term: &str) -> Result<Selector> {
 }
 
 /// `key` includes its operator. The error says what is wrong.
-#[inline]
 fn choice(key: &str, value: &str) -> Result<Choice, String> {
     let expected = |what: &str| format!("expected {what}");
     Ok(Choice::Term(match key {
@@ -135,7 +135,6 @@ fn choice(key: &str, value: &str) -> Result<Choice, String> {
     }))
 }
 
-#[inline]
 fn bare(text: &str) -> Result<Choice, String> {
     let known =
         device_types(text).map(Term::Type).or_else(|| text.parse().ok().map(Term::Identity));
@@ -152,7 +151,6 @@ fn bare(text: &str) -> Result<Choice, String> {
     }
 }
 
-#[inline]
 fn device_types(text: &str) -> Option<DeviceType> {
     text.to_ascii_lowercase().split('|').map(str::trim).try_fold(
         DeviceType::empty(),
@@ -163,7 +161,6 @@ fn device_types(text: &str) -> Option<DeviceType> {
     )
 }
 
-#[inline]
 fn bytes(text: &str) -> Option<u64> {
     let number = text.trim_end_matches(char::is_alphabetic);
     let (_, unit) =
@@ -178,7 +175,6 @@ fn bytes(text: &str) -> Option<u64> {
 }
 
 impl fmt::Display for Term {
-    #[inline]
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Type(types) => {
@@ -217,7 +213,6 @@ impl fmt::Display for Term {
 }
 
 impl fmt::Display for Selector {
-    #[inline]
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let mut terms: Vec<String> = self.terms.iter().map(Term::to_string).collect();
         terms.extend(self.is_unique.then(|| "unique".to_owned()));

@@ -3,7 +3,7 @@
 use std::fmt;
 use std::str::FromStr;
 
-use crate::Error;
+use crate::error::kinds::{Error, Result};
 
 /// A device's vendor. For a CPU, drivers name either its manufacturer or themselves.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -70,13 +70,11 @@ const KNOWN: [(Vendor, &str, &[u32], &[&str]); 17] = [
 
 impl Vendor {
     /// The vendor with this `CL_DEVICE_VENDOR_ID`.
-    #[inline]
     pub fn from_id(id: u32) -> Self {
         KNOWN.iter().find(|known| known.2.contains(&id)).map_or(Self::Other, |known| known.0)
     }
 
     /// The vendor whose `CL_DEVICE_VENDOR` is this text. The first word decides.
-    #[inline]
     pub fn from_name(text: &str) -> Self {
         let word = text
             .trim()
@@ -92,7 +90,6 @@ impl Vendor {
 }
 
 impl fmt::Display for Vendor {
-    #[inline]
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.pad(KNOWN.iter().find(|known| known.0 == *self).map_or("other", |known| known.1))
     }
@@ -102,14 +99,15 @@ impl fmt::Display for Vendor {
 impl FromStr for Vendor {
     type Err = Error;
 
-    #[inline]
     fn from_str(text: &str) -> Result<Self, Error> {
         let mut vendors = KNOWN.iter().map(|known| known.0).chain([Self::Other]);
         vendors.find(|vendor| vendor.to_string().eq_ignore_ascii_case(text)).ok_or_else(|| {
-            Error::invalid(format!(
-                "`{text}` is no vendor; the vendors are {} and other",
-                KNOWN.map(|known| known.1).join(", ")
-            ))
+            Error::InvalidSelector {
+                reason: format!(
+                    "`{text}` is no vendor; the vendors are {} and other",
+                    KNOWN.map(|known| known.1).join(", ")
+                ),
+            }
         })
     }
 }

@@ -4,8 +4,9 @@ use std::collections::BTreeMap;
 use std::fmt;
 use std::time::Duration;
 
-use super::Span;
-use crate::Printable;
+use cl_query::Printable;
+
+use super::span::Span;
 
 /// The durations of a timeline's commands. `Display` prints a table.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -34,8 +35,7 @@ pub struct Row {
 }
 
 impl Summary {
-    #[inline]
-    pub(super) fn of(spans: &[Span<'_>]) -> Self {
+    pub(super) fn new(spans: &[Span<'_>]) -> Self {
         let mut by_label: BTreeMap<&str, Vec<Duration>> = BTreeMap::new();
         for span in spans {
             by_label.entry(span.label).or_default().push(span.duration);
@@ -62,7 +62,6 @@ impl Summary {
 }
 
 impl fmt::Display for Summary {
-    #[inline]
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(
             f,

@@ -2,8 +2,11 @@
 
 use std::fmt::{self, Write};
 
-use super::Span;
-use crate::{Device, Error, Identify, Queue, Result};
+use super::span::Span;
+use crate::error::kinds::{Error, Result, require};
+use crate::ffi::device::Device;
+use crate::object::queue::Queue;
+use crate::select::identity::Identify;
 
 struct Track {
     queue: usize,
@@ -11,19 +14,19 @@ struct Track {
     end: u64,
 }
 
-#[inline]
-pub(super) fn json(mut spans: Vec<Span<'_>>, names: &[(Queue, String)]) -> Result<String> {
+pub(super) fn trace_json(mut spans: Vec<Span<'_>>, names: &[(Queue, String)]) -> Result<String> {
     // Each device with its first stamp.
     let mut devices: Vec<(Device, u64)> = Vec::new();
     let (mut queues, mut tracks, mut entries) = (Vec::new(), Vec::<Track>::new(), Vec::new());
     spans.sort_by_key(|span| span.profile.start);
     for Span { label, event, profile, .. } in spans {
-        let handle = event.queue().ok_or_else(|| Error::invalid("a user event has no track"))?;
-        let device = crate::handle::known(&handle.facts().device)?;
+        let handle =
+            event.held_queue()?.ok_or_else(|| Error::invalid("a user event has no track"))?;
+        let device = require(&handle.device)?;
         let process =
             devices.iter().position(|(other, _)| other == device).unwrap_or(devices.len());
         if process == devices.len() {
-            devices.push((device.share(), profile.start));
+            devices.push((device.clone(), profile.start));
             entries.push(name("process_name", process, 0, &device.display_name()?));
         }
         let queue = queues.iter().position(|other| *other == handle.raw()).unwrap_or(queues.len());
@@ -56,7 +59,6 @@ pub(super) fn json(mut spans: Vec<Span<'_>>, names: &[(Queue, String)]) -> Resul
 }
 
 /// Perfetto keeps the number 0 for the idle process.
-#[inline]
 fn name(kind: &str, process: usize, track: usize, text: &str) -> String {
     let (process, track, text) = (process + 1, track + 1, Quoted(text));
     format!(
@@ -67,7 +69,6 @@ fn name(kind: &str, process: usize, track: usize, text: &str) -> String {
 struct Microseconds(u64);
 
 impl fmt::Display for Microseconds {
-    #[inline]
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{}.{:03}", self.0 / 1000, self.0 % 1000)
     }
@@ -77,7 +78,6 @@ impl fmt::Display for Microseconds {
 struct Quoted<'a>(&'a str);
 
 impl fmt::Display for Quoted<'_> {
-    #[inline]
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_char('"')?;
         for character in self.0.chars() {

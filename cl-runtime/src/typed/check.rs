@@ -1,16 +1,18 @@
 //! Holds a signature against a kernel's argument info.
 
-// Sealed traits name these types.
-#![allow(unreachable_pub)]
-
 use std::fmt;
 
-use crate::data::OpenClType;
-use crate::{
-    Image, Kernel, KernelArgAccessQualifier, KernelArgAddressQualifier, KernelArgQueries,
-    KernelArgTypeQualifier, KernelQueries, MemFlags, MemObjectType, Plain, Printable, Result,
-    Status,
+use cl_query::{
+    KernelArgAccessQualifier, KernelArgAddressQualifier, KernelArgTypeQualifier, KernelQueries,
+    MemFlags, MemObjectType, Printable, Status,
 };
+
+use crate::data::plain::{OpenClType, Plain};
+use crate::error::kinds::Result;
+use crate::object::argument_info::ArgumentInfo;
+use crate::object::image::Image;
+use crate::object::kernel::Kernel;
+use crate::sync::backend::Access;
 
 const SCALARS: [(&str, usize); 11] = [
     ("char", 1),
@@ -50,7 +52,6 @@ pub struct Unchecked {
 }
 
 impl fmt::Display for Unchecked {
-    #[inline]
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let Self { index, expected, .. } = self;
         match &self.declared {
@@ -68,9 +69,9 @@ impl fmt::Display for Unchecked {
 }
 
 /// One entry of a signature.
-pub struct Expected {
+pub(crate) struct Expected {
     pub(super) kind: Kind,
-    pub(super) access: Option<Access>,
+    pub(super) access: Option<Qualifier>,
     pub(super) rust: &'static str,
 }
 
@@ -89,24 +90,23 @@ pub(super) enum Kind {
 pub(super) struct Element(OpenClType, usize);
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Access {
+pub(super) enum Qualifier {
     ReadOnly,
     WriteOnly,
 }
 
 impl Expected {
-    pub(super) fn of<P>(kind: Kind) -> Self {
+    pub(super) fn new<P>(kind: Kind) -> Self {
         Self { kind, access: None, rust: std::any::type_name::<P>() }
     }
 }
 
 impl Element {
-    pub(super) fn of<T: Plain>() -> Self {
+    pub(super) fn new<T: Plain>() -> Self {
         Self(T::OPENCL_TYPE, size_of::<T>())
     }
 
     /// Whether a kernel's type of this name is the same; `None` if that cannot be told.
-    #[inline]
     fn suits(self, declared: &str, is_pointee: bool) -> Option<bool> {
         let Self(own, size) = self;
         let stem = declared.trim_end_matches(|last: char| last.is_ascii_digit());
@@ -137,64 +137,41 @@ impl Element {
 }
 
 /// One argument, as the driver describes it.
-pub struct Declared {
+pub(crate) struct Declared {
+    /// The most that the kernel can do with the memory.
+    pub(super) access: Access,
     index: u32,
     info: Option<ArgumentInfo>,
     image: Option<MemObjectType>,
 }
 
-#[derive(Clone)]
-pub(crate) struct ArgumentInfo {
-    pub name: String,
-    /// Without qualifiers, and with `uint` for `unsigned int`.
-    pub type_name: String,
-    pub address: KernelArgAddressQualifier,
-    pub access: KernelArgAccessQualifier,
-    pub qualifiers: KernelArgTypeQualifier,
-}
-
 impl ArgumentInfo {
-    #[inline]
-    pub(crate) fn read(kernel: &Kernel, index: u32) -> Result<Self> {
-        let argument = kernel.arg(index)?;
-        Ok(Self {
-            type_name: plain_spelling(&argument.type_name()?),
-            name: argument.name().unwrap_or_default(),
-            address: argument.address_qualifier()?,
-            access: argument.access_qualifier()?,
-            qualifiers: argument.type_qualifier()?,
-        })
-    }
-
-    #[inline]
     fn image(&self) -> Option<MemObjectType> {
         IMAGES.iter().find(|(name, _)| *name == self.type_name).map(|(_, kind)| *kind)
     }
 
-    #[inline]
     fn is_pipe(&self) -> bool {
         self.qualifiers.contains(KernelArgTypeQualifier::PIPE)
     }
 
     /// Only images and pipes have an access qualifier.
-    #[inline]
     fn is_image(&self) -> bool {
         self.image().is_some() || self.access != KernelArgAccessQualifier::None && !self.is_pipe()
     }
 
-    #[inline]
-    fn has(&self, access: Access) -> bool {
+    fn has(&self, access: Qualifier) -> bool {
         let is_constant = self.address == KernelArgAddressQualifier::Constant
             || self.qualifiers.contains(KernelArgTypeQualifier::CONST);
         match (self.access, access) {
-            (KernelArgAccessQualifier::None, access) => is_constant == (access == Access::ReadOnly),
-            (own, Access::ReadOnly) => own == KernelArgAccessQualifier::ReadOnly,
-            (own, Access::WriteOnly) => own == KernelArgAccessQualifier::WriteOnly,
+            (KernelArgAccessQualifier::None, access) => {
+                is_constant == (access == Qualifier::ReadOnly)
+            }
+            (own, Qualifier::ReadOnly) => own == KernelArgAccessQualifier::ReadOnly,
+            (own, Qualifier::WriteOnly) => own == KernelArgAccessQualifier::WriteOnly,
         }
     }
 
     /// `None` if nothing differs, but not all can be told.
-    #[inline]
     fn suits(&self, expected: &Expected) -> Option<bool> {
         use KernelArgAddressQualifier::{Constant, Global, Local, Private};
         if expected.access.is_some_and(|access| !self.has(access)) {
@@ -222,13 +199,14 @@ impl ArgumentInfo {
 }
 
 impl fmt::Display for ArgumentInfo {
-    #[inline]
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(match (self.access, self.address) {
             (KernelArgAccessQualifier::ReadOnly, _) => "read_only ",
             (KernelArgAccessQualifier::WriteOnly, _) => "write_only ",
             (KernelArgAccessQualifier::ReadWrite, _) => "read_write ",
-            (_, KernelArgAddressQualifier::Global) if self.has(Access::ReadOnly) => "global const ",
+            (_, KernelArgAddressQualifier::Global) if self.has(Qualifier::ReadOnly) => {
+                "global const "
+            }
             (_, KernelArgAddressQualifier::Global) => "global ",
             (_, KernelArgAddressQualifier::Constant) => "constant ",
             (_, KernelArgAddressQualifier::Local) => "local ",
@@ -239,7 +217,6 @@ impl fmt::Display for ArgumentInfo {
 }
 
 impl fmt::Display for Declared {
-    #[inline]
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match &self.info {
             Some(info) => write!(f, "argument {} (`{}`) is `{info}`", self.index, info.name),
@@ -250,11 +227,10 @@ impl fmt::Display for Declared {
 
 impl Declared {
     /// What is wrong with the image's shape or flags, as the words before its type's name.
-    #[inline]
     pub(super) fn objection_to(&self, image: &Image) -> Result<Option<String>> {
         let Some(info) = &self.info else { return Ok(None) };
         let kind = image.layout()?.kind;
-        let forbidden = image.facts().flags
+        let forbidden = image.state().flags
             & match info.access {
                 KernelArgAccessQualifier::ReadOnly => MemFlags::WRITE_ONLY,
                 KernelArgAccessQualifier::WriteOnly => MemFlags::READ_ONLY,
@@ -267,8 +243,7 @@ impl Declared {
     }
 }
 
-#[inline]
-pub(super) fn signature(
+pub(super) fn check_signature(
     kernel: &Kernel,
     cached: &[ArgumentInfo],
     expected: &[Expected],
@@ -283,7 +258,7 @@ pub(super) fn signature(
         let info = match cached
             .get(index as usize)
             .cloned()
-            .map_or_else(|| ArgumentInfo::read(kernel, index), Ok)
+            .map_or_else(|| ArgumentInfo::read(&kernel.arg(index)?), Ok)
         {
             Err(error)
                 if error.is_unsupported()
@@ -294,7 +269,10 @@ pub(super) fn signature(
             info => Some(info?),
         };
         let image = info.as_ref().and_then(ArgumentInfo::image);
-        let (argument, rust) = (Declared { index, info, image }, without_modules(expected.rust));
+        let is_read_only = info.as_ref().is_some_and(|info| info.has(Qualifier::ReadOnly));
+        let access = if is_read_only { Access::Read } else { Access::Write };
+        let (argument, rust) =
+            (Declared { access, index, info, image }, without_modules(expected.rust));
         match argument.info.as_ref().and_then(|info| info.suits(expected)) {
             Some(true) => {}
             Some(false) => {
@@ -313,31 +291,7 @@ pub(super) fn signature(
     Ok((declared, unchecked))
 }
 
-/// Drivers differ in the spaces and qualifiers that they leave in a type's name.
-#[inline]
-fn plain_spelling(name: &str) -> String {
-    const QUALIFIERS: [&str; 11] = [
-        "const",
-        "volatile",
-        "restrict",
-        "global",
-        "constant",
-        "local",
-        "private",
-        "read_only",
-        "write_only",
-        "read_write",
-        "signed",
-    ];
-    let spaced = name.replace('*', " * ");
-    let words = spaced
-        .split_whitespace()
-        .filter(|word| !QUALIFIERS.contains(&word.trim_start_matches("__")));
-    words.collect::<Vec<_>>().join(" ").replace(" *", "*").replace("unsigned ", "u")
-}
-
 /// Turns `core::option::Option<cl_runtime::Buffer<f32>>` into `Option<Buffer<f32>>`.
-#[inline]
 pub(super) fn without_modules(rust: &str) -> String {
     let pieces = rust.split_inclusive(['<', '[', ' ']);
     pieces.map(|piece| piece.rsplit("::").next().unwrap_or(piece)).collect()

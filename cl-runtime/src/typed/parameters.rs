@@ -1,36 +1,36 @@
 //! The types that can stand in a signature.
 
+// The sealed methods name private types, so that no other crate can call them.
+#![allow(private_interfaces, private_bounds)]
+
 use std::any::type_name;
 use std::marker::PhantomData;
 use std::sync::Arc;
 
-use super::Held;
-use super::check::{Access, Declared, Element, Expected, Kind};
-use crate::reference::RawHandle;
-use crate::shared::{Allocation, SharedBuffer};
-use crate::{
-    AsKernelArg, Buffer, Context, Error, Image, Kernel, LocalMemory, Pipe, Plain, Queue, Result,
-    Sampler, Status,
-};
+use cl_query::Status;
 
-/// A type in a [`Signature`](super::Signature). [The module](super) lists them.
+use super::check::{Declared, Element, Expected, Kind, Qualifier, without_modules};
+use crate::command::launch::Held;
+use crate::data::plain::Plain;
+use crate::error::kinds::{Error, Result};
+use crate::ffi::call::CallError;
+use crate::object::arguments::{AsKernelArg, Local};
+use crate::object::buffer::Buffer;
+use crate::object::driver::Use;
+use crate::object::handle::Handle;
+use crate::object::image::Image;
+use crate::object::kernel::Kernel;
+use crate::object::memory::MemState;
+use crate::object::pipe::Pipe;
+use crate::object::queue::Queue;
+use crate::object::sampler::Sampler;
+use crate::object::shared::SharedBuffer;
+use crate::sync::backend::Access;
+
+/// A type in a [`Signature`](crate::typed::Signature). [The module](crate::typed) lists them.
 pub trait Parameter: sealed::Parameter {}
 
 impl<P: sealed::Parameter> Parameter for P {}
-
-/// Elements of `T` in local memory, for each work-group.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Local<T> {
-    len: usize,
-    elements: PhantomData<T>,
-}
-
-impl<T> Local<T> {
-    /// This many elements.
-    pub const fn new(len: usize) -> Self {
-        Self { len, elements: PhantomData }
-    }
-}
 
 /// In a signature: the kernel must declare `P` as `const`, `constant` or `read_only`.
 #[derive(Debug)]
@@ -41,7 +41,7 @@ pub struct ReadOnly<P>(PhantomData<P>);
 pub struct WriteOnly<P>(PhantomData<P>);
 
 mod sealed {
-    use super::{Allocation, Expected, Held, Result, Slot};
+    use super::{Access, Expected, Held, Result, Slot, Use};
 
     pub trait Parameter: 'static {
         type Argument<'a>: Copy;
@@ -58,12 +58,12 @@ mod sealed {
             0
         }
 
+        /// The memory that the argument names. `declared` returns the most that the kernel can do with it.
         #[inline(always)]
-        fn shared<'a>(_: Self::Argument<'a>) -> Option<&'a Allocation> {
+        fn used<'a>(_: Self::Argument<'a>, _declared: impl FnOnce() -> Access) -> Option<Use<'a>> {
             None
         }
 
-        #[inline]
         fn held(_: Self::Argument<'_>) -> Option<Held> {
             None
         }
@@ -72,10 +72,8 @@ mod sealed {
 
 /// One argument of one kernel.
 #[derive(Clone, Copy)]
-#[allow(unreachable_pub, reason = "a sealed trait names it")]
-pub struct Slot<'a> {
+pub(crate) struct Slot<'a> {
     pub(super) kernel: &'a Kernel,
-    pub(super) context: RawHandle,
     pub(super) declared: &'a [Declared],
     pub(super) index: u32,
 }
@@ -83,68 +81,70 @@ pub struct Slot<'a> {
 impl Slot<'_> {
     /// # Safety
     ///
-    /// As for [`Kernel::set_arg`].
+    /// The kernel declares this kind of argument, an object is of its context, and no other thread uses the kernel.
     #[inline(always)]
     unsafe fn pass<P>(self, argument: &impl AsKernelArg) -> Result<()> {
-        // SAFETY: the contract is the caller's.
-        if let Err(error) = unsafe { self.kernel.set_arg(self.index, argument) } {
-            let Error::Call { status, .. } = error else { return Err(error) };
-            return Err(self.refuse::<P>(status, "the driver refuses this"));
+        // SAFETY: the argument is of the declared kind, and only this thread uses the kernel.
+        match unsafe { self.kernel.set_value(self.index, argument.value()) } {
+            Ok(()) => Ok(()),
+            Err(error) => Err(self.explain(error, type_name::<P>())),
         }
-        Ok(())
     }
 
     /// # Safety
     ///
-    /// As for [`pass`](Self::pass), if `context` is the kernel's.
+    /// The kernel declares this kind of argument, and no other thread uses the kernel.
     #[inline(always)]
-    unsafe fn pass_object<P>(self, context: RawHandle, argument: &impl AsKernelArg) -> Result<()> {
-        if context != self.context {
-            return Err(self.refuse::<P>(Status::InvalidContext, "another context owns this"));
+    unsafe fn pass_object<P, S>(
+        self,
+        object: &Handle<S>,
+        argument: &impl AsKernelArg,
+    ) -> Result<()> {
+        if !object.shares_context_with(&self.kernel.handle) {
+            return Err(self.refuse(
+                Status::InvalidContext,
+                "another context owns this",
+                type_name::<P>(),
+            ));
         }
-        // SAFETY: the contract is the caller's.
+        // SAFETY: the object is of the declared kind and of the kernel's context, and only this thread uses the kernel.
         unsafe { self.pass::<P>(argument) }
     }
 
-    #[inline(always)]
-    fn refuse<P>(self, status: Status, problem: &str) -> Error {
-        refusal(self.kernel, self.declared, self.index, status, problem, type_name::<P>())
+    #[cold]
+    fn explain(self, error: CallError, rust: &str) -> Error {
+        match error.into() {
+            Error::Call { status, .. } => self.refuse(status, "the driver refuses this", rust),
+            other => other,
+        }
+    }
+
+    #[cold]
+    fn refuse(self, status: Status, problem: &str, rust: &str) -> Error {
+        let reason = format!(
+            "{}, but {problem} `{}`",
+            self.declared[self.index as usize],
+            without_modules(rust)
+        );
+        self.kernel.error(Some(self.index), status, reason)
     }
 }
 
-#[cold]
-#[inline(never)]
-fn refusal(
-    kernel: &Kernel,
-    declared: &[Declared],
-    index: u32,
-    status: Status,
-    problem: &str,
-    rust: &str,
-) -> Error {
-    let rust = super::check::without_modules(rust);
-    kernel.error(
-        Some(index),
-        status,
-        format!("{}, but {problem} `{rust}`", declared[index as usize]),
-    )
-}
-
-#[inline]
-fn raw(context: Result<&Context>) -> Result<RawHandle> {
-    context.map(|context| RawHandle(context.as_ptr()))
+#[inline(always)]
+fn used_object(state: &MemState, declared: Access) -> Option<Use<'_>> {
+    Some(state.view.used_by_kernel(declared.min(state.kernel_access)))
 }
 
 impl<T: Plain> sealed::Parameter for T {
     type Argument<'a> = T;
 
     fn expected() -> Expected {
-        Expected::of::<Self>(Kind::Value(Element::of::<T>()))
+        Expected::new::<Self>(Kind::Value(Element::new::<T>()))
     }
 
     #[inline(always)]
     unsafe fn set(slot: Slot<'_>, value: T) -> Result<()> {
-        // SAFETY: the contract is the caller's.
+        // SAFETY: the trait requires that the kernel declares such a value, and that only this thread uses it.
         unsafe { slot.pass::<Self>(&value) }
     }
 }
@@ -153,21 +153,25 @@ impl<T: Plain> sealed::Parameter for Local<T> {
     type Argument<'a> = Self;
 
     fn expected() -> Expected {
-        Expected::of::<Self>(Kind::Local(Element::of::<T>()))
+        Expected::new::<Self>(Kind::Local(Element::new::<T>()))
     }
 
     #[inline(always)]
     unsafe fn set(slot: Slot<'_>, local: Self) -> Result<()> {
-        match Self::local_bytes(local) {
-            0 => Err(slot.refuse::<Self>(Status::InvalidArgSize, "there is no element in this")),
-            // SAFETY: the contract is the caller's.
-            bytes => unsafe { slot.pass::<Self>(&LocalMemory(bytes)) },
+        if local.bytes() == 0 {
+            return Err(slot.refuse(
+                Status::InvalidArgSize,
+                "there is no element in this",
+                type_name::<Self>(),
+            ));
         }
+        // SAFETY: the trait requires that the kernel declares local memory, and that only this thread uses it.
+        unsafe { slot.pass::<Self>(&local) }
     }
 
     #[inline(always)]
     fn local_bytes(local: Self) -> usize {
-        local.len.saturating_mul(size_of::<T>())
+        local.bytes()
     }
 }
 
@@ -175,14 +179,23 @@ impl<T: Plain> sealed::Parameter for Option<Buffer<T>> {
     type Argument<'a> = Option<&'a Buffer<T>>;
 
     fn expected() -> Expected {
-        Expected::of::<Self>(Kind::Global(Element::of::<T>()))
+        Expected::new::<Self>(Kind::Global(Element::new::<T>()))
     }
 
     #[inline(always)]
     unsafe fn set(slot: Slot<'_>, buffer: Option<&Buffer<T>>) -> Result<()> {
-        let context = buffer.map_or(slot.context, |buffer| buffer.as_ref().raw_context);
-        // SAFETY: the contract is the caller's.
-        unsafe { slot.pass_object::<Self>(context, &buffer) }
+        // SAFETY: the trait requires that the kernel declares a global pointer, and that only this thread uses it.
+        unsafe {
+            match buffer {
+                Some(buffer) => slot.pass_object::<Self, _>(buffer.state(), buffer),
+                None => slot.pass::<Self>(&buffer),
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn used<'a>(buffer: Self::Argument<'a>, declared: impl FnOnce() -> Access) -> Option<Use<'a>> {
+        Buffer::used(buffer?, declared)
     }
 
     fn held(buffer: Option<&Buffer<T>>) -> Option<Held> {
@@ -190,64 +203,56 @@ impl<T: Plain> sealed::Parameter for Option<Buffer<T>> {
     }
 }
 
-impl<T: Plain> sealed::Parameter for SharedBuffer<T> {
-    type Argument<'a> = &'a Self;
-
-    fn expected() -> Expected {
-        Expected::of::<Self>(Kind::Global(Element::of::<T>()))
-    }
-
-    unsafe fn set(slot: Slot<'_>, shared: &Self) -> Result<()> {
-        // SAFETY: the contract is the caller's.
-        unsafe { slot.pass_object::<Self>(shared.allocation().raw_context(), shared) }
-    }
-
-    fn shared<'a>(shared: Self::Argument<'a>) -> Option<&'a Allocation> {
-        Some(shared.allocation())
-    }
-
-    fn held(shared: &Self) -> Option<Held> {
-        Some(Box::new(Arc::clone(shared.allocation())))
-    }
-}
-
-/// `$context` checks the object, and yields its context.
+/// `$handle` checks the object and yields a handle of its context. `$used` and `$held` are the bodies of those methods.
 macro_rules! objects {
-    ($($name:ident $(<$element:ident>)?: $kind:expr, |$slot:ident, $object:ident| $context:expr;)*) => {$(
+    ($($name:ident $(<$element:ident>)?: $kind:expr, |$slot:pat_param, $object:ident, $declared:pat_param| $handle:expr, $used:expr, $held:expr;)*) => {$(
         impl$(<$element: Plain>)? sealed::Parameter for $name$(<$element>)? {
             type Argument<'a> = &'a Self;
 
-            #[inline]
             fn expected() -> Expected {
-                Expected::of::<Self>($kind)
+                Expected::new::<Self>($kind)
             }
 
             #[inline(always)]
-            unsafe fn set($slot: Slot<'_>, $object: &Self) -> Result<()> {
-                let context = $context;
-                // SAFETY: the contract is the caller's.
-                unsafe { $slot.pass_object::<Self>(context, $object) }
+            unsafe fn set(slot: Slot<'_>, $object: &Self) -> Result<()> {
+                let $slot = slot;
+                let handle = $handle;
+                // SAFETY: the trait requires that the kernel declares this kind of object, and that only this thread uses it.
+                unsafe { slot.pass_object::<Self, _>(handle, $object) }
             }
 
-            #[inline]
-            fn held(object: &Self) -> Option<Held> {
-                Some(Box::new(object.clone()))
+            #[inline(always)]
+            #[allow(unused_variables)]
+            fn used<'a>($object: Self::Argument<'a>, $declared: impl FnOnce() -> Access) -> Option<Use<'a>> {
+                $used
+            }
+
+            fn held($object: &Self) -> Option<Held> {
+                Some($held)
             }
         }
     )*};
 }
 
 objects! {
-    Buffer<T>: Kind::Global(Element::of::<T>()), |slot, buffer| buffer.as_ref().raw_context;
-    Pipe: Kind::Pipe, |slot, pipe| pipe.as_ref().raw_context;
-    Sampler: Kind::Sampler, |slot, sampler| raw(sampler.held_context())?;
-    Queue: Kind::Queue, |slot, queue| queue.handle.facts().raw_context;
-    Image: Kind::Image, |slot, image| {
-        if let Some(problem) = slot.declared[slot.index as usize].objection_to(image)? {
-            return Err(slot.refuse::<Self>(Status::InvalidArgValue, &problem));
-        }
-        image.as_ref().raw_context
-    };
+    Buffer<T>: Kind::Global(Element::new::<T>()), |_, buffer, declared|
+        buffer.state(), used_object(buffer.state(), declared()), Held::Object(buffer.state().owned());
+    SharedBuffer<T>: Kind::Global(Element::new::<T>()), |_, shared, declared|
+        &shared.allocation().context.handle,
+        Some(shared.allocation().view.used_by_kernel(declared())),
+        Held::Shared(Arc::clone(shared.allocation()));
+    Image: Kind::Image, |slot, image, declared|
+        suitable_image(slot, image)?, used_object(image.state(), declared()), Held::Object(image.state().owned());
+    Pipe: Kind::Pipe, |_, pipe, _| pipe.state(), None, Held::Object(pipe.state().owned());
+    Sampler: Kind::Sampler, |_, sampler, _| &sampler.handle, None, Held::Object(sampler.handle.owned());
+    Queue: Kind::Queue, |_, queue, _| &queue.handle, None, Held::Object(queue.handle.owned());
+}
+
+fn suitable_image<'i>(slot: Slot<'_>, image: &'i Image) -> Result<&'i Handle<MemState>> {
+    match slot.declared[slot.index as usize].objection_to(image)? {
+        Some(problem) => Err(slot.refuse(Status::InvalidArgValue, &problem, type_name::<Image>())),
+        None => Ok(image.state()),
+    }
 }
 
 macro_rules! with_access {
@@ -255,14 +260,13 @@ macro_rules! with_access {
         impl<P: Parameter> sealed::Parameter for $name<P> {
             type Argument<'a> = P::Argument<'a>;
 
-            #[inline]
             fn expected() -> Expected {
-                Expected { access: Some(Access::$name), ..Expected::of::<Self>(P::expected().kind) }
+                Expected { access: Some(Qualifier::$name), ..Expected::new::<Self>(P::expected().kind) }
             }
 
             #[inline(always)]
             unsafe fn set(slot: Slot<'_>, argument: P::Argument<'_>) -> Result<()> {
-                // SAFETY: the contract is the caller's.
+                // SAFETY: a kernel that declares `P` with this access declares `P`, and only this thread uses it.
                 unsafe { P::set(slot, argument) }
             }
 
@@ -272,11 +276,10 @@ macro_rules! with_access {
             }
 
             #[inline(always)]
-            fn shared<'a>(argument: Self::Argument<'a>) -> Option<&'a Allocation> {
-                P::shared(argument)
+            fn used<'a>(argument: Self::Argument<'a>, declared: impl FnOnce() -> Access) -> Option<Use<'a>> {
+                P::used(argument, declared)
             }
 
-            #[inline]
             fn held(argument: P::Argument<'_>) -> Option<Held> {
                 P::held(argument)
             }

@@ -1,11 +1,14 @@
 //! Tuples of parameters.
 
+// The sealed methods name private types, so that no other crate can call them.
+#![allow(private_interfaces, private_bounds)]
+
 use super::check::{Declared, Expected};
-use super::parameters::Slot;
-use super::{Held, Parameter};
-use crate::memory::access::{self, Use};
-use crate::shared::Allocation;
-use crate::{Event, Kernel, Result};
+use super::parameters::{Parameter, Slot};
+use crate::command::launch::Held;
+use crate::error::kinds::Result;
+use crate::object::driver::Use;
+use crate::object::kernel::Kernel;
 
 /// A tuple of up to 24 [`Parameter`]s.
 pub trait Signature: sealed::Signature {}
@@ -13,7 +16,7 @@ pub trait Signature: sealed::Signature {}
 impl<S: sealed::Signature> Signature for S {}
 
 mod sealed {
-    use super::{Declared, Event, Expected, Held, Kernel, Result};
+    use super::{Declared, Expected, Held, Kernel, Result, Use};
 
     /// The methods are those of `Launch`.
     pub trait Signature {
@@ -32,30 +35,17 @@ mod sealed {
 
         fn local_bytes(arguments: Self::Arguments<'_>) -> usize;
 
-        fn while_using(
+        fn with_uses<Out>(
+            declared: &[Declared],
             arguments: Self::Arguments<'_>,
-            enqueue: impl FnOnce() -> Result<Event>,
-        ) -> Result<Event>;
+            then: impl FnOnce(&[Option<Use<'_>>]) -> Out,
+        ) -> Out;
 
         fn held(arguments: Self::Arguments<'_>) -> Vec<Held>;
     }
 }
 
-// These two stay outside the macro, where each of the 25 tuples would have its own copy to check.
-#[inline(always)]
-fn while_reading(
-    shared: &[Option<&Allocation>],
-    enqueue: impl FnOnce() -> Result<Event>,
-) -> Result<Event> {
-    if shared.iter().all(Option::is_none) {
-        return enqueue();
-    }
-    access::with_pending(
-        shared.iter().flatten().map(|allocation| (&allocation.extent, Use::Read)),
-        enqueue,
-    )
-}
-
+// This stays outside the macro, where each of the 25 tuples would have its own copy to check.
 fn present<const N: usize>(held: [Option<Held>; N]) -> Vec<Held> {
     held.into_iter().flatten().collect()
 }
@@ -67,16 +57,14 @@ macro_rules! signatures {
         impl<$($name: Parameter),*> sealed::Signature for ($($name,)*) {
             type Arguments<'a> = ($($name::Argument<'a>,)*);
 
-            #[inline]
             fn expected() -> Vec<Expected> {
                 vec![$($name::expected()),*]
             }
 
             #[inline(always)]
             unsafe fn set(kernel: &Kernel, declared: &[Declared], arguments: Self::Arguments<'_>) -> Result<()> {
-                let context = kernel.raw_context;
-                // SAFETY: the contract is the caller's.
-                $(unsafe { $name::set(Slot { kernel, context, declared, index: $index }, arguments.$index) }?;)*
+                // SAFETY: the kernel has passed the check for this parameter, and a `Kernel` is not `Sync`.
+                $(unsafe { $name::set(Slot { kernel, declared, index: $index }, arguments.$index) }?;)*
                 Ok(())
             }
 
@@ -86,11 +74,10 @@ macro_rules! signatures {
             }
 
             #[inline(always)]
-            fn while_using(arguments: Self::Arguments<'_>, enqueue: impl FnOnce() -> Result<Event>) -> Result<Event> {
-                while_reading(&[$($name::shared(arguments.$index)),*], enqueue)
+            fn with_uses<Out>(declared: &[Declared], arguments: Self::Arguments<'_>, then: impl FnOnce(&[Option<Use<'_>>]) -> Out) -> Out {
+                then(&[$($name::used(arguments.$index, || declared[$index].access)),*])
             }
 
-            #[inline]
             fn held(arguments: Self::Arguments<'_>) -> Vec<Held> {
                 present([$($name::held(arguments.$index)),*])
             }

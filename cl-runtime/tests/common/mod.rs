@@ -5,7 +5,7 @@
 
 use cl_runtime::prelude::*;
 use cl_runtime::{
-    Buffer, CommandQueueProperties, Context, Device, MemFlags, Plain, Program, Queue, Result,
+    Buffer, CommandQueueProperties, Context, Device, Error, MemFlags, Plain, Program, Queue, Result,
 };
 
 /// PoCL's device, whatever else is installed.
@@ -25,8 +25,8 @@ pub(crate) fn first_device() -> Device {
     platforms.first().expect("the tests need a driver").devices().unwrap().remove(0)
 }
 
-pub(crate) fn if_supported<T>(made: Result<T>) -> Result<Option<T>> {
-    match made {
+pub(crate) fn if_supported<T>(made: Result<T, impl Into<Error>>) -> Result<Option<T>> {
+    match made.map_err(Into::into) {
         Err(error) if error.is_unsupported() => Ok(None),
         made => made.map(Some),
     }
@@ -34,7 +34,7 @@ pub(crate) fn if_supported<T>(made: Result<T>) -> Result<Option<T>> {
 
 /// Fails unless the result is an error that holds this text.
 #[track_caller]
-pub(crate) fn refused<T>(result: Result<T>, text: &str) {
+pub(crate) fn refused<T>(result: Result<T, impl std::fmt::Display>, text: &str) {
     match result {
         Ok(_) => panic!("this should fail with `{text}`"),
         Err(error) => assert!(error.to_string().contains(text), "`{error}` lacks `{text}`"),

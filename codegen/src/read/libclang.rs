@@ -139,7 +139,7 @@ fn size(number: i64) -> Option<usize> {
 ///
 /// `list` points to a `Vec<CXCursor>` that nothing else uses during the call.
 unsafe fn push(list: CXClientData, cursor: CXCursor) {
-    // SAFETY: the contract is the caller's.
+    // SAFETY: `list` points to this type, and no other reference to it is in use.
     unsafe { &mut *list.cast::<Vec<CXCursor>>() }.push(cursor);
 }
 

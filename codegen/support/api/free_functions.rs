@@ -69,7 +69,8 @@ macro_rules! core_functions {
                 #[cold]
                 #[inline]
                 unsafe fn first_call($($parameter: $type),*) $(-> $result)? {
-                    // SAFETY: as below.
+                    // SAFETY: the library's function of this name has the headers' prototype, and the arguments
+                    // are as OpenCL specifies. Among those, a pointer to a status is null or writable.
                     unsafe {
                         match library::look_up(Function::$name) {
                             Some(address) => core::mem::transmute::<library::Address, Pointer>(address)($($parameter),*),
@@ -77,8 +78,8 @@ macro_rules! core_functions {
                         }
                     }
                 }
-                // SAFETY: the library's function of this name has the headers' prototype, and the rest of
-                // the contract is the caller's.
+                // SAFETY: the library's function of this name has the headers' prototype, and this function
+                // requires the arguments that OpenCL specifies for it.
                 unsafe {
                     match library::found(Function::$name) {
                         Some(address) => core::mem::transmute::<library::Address, Pointer>(address)($($parameter),*),

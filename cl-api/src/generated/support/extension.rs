@@ -93,7 +93,7 @@ impl Extension {
         platform: Handle,
         fill: impl FnOnce(&mut dyn FnMut(&CStr) -> *mut c_void) -> T,
     ) -> Result<T, LoadError> {
-        // SAFETY: the contract is the caller's.
+        // SAFETY: the platform is null or live, and `check` refuses null.
         let version = unsafe { self.check(platform) }?;
         let mut has_any = false;
         let table = fill(&mut |name| {
@@ -122,11 +122,11 @@ impl Extension {
         if !self.is_listed {
             return Ok(version);
         }
-        // SAFETY: the platform is live, and so are its devices.
+        // SAFETY: the platform is live.
         let mut listings = unsafe { vec![PLATFORM.listing(platform, self.name)?] };
-        // SAFETY: as above.
+        // SAFETY: the platform is live.
         for device in unsafe { devices(platform) }? {
-            // SAFETY: as above.
+            // SAFETY: a live platform's devices are live.
             listings.push(unsafe { DEVICE.listing(device, self.name) }?);
         }
         if listings.iter().all(Option::is_none) {
@@ -150,11 +150,12 @@ impl Lister {
     ///
     /// `object` is live, and of this kind.
     unsafe fn listing(&self, object: Handle, name: &str) -> Result<Option<Option<u32>>, LoadError> {
-        // SAFETY: the contract is the caller's.
+        // SAFETY: the object is live and of this kind, and the key's answer is text.
         if !unsafe { self.text(object, self.names) }?.split_whitespace().any(|own| own == name) {
             return Ok(None);
         }
-        // SAFETY: the contract is the caller's. A driver before OpenCL 3.0 may refuse the key.
+        // SAFETY: the object is live and of this kind, and names with versions hold no pointer.
+        // A driver before OpenCL 3.0 may refuse the key.
         let entries = unsafe { self.bytes(object, self.names_with_versions) }.unwrap_or_default();
         let version = |entry: &[u8]| {
             let (version, own) = entry.split_first_chunk()?;
@@ -166,9 +167,9 @@ impl Lister {
 
     /// # Safety
     ///
-    /// `object` is live, and of this kind.
+    /// `object` is live and of this kind, and the key's answer is text.
     unsafe fn text(&self, object: Handle, key: u32) -> Result<String, LoadError> {
-        // SAFETY: the contract is the caller's.
+        // SAFETY: the object is live and of this kind, and text holds no pointer.
         Ok(String::from_utf8_lossy(&unsafe { self.bytes(object, key) }?).replace('\0', " "))
     }
 

@@ -20,7 +20,7 @@ pub fn returns(status: i32) -> i32 {
 /// `errcode_ret` is null or writable, and `T` is a C type.
 #[cold]
 pub unsafe fn stores<T>(status: i32, errcode_ret: *mut i32) -> T {
-    // SAFETY: the contract is the caller's.
+    // SAFETY: the pointer is writable unless it is null, and `T` is a C type, as `silent` requires.
     unsafe {
         if !errcode_ret.is_null() {
             errcode_ret.write(status);

@@ -53,7 +53,8 @@ macro_rules! function_table {
                 $(#[deprecated = $note])?
                 #[inline]
                 pub unsafe fn $name(&self, $($parameter: $type),*) $(-> $result)? {
-                    // SAFETY: the contract is the caller's.
+                    // SAFETY: the field has the function's prototype, and this method requires the arguments
+                    // that OpenCL specifies for it. Among those, a pointer to a status is null or writable.
                     unsafe {
                         match self.$name {
                             Some(function) => function($($parameter),*),

@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 
 use twox_hash::XxHash3_128;
 
-use super::Fingerprint;
-use crate::typed::ArgumentInfo;
+use super::fingerprint::Fingerprint;
+use crate::object::argument_info::ArgumentInfo;
 
 const MAGIC: &[u8] = b"cl-runtime cache\n";
 pub(super) const VERSION: u64 = 1;

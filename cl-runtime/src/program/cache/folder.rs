@@ -6,15 +6,42 @@ use std::io::{self, Write};
 use std::path::PathBuf;
 use std::time::{Duration, SystemTime};
 
-use super::{Cache, Fingerprint};
-use crate::program::staging::private_folder;
+use super::fingerprint::Fingerprint;
+use crate::program::paths::private_folder;
 
 const ENTRY: &str = "clbin";
 const UNFINISHED: &str = "tmp";
 /// An unfinished file of this age was left by a process that died.
 const ABANDONED: Duration = Duration::from_secs(3600);
 
+const DEFAULT_MAX_BYTES: u64 = 512 << 20;
+
+/// A folder of binaries, which many processes can share.
+///
+/// Trouble with it costs only time: a damaged or rejected entry is rebuilt, and an unwritable folder stays empty.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[must_use]
+pub struct Cache {
+    folder: PathBuf,
+    max_bytes: u64,
+}
+
 impl Cache {
+    /// A cache of at most 512 MiB. The folder is made when the first entry is stored.
+    ///
+    /// # Safety
+    ///
+    /// No one writes a forged entry to the folder. A checksum catches damage, but not forgery, and drivers
+    /// for CPUs run a binary as machine code. So do not use a folder that other users can write to.
+    pub unsafe fn new(folder: impl Into<PathBuf>) -> Self {
+        Self { folder: folder.into(), max_bytes: DEFAULT_MAX_BYTES }
+    }
+
+    /// Sets the size above which the entries that were used longest ago are removed.
+    pub fn max_bytes(self, max_bytes: u64) -> Self {
+        Self { max_bytes, ..self }
+    }
+
     fn path(&self, key: Fingerprint) -> PathBuf {
         self.folder.join(format!("{key}.{ENTRY}"))
     }

@@ -1,0 +1,238 @@
+//! The way from a checked command to the driver.
+
+use std::ptr;
+use std::sync::Arc;
+
+use cl_query::{CL_FALSE, Status, cl_bool, cl_event, cl_uint};
+
+use crate::error::kinds::{Error, Result};
+use crate::ffi::call::{CallError, Supported};
+use crate::ffi::lock::Lock;
+use crate::object::driver::{Driver, NewEvent, Record, Use, View};
+use crate::object::event::{Event, wait_unrecorded};
+use crate::object::handle::Handle;
+use crate::object::memory::Mem;
+use crate::object::queue::Commands;
+use crate::object::queue_state::QueueState;
+use crate::sync::backend::Backend;
+use crate::sync::sequence::Ordering;
+use crate::sync::submit::{Conditions, Request, Submitted};
+
+/// The arguments that every `clEnqueue…` call shares.
+#[derive(Clone, Copy)]
+pub(crate) struct Enqueue {
+    pub lock: Lock,
+    /// For a transfer.
+    pub blocking: cl_bool,
+    pub is_held_back: bool,
+    pub count: cl_uint,
+    pub list: *const cl_event,
+    pub event: *mut cl_event,
+}
+
+/// Makes one `clEnqueue…` call.
+pub(crate) trait Command: FnOnce(Enqueue) -> Result<()> {}
+
+impl<F: FnOnce(Enqueue) -> Result<()>> Command for F {}
+
+/// A [`Command`] from a call that still lacks its wait list and event. It needs an `unsafe` block.
+macro_rules! command {
+    (|$at:ident| $first:ident $(=> $newer:ident)? $(.$extension:ident)? ($($argument:expr),* $(,)?)) => {
+        move |$at: crate::command::enqueue::Enqueue| {
+            Ok(crate::ffi::call::call!(
+                $at.lock; $first $(=> $newer)? $(.$extension)? ($($argument,)* $at.count, $at.list, $at.event)
+            )?)
+        }
+    };
+    ($($call:tt)+) => {
+        crate::command::enqueue::command!(|at| $($call)+)
+    };
+}
+
+pub(crate) use command;
+
+/// Whether a transfer returns only once it has ended.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Blocking {
+    No,
+    Yes,
+}
+
+/// What the tracker must know about a command, besides the memory that it uses.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Traits {
+    pub ordering: Ordering,
+    /// Whether it needs a record on any queue, and with it an exact `Enqueue::is_held_back`.
+    pub needs_record: bool,
+    pub may_block: bool,
+}
+
+struct Submission<'a, C> {
+    commands: &'a Commands<'a>,
+    traits: Traits,
+    command: C,
+}
+
+impl<C: Command> Request<Driver> for Submission<'_, C> {
+    #[inline(always)]
+    fn needs_record(&self) -> bool {
+        self.traits.needs_record || self.commands.waits.has_outside_event
+    }
+
+    fn wait_list(&self) -> Result<Vec<Arc<Record>>> {
+        let Commands { handle, waits } = self.commands;
+        waits.check_context(handle)?;
+        Ok(waits.events().map(|event| Arc::clone(event.record())).collect())
+    }
+
+    fn ordering(&self) -> Ordering {
+        self.traits.ordering
+    }
+
+    #[inline(always)]
+    fn enqueue(self, conditions: Conditions) -> Result<NewEvent> {
+        let queue = &self.commands.handle;
+        let is_unrecorded = conditions == Conditions::Unrecorded;
+        let handles;
+        let (count, list) = if self.commands.waits.is_empty() {
+            (0, ptr::null())
+        } else {
+            handles = self.commands.waits.handles();
+            handles.argument()?
+        };
+        let mut event = ptr::null_mut();
+        (self.command)(Enqueue {
+            lock: if is_unrecorded { Lock::NONE } else { queue.lock() },
+            blocking: if is_unrecorded && self.traits.may_block {
+                queue.blocking_flag
+            } else {
+                CL_FALSE
+            },
+            is_held_back: conditions == Conditions::HeldBack,
+            count,
+            list,
+            event: &raw mut event,
+        })?;
+        // SAFETY: a command's event comes with one reference.
+        unsafe { NewEvent::new(event) }.map_err(|error| without_event(queue, error))
+    }
+}
+
+/// A driver that returns no event may still have enqueued the command. None is known to.
+#[cold]
+fn without_event(queue: &Handle<QueueState>, error: CallError) -> Error {
+    queue.driver().finish(&queue.owned()).err().unwrap_or(error.into())
+}
+
+impl Commands<'_> {
+    pub(crate) fn supports(&self, function: cl_api::Function) -> Result<Supported> {
+        self.handle.driver().supports(function)
+    }
+
+    /// A driver takes any handle for one of its own, so it must never be given another driver's.
+    #[inline(always)]
+    pub(crate) fn check_context<S>(&self, object: &Handle<S>, reason: &'static str) -> Result<()> {
+        if self.handle.shares_context_with(object) {
+            Ok(())
+        } else {
+            Err(Error::ForeignObject { reason })
+        }
+    }
+
+    #[inline(always)]
+    pub(crate) fn view_of<'m>(&self, object: &'m impl AsRef<Mem>) -> Result<&'m View> {
+        let state = object.as_ref().state();
+        self.check_context(state, "the memory object belongs to another context than the queue")?;
+        Ok(&state.view)
+    }
+
+    #[inline(always)]
+    fn submit(
+        &self,
+        uses: &[Option<Use<'_>>],
+        traits: Traits,
+        command: impl Command,
+    ) -> Result<Submitted<Driver>> {
+        self.handle.tracker().submit(
+            &self.handle.sequence,
+            uses,
+            Submission { commands: self, traits, command },
+        )
+    }
+
+    /// Enqueues a command that uses this memory until it ends.
+    #[inline(always)]
+    pub(crate) fn enqueue(&self, uses: &[Option<Use<'_>>], command: impl Command) -> Result<Event> {
+        self.enqueue_with(uses, Traits::default(), command)
+    }
+
+    #[inline(always)]
+    pub(crate) fn enqueue_with(
+        &self,
+        uses: &[Option<Use<'_>>],
+        traits: Traits,
+        command: impl Command,
+    ) -> Result<Event> {
+        Ok(match self.submit(uses, traits, command)? {
+            Submitted::Unrecorded(event, covers) => Event::unrecorded(event, covers, &self.handle),
+            Submitted::Recorded(record) => Event::recorded(record, &self.handle),
+        })
+    }
+
+    /// Enqueues a command between the host's memory and an object. After an error the driver has done with the
+    /// host's memory, unless it answers no call at all any more.
+    #[inline(always)]
+    pub(crate) fn transfer(
+        &self,
+        blocking: Blocking,
+        used: Use<'_>,
+        command: impl Command,
+    ) -> Result<Event> {
+        if blocking == Blocking::No {
+            return self.enqueue(&[Some(used)], command);
+        }
+        if !self.handle.sequence.is_in_order() {
+            self.follow_earlier_commands()?;
+        }
+        match self.submit(&[Some(used)], Traits { may_block: true, ..Traits::default() }, command) {
+            Ok(Submitted::Unrecorded(event, covers))
+                if wait_unrecorded(event, covers, &self.handle) =>
+            {
+                Ok(Event::unrecorded(event, covers, &self.handle))
+            }
+            Ok(submitted) => self.wait_for_transfer(submitted),
+            Err(error) => Err(self.explain_refused_transfer(error)),
+        }
+    }
+
+    #[inline(never)]
+    fn wait_for_transfer(&self, submitted: Submitted<Driver>) -> Result<Event> {
+        let event = match submitted {
+            Submitted::Unrecorded(event, covers) => Event::unrecorded(event, covers, &self.handle),
+            Submitted::Recorded(record) => Event::recorded(record, &self.handle),
+        };
+        event.wait().map(|()| event)
+    }
+
+    /// A blocking call reports a termination as its own status.
+    #[cold]
+    fn explain_refused_transfer(&self, error: Error) -> Error {
+        match error {
+            Error::Call { status: status @ Status::ExecStatusErrorForEventsInWaitList, .. } => {
+                self.handle.tracker().note_termination(status.raw());
+                Error::Terminated { status }
+            }
+            other => other,
+        }
+    }
+
+    /// For a blocking command on an out-of-order queue. With a wait list, it follows only that.
+    #[inline(never)]
+    pub(crate) fn follow_earlier_commands(&self) -> Result<()> {
+        if self.waits.is_empty() {
+            self.handle.tracker().wait_for_runnable(&self.handle.sequence)
+        } else {
+            Ok(())
+        }
+    }
+}

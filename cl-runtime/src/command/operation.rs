@@ -1,0 +1,357 @@
+//! Checked copies and fills, which a queue enqueues and a command buffer records.
+
+use std::ops::RangeBounds;
+
+use cl_query::{MemObjectType, Status};
+
+use super::enqueue::Enqueue;
+use super::region::{ByteRect, Rect, Region, padded};
+use crate::data::plain::{Plain, bytes_of};
+use crate::data::vector::Uint4;
+use crate::error::kinds::{Error, Result};
+use crate::ffi::call::{Supported, call};
+use crate::object::buffer::Buffer;
+use crate::object::driver::{Use, View};
+use crate::object::event::Event;
+use crate::object::format::{Layout, Numbers};
+use crate::object::image::Image;
+use crate::object::memory::Mem;
+use crate::object::queue::Commands;
+use crate::object::ranges::byte_range;
+use crate::sync::backend::Access;
+
+/// The red, green, blue and alpha values for [`fill_image`](Commands::fill_image). Arrays convert into it.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub enum Color {
+    /// For images of floating-point or normalised channels. A depth image takes the first value.
+    Float([f32; 4]),
+    /// For images of signed integers.
+    Signed([i32; 4]),
+    /// For images of unsigned integers.
+    Unsigned([u32; 4]),
+}
+
+macro_rules! colors {
+    ($($variant:ident: $number:ty),*) => {$(
+        impl From<[$number; 4]> for Color {
+            fn from(channels: [$number; 4]) -> Self {
+                Self::$variant(channels)
+            }
+        }
+    )*};
+}
+
+colors!(Float: f32, Signed: i32, Unsigned: u32);
+
+impl Color {
+    /// Fails unless the image has channels of this kind.
+    fn bits_for(self, image: &Layout) -> Result<Uint4> {
+        match (self, Numbers::from_channels(image.format.channel_type)) {
+            (Self::Float(channels), Numbers::Float) => Ok(channels.map(f32::to_bits).into()),
+            (Self::Signed(channels), Numbers::Signed) => {
+                Ok(channels.map(i32::cast_unsigned).into())
+            }
+            (Self::Unsigned(channels), Numbers::Unsigned) => Ok(channels.into()),
+            (_, needed) => Err(Error::invalid(format!(
+                "an image of {} needs a `Color::{needed:?}`, not {self:?}",
+                image.format.channel_type
+            ))),
+        }
+    }
+}
+
+/// Its objects are live and of the queue's context, and its ranges are inside them.
+pub(super) struct Operation<'a> {
+    /// `None` for a fill.
+    pub source: Option<&'a Mem>,
+    pub target: &'a Mem,
+    pub kind: Kind<'a>,
+}
+
+/// Offsets and sizes of buffers are in bytes.
+#[derive(Clone, Copy)]
+pub(super) enum Kind<'a> {
+    Copy { from: usize, to: usize, size: usize },
+    CopyRect { from: ByteRect, to: ByteRect },
+    Fill { pattern: &'a [u8], start: usize, size: usize },
+    CopyImage { from: Region, to: [usize; 3] },
+    BufferToImage { start: usize, region: Region },
+    ImageToBuffer { region: Region, start: usize },
+    FillImage { color: Uint4, region: Region },
+}
+
+/// Passes the function that enqueues an operation, the one that records it, and their common arguments to `$then`.
+macro_rules! dispatch {
+    ($operation:expr, $then:ident) => {{
+        let Operation { source, target, kind } = $operation;
+        let source = source.unwrap_or(target).as_ptr();
+        let target = target.as_ptr();
+        match kind {
+            Kind::Copy { from, to, size } => {
+                $then!(clEnqueueCopyBuffer, clCommandCopyBufferKHR(source, target, from, to, size))
+            }
+            Kind::CopyRect { from, to } => $then!(
+                clEnqueueCopyBufferRect,
+                clCommandCopyBufferRectKHR(
+                    source,
+                    target,
+                    from.origin.as_ptr(),
+                    to.origin.as_ptr(),
+                    from.size.as_ptr(),
+                    from.row_pitch,
+                    from.slice_pitch,
+                    to.row_pitch,
+                    to.slice_pitch
+                )
+            ),
+            Kind::Fill { pattern, start, size } => $then!(
+                clEnqueueFillBuffer,
+                clCommandFillBufferKHR(target, pattern.as_ptr().cast(), pattern.len(), start, size)
+            ),
+            Kind::CopyImage { from, to } => $then!(
+                clEnqueueCopyImage,
+                clCommandCopyImageKHR(
+                    source,
+                    target,
+                    from.origin.as_ptr(),
+                    to.as_ptr(),
+                    from.size.as_ptr()
+                )
+            ),
+            Kind::BufferToImage { start, region } => $then!(
+                clEnqueueCopyBufferToImage,
+                clCommandCopyBufferToImageKHR(
+                    source,
+                    target,
+                    start,
+                    region.origin.as_ptr(),
+                    region.size.as_ptr()
+                )
+            ),
+            Kind::ImageToBuffer { region, start } => $then!(
+                clEnqueueCopyImageToBuffer,
+                clCommandCopyImageToBufferKHR(
+                    source,
+                    target,
+                    region.origin.as_ptr(),
+                    region.size.as_ptr(),
+                    start
+                )
+            ),
+            Kind::FillImage { color, region } => $then!(
+                clEnqueueFillImage,
+                clCommandFillImageKHR(
+                    target,
+                    color.as_ptr().cast(),
+                    region.origin.as_ptr(),
+                    region.size.as_ptr()
+                )
+            ),
+        }
+    }};
+}
+
+#[cfg(all(feature = "extensions", feature = "beta"))]
+pub(super) use dispatch;
+
+impl<'a> Operation<'a> {
+    pub(super) fn copy<T: Plain>(
+        queue: &Commands<'_>,
+        source: &'a Buffer<T>,
+        range: impl RangeBounds<usize>,
+        target: &'a Buffer<T>,
+        offset: usize,
+    ) -> Result<Self> {
+        let views = [queue.view_of(source)?, queue.view_of(target)?];
+        let (from, size) = byte_range::<T>(range, source.len())?;
+        let (to, _) = target.byte_span(offset, size / size_of::<T>())?;
+        if views[0].overlaps_at(from..from + size, views[1], to..to + size) {
+            return Err(overlapping_copy());
+        }
+        Ok(Self::between(source, target, Kind::Copy { from, to, size }))
+    }
+
+    pub(super) fn copy_rect<T: Plain>(
+        queue: &Commands<'_>,
+        source: &'a Buffer<T>,
+        from: Rect,
+        target: &'a Buffer<T>,
+        to: Rect,
+    ) -> Result<Self> {
+        let views = [queue.view_of(source)?, queue.view_of(target)?];
+        let rects = matching::<T>([(from, source.len()), (to, target.len())])?;
+        if views[0].overlaps(views[1]) {
+            let [mut read, mut written] = [0, 1].map(|side| {
+                let row = move |start| views[side].absolute(start..start + rects[side].size[0]);
+                rects[side].rows().map(row).peekable()
+            });
+            while let (Some(one), Some(other)) = (read.peek(), written.peek()) {
+                match (one.end <= other.start, other.end <= one.start) {
+                    (true, _) => read.next(),
+                    (_, true) => written.next(),
+                    _ => return Err(overlapping_copy()),
+                };
+            }
+        }
+        Ok(Self::between(source, target, Kind::CopyRect { from: rects[0], to: rects[1] }))
+    }
+
+    pub(super) fn fill<T: Plain>(
+        queue: &Commands<'_>,
+        buffer: &'a Buffer<T>,
+        range: impl RangeBounds<usize>,
+        value: &'a T,
+    ) -> Result<Self> {
+        queue.supports(cl_api::Function::clEnqueueFillBuffer)?;
+        queue.view_of(buffer)?;
+        let (start, size) = byte_range::<T>(range, buffer.len())?;
+        let kind = Kind::Fill { pattern: pattern_of(value)?, start, size };
+        Ok(Self { source: None, target: buffer.as_ref(), kind })
+    }
+
+    pub(super) fn copy_image<const N: usize>(
+        queue: &Commands<'_>,
+        source: &'a Image,
+        region: Region,
+        target: &'a Image,
+        origin: [usize; N],
+    ) -> Result<Self> {
+        let to = Region::new(padded(origin, 0), region.size);
+        let (read, read_layout, _) = queue.image_region(source, region)?;
+        let (written, written_layout, _) = queue.image_region(target, to)?;
+        if read_layout.format != written_layout.format {
+            let reason =
+                format!("an image of {read_layout} cannot be copied to one of {written_layout}");
+            return Err(Error::rejected(Status::ImageFormatMismatch, reason));
+        }
+        if read.overlaps(written) && (source != target || region.overlaps(to)) {
+            return Err(overlapping_copy());
+        }
+        Ok(Self::between(source, target, Kind::CopyImage { from: region, to: to.origin }))
+    }
+
+    pub(super) fn copy_buffer_to_image<T: Plain>(
+        queue: &Commands<'_>,
+        buffer: &'a Buffer<T>,
+        offset: usize,
+        image: &'a Image,
+        region: Region,
+    ) -> Result<Self> {
+        let start = packed_start(queue, image, region, buffer, offset)?;
+        Ok(Self::between(buffer, image, Kind::BufferToImage { start, region }))
+    }
+
+    pub(super) fn copy_image_to_buffer<T: Plain>(
+        queue: &Commands<'_>,
+        image: &'a Image,
+        region: Region,
+        buffer: &'a Buffer<T>,
+        offset: usize,
+    ) -> Result<Self> {
+        let start = packed_start(queue, image, region, buffer, offset)?;
+        Ok(Self::between(image, buffer, Kind::ImageToBuffer { region, start }))
+    }
+
+    pub(super) fn fill_image(
+        queue: &Commands<'_>,
+        image: &'a Image,
+        region: Region,
+        color: Color,
+    ) -> Result<Self> {
+        queue.supports(cl_api::Function::clEnqueueFillImage)?;
+        let (_, layout, _) = queue.image_region(image, region)?;
+        let kind = Kind::FillImage { color: color.bits_for(layout)?, region };
+        Ok(Self { source: None, target: image.as_ref(), kind })
+    }
+
+    fn between(source: &'a impl AsRef<Mem>, target: &'a impl AsRef<Mem>, kind: Kind<'a>) -> Self {
+        Self { source: Some(source.as_ref()), target: target.as_ref(), kind }
+    }
+
+    pub(super) fn uses(&self) -> [Option<Use<'a>>; 2] {
+        let read = self.source.map(|source| source.state().view.used_for(Access::Read));
+        [read, Some(self.target.state().view.used_for(Access::Write))]
+    }
+}
+
+impl Commands<'_> {
+    pub(super) fn enqueue_operation(&self, operation: Operation<'_>) -> Result<Event> {
+        self.enqueue(&operation.uses(), |at: Enqueue| {
+            // The constructors of the two fills have checked for their functions.
+            let supported = Supported::BY_THE_OBJECT;
+            macro_rules! enqueue {
+                ($function:ident, $recording:ident($($argument:expr),*)) => {
+                    // SAFETY: an `Operation` is checked for this queue, and a fill's call copies its pattern.
+                    unsafe { call!(at.lock; supported => $function(self.raw(), $($argument,)* at.count, at.list, at.event)) }
+                };
+            }
+            Ok(dispatch!(operation, enqueue)?)
+        })
+    }
+
+    /// Checks a region, and returns the image's view and layout, and the region's size in bytes.
+    pub(super) fn image_region<'i>(
+        &self,
+        image: &'i Image,
+        region: Region,
+    ) -> Result<(&'i View, &'i Layout, usize)> {
+        let view = self.view_of(image)?;
+        let layout = image.layout()?;
+        if let Some(feature) = self.handle.limits.lacking_for_images {
+            return Err(Error::MissingFeature { feature });
+        }
+        Ok((view, layout, region.check_inside(layout.size)?.saturating_mul(layout.pixel_size()?)))
+    }
+}
+
+/// Checks a copy between an image and a buffer, and returns the buffer's offset in bytes.
+fn packed_start<T: Plain>(
+    queue: &Commands<'_>,
+    image: &Image,
+    region: Region,
+    buffer: &Buffer<T>,
+    offset: usize,
+) -> Result<usize> {
+    let (view, layout, bytes) = queue.image_region(image, region)?;
+    if queue.view_of(buffer)?.overlaps(view) {
+        return Err(overlapping_copy());
+    }
+    let (start, _) = buffer.byte_span(offset, bytes.div_ceil(size_of::<T>().max(1)))?;
+    let quirks = queue.handle.context.quirks();
+    let is_past_first_line =
+        layout.kind == MemObjectType::Image1dArray && region.origin[1] + region.size[1] > 1;
+    let feature = if quirks.misreads_packed_offset && start > 0 {
+        "an offset in a copy between a buffer and an image"
+    } else if quirks.packs_only_first_line && is_past_first_line {
+        "a copy between a buffer and a 1D image array beyond its first image"
+    } else {
+        return Ok(start);
+    };
+    Err(Error::MissingFeature { feature })
+}
+
+/// Checks two rectangles, each with the length of its memory.
+pub(super) fn matching<T>([first, second]: [(Rect, usize); 2]) -> Result<[ByteRect; 2]> {
+    let [first, second] = [first, second].map(|(rect, len)| rect.in_bytes(size_of::<T>(), len));
+    match [first?, second?] {
+        [first, second] if first.size == second.size => Ok([first, second]),
+        _ => Err(Error::invalid("the two rectangles differ in size")),
+    }
+}
+
+/// The longest pattern that OpenCL takes and whose repetition is `value`.
+pub(super) fn pattern_of<T: Plain>(value: &T) -> Result<&[u8]> {
+    let bytes = bytes_of(value);
+    let period = 1 << bytes.len().trailing_zeros().min(7);
+    if bytes.chunks(period).all(|chunk| chunk == &bytes[..period]) {
+        return Ok(&bytes[..period]);
+    }
+    let reason =
+        format!("a pattern's size must be a power of two up to 128 bytes, not {}", bytes.len());
+    Err(Error::rejected(Status::InvalidValue, reason))
+}
+
+pub(super) fn overlapping_copy() -> Error {
+    Error::rejected(Status::MemCopyOverlap, "the source and the target of a copy overlap")
+}

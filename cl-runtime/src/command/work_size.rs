@@ -1,0 +1,72 @@
+//! The sizes of a launch.
+
+use std::ptr;
+
+use super::region::padded;
+
+/// The global size of a launch, with its optional local size and global offset.
+///
+/// A number or an array converts into it: `1024`, `[640, 480]` or `WorkSize::new([640, 480]).local([16, 16])`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct WorkSize<const N: usize> {
+    pub(crate) global: [usize; N],
+    pub(crate) local: Option<[usize; N]>,
+    pub(crate) offset: Option<[usize; N]>,
+}
+
+impl<const N: usize> WorkSize<N> {
+    /// This many work-items in each of one to three dimensions, in work-groups of the driver's choice.
+    pub fn new(global: [usize; N]) -> Self {
+        const { assert!(N >= 1 && N <= 3, "OpenCL has one to three dimensions") };
+        Self { global, local: None, offset: None }
+    }
+
+    /// Sets the size of a work-group.
+    #[must_use]
+    pub fn local(self, local: [usize; N]) -> Self {
+        Self { local: Some(local), ..self }
+    }
+
+    /// Sets the first global ID.
+    #[must_use]
+    pub fn offset(self, offset: [usize; N]) -> Self {
+        Self { offset: Some(offset), ..self }
+    }
+
+    /// Calls `call` with the offset, the global size and the local size, as OpenCL takes them.
+    #[inline(always)]
+    pub(crate) fn with_pointers<R>(self, call: impl FnOnce([*const usize; 3]) -> R) -> R {
+        // With only these in memory, the compiler sees which are absent.
+        let (offset, global, local) =
+            (self.offset.unwrap_or([0; N]), self.global, self.local.unwrap_or([0; N]));
+        let optional = |is_given: bool, sizes: &[usize; N]| {
+            if is_given { sizes.as_ptr() } else { ptr::null() }
+        };
+        call([
+            optional(self.offset.is_some(), &offset),
+            global.as_ptr(),
+            optional(self.local.is_some(), &local),
+        ])
+    }
+
+    pub(crate) fn in_three_dimensions(self) -> WorkSize<3> {
+        let local = self.local.map(|local| padded(local, 1));
+        WorkSize {
+            global: padded(self.global, 1),
+            local,
+            offset: self.offset.map(|offset| padded(offset, 0)),
+        }
+    }
+}
+
+impl From<usize> for WorkSize<1> {
+    fn from(global: usize) -> Self {
+        Self::new([global])
+    }
+}
+
+impl<const N: usize> From<[usize; N]> for WorkSize<N> {
+    fn from(global: [usize; N]) -> Self {
+        Self::new(global)
+    }
+}

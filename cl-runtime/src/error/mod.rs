@@ -1,0 +1,5 @@
+//! Everything that can go wrong.
+
+pub(crate) mod diagnostic;
+pub(crate) mod kinds;
+pub(crate) mod report;

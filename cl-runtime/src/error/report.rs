@@ -1,0 +1,80 @@
+//! What a build said, device by device.
+
+use std::fmt;
+
+use cl_query::{Printable, QueryError};
+
+use super::diagnostic::{Diagnostic, Severity};
+use super::kinds::Result;
+use crate::ffi::device::Device;
+
+/// What the compiler said in one build. It prints every diagnostic but remarks, and nothing if there is none.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct BuildReport {
+    /// One for each device that was built for.
+    pub logs: Vec<DeviceLog>,
+    /// Whether the program came from the binary cache. The logs are then those of its first build.
+    pub is_cache_hit: bool,
+}
+
+/// What the compiler said for one device.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct DeviceLog {
+    /// The device.
+    pub device: Device,
+    /// The log as the driver returned it, or why it returned none.
+    pub raw: Result<String, QueryError>,
+    /// The messages in the log, in order.
+    pub diagnostics: Vec<Diagnostic>,
+    pub(crate) device_name: Option<String>,
+}
+
+impl BuildReport {
+    /// The diagnostics of all devices.
+    pub fn diagnostics(&self) -> impl Iterator<Item = &Diagnostic> {
+        self.logs.iter().flat_map(|log| &log.diagnostics)
+    }
+
+    /// The errors of all devices.
+    pub fn errors(&self) -> impl Iterator<Item = &Diagnostic> {
+        self.diagnostics().filter(|diagnostic| diagnostic.severity == Severity::Error)
+    }
+
+    /// The warnings of all devices.
+    pub fn warnings(&self) -> impl Iterator<Item = &Diagnostic> {
+        self.diagnostics().filter(|diagnostic| diagnostic.severity == Severity::Warning)
+    }
+
+    /// After a failure that no diagnostic explains, the raw logs are written instead.
+    pub(crate) fn write(&self, f: &mut fmt::Formatter<'_>, has_failed: bool) -> fmt::Result {
+        let shows_raw = has_failed && self.errors().next().is_none();
+        if shows_raw && self.logs.is_empty() {
+            writeln!(f, "The driver returned no log.")?;
+        }
+        for log in &self.logs {
+            let mut shown = log
+                .diagnostics
+                .iter()
+                .filter(|diagnostic| diagnostic.severity > Severity::Remark)
+                .peekable();
+            if self.logs.len() > 1 && (shows_raw || shown.peek().is_some()) {
+                writeln!(f, "On {}:", log.device_name.as_deref().unwrap_or("a device"))?;
+            }
+            match &log.raw {
+                Ok(raw) if shows_raw && raw.trim().is_empty() => writeln!(f, "The log is empty.")?,
+                Ok(raw) if shows_raw => writeln!(f, "{:#}", Printable(raw.trim()))?,
+                Err(error) if shows_raw => writeln!(f, "There is no log: {error}")?,
+                _ => shown.try_for_each(|diagnostic| writeln!(f, "{diagnostic}\n"))?,
+            }
+        }
+        Ok(())
+    }
+}
+
+impl fmt::Display for BuildReport {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.write(f, false)
+    }
+}

@@ -1,0 +1,85 @@
+//! A device's handle. Errors name devices, so it comes before them; its methods are in `object/device.rs`.
+
+use std::panic::{RefUnwindSafe, UnwindSafe};
+use std::sync::Arc;
+
+use cl_api::Function;
+use cl_query::{Call, DeviceInfo, InfoSource, cl_device_id, cl_int};
+
+use super::call::{CallError, Supported, call, name_if_missing, raw_call};
+use super::lock::Lock;
+use super::owned::{Owned, RawHandle};
+
+/// A device or a sub-device. It has the accessors of [`DeviceQueries`](cl_query::DeviceQueries).
+///
+/// Only sub-devices have a reference count, so only they are retained and released.
+///
+/// ```
+/// use cl_runtime::prelude::*;
+///
+/// for device in cl_runtime::devices()? {
+///     println!("{}: OpenCL {}, {} bytes", device.name()?, device.version()?, device.global_mem_size()?);
+/// }
+/// # Ok::<(), cl_runtime::Error>(())
+/// ```
+#[derive(Clone)]
+pub struct Device {
+    raw: RawHandle,
+    /// The reference to a sub-device, and the device that it was split from.
+    sub_device: Option<(Arc<Owned>, Arc<Device>)>,
+}
+
+// Nothing in a device ever changes.
+impl UnwindSafe for Device {}
+impl RefUnwindSafe for Device {}
+
+impl Device {
+    /// # Safety
+    ///
+    /// `raw` is null, or a device that outlives the result.
+    pub(crate) unsafe fn root(raw: cl_device_id) -> Result<Self, CallError> {
+        Ok(Self { raw: RawHandle::non_null(raw, "cl_device_id")?, sub_device: None })
+    }
+
+    /// # Safety
+    ///
+    /// `raw` is null, or a live sub-device whose reference the caller gives up. Its platform has `clReleaseDevice`.
+    pub(crate) unsafe fn sub_device(raw: cl_device_id, parent: Self) -> Result<Self, CallError> {
+        let raw = RawHandle::non_null(raw, "cl_device_id")?;
+        // SAFETY: `Owned` calls this once, for the reference that the caller has given up.
+        let release =
+            |raw| unsafe { call!(Lock::NONE; Supported::BY_THE_OBJECT => clReleaseDevice(raw)) };
+        let owned = Owned::new(raw, release, Lock::NONE, None, Vec::from_iter(parent.owned()));
+        Ok(Self { raw, sub_device: Some((Arc::new(owned), Arc::new(parent))) })
+    }
+
+    /// The raw handle. It is valid while `self` lives.
+    #[inline]
+    pub fn as_ptr(&self) -> cl_device_id {
+        self.raw.0
+    }
+
+    /// The reference that keeps a sub-device alive.
+    pub(crate) fn owned(&self) -> Option<Arc<Owned>> {
+        self.sub_device.as_ref().map(|(owned, _)| Arc::clone(owned))
+    }
+
+    pub(crate) fn held_parent(&self) -> Option<&Self> {
+        self.sub_device.as_ref().map(|(_, parent)| &**parent)
+    }
+}
+
+// SAFETY: the call goes to `clGetDeviceInfo`.
+unsafe impl InfoSource<DeviceInfo> for Device {
+    #[inline]
+    fn get_info(&self, call: &mut Call<'_>) -> cl_int {
+        // SAFETY: `self` keeps the device alive, and a `Call` has a buffer of the size that it states.
+        unsafe {
+            raw_call!(Lock::NONE; clGetDeviceInfo(self.as_ptr(), call.key(), call.size(), call.value(), call.size_ret()))
+        }
+    }
+
+    fn missing_function(&self) -> Option<&'static str> {
+        name_if_missing(Function::clGetDeviceInfo)
+    }
+}

@@ -1,0 +1,283 @@
+//! Allocates and frees shared memory.
+
+use std::alloc::{self, Layout};
+use std::ffi::c_void;
+use std::panic::{RefUnwindSafe, UnwindSafe};
+use std::sync::OnceLock;
+
+use cl_api::Function;
+#[cfg(feature = "extensions")]
+use cl_api::ext::cl_intel_unified_shared_memory::Functions as Usm;
+use cl_query::{DeviceQueries, DeviceSvmCapabilities, SvmMemFlags};
+
+use super::context::Context;
+use super::driver::{Ticket, View};
+use crate::error::kinds::{Error, Result};
+use crate::ffi::call::{CallError, Supported, raw_call};
+#[cfg(feature = "extensions")]
+use crate::ffi::call::{call, create};
+use crate::ffi::device::Device;
+use crate::ffi::lock::Lock;
+use crate::ffi::owned::{Owned, RawHandle};
+use crate::sync::backend::Access;
+use crate::sync::deferred::Deferred;
+
+/// The alignment of the largest type of OpenCL C, which drivers use by default.
+const ALIGNMENT: usize = 128;
+
+/// A kind of shared memory. Every device of the context must support it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Sharing<'a> {
+    /// Coarse-grained SVM, which the driver copies when it is mapped and unmapped.
+    CoarseSvm,
+    /// Fine-grained SVM, which the host and the devices use in place.
+    FineSvm,
+    /// Fine-grained SVM with atomics.
+    AtomicSvm,
+    /// Fine-grained system SVM: memory from Rust's allocator.
+    SystemSvm,
+    /// USM that stays on the host. Like the next two it needs the feature `extensions`, and
+    /// `cl_intel_unified_shared_memory`.
+    HostUsm,
+    /// USM on one device, for that device only. It cannot be mapped.
+    DeviceUsm(&'a Device),
+    /// USM that migrates between the host and one device.
+    SharedUsm(&'a Device),
+}
+
+pub(crate) struct Allocation {
+    start: RawHandle,
+    /// Dropping it frees the memory. It is `None` only while `self` is dropped.
+    owned: Option<Owned>,
+    kind: Kind,
+    /// The only device that may use it, if there is one.
+    pub device: Option<Device>,
+    pub view: View,
+    /// Set by `free_shared`: one more command to wait for, and the drop then does not block.
+    pub freed_after: OnceLock<Ticket>,
+    pub context: Context,
+}
+
+// It changes only under locks, and no code that can panic runs under them.
+impl UnwindSafe for Allocation {}
+impl RefUnwindSafe for Allocation {}
+
+#[derive(Clone, Copy)]
+enum Kind {
+    Svm {
+        is_coarse: bool,
+    },
+    System(Layout),
+    #[cfg(feature = "extensions")]
+    Usm {
+        table: &'static Usm,
+        is_on_device: bool,
+    },
+}
+
+impl<'a> Sharing<'a> {
+    pub(crate) fn device(self) -> Option<&'a Device> {
+        match self {
+            Self::DeviceUsm(device) | Self::SharedUsm(device) => Some(device),
+            _ => None,
+        }
+    }
+}
+
+impl Allocation {
+    /// The memory is uninitialised.
+    pub(crate) fn new(
+        context: &Context,
+        sharing: Sharing<'_>,
+        size: usize,
+        alignment: usize,
+    ) -> Result<Self> {
+        use DeviceSvmCapabilities as Has;
+        let (fine, atomics) = (SvmMemFlags::SVM_FINE_GRAIN_BUFFER, SvmMemFlags::SVM_ATOMICS);
+        let svm = |feature, needed, flags| svm(context, feature, needed, flags, size);
+        let (start, kind) = match sharing {
+            Sharing::CoarseSvm => {
+                svm("coarse-grained SVM", Has::COARSE_GRAIN_BUFFER, Some(SvmMemFlags::empty()))
+            }
+            Sharing::FineSvm => svm("fine-grained SVM", Has::FINE_GRAIN_BUFFER, Some(fine)),
+            Sharing::AtomicSvm => {
+                svm("SVM atomics", Has::FINE_GRAIN_BUFFER | Has::ATOMICS, Some(fine | atomics))
+            }
+            Sharing::SystemSvm => svm("system SVM", Has::FINE_GRAIN_SYSTEM, None),
+            _ => usm(context, sharing, size),
+        }?;
+        let start = RawHandle::non_null(start, "allocation")
+            .or(Err(Error::OutOfMemory { bytes: size as u128 }))?;
+        let device = sharing.device().cloned();
+        let raw_context = RawHandle(context.as_ptr());
+        let parents =
+            device.iter().filter_map(Device::owned).chain([context.handle.owned()]).collect();
+        // SAFETY: `Owned` keeps the context and calls this once, and `drop` lets it go only once no command uses it.
+        let owned = context.driver().owned(
+            start,
+            move |start| unsafe { free(raw_context, start, kind) },
+            parents,
+        );
+        if !start.0.addr().is_multiple_of(alignment) {
+            let reason =
+                format!("shared memory at {:?} is not aligned to {alignment} bytes", start.0);
+            return Err(Error::InvalidAnswer { reason });
+        }
+        Ok(Self {
+            start,
+            owned: Some(owned),
+            kind,
+            device,
+            view: View::new(),
+            freed_after: OnceLock::new(),
+            context: context.clone(),
+        })
+    }
+
+    pub(crate) fn at(&self, offset: usize) -> *mut c_void {
+        self.start.0.wrapping_byte_add(offset)
+    }
+
+    pub(crate) fn is_svm_buffer(&self) -> bool {
+        matches!(self.kind, Kind::Svm { .. })
+    }
+
+    pub(crate) fn is_usm(&self) -> bool {
+        !matches!(self.kind, Kind::Svm { .. } | Kind::System(_))
+    }
+
+    #[cfg(feature = "extensions")]
+    pub(crate) fn usm(&self) -> Option<&'static Usm> {
+        if let Kind::Usm { table, .. } = self.kind { Some(table) } else { None }
+    }
+
+    /// Whether the driver must map it for the host. Fails if the host cannot use it at all.
+    pub(crate) fn needs_mapping(&self) -> Result<bool> {
+        match self.kind {
+            #[cfg(feature = "extensions")]
+            Kind::Usm { is_on_device: true, .. } => {
+                Err(Error::invalid("the host cannot map device USM"))
+            }
+            kind => Ok(matches!(kind, Kind::Svm { is_coarse: true })),
+        }
+    }
+
+    pub(crate) fn check_device(&self, device: &Result<Device>) -> Result<()> {
+        match &self.device {
+            Some(own) if device.as_ref().ok() != Some(own) => Err(Error::ForeignObject {
+                reason: "the USM belongs to another device than the queue",
+            }),
+            _ => Ok(()),
+        }
+    }
+}
+
+/// Without `flags`, the memory comes from Rust's allocator.
+fn svm(
+    context: &Context,
+    feature: &'static str,
+    needed: DeviceSvmCapabilities,
+    flags: Option<SvmMemFlags>,
+    size: usize,
+) -> Result<(*mut c_void, Kind)> {
+    let supported = context.supports(Function::clSVMAlloc)?;
+    if !context
+        .held_devices()?
+        .iter()
+        .all(|device| device.svm_capabilities().is_ok_and(|has| has.contains(needed)))
+    {
+        return Err(Error::MissingFeature { feature });
+    }
+    let Some(flags) = flags else {
+        let layout = Layout::from_size_align(size, ALIGNMENT)
+            .or(Err(Error::OutOfMemory { bytes: size as u128 }))?;
+        // SAFETY: the size is not zero.
+        return Ok((unsafe { alloc::alloc(layout) }.cast(), Kind::System(layout)));
+    };
+    // SAFETY: the context is live.
+    let start = unsafe {
+        raw_call!(context.lock(); supported => clSVMAlloc(context.as_ptr(), (flags | SvmMemFlags::READ_WRITE).raw(), size, 0))
+    };
+    Ok((start, Kind::Svm { is_coarse: flags.is_empty() }))
+}
+
+#[cfg(feature = "extensions")]
+fn usm(context: &Context, sharing: Sharing<'_>, size: usize) -> Result<(*mut c_void, Kind)> {
+    use cl_query::DeviceUnifiedSharedMemoryCapabilitiesIntel as Has;
+    let (table, devices) =
+        (context.driver().tables()?.unified_shared_memory_intel()?, context.held_devices()?);
+    sharing.device().map_or(Ok(()), |device| context.check_own_device(device))?;
+    let require = |feature, has: Result<Has, _>| match has {
+        Ok(has) if has.contains(Has::ACCESS_INTEL) => Ok(()),
+        _ => Err(Error::MissingFeature { feature }),
+    };
+    let (raw, none) = (context.as_ptr(), std::ptr::null());
+    let start = match sharing {
+        Sharing::DeviceUsm(device) => {
+            require("device USM", device.device_mem_capabilities_intel())?;
+            // SAFETY: the objects are live and belong together.
+            unsafe {
+                create!(context.lock(); table.clDeviceMemAllocINTEL(raw, device.as_ptr(), none, size, 0))
+            }
+        }
+        Sharing::SharedUsm(device) => {
+            require("shared USM", device.single_device_shared_mem_capabilities_intel())?;
+            // SAFETY: the objects are live and belong together.
+            unsafe {
+                create!(context.lock(); table.clSharedMemAllocINTEL(raw, device.as_ptr(), none, size, 0))
+            }
+        }
+        _ => {
+            devices
+                .iter()
+                .try_for_each(|device| require("host USM", device.host_mem_capabilities_intel()))?;
+            // SAFETY: the context is live.
+            unsafe { create!(context.lock(); table.clHostMemAllocINTEL(raw, none, size, 0)) }
+        }
+    }?;
+    Ok((start, Kind::Usm { table, is_on_device: matches!(sharing, Sharing::DeviceUsm(_)) }))
+}
+
+#[cfg(not(feature = "extensions"))]
+fn usm(_: &Context, _: Sharing<'_>, _: usize) -> Result<(*mut c_void, Kind)> {
+    let reason = "USM needs the feature `extensions` of cl-runtime".to_owned();
+    Err(Error::MissingExtension { extension: "cl_intel_unified_shared_memory", reason })
+}
+
+impl Drop for Allocation {
+    fn drop(&mut self) {
+        let tracker = self.context.handle.tracker();
+        let mut tickets = self.view.tickets(Access::Write);
+        tickets.extend(self.freed_after.get().cloned());
+        let memory = Deferred::new(self.owned.take(), tickets);
+        match self.freed_after.get() {
+            Some(_) => tracker.release(memory),
+            None => tracker.release_waiting(memory),
+        }
+    }
+}
+
+/// # Safety
+///
+/// `start` is an allocation of this kind and live context, which nothing uses any more. The driver's lock is held.
+unsafe fn free(
+    RawHandle(context): RawHandle,
+    start: *mut c_void,
+    kind: Kind,
+) -> Result<(), CallError> {
+    match kind {
+        // SAFETY: `clSVMAlloc` has returned the address for this context, and no command uses it.
+        Kind::Svm { .. } => unsafe {
+            raw_call!(Lock::NONE; Supported::BY_THE_OBJECT => clSVMFree(context, start))
+        },
+        // SAFETY: the global allocator has returned the address for this layout, and no command uses it.
+        Kind::System(layout) => unsafe { alloc::dealloc(start.cast(), layout) },
+        #[cfg(feature = "extensions")]
+        Kind::Usm { table, .. } => {
+            // SAFETY: the extension has returned the address for this context, and no command uses it.
+            unsafe { call!(Lock::NONE; table.clMemFreeINTEL(context, start)) }?
+        }
+    }
+    Ok(())
+}

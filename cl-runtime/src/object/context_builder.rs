@@ -1,0 +1,130 @@
+//! Creates contexts.
+
+use std::sync::Arc;
+use std::{fmt, ptr};
+
+use cl_query::ContextProperty;
+
+use super::context::{Context, ContextParts};
+use super::device::without_duplicates;
+use super::handle::Ownership;
+use crate::error::kinds::{Error, Result};
+use crate::ffi::call::{create, list_argument};
+use crate::ffi::callbacks::{Notice, Registration, error_reported};
+use crate::ffi::device::Device;
+use crate::ffi::resident::keep_code_loaded;
+use crate::sync::callbacks::Callbacks;
+
+type OnError = Arc<dyn Fn(&str) + Send + Sync>;
+
+/// The devices and properties of a [`Context`].
+///
+/// ```
+/// # use cl_runtime::{Context, Selector};
+/// let device = Selector::new().first()?;
+/// let context = Context::builder().device(&device).on_error(|text| eprintln!("{text:?}")).build()?;
+/// # Ok::<(), cl_runtime::Error>(())
+/// ```
+#[derive(Clone, Default)]
+#[must_use]
+pub struct ContextBuilder {
+    devices: Vec<Device>,
+    properties: Vec<[isize; 2]>,
+    on_error: Option<OnError>,
+}
+
+impl Context {
+    /// A context for some devices of one platform, as in `Context::new([&device])`. Duplicates are ignored.
+    ///
+    /// # Errors
+    ///
+    /// There is no device, the devices belong to several platforms, or the driver refuses them.
+    pub fn new<'a>(devices: impl IntoIterator<Item = &'a Device>) -> Result<Self> {
+        devices.into_iter().fold(Self::builder(), ContextBuilder::device).build()
+    }
+
+    /// Starts a context with properties, as for sharing with OpenGL, or with an error callback.
+    pub fn builder() -> ContextBuilder {
+        ContextBuilder::default()
+    }
+}
+
+impl ContextBuilder {
+    /// Adds a device. All must be of one platform, and duplicates are ignored.
+    pub fn device(mut self, device: &Device) -> Self {
+        self.devices.push(device.clone());
+        self
+    }
+
+    /// Calls `callback` on the [callback thread](crate::Event::on_status) with each error that the driver reports.
+    pub fn on_error(self, callback: impl Fn(&str) + Send + Sync + 'static) -> Self {
+        Self { on_error: Some(Arc::new(callback)), ..self }
+    }
+
+    /// Sets a property, such as `GlContextKhr`. `Platform` is set from the devices.
+    ///
+    /// # Safety
+    ///
+    /// The value is valid for the property. An object of another API outlives the context.
+    pub unsafe fn property(mut self, key: ContextProperty, value: isize) -> Self {
+        self.properties.retain(|[other, _]| *other != key.raw());
+        self.properties.extend((key != ContextProperty::Platform).then_some([key.raw(), value]));
+        self
+    }
+
+    /// Creates the context.
+    ///
+    /// # Errors
+    ///
+    /// There is no device, the devices are of several platforms, or the driver refuses a property.
+    pub fn build(&self) -> Result<Context> {
+        let devices = without_duplicates(&self.devices);
+        if devices.is_empty() {
+            return Err(Error::invalid("a context needs a device"));
+        }
+        let mut parts = ContextParts::new(Ok(devices.clone()));
+        let driver = &parts.tracker.backend;
+        let platform = driver.platform.clone()?;
+        for device in &devices {
+            device.check_platform(platform)?;
+            device.prepare_for_commands(driver.quirks);
+        }
+        let raw_devices: Vec<_> = devices.iter().map(Device::as_ptr).collect();
+        let (count, list) = list_argument(&raw_devices)?;
+        let platform = [ContextProperty::Platform.raw(), platform.as_ptr() as isize];
+        let properties = [&platform, self.properties.as_flattened(), &[0]].concat();
+        if let Some(callback) = self.on_error.clone() {
+            parts.on_error = Some(register_error_callback(callback, &parts.callbacks)?);
+        }
+        let data = parts.on_error.as_ref().map_or(ptr::null_mut(), Registration::user_data);
+        let notify = parts.on_error.as_ref().map(|_| error_reported as _);
+        // SAFETY: the devices are live and of this platform, `property`'s caller vouches for the list, which
+        // ends in zero, and `notify` takes `data`.
+        let raw = unsafe {
+            create!(driver.lock; clCreateContext(properties.as_ptr(), count, list, notify, data))
+        }?;
+        // SAFETY: the context has these devices, and a new object comes with one reference.
+        unsafe { parts.own(raw, Ownership::Adopt) }
+    }
+}
+
+fn register_error_callback(callback: OnError, callbacks: &Callbacks) -> Result<Registration> {
+    keep_code_loaded();
+    let runner = callbacks.runner()?;
+    Ok(Registration::new(move |notice| {
+        if let Notice::Error(text) = notice {
+            let callback = Arc::clone(&callback);
+            runner.run(move || callback(&text));
+        }
+    }))
+}
+
+impl fmt::Debug for ContextBuilder {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let mut fields = f.debug_struct("ContextBuilder");
+        fields
+            .field("devices", &self.devices)
+            .field("properties", &self.properties)
+            .finish_non_exhaustive()
+    }
+}

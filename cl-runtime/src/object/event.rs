@@ -1,0 +1,299 @@
+//! Events.
+
+use std::mem::ManuallyDrop;
+use std::panic::{RefUnwindSafe, UnwindSafe};
+use std::sync::{Arc, OnceLock};
+
+use cl_query::{CommandExecutionStatus, CommandType, EventInfo, EventQueries, cl_event};
+
+use super::context::Context;
+use super::driver::{Borrowed, NewEvent, Record, Tracker, answers};
+use super::handle::{Handle, Ownership, adoptable};
+use super::queue_state::QueueState;
+use crate::error::kinds::{Error, Result};
+use crate::ffi::call::{CallError, call, raw_call};
+use crate::ffi::lock::Lock;
+use crate::ffi::owned::RawHandle;
+use crate::sync::backend::{Backend, COMPLETE, Refusal};
+use crate::sync::sequence::{Origin, Position};
+use crate::sync::watch::WatchId;
+
+/// The progress of one command. It has the accessors of [`EventQueries`] and of
+/// [`ProfilingQueries`](cl_query::ProfilingQueries).
+///
+/// An event is a [`Future`] that works with any executor, and a reference to one can be awaited too. Polling it
+/// flushes its queue. It yields [`Error::Terminated`] if the command fails.
+///
+/// ```
+/// # use cl_runtime::*;
+/// # let device = Selector::new().first()?;
+/// # let context = Context::new([&device])?;
+/// # let queue = Queue::new(&context, &device, Default::default())?;
+/// # let buffer = Buffer::zeroed(&context, MemFlags::READ_WRITE, 4)?;
+/// let filled = queue.fill(&buffer, .., 7)?;
+/// filled.wait()?;
+/// assert_eq!(filled.command_execution_status()?, CommandExecutionStatus::Complete);
+/// # Ok::<(), Error>(())
+/// ```
+pub struct Event {
+    /// The event owns this reference until it has a record. So most commands allocate nothing.
+    raw: NewEvent,
+    covers: Position,
+    record: ManuallyDrop<OnceLock<Arc<Record>>>,
+    /// The waker that the last poll has left. There is none without a record.
+    pub(super) watch: Option<WatchId>,
+    parent: ManuallyDrop<Parent>,
+}
+
+#[derive(Clone)]
+enum Parent {
+    Queue(Handle<QueueState>),
+    /// Of a user event, or of an adopted event whose queue cannot be retained. The event has a record.
+    Context(Arc<(Context, Option<Error>)>),
+}
+
+// A record changes only under locks, and no code that can panic runs under them.
+impl UnwindSafe for Event {}
+impl RefUnwindSafe for Event {}
+
+adoptable!(Event, cl_event);
+answers!(EventInfo for Event, clGetEventInfo, |event| event.lock(); event.as_ptr());
+answers!(ProfilingInfo for Event, clGetEventProfilingInfo, |event| event.lock(); event.as_ptr());
+
+impl Drop for Event {
+    #[inline(always)]
+    fn drop(&mut self) {
+        // SAFETY: the field is not used again.
+        let record = unsafe { ManuallyDrop::take(&mut self.record) }.into_inner();
+        // SAFETY: the field is not used again.
+        match (record, unsafe { ManuallyDrop::take(&mut self.parent) }) {
+            (None, Parent::Queue(queue)) => {
+                // SAFETY: without a record the event owns its reference, and its driver needs no lock.
+                if let Err(error) = unsafe { call!(Lock::NONE; clReleaseEvent(self.raw.raw())) } {
+                    report_failed_release(queue, error);
+                }
+            }
+            (record, parent) => drop_recorded(record, self.watch, parent),
+        }
+    }
+}
+
+#[cold]
+fn report_failed_release(queue: Handle<QueueState>, error: CallError) {
+    queue.tracker().report(error.into());
+}
+
+#[cold]
+fn drop_recorded(record: Option<Arc<Record>>, watch: Option<WatchId>, parent: Parent) {
+    if let Some((record, watch)) = record.as_ref().zip(watch) {
+        parent.context().handle.tracker().cancel_watch(record, watch);
+    }
+    drop(record);
+}
+
+impl Parent {
+    fn context(&self) -> &Context {
+        match self {
+            Self::Queue(queue) => &queue.context,
+            Self::Context(parent) => &parent.0,
+        }
+    }
+}
+
+impl Clone for Event {
+    fn clone(&self) -> Self {
+        Self::with_record(Arc::clone(self.record()), Parent::clone(&self.parent))
+    }
+}
+
+impl Event {
+    #[inline(always)]
+    pub(crate) fn unrecorded(raw: NewEvent, covers: Position, queue: &Handle<QueueState>) -> Self {
+        let parent = ManuallyDrop::new(Parent::Queue(queue.clone()));
+        Self { raw, covers, record: ManuallyDrop::new(OnceLock::new()), watch: None, parent }
+    }
+
+    pub(crate) fn recorded(record: Arc<Record>, queue: &Handle<QueueState>) -> Self {
+        Self::with_record(record, Parent::Queue(queue.clone()))
+    }
+
+    fn with_record(record: Arc<Record>, parent: Parent) -> Self {
+        Self {
+            raw: NewEvent::owned_by(&record),
+            covers: Position::default(),
+            record: ManuallyDrop::new(record.into()),
+            watch: None,
+            parent: ManuallyDrop::new(parent),
+        }
+    }
+
+    /// An event that belongs to no queue of ours. `lost_queue` says why, if it has one.
+    pub(crate) fn without_queue(
+        raw: NewEvent,
+        context: Context,
+        origin: Origin,
+        lost_queue: Option<Error>,
+    ) -> Self {
+        let owned = context.driver().own_event(raw, vec![context.handle.owned()]);
+        let record = Record::new(owned, None, origin, Position::default());
+        Self::with_record(record, Parent::Context(Arc::new((context, lost_queue))))
+    }
+
+    /// # Safety
+    ///
+    /// `raw` is null, or a live event whose parents are live. With `Adopt`, the caller gives up a reference to it.
+    unsafe fn acquire(raw: cl_event, ownership: Ownership) -> Result<Self> {
+        RawHandle::non_null(raw, "cl_event")?;
+        // SAFETY: the event is live during these queries, whose answers never change.
+        let event = unsafe { Borrowed::<EventInfo>::new(raw, Lock::NONE) };
+        // SAFETY: the event's context is live.
+        let context = unsafe { Context::from_answer(event.context()) };
+        // SAFETY: the event's queue is live, and no reference is given up.
+        let retain = |raw| unsafe { QueueState::acquire(raw, Ownership::Retain) };
+        let queue =
+            event.command_queue().map_err(Error::from).and_then(|raw| raw.map(retain).transpose());
+        let is_user_event = event.command_type() == Ok(CommandType::User);
+        let origin = if is_user_event { Origin::AdoptedUserEvent } else { Origin::AdoptedCommand };
+        context.handle.tracker().mark_as_shared();
+        if ownership == Ownership::Retain {
+            // SAFETY: the event is live.
+            unsafe { call!(context.lock(); clRetainEvent(raw)) }?;
+        }
+        // SAFETY: there is a reference to give up now.
+        let raw = unsafe { NewEvent::new(raw) }?;
+        let Ok(Some(queue)) = queue else {
+            return Ok(Self::without_queue(raw, context, origin, queue.err()));
+        };
+        let sequence = Some(Arc::clone(&queue.sequence));
+        Ok(Self::recorded(
+            Record::new(queue.driver().own(raw), sequence, origin, Position::default()),
+            &queue,
+        ))
+    }
+
+    /// The raw handle. It is valid while `self` lives.
+    #[inline]
+    pub fn as_ptr(&self) -> cl_event {
+        self.raw.raw()
+    }
+
+    /// The raw handle with one reference, which the caller must release.
+    ///
+    /// The event's parents are let go. Some drivers then free them, so keep them alive yourself.
+    pub fn into_raw(self) -> Result<cl_event> {
+        // SAFETY: `self` keeps the event alive.
+        unsafe { call!(self.lock(); clRetainEvent(self.as_ptr())) }?;
+        Ok(self.as_ptr())
+    }
+
+    /// The context that the event belongs to.
+    pub fn context(&self) -> Result<Context> {
+        self.held_context().if_retained()
+    }
+
+    pub(crate) fn held_context(&self) -> &Context {
+        self.parent.context()
+    }
+
+    /// `None` for a user event.
+    pub(crate) fn held_queue(&self) -> Result<Option<&Handle<QueueState>>> {
+        match &*self.parent {
+            Parent::Queue(queue) => Ok(Some(queue)),
+            Parent::Context(parent) => parent.1.clone().map_or(Ok(None), Err),
+        }
+    }
+
+    pub(crate) fn belongs_to(&self, queue: &Handle<QueueState>) -> bool {
+        matches!(&*self.parent, Parent::Queue(own) if own.raw() == queue.raw())
+    }
+
+    pub(crate) fn tracker(&self) -> &Arc<Tracker> {
+        self.held_context().handle.tracker()
+    }
+
+    #[inline]
+    fn lock(&self) -> Lock {
+        match &*self.parent {
+            Parent::Queue(queue) => queue.lock(),
+            Parent::Context(parent) => parent.0.lock(),
+        }
+    }
+
+    /// The record, which takes over the event's reference if it is new.
+    pub(crate) fn record(&self) -> &Arc<Record> {
+        self.record.get_or_init(|| {
+            let sequence =
+                self.held_queue().ok().flatten().map(|queue| Arc::clone(&queue.sequence));
+            Record::new(
+                self.held_context().driver().own(self.raw),
+                sequence,
+                Origin::Unlogged,
+                self.covers,
+            )
+        })
+    }
+
+    /// Waits until the command is complete.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::Terminated`] if the command has failed.
+    pub fn wait(&self) -> Result<()> {
+        if let (None, Parent::Queue(queue)) = (self.record.get(), &*self.parent)
+            && wait_unrecorded(self.raw, self.covers, queue)
+        {
+            return Ok(());
+        }
+        outcome_of(self.tracker().wait(self.record())?)
+    }
+
+    /// Calls `callback` once the command is `Submitted`, `Running` or `Complete`, or has been terminated.
+    /// This flushes its queue.
+    ///
+    /// A context's callbacks run one at a time on a thread of this crate, and not on the driver's, so they may
+    /// block and use OpenCL. A panic in one ends only that callback.
+    ///
+    /// # Errors
+    ///
+    /// `status` is not one of those three, or with [`Error::Thread`] no thread can be started.
+    pub fn on_status(
+        &self,
+        status: CommandExecutionStatus,
+        callback: impl FnOnce(Result<()>) + Send + 'static,
+    ) -> Result<()> {
+        if !(COMPLETE..CommandExecutionStatus::Queued.raw()).contains(&status.raw()) {
+            return Err(Error::invalid(format!("OpenCL has no callback for {status}")));
+        }
+        let runner = self.held_context().callback_runner()?;
+        let hand_on =
+            move |reached: Result<i32>| runner.run(|| callback(reached.and_then(outcome_of)));
+        self.tracker().watch(self.record(), status.raw(), Box::new(hand_on)).map(drop)
+    }
+
+    /// How the command has ended; `None` if it has not yet.
+    pub fn outcome(&self) -> Option<Result<()>> {
+        match self.tracker().poll(self.record()) {
+            Ok(status) if status > COMPLETE => None,
+            status => Some(status.and_then(outcome_of)),
+        }
+    }
+}
+
+/// Waits for a command without a record. False means that the wait has failed, and the tracker must find out why.
+#[inline(always)]
+pub(crate) fn wait_unrecorded(
+    event: NewEvent,
+    covers: Position,
+    queue: &Handle<QueueState>,
+) -> bool {
+    // SAFETY: the list holds one live event. A driver that needs a lock has no command without a record.
+    let is_complete = unsafe { raw_call!(Lock::NONE; clWaitForEvents(1, &event.raw())) } == 0;
+    if is_complete {
+        queue.sequence.note_covered(covers);
+    }
+    is_complete
+}
+
+pub(crate) fn outcome_of(status: i32) -> Result<()> {
+    if status < COMPLETE { Err(Refusal::Terminated(status).into()) } else { Ok(()) }
+}

@@ -1,0 +1,203 @@
+//! What buffers, images and pipes have in common.
+
+use std::ops::Range;
+
+use cl_query::{MemFlags, MemInfo, MemObjectType, MemQueries, cl_mem};
+
+use super::context::Context;
+use super::driver::{Borrowed, View};
+use super::format::Layout;
+use super::handle::{Counted, Handle, Ownership, counted};
+use crate::error::kinds::{Error, Result};
+use crate::ffi::call::call;
+use crate::ffi::callbacks::register_destructor;
+use crate::ffi::lock::Lock;
+use crate::ffi::owned::RawHandle;
+use crate::sync::backend::Access;
+
+/// What every kind of memory object has. Its `Handle` is at this path. Lines of the safety contract may follow.
+macro_rules! memory_object {
+    ($name:ident $(<$element:ident>)?, self $(.$field:ident)? $(, $contract:literal)*) => {
+        crate::object::handle::object!(
+            $name$(<$element>)?, cl_mem, self$(.$field)?.handle,
+            "While this wrapper maps the object, only it, its clones and objects made from them use the memory."
+            $(, $contract)*
+        );
+        crate::object::driver::answers!(
+            $(<$element>)? MemInfo for $name$(<$element>)?, clGetMemObjectInfo, |mem| mem.state().lock(); mem.as_ptr()
+        );
+
+        impl$(<$element>)? $name$(<$element>)? {
+            /// The context that the object belongs to.
+            pub fn context(&self) -> Result<Context> {
+                self.state().context.if_retained()
+            }
+
+            /// The object that this one was made from, if any.
+            pub fn associated_memobject(&self) -> Result<Option<Mem>> {
+                self.state().parent.clone()
+            }
+
+            #[inline(always)]
+            pub(crate) fn state(&self) -> &crate::object::handle::Handle<MemState> {
+                &self$(.$field)?.handle
+            }
+        }
+
+        impl$(<$element>)? AsRef<Mem> for $name$(<$element>)? {
+            #[inline]
+            fn as_ref(&self) -> &Mem {
+                let object = self;
+                $(let object = &object.$field;)?
+                object
+            }
+        }
+    };
+}
+
+pub(crate) use memory_object;
+
+/// A memory object of any kind. It has the accessors of [`MemQueries`]. `as_ref` turns the others into it.
+#[derive(Clone)]
+pub struct Mem {
+    pub(crate) handle: Handle<MemState>,
+}
+
+pub(crate) struct MemState {
+    pub view: View,
+    pub flags: MemFlags,
+    /// The most that its flags let a kernel do.
+    pub kernel_access: Access,
+    /// In bytes, and 0 if it is no buffer.
+    pub size: usize,
+    pub layout: Result<Layout>,
+    pub parent: Result<Option<Mem>>,
+    pub context: Context,
+}
+
+counted!(MemState, cl_mem, clRetainMemObject, clReleaseMemObject);
+memory_object!(Mem, self);
+
+impl MemState {
+    pub(crate) fn new(context: &Context, flags: MemFlags) -> Self {
+        Self::with_view(context, flags, View::new())
+    }
+
+    /// For an object that shares these bytes of `parent`, or without them all.
+    pub(crate) fn inside(parent: &Mem, bytes: Option<Range<usize>>) -> Self {
+        let outer = parent.state();
+        Self {
+            parent: Ok(Some(parent.clone())),
+            ..Self::with_view(&outer.context, outer.flags, outer.view.narrow(bytes))
+        }
+    }
+
+    fn with_view(context: &Context, flags: MemFlags, view: View) -> Self {
+        Self {
+            view,
+            flags,
+            kernel_access: if flags.contains(MemFlags::READ_ONLY) {
+                Access::Read
+            } else {
+                Access::Write
+            },
+            size: 0,
+            layout: Err(Error::NullHandle { kind: "image" }),
+            parent: Ok(None),
+            context: context.clone(),
+        }
+    }
+}
+
+impl Mem {
+    /// # Safety
+    ///
+    /// `raw` is null, or a live object whose parents are live. With `Adopt`, the caller gives up a reference to it.
+    pub(crate) unsafe fn acquire(raw: cl_mem, ownership: Ownership) -> Result<Self> {
+        RawHandle::non_null(raw, MemState::C_TYPE)?;
+        // SAFETY: the object is live during these queries, whose answers never change.
+        let mem = unsafe { Borrowed::<MemInfo>::new(raw, Lock::NONE) };
+        // SAFETY: the object's context is live.
+        let context = unsafe { Context::from_answer(mem.context()) };
+        // SAFETY: the object that it was made from is live.
+        let retain = |raw| unsafe { Self::retain(raw) };
+        let parent = mem
+            .associated_memobject()
+            .map_err(Error::from)
+            .and_then(|raw| raw.map(retain).transpose());
+        let kind = mem.mem_type().unwrap_or(MemObjectType::Buffer);
+        let size = if kind == MemObjectType::Buffer { mem.size() } else { Ok(0) };
+        let bytes = mem.offset().ok().zip(size.clone().ok().filter(|size| *size > 0));
+        let view = match &parent {
+            Ok(Some(parent)) => parent
+                .state()
+                .view
+                .narrow(bytes.map(|(start, size)| start..start.saturating_add(size))),
+            _ => View::new(),
+        };
+        let state = MemState {
+            size: size.clone().unwrap_or(0),
+            // SAFETY: the object is live during these queries.
+            layout: Layout::read(&unsafe { Borrowed::new(raw, context.lock()) }, kind),
+            parent,
+            ..MemState::with_view(&context, mem.flags().unwrap_or_default(), view)
+        };
+        // SAFETY: the object is live, and with `Adopt` it has a reference to give up.
+        let mem = unsafe { Self::wrap(raw, ownership, state) }?;
+        size?;
+        Ok(mem)
+    }
+
+    /// # Safety
+    ///
+    /// `raw` is null, or a live object that `state` describes. With `Adopt`, the caller gives up a reference to it.
+    pub(crate) unsafe fn wrap(raw: cl_mem, ownership: Ownership, state: MemState) -> Result<Self> {
+        let context = state.context.clone();
+        let parent =
+            state.parent.as_ref().ok().and_then(|parent| Some(parent.as_ref()?.handle.owned()));
+        // SAFETY: `raw` is null or a live memory object, and with `Adopt` it has a reference to give up.
+        Ok(Self { handle: unsafe { context.wrap(raw, ownership, parent, |_| state) }? })
+    }
+
+    /// Calls `callback` on the [callback thread](crate::Event::on_status), once the driver has deleted the object.
+    pub fn on_release(&self, callback: impl FnOnce() + Send + 'static) -> Result<()> {
+        let runner = self.handle.context.callback_runner()?;
+        self.on_deletion(move || runner.run(callback))
+    }
+
+    /// `handler` runs on the driver's thread, so it must neither block nor call OpenCL.
+    pub(crate) fn on_deletion(&self, handler: impl FnOnce() + Send + 'static) -> Result<()> {
+        Ok(register_destructor(handler, |notify, data| {
+            // SAFETY: the object is live, and `notify` takes `data`.
+            unsafe {
+                call!(self.handle.lock(); clSetMemObjectDestructorCallback(self.as_ptr(), Some(notify), data))
+            }
+        })?)
+    }
+}
+
+/// The flags that are known to leave the meaning of a host pointer alone. A vendor's flag may change it:
+/// one of Xilinx's makes the driver read it as a struct of pointers.
+pub(crate) const PLAIN_FLAGS: MemFlags = MemFlags::READ_WRITE
+    .union(MemFlags::WRITE_ONLY)
+    .union(MemFlags::READ_ONLY)
+    .union(MemFlags::HOST_WRITE_ONLY)
+    .union(MemFlags::HOST_READ_ONLY)
+    .union(MemFlags::HOST_NO_ACCESS)
+    .union(MemFlags::ALLOC_HOST_PTR);
+
+/// Refuses the flags that need a host pointer.
+pub(crate) fn without_host_pointer(flags: MemFlags) -> Result<MemFlags> {
+    let vendors = MemFlags::USE_GRALLOC_PTR_IMG | MemFlags::EXT_HOST_PTR_QCOM;
+    match flags & (MemFlags::USE_HOST_PTR | MemFlags::COPY_HOST_PTR | vendors) {
+        refused if refused.is_empty() => Ok(flags),
+        refused => Err(Error::invalid(format!(
+            "{refused} cannot be used safely; create the object yourself and adopt it"
+        ))),
+    }
+}
+
+/// A property list as OpenCL takes it.
+pub(crate) fn zero_terminated(properties: &[u64]) -> Vec<u64> {
+    [properties, &[0]].concat()
+}

@@ -1,0 +1,68 @@
+//! Pipes.
+
+use std::ptr;
+
+use cl_api::Function;
+use cl_query::{DeviceInfo, DeviceQueries, MemFlags, Status, cl_mem};
+
+use super::context::Context;
+use super::driver::answers;
+use super::handle::Ownership;
+use super::limits::{check_limit, highest_limit};
+use super::memory::{Mem, MemState, memory_object};
+use crate::error::kinds::{Error, Result};
+use crate::ffi::call::{Supported, create};
+use crate::ffi::device::Device;
+use crate::quirks::MAX_PIPE_BYTES;
+
+/// A queue of packets between kernels. It has the accessors of [`PipeQueries`](crate::PipeQueries) and of
+/// [`MemQueries`](crate::MemQueries).
+#[derive(Clone)]
+pub struct Pipe {
+    mem: Mem,
+}
+
+memory_object!(Pipe, self.mem);
+answers!(PipeInfo for Pipe, clGetPipeInfo if Supported::BY_THE_OBJECT, |pipe| pipe.state().lock(); pipe.as_ptr());
+
+impl Pipe {
+    /// # Safety
+    ///
+    /// `raw` is null, or a live pipe whose context is live. With `Adopt`, the caller gives up a reference to it.
+    unsafe fn acquire(raw: cl_mem, ownership: Ownership) -> Result<Self> {
+        // SAFETY: the pipe and its context are live, and with `Adopt` it has a reference to give up.
+        Ok(Self { mem: unsafe { Mem::acquire(raw, ownership) }? })
+    }
+
+    /// A pipe for `max_packets` packets of `packet_size` bytes. This needs OpenCL 2.0.
+    ///
+    /// # Errors
+    ///
+    /// No device supports pipes, or a size is 0 or exceeds the devices' limits.
+    pub fn new(context: &Context, packet_size: u32, max_packets: u32) -> Result<Self> {
+        let supported = context.supports(Function::clCreatePipe)?;
+        context.require_feature("pipes", |device| Ok(device.max_pipe_args()? > 0))?;
+        check_pipe(context, packet_size, max_packets)?;
+        // SAFETY: the context is live, and the properties may be null.
+        let raw = unsafe {
+            create!(context.lock(); supported => clCreatePipe(context.as_ptr(), 0, packet_size, max_packets, ptr::null()))
+        }?;
+        let state = MemState::new(context, MemFlags::READ_WRITE);
+        // SAFETY: a new object comes with one reference.
+        Ok(Self { mem: unsafe { Mem::wrap(raw, Ownership::Adopt, state) }? })
+    }
+}
+
+fn check_pipe(context: &Context, packet_size: u32, max_packets: u32) -> Result<()> {
+    let (status, key) = (Status::InvalidPipeSize, DeviceInfo::PipeMaxPacketSize);
+    let limit = |device: &Device| device.pipe_max_packet_size().ok().map(u64::from);
+    let limit = highest_limit(context.held_devices()?, limit);
+    check_limit("the packet size", packet_size.into(), key, limit, status)?;
+    let bytes = u64::from(packet_size) * u64::from(max_packets);
+    if !(1..=MAX_PIPE_BYTES).contains(&bytes) {
+        let most = MAX_PIPE_BYTES;
+        let reason = format!("the pipe's size in bytes is {bytes}, but must be from 1 to {most}");
+        return Err(Error::rejected(status, reason));
+    }
+    context.check_allocation("the pipe's size in bytes", bytes.into(), status)
+}

@@ -1,0 +1,110 @@
+//! The time stamps of a command, and the durations between them.
+
+use std::time::Duration;
+
+use cl_query::{InfoKey, ProfilingInfo, Status};
+
+use super::event::Event;
+use crate::error::kinds::{Error, Result};
+
+/// A command's time stamps: nanoseconds on the device's clock.
+///
+/// Each duration fails with [`Error::StampsOutOfOrder`] if the driver's stamps would make it negative.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub struct Profile {
+    /// When the host enqueued the command.
+    pub queued: u64,
+    /// When it went to the device.
+    pub submit: u64,
+    /// When it began.
+    pub start: u64,
+    /// When it finished.
+    pub end: u64,
+    /// When its child commands had finished too. Drivers before OpenCL 2.0 do not say.
+    pub complete: Option<u64>,
+}
+
+impl Profile {
+    /// How long the command ran: from `start` to `end`.
+    pub fn duration(&self) -> Result<Duration> {
+        check_written((ProfilingInfo::Start, self.start), self.queued, self.submit)?;
+        between((ProfilingInfo::Start, self.start), (ProfilingInfo::End, self.end))
+    }
+
+    /// How long it waited on the host: from `queued` to `submit`.
+    pub fn queue_delay(&self) -> Result<Duration> {
+        between((ProfilingInfo::Queued, self.queued), (ProfilingInfo::Submit, self.submit))
+    }
+
+    /// How long it waited on the device: from `submit` to `start`.
+    pub fn launch_delay(&self) -> Result<Duration> {
+        check_written((ProfilingInfo::Submit, self.submit), self.queued, 0)?;
+        between((ProfilingInfo::Submit, self.submit), (ProfilingInfo::Start, self.start))
+    }
+
+    /// How long it took in all: from `queued` to `end`.
+    pub fn total(&self) -> Result<Duration> {
+        between((ProfilingInfo::Queued, self.queued), (ProfilingInfo::End, self.end))
+    }
+}
+
+/// A stamp of 0 after a higher one was never written, and would yield the clock's reading as a duration.
+fn check_written(stamp: (ProfilingInfo, u64), queued: u64, submit: u64) -> Result<()> {
+    if stamp.1 == 0 {
+        between((ProfilingInfo::Submit, submit), stamp)?;
+        between((ProfilingInfo::Queued, queued), stamp)?;
+    }
+    Ok(())
+}
+
+fn between(first: (ProfilingInfo, u64), second: (ProfilingInfo, u64)) -> Result<Duration> {
+    second
+        .1
+        .checked_sub(first.1)
+        .map(Duration::from_nanos)
+        .ok_or(Error::StampsOutOfOrder { first, second })
+}
+
+impl Event {
+    /// The stamps of a command that is complete, on a queue with `PROFILING_ENABLE`.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::ProfilingUnavailable`] if the queue does not profile or the command is not complete.
+    pub fn profile(&self) -> Result<Profile> {
+        Ok(Profile {
+            queued: self.stamp(ProfilingInfo::Queued)?,
+            submit: self.stamp(ProfilingInfo::Submit)?,
+            start: self.stamp(ProfilingInfo::Start)?,
+            end: self.stamp(ProfilingInfo::End)?,
+            complete: match self.stamp(ProfilingInfo::Complete) {
+                Err(Error::ProfilingUnavailable { .. }) => None,
+                stamp => Some(stamp?),
+            },
+        })
+    }
+
+    /// How long the command ran. It queries two stamps only, unless the first is 0.
+    ///
+    /// # Errors
+    ///
+    /// As for [`profile`](Self::profile) and [`Profile::duration`].
+    pub fn duration(&self) -> Result<Duration> {
+        let start = (ProfilingInfo::Start, self.stamp(ProfilingInfo::Start)?);
+        if start.1 == 0 {
+            let earlier = |key| self.stamp(key).unwrap_or(0);
+            check_written(start, earlier(ProfilingInfo::Queued), earlier(ProfilingInfo::Submit))?;
+        }
+        between(start, (ProfilingInfo::End, self.stamp(ProfilingInfo::End)?))
+    }
+
+    fn stamp(&self, key: ProfilingInfo) -> Result<u64> {
+        key.query(self).map_err(|error| match error.status() {
+            Some(status @ (Status::ProfilingInfoNotAvailable | Status::InvalidValue)) => {
+                Error::ProfilingUnavailable { status }
+            }
+            _ => error.into(),
+        })
+    }
+}

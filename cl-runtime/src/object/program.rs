@@ -1,0 +1,150 @@
+//! Programs. They are built in `program`.
+
+use std::collections::BTreeMap;
+
+use cl_query::{ProgramInfo, ProgramQueries, Status, cl_program};
+
+use super::argument_info::ArgumentInfo;
+use super::context::Context;
+use super::driver::{Borrowed, answers};
+use super::handle::{Counted, Handle, Ownership, counted, object};
+use crate::error::kinds::{Error, Result};
+use crate::ffi::device::Device;
+use crate::ffi::lock::Lock;
+use crate::ffi::owned::RawHandle;
+
+/// Built kernels, or a compiled object or a library to link them from. It has the accessors of [`ProgramQueries`].
+///
+/// A program is built once, as it is made. For other options, make another.
+///
+/// ```
+/// use cl_runtime::{Context, Program, Selector};
+///
+/// let context = Context::new([&Selector::new().first()?])?;
+/// let (program, report) = Program::builder()
+///     .source("scale.cl", "#include \"factor.h\"\nkernel void scale(global int *x) { x[0] *= FACTOR; }")
+///     .header("factor.h", "#define FACTOR 2.5f")
+///     .options("-cl-mad-enable")
+///     .build(&context)?;
+/// eprint!("{report}"); // the warnings, each with its source line
+/// let kernel = program.kernel("scale")?;
+/// # Ok::<(), cl_runtime::Error>(())
+/// ```
+#[derive(Clone)]
+pub struct Program {
+    pub(crate) handle: Handle<ProgramState>,
+}
+
+pub(crate) struct ProgramState {
+    /// What `clBuildProgram` was given: empty for all devices, and for an adopted program.
+    pub built_for: Vec<Device>,
+    /// False for a compiled object and a library.
+    pub is_executable: bool,
+    /// By kernel. It comes from the cache, since a binary need not keep it.
+    pub argument_info: BTreeMap<String, Vec<ArgumentInfo>>,
+    pub context: Context,
+}
+
+impl ProgramState {
+    pub(crate) fn new(context: &Context) -> Self {
+        Self {
+            built_for: Vec::new(),
+            is_executable: true,
+            argument_info: BTreeMap::new(),
+            context: context.clone(),
+        }
+    }
+}
+
+counted!(ProgramState, cl_program, clRetainProgram, clReleaseProgram);
+object!(
+    Program,
+    cl_program,
+    self.handle,
+    "No other thread builds it while its binaries are queried."
+);
+answers!(ProgramInfo for Program, clGetProgramInfo, |program| program.handle.lock(); program.as_ptr());
+
+impl Program {
+    /// # Safety
+    ///
+    /// `raw` is null, or a live program whose context is live. With `Adopt`, the caller gives up a reference to it.
+    unsafe fn acquire(raw: cl_program, ownership: Ownership) -> Result<Self> {
+        RawHandle::non_null(raw, ProgramState::C_TYPE)?;
+        // SAFETY: the program is live during the query, whose answer never changes, and so is its context.
+        let context = unsafe {
+            Context::from_answer(Borrowed::<ProgramInfo>::new(raw, Lock::NONE).context())
+        };
+        // SAFETY: the program is live, and with `Adopt` it has a reference to give up.
+        let handle =
+            unsafe { context.wrap(raw, ownership, None, |_| ProgramState::new(&context)) }?;
+        Ok(Self { handle })
+    }
+
+    /// The context that the program belongs to.
+    pub fn context(&self) -> Result<Context> {
+        self.handle.context.if_retained()
+    }
+
+    pub(crate) fn check_executable(&self) -> Result<()> {
+        let reason = "a compiled object or a library has no kernels until it is linked";
+        self.handle
+            .is_executable
+            .then_some(())
+            .ok_or_else(|| Error::rejected(Status::InvalidProgramExecutable, reason))
+    }
+
+    pub(crate) fn cached_argument_info(&self, kernel: &str) -> &[ArgumentInfo] {
+        self.handle.argument_info.get(kernel).map_or(&[], Vec::as_slice)
+    }
+
+    /// The devices that the program is for.
+    pub fn devices(&self) -> Result<Vec<Device>> {
+        self.handle.context.held_devices()?;
+        // SAFETY: they are devices of the context or their parents, which the context holds.
+        unsafe { Device::retain_all(ProgramQueries::devices(self)?) }
+    }
+
+    /// Each device with its binary, where it has one. [`ProgramBuilder::binary`](crate::ProgramBuilder::binary) loads them again.
+    pub fn binaries(&self) -> Result<Vec<(Device, Option<Vec<u8>>)>> {
+        let (devices, binaries) = (self.devices()?, ProgramQueries::binaries(self)?);
+        let binaries = one_for_each_device(binaries, &devices, &self.handle.built_for);
+        if binaries.len() != devices.len() {
+            return Err(Error::InvalidCount {
+                function: "CL_PROGRAM_BINARY_SIZES",
+                count: binaries.len() as u32,
+            });
+        }
+        Ok(devices.into_iter().zip(binaries).collect())
+    }
+
+    /// The program's build for one device, for its queries.
+    pub fn build_info<'a>(&'a self, device: &'a Device) -> Result<ProgramBuild<'a>> {
+        device.check_platform(self.handle.context.platform()?)?;
+        Ok(ProgramBuild { program: self, device })
+    }
+}
+
+/// A program on one device. It has the accessors of [`ProgramBuildQueries`](crate::ProgramBuildQueries).
+#[derive(Clone, Copy, Debug)]
+pub struct ProgramBuild<'a> {
+    pub(crate) program: &'a Program,
+    pub(crate) device: &'a Device,
+}
+
+answers!(ProgramBuildInfo for ProgramBuild<'_>, clGetProgramBuildInfo, |build| build.program.handle.lock(); build.program.as_ptr(), build.device.as_ptr());
+
+/// PoCL 3.1 lists all of a program's devices, but binaries only for those that it was built for.
+/// Test: `binaries_are_paired_with_the_devices_that_were_built_for`.
+fn one_for_each_device(
+    mut binaries: Vec<Option<Vec<u8>>>,
+    devices: &[Device],
+    built_for: &[Device],
+) -> Vec<Option<Vec<u8>>> {
+    if built_for.is_empty() || binaries.len() != built_for.len() || binaries.len() == devices.len()
+    {
+        return binaries;
+    }
+    let binary = |device| binaries[built_for.iter().position(|built| built == device)?].take();
+    devices.iter().map(binary).collect()
+}

@@ -1,0 +1,151 @@
+//! Binary semaphores.
+
+use std::fmt;
+use std::sync::{Arc, Mutex};
+
+use cl_api::ext::cl_khr_semaphore::Functions;
+use cl_query::{
+    Call, InfoSource, SemaphoreInfoKhr, SemaphorePropertyKhr, SemaphoreTypeKhr, Status, cl_int,
+};
+
+use super::context::Context;
+use super::event::Event;
+use super::handle::Handle;
+use super::memory::zero_terminated;
+use crate::error::kinds::{Error, Result};
+use crate::ffi::call::{call, create};
+use crate::ffi::device::Device;
+use crate::ffi::lock::Lock;
+use crate::ffi::owned::RawHandle;
+use crate::sync::primitives::lock;
+
+/// A binary semaphore of `cl_khr_semaphore`, for
+/// [`signal_semaphore`](crate::command::Commands::signal_semaphore) and
+/// [`wait_semaphore`](crate::command::Commands::wait_semaphore). It has the accessors of
+/// [`SemaphoreQueriesKhr`](crate::SemaphoreQueriesKhr).
+#[derive(Clone)]
+pub struct Semaphore {
+    pub(crate) handle: Handle<SemaphoreState>,
+}
+
+pub(crate) struct SemaphoreState {
+    /// The last command. Without the mutex, another API takes part too.
+    last: Option<Mutex<Option<(Step, Event)>>>,
+    pub table: &'static Functions,
+    context: Context,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Step {
+    Signal,
+    Wait,
+}
+
+impl Semaphore {
+    /// A semaphore for one of the context's devices, which is not signalled.
+    ///
+    /// # Errors
+    ///
+    /// The device is not one of the context's, or lacks the extension.
+    pub fn new(context: &Context, device: &Device) -> Result<Self> {
+        context.check_own_device(device)?;
+        let mut properties =
+            vec![SemaphorePropertyKhr::TypeKhr.raw(), SemaphoreTypeKhr::BinaryKhr.raw().into()];
+        if context.held_devices()?.len() > 1 {
+            properties.extend([
+                SemaphorePropertyKhr::DeviceHandleListKhr.raw(),
+                device.as_ptr() as u64,
+                0,
+            ]);
+        }
+        // SAFETY: the list is valid.
+        unsafe { Self::create(context, &properties, Some(Mutex::default())) }
+    }
+
+    /// A semaphore with a list of properties, as to import or export it.
+    ///
+    /// # Safety
+    ///
+    /// `properties` is a valid list without its final zero. Signals and waits alternate, which is not
+    /// checked for this semaphore, since another API may take part.
+    pub unsafe fn with_properties(context: &Context, properties: &[u64]) -> Result<Self> {
+        // SAFETY: the list is valid, as this function requires.
+        unsafe { Self::create(context, properties, None) }
+    }
+
+    /// # Safety
+    ///
+    /// `properties` is a valid list without its final zero.
+    unsafe fn create(
+        context: &Context,
+        properties: &[u64],
+        last: Option<Mutex<Option<(Step, Event)>>>,
+    ) -> Result<Self> {
+        let table = context.driver().tables()?.semaphore_khr()?;
+        let properties = zero_terminated(properties);
+        // SAFETY: the context is live, and the list is valid and ends in zero.
+        let raw = unsafe {
+            create!(context.lock(); table.clCreateSemaphoreWithPropertiesKHR(context.as_ptr(), properties.as_ptr()))
+        }?;
+        // SAFETY: `Owned` calls this once, for the one reference. The driver keeps a semaphore for its commands.
+        let release = |raw| unsafe { call!(Lock::NONE; table.clReleaseSemaphoreKHR(raw)) };
+        let owned = context.driver().owned(
+            RawHandle::non_null(raw, "cl_semaphore_khr")?,
+            release,
+            vec![context.handle.owned()],
+        );
+        let state = SemaphoreState { last, table, context: context.clone() };
+        Ok(Self { handle: Handle::new(Arc::new(owned), context.handle.tracker(), state) })
+    }
+
+    /// The raw handle. It is valid while `self` lives.
+    pub fn as_ptr(&self) -> cl_api::cl_semaphore_khr {
+        self.handle.raw()
+    }
+
+    /// The context that the semaphore belongs to.
+    pub fn context(&self) -> Context {
+        self.handle.context.clone()
+    }
+
+    /// Two signals or two waits in a row are undefined behaviour. `enqueue` must wait for the event that it gets.
+    pub(crate) fn step(
+        &self,
+        step: Step,
+        enqueue: impl FnOnce(Option<&Event>) -> Result<Event>,
+    ) -> Result<Event> {
+        let Some(last) = &self.handle.last else { return enqueue(None) };
+        let mut last = lock(last);
+        if last.as_ref().map_or(Step::Wait, |(step, _)| *step) == step {
+            let reason = match step {
+                Step::Signal => "the semaphore's last signal has not been waited for",
+                Step::Wait => "the semaphore has no signal to wait for",
+            };
+            return Err(Error::rejected(Status::InvalidOperation, reason));
+        }
+        let previous = last.as_ref().map(|(_, event)| event);
+        enqueue(previous).inspect(|event| *last = Some((step, event.clone())))
+    }
+}
+
+// SAFETY: the call goes to `clGetSemaphoreInfoKHR`.
+unsafe impl InfoSource<SemaphoreInfoKhr> for Semaphore {
+    fn get_info(&self, call: &mut Call<'_>) -> cl_int {
+        // SAFETY: the semaphore is live, and a `Call` has a buffer of the size that it states.
+        unsafe {
+            self.handle.table.clGetSemaphoreInfoKHR(
+                self.as_ptr(),
+                call.key(),
+                call.size(),
+                call.value(),
+                call.size_ret(),
+            )
+        }
+    }
+}
+
+impl fmt::Debug for Semaphore {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("Semaphore").field(&self.as_ptr()).finish()
+    }
+}

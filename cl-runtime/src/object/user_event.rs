@@ -1,0 +1,107 @@
+//! Events that the host completes.
+
+use std::ops::Deref;
+use std::sync::Arc;
+
+use cl_query::Status;
+
+use super::context::Context;
+use super::driver::NewEvent;
+use super::event::Event;
+use crate::error::kinds::{Error, Result};
+use crate::ffi::call::{call, create};
+use crate::sync::backend::{COMPLETE, TERMINATED};
+use crate::sync::sequence::Origin;
+
+/// An event that the host completes, to hold commands back. It dereferences to [`Event`].
+///
+/// Dropping its last clone while it is incomplete makes it fail, since nothing could complete it any more.
+///
+/// ```
+/// # use cl_runtime::*;
+/// # let device = Selector::new().first()?;
+/// # let context = Context::new([&device])?;
+/// # let queue = Queue::new(&context, &device, Default::default())?;
+/// # let buffer = Buffer::zeroed(&context, MemFlags::READ_WRITE, 4)?;
+/// let gate = UserEvent::new(&context)?;
+/// let filled = queue.after([&*gate]).fill(&buffer, .., 7)?;
+/// gate.set_complete()?; // only now can the fill run
+/// filled.wait()?;
+/// # Ok::<(), Error>(())
+/// ```
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct UserEvent(Arc<FailOnDrop>);
+
+#[derive(PartialEq, Eq, Hash)]
+struct FailOnDrop(Event);
+
+impl std::fmt::Debug for FailOnDrop {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        self.0.fmt(f)
+    }
+}
+
+impl Drop for FailOnDrop {
+    fn drop(&mut self) {
+        // Other code may have set the status through the raw handle.
+        if self.0.outcome().is_none() {
+            set_status(&self.0, TERMINATED)
+                .unwrap_or_else(|cause| self.0.tracker().report_stuck(cause));
+        }
+    }
+}
+
+fn set_status(event: &Event, status: i32) -> Result<()> {
+    event.tracker().set_user_event_status(event.record(), status, || {
+        // SAFETY: the event is live.
+        Ok(unsafe {
+            call!(event.held_context().lock(); clSetUserEventStatus(event.as_ptr(), status))
+        }?)
+    })
+}
+
+impl UserEvent {
+    /// An event that is not complete yet.
+    pub fn new(context: &Context) -> Result<Self> {
+        // SAFETY: the context is live, and a new object comes with one reference.
+        let raw = unsafe {
+            NewEvent::new(create!(context.lock(); clCreateUserEvent(context.as_ptr()))?)
+        }?;
+        Ok(Self(Arc::new(FailOnDrop(Event::without_queue(
+            raw,
+            context.clone(),
+            Origin::UserEvent,
+            None,
+        )))))
+    }
+
+    /// Completes the event, which lets the commands that wait for it run.
+    ///
+    /// # Errors
+    ///
+    /// The status has been set already.
+    pub fn set_complete(&self) -> Result<()> {
+        set_status(self, COMPLETE)
+    }
+
+    /// Makes the event fail with an error code, which terminates the commands that wait for it. OpenCL then no
+    /// longer promises the order of the context's queues.
+    ///
+    /// # Errors
+    ///
+    /// `status` is not negative, or the status has been set already.
+    pub fn set_failed(&self, status: Status) -> Result<()> {
+        if status.raw() >= COMPLETE {
+            return Err(Error::invalid(format!("{status} is no error code")));
+        }
+        set_status(self, status.raw())
+    }
+}
+
+impl Deref for UserEvent {
+    type Target = Event;
+
+    fn deref(&self) -> &Event {
+        &self.0.0
+    }
+}

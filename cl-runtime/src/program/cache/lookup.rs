@@ -1,0 +1,163 @@
+//! Looks a build up in the cache, and stores it there.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+
+use cl_query::{DeviceInfo, InfoKey, KernelQueries, PlatformInfo};
+use sha2::{Digest, Sha256};
+
+use super::entry::{Entry, VERSION};
+use super::fingerprint::Fingerprint;
+use super::folder::Cache;
+use crate::error::kinds::Result;
+use crate::error::report::BuildReport;
+use crate::object::argument_info::ArgumentInfo;
+use crate::object::context::Context;
+use crate::object::program::{Program, ProgramState};
+use crate::program::build::{Build, Goal};
+use crate::program::builder::ProgramBuilder;
+use crate::program::create::from_binaries;
+use crate::program::names::Names;
+
+/// Drivers take further options from variables whose names start like this.
+const VARIABLES: [&str; 9] = [
+    "POCL_",
+    "AMD_OCL_",
+    "OCLGRIND_",
+    "CLOVER_",
+    "RUSTICL_",
+    "CL_CONFIG_",
+    "IGC_",
+    "CPATH",
+    "C_INCLUDE_PATH",
+];
+
+impl Fingerprint {
+    fn from_build(build: &Build<'_>) -> Result<Option<Self>> {
+        let (sources, il) = (&build.sources, build.builder.il.as_deref());
+        if sources.scan.is_incomplete || sources.compiled == 0 && il.is_none() {
+            return Ok(None);
+        }
+        let mut hasher = Sha256::new_with_prefix(VERSION.to_le_bytes());
+        let mut feed = |bytes: &[u8]| {
+            hasher.update((bytes.len() as u64).to_le_bytes());
+            hasher.update(bytes);
+        };
+        sources.describe(&mut feed);
+        feed(il.unwrap_or_default());
+        for (id, value) in &build.builder.constants {
+            feed(&[&id.to_le_bytes(), &value[..]].concat());
+        }
+        feed(&[]);
+        for key in [PlatformInfo::Name, PlatformInfo::Version] {
+            feed(key.query::<String>(&build.context.platform()?)?.as_bytes());
+        }
+        for device in build.devices()? {
+            use DeviceInfo::{DriverVersion, Extensions, Name, Vendor, Version};
+            for key in [Name, Vendor, Version, DriverVersion, Extensions] {
+                feed(key.query::<String>(device)?.as_bytes());
+            }
+        }
+        let is_drivers =
+            |name: &[u8]| VARIABLES.iter().any(|start| name.starts_with(start.as_bytes()));
+        let mut variables: Vec<_> =
+            std::env::vars_os().filter(|(name, _)| is_drivers(name.as_encoded_bytes())).collect();
+        variables.sort();
+        for (name, value) in variables {
+            feed(&[name.as_encoded_bytes(), b"=", value.as_encoded_bytes()].concat());
+        }
+        Ok(Some(Self(hasher.finalize().into())))
+    }
+}
+
+impl Cache {
+    pub(in crate::program) fn build(&self, build: &Build<'_>) -> Result<(Program, BuildReport)> {
+        let key = Fingerprint::from_build(build).ok().flatten();
+        if let Some(hit) = key.and_then(|key| self.load(build, key)) {
+            return Ok(hit);
+        }
+        let (program, report, root) = build.run()?;
+        // A file may have been edited while the compiler ran.
+        let is_current =
+            |key: &Fingerprint| build.builder.fingerprint(build.context).ok() == Some(Some(*key));
+        if let Some(key) = key.filter(is_current) {
+            self.store(key, &program, &report, &root);
+        }
+        Ok((program, report))
+    }
+
+    fn load(&self, build: &Build<'_>, key: Fingerprint) -> Option<(Program, BuildReport)> {
+        let (bytes, devices) = (self.read(key)?, build.devices().ok()?);
+        let entry =
+            Entry::decode(&bytes, key).filter(|entry| entry.devices.len() == devices.len())?;
+        let binaries: Vec<_> = devices
+            .iter()
+            .zip(&entry.devices)
+            .map(|(device, (_, binary))| (device, *binary))
+            .collect();
+        let state =
+            ProgramState { argument_info: entry.argument_info, ..ProgramState::new(build.context) };
+        // SAFETY: the checksum and the key show that this driver has made the binaries for such devices.
+        let program =
+            unsafe { build.wrap(from_binaries(build.context, &binaries).ok()?, state) }.ok()?;
+        build.translate(&program, &build.sources.options).ok()?;
+        let logs = devices
+            .iter()
+            .zip(&entry.devices)
+            .map(|(device, (log, _))| (device.clone(), Ok((*log).to_owned())));
+        let report = BuildReport::from_logs(
+            logs.collect(),
+            &Names::new(&build.sources, entry.root.as_ref()),
+        );
+        Some((program, BuildReport { is_cache_hit: true, ..report }))
+    }
+
+    fn store(
+        &self,
+        key: Fingerprint,
+        program: &Program,
+        report: &BuildReport,
+        root: &Path,
+    ) -> Option<()> {
+        let binaries = program.binaries().ok()?;
+        let mut entry = Entry {
+            root: root.to_str()?,
+            devices: Vec::new(),
+            argument_info: argument_info(program).ok()?,
+        };
+        for log in &report.logs {
+            let (_, binary) = binaries.iter().find(|(device, _)| *device == log.device)?;
+            entry.devices.push((log.raw.as_deref().ok()?, binary.as_deref()?));
+        }
+        self.write(key, &entry.encode(key)).ok()
+    }
+}
+
+/// Empty for a kernel of which the driver has none.
+fn argument_info(program: &Program) -> Result<BTreeMap<String, Vec<ArgumentInfo>>> {
+    let mut all = BTreeMap::new();
+    for kernel in program.kernels()? {
+        let arguments =
+            (0..kernel.num_args()?).map(|index| ArgumentInfo::read(&kernel.arg(index)?));
+        all.insert(kernel.function_name()?, arguments.collect::<Result<_>>().unwrap_or_default());
+    }
+    Ok(all)
+}
+
+/// # The binary cache
+impl ProgramBuilder {
+    /// Makes [`build`](Self::build) look in the cache first, and store what it builds.
+    pub fn cache(self, cache: &Cache) -> Self {
+        Self { cache: Some(cache.clone()), ..self }
+    }
+
+    /// The key of the build in a cache. It is `None`, and nothing is cached, if the result may depend on
+    /// something that cannot be followed, or if the program is not from source or intermediate code.
+    ///
+    /// # Errors
+    ///
+    /// A source cannot be read, or the inputs or the options are wrong.
+    pub fn fingerprint(&self, context: &Context) -> Result<Option<Fingerprint>> {
+        Fingerprint::from_build(&Build::new(self, context, Goal::Executable)?)
+    }
+}

@@ -1,0 +1,43 @@
+//! Keeps a file in the working directory from shadowing an include.
+
+use std::path::Path;
+
+use crate::error::kinds::{Error, Result};
+
+/// The usual size of a main thread's, which the compiler may need.
+const STACK_BYTES: usize = 8 << 20;
+
+/// Builds on a thread whose working directory is `elsewhere`, which only Linux allows. `name` is the shadowing file.
+pub(super) fn build_elsewhere(
+    name: &str,
+    elsewhere: &Path,
+    build: impl FnOnce() -> Result<()> + Send,
+) -> Result<()> {
+    let moved = || {
+        detach_working_directory().and_then(|()| std::env::set_current_dir(elsewhere)).map_err(|cause| Error::Io {
+            action: format!("leave the working directory, whose `{name}` the driver would include instead of yours"),
+            cause: cause.into(),
+        })?;
+        build()
+    };
+    std::thread::scope(|scope| {
+        let thread = std::thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, moved);
+        let outcome = thread.map_err(|cause| Error::Thread { cause: cause.into() })?.join();
+        outcome.unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+    })
+}
+
+#[cfg(target_os = "linux")]
+fn detach_working_directory() -> std::io::Result<()> {
+    const CLONE_FS: std::ffi::c_int = 0x200;
+    // SAFETY: this is the C library's signature, and the call takes no pointer.
+    unsafe extern "C" {
+        safe fn unshare(flags: std::ffi::c_int) -> std::ffi::c_int;
+    }
+    if unshare(CLONE_FS) == 0 { Ok(()) } else { Err(std::io::Error::last_os_error()) }
+}
+
+#[cfg(not(target_os = "linux"))]
+fn detach_working_directory() -> std::io::Result<()> {
+    Err(std::io::ErrorKind::Unsupported.into())
+}

@@ -1,0 +1,128 @@
+//! Drivers' bugs, as flags. Each names the driver, the symptom, and its test in `tests`.
+
+use cl_query::KernelExecInfo;
+
+/// Intel computes a pipe's size in 32 bits, after adding a packet and a header, and overflows its heap.
+/// Test: `sizes_past_a_limit_are_refused`.
+pub(crate) const MAX_PIPE_BYTES: u64 = 1 << 31;
+
+/// Intel refuses to launch a kernel that has a list of USM, unless these are set too. Test: `kernels_follow_pointers`.
+pub(crate) const INDIRECT_USM: [KernelExecInfo; 3] = [
+    KernelExecInfo::IndirectHostAccessIntel,
+    KernelExecInfo::IndirectDeviceAccessIntel,
+    KernelExecInfo::IndirectSharedAccessIntel,
+];
+
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Quirks {
+    /// Oclgrind and Clover crash when two threads call them. Test: `threads_share_a_driver`.
+    pub is_not_thread_safe: bool,
+    /// Oclgrind runs commands inside `clFlush`, and spins there until a user event is complete.
+    /// Test: `a_future_does_not_wait_for_another_queue_s_user_event`.
+    pub flush_runs_commands: bool,
+    /// Clover reads a kernel's arguments when the kernel runs. Test: `held_back_launches_keep_their_arguments`.
+    pub reads_arguments_late: bool,
+    /// In a blocking transfer PoCL waits for the whole queue, even for commands that came later. rusticl keeps other
+    /// threads from the queue, or returns early. Test: `a_blocking_transfer_has_finished`.
+    pub blocks_on_the_whole_queue: bool,
+    /// rusticl's `clFinish` keeps other threads from the queue, and skips commands that were flushed before.
+    /// Test: `finish_waits_for_flushed_commands`.
+    pub finish_is_unreliable: bool,
+    /// After a termination, Clover fails the wait for a later command that succeeded. rusticl's wait takes its queue's
+    /// lock. So a complete status is not confirmed by a wait. Test: `each_callback_sets_the_next_user_event`.
+    pub wait_is_unreliable: bool,
+    /// PoCL 3.1 uses a terminated command's event until all that the command waited for has ended.
+    /// Test: `an_early_return_drops_a_user_event_while_the_queue_is_busy`.
+    pub uses_terminated_events: bool,
+    /// NVIDIA takes two mappings of SVM at one address for one, and refuses the second unmap.
+    /// Test: `two_threads_map_for_reading`.
+    pub merges_svm_mappings: bool,
+    /// PoCL's commands do not keep their sub-device alive, and its threads use one after a command has ended. So a
+    /// sub-device that has had a context or a queue is never released. Test: `drop_order.rs`.
+    pub outlives_sub_devices: bool,
+    /// NVIDIA reports a quarter of its memory as the largest allocation, and programs rely on it to accept the whole.
+    /// Test: `sizes_past_a_limit_are_refused`.
+    pub understates_largest_allocation: bool,
+    /// NVIDIA reports 256 as every kernel's work-group size, and runs larger groups where they fit.
+    /// Test: `work_sizes_past_a_limit_are_named`.
+    pub understates_work_group_size: bool,
+    /// Clover takes the buffer's offset in a copy between a buffer and an image for a number of pixels.
+    /// Test: `images.rs`.
+    pub misreads_packed_offset: bool,
+    /// NVIDIA refuses a copy between a buffer and a 1D image array, but for its first image. Test: `images.rs`.
+    pub packs_only_first_line: bool,
+    /// rusticl maps a 1D image array from its first image, whatever the origin. Test: `images.rs`.
+    pub maps_from_first_line: bool,
+    /// PoCL crashes at commands on images on a sub-device. Test: `drop_order.rs`.
+    pub lacks_images_on_sub_devices: bool,
+    /// PoCL 7.1 crashes at a fill of system SVM. Test: `data_moves_in_and_out`.
+    pub cannot_fill_system_svm: bool,
+    /// Oclgrind and Mesa take a word that is no option for an input file, and crash.
+    /// Test: `malformed_options_are_refused`.
+    pub takes_words_for_files: bool,
+    /// For rusticl each quote in the options ends a word. Test: `malformed_options_are_refused`.
+    pub ends_words_at_quotes: bool,
+    /// PoCL compiles its built-in kernels in `clBuildProgram`, which OpenCL forbids for them. Test: `linking.rs`.
+    pub builds_built_in_kernels: bool,
+    /// PoCL and NVIDIA search the working directory for an include before every `-I`. Test: `includes.rs`.
+    pub searches_working_directory_first: bool,
+    /// NVIDIA's assembler rejects the argument info of a kernel that has no argument. Test: `odd_answers.rs`.
+    pub rejects_empty_argument_info: bool,
+}
+
+impl Quirks {
+    /// From a platform's name and version text.
+    pub(crate) fn for_platform(name: &str, version: &str) -> Self {
+        let none = Self::default();
+        match name {
+            "Clover" => Self {
+                is_not_thread_safe: true,
+                reads_arguments_late: true,
+                wait_is_unreliable: true,
+                misreads_packed_offset: true,
+                takes_words_for_files: true,
+                ..none
+            },
+            "NVIDIA CUDA" => Self {
+                merges_svm_mappings: true,
+                understates_largest_allocation: true,
+                understates_work_group_size: true,
+                packs_only_first_line: true,
+                searches_working_directory_first: true,
+                rejects_empty_argument_info: true,
+                ..none
+            },
+            "Oclgrind" => Self {
+                is_not_thread_safe: true,
+                flush_runs_commands: true,
+                takes_words_for_files: true,
+                ..none
+            },
+            "Portable Computing Language" => Self {
+                blocks_on_the_whole_queue: true,
+                uses_terminated_events: pocl_release(version).is_none_or(|major| major < 7),
+                outlives_sub_devices: true,
+                lacks_images_on_sub_devices: true,
+                cannot_fill_system_svm: true,
+                builds_built_in_kernels: true,
+                searches_working_directory_first: true,
+                ..none
+            },
+            "rusticl" => Self {
+                blocks_on_the_whole_queue: true,
+                finish_is_unreliable: true,
+                wait_is_unreliable: true,
+                maps_from_first_line: true,
+                takes_words_for_files: true,
+                ends_words_at_quotes: true,
+                ..none
+            },
+            _ => none,
+        }
+    }
+}
+
+/// The 3 of `OpenCL 3.0 PoCL 3.1+debian`.
+fn pocl_release(version: &str) -> Option<u32> {
+    version.split_once("PoCL ")?.1.split_once('.')?.0.parse().ok()
+}

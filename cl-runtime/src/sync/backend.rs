@@ -1,0 +1,74 @@
+//! What the tracker needs from a driver.
+
+/// An event's status once its command has succeeded. A higher one is on the way, and a lower one is an error code.
+pub(crate) const COMPLETE: i32 = 0;
+
+/// `CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST`, for a termination whose own code is not known.
+pub(crate) const TERMINATED: i32 = -14;
+
+/// How a command or a mapping uses memory.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Access {
+    Read,
+    Write,
+}
+
+/// Why the tracker cannot do what it was asked.
+#[derive(Debug)]
+pub(crate) enum Refusal {
+    /// With the status of the command that was terminated.
+    Terminated(i32),
+    /// With the access of the mapping that is in the way.
+    Mapped(Access),
+    Thread(std::io::Error),
+}
+
+/// The ways in which a driver departs from the specification, as far as they concern the tracker.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Behavior {
+    /// It is called under one lock, so no call may block on a user event. Its callbacks are not used.
+    pub is_serialized: bool,
+    /// A flush waits for the queue's commands.
+    pub flush_blocks: bool,
+    /// It uses a terminated command's event until all that the command waited for has ended.
+    pub uses_terminated_events: bool,
+}
+
+/// The driver of one context.
+pub(crate) trait Backend: Send + Sync + Sized + 'static {
+    /// Owns a reference to a queue.
+    type Queue: Send + Sync;
+    /// Owns a reference to an event.
+    type Event: Send + Sync;
+    /// The reference that an enqueue call returns, before anything owns it.
+    type NewEvent;
+    type Error: From<Refusal> + Clone + Send + Sync;
+
+    fn behavior(&self) -> Behavior;
+
+    fn own(&self, event: Self::NewEvent) -> Self::Event;
+
+    /// The number by which the driver's callback names the event.
+    fn address(event: &Self::Event) -> usize;
+
+    fn status(&self, event: &Self::Event) -> Result<i32, Self::Error>;
+
+    /// Flushes the event's queue, and waits. Returns [`COMPLETE`] or [`TERMINATED`].
+    fn wait(&self, event: &Self::Event) -> Result<i32, Self::Error>;
+
+    /// Asks the driver to call `Tracker::notify` once the event has this status. It may never do so.
+    fn request_notification(&self, event: &Self::Event, status: i32);
+
+    /// Enqueues a marker without a wait list.
+    fn marker(&self, queue: &Self::Queue) -> Result<Self::NewEvent, Self::Error>;
+
+    fn flush(&self, queue: &Self::Queue) -> Result<(), Self::Error>;
+
+    fn finish(&self, queue: &Self::Queue) -> Result<(), Self::Error>;
+
+    /// Called before a thread of ours starts.
+    fn prepare_thread(&self);
+
+    /// The error for the next command, after a failure that had no caller to go to.
+    fn failure_in_drop(cause: Self::Error) -> Self::Error;
+}

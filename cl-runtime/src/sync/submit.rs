@@ -1,0 +1,258 @@
+//! Enqueues commands, and notes what they use and what holds them back.
+
+use std::sync::{Arc, PoisonError};
+
+use super::backend::{Backend, COMPLETE, Refusal};
+use super::hazards::Use;
+use super::primitives::{lock, wait};
+use super::sequence::{Ordering, Origin, Placement, Position, QueueKind, Record, Sequence};
+use super::tracker::Tracker;
+
+/// What the enqueue call may assume.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Conditions {
+    /// No lock is held and no user event is in the way, so the call may block.
+    Unrecorded,
+    Runnable,
+    HeldBack,
+}
+
+/// A command that has been enqueued.
+pub(crate) enum Submitted<B: Backend> {
+    /// With the position that the event covers.
+    Unrecorded(B::NewEvent, Position),
+    Recorded(Arc<Record<B>>),
+}
+
+/// A command to enqueue.
+pub(crate) trait Request<B: Backend> {
+    /// Whether it must be recorded on any queue, as when its wait list has an event from elsewhere.
+    fn needs_record(&self) -> bool;
+
+    fn wait_list(&self) -> Result<Vec<Arc<Record<B>>>, B::Error>;
+
+    fn ordering(&self) -> Ordering;
+
+    fn enqueue(self, conditions: Conditions) -> Result<B::NewEvent, B::Error>;
+}
+
+type Enqueue<'a, B> =
+    Box<dyn FnOnce(Conditions) -> Result<<B as Backend>::NewEvent, <B as Backend>::Error> + 'a>;
+
+impl<B: Backend> Tracker<B> {
+    /// Enqueues a command unless a mapping is in the way, and leaves its ticket with each object that it uses.
+    #[inline(always)]
+    pub(crate) fn submit<'a>(
+        self: &Arc<Self>,
+        sequence: &Arc<Sequence<B>>,
+        uses: &[Option<Use<'a, B>>],
+        request: impl Request<B>,
+    ) -> Result<Submitted<B>, B::Error> {
+        for (index, used) in uses.iter().enumerate() {
+            if let Some(used) = used.filter(|used| !used.try_claim())
+                && let Err(error) = used.claim_closed()
+            {
+                unclaim(&uses[..index]);
+                return Err(error);
+            }
+        }
+        let submitted = self.submit_claimed(sequence, uses, request);
+        unclaim(uses);
+        submitted
+    }
+
+    #[inline(always)]
+    fn submit_claimed<'a>(
+        self: &Arc<Self>,
+        sequence: &Arc<Sequence<B>>,
+        uses: &[Option<Use<'a, B>>],
+        request: impl Request<B>,
+    ) -> Result<Submitted<B>, B::Error> {
+        let record = match sequence.start_unrecorded().filter(|_| !request.needs_record()) {
+            Some(start) => {
+                let event = request.enqueue(Conditions::Unrecorded)?;
+                match sequence.place_unrecorded(start) {
+                    Placement::Unrecorded { position, covers } => {
+                        for used in uses.iter().flatten() {
+                            used.note_position(sequence, position);
+                        }
+                        return Ok(Submitted::Unrecorded(event, covers));
+                    }
+                    Placement::Raced(position) => self.record_raced(sequence, position, event),
+                }
+            }
+            None => self.submit_request(sequence, request)?,
+        };
+        for used in uses.iter().flatten() {
+            used.note_command(record.ticket());
+        }
+        Ok(Submitted::Recorded(record))
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn submit_request(
+        self: &Arc<Self>,
+        sequence: &Arc<Sequence<B>>,
+        request: impl Request<B>,
+    ) -> Result<Arc<Record<B>>, B::Error> {
+        if sequence.kind != QueueKind::Internal {
+            self.take_failure()?;
+        }
+        let wait_list = request.wait_list()?;
+        let order = request.ordering();
+        self.submit_recorded(
+            sequence,
+            &wait_list,
+            order,
+            Box::new(|conditions| request.enqueue(conditions)),
+        )
+    }
+
+    /// Enqueues a marker that covers the queue's commands so far.
+    pub(super) fn submit_marker(
+        self: &Arc<Self>,
+        sequence: &Arc<Sequence<B>>,
+    ) -> Result<(), B::Error> {
+        let marker = Box::new(|_| self.backend.marker(&sequence.queue));
+        self.submit_recorded(sequence, &[], Ordering::default(), marker).map(drop)
+    }
+
+    fn submit_recorded(
+        self: &Arc<Self>,
+        sequence: &Arc<Sequence<B>>,
+        wait_list: &[Arc<Record<B>>],
+        order: Ordering,
+        enqueue: Enqueue<'_, B>,
+    ) -> Result<Arc<Record<B>>, B::Error> {
+        self.retire_records(sequence);
+        self.prepare_wait_list(sequence, wait_list)?;
+        let mut is_draining = lock(&sequence.turn);
+        while *is_draining {
+            is_draining = wait(&sequence.drained, is_draining);
+        }
+        let _no_failure = self.failing.read().unwrap_or_else(PoisonError::into_inner);
+        self.refuse_failed(wait_list)?;
+        sequence.record_for_now();
+        let is_newly_held_back = wait_list.iter().any(|event| event.is_held_back());
+        if is_newly_held_back {
+            self.separate_earlier_commands(sequence)?;
+        }
+        let position = sequence.place_recorded();
+        let blockers = sequence.implicit_blockers(position, order);
+        let is_held_back = is_newly_held_back || !blockers.is_empty();
+        let event =
+            enqueue(if is_held_back { Conditions::HeldBack } else { Conditions::Runnable })?;
+        let record = self.new_record(sequence, position, event, sequence.is_in_order());
+        let mut state = lock(&self.state);
+        let is_held_back = state.holds.add(&record, wait_list.iter().chain(&blockers));
+        sequence.insert(position, &record, order, is_held_back);
+        if state.failure.is_none() && !sequence.has_held_back() {
+            sequence.stop_recording();
+        }
+        drop(state);
+        Ok(record)
+    }
+
+    #[cold]
+    fn record_raced(
+        &self,
+        sequence: &Arc<Sequence<B>>,
+        position: Position,
+        event: B::NewEvent,
+    ) -> Arc<Record<B>> {
+        let record = self.new_record(sequence, position, event, false);
+        let order = Ordering::default();
+        let _turn = lock(&sequence.turn);
+        let blockers = sequence.implicit_blockers(position, order);
+        let mut state = lock(&self.state);
+        sequence.insert(position, &record, order, state.holds.add(&record, blockers.iter()));
+        drop(state);
+        record
+    }
+
+    fn new_record(
+        &self,
+        sequence: &Arc<Sequence<B>>,
+        position: Position,
+        event: B::NewEvent,
+        covers_earlier: bool,
+    ) -> Arc<Record<B>> {
+        let covers = if covers_earlier { position } else { Position::default() };
+        Record::new(
+            self.backend.own(event),
+            Some(Arc::clone(sequence)),
+            Origin::Logged(position),
+            covers,
+        )
+    }
+
+    /// Lets the earlier commands be waited for, though the next one is held back.
+    fn separate_earlier_commands(&self, sequence: &Arc<Sequence<B>>) -> Result<(), B::Error> {
+        let last = sequence.last_unrecorded();
+        let is_covered =
+            sequence.covering(last).is_some() || sequence.covered().max(sequence.ended()) >= last;
+        if !is_covered && self.termination().is_none() {
+            let position = sequence.place_recorded();
+            let marker =
+                self.new_record(sequence, position, self.backend.marker(&sequence.queue)?, true);
+            sequence.insert(position, &marker, Ordering::default(), false);
+        }
+        // A driver may complete the commands of one flush only together.
+        if self.backend.behavior().flush_blocks {
+            Ok(())
+        } else {
+            self.backend.flush(&sequence.queue)
+        }
+    }
+
+    /// Flushes the queues of events from elsewhere, as OpenCL requires.
+    fn prepare_wait_list(
+        self: &Arc<Self>,
+        sequence: &Arc<Sequence<B>>,
+        wait_list: &[Arc<Record<B>>],
+    ) -> Result<(), B::Error> {
+        for event in wait_list.iter().filter(|event| event.outcome().is_none()) {
+            match &event.sequence {
+                Some(other) if !Arc::ptr_eq(other, sequence) => self.flush(other)?,
+                None if event.origin == Origin::AdoptedUserEvent => self.follow_adopted(event)?,
+                _ => {}
+            }
+        }
+        Ok(())
+    }
+
+    /// Some drivers run a command whose wait list has already failed, and others never end it.
+    fn refuse_failed(&self, wait_list: &[Arc<Record<B>>]) -> Result<(), B::Error> {
+        for event in wait_list {
+            let status = match event.outcome() {
+                Some(outcome) => outcome,
+                None if self.termination().is_some() => self.backend.status(&event.event)?,
+                None => continue,
+            };
+            if status < COMPLETE {
+                return Err(Refusal::Terminated(status).into());
+            }
+        }
+        Ok(())
+    }
+
+    /// Lets go of records that have ended, at a constant cost for each. One that cannot be queried stays.
+    fn retire_records(self: &Arc<Self>, sequence: &Sequence<B>) {
+        let last = sequence.last_position();
+        while sequence
+            .first_runnable(last)
+            .is_some_and(|first| matches!(self.has_ended(&first), Ok(true)))
+        {}
+        if !sequence.is_in_order() {
+            sequence.due_for_sweep().iter().for_each(|record| _ = self.poll(record));
+        }
+    }
+}
+
+#[inline(always)]
+fn unclaim<B: Backend>(uses: &[Option<Use<'_, B>>]) {
+    for used in uses.iter().flatten() {
+        used.unclaim();
+    }
+}

@@ -1,0 +1,102 @@
+//! Sets the status of user events, and follows those that other code sets.
+
+use std::sync::{Arc, PoisonError};
+
+use super::backend::{Backend, COMPLETE};
+use super::deferred::Deferred;
+use super::holds::Freed;
+use super::primitives::lock;
+use super::sequence::Record;
+use super::tracker::Tracker;
+
+impl<B: Backend> Tracker<B> {
+    /// `set` makes the driver's call.
+    pub(crate) fn set_user_event_status(
+        self: &Arc<Self>,
+        user_event: &Arc<Record<B>>,
+        status: i32,
+        set: impl FnOnce() -> Result<(), B::Error>,
+    ) -> Result<(), B::Error> {
+        if status == COMPLETE {
+            // Another thread may see the commands run before the call returns.
+            lock(&self.state).uncertain.insert(user_event.id(), Arc::clone(user_event));
+            set().inspect_err(|_| _ = lock(&self.state).uncertain.remove(&user_event.id()))?;
+        } else {
+            self.fail(user_event, status, set)?;
+        }
+        self.note_user_event_status(user_event, status);
+        Ok(())
+    }
+
+    fn fail(
+        self: &Arc<Self>,
+        user_event: &Arc<Record<B>>,
+        status: i32,
+        set: impl FnOnce() -> Result<(), B::Error>,
+    ) -> Result<(), B::Error> {
+        if self.termination().is_none() && lock(&self.state).holds.is_awaited(user_event) {
+            // Afterwards, complete events no longer say anything about earlier commands.
+            self.sequences().iter().for_each(|sequence| self.confirm_covered(sequence));
+        }
+        let no_new_commands = self.failing.write().unwrap_or_else(PoisonError::into_inner);
+        if lock(&self.state).holds.is_awaited(user_event) {
+            self.note_termination(status);
+        }
+        let exposed = lock(&self.state).holds.expose(user_event);
+        let outcome = set().map(|()| _ = user_event.set_outcome(status));
+        drop(no_new_commands);
+        self.hasten(&exposed);
+        if self.backend.behavior().uses_terminated_events && !exposed.is_empty() {
+            let tickets = self.sequences().iter().map(|sequence| sequence.ticket()).collect();
+            let mut events = Deferred::new(exposed, tickets);
+            events.needs_grace = true;
+            self.release(events);
+        }
+        outcome
+    }
+
+    /// Lets the commands and the releases that waited for the user event go on. Returns its outcome.
+    pub(super) fn note_user_event_status(
+        self: &Arc<Self>,
+        user_event: &Arc<Record<B>>,
+        status: i32,
+    ) -> i32 {
+        if status < COMPLETE && lock(&self.state).holds.is_awaited(user_event) {
+            self.note_termination(status);
+        }
+        let mut state = lock(&self.state);
+        let outcome = user_event.set_outcome(status);
+        state.uncertain.remove(&user_event.id());
+        let Freed { records, releases } = state.holds.remove(user_event);
+        self.status_set.notify_all();
+        drop(state);
+        self.hasten(records.iter().chain([user_event]));
+        drop(records);
+        releases.into_iter().for_each(|release| self.drop_when_free(release));
+        outcome
+    }
+
+    /// Watches a user event of other code, before a command waits for it.
+    pub(super) fn follow_adopted(
+        self: &Arc<Self>,
+        user_event: &Arc<Record<B>>,
+    ) -> Result<(), B::Error> {
+        if self.has_ended(user_event)? {
+            return Ok(());
+        }
+        let mut state = lock(&self.state);
+        let is_new = user_event.outcome().is_none()
+            && state.uncertain.insert(user_event.id(), Arc::clone(user_event)).is_none();
+        drop(state);
+        if is_new {
+            self.watch(user_event, COMPLETE, Box::new(drop))?;
+        }
+        Ok(())
+    }
+
+    /// Learns which user events the driver already takes for complete.
+    pub(super) fn poll_uncertain(self: &Arc<Self>) -> Result<(), B::Error> {
+        let uncertain = Vec::from_iter(lock(&self.state).uncertain.values().cloned());
+        uncertain.iter().try_for_each(|user_event| self.poll(user_event).map(drop))
+    }
+}

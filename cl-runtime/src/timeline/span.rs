@@ -1,0 +1,12 @@
+//! What the summary and the trace are made from.
+
+use crate::object::event::Event;
+use crate::object::profile::Profile;
+
+/// A command that is complete.
+pub(super) struct Span<'a> {
+    pub label: &'a str,
+    pub event: &'a Event,
+    pub profile: Profile,
+    pub duration: std::time::Duration,
+}
