@@ -21,11 +21,19 @@ fn cache() -> Result<()> {
     Ok(())
 }
 
+/// Prints the table of a program that measures the first device.
+fn table_of(program: &str) -> Result<()> {
+    print!("{}", measure::printed(&mut std::process::Command::new(measure::sibling(program)?))?);
+    Ok(())
+}
+
 fn main() -> Result<()> {
-    let parts: [(&str, Report); 7] = [
+    let parts: [(&str, Report); 9] = [
         ("queries", queries::report),
         ("calls", queries::calls),
         ("commands", commands::report),
+        ("scaling", || table_of("scaling")),
+        ("awaiting", || table_of("awaiting")),
         ("cache", cache),
         ("conversions", builds::conversions),
         ("builds", builds::report),

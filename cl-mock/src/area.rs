@@ -1,14 +1,11 @@
-//! Boxes of bytes in the mock's memory or the host's, and the work that commands do on them.
+//! Boxes of bytes in the mock's memory or the host's.
 
+use std::hash::{DefaultHasher, Hasher};
 use std::ptr;
-use std::sync::Mutex;
 
 use cl_query::Status;
 
-use crate::outcome::{Outcome, lock};
-
-/// What a command does once it has been checked.
-pub(crate) type Work = Box<dyn Fn() + Send + Sync>;
+use crate::outcome::Outcome;
 
 /// Rows of bytes that are valid for as long as the area is used.
 #[derive(Clone, Copy)]
@@ -18,6 +15,8 @@ pub(crate) struct Area {
     pub size: [usize; 3],
     /// The bytes from row to row, and from slice to slice.
     pub pitches: [usize; 2],
+    /// Whether the application owns the bytes.
+    pub is_host: bool,
 }
 
 /// As aligned as OpenCL's largest type.
@@ -33,7 +32,7 @@ impl Area {
         lines.try_reserve_exact(count).ok()?;
         lines.resize(count, Line([0; 128]));
         // SAFETY: the memory has this size, and is leaked.
-        Some(unsafe { Self::host(lines.leak().as_mut_ptr(), size) })
+        Some(Self { is_host: false, ..unsafe { Self::host(lines.leak().as_mut_ptr(), size) } })
     }
 
     /// # Safety
@@ -41,7 +40,7 @@ impl Area {
     /// `start` has these bytes, packed, for as long as the area is used.
     pub(crate) unsafe fn host<T>(start: *const T, size: [usize; 3]) -> Self {
         let pitches = [size[0], size[0].saturating_mul(size[1])];
-        Self { start: start.expose_provenance(), size, pitches }
+        Self { start: start.expose_provenance(), size, pitches, is_host: true }
     }
 
     pub(crate) fn as_ptr<T>(self) -> *mut T {
@@ -81,7 +80,7 @@ impl Area {
             x.saturating_add(y.saturating_mul(row)).saturating_add(z.saturating_mul(slice))
         };
         let span = self.range(offset(origin), offset([size[0], size[1] - 1, size[2] - 1]))?;
-        Ok(Self { start: span.start, size, pitches: [row, slice] })
+        Ok(Self { size, pitches: [row, slice], ..span })
     }
 
     fn rows(self) -> impl Iterator<Item = *mut u8> {
@@ -91,31 +90,41 @@ impl Area {
         })
     }
 
-    /// Copies into an area of the same size.
-    pub(crate) fn copy_to(self, target: Self) -> Outcome<Work> {
-        if self.size != target.size {
-            return Err(Status::InvalidValue);
-        }
-        Ok(Box::new(move || {
-            let _alone = lock(&MEMORY);
-            // SAFETY: the rows of both areas are valid.
-            self.rows()
-                .zip(target.rows())
-                .for_each(|(from, to)| unsafe { ptr::copy(from, to, self.size[0]) });
-        }))
+    fn end(self) -> usize {
+        let ([bytes, rows, slices], [row, slice]) = (self.size, self.pitches);
+        self.start + (slices - 1) * slice + (rows - 1) * row + bytes
     }
 
-    pub(crate) fn fill(self, pattern: Vec<u8>) -> Outcome<Work> {
-        if !self.size[0].is_multiple_of(pattern.len()) {
-            return Err(Status::InvalidValue);
+    pub(crate) fn overlaps(self, other: Self) -> bool {
+        let meets = |own: *mut u8, others: *mut u8| {
+            own.addr() < others.addr() + other.size[0] && others.addr() < own.addr() + self.size[0]
+        };
+        self.start < other.end()
+            && other.start < self.end()
+            && self.rows().any(|own| other.rows().any(|others| meets(own, others)))
+    }
+
+    /// `target` has the same size. No other thread uses either area.
+    pub(crate) fn copy_now(self, target: Self) {
+        let bytes = self.size[0].min(target.size[0]);
+        for (from, to) in self.rows().zip(target.rows()) {
+            // SAFETY: the rows of both areas are valid, and have at least this many bytes.
+            unsafe { ptr::copy(from, to, bytes) };
         }
-        Ok(Box::new(move || {
-            let (_alone, row) = (lock(&MEMORY), pattern.repeat(self.size[0] / pattern.len()));
-            // SAFETY: the rows are valid.
-            self.rows().for_each(|to| unsafe { ptr::copy(row.as_ptr(), to, row.len()) });
-        }))
+    }
+
+    pub(crate) fn fill_now(self, pattern: &[u8]) {
+        let row = pattern.repeat(self.size[0] / pattern.len());
+        // SAFETY: the rows are valid, and no shorter than `row`.
+        self.rows().for_each(|to| unsafe { ptr::copy(row.as_ptr(), to, row.len()) });
+    }
+
+    pub(crate) fn checksum(self) -> u64 {
+        let mut hasher = DefaultHasher::new();
+        for row in self.rows() {
+            // SAFETY: the rows are valid, and the application leaves them alone while their command is pending.
+            hasher.write(unsafe { std::slice::from_raw_parts(row, self.size[0]) });
+        }
+        hasher.finish()
     }
 }
-
-/// One command runs at a time.
-static MEMORY: Mutex<()> = Mutex::new(());

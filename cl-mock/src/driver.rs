@@ -8,6 +8,7 @@ use cl_query::prelude::*;
 use cl_query::{OpenclVersion, Status};
 use cl_recording::{Handle, Reply};
 
+use crate::execution::Executor;
 use crate::object_info::{Question, own_answer};
 use crate::objects::{Kind, Object, Type};
 use crate::outcome::{Outcome, stop};
@@ -23,6 +24,7 @@ pub(crate) struct EntryPoints {
 pub(crate) struct Driver {
     pub script: &'static Script,
     pub entry_points: EntryPoints,
+    pub executor: Executor,
     /// Each platform with its devices.
     pub platforms: Vec<(&'static Object, Vec<&'static Object>)>,
     /// How often each of the script's answers has been queried.
@@ -39,7 +41,8 @@ impl Driver {
             (platform, devices.map(|device| platform.root_device(device)).collect())
         });
         let turns = script.overrides.answers.iter().map(|_| AtomicUsize::new(0)).collect();
-        Self { script, entry_points, platforms: platforms.collect(), turns }
+        let executor = Executor::new(&script.overrides);
+        Self { script, entry_points, executor, platforms: platforms.collect(), turns }
     }
 
     /// The first argument of a function that came with `version`. On an older platform this crashes, as a
@@ -72,7 +75,7 @@ impl Driver {
     ) -> Reply {
         let Question { group, key, argument } = question;
         let kernel =
-            if let Kind::Kernel(kernel) = &object.kind { Some(&kernel.name) } else { None };
+            if let Kind::Kernel(kernel, _) = &object.kind { Some(&kernel.name) } else { None };
         let is_for_it = |answer: &Override| {
             (answer.group.as_str(), answer.key) == (group, key)
                 && answer.kernel.as_ref().is_none_or(|name| Some(name) == kernel)
@@ -93,6 +96,9 @@ impl Driver {
             Kind::Device(answers) => answers.recorded(key.into()),
             _ => None,
         };
+        if question == Question::of(EventInfo::CommandExecutionStatus) {
+            self.executor.nudge();
+        }
         let own = own_answer(self.script, object, question);
         // A sub-device differs from the recorded device in what it knows of itself.
         let (first, second) =

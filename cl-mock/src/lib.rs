@@ -23,6 +23,7 @@
 //! | To | Use |
 //! |---|---|
 //! | Choose a device, override answers and inject failures | [`Script`] |
+//! | Run commands late, in any order that OpenCL allows | [`Script::run_commands_late`] |
 //! | Run another program on the mock | [`Script::launcher`], [`Launcher`] |
 //! | Check calls, launches and leaks | [`usage`] |
 //! | Supply a vendor's extension function | [`provide`] |
@@ -34,6 +35,7 @@ mod area;
 mod declarations;
 mod driver;
 mod error;
+mod execution;
 #[allow(non_camel_case_types, non_snake_case, clippy::too_many_arguments, clippy::type_complexity)]
 #[rustfmt::skip]
 mod generated;
@@ -47,6 +49,7 @@ mod pointers;
 mod provided;
 mod script;
 mod script_file;
+mod work;
 
 pub use cl_recording::{Recorded, Recording};
 

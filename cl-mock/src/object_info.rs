@@ -98,7 +98,7 @@ pub(crate) fn own_answer(
             ProgramInfo::BinarySizes => Recorded::Sizes(vec![0; object.devices().len()]),
             _ => return None,
         },
-        (Kind::Kernel(kernel), KernelWorkGroupInfo::C_TYPE) => {
+        (Kind::Kernel(kernel, _), KernelWorkGroupInfo::C_TYPE) => {
             let Kind::Device(device) = object.devices().first()?.kind else { return None };
             match key.into() {
                 KernelWorkGroupInfo::WorkGroupSize => size(device.max_work_group_size().ok()?),
@@ -118,7 +118,7 @@ pub(crate) fn own_answer(
                 _ => return None,
             }
         }
-        (Kind::Kernel(kernel), KernelArgInfo::C_TYPE) => {
+        (Kind::Kernel(kernel, _), KernelArgInfo::C_TYPE) => {
             match (kernel.arguments.get(argument as usize), key.into()) {
                 (None, _) => Recorded::Status(Status::InvalidArgIndex.raw()),
                 (Some(None), _) => Recorded::Status(Status::KernelArgInfoNotAvailable.raw()),
@@ -136,7 +136,7 @@ pub(crate) fn own_answer(
                 _ => return None,
             }
         }
-        (Kind::Kernel(declarations::Kernel { name, arguments, .. }), KernelInfo::C_TYPE) => {
+        (Kind::Kernel(declarations::Kernel { name, arguments, .. }, _), KernelInfo::C_TYPE) => {
             match key.into() {
                 KernelInfo::ReferenceCount => references,
                 KernelInfo::Context => nearest(Type::CONTEXT),
@@ -208,7 +208,7 @@ pub(crate) fn own_answer(
         (Kind::Event { .. }, ProfilingInfo::C_TYPE) => {
             Recorded::Status(Status::ProfilingInfoNotAvailable.raw())
         }
-        (Kind::Event { command, status }, _) => match key.into() {
+        (Kind::Event { command, status, .. }, _) => match key.into() {
             EventInfo::ReferenceCount => references,
             EventInfo::CommandQueue => nearest(Type::QUEUE),
             EventInfo::Context => nearest(Type::CONTEXT),
@@ -233,7 +233,7 @@ pub(crate) fn own_answer(
             COMMAND_BUFFER_REFERENCE_COUNT => references,
             _ => return None,
         },
-        (Kind::Platform(_) | Kind::Kernel(_) | Kind::Shared(_) | Kind::Mapping { .. }, _) => {
+        (Kind::Platform(_) | Kind::Kernel(..) | Kind::Shared(_) | Kind::Mapping, _) => {
             return None;
         }
     })

@@ -3,15 +3,16 @@
 use std::collections::BTreeMap;
 use std::ffi::c_void;
 use std::ptr;
-use std::sync::atomic::{AtomicBool, AtomicI32, AtomicU32, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicI32, AtomicU32, AtomicU64, Ordering};
 use std::sync::{Mutex, MutexGuard};
 
-use cl_query::{CommandType, ImageFormat, MemObjectType, Status};
+use cl_query::{CommandExecutionStatus, CommandType, ImageFormat, MemObjectType, Status};
 use cl_recording::{RecordedDevice, RecordedPlatform};
 
-use crate::area::{Area, Work};
+use crate::area::Area;
 use crate::declarations;
 use crate::outcome::{Outcome, lock, stop};
+use crate::work::Work;
 
 /// Objects are never freed, so that a use after the last release can be caught.
 #[repr(C)]
@@ -49,7 +50,8 @@ pub(crate) enum Kind {
         source: String,
         options: Mutex<String>,
     },
-    Kernel(declarations::Kernel),
+    /// With the memory that its arguments name, by their index.
+    Kernel(declarations::Kernel, Mutex<BTreeMap<u32, Area>>),
     Mem {
         flags: u64,
         storage: Storage,
@@ -58,15 +60,12 @@ pub(crate) enum Kind {
     Event {
         command: CommandType,
         status: AtomicI32,
+        /// Unlike an address, it is the same in each run.
+        number: u64,
     },
     /// SVM or USM.
     Shared(Area),
-    /// A copy of `source`, which unmapping writes back if `is_written`.
-    Mapping {
-        copy: Area,
-        source: Area,
-        is_written: bool,
-    },
+    Mapping,
     Semaphore {
         is_signalled: AtomicBool,
     },
@@ -79,6 +78,12 @@ pub(crate) enum Kind {
 impl Kind {
     pub(crate) fn program(source: String) -> Self {
         Self::Program { source, options: Mutex::default() }
+    }
+
+    pub(crate) fn event(command: CommandType, status: CommandExecutionStatus) -> Self {
+        static COUNT: AtomicU64 = AtomicU64::new(0);
+        let number = COUNT.fetch_add(1, Ordering::SeqCst);
+        Self::Event { command, status: AtomicI32::new(status.raw()), number }
     }
 }
 
@@ -139,11 +144,6 @@ fn objects() -> MutexGuard<'static, BTreeMap<usize, &'static Object>> {
     lock(&OBJECTS)
 }
 
-/// An object that is wanted, released or not.
-pub(crate) fn search(is_wanted: impl Fn(&Object) -> bool) -> Option<&'static Object> {
-    objects().values().copied().find(|object| is_wanted(object))
-}
-
 /// The objects that the application has yet to release.
 pub(crate) fn unreleased() -> Vec<&'static Object> {
     let is_held = |object: &&Object| object.is_counted() && object.references() > 0;
@@ -175,7 +175,43 @@ impl Object {
 
     /// The handle of a new object that is made from this one.
     pub(crate) fn child(&'static self, kind: Kind) -> *mut c_void {
-        Self::new(self.dispatch, Some(self), kind).as_ptr()
+        self.child_object(kind).as_ptr()
+    }
+
+    pub(crate) fn child_object(&'static self, kind: Kind) -> &'static Self {
+        Self::new(self.dispatch, Some(self), kind)
+    }
+
+    pub(crate) fn address(&self) -> usize {
+        self.as_ptr().addr()
+    }
+
+    /// Of an event.
+    pub(crate) fn number(&self) -> u64 {
+        if let Kind::Event { number, .. } = self.kind { number } else { 0 }
+    }
+
+    /// Of an event.
+    pub(crate) fn status(&self) -> i32 {
+        if let Kind::Event { status, .. } = &self.kind { status.load(Ordering::SeqCst) } else { 0 }
+    }
+
+    pub(crate) fn set_status(&self, new: i32) {
+        if let Kind::Event { status, .. } = &self.kind {
+            status.store(new, Ordering::SeqCst);
+        }
+    }
+
+    /// The bytes of a buffer, an image or shared memory.
+    pub(crate) fn area(&self) -> Option<Area> {
+        match self.kind {
+            Kind::Mem {
+                storage: Storage::Buffer(area) | Storage::Image { pixels: area, .. },
+                ..
+            }
+            | Kind::Shared(area) => Some(area),
+            _ => None,
+        }
     }
 
     pub(crate) fn as_ptr(&self) -> *mut c_void {
@@ -189,12 +225,12 @@ impl Object {
             Kind::Context { .. } => Type::CONTEXT,
             Kind::Queue { .. } => Type::QUEUE,
             Kind::Program { .. } => Type::PROGRAM,
-            Kind::Kernel(_) => Type::KERNEL,
+            Kind::Kernel(..) => Type::KERNEL,
             Kind::Mem { .. } => Type::MEM,
             Kind::Sampler => Type::SAMPLER,
             Kind::Event { .. } => Type::EVENT,
             Kind::Shared(_) => Type::SHARED,
-            Kind::Mapping { .. } => Type::MAPPING,
+            Kind::Mapping => Type::MAPPING,
             Kind::Semaphore { .. } => Type::SEMAPHORE,
             Kind::CommandBuffer { .. } => Type::COMMAND_BUFFER,
         }
@@ -214,10 +250,9 @@ impl Object {
         self.references.fetch_add(self.is_counted().into(), Ordering::SeqCst);
     }
 
-    pub(crate) fn release(&self) {
-        if self.is_counted() && self.references.fetch_sub(1, Ordering::SeqCst) == 1 {
-            self.call_back(Moment::Release, 0);
-        }
+    /// Returns whether that was the last reference.
+    pub(crate) fn release(&self) -> bool {
+        self.is_counted() && self.references.fetch_sub(1, Ordering::SeqCst) == 1
     }
 
     pub(crate) fn add_callback(&self, moment: Moment, callback: Callback) {

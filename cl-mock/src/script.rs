@@ -1,6 +1,7 @@
 //! What the driver is to answer.
 
 use std::collections::BTreeMap;
+use std::num::NonZeroU32;
 use std::path::PathBuf;
 
 use cl_query::prelude::*;
@@ -52,6 +53,9 @@ pub(crate) struct Overrides {
     pub recording: PathBuf,
     pub answers: Vec<Override>,
     pub failures: BTreeMap<String, i32>,
+    /// By the function that enqueues them, one in how many commands fails.
+    pub terminations: BTreeMap<String, NonZeroU32>,
+    pub late_seed: Option<u64>,
     pub cuts_answers: bool,
     pub races_in_enumeration: bool,
     /// Each is a channel order and a channel type.
@@ -168,6 +172,26 @@ impl Script {
     /// Every call to the function, such as `clBuildProgram`, fails with this status.
     pub fn fail(mut self, function: &str, status: Status) -> Self {
         self.overrides.failures.insert(function.to_owned(), status.raw());
+        self
+    }
+
+    /// Of the commands that the function enqueues, such as `clEnqueueFillBuffer`, one in `one_in` ends with
+    /// `CL_OUT_OF_RESOURCES`. With 0, none does.
+    pub fn terminate(mut self, function: &str, one_in: u32) -> Self {
+        match NonZeroU32::new(one_in) {
+            Some(one_in) => self.overrides.terminations.insert(function.to_owned(), one_in),
+            None => self.overrides.terminations.remove(function),
+        };
+        self
+    }
+
+    /// Commands run only once their queue is flushed, late, and in a random order that OpenCL allows. After a
+    /// termination, queues lose their order.
+    ///
+    /// The mock then aborts if host memory changes or is freed under a pending command, or if a command runs on
+    /// memory that is mapped. The seed drives its choices, but the timing of threads still varies between runs.
+    pub fn run_commands_late(mut self, seed: u64) -> Self {
+        self.overrides.late_seed = Some(seed);
         self
     }
 

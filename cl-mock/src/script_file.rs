@@ -15,7 +15,8 @@ use crate::script::{Override, Overrides, Script};
 /// Names the script or the recording that the loaded driver reads.
 pub(crate) const SCRIPT_VARIABLE: &str = "CL_MOCK";
 const FORMAT: &str = "cl-mock-script";
-const VERSION: u32 = 1;
+/// Version 1 lacks `terminations` and `late_seed`.
+const VERSION: u32 = 2;
 
 type CheckAddresses = fn(u32, &Recorded) -> Result<(), Error>;
 
@@ -63,22 +64,25 @@ impl Script {
         #[derive(Deserialize)]
         struct Heading {
             format: String,
+            #[serde(default)]
+            version: serde_json::Value,
         }
         let path = path.as_ref();
         let text = cl_recording::read_text(path).map_err(Error::new)?;
-        if !serde_json::from_str::<Heading>(&text).is_ok_and(|heading| heading.format == FORMAT) {
+        let heading = serde_json::from_str::<Heading>(&text).ok();
+        let Some(Heading { version, .. }) = heading.filter(|heading| heading.format == FORMAT)
+        else {
             return Recording::load(path).map(Self::new).map_err(Error::new);
-        }
+        };
         let in_file =
             |cause: &dyn fmt::Display| Error::new(format_args!("{}: {cause}", path.display()));
-        let mut overrides: Overrides =
-            serde_json::from_str(&text).map_err(|cause| in_file(&cause))?;
-        if overrides.version != VERSION {
+        if !version.as_u64().is_some_and(|version| (1..=VERSION.into()).contains(&version)) {
             return Err(in_file(&format_args!(
-                "the script's `version` is {}, and this release reads {VERSION}",
-                overrides.version
+                "the script's `version` is {version}, and this release reads 1 to {VERSION}"
             )));
         }
+        let mut overrides: Overrides =
+            serde_json::from_str(&text).map_err(|cause| in_file(&cause))?;
         let recording =
             Recording::load(path.with_file_name(&overrides.recording)).map_err(Error::new)?;
         let answers = std::mem::take(&mut overrides.answers);
@@ -92,6 +96,12 @@ impl Script {
         if let Some(function) = self.overrides.failures.keys().find(|name| !HANDLERS.has(name)) {
             return Err(Error::new(format_args!(
                 "the mock has no function `{function}` that could fail"
+            )));
+        }
+        let enqueues = |name: &&String| name.starts_with("clEnqueue") && HANDLERS.has(name);
+        if let Some(function) = self.overrides.terminations.keys().find(|name| !enqueues(name)) {
+            return Err(Error::new(format_args!(
+                "the mock has no function `{function}` that enqueues a command"
             )));
         }
         for Override { group, key, kernel, argument, replies } in &self.overrides.answers {

@@ -44,7 +44,10 @@ fn clinfo_sees_the_overrides_of_a_script_file() {
     };
     assert!(list(&format!("\u{FEFF}{script}")).contains("Device #0: Renamed"));
     assert!(list(&script.replace("clFinish", "clFinnish")).contains("no function `clFinnish`"));
-    assert!(list(&script.replace("\"version\": 1", "\"version\": 2")).contains("`version` is 2"));
+    assert!(list(&script.replace("\"version\": 1", "\"version\": 3")).contains("`version` is 3"));
+    let script = include_str!("formats/script-2.json");
+    assert!(list(script).contains("Device #0: Renamed"));
+    assert!(list(&script.replace("clEnqueueFill", "clFill")).contains("enqueues a command"));
     assert!(list("{").contains("damaged"));
 }
 
@@ -117,7 +120,7 @@ fn handles_are_checked_and_leaks_are_reported() {
     };
     let script = Script::shipped("clover").unwrap();
     script.run(|| assert!(!scenario().is_null())).unwrap();
-    // SAFETY: as above.
+    // SAFETY: the mock looks the handle up before it uses it.
     let outcome = script.run(|| assert_ne!(unsafe { clRetainContext(scenario()) }, 0));
     assert!(outcome.unwrap_err().to_string().contains("used after its last release"));
 }

@@ -34,6 +34,15 @@ pub(crate) struct Quirks {
     /// PoCL 3.1 uses a terminated command's event until all that the command waited for has ended.
     /// Test: `an_early_return_drops_a_user_event_while_the_queue_is_busy`.
     pub uses_terminated_events: bool,
+    /// On an out-of-order queue, PoCL's marker follows all earlier commands even if it has a wait list.
+    /// Test: `a_blocking_call_follows_all_but_the_commands_that_are_held_back`.
+    pub markers_follow_all_commands: bool,
+    /// Intel corrupts its heap when it terminates a command that waits for several events, or one of an
+    /// out-of-order queue. Test: `a_command_may_have_several_causes_of_failure`.
+    pub terminates_only_chains: bool,
+    /// Intel's worker thread keeps an out-of-order queue for a moment after a command's event is complete. If that is
+    /// the last reference, the thread waits for itself. Test: `a_busy_queue_can_be_dropped`.
+    pub needs_finish_before_release: bool,
     /// NVIDIA takes two mappings of SVM at one address for one, and refuses the second unmap.
     /// Test: `two_threads_map_for_reading`.
     pub merges_svm_mappings: bool,
@@ -83,6 +92,9 @@ impl Quirks {
                 takes_words_for_files: true,
                 ..none
             },
+            "Intel(R) OpenCL" => {
+                Self { terminates_only_chains: true, needs_finish_before_release: true, ..none }
+            }
             "NVIDIA CUDA" => Self {
                 merges_svm_mappings: true,
                 understates_largest_allocation: true,
@@ -101,6 +113,7 @@ impl Quirks {
             "Portable Computing Language" => Self {
                 blocks_on_the_whole_queue: true,
                 uses_terminated_events: pocl_release(version).is_none_or(|major| major < 7),
+                markers_follow_all_commands: true,
                 outlives_sub_devices: true,
                 lacks_images_on_sub_devices: true,
                 cannot_fill_system_svm: true,

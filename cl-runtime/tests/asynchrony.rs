@@ -1,35 +1,24 @@
 //! Futures, callbacks, user events and non-blocking transfers. `scripts/drivers` runs this on each driver,
 //! and `scripts/valgrind` on two.
 
-#![forbid(unsafe_code)]
+#![deny(unsafe_code)]
 
 mod common;
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::pin::pin;
 use std::sync::Arc;
-use std::sync::mpsc::{Receiver, channel};
+use std::sync::mpsc::channel;
 use std::task::{Poll, Wake, Waker};
 use std::time::Duration;
 
 use cl_runtime::host::Pinned;
 use cl_runtime::*;
-use common::{Rig, if_supported, refused};
+use common::{Rig, eventually, if_supported, next, refused};
 use pollster::block_on;
 
 const COMPLETE: CommandExecutionStatus = CommandExecutionStatus::Complete;
 const LEN: usize = 1 << 16;
-
-/// The limit only turns a hang into a failure.
-#[track_caller]
-fn next<T>(receiver: &Receiver<T>) -> T {
-    receiver.recv_timeout(Duration::from_secs(30)).unwrap()
-}
-
-fn eventually(is_true: impl Fn() -> bool) {
-    let pause = || std::thread::sleep(Duration::from_millis(10));
-    assert!((0..3000).any(|_| is_true() || (pause(), false).1));
-}
 
 #[test]
 fn transfers_and_events_are_futures() -> Result<()> {
@@ -90,7 +79,7 @@ fn callbacks_run_once_and_may_panic_or_block() -> Result<()> {
         assert_eq!(next(&results)?, [6]);
     }
     filled.on_status(COMPLETE, move |outcome| sender.send(outcome.map(|()| vec![])).unwrap())?;
-    assert_eq!(next(&results)?, []);
+    assert!(next(&results)?.is_empty());
     assert!(results.recv().is_err());
     refused(filled.on_status(CommandExecutionStatus::Queued, drop), "no callback for CL_QUEUED");
     Ok(())
@@ -112,6 +101,7 @@ fn a_user_event_can_fail() -> Result<()> {
 #[test]
 fn a_failed_or_dropped_user_event_terminates_its_commands() -> Result<()> {
     let is_terminated = |outcome| matches!(outcome, Err(Error::Terminated { .. }));
+    Rig::new().skip_intel_shutdown();
     for is_dropped in [false, true].repeat(5) {
         let rig = Rig::new();
         let (gate, buffer) = (UserEvent::new(&rig.context)?, rig.buffer(&[1; LEN]));
@@ -183,7 +173,7 @@ fn a_mapping_can_be_dropped_behind_a_user_event() -> Result<()> {
     rig.queue.after([&*gate]).marker()?;
     drop(mapped);
     gate.set_complete()?;
-    eventually(|| rig.queue.read_all(&buffer).is_ok_and(|data| data == [8]));
+    assert_eq!(rig.queue.read_all(&buffer)?, [8]);
     Ok(())
 }
 

@@ -68,7 +68,7 @@ fn set_up() -> Result<(Queue, Buffer<u32>, Kernel)> {
 
 #[test]
 fn a_command_makes_no_query_and_no_allocation() -> Outcome {
-    Script::shipped("intel-cpu")?.run(|| {
+    Script::shipped("nvidia-h100")?.run(|| {
         let (queue, buffer, kernel) = set_up().unwrap();
         // SAFETY: both objects are live.
         let adopted = unsafe { (Queue::retain(queue.as_ptr()), Buffer::retain(buffer.as_ptr())) };
@@ -120,7 +120,7 @@ fn a_command_makes_no_query_and_no_allocation() -> Outcome {
 
 #[test]
 fn dropping_a_queue_flushes_it_although_an_event_holds_it() -> Outcome {
-    Script::shipped("intel-cpu")?.run(|| {
+    Script::shipped("nvidia-h100")?.run(|| {
         let (queue, ..) = set_up().unwrap();
         let event = queue.marker().unwrap();
         assert_eq!(calls_of_drop(queue), "1 clFlush");
@@ -130,7 +130,7 @@ fn dropping_a_queue_flushes_it_although_an_event_holds_it() -> Outcome {
 
 #[test]
 fn a_transfer_ends_although_the_driver_refuses_to_wait() -> Outcome {
-    let script = Script::shipped("intel-cpu")?.fail("clWaitForEvents", Status::OutOfHostMemory);
+    let script = Script::shipped("nvidia-h100")?.fail("clWaitForEvents", Status::OutOfHostMemory);
     script.run(|| {
         let (queue, buffer, _) = set_up().unwrap();
         assert_eq!(queue.read_all(&buffer).unwrap(), [0; 16]);
@@ -144,7 +144,7 @@ fn a_transfer_ends_although_the_driver_refuses_to_wait() -> Outcome {
 
 #[test]
 fn an_object_whose_parent_is_released_can_still_be_adopted() -> Outcome {
-    Script::shipped("intel-cpu")?.run(|| {
+    Script::shipped("nvidia-h100")?.run(|| {
         let (queue, buffer, _) = set_up().unwrap();
         let raw = (queue.into_raw().unwrap(), buffer.into_raw().unwrap());
         // SAFETY: each handle comes with a reference, and the mock frees nothing.
@@ -158,7 +158,7 @@ fn an_object_whose_parent_is_released_can_still_be_adopted() -> Outcome {
 #[test]
 fn a_platform_with_an_odd_version_gets_the_oldest_calls() -> Outcome {
     let version = Recorded::Text("coprthr-1.5.0-RC1".to_owned());
-    Script::shipped("intel-cpu")?.answer(PlatformInfo::Version, version).run(|| {
+    Script::shipped("nvidia-h100")?.answer(PlatformInfo::Version, version).run(|| {
         let (queue, ..) = set_up().unwrap();
         queue.marker().unwrap();
         let calls = cl_mock::usage().unwrap().calls;
@@ -169,7 +169,7 @@ fn a_platform_with_an_odd_version_gets_the_oldest_calls() -> Outcome {
 
 #[test]
 fn nothing_is_released_while_a_user_event_is_awaited() -> Outcome {
-    Script::shipped("intel-cpu")?.run(|| {
+    Script::shipped("nvidia-h100")?.run(|| {
         let (queue, buffer, kernel) = set_up().unwrap();
         let gate = UserEvent::new(&queue.context().unwrap()).unwrap();
         let filled = queue.after([&*gate]).fill(&buffer, .., 1).unwrap();

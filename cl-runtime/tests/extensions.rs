@@ -10,7 +10,7 @@ use cl_runtime::command::Region;
 use cl_runtime::ext::{CommandBuffer, Semaphore};
 use cl_runtime::prelude::*;
 use cl_runtime::*;
-use common::{Rig, if_supported, refused};
+use common::{Rig, guarded_rig, if_supported, refused};
 
 type Outcome = Result<(), cl_mock::Error>;
 
@@ -90,6 +90,56 @@ fn a_command_buffer_replays_its_commands_on_the_mock() -> Outcome {
         assert_eq!(cl_mock::usage().unwrap().unreleased, [].into());
     })?;
     Script::shipped("pocl-3.1")?.run(|| refused(CommandBuffer::record(&Rig::new().queue), "0.9.0"))
+}
+
+#[test]
+fn a_command_buffer_replays_behind_a_user_event_and_after_its_failure() -> Result<()> {
+    let (_watchdog, rig) = guarded_rig();
+    let queue = Queue::new(&rig.context, &rig.device, Default::default())?;
+    let Some(mut recorder) = if_supported(CommandBuffer::record(&queue))? else { return Ok(()) };
+    let buffer = rig.buffer(&[0; 4]);
+    recorder.fill(&buffer, .., 5)?;
+    let commands = recorder.finish()?;
+    // SAFETY: it launches no kernel.
+    let replay = |after: Option<&Event>| unsafe { queue.after(after).replay(&commands) };
+
+    let gate = rig.gate();
+    replay(Some(&gate))?;
+    let second = replay(None)?;
+    gate.set_complete()?;
+    second.wait()?;
+    assert_eq!(queue.read_all(&buffer)?, [5; 4]);
+
+    queue.fill(&buffer, .., 0)?.wait()?;
+    let terminated = replay(Some(&rig.gate()))?;
+    assert!(matches!(terminated.wait(), Err(Error::Terminated { .. })));
+    replay(None)?.wait()?;
+    assert_eq!(queue.read_all(&buffer)?, [5; 4]);
+    Ok(())
+}
+
+#[test]
+fn a_wait_for_a_terminated_signal_fails() -> Result<()> {
+    let (_watchdog, rig) = guarded_rig();
+    let Some(semaphore) = if_supported(Semaphore::new(&rig.context, &rig.device))? else {
+        return Ok(());
+    };
+    rig.queue.after([&*rig.gate()]).signal_semaphore(&semaphore)?;
+    let waited = rig.another_queue().wait_semaphore(&semaphore).and_then(|event| event.wait());
+    assert!(matches!(waited, Err(Error::Terminated { .. })), "{waited:?}");
+    Ok(())
+}
+
+#[test]
+fn terminated_replays_and_signals_on_the_mock() -> Outcome {
+    Script::shipped("nvidia-h100")?.run_commands_late(1).run(|| {
+        a_wait_for_a_terminated_signal_fails().unwrap();
+        assert_eq!(cl_mock::usage().unwrap().calls["clEnqueueSignalSemaphoresKHR"], 1);
+    })?;
+    Script::shipped("pocl-7.1")?.run_commands_late(1).run(|| {
+        a_command_buffer_replays_behind_a_user_event_and_after_its_failure().unwrap();
+        assert_eq!(cl_mock::usage().unwrap().calls["clEnqueueCommandBufferKHR"], 4);
+    })
 }
 
 fn signal_and_wait() -> Result<bool> {

@@ -62,7 +62,9 @@ pub(super) fn add(on: &mut Handlers) {
     });
 
     on.clReleaseDevice = Some(|driver, device| {
-        driver.find(Type::DEVICE, device, "clReleaseDevice", [1, 2]).map(Object::release)
+        driver
+            .find(Type::DEVICE, device, "clReleaseDevice", [1, 2])
+            .map(|device| _ = device.release())
     });
 
     on.clCreateContext = Some(|_, _properties, count, devices, _notify, _data| {

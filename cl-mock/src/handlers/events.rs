@@ -1,7 +1,6 @@
 //! User events and callbacks.
 
 use std::ptr;
-use std::sync::atomic::{AtomicI32, Ordering};
 
 use cl_query::{CommandExecutionStatus, CommandType, Status};
 
@@ -10,42 +9,40 @@ use crate::objects::{Kind, Moment, Object, Type};
 use crate::outcome::Outcome;
 use crate::pointers::{Raw, take_list};
 
-const SUBMITTED: i32 = CommandExecutionStatus::Submitted.raw();
-
 pub(super) fn add(on: &mut Handlers) {
     on.clCreateUserEvent = Some(|_, context| {
-        let (command, status) = (CommandType::User, AtomicI32::new(SUBMITTED));
-        Ok(Type::CONTEXT.find(context)?.child(Kind::Event { command, status }))
+        let event = Kind::event(CommandType::User, CommandExecutionStatus::Submitted);
+        Ok(Type::CONTEXT.find(context)?.child(event))
     });
 
-    on.clSetUserEventStatus = Some(|_, event, new| {
+    on.clSetUserEventStatus = Some(|driver, event, status| {
         let event = Type::EVENT.find(event)?;
         match &event.kind {
-            Kind::Event { command: CommandType::User, .. } if new > 0 => Err(Status::InvalidValue),
-            Kind::Event { command: CommandType::User, status } => status
-                .compare_exchange(SUBMITTED, new, Ordering::SeqCst, Ordering::SeqCst)
-                .map(|_| event.call_back(Moment::Completion, new))
-                .map_err(|_| Status::InvalidOperation),
+            Kind::Event { command: CommandType::User, .. } if status > 0 => {
+                Err(Status::InvalidValue)
+            }
+            Kind::Event { command: CommandType::User, .. } => {
+                driver.executor.set_user_event(event, status)
+            }
             _ => Err(Status::InvalidEvent),
         }
     });
 
-    // SAFETY: `events` has `count` handles.
-    on.clWaitForEvents =
-        Some(|_, count, events| unsafe { take_list(events, count, Type::EVENT) }.map(drop));
+    on.clWaitForEvents = Some(|driver, count, events| {
+        // SAFETY: `events` has `count` handles.
+        driver.executor.wait(&unsafe { take_list(events, count, Type::EVENT) }?)
+    });
 
     on.clSetEventCallback = Some(|_, raw, wanted, notify, data| {
         let (event, data) = (Type::EVENT.find(raw)?, data.expose_provenance());
-        let (Kind::Event { status, .. }, Some(notify)) = (&event.kind, notify) else {
-            return Err(Status::InvalidValue);
-        };
+        let notify = notify.ok_or(Status::InvalidValue)?;
         let callback = move |status: i32| {
             let status = if status < 0 { status } else { wanted };
             // SAFETY: the application has registered this callback.
             unsafe { notify(event.as_ptr(), status, ptr::with_exposed_provenance_mut(data)) }
         };
         event.add_callback(Moment::Completion, Box::new(callback));
-        if let ended @ ..=0 = status.load(Ordering::SeqCst) {
+        if let ended @ ..=0 = event.status() {
             event.call_back(Moment::Completion, ended);
         }
         Ok(())
@@ -73,7 +70,7 @@ unsafe fn on_release(
     data: Raw,
 ) -> Outcome {
     let (notify, data) = (notify.ok_or(Status::InvalidValue)?, data.expose_provenance());
-    // SAFETY: the contract is the caller's.
+    // SAFETY: the application has registered `notify` for this object and `data`.
     let callback =
         move |_| unsafe { notify(object.as_ptr(), ptr::with_exposed_provenance_mut(data)) };
     object.add_callback(Moment::Release, Box::new(callback));

@@ -5,12 +5,12 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use cl_query::{CommandType, Status};
 
-use super::commands::{enqueue, nothing};
-use crate::area::Work;
+use super::commands::Call;
 use crate::generated::handlers::Handlers;
 use crate::objects::{Kind, Object, Type};
 use crate::outcome::{Outcome, lock, stop};
 use crate::pointers::take_list;
+use crate::work::{Step, Work};
 
 /// It has a name only with the feature `beta`.
 const COMMAND_BUFFER: CommandType = CommandType::from_raw(0x12A8);
@@ -48,17 +48,18 @@ pub(super) fn add(on: &mut Handlers) {
             _ => Err(Status::InvalidOperation),
         });
 
-    on.clEnqueueCommandBufferKHR = Some(|_, _, _, buffer, count, after, event| {
+    on.clEnqueueCommandBufferKHR = Some(|driver, _, _, buffer, count, after, event| {
         let buffer = Type::COMMAND_BUFFER.find(buffer)?;
         let replay = |_| match &buffer.kind {
             Kind::CommandBuffer { commands, is_final } if is_final.load(Ordering::SeqCst) => {
-                nothing(lock(commands).iter().map(|work| work()).count())
+                Ok(lock(commands).concat())
             }
             _ => Err(Status::InvalidOperation),
         };
         let queue = buffer.parent.ok_or(Status::InvalidCommandQueue)?.as_ptr();
+        let call = Call::new(driver, "clEnqueueCommandBufferKHR", queue, COMMAND_BUFFER);
         // SAFETY: the last arguments are those of every command.
-        unsafe { enqueue(queue, COMMAND_BUFFER, (count, after, event), replay) }
+        unsafe { call.enqueue((count, after, event), replay) }
     });
 }
 
@@ -67,12 +68,12 @@ fn switch(
     semaphores: Vec<&'static Object>,
     signals: bool,
 ) -> Outcome<Work> {
-    for semaphore in semaphores {
+    for semaphore in &semaphores {
         semaphore.check_context(queue)?;
         if matches!(&semaphore.kind, Kind::Semaphore { is_signalled } if is_signalled.swap(signals, Ordering::SeqCst) == signals)
         {
             stop("a semaphore's signals and waits do not alternate");
         }
     }
-    nothing(())
+    Ok(semaphores.into_iter().map(Step::TakeTurn).collect())
 }

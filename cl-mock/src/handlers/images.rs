@@ -3,12 +3,13 @@
 use cl_query::{ChannelOrder, ChannelType, ImageFormat, MemObjectType, Status, cl_image_format};
 
 use super::memory::{buffer, filled, storage};
-use crate::area::{Area, Work};
+use crate::area::Area;
 use crate::driver::Driver;
 use crate::generated::handlers::Handlers;
 use crate::objects::{Kind, Object, Storage, Type};
 use crate::outcome::Outcome;
 use crate::pointers::{Raw, store, take_pattern, take_three};
+use crate::work::Work;
 
 pub(super) fn add(on: &mut Handlers) {
     on.clCreateImage = Some(|driver, context, flags, format, description, host| {

@@ -52,7 +52,7 @@ pub(super) unsafe fn filled(size: [usize; 3], host: Raw) -> Option<Area> {
     let area = Area::allocate(size)?;
     if !host.is_null() {
         // SAFETY: `host` is not null, so it has these bytes during the copy.
-        unsafe { Area::host(host, size) }.copy_to(area).ok()?();
+        unsafe { Area::host(host, size) }.copy_now(area);
     }
     Some(area)
 }

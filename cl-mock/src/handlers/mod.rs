@@ -3,6 +3,7 @@
 #[macro_use]
 mod commands;
 
+mod arguments;
 mod devices;
 mod events;
 mod extensions;
@@ -16,6 +17,7 @@ mod transfers;
 
 use std::sync::LazyLock;
 
+use crate::driver::Driver;
 use crate::generated::handlers::Handlers;
 use crate::objects::{Object, Type};
 
@@ -23,8 +25,15 @@ pub(crate) static HANDLERS: LazyLock<Handlers> = LazyLock::new(all);
 
 fn all() -> Handlers {
     let mut on = Handlers::default();
-    let objects =
-        [devices::add, queries::add, memory::add, images::add, programs::add, events::add];
+    let objects = [
+        devices::add,
+        queries::add,
+        memory::add,
+        images::add,
+        programs::add,
+        arguments::add,
+        events::add,
+    ];
     let commands = [commands::add, transfers::add, maps::add, shared::add, extensions::add];
     for add in objects.into_iter().chain(commands) {
         add(&mut on);
@@ -32,7 +41,7 @@ fn all() -> Handlers {
     macro_rules! counted {
         ($($type:ident: $retain:ident, $release:ident;)*) => {$(
             on.$retain = Some(|_, object| Type::$type.find(object).map(Object::retain));
-            on.$release = Some(|_, object| Type::$type.find(object).map(Object::release));
+            on.$release = Some(|driver, object| Type::$type.find(object).map(|it| release(driver, it)));
         )*};
     }
     counted! {
@@ -47,4 +56,13 @@ fn all() -> Handlers {
         COMMAND_BUFFER: clRetainCommandBufferKHR, clReleaseCommandBufferKHR;
     }
     on
+}
+
+fn release(driver: &'static Driver, object: &'static Object) {
+    if object.c_type() == Type::QUEUE {
+        driver.executor.flush(object);
+    }
+    if object.release() {
+        driver.executor.delete(object, object.area());
+    }
 }

@@ -49,7 +49,7 @@ pub(super) fn add(on: &mut Handlers) {
         }
         // SAFETY: the name is a C string.
         let wanted = unsafe { CStr::from_ptr(name) }.to_bytes();
-        let is_wanted = |kernel: &Kind| matches!(kernel, Kind::Kernel(kernel) if kernel.name.as_bytes() == wanted);
+        let is_wanted = |kernel: &Kind| matches!(kernel, Kind::Kernel(kernel, _) if kernel.name.as_bytes() == wanted);
         Ok(program.child(
             kernels_of(program).into_iter().find(is_wanted).ok_or(Status::InvalidKernelName)?,
         ))
@@ -88,8 +88,6 @@ pub(super) fn add(on: &mut Handlers) {
         Ok(Type::CONTEXT.find(context)?.child(Kind::program(String::new())))
     });
 
-    on.clSetKernelArg = Some(|_, kernel, _, _, _| Type::KERNEL.find(kernel).map(drop));
-
     on.clGetKernelSuggestedLocalWorkSizeKHR = Some(|_, queue, kernel, dimensions, _, _, local| {
         Type::KERNEL.find(kernel)?.check_context(Type::QUEUE.find(queue)?)?;
         // SAFETY: `local` has a number for each dimension.
@@ -100,5 +98,8 @@ pub(super) fn add(on: &mut Handlers) {
 
 fn kernels_of(program: &Object) -> Vec<Kind> {
     let Kind::Program { source, .. } = &program.kind else { return Vec::new() };
-    declarations::kernels(source).into_iter().map(Kind::Kernel).collect()
+    declarations::kernels(source)
+        .into_iter()
+        .map(|kernel| Kind::Kernel(kernel, Default::default()))
+        .collect()
 }

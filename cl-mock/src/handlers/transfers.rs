@@ -4,33 +4,34 @@ use cl_query::Status;
 
 use super::images::{self, pixels};
 use super::memory::buffer;
-use crate::area::{Area, Work};
+use crate::area::Area;
 use crate::generated::handlers::Handlers;
 use crate::outcome::Outcome;
 use crate::pointers::{take_pattern, take_three};
+use crate::work::Work;
 
 pub(super) fn add(on: &mut Handlers) {
     commands! { on;
-        clEnqueueReadBuffer, ReadBuffer: (source, _, from, size, data) queue =>
+        clEnqueueReadBuffer, ReadBuffer: (source, blocking, from, size, data) queue blocks if blocking =>
             buffer(queue, source)?.range(from, size)?.copy_to(host(data)?.range(0, size)?);
-        clEnqueueWriteBuffer, WriteBuffer: (target, _, to, size, data) queue =>
+        clEnqueueWriteBuffer, WriteBuffer: (target, blocking, to, size, data) queue blocks if blocking =>
             host(data)?.range(0, size)?.copy_to(buffer(queue, target)?.range(to, size)?);
         clEnqueueCopyBuffer or clCommandCopyBufferKHR, CopyBuffer: (source, target, from, to, size) queue =>
             buffer(queue, source)?.range(from, size)?.copy_to(buffer(queue, target)?.range(to, size)?);
         clEnqueueFillBuffer since [1, 2] or clCommandFillBufferKHR, FillBuffer: (target, pattern, period, to, size) queue =>
             buffer(queue, target)?.range(to, size)?.fill(take_pattern(pattern, period)?);
 
-        clEnqueueReadBufferRect, ReadBufferRect: (source, _, from, to, size, row, slice, to_row, to_slice, data) queue =>
+        clEnqueueReadBufferRect, ReadBufferRect: (source, blocking, from, to, size, row, slice, to_row, to_slice, data) queue blocks if blocking =>
             copy_rect(size, (buffer(queue, source)?, from, [row, slice]), (host(data)?, to, [to_row, to_slice]));
-        clEnqueueWriteBufferRect, WriteBufferRect: (target, _, to, from, size, to_row, to_slice, row, slice, data) queue =>
+        clEnqueueWriteBufferRect, WriteBufferRect: (target, blocking, to, from, size, to_row, to_slice, row, slice, data) queue blocks if blocking =>
             copy_rect(size, (host(data)?, from, [row, slice]), (buffer(queue, target)?, to, [to_row, to_slice]));
         clEnqueueCopyBufferRect or clCommandCopyBufferRectKHR, CopyBufferRect:
             (source, target, from, to, size, row, slice, to_row, to_slice) queue =>
             copy_rect(size, (buffer(queue, source)?, from, [row, slice]), (buffer(queue, target)?, to, [to_row, to_slice]));
 
-        clEnqueueReadImage, ReadImage: (image, _, from, size, row, slice, data) queue =>
+        clEnqueueReadImage, ReadImage: (image, blocking, from, size, row, slice, data) queue blocks if blocking =>
             pixels(queue, image, from, size).and_then(|own| own.copy_to(host(data)?.rect([0; 3], own.size, [row, slice])?));
-        clEnqueueWriteImage, WriteImage: (image, _, to, size, row, slice, data) queue =>
+        clEnqueueWriteImage, WriteImage: (image, blocking, to, size, row, slice, data) queue blocks if blocking =>
             pixels(queue, image, to, size).and_then(|own| host(data)?.rect([0; 3], own.size, [row, slice])?.copy_to(own));
         clEnqueueCopyImage or clCommandCopyImageKHR, CopyImage: (source, target, from, to, size) queue =>
             pixels(queue, source, from, size)?.copy_to(pixels(queue, target, to, size)?);
@@ -49,7 +50,7 @@ pub(super) fn add(on: &mut Handlers) {
 ///
 /// `data` is null, or has the bytes that the area is narrowed to.
 pub(super) unsafe fn host(data: *const std::ffi::c_void) -> Outcome<Area> {
-    // SAFETY: the contract is the caller's.
+    // SAFETY: the pointer has the bytes that the area is narrowed to, and no others are used.
     (!data.is_null())
         .then(|| unsafe { Area::host(data, [usize::MAX - data.addr(), 1, 1]) })
         .ok_or(Status::InvalidValue)
@@ -62,7 +63,7 @@ type Side = (Area, *const usize, [usize; 2]);
 ///
 /// Each pointer is null, or has three numbers.
 unsafe fn copy_rect(size: *const usize, source: Side, target: Side) -> Outcome<Work> {
-    // SAFETY: the contract is the caller's.
+    // SAFETY: `origin` and `size` are null or have three numbers.
     let rect = |(area, origin, pitches): Side| unsafe {
         area.rect(take_three(origin)?, take_three(size)?, pitches)
     };

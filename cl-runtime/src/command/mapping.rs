@@ -1,6 +1,5 @@
 //! The life of one mapping: it is reserved, mapped and unmapped.
 
-use std::cell::Cell;
 use std::ffi::c_void;
 use std::panic::{RefUnwindSafe, UnwindSafe};
 use std::sync::Arc;
@@ -48,6 +47,14 @@ impl UnwindSafe for Mapping {}
 impl RefUnwindSafe for Mapping {}
 
 impl Commands<'_> {
+    /// Waits for the wait list, and for what a blocking command would follow and a user event may hold back.
+    pub(super) fn wait_for_turn(&self) -> Result<()> {
+        self.waits.check_context(&self.handle)?;
+        self.waits.events().try_for_each(Event::wait)?;
+        self.handle.tracker().wait_until_unblocked(&self.handle.sequence)?;
+        if self.handle.sequence.is_in_order() { Ok(()) } else { self.follow_earlier_commands() }
+    }
+
     /// Waits until the memory is free, and maps it. `map` enqueues the command, and returns the host's address.
     pub(super) fn create_mapping(
         &self,
@@ -56,42 +63,32 @@ impl Commands<'_> {
         access: Access,
         mut map: impl FnMut(Enqueue) -> Result<*mut c_void>,
     ) -> Result<Mapping> {
-        let tracker = self.handle.tracker();
-        self.waits.check_context(&self.handle)?;
-        self.waits.events().try_for_each(Event::wait)?;
-        let pointer = Cell::new(None);
+        let memory = Arc::new(memory);
+        let view = memory.view();
+        let mut started = None;
         let (event, reservation) = loop {
             // A reservation refuses other commands, so it must not wait for a user event: their thread may be the
             // one that sets it.
-            tracker.wait_until_unblocked(&self.handle.sequence)?;
-            if !self.handle.sequence.is_in_order() {
-                self.follow_earlier_commands()?;
-            }
-            let reservation = tracker.reserve(memory.view(), &part, access)?;
-            let is_held_back = Cell::new(false);
-            let enqueued = self.enqueue_with(
-                &[],
-                Traits { needs_record: true, ..Traits::default() },
-                |at: Enqueue| {
-                    is_held_back.set(at.is_held_back);
-                    if at.is_held_back {
-                        return Err(Error::Mapped { is_for_writing: false });
-                    }
-                    let mut mapped = memory.view().driver_mappings();
-                    let start = map(at)?;
-                    *mapped.entry(start.addr()).or_default() += 1;
-                    pointer.set(Some(start));
-                    Ok(())
-                },
-            );
-            if !is_held_back.get() {
+            self.wait_for_turn()?;
+            let reservation = self.handle.tracker().reserve(view, &part, access)?;
+            let mut is_held_back = false;
+            let traits = Traits { needs_record: true, ..Traits::default() };
+            let enqueued = self.enqueue_with(&[], traits, |at: Enqueue| {
+                is_held_back = at.is_held_back;
+                if is_held_back {
+                    return Err(Error::Mapped { is_for_writing: false });
+                }
+                started = Some(view.map_calls().map(|| map(at))?);
+                Ok(())
+            });
+            if !is_held_back {
                 break (enqueued?, reservation);
             }
         };
-        let pointer = RawHandle(pointer.get().unwrap_or_default());
+        let outcome = event.wait();
+        let pointer = RawHandle(started.map(|(start, _pending)| start).unwrap_or_default());
         let mut mapping =
-            Mapping { pointer, event, reservation: Some(reservation), memory: Arc::new(memory) };
-        let outcome = mapping.event.wait();
+            Mapping { pointer, event, reservation: Some(reservation), memory: Arc::clone(&memory) };
         if let Err(Error::Terminated { .. }) = outcome {
             mapping.count_as_unmapped();
             mapping.reservation = None;
@@ -125,7 +122,7 @@ impl Mapping {
     }
 
     fn count_as_unmapped(&self) {
-        take_one(&mut self.memory.view().driver_mappings(), self.pointer.0);
+        self.memory.view().map_calls().unmap(self.pointer.0.addr(), drop);
     }
 
     /// The mapping's own queue may be behind a user event that this very thread is to set, so one of ours unmaps.
@@ -137,11 +134,13 @@ impl Mapping {
         let context = self.event.held_context();
         let device = self.event.held_queue()?.and_then(|queue| queue.device.as_ref().ok());
         let queue = Queue::internal(context, device)?;
+        let calls = self.memory.view().map_calls();
+        let raw = queue.raw();
+        let pointer = self.pointer.0;
+        let supported = Supported::BY_THE_OBJECT;
+        calls.wait_for_maps(pointer.addr());
         let event = queue.enqueue(&[], |at: Enqueue| {
-            let mut mapped = self.memory.view().driver_mappings();
-            let is_last = take_one(&mut mapped, self.pointer.0);
-            let (raw, pointer, supported) = (queue.raw(), self.pointer.0, Supported::BY_THE_OBJECT);
-            match &*self.memory {
+            calls.unmap(pointer.addr(), |is_last| match &*self.memory {
                 // SAFETY: the objects are live and of one context, and this is the one unmap of the driver's pointer.
                 Memory::Object(object) => unsafe {
                     command!(clEnqueueUnmapMemObject(raw, object.as_ptr(), pointer))(at)
@@ -152,7 +151,7 @@ impl Mapping {
                 },
                 // SAFETY: the allocation is live and of the queue's context, and this is the one unmap of the range.
                 _ => unsafe { command!(supported => clEnqueueSVMUnmap(raw, pointer))(at) },
-            }
+            })
         })?;
         event.wait().inspect_err(|_| {
             // The command may still be running.
@@ -161,14 +160,6 @@ impl Mapping {
                 vec![event.record().ticket()],
             ));
         })
-    }
-}
-
-/// Returns whether that was the last mapping at the address.
-fn take_one(mapped: &mut std::collections::BTreeMap<usize, usize>, start: *mut c_void) -> bool {
-    match mapped.remove(&start.addr()) {
-        Some(count @ 2..) => mapped.insert(start.addr(), count - 1).is_some(),
-        _ => true,
     }
 }
 

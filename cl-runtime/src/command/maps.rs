@@ -15,7 +15,7 @@ use crate::error::kinds::Result;
 use crate::ffi::call::create;
 use crate::object::buffer::Buffer;
 use crate::object::image::Image;
-use crate::object::queue::Commands;
+use crate::object::queue::{Commands, Queue};
 use crate::object::ranges::byte_range;
 use crate::object::shared::SharedBuffer;
 use crate::sync::backend::Access;
@@ -144,10 +144,17 @@ impl Commands<'_> {
         shared: &SharedBuffer<T>,
         range: impl RangeBounds<usize>,
     ) -> Result<Mapped<T>> {
-        let (start, size) = byte_range::<T>(range, shared.len())?;
         let allocation = Arc::clone(self.allocation_of(shared)?);
-        let pointer = allocation.at(start);
         let is_coarse = allocation.needs_mapping()?;
+        if !is_coarse && !self.handle.sequence.is_in_order() {
+            // On this queue, the marker below would also follow the commands that are held back.
+            self.wait_for_turn()?;
+            let device = self.handle.device.as_ref().ok();
+            return Queue::internal(&self.handle.context, device)?
+                .map_allocation(access, shared, range);
+        }
+        let (start, size) = byte_range::<T>(range, shared.len())?;
+        let pointer = allocation.at(start);
         let memory =
             if is_coarse { Memory::CoarseSvm(allocation) } else { Memory::InPlace(allocation) };
         // A platform with shared memory has the functions of OpenCL 1.2, and with SVM those of 2.0.

@@ -22,7 +22,9 @@ impl Commands<'_> {
         let Ok(supported) = self.supports(Function::clEnqueueMarkerWithWaitList) else {
             return self.marker_before_1_2(traits, false);
         };
-        let ordering = Ordering { follows_earlier: self.waits.is_empty(), blocks_later: false };
+        let follows_earlier =
+            self.waits.is_empty() || self.handle.context.quirks().markers_follow_all_commands;
+        let ordering = Ordering { follows_earlier, blocks_later: false };
         // SAFETY: the queue is live.
         let marker = unsafe { command!(supported => clEnqueueMarkerWithWaitList(self.raw())) };
         self.enqueue_with(&[], Traits { ordering, ..traits }, marker)

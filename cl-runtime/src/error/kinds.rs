@@ -311,6 +311,10 @@ impl From<Refusal> for Error {
         match refusal {
             Refusal::Terminated(status) => Self::Terminated { status: Status::from_raw(status) },
             Refusal::Mapped(access) => Self::Mapped { is_for_writing: access == Access::Write },
+            Refusal::StatusIsSet => Self::rejected(
+                Status::InvalidOperation,
+                "the user event's status has been set already",
+            ),
             Refusal::Thread(cause) => Self::Thread { cause: Arc::new(cause) },
         }
     }

@@ -5,7 +5,6 @@ use std::fmt;
 use cl_query::{Printable, QueryError};
 
 use super::diagnostic::{Diagnostic, Severity};
-use super::kinds::Result;
 use crate::ffi::device::Device;
 
 /// What the compiler said in one build. It prints every diagnostic but remarks, and nothing if there is none.

@@ -23,7 +23,7 @@ use crate::ffi::device::Device;
 
 /// Device memory that holds elements of `T`. It has the accessors of [`MemQueries`](crate::MemQueries).
 ///
-/// [`Queue::read`](crate::Queue::read) and [`Queue::write`](crate::Queue::write) copy slices out and in.
+/// [`Queue::read`](crate::command::Commands::read) and [`Queue::write`](crate::command::Commands::write) copy slices out and in.
 ///
 /// ```
 /// # use cl_runtime::*;

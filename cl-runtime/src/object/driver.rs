@@ -127,6 +127,8 @@ impl Backend for Driver {
             is_serialized: self.quirks.is_not_thread_safe,
             flush_blocks: self.quirks.flush_runs_commands,
             uses_terminated_events: self.quirks.uses_terminated_events,
+            terminates_only_chains: self.quirks.terminates_only_chains,
+            needs_finish_before_release: self.quirks.needs_finish_before_release,
         }
     }
 

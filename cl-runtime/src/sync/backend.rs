@@ -20,6 +20,7 @@ pub(crate) enum Refusal {
     Terminated(i32),
     /// With the access of the mapping that is in the way.
     Mapped(Access),
+    StatusIsSet,
     Thread(std::io::Error),
 }
 
@@ -32,6 +33,19 @@ pub(crate) struct Behavior {
     pub flush_blocks: bool,
     /// It uses a terminated command's event until all that the command waited for has ended.
     pub uses_terminated_events: bool,
+    /// It can terminate only commands of in-order queues that wait for one event. While another kind is held back,
+    /// it is not told that a user event has failed. The commands behind that never run, which is as good as a
+    /// termination. But their queues take no more commands, and are never released.
+    pub terminates_only_chains: bool,
+    /// An out-of-order queue must be finished before its release, even if its commands have ended.
+    pub needs_finish_before_release: bool,
+}
+
+impl Behavior {
+    /// Whether no call may block in the driver behind a user event. Each command then has a record, which tells.
+    pub(super) fn needs_records(self) -> bool {
+        self.is_serialized || self.terminates_only_chains
+    }
 }
 
 /// The driver of one context.

@@ -6,15 +6,15 @@
 //! A command claims a lane of each object while it is enqueued, and leaves a ticket there. A mapping closes the
 //! lanes that conflict with it, waits for their claims, and then for their tickets.
 
-use std::collections::BTreeMap;
 use std::ops::Range;
 use std::sync::Arc;
 
 use super::backend::{Access, Backend, Refusal};
 use super::intervals::{Intervals, overlap};
+use super::map_calls::MapCalls;
 use super::primitives::atomic::Ordering::{AcqRel, Acquire, Release};
 use super::primitives::atomic::{AtomicU64, AtomicUsize};
-use super::primitives::{Condvar, Mutex, MutexGuard, lock, wait};
+use super::primitives::{Condvar, Mutex, lock, wait};
 use super::sequence::{Position, Sequence, Ticket};
 
 /// In `Lane::claims`: a mapping may be in the way, so a command must ask under the allocation's lock.
@@ -24,7 +24,7 @@ const ONE_CLAIM: usize = 2;
 struct Allocation<B: Backend> {
     state: Mutex<State<B>>,
     unclaimed: Condvar,
-    driver_mappings: Mutex<BTreeMap<usize, usize>>,
+    map_calls: MapCalls,
 }
 
 struct State<B: Backend> {
@@ -213,7 +213,7 @@ impl<B: Backend> View<B> {
         let allocation = Allocation {
             state: Mutex::new(state),
             unclaimed: Condvar::new(),
-            driver_mappings: Mutex::new(BTreeMap::new()),
+            map_calls: MapCalls::default(),
         };
         Self::register(Arc::new(allocation), 0..usize::MAX)
     }
@@ -273,10 +273,8 @@ impl<B: Backend> View<B> {
         Use { ticketed: &self.lanes[declared as usize], ..self.used_for(Access::Read) }
     }
 
-    /// How many mappings the driver has at each address. Map and unmap calls hold this, since some drivers crash
-    /// unless those take turns.
-    pub(crate) fn driver_mappings(&self) -> MutexGuard<'_, BTreeMap<usize, usize>> {
-        lock(&self.allocation.driver_mappings)
+    pub(crate) fn map_calls(&self) -> &MapCalls {
+        &self.allocation.map_calls
     }
 
     /// The commands that conflict with this access to the object.

@@ -15,6 +15,8 @@ pub(super) struct Holds<B: Backend, R> {
     last_number: u64,
     /// Each with the number of the last user event that it waits for.
     releases: VecDeque<(u64, R)>,
+    /// Set for a command that the driver cannot terminate, until no user event is awaited.
+    pub forbids_termination: bool,
 }
 
 struct Node<B: Backend> {
@@ -52,6 +54,7 @@ impl<B: Backend, R> Holds<B, R> {
             awaited: BTreeSet::new(),
             last_number: 0,
             releases: VecDeque::new(),
+            forbids_termination: false,
         }
     }
 
@@ -130,6 +133,7 @@ impl<B: Backend, R> Holds<B, R> {
             }
             records.push(record);
         }
+        self.forbids_termination &= self.is_any_awaited();
         let oldest = self.awaited.first().copied().unwrap_or(u64::MAX);
         let due = self.releases.partition_point(|(last, _)| *last < oldest);
         Freed {

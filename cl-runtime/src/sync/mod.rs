@@ -1,7 +1,7 @@
 //! Knows which commands may still use which memory, and what waits for them.
 //!
 //! Each context has one [`Tracker`](tracker::Tracker). This module reaches the driver only through a
-//! [`Backend`](backend::Backend), so `tests/loom.rs` can check it on a simulated one.
+//! [`Backend`](backend::Backend), so `tests/loom` can check it on a simulated one.
 //!
 //! Most commands take no lock and keep no event: on an in-order queue they get a position, and a later event
 //! covers it. A command gets a [`Record`](sequence::Record) with its own event if it waits for another queue or
@@ -29,6 +29,7 @@ pub(crate) mod deferred;
 pub(crate) mod hazards;
 mod holds;
 mod intervals;
+pub(crate) mod map_calls;
 pub(crate) mod primitives;
 mod schedule;
 pub(crate) mod sequence;

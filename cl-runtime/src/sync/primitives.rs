@@ -1,4 +1,4 @@
-//! Locks, threads and the clock. `tests/loom.rs` compiles this module with `cfg(test)`, and so gets loom's.
+//! Locks, threads and the clock. `tests/loom` compiles this module with `cfg(test)`, and so gets loom's.
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::PoisonError;

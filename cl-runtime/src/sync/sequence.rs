@@ -41,6 +41,8 @@ pub(crate) struct Sequence<B: Backend> {
     /// Up to here, each command without a record is known to have ended.
     ended: AtomicU64,
     pub kind: QueueKind,
+    /// Whether the driver has commands on it that will never run.
+    is_abandoned: AtomicBool,
     /// True while a thread waits for the whole queue, and no command may be added.
     pub(super) turn: Mutex<bool>,
     pub(super) drained: Condvar,
@@ -207,6 +209,7 @@ impl<B: Backend> Sequence<B> {
             covered: AtomicU64::new(0),
             ended: AtomicU64::new(0),
             kind,
+            is_abandoned: AtomicBool::new(false),
             turn: Mutex::new(false),
             drained: Condvar::new(),
             log: Mutex::new(log),
@@ -217,6 +220,14 @@ impl<B: Backend> Sequence<B> {
     #[inline(always)]
     pub(crate) fn is_in_order(&self) -> bool {
         self.kind != QueueKind::OutOfOrder
+    }
+
+    pub(super) fn is_abandoned(&self) -> bool {
+        self.is_abandoned.load(Acquire)
+    }
+
+    pub(super) fn abandon(&self) {
+        self.is_abandoned.store(true, Release);
     }
 
     /// The position before a command that needs no record; `None` if it needs one.

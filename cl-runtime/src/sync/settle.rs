@@ -203,8 +203,9 @@ impl<B: Backend> Tracker<B> {
         if !self.backend.behavior().flush_blocks {
             return self.backend.flush(&sequence.queue);
         }
+        // Such a flush also runs the queues that this one waits for, with their commands that are held back.
         let turn = lock(&sequence.turn);
-        if !sequence.has_held_back() {
+        if !lock(&self.state).holds.is_any_awaited() {
             return self.backend.flush(&sequence.queue);
         }
         drop(turn);
@@ -216,7 +217,7 @@ impl<B: Backend> Tracker<B> {
     /// Waits until all commands of the queue have ended.
     pub(crate) fn finish(self: &Arc<Self>, sequence: &Arc<Sequence<B>>) -> Result<(), B::Error> {
         let ticket = sequence.ticket();
-        if self.backend.behavior().is_serialized {
+        if self.backend.behavior().needs_records() {
             self.settle(&ticket)?;
             self.flush(sequence)?;
         } else {

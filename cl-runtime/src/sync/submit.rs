@@ -2,7 +2,7 @@
 
 use std::sync::{Arc, PoisonError};
 
-use super::backend::{Backend, COMPLETE, Refusal};
+use super::backend::{Backend, COMPLETE, Refusal, TERMINATED};
 use super::hazards::Use;
 use super::primitives::{lock, wait};
 use super::sequence::{Ordering, Origin, Placement, Position, QueueKind, Record, Sequence};
@@ -133,6 +133,9 @@ impl<B: Backend> Tracker<B> {
         }
         let _no_failure = self.failing.read().unwrap_or_else(PoisonError::into_inner);
         self.refuse_failed(wait_list)?;
+        if sequence.is_abandoned() {
+            return Err(Refusal::Terminated(TERMINATED).into());
+        }
         sequence.record_for_now();
         let is_newly_held_back = wait_list.iter().any(|event| event.is_held_back());
         if is_newly_held_back {
@@ -141,11 +144,18 @@ impl<B: Backend> Tracker<B> {
         let position = sequence.place_recorded();
         let blockers = sequence.implicit_blockers(position, order);
         let is_held_back = is_newly_held_back || !blockers.is_empty();
+        let cannot_be_terminated = self.backend.behavior().terminates_only_chains
+            && (!sequence.is_in_order() || wait_list.len() > 1);
+        // A termination has broken the order, so it is not certain that such a command would never run.
+        if let Some(status) = self.termination().filter(|_| is_held_back && cannot_be_terminated) {
+            return Err(Refusal::Terminated(status).into());
+        }
         let event =
             enqueue(if is_held_back { Conditions::HeldBack } else { Conditions::Runnable })?;
         let record = self.new_record(sequence, position, event, sequence.is_in_order());
         let mut state = lock(&self.state);
         let is_held_back = state.holds.add(&record, wait_list.iter().chain(&blockers));
+        state.holds.forbids_termination |= is_held_back && cannot_be_terminated;
         sequence.insert(position, &record, order, is_held_back);
         if state.failure.is_none() && !sequence.has_held_back() {
             sequence.stop_recording();

@@ -75,8 +75,10 @@ impl<B: Backend> Tracker<B> {
     pub(crate) fn new_sequence(&self, queue: B::Queue, kind: QueueKind) -> Arc<Sequence<B>> {
         let sequence = Arc::new(Sequence::new(queue, kind));
         let mut state = lock(&self.state);
-        let is_serialized = self.backend.behavior().is_serialized;
-        if is_serialized || kind != QueueKind::InOrder || self.termination().is_some() {
+        if self.backend.behavior().needs_records()
+            || kind != QueueKind::InOrder
+            || self.termination().is_some()
+        {
             sequence.record_always();
         }
         if state.failure.is_some() {

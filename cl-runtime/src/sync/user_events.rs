@@ -2,7 +2,7 @@
 
 use std::sync::{Arc, PoisonError};
 
-use super::backend::{Backend, COMPLETE};
+use super::backend::{Backend, COMPLETE, Refusal, TERMINATED};
 use super::deferred::Deferred;
 use super::holds::Freed;
 use super::primitives::lock;
@@ -17,13 +17,16 @@ impl<B: Backend> Tracker<B> {
         status: i32,
         set: impl FnOnce() -> Result<(), B::Error>,
     ) -> Result<(), B::Error> {
-        if status == COMPLETE {
-            // Another thread may see the commands run before the call returns.
-            lock(&self.state).uncertain.insert(user_event.id(), Arc::clone(user_event));
-            set().inspect_err(|_| _ = lock(&self.state).uncertain.remove(&user_event.id()))?;
-        } else {
-            self.fail(user_event, status, set)?;
+        // Another thread may see the commands run before the call returns.
+        let mut state = lock(&self.state);
+        if user_event.outcome().is_some()
+            || state.uncertain.insert(user_event.id(), Arc::clone(user_event)).is_some()
+        {
+            return Err(Refusal::StatusIsSet.into());
         }
+        drop(state);
+        let outcome = if status == COMPLETE { set() } else { self.fail(user_event, status, set) };
+        outcome.inspect_err(|_| _ = lock(&self.state).uncertain.remove(&user_event.id()))?;
         self.note_user_event_status(user_event, status);
         Ok(())
     }
@@ -39,10 +42,19 @@ impl<B: Backend> Tracker<B> {
             self.sequences().iter().for_each(|sequence| self.confirm_covered(sequence));
         }
         let no_new_commands = self.failing.write().unwrap_or_else(PoisonError::into_inner);
-        if lock(&self.state).holds.is_awaited(user_event) {
+        let mut state = lock(&self.state);
+        let is_awaited = state.holds.is_awaited(user_event);
+        let exposed = state.holds.expose(user_event);
+        if is_awaited && state.holds.forbids_termination {
+            user_event.set_outcome(status);
+            drop(state);
+            self.abandon(exposed);
+            return Ok(());
+        }
+        drop(state);
+        if is_awaited {
             self.note_termination(status);
         }
-        let exposed = lock(&self.state).holds.expose(user_event);
         let outcome = set().map(|()| _ = user_event.set_outcome(status));
         drop(no_new_commands);
         self.hasten(&exposed);
@@ -55,13 +67,30 @@ impl<B: Backend> Tracker<B> {
         outcome
     }
 
+    /// Ends commands that the driver will never run. The records leak: the driver goes on using them, and would
+    /// take a release of the user event for its failure.
+    fn abandon(self: &Arc<Self>, records: Vec<Arc<Record<B>>>) {
+        for record in &records {
+            if let Some(sequence) = &record.sequence {
+                sequence.abandon();
+                self.note_end(record, TERMINATED);
+            }
+        }
+        self.hasten(&records);
+        std::mem::forget(records);
+    }
+
     /// Lets the commands and the releases that waited for the user event go on. Returns its outcome.
     pub(super) fn note_user_event_status(
         self: &Arc<Self>,
         user_event: &Arc<Record<B>>,
         status: i32,
     ) -> i32 {
-        if status < COMPLETE && lock(&self.state).holds.is_awaited(user_event) {
+        // Without an outcome, other code has made it fail.
+        if status < COMPLETE
+            && user_event.outcome().is_none()
+            && lock(&self.state).holds.is_awaited(user_event)
+        {
             self.note_termination(status);
         }
         let mut state = lock(&self.state);

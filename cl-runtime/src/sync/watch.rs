@@ -27,6 +27,25 @@ pub(super) const STACK_BYTES: usize = 8 << 20;
 #[derive(Clone, Copy)]
 pub(crate) struct WatchId(u64);
 
+/// A queue that gets no more commands. It is dropped once they have ended.
+struct ClosedQueue<B: Backend> {
+    sequence: Arc<Sequence<B>>,
+    tracker: Arc<Tracker<B>>,
+}
+
+impl<B: Backend> Drop for ClosedQueue<B> {
+    fn drop(&mut self) {
+        let Self { sequence, tracker } = self;
+        let may_block = sequence.is_abandoned() || tracker.is_shared();
+        if tracker.backend.behavior().needs_finish_before_release
+            && !sequence.is_in_order()
+            && !may_block
+        {
+            tracker.backend.finish(&sequence.queue).unwrap_or_else(|cause| tracker.report(cause));
+        }
+    }
+}
+
 impl<B: Backend> Tracker<B> {
     /// Runs `action` on the watcher thread once the event has reached `status` or has ended. This flushes its queue.
     pub(crate) fn watch(
@@ -78,7 +97,7 @@ impl<B: Backend> Tracker<B> {
     /// queue can tell when its commands' memory is free.
     pub(crate) fn close_sequence(self: &Arc<Self>, sequence: Arc<Sequence<B>>) {
         let tickets = vec![sequence.ticket()];
-        self.release(Deferred::new(sequence, tickets));
+        self.release(Deferred::new(ClosedQueue { sequence, tracker: Arc::clone(self) }, tickets));
     }
 
     /// Keeps what `contents` returns until the user events that are awaited now have their status.

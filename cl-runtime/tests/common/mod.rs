@@ -3,9 +3,14 @@
 // Each test program uses only some of this.
 #![allow(dead_code)]
 
+use std::sync::mpsc::{Receiver, RecvTimeoutError, Sender, channel};
+use std::time::{Duration, Instant};
+
+use cl_mock::{Recorded, Script};
 use cl_runtime::prelude::*;
 use cl_runtime::{
-    Buffer, CommandQueueProperties, Context, Device, Error, MemFlags, Plain, Program, Queue, Result,
+    Buffer, CommandQueueProperties, Context, Device, Error, MemFlags, Plain, Program, Queue,
+    Result, UserEvent,
 };
 
 /// PoCL's device, whatever else is installed.
@@ -41,11 +46,68 @@ pub(crate) fn refused<T>(result: Result<T, impl std::fmt::Display>, text: &str) 
     }
 }
 
+/// It only turns a hang into a failure.
+const PATIENCE: Duration = Duration::from_secs(120);
+
+#[track_caller]
+pub(crate) fn next<T>(receiver: &Receiver<T>) -> T {
+    receiver.recv_timeout(PATIENCE).unwrap()
+}
+
+#[track_caller]
+pub(crate) fn eventually(mut is_true: impl FnMut() -> bool) {
+    let start = Instant::now();
+    while !is_true() {
+        assert!(start.elapsed() < PATIENCE / 2, "this never became true");
+        std::thread::sleep(Duration::from_millis(1));
+    }
+}
+
+/// Aborts the process if it lives too long.
+pub(crate) struct Watchdog(Sender<()>);
+
+impl Watchdog {
+    pub(crate) fn new(subject: String) -> Self {
+        let (sender, dropped) = channel();
+        std::thread::spawn(move || {
+            if dropped.recv_timeout(PATIENCE) == Err(RecvTimeoutError::Timeout) {
+                // `eprintln` would be captured, and lost.
+                let _ = std::io::Write::write_all(
+                    &mut std::io::stderr(),
+                    format!("{subject} hangs\n").as_bytes(),
+                );
+                std::process::abort();
+            }
+        });
+        Self(sender)
+    }
+}
+
+/// A mock that has every kind of queue and of shared memory, and a name that the runtime has no workaround for.
+pub(crate) fn plain_mock() -> Script {
+    Script::shipped("intel-cpu").unwrap().answer(PlatformInfo::Name, Recorded::Text("Mock".into()))
+}
+
+/// Runs tests that suit any driver in the mock's late mode, and checks that they release everything.
+pub(crate) fn run_late(tests: &[fn() -> Result<()>]) -> Result<(), cl_mock::Error> {
+    plain_mock().run_commands_late(1).run(|| {
+        for test in tests {
+            test().unwrap();
+            eventually(|| cl_mock::usage().unwrap().unreleased.is_empty());
+        }
+    })
+}
+
 /// A context and a queue on the driver under test.
 pub(crate) struct Rig {
     pub device: Device,
     pub context: Context,
     pub queue: Queue,
+}
+
+/// A rig for a test that could hang.
+pub(crate) fn guarded_rig() -> (Watchdog, Rig) {
+    (Watchdog::new(std::thread::current().name().unwrap_or_default().to_owned()), Rig::new())
 }
 
 impl Rig {
@@ -67,6 +129,50 @@ impl Rig {
 
     pub(crate) fn another_queue(&self) -> Queue {
         Queue::new(&self.context, &self.device, CommandQueueProperties::PROFILING_ENABLE).unwrap()
+    }
+
+    /// `None` if the device has no such queue.
+    pub(crate) fn out_of_order_queue(&self) -> Option<Queue> {
+        let flag = CommandQueueProperties::OUT_OF_ORDER_EXEC_MODE_ENABLE;
+        let has_it = self.device.queue_on_host_properties().unwrap().contains(flag);
+        has_it.then(|| Queue::new(&self.context, &self.device, flag).unwrap())
+    }
+
+    pub(crate) fn gate(&self) -> UserEvent {
+        UserEvent::new(&self.context).unwrap()
+    }
+
+    /// Elements that keep the device busy for some milliseconds with each fill.
+    pub(crate) fn large_len(&self) -> usize {
+        let is_slow =
+            self.is("Oclgrind") || self.is("Mock") || std::env::var_os("UNDER_VALGRIND").is_some();
+        if is_slow { 1 << 12 } else { 1 << 23 }
+    }
+
+    /// At exit, Intel's driver terminates the commands that the runtime has kept it from terminating, and may crash.
+    #[allow(unsafe_code)]
+    pub(crate) fn skip_intel_shutdown(&self) {
+        unsafe extern "C" {
+            safe fn on_exit(handler: extern "C" fn(i32, usize), argument: usize) -> i32;
+            safe fn _exit(status: i32) -> !;
+        }
+        extern "C" fn exit_now(status: i32, _: usize) {
+            _exit(status)
+        }
+        if self.is("Intel") {
+            on_exit(exit_now, 0);
+        }
+    }
+
+    /// A buffer that can have sub-buffers on every driver.
+    #[allow(unsafe_code)]
+    pub(crate) fn whole_buffer(&self, data: &[u32]) -> Buffer<u32> {
+        // SAFETY: it is written before it is returned.
+        let buffer =
+            unsafe { Buffer::uninitialized(&self.context, MemFlags::READ_WRITE, data.len()) }
+                .unwrap();
+        self.queue.write(&buffer, 0, data).unwrap();
+        buffer
     }
 
     pub(crate) fn buffer<T: Plain>(&self, data: &[T]) -> Buffer<T> {

@@ -1,0 +1,266 @@
+//! Runs `src/sync` on a simulated driver, with loom trying each interleaving of its threads.
+//!
+//! `LOOM_MAX_PREEMPTIONS=4` searches further than the usual bound.
+
+#[allow(dead_code, reason = "some of it serves only the layers after it")]
+#[path = "../../src/sync/mod.rs"]
+mod sync;
+
+mod driver;
+
+use std::sync::Arc;
+
+use driver::{Driver, Error};
+use loom::sync::mpsc::{Sender, channel};
+use loom::thread;
+use sync::backend::{Access, COMPLETE, TERMINATED};
+use sync::deferred::Deferred;
+use sync::hazards::{Part, View};
+use sync::sequence::{Ordering, Origin, Position, QueueKind, Sequence};
+use sync::submit::{Conditions, Request, Submitted};
+use sync::tracker::Tracker;
+
+type Record = Arc<sync::sequence::Record<Driver>>;
+
+/// A context with two in-order queues and one memory object.
+struct Rig {
+    tracker: Arc<Tracker<Driver>>,
+    queues: [Arc<Sequence<Driver>>; 2],
+    view: View<Driver>,
+}
+
+struct Command<'a> {
+    driver: &'a Driver,
+    queue: usize,
+    after: Option<&'a Record>,
+    uses_memory: bool,
+}
+
+impl Request<Driver> for Command<'_> {
+    fn needs_record(&self) -> bool {
+        self.after.is_some()
+    }
+
+    fn wait_list(&self) -> Result<Vec<Record>, Error> {
+        Ok(Vec::from_iter(self.after.cloned()))
+    }
+
+    fn ordering(&self) -> Ordering {
+        Ordering::default()
+    }
+
+    fn enqueue(self, _: Conditions) -> Result<usize, Error> {
+        let wait_list = Vec::from_iter(self.after.map(|record| record.event));
+        Ok(self.driver.add(Some(self.queue), wait_list, self.uses_memory))
+    }
+}
+
+/// Stands for memory, which says at its release whether a command still uses it.
+struct Memory(Arc<Tracker<Driver>>, Sender<bool>);
+
+impl Drop for Memory {
+    fn drop(&mut self) {
+        self.1.send(self.0.backend.is_memory_in_use()).unwrap();
+    }
+}
+
+impl Rig {
+    fn enqueue(
+        &self,
+        queue: usize,
+        after: Option<&Record>,
+        uses_memory: bool,
+    ) -> Result<Record, Error> {
+        let uses = [uses_memory.then(|| self.view.used_for(Access::Write))];
+        let command = Command { driver: &self.tracker.backend, queue, after, uses_memory };
+        let sequence = &self.queues[queue];
+        Ok(match self.tracker.submit(sequence, &uses, command)? {
+            Submitted::Recorded(record) => record,
+            Submitted::Unrecorded(event, covers) => sync::sequence::Record::new(
+                event,
+                Some(Arc::clone(sequence)),
+                Origin::Unlogged,
+                covers,
+            ),
+        })
+    }
+
+    fn write(&self, queue: usize) -> Result<Record, Error> {
+        self.enqueue(queue, None, true)
+    }
+
+    fn gate(&self) -> Record {
+        let event = self.tracker.backend.add(None, Vec::new(), false);
+        sync::sequence::Record::new(event, None, Origin::UserEvent, Position::default())
+    }
+
+    fn set_status(&self, gate: &Record, status: i32) -> Result<(), Error> {
+        self.tracker.set_user_event_status(gate, status, || {
+            self.tracker.backend.set_status(gate.event, status);
+            Ok(())
+        })
+    }
+
+    /// Fails the test if the memory is in use while it is mapped.
+    fn map(&self) -> Result<(), Error> {
+        let _reservation = self.tracker.reserve(&self.view, &Part::Bytes(0..1), Access::Read)?;
+        assert!(!self.tracker.backend.is_memory_in_use());
+        Ok(())
+    }
+
+    fn memory(&self, was_in_use: Sender<bool>) -> Deferred<Driver> {
+        Deferred::new(
+            Memory(Arc::clone(&self.tracker), was_in_use),
+            self.view.tickets(Access::Write),
+        )
+    }
+}
+
+fn check(scenario: fn(Arc<Rig>)) {
+    let mut model = loom::model::Builder::new();
+    model.preemption_bound.get_or_insert(3);
+    model.check(move || {
+        // The main thread's stack is too small for a debug build.
+        let run = move || {
+            let tracker = Driver::new_tracker();
+            let queues = [0, 1].map(|queue| tracker.new_sequence(queue, QueueKind::InOrder));
+            scenario(Arc::new(Rig { tracker: Arc::clone(&tracker), queues, view: View::new() }));
+            tracker.close();
+        };
+        spawn(run).join().unwrap();
+    });
+}
+
+fn spawn<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> thread::JoinHandle<T> {
+    thread::Builder::new().stack_size(1 << 16).spawn(work).unwrap()
+}
+
+/// Runs the two side by side.
+fn race<A: Send + 'static, B>(
+    rig: &Arc<Rig>,
+    one: impl FnOnce(&Rig) -> A + Send + 'static,
+    other: impl FnOnce(&Rig) -> B,
+) -> (A, B) {
+    let shared = Arc::clone(rig);
+    let thread = spawn(move || one(&shared));
+    let second = other(rig);
+    (thread.join().unwrap(), second)
+}
+
+#[test]
+fn a_mapping_waits_for_a_command_or_refuses_it() {
+    check(|rig| {
+        // The first command opens the lane, so that the second takes no lock.
+        rig.write(0).unwrap();
+        let (written, mapped) = race(&rig, |rig| rig.write(0).map(drop), Rig::map);
+        assert!(matches!((written, mapped), (Ok(()) | Err(Error::Mapped), Ok(()))));
+        rig.map().unwrap();
+    });
+}
+
+#[test]
+fn an_event_covers_no_command_that_another_thread_has_enqueued_after_it() {
+    check(|rig| {
+        let wait = |rig: &Rig| rig.tracker.wait(&rig.enqueue(0, None, false).unwrap());
+        let (_, waited) = race(&rig, |rig| rig.write(0).unwrap(), wait);
+        assert_eq!(waited, Ok(COMPLETE));
+        rig.map().unwrap();
+    });
+}
+
+#[test]
+fn the_commands_of_two_queues_both_leave_a_ticket() {
+    check(|rig| {
+        race(&rig, |rig| rig.write(0).unwrap(), |rig| rig.write(1).unwrap());
+        rig.map().unwrap();
+    });
+}
+
+#[test]
+fn a_command_that_lands_behind_a_user_event_is_known_to_be_held_back() {
+    check(|rig| {
+        let gate = rig.gate();
+        let hold_back = |rig: &Rig| rig.enqueue(0, Some(&gate), false).unwrap();
+        let (written, _) = race(&rig, |rig| rig.write(0).unwrap(), hold_back);
+        assert!(written.is_held_back() || !rig.tracker.backend.is_held_back(written.event));
+        rig.set_status(&gate, COMPLETE).unwrap();
+        assert!(!written.is_held_back());
+        rig.map().unwrap();
+    });
+}
+
+#[test]
+fn no_command_is_enqueued_behind_a_user_event_that_has_failed() {
+    check(|rig| {
+        let gate = rig.gate();
+        let failing = Arc::clone(&gate);
+        let fail = move |rig: &Rig| rig.set_status(&failing, TERMINATED).unwrap();
+        let (_, enqueued) = race(&rig, fail, |rig| rig.enqueue(0, Some(&gate), true));
+        let status = enqueued.and_then(|record| rig.tracker.wait(&record));
+        assert!(matches!(status, Ok(TERMINATED) | Err(Error::Terminated)));
+    });
+}
+
+#[test]
+fn no_order_is_inferred_across_a_termination() {
+    check(|rig| {
+        let gate = rig.gate();
+        rig.write(0).unwrap();
+        rig.enqueue(0, Some(&gate), false).unwrap();
+        let fail = move |rig: &Rig| rig.set_status(&gate, TERMINATED).unwrap();
+        race(&rig, fail, |rig| {
+            rig.tracker.wait(&rig.enqueue(0, None, false).unwrap()).unwrap();
+            rig.map().unwrap();
+        });
+    });
+}
+
+#[test]
+fn a_mapping_that_waits_for_a_user_event_blocks_no_command() {
+    check(|rig| {
+        let gate = rig.gate();
+        rig.enqueue(0, Some(&gate), true).unwrap();
+        let open = move |rig: &Rig| rig.write(1).and_then(|_| rig.set_status(&gate, COMPLETE));
+        assert_eq!(race(&rig, open, Rig::map), (Ok(()), Ok(())));
+    });
+}
+
+#[test]
+fn a_release_follows_its_user_event_and_its_commands() {
+    check(|rig| {
+        let gate = rig.gate();
+        rig.enqueue(0, Some(&gate), true).unwrap();
+        let (sender, was_in_use) = channel();
+        let open = move |rig: &Rig| {
+            rig.set_status(&gate, COMPLETE).unwrap();
+            rig.tracker.backend.run_all();
+        };
+        race(&rig, open, |rig| rig.tracker.release(rig.memory(sender)));
+        assert!(!was_in_use.recv().unwrap());
+    });
+}
+
+#[test]
+fn no_wake_up_is_lost() {
+    check(|rig| {
+        let written = rig.write(0).unwrap();
+        let (sender, woken) = channel();
+        let wake = Box::new(move |status| sender.send(status).unwrap());
+        let watch = |rig: &Rig| rig.tracker.watch(&written, COMPLETE, wake).map(drop);
+        race(&rig, |rig| rig.tracker.backend.run_all(), watch).1.unwrap();
+        assert_eq!(woken.recv().unwrap(), Ok(COMPLETE));
+    });
+}
+
+#[test]
+fn a_user_event_gets_one_status() {
+    check(|rig| {
+        let gate = rig.gate();
+        rig.enqueue(0, Some(&gate), false).unwrap();
+        let failing = Arc::clone(&gate);
+        let fail = move |rig: &Rig| rig.set_status(&failing, TERMINATED);
+        let (failed, completed) = race(&rig, fail, |rig| rig.set_status(&gate, COMPLETE));
+        assert_ne!(failed.is_ok(), completed.is_ok());
+        assert_eq!(gate.outcome(), Some(if failed.is_ok() { TERMINATED } else { COMPLETE }));
+    });
+}

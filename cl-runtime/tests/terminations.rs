@@ -1,0 +1,233 @@
+//! After a user event or a command has failed, each call works or returns a clear error, and no memory is lost or
+//! freed too early. `scripts/drivers` runs this on each driver, and `scripts/valgrind` on two.
+
+mod common;
+
+use std::time::Duration;
+
+use cl_runtime::shared::{SharedBuffer, Sharing};
+use cl_runtime::*;
+use common::{Rig, eventually, guarded_rig, if_supported, plain_mock, refused, run_late};
+
+type Outcome = Result<(), cl_mock::Error>;
+
+#[track_caller]
+fn assert_terminated<T: std::fmt::Debug>(result: Result<T>) {
+    assert!(matches!(result, Err(Error::Terminated { .. })), "{result:?}");
+}
+
+/// After a termination, OpenCL lets a driver refuse the context's other commands.
+#[track_caller]
+fn unless_terminated<T>(result: Result<T>) -> Option<T> {
+    result.inspect_err(|error| assert!(matches!(error, Error::Terminated { .. }), "{error}")).ok()
+}
+
+/// Shared memory with eight fills pending, and the event of the last.
+fn busy_shared_memory(rig: &Rig) -> Result<Option<(SharedBuffer<u32>, Event)>> {
+    let shared =
+        if_supported(SharedBuffer::zeroed(&rig.context, Sharing::CoarseSvm, rig.large_len()))?;
+    let Some(shared) = shared else { return Ok(None) };
+    (0..7).try_for_each(|_| rig.queue.fill_shared(&shared, .., 1).map(drop))?;
+    let last = rig.queue.fill_shared(&shared, .., 1)?;
+    Ok(Some((shared, last)))
+}
+
+#[test]
+fn shared_memory_outlives_the_commands_that_a_termination_lets_others_overtake() -> Result<()> {
+    let (_watchdog, rig) = guarded_rig();
+    let Some((shared, last_fill)) = busy_shared_memory(&rig)? else { return Ok(()) };
+    rig.queue.after([&*rig.gate()]).marker()?;
+    unless_terminated(rig.queue.fill_shared(&shared, ..1, 2).and_then(|event| event.wait()));
+    drop(shared);
+    assert!(last_fill.outcome().is_some());
+    rig.queue.finish()
+}
+
+#[test]
+fn free_shared_waits_for_the_commands_before_a_terminated_one() -> Result<()> {
+    let (_watchdog, rig) = guarded_rig();
+    let Some((shared, last_fill)) = busy_shared_memory(&rig)? else { return Ok(()) };
+    let terminated = rig.queue.after([&*rig.gate()]).fill_shared(&shared, .., 2)?;
+    unless_terminated(rig.queue.free_shared(shared));
+    assert_terminated(terminated.wait());
+    last_fill.wait()
+}
+
+#[test]
+fn a_mapping_waits_for_a_command_that_was_overtaken() -> Result<()> {
+    let (_watchdog, rig) = guarded_rig();
+    let buffer = rig.buffer(&[0_u32; 64]);
+    let gate = rig.gate();
+    let first = rig.queue.after([&*gate]).fill(&buffer, .., 1)?;
+    rig.queue.after([&*rig.gate()]).marker()?;
+    unless_terminated(rig.queue.fill(&buffer, .., 2));
+    let opener = std::thread::spawn(move || {
+        std::thread::sleep(Duration::from_millis(100));
+        gate.set_complete()
+    });
+    let mapped = unless_terminated(rig.another_queue().map(&buffer, ..));
+    let snapshot = mapped.as_deref().map(<[u32]>::to_vec);
+    assert!(mapped.is_none() || first.outcome().is_some());
+    opener.join().unwrap()?;
+    unless_terminated(first.wait());
+    assert_eq!(std::hint::black_box(mapped.as_deref()), snapshot.as_deref());
+    Ok(())
+}
+
+#[test]
+fn an_early_return_drops_a_user_event_while_the_queue_is_busy() -> Result<()> {
+    let (_watchdog, rig) = guarded_rig();
+    let large = Buffer::<u32>::zeroed(&rig.context, MemFlags::READ_WRITE, rig.large_len())?;
+    for _ in 0..3 {
+        let queue = rig.another_queue();
+        (0..12).try_for_each(|_| queue.fill(&large, .., 1).map(drop))?;
+        let step = || {
+            let small = rig.buffer(&[1; 4]);
+            let gate = rig.gate();
+            queue.after([&*gate]).fill(&small, .., 2)?;
+            rig.queue.write(&small, 99, &[1])?;
+            gate.set_complete()
+        };
+        assert!(matches!(step(), Err(Error::OutOfBounds { .. })));
+        queue.finish()?;
+    }
+    Ok(())
+}
+
+#[test]
+fn a_user_event_may_fail_between_after_and_the_command() -> Result<()> {
+    let (_watchdog, rig) = guarded_rig();
+    let buffer = rig.buffer(&[1]);
+    let gate = rig.gate();
+    let commands = rig.queue.after([&*gate]);
+    gate.set_failed(Status::OutOfResources)?;
+    assert_terminated(commands.fill(&buffer, .., 2));
+    refused(gate.set_complete(), "has been set already");
+    assert_eq!(rig.queue.read_all(&buffer)?, [1]);
+    Ok(())
+}
+
+#[test]
+fn the_clone_of_a_dropped_user_event_s_event_has_failed() -> Result<()> {
+    let (_watchdog, rig) = guarded_rig();
+    let event = Event::clone(&rig.gate());
+    assert_terminated(rig.queue.after([&event]).marker());
+    assert_terminated(event.wait());
+    Ok(())
+}
+
+#[test]
+fn a_user_event_that_nothing_waits_for_can_be_dropped() -> Result<()> {
+    let (_watchdog, rig) = guarded_rig();
+    drop(rig.gate());
+    assert_eq!(rig.queue.read_all(&rig.buffer(&[3]))?, [3]);
+    Ok(())
+}
+
+#[test]
+fn a_command_may_have_several_causes_of_failure() -> Result<()> {
+    for is_in_order in [true, false] {
+        let (_watchdog, rig) = guarded_rig();
+        rig.skip_intel_shutdown();
+        let queue =
+            rig.out_of_order_queue().filter(|_| !is_in_order).unwrap_or(rig.another_queue());
+        let buffer = rig.buffer(&[1; 64]);
+        let gates = [rig.gate(), rig.gate()];
+        let first = queue.after([&*gates[0]]).fill(&buffer, .., 2)?;
+        let second =
+            queue.after([&*gates[0], &gates[1], &first]).read_async(&buffer, 0, vec![0; 64])?;
+        drop(gates);
+        let failure = second.wait().unwrap_err();
+        assert_eq!(failure.memory, Some(vec![0; 64]));
+        assert_terminated(Err::<(), _>(failure.error));
+        unless_terminated(queue.read_all(&buffer)).inspect(|data| assert_eq!(*data, [1; 64]));
+        queue.finish()?;
+    }
+    Ok(())
+}
+
+#[test]
+fn a_transfer_that_is_refused_or_fails_gives_its_memory_back() -> Result<()> {
+    let (_watchdog, rig) = guarded_rig();
+    let buffer = rig.buffer(&[0; 2]);
+    let refusal = rig.queue.write_async(&buffer, 1, vec![1, 2]).unwrap_err();
+    assert!(matches!(refusal.error, Error::OutOfBounds { .. }));
+    let write = rig.queue.after([&*rig.gate()]).write_async(&buffer, 0, refusal.memory.unwrap())?;
+    let failure = pollster::block_on(write).unwrap_err();
+    assert_eq!(failure.memory, Some(vec![1, 2]));
+    assert_terminated(Err::<(), _>(failure.error));
+    Ok(())
+}
+
+#[test]
+fn all_of_that_holds_on_the_mock() -> Outcome {
+    run_late(&[
+        shared_memory_outlives_the_commands_that_a_termination_lets_others_overtake,
+        free_shared_waits_for_the_commands_before_a_terminated_one,
+        a_mapping_waits_for_a_command_that_was_overtaken,
+        an_early_return_drops_a_user_event_while_the_queue_is_busy,
+        a_user_event_may_fail_between_after_and_the_command,
+        the_clone_of_a_dropped_user_event_s_event_has_failed,
+        a_user_event_that_nothing_waits_for_can_be_dropped,
+        a_command_may_have_several_causes_of_failure,
+        a_transfer_that_is_refused_or_fails_gives_its_memory_back,
+    ])
+}
+
+#[test]
+fn intel_is_told_only_of_failures_that_it_survives_on_the_mock() -> Outcome {
+    cl_mock::Script::shipped("intel-cpu")?.run(|| {
+        let failures = || cl_mock::usage().unwrap().calls.remove("clSetUserEventStatus");
+        a_command_may_have_several_causes_of_failure().unwrap();
+        assert_eq!(failures(), None);
+        a_transfer_that_is_refused_or_fails_gives_its_memory_back().unwrap();
+        assert_eq!(failures(), Some(1));
+    })
+}
+
+#[test]
+fn a_failed_unmap_is_reported_at_the_next_use_on_the_mock() -> Outcome {
+    let unmap = "clEnqueueUnmapMemObject";
+    for script in
+        [plain_mock().terminate(unmap, 1), plain_mock().fail(unmap, Status::OutOfResources)]
+    {
+        script.run(|| {
+            let rig = Rig::new();
+            let buffer = rig.buffer(&[1]);
+            drop(rig.queue.map_mut(&buffer, ..).unwrap());
+            let Err(Error::NotUnmapped { cause }) = rig.queue.read_all(&buffer) else { panic!() };
+            assert!(cause.status().is_some(), "{cause}");
+            assert!(matches!(rig.queue.map(&buffer, ..), Err(Error::NotUnmapped { .. })));
+            assert!(rig.queue.map(&rig.buffer(&[1]), ..).unwrap().unmap().is_err());
+        })?;
+    }
+    Ok(())
+}
+
+#[test]
+fn a_failed_release_is_reported_once_and_only_in_its_context_on_the_mock() -> Outcome {
+    plain_mock().fail("clReleaseMemObject", Status::OutOfResources).run(|| {
+        let [rig, other] = [Rig::new(), Rig::new()];
+        drop(rig.buffer(&[1]));
+        other.queue.marker().unwrap();
+        let Err(Error::InDrop { cause }) = rig.queue.marker() else { panic!() };
+        assert_eq!(cause.status(), Some(Status::OutOfResources));
+        rig.queue.marker().unwrap();
+    })
+}
+
+#[test]
+fn memory_is_kept_if_the_driver_cannot_say_whether_it_is_free_on_the_mock() -> Outcome {
+    let silent = |script: cl_mock::Script, function| script.fail(function, Status::OutOfHostMemory);
+    let script =
+        ["clWaitForEvents", "clGetEventInfo", "clFinish"].into_iter().fold(plain_mock(), silent);
+    script.run_commands_late(1).run(|| {
+        let rig = Rig::new();
+        let data: std::sync::Arc<[u32]> = vec![1].into();
+        let write = rig.queue.write_async(&rig.buffer(&[0]), 0, data.clone()).unwrap();
+        let failure = write.wait().unwrap_err();
+        assert_eq!((failure.error.status(), failure.memory), (Some(Status::OutOfHostMemory), None));
+        eventually(|| matches!(rig.queue.marker(), Err(Error::InDrop { .. })));
+        assert_eq!(std::sync::Arc::strong_count(&data), 2);
+    })
+}
