@@ -230,11 +230,8 @@ fn arguments_are_checked_against_the_declaration() -> Outcome {
             (hidden, 4, 4, buffer, 0),
         ] {
             // SAFETY: the value is null, or has at least `size` bytes.
-            assert_eq!(
-                unsafe { clSetKernelArg(kernel, index, size, value) },
-                expected,
-                "{index}, {size}"
-            );
+            let status = unsafe { clSetKernelArg(kernel, index, size, value) };
+            assert_eq!(status, expected, "{index}, {size}");
         }
     })
 }

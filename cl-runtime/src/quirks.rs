@@ -43,9 +43,20 @@ pub(crate) struct Quirks {
     /// Intel's worker thread keeps an out-of-order queue for a moment after a command's event is complete. If that is
     /// the last reference, the thread waits for itself. Test: `a_busy_queue_can_be_dropped`.
     pub needs_finish_before_release: bool,
-    /// NVIDIA takes two mappings of SVM at one address for one, and refuses the second unmap.
+    /// NVIDIA takes two mappings at one address for one, and refuses the second unmap. That happens with SVM, and
+    /// with a buffer in the host's own memory.
     /// Test: `two_threads_map_for_reading`.
-    pub merges_svm_mappings: bool,
+    pub merges_mappings: bool,
+    /// On NVIDIA's out-of-order queue, a user event holds back all later commands. Test: `model`.
+    pub holds_back_whole_queues: bool,
+    /// NVIDIA's calls on semaphores block while a user event holds them back.
+    /// Test: `a_wait_for_a_terminated_signal_fails`.
+    pub semaphore_calls_block: bool,
+    /// NVIDIA crashes at the release of a sub-buffer, if a newer one overlaps it and is not released first.
+    /// Test: `overlapping_sub_buffers_are_dropped_in_any_order`.
+    pub releases_sub_buffers_in_order: bool,
+    /// NVIDIA's `clSVMAlloc` fails now and then while another thread frees SVM. Test: `threads_allocate_shared_memory`.
+    pub svm_calls_race: bool,
     /// PoCL's commands do not keep their sub-device alive, and its threads use one after a command has ended. So a
     /// sub-device that has had a context or a queue is never released. Test: `drop_order.rs`.
     pub outlives_sub_devices: bool,
@@ -96,7 +107,11 @@ impl Quirks {
                 Self { terminates_only_chains: true, needs_finish_before_release: true, ..none }
             }
             "NVIDIA CUDA" => Self {
-                merges_svm_mappings: true,
+                merges_mappings: true,
+                releases_sub_buffers_in_order: true,
+                svm_calls_race: true,
+                holds_back_whole_queues: true,
+                semaphore_calls_block: true,
                 understates_largest_allocation: true,
                 understates_work_group_size: true,
                 packs_only_first_line: true,

@@ -357,3 +357,40 @@ fn on_the_mock_and_nothing_leaks() -> Result<(), cl_mock::Error> {
     }
     Ok(())
 }
+
+#[test]
+fn overlapping_sub_buffers_are_dropped_in_any_order() -> Result<()> {
+    let rig = common::Rig::new();
+    let mut random = fastrand::Rng::with_seed(1);
+    for _ in 0..40 {
+        let whole = rig.whole_buffer(&[0; 4096]);
+        let mut parts = Vec::new();
+        for value in 0..12 {
+            let start = 1024 * random.usize(..4);
+            let part = whole.sub_buffer(start..4096.min(start + 1024 * random.usize(1..=2)))?;
+            rig.queue.fill(&part, .., value)?;
+            assert_eq!(rig.queue.read_all(&whole)?[start], value);
+            parts.push(part);
+            rig.queue.fill(random.choice(&parts).unwrap(), .., 0)?.wait()?;
+            parts.retain(|_| random.u8(..4) > 0);
+        }
+    }
+    Ok(())
+}
+
+#[test]
+fn nvidia_releases_the_newer_of_two_overlapping_sub_buffers_first_on_the_mock()
+-> Result<(), cl_mock::Error> {
+    cl_mock::Script::shipped("nvidia-h100")?.run(|| {
+        let whole = common::Rig::new().whole_buffer(&[0; 4096]);
+        let [older, newer, apart] =
+            [0..2048, 1024..2048, 2048..4096].map(|range| whole.sub_buffer(range).unwrap());
+        let live = || cl_mock::usage().unwrap().unreleased["cl_mem"];
+        drop(older);
+        assert_eq!(live(), 4);
+        drop(apart);
+        assert_eq!(live(), 3);
+        drop(newer);
+        assert_eq!(live(), 1);
+    })
+}

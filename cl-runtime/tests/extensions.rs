@@ -124,18 +124,31 @@ fn a_wait_for_a_terminated_signal_fails() -> Result<()> {
     let Some(semaphore) = if_supported(Semaphore::new(&rig.context, &rig.device))? else {
         return Ok(());
     };
-    rig.queue.after([&*rig.gate()]).signal_semaphore(&semaphore)?;
-    let waited = rig.another_queue().wait_semaphore(&semaphore).and_then(|event| event.wait());
+    let gate = rig.gate();
+    let event = Event::clone(&gate);
+    let dropper = std::thread::spawn(move || {
+        std::thread::sleep(std::time::Duration::from_millis(100));
+        drop(gate);
+    });
+    let signalled = rig.queue.after([&event]).signal_semaphore(&semaphore);
+    dropper.join().unwrap();
+    let waited = signalled.and_then(|_| rig.another_queue().wait_semaphore(&semaphore)?.wait());
     assert!(matches!(waited, Err(Error::Terminated { .. })), "{waited:?}");
     Ok(())
 }
 
 #[test]
 fn terminated_replays_and_signals_on_the_mock() -> Outcome {
-    Script::shipped("nvidia-h100")?.run_commands_late(1).run(|| {
-        a_wait_for_a_terminated_signal_fails().unwrap();
-        assert_eq!(cl_mock::usage().unwrap().calls["clEnqueueSignalSemaphoresKHR"], 1);
-    })?;
+    let nvidia = Script::shipped("nvidia-h100")?.run_commands_late(1);
+    for script in [nvidia.clone(), nvidia.answer(PlatformInfo::Name, Recorded::Text("Mock".into()))]
+    {
+        script.run(|| {
+            a_wait_for_a_terminated_signal_fails().unwrap();
+            let calls = cl_mock::usage().unwrap().calls;
+            assert!(calls.contains_key("clCreateSemaphoreWithPropertiesKHR"));
+            assert!(!calls.contains_key("clEnqueueWaitSemaphoresKHR"));
+        })?;
+    }
     Script::shipped("pocl-7.1")?.run_commands_late(1).run(|| {
         a_command_buffer_replays_behind_a_user_event_and_after_its_failure().unwrap();
         assert_eq!(cl_mock::usage().unwrap().calls["clEnqueueCommandBufferKHR"], 4);

@@ -40,17 +40,32 @@ fn threads_share_a_driver() -> Result<()> {
 fn two_threads_map_for_reading() -> Result<()> {
     let (_watchdog, rig) = guarded_rig();
     let buffer = rig.buffer(&[5_u32; 1024]);
+    let in_place = Buffer::from_vec(&rig.context, MemFlags::READ_WRITE, vec![7_u32; 1024])?;
     let shared =
         if_supported(SharedBuffer::from_slice(&rig.context, Sharing::CoarseSvm, &[6_u32; 1024]))?;
-    on_threads(2, |_| {
+    on_threads(2, |index| {
         let queue = rig.another_queue();
         for _ in 0..3000 {
             assert_eq!(queue.map(&buffer, ..)?[1023], 5);
+            assert_eq!(queue.map(&in_place, ..=index as usize)?[0], 7);
             if let Some(shared) = &shared {
                 let mapped = queue.map_shared(shared, ..)?;
                 assert_eq!(mapped[1023], 6);
                 mapped.unmap()?;
             }
+        }
+        Ok(())
+    })
+}
+
+#[test]
+fn threads_allocate_shared_memory() -> Result<()> {
+    let (_watchdog, rig) = guarded_rig();
+    on_threads(3, |index| {
+        for _ in 0..200 {
+            let shared = SharedBuffer::from_slice(&rig.context, Sharing::CoarseSvm, &[index; 4096]);
+            let Some(shared) = if_supported(shared)? else { break };
+            assert_eq!(rig.queue.map_shared(&shared, ..)?[4095], index);
         }
         Ok(())
     })

@@ -214,7 +214,8 @@ fn an_unused_user_event_lets_no_blocking_write_be_overtaken() -> Result<()> {
 #[test]
 fn a_blocking_call_follows_all_but_the_commands_that_are_held_back() -> Result<()> {
     let (_watchdog, rig) = guarded_rig();
-    let Some(queue) = rig.out_of_order_queue() else { return Ok(()) };
+    // On NVIDIA, all later commands are held back.
+    let Some(queue) = rig.out_of_order_queue().filter(|_| !rig.is("NVIDIA")) else { return Ok(()) };
     let large = Buffer::<u32>::zeroed(&rig.context, MemFlags::READ_WRITE, rig.large_len())?;
     let small = rig.buffer(&[0]);
     let gate = rig.gate();

@@ -21,6 +21,8 @@ type Result<T = ()> = std::result::Result<T, Box<dyn Error>>;
 type Job = fn(&Objects, usize) -> Result;
 
 const ROUNDS: usize = 9;
+/// No round starts after this. Raw C takes seconds where a driver's time is quadratic.
+const MOST_TIME: Duration = Duration::from_secs(10);
 const COMPLETE: CommandExecutionStatus = CommandExecutionStatus::Complete;
 
 struct Objects {
@@ -184,14 +186,17 @@ fn raw_pending_commands(objects: &Objects, len: usize) -> Result {
 /// The median times of the job and of ten times the job, and their ratio.
 fn growth(objects: &Objects, job: Job, len: usize) -> Result<String> {
     let mut millis = [Vec::new(), Vec::new()];
-    for size in (0..2).cycle().take(2 * ROUNDS) {
-        let start = Instant::now();
-        job(objects, [len, 10 * len][size])?;
-        millis[size].push(start.elapsed().as_secs_f64() * 1e3);
+    let first_start = Instant::now();
+    while millis[0].len() < ROUNDS && first_start.elapsed() < MOST_TIME {
+        for (millis, len) in millis.iter_mut().zip([len, 10 * len]) {
+            let start = Instant::now();
+            job(objects, len)?;
+            millis.push(start.elapsed().as_secs_f64() * 1e3);
+        }
     }
     let [small, large] = millis.map(|mut millis| {
         millis.sort_by(f64::total_cmp);
-        millis[ROUNDS / 2]
+        millis[millis.len() / 2]
     });
     Ok(format!("{small:.1} ms, {large:.0} ms: {:.1}", large / small))
 }

@@ -86,6 +86,9 @@ impl<C: Command> Request<Driver> for Submission<'_, C> {
     }
 
     fn ordering(&self) -> Ordering {
+        if self.commands.handle.context.quirks().holds_back_whole_queues {
+            return Ordering { follows_earlier: true, blocks_later: true };
+        }
         self.traits.ordering
     }
 
@@ -179,6 +182,27 @@ impl Commands<'_> {
         })
     }
 
+    /// Enqueues a command unless a user event would hold it back.
+    pub(crate) fn enqueue_if_runnable(&self, command: impl Command) -> Result<Option<Event>> {
+        let mut is_held_back = false;
+        let traits = Traits { needs_record: true, ..Traits::default() };
+        let enqueued = self.enqueue_with(&[], traits, |at: Enqueue| {
+            is_held_back = at.is_held_back;
+            if is_held_back { Err(Error::invalid("held back")) } else { command(at) }
+        });
+        if is_held_back { Ok(None) } else { enqueued.map(Some) }
+    }
+
+    /// Waits until no user event would hold a command back. Another thread can change that again.
+    pub(crate) fn wait_until_runnable(&self) -> Result<()> {
+        self.waits.check_context(&self.handle)?;
+        self.waits
+            .events()
+            .filter(|event| event.record().is_held_back())
+            .try_for_each(Event::wait)?;
+        self.handle.tracker().wait_until_unblocked(&self.handle.sequence)
+    }
+
     /// Enqueues a command between the host's memory and an object. After an error the driver has done with the
     /// host's memory, unless it answers no call at all any more.
     #[inline(always)]
@@ -229,10 +253,10 @@ impl Commands<'_> {
     /// For a blocking command on an out-of-order queue. With a wait list, it follows only that.
     #[inline(never)]
     pub(crate) fn follow_earlier_commands(&self) -> Result<()> {
-        if self.waits.is_empty() {
-            self.handle.tracker().wait_for_runnable(&self.handle.sequence)
-        } else {
-            Ok(())
+        if !self.waits.is_empty() {
+            return Ok(());
         }
+        self.wait_until_runnable()?;
+        self.handle.tracker().wait_for_runnable(&self.handle.sequence)
     }
 }

@@ -4,7 +4,9 @@ use std::ffi::c_void;
 use std::panic::{RefUnwindSafe, UnwindSafe};
 use std::sync::Arc;
 
-use super::enqueue::{Enqueue, Traits, command};
+use cl_query::{MemFlags, Status};
+
+use super::enqueue::{Enqueue, command};
 use crate::error::kinds::{Error, Result};
 use crate::ffi::call::Supported;
 use crate::ffi::owned::RawHandle;
@@ -49,9 +51,8 @@ impl RefUnwindSafe for Mapping {}
 impl Commands<'_> {
     /// Waits for the wait list, and for what a blocking command would follow and a user event may hold back.
     pub(super) fn wait_for_turn(&self) -> Result<()> {
-        self.waits.check_context(&self.handle)?;
+        self.wait_until_runnable()?;
         self.waits.events().try_for_each(Event::wait)?;
-        self.handle.tracker().wait_until_unblocked(&self.handle.sequence)?;
         if self.handle.sequence.is_in_order() { Ok(()) } else { self.follow_earlier_commands() }
     }
 
@@ -71,18 +72,11 @@ impl Commands<'_> {
             // one that sets it.
             self.wait_for_turn()?;
             let reservation = self.handle.tracker().reserve(view, &part, access)?;
-            let mut is_held_back = false;
-            let traits = Traits { needs_record: true, ..Traits::default() };
-            let enqueued = self.enqueue_with(&[], traits, |at: Enqueue| {
-                is_held_back = at.is_held_back;
-                if is_held_back {
-                    return Err(Error::Mapped { is_for_writing: false });
-                }
-                started = Some(view.map_calls().map(|| map(at))?);
-                Ok(())
-            });
-            if !is_held_back {
-                break (enqueued?, reservation);
+            let enqueued = self.enqueue_if_runnable(|at: Enqueue| {
+                view.map_calls().map(|| map(at)).map(|pending| started = Some(pending))
+            })?;
+            if let Some(event) = enqueued {
+                break (event, reservation);
             }
         };
         let outcome = event.wait();
@@ -135,24 +129,10 @@ impl Mapping {
         let device = self.event.held_queue()?.and_then(|queue| queue.device.as_ref().ok());
         let queue = Queue::internal(context, device)?;
         let calls = self.memory.view().map_calls();
-        let raw = queue.raw();
-        let pointer = self.pointer.0;
-        let supported = Supported::BY_THE_OBJECT;
-        calls.wait_for_maps(pointer.addr());
-        let event = queue.enqueue(&[], |at: Enqueue| {
-            calls.unmap(pointer.addr(), |is_last| match &*self.memory {
-                // SAFETY: the objects are live and of one context, and this is the one unmap of the driver's pointer.
-                Memory::Object(object) => unsafe {
-                    command!(clEnqueueUnmapMemObject(raw, object.as_ptr(), pointer))(at)
-                },
-                // SAFETY: the queue is live.
-                _ if !is_last && context.quirks().merges_svm_mappings => unsafe {
-                    command!(supported => clEnqueueMarkerWithWaitList(raw))(at)
-                },
-                // SAFETY: the allocation is live and of the queue's context, and this is the one unmap of the range.
-                _ => unsafe { command!(supported => clEnqueueSVMUnmap(raw, pointer))(at) },
-            })
-        })?;
+        let address = self.pointer.0.addr();
+        calls.wait_for_maps(address);
+        let unmap = |at| calls.unmap(address, |is_last| self.enqueue_unmap(&queue, at, is_last));
+        let event = queue.enqueue(&[], unmap)?;
         event.wait().inspect_err(|_| {
             // The command may still be running.
             event.tracker().drop_when_free(Deferred::new(
@@ -160,6 +140,31 @@ impl Mapping {
                 vec![event.record().ticket()],
             ));
         })
+    }
+
+    /// `is_last` says that no other mapping has this address.
+    fn enqueue_unmap(&self, queue: &Queue, at: Enqueue, is_last: bool) -> Result<()> {
+        let raw = queue.raw();
+        let pointer = self.pointer.0;
+        let supported = Supported::BY_THE_OBJECT;
+        let is_merged = queue.handle.context.quirks().merges_mappings;
+        // SAFETY: the queue is live.
+        let marker = unsafe { command!(supported => clEnqueueMarkerWithWaitList(raw)) };
+        let Memory::Object(object) = &*self.memory else {
+            // SAFETY: the allocation is live and of the queue's context, and this is the one unmap of the range.
+            let unmap = unsafe { command!(supported => clEnqueueSVMUnmap(raw, pointer)) };
+            return if is_merged && !is_last { marker(at) } else { unmap(at) };
+        };
+        // SAFETY: the objects are live and of one context, and this is the one unmap of the driver's pointer.
+        match unsafe { command!(clEnqueueUnmapMemObject(raw, object.as_ptr(), pointer))(at) } {
+            // Another reader's unmap has ended this mapping too. Its memory was the host's own, so it stayed valid.
+            Err(Error::Call { status: Status::InvalidValue, .. })
+                if is_merged && object.state().flags.contains(MemFlags::USE_HOST_PTR) =>
+            {
+                marker(at)
+            }
+            outcome => outcome,
+        }
     }
 }
 

@@ -2,7 +2,7 @@
 
 use std::ptr;
 
-use super::enqueue::command;
+use super::enqueue::{Enqueue, command};
 use crate::error::kinds::Result;
 use crate::object::event::Event;
 use crate::object::queue::Commands;
@@ -10,35 +10,54 @@ use crate::object::semaphore::{Semaphore, Step};
 
 /// # Semaphores
 ///
-/// Signals and waits must alternate, starting with a signal. Each waits for the one before it.
+/// Signals and waits must alternate, starting with a signal. Each waits for the one before it. On NVIDIA, these
+/// calls block while a user event holds them back.
 impl Commands<'_> {
     /// Signals the semaphore.
     pub fn signal_semaphore(&self, semaphore: &Semaphore) -> Result<Event> {
-        let (table, raw) = (semaphore.handle.table, semaphore.as_ptr());
-        self.check_context(
-            &semaphore.handle,
-            "the semaphore belongs to another context than the queue",
-        )?;
-        semaphore.step(Step::Signal, |previous| {
-            // SAFETY: the objects are live and of one context, and the last signal has been waited for.
-            self.also_after(previous).enqueue(&[], unsafe {
-                command!(table.clEnqueueSignalSemaphoresKHR(self.raw(), 1, &raw, ptr::null()))
-            })
-        })
+        self.take_step(semaphore, Step::Signal)
     }
 
     /// Waits on the device until the semaphore is signalled, and resets it.
     pub fn wait_semaphore(&self, semaphore: &Semaphore) -> Result<Event> {
-        let (table, raw) = (semaphore.handle.table, semaphore.as_ptr());
-        self.check_context(
-            &semaphore.handle,
-            "the semaphore belongs to another context than the queue",
-        )?;
-        semaphore.step(Step::Wait, |previous| {
-            // SAFETY: the objects are live and of one context, and this is the one wait for a signal.
-            self.also_after(previous).enqueue(&[], unsafe {
-                command!(table.clEnqueueWaitSemaphoresKHR(self.raw(), 1, &raw, ptr::null()))
-            })
-        })
+        self.take_step(semaphore, Step::Wait)
+    }
+
+    fn take_step(&self, semaphore: &Semaphore, step: Step) -> Result<Event> {
+        let reason = "the semaphore belongs to another context than the queue";
+        self.check_context(&semaphore.handle, reason)?;
+        let table = semaphore.handle.table;
+        let raw = semaphore.as_ptr();
+        // SAFETY: the objects are live and of one context, and `Semaphore::step` makes signals and waits alternate.
+        let call = |at: Enqueue| unsafe {
+            match step {
+                Step::Signal => {
+                    command!(table.clEnqueueSignalSemaphoresKHR(self.raw(), 1, &raw, ptr::null()))(
+                        at,
+                    )
+                }
+                Step::Wait => {
+                    command!(table.clEnqueueWaitSemaphoresKHR(self.raw(), 1, &raw, ptr::null()))(at)
+                }
+            }
+        };
+        let may_block = self.handle.context.quirks().semaphore_calls_block;
+        loop {
+            // The call would block with our locks held, which the thread that sets the user event needs.
+            if may_block {
+                self.wait_until_runnable()?;
+            }
+            let enqueued = semaphore.step(step, |previous| {
+                let commands = self.also_after(previous);
+                if may_block {
+                    commands.enqueue_if_runnable(call)
+                } else {
+                    commands.enqueue(&[], call).map(Some)
+                }
+            })?;
+            if let Some(event) = enqueued {
+                return Ok(event);
+            }
+        }
     }
 }

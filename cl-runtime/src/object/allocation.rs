@@ -111,12 +111,13 @@ impl Allocation {
             .or(Err(Error::OutOfMemory { bytes: size as u128 }))?;
         let device = sharing.device().cloned();
         let raw_context = RawHandle(context.as_ptr());
+        let svm_lock = context.driver().svm_lock;
         let parents =
             device.iter().filter_map(Device::owned).chain([context.handle.owned()]).collect();
         // SAFETY: `Owned` keeps the context and calls this once, and `drop` lets it go only once no command uses it.
         let owned = context.driver().owned(
             start,
-            move |start| unsafe { free(raw_context, start, kind) },
+            move |start| unsafe { free(raw_context, start, kind, svm_lock) },
             parents,
         );
         if !start.0.addr().is_multiple_of(alignment) {
@@ -195,6 +196,7 @@ fn svm(
         // SAFETY: the size is not zero.
         return Ok((unsafe { alloc::alloc(layout) }.cast(), Kind::System(layout)));
     };
+    let _turn = context.driver().svm_lock.acquire();
     // SAFETY: the context is live.
     let start = unsafe {
         raw_call!(context.lock(); supported => clSVMAlloc(context.as_ptr(), (flags | SvmMemFlags::READ_WRITE).raw(), size, 0))
@@ -265,11 +267,12 @@ unsafe fn free(
     RawHandle(context): RawHandle,
     start: *mut c_void,
     kind: Kind,
+    svm_lock: Lock,
 ) -> Result<(), CallError> {
     match kind {
         // SAFETY: `clSVMAlloc` has returned the address for this context, and no command uses it.
         Kind::Svm { .. } => unsafe {
-            raw_call!(Lock::NONE; Supported::BY_THE_OBJECT => clSVMFree(context, start))
+            raw_call!(svm_lock; Supported::BY_THE_OBJECT => clSVMFree(context, start))
         },
         // SAFETY: the global allocator has returned the address for this layout, and no command uses it.
         Kind::System(layout) => unsafe { alloc::dealloc(start.cast(), layout) },

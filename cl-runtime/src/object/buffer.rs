@@ -11,7 +11,7 @@ use cl_query::{
 };
 
 use super::context::Context;
-use super::handle::Ownership;
+use super::handle::{Handle, Ownership};
 use super::memory::{
     Mem, MemState, PLAIN_FLAGS, memory_object, without_host_pointer, zero_terminated,
 };
@@ -175,16 +175,21 @@ impl<T: Plain> Buffer<T> {
         let region = cl_buffer_region { origin, size };
         let kind = BufferCreateType::Region.raw();
         // SAFETY: the buffer is live, and `region` is what this type of creation reads.
-        let raw = unsafe {
+        let create = || unsafe {
             create!(self.state().lock(); clCreateSubBuffer(self.as_ptr(), 0, kind, (&raw const region).cast()))
-        }?;
-        // SAFETY: the driver has just created a buffer of these bytes.
-        unsafe {
-            Self::created(
-                raw,
-                MemState { size, ..MemState::inside(&self.mem, Some(origin..origin + size)) },
-            )
+        };
+        let bytes = origin..origin + size;
+        let state = MemState { size, ..MemState::inside(&self.mem, Some(bytes.clone())) };
+        let parent = self.state();
+        if !parent.context.quirks().releases_sub_buffers_in_order {
+            // SAFETY: the driver has just created a buffer of these bytes.
+            return unsafe { Self::created(create()?, state) };
         }
+        let siblings = parent.sub_buffers.get_or_init(Default::default);
+        // SAFETY: `create` makes a sub-buffer of these bytes, of the buffer that is its parent.
+        let owned = unsafe { siblings.own(parent.driver(), bytes, vec![parent.owned()], create) }?;
+        let handle = Handle::new(owned.into(), parent.tracker(), state);
+        Ok(Self { mem: Mem { handle }, elements: PhantomData })
     }
 
     #[inline(always)]

@@ -31,6 +31,8 @@ pub(crate) struct Driver {
     pub version: Result<OpenclVersion>,
     pub quirks: Quirks,
     pub lock: Lock,
+    /// For allocating and freeing SVM, on a driver that is otherwise thread-safe.
+    pub svm_lock: Lock,
     tables: Result<&'static Tables>,
     tracker: Weak<Tracker>,
     notifications: OnceLock<Registration>,
@@ -68,15 +70,18 @@ impl Driver {
         let name = id.as_ref().ok().and_then(|id| id.name().ok()).unwrap_or_default();
         let quirks = Quirks::for_platform(&name, version_text.as_deref().unwrap_or_default());
         let tables = id.and_then(|id| id.tables());
-        let lock =
-            tables.as_ref().ok().filter(|_| quirks.is_not_thread_safe).map(|tables| tables.lock());
+        let lock_if = |is_needed| match &tables {
+            Ok(tables) if is_needed => tables.lock(),
+            _ => Lock::NONE,
+        };
         Arc::new_cyclic(|tracker| {
             Tracker::new(Self {
                 platform,
                 version: version_text.and_then(parse_version),
                 quirks,
-                lock: lock.unwrap_or(Lock::NONE),
-                tables,
+                lock: lock_if(quirks.is_not_thread_safe),
+                svm_lock: lock_if(quirks.svm_calls_race),
+                tables: tables.clone(),
                 tracker: Weak::clone(tracker),
                 notifications: OnceLock::new(),
             })
@@ -199,11 +204,7 @@ impl Backend for Driver {
             return self.wait(&self.own(self.marker(queue)?)).map(drop);
         }
         // SAFETY: the queue is live.
-        match unsafe { call!(self.lock; clFinish(queue.raw())) } {
-            // The commands have ended, and their events say how.
-            Err(CallError::Core(_, TERMINATED)) => Ok(()),
-            outcome => Ok(outcome?),
-        }
+        Ok(unsafe { call!(self.lock; clFinish(queue.raw())) }?)
     }
 
     fn prepare_thread(&self) {

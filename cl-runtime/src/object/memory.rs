@@ -1,6 +1,7 @@
 //! What buffers, images and pipes have in common.
 
 use std::ops::Range;
+use std::sync::OnceLock;
 
 use cl_query::{MemFlags, MemInfo, MemObjectType, MemQueries, cl_mem};
 
@@ -8,6 +9,7 @@ use super::context::Context;
 use super::driver::{Borrowed, View};
 use super::format::Layout;
 use super::handle::{Counted, Handle, Ownership, counted};
+use super::sub_buffers::SubBuffers;
 use crate::error::kinds::{Error, Result};
 use crate::ffi::call::call;
 use crate::ffi::callbacks::register_destructor;
@@ -72,6 +74,7 @@ pub(crate) struct MemState {
     pub size: usize,
     pub layout: Result<Layout>,
     pub parent: Result<Option<Mem>>,
+    pub(super) sub_buffers: OnceLock<SubBuffers>,
     pub context: Context,
 }
 
@@ -104,6 +107,7 @@ impl MemState {
             size: 0,
             layout: Err(Error::NullHandle { kind: "image" }),
             parent: Ok(None),
+            sub_buffers: OnceLock::new(),
             context: context.clone(),
         }
     }

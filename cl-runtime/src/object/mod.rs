@@ -31,6 +31,7 @@ pub(crate) mod sampler;
 #[cfg(feature = "extensions")]
 pub(crate) mod semaphore;
 pub(crate) mod shared;
+mod sub_buffers;
 pub(crate) mod user_event;
 pub(crate) mod versions;
 pub(crate) mod wait_list;

@@ -109,11 +109,12 @@ impl Semaphore {
     }
 
     /// Two signals or two waits in a row are undefined behaviour. `enqueue` must wait for the event that it gets.
+    /// It returns `None` if it has enqueued nothing.
     pub(crate) fn step(
         &self,
         step: Step,
-        enqueue: impl FnOnce(Option<&Event>) -> Result<Event>,
-    ) -> Result<Event> {
+        enqueue: impl FnOnce(Option<&Event>) -> Result<Option<Event>>,
+    ) -> Result<Option<Event>> {
         let Some(last) = &self.handle.last else { return enqueue(None) };
         let mut last = lock(last);
         if last.as_ref().map_or(Step::Wait, |(step, _)| *step) == step {
@@ -124,7 +125,7 @@ impl Semaphore {
             return Err(Error::rejected(Status::InvalidOperation, reason));
         }
         let previous = last.as_ref().map(|(_, event)| event);
-        enqueue(previous).inspect(|event| *last = Some((step, event.clone())))
+        Ok(enqueue(previous)?.inspect(|event| *last = Some((step, event.clone()))))
     }
 }
 

@@ -203,10 +203,10 @@ impl<B: Backend> View<B> {
     /// All of a new allocation.
     pub(crate) fn new() -> Self {
         let state = State {
-            views: Intervals::new(),
+            views: Intervals::default(),
             orphans: Vec::new(),
-            mapped_objects: [Intervals::new(), Intervals::new()],
-            mappings: [Intervals::new(), Intervals::new()],
+            mapped_objects: [Intervals::default(), Intervals::default()],
+            mappings: [Intervals::default(), Intervals::default()],
             last_mapping: 0,
             failed_unmaps: Vec::new(),
         };

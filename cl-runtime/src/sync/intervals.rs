@@ -5,7 +5,7 @@ use std::ops::Range;
 
 /// Values by range. Ranges are grouped by the power of two of their length, so a search in each group knows how
 /// far before its start to begin.
-pub(super) struct Intervals<T> {
+pub(crate) struct Intervals<T> {
     /// By group, start and ID. Each value comes after its range's end.
     entries: BTreeMap<(u32, usize, usize), (usize, T)>,
 }
@@ -18,21 +18,24 @@ fn key(range: &Range<usize>, id: usize) -> (u32, usize, usize) {
     (range.len().max(1).leading_zeros(), range.start, id)
 }
 
-impl<T> Intervals<T> {
-    pub(super) fn new() -> Self {
+impl<T> Default for Intervals<T> {
+    fn default() -> Self {
         Self { entries: BTreeMap::new() }
     }
+}
 
+impl<T> Intervals<T> {
     /// `id` tells entries with equal ranges apart.
-    pub(super) fn insert(&mut self, range: &Range<usize>, id: usize, value: T) {
+    pub(crate) fn insert(&mut self, range: &Range<usize>, id: usize, value: T) {
         self.entries.insert(key(range, id), (range.end, value));
     }
 
-    pub(super) fn remove(&mut self, range: &Range<usize>, id: usize) {
-        self.entries.remove(&key(range, id));
+    /// Returns whether there was such an entry.
+    pub(crate) fn remove(&mut self, range: &Range<usize>, id: usize) -> bool {
+        self.entries.remove(&key(range, id)).is_some()
     }
 
-    pub(super) fn overlapping(&self, range: &Range<usize>) -> impl Iterator<Item = &T> {
+    pub(crate) fn overlapping(&self, range: &Range<usize>) -> impl Iterator<Item = &T> {
         let group_from = |first| self.entries.range((first, 0, 0)..).next().map(|(key, _)| key.0);
         let groups = std::iter::successors(group_from(0), move |group| group_from(group + 1));
         let candidates = groups.flat_map(|group| {

@@ -17,6 +17,9 @@ const HELD_BACK_POLL: Duration = Duration::from_millis(20);
 /// How often an event is queried that the driver refuses to wait for.
 const REFUSED_WAIT_POLL: Duration = Duration::from_millis(1);
 
+/// A driver may return early from finishing a queue, with the status of a command that is terminated meanwhile.
+const FINISH_ATTEMPTS: u32 = 4;
+
 /// Why a ticket's commands are not known to have ended.
 pub(super) enum Obstacle<B: Backend> {
     Pending(Arc<Record<B>>),
@@ -127,7 +130,12 @@ impl<B: Backend> Tracker<B> {
 
     fn finish_in_driver(&self, sequence: &Sequence<B>) -> Result<(), B::Error> {
         let last = sequence.last_position();
-        self.backend.finish(&sequence.queue).map(|()| sequence.note_ended(last))
+        let finish = || self.backend.finish(&sequence.queue);
+        let outcome =
+            (1..FINISH_ATTEMPTS).fold(finish(), |outcome, _| outcome.or_else(|_| finish()));
+        outcome.map(|()| sequence.note_ended(last)).map_err(|error| {
+            self.termination().map_or(error, |status| Refusal::Terminated(status).into())
+        })
     }
 
     /// Waits until the ticket's commands have ended. Returns false if that would depend on a user event that

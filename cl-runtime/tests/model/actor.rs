@@ -287,7 +287,7 @@ impl<'a> Actor<'a> {
         };
         let state = &mut self.queues[plan.queue_index];
         state.awaited |= plan.gates;
-        if state.is_in_order {
+        if state.is_in_order || self.world.holds_back_whole_queues {
             state.blocking |= plan.gates;
         }
         for &(view, writes) in &plan.views {

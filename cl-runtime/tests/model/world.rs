@@ -18,6 +18,8 @@ pub(crate) struct World {
     pub driver: Driver,
     pub threads: u64,
     pub fails_user_events: bool,
+    /// OpenCL lets an out-of-order queue run its commands in order.
+    pub holds_back_whole_queues: bool,
     /// Each with whether it is in order.
     pub queues: Vec<(Queue, bool)>,
     pub program: Option<Program>,
@@ -42,6 +44,7 @@ impl World {
             driver,
             threads: [1, 3][seed as usize % 2],
             fails_user_events: seed % 3 == 2,
+            holds_back_whole_queues: rig.is("NVIDIA"),
             queues,
             // A real driver takes longer to build than to run a whole program.
             program: (driver != Driver::Real || seed % 11 < 2).then(|| rig.build(SOURCE)),
