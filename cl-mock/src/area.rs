@@ -28,7 +28,8 @@ impl Area {
     /// New memory that is never freed.
     pub(crate) fn allocate(size: [usize; 3]) -> Option<Self> {
         let bytes = size.into_iter().try_fold(1, usize::checked_mul).filter(|bytes| *bytes > 0)?;
-        let (mut lines, count) = (Vec::new(), bytes.div_ceil(size_of::<Line>()));
+        let mut lines = Vec::new();
+        let count = bytes.div_ceil(size_of::<Line>());
         lines.try_reserve_exact(count).ok()?;
         lines.resize(count, Line([0; 128]));
         // SAFETY: the memory has this size, and is leaked.

@@ -73,8 +73,10 @@ fn argument(declaration: &str) -> Option<Argument> {
         KernelArgAccessQualifier as Access, KernelArgAddressQualifier as Address,
         KernelArgTypeQualifier as Qualifier,
     };
-    let (mut address, mut access, mut qualifiers, mut rest) =
-        (Address::Private, Access::None, Qualifier::empty(), Vec::new());
+    let mut address = Address::Private;
+    let mut access = Access::None;
+    let mut qualifiers = Qualifier::empty();
+    let mut rest = Vec::new();
     let is_pointer = declaration.contains('*');
     for word in words(declaration) {
         match word.trim_start_matches("__") {

@@ -56,7 +56,7 @@ impl Driver {
     ) -> Outcome<&'static Object> {
         let object = c_type.find(raw)?;
         let platform = object.nearest(Type::PLATFORM).unwrap_or(object);
-        if let Reply::Bytes(text) = self.reply(platform, Question::of(PlatformInfo::Version), 0) {
+        if let Reply::Bytes(text) = self.reply(platform, Question::new(PlatformInfo::Version), 0) {
             let text = String::from_utf8_lossy(&text);
             let own = OpenclVersion::from_driver_text(text.trim_end_matches('\0'));
             if let Some(own) = own.filter(|own| *own < version.into()) {
@@ -96,7 +96,7 @@ impl Driver {
             Kind::Device(answers) => answers.recorded(key.into()),
             _ => None,
         };
-        if question == Question::of(EventInfo::CommandExecutionStatus) {
+        if question == Question::new(EventInfo::CommandExecutionStatus) {
             self.executor.nudge();
         }
         let own = own_answer(self.script, object, question);

@@ -73,7 +73,8 @@ impl Script {
     /// The folder cannot be written, or [`library_path`] fails. Or the script names a function or a group
     /// that the mock lacks, or forges an address.
     pub fn launcher(&self) -> Result<Launcher, Error> {
-        let (folder, library) = (tempfile::tempdir().map_err(Error::new)?, library_path()?);
+        let folder = tempfile::tempdir().map_err(Error::new)?;
+        let library = library_path()?;
         let icd = [library.as_os_str().as_encoded_bytes(), b"\n"].concat();
         std::fs::write(folder.path().join("cl-mock.icd"), icd).map_err(Error::new)?;
         Ok(Launcher { script: self.save(folder.path())?, folder, library })

@@ -25,7 +25,7 @@ pub(crate) struct Question {
 }
 
 impl Question {
-    pub(crate) fn of<K: InfoKey>(key: K) -> Self {
+    pub(crate) fn new<K: InfoKey>(key: K) -> Self {
         Self { group: K::Group::C_TYPE, key: key.raw(), argument: 0 }
     }
 }

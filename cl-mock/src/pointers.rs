@@ -139,7 +139,7 @@ pub(crate) unsafe fn write_answer(
         unsafe {
             ptr::copy_nonoverlapping(bytes.as_ptr(), value.cast(), bytes.len().min(capacity))
         };
-        if question == Question::of(ProgramInfo::BinarySizes) {
+        if question == Question::new(ProgramInfo::BinarySizes) {
             lock(&BINARY_SIZES).insert(object.as_ptr().addr(), bytes);
         }
     }
@@ -162,7 +162,7 @@ pub(crate) unsafe fn write_binaries(
 ) -> Outcome {
     let reported = lock(&BINARY_SIZES).get(&program.as_ptr().addr()).cloned().map(Reply::Bytes);
     let Reply::Bytes(bytes) = reported
-        .unwrap_or_else(|| driver.reply(program, Question::of(ProgramInfo::BinarySizes), 0))
+        .unwrap_or_else(|| driver.reply(program, Question::new(ProgramInfo::BinarySizes), 0))
     else {
         return Err(Status::InvalidProgram);
     };

@@ -75,8 +75,9 @@ pub(crate) struct Override {
 }
 
 impl Override {
-    fn of<K: InfoKey>(key: K, replies: impl IntoIterator<Item = Recorded>) -> Self {
-        let (group, replies) = (K::Group::C_TYPE.to_owned(), replies.into_iter().collect());
+    fn new<K: InfoKey>(key: K, replies: impl IntoIterator<Item = Recorded>) -> Self {
+        let group = K::Group::C_TYPE.to_owned();
+        let replies = replies.into_iter().collect();
         Self { group, key: key.raw(), kernel: None, argument: None, replies }
     }
 }
@@ -124,12 +125,12 @@ impl Script {
         key: K,
         answers: impl IntoIterator<Item = Recorded>,
     ) -> Self {
-        self.with(Override::of(key, answers))
+        self.with(Override::new(key, answers))
     }
 
     /// Kernels of this name return this answer, to a key of `KernelInfo` or `KernelWorkGroupInfo`.
     pub fn kernel_answer(self, kernel: &str, key: impl InfoKey, answer: Recorded) -> Self {
-        self.with(Override { kernel: Some(kernel.to_owned()), ..Override::of(key, [answer]) })
+        self.with(Override { kernel: Some(kernel.to_owned()), ..Override::new(key, [answer]) })
     }
 
     /// One argument of the kernels of this name returns this answer, instead of what its declaration says.
@@ -143,7 +144,7 @@ impl Script {
         self.with(Override {
             kernel: Some(kernel.to_owned()),
             argument: Some(index),
-            ..Override::of(key, [answer])
+            ..Override::new(key, [answer])
         })
     }
 

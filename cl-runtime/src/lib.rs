@@ -39,7 +39,7 @@
 //! | Kernel | [`Kernel`] | [`typed`] |
 //! | Event | [`Event`], [`UserEvent`] | [`Profile`], [`timeline`] |
 //!
-//! `Clone` retains an object and `Drop` releases it, in any order. Each object has the accessors of its groups.
+//! Clones share one reference, and objects can be dropped in any order. Each has the accessors of its groups.
 //! Where an accessor returns a raw handle or a version as text, a method of the same name returns the wrapped or
 //! parsed value. All of [`cl_query`] is exported here too: the accessor traits, and through it the enums and flags.
 //!
@@ -51,9 +51,13 @@
 //! |---|---|
 //! | OpenCL is not installed. `CL_RUNTIME_LIBRARY` names a library to load instead of the system's. | [`NoLibrary`](Error::NoLibrary) |
 //! | The platform or the device lacks a version, feature or extension. | one that [`is_unsupported`](Error::is_unsupported) |
-//! | An argument is out of range, or belongs to another context. | [`InvalidArgument`](Error::InvalidArgument), [`Rejected`](Error::Rejected) |
+//! | A range is not inside its memory. | [`OutOfBounds`](Error::OutOfBounds) |
+//! | An object belongs to another context. | [`ForeignObject`](Error::ForeignObject) |
+//! | A mapping is in the way. | [`Mapped`](Error::Mapped) |
+//! | An argument is wrong in another way. | [`InvalidArgument`](Error::InvalidArgument), [`Rejected`](Error::Rejected) |
 //! | The driver returns an error code. | [`Call`](Error::Call), [`Query`](Error::Query) |
 //! | A command that the function waits for has failed. | [`Terminated`](Error::Terminated) |
+//! | An earlier `Drop` has failed. | [`NotUnmapped`](Error::NotUnmapped), [`InDrop`](Error::InDrop) |
 //!
 //! # Features
 //!

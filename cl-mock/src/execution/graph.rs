@@ -131,7 +131,8 @@ impl Graph {
 
     /// Without a random number, it takes the oldest. The caller must [`end`](Self::end) the command.
     pub(super) fn take_ready(&mut self, random: Option<u64>) -> Option<(Command, Failures)> {
-        let (first, last) = (*self.ready.first()?, *self.ready.last()?);
+        let first = *self.ready.first()?;
+        let last = *self.ready.last()?;
         let start = first + random.unwrap_or(0) % (last - first + 1);
         let number = *self.ready.range(start..).next()?;
         self.ready.remove(&number);

@@ -175,7 +175,8 @@ pub(super) unsafe fn record(
     let Kind::CommandBuffer { commands, is_final } = &buffer.kind else {
         return Err(Status::InvalidValue);
     };
-    let (work, mut commands) = (check(buffer)?, lock(commands));
+    let work = check(buffer)?;
+    let mut commands = lock(commands);
     // SAFETY: the index is below `count`, and a null list with a count is refused first.
     let is_earlier = |index: usize| unsafe { *after.add(index) } < commands.len() as u32;
     if is_final.load(SeqCst)

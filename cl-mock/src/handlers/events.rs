@@ -34,7 +34,8 @@ pub(super) fn add(on: &mut Handlers) {
     });
 
     on.clSetEventCallback = Some(|_, raw, wanted, notify, data| {
-        let (event, data) = (Type::EVENT.find(raw)?, data.expose_provenance());
+        let event = Type::EVENT.find(raw)?;
+        let data = data.expose_provenance();
         let notify = notify.ok_or(Status::InvalidValue)?;
         let callback = move |status: i32| {
             let status = if status < 0 { status } else { wanted };
@@ -69,7 +70,8 @@ unsafe fn on_release(
     notify: Option<unsafe extern "system" fn(Raw, Raw)>,
     data: Raw,
 ) -> Outcome {
-    let (notify, data) = (notify.ok_or(Status::InvalidValue)?, data.expose_provenance());
+    let notify = notify.ok_or(Status::InvalidValue)?;
+    let data = data.expose_provenance();
     // SAFETY: the application has registered `notify` for this object and `data`.
     let callback =
         move |_| unsafe { notify(object.as_ptr(), ptr::with_exposed_provenance_mut(data)) };

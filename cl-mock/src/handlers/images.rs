@@ -16,8 +16,9 @@ pub(super) fn add(on: &mut Handlers) {
         let context = driver.find(Type::CONTEXT, context, "clCreateImage", [1, 2])?;
         // SAFETY: the pointer is null, or points to a description.
         let shape = unsafe { description.as_ref() }.ok_or(Status::InvalidImageDescriptor)?;
-        let (kind, width, height) =
-            (shape.image_type.into(), shape.image_width, shape.image_height);
+        let kind = shape.image_type.into();
+        let width = shape.image_width;
+        let height = shape.image_height;
         let size = match kind {
             MemObjectType::Image1dArray => [width, shape.image_array_size, 1],
             MemObjectType::Image2d => [width, height, 1],
@@ -37,13 +38,15 @@ pub(super) fn add(on: &mut Handlers) {
     });
 
     on.clCreateImage2D = Some(|_, context, flags, format, width, height, _, host| {
-        let (context, size) = (Type::CONTEXT.find(context)?, [width, height, 1]);
+        let context = Type::CONTEXT.find(context)?;
+        let size = [width, height, 1];
         // SAFETY: the pointers are null, or point to a format and to the pixels.
         unsafe { new_image(context, flags, MemObjectType::Image2d, format, size, host) }
     });
 
     on.clCreateImage3D = Some(|_, context, flags, format, width, height, depth, _, _, host| {
-        let (context, size) = (Type::CONTEXT.find(context)?, [width, height, depth]);
+        let context = Type::CONTEXT.find(context)?;
+        let size = [width, height, depth];
         // SAFETY: the pointers are null, or point to a format and to the pixels.
         unsafe { new_image(context, flags, MemObjectType::Image3d, format, size, host) }
     });

@@ -15,7 +15,7 @@ pub(super) fn add(on: &mut Handlers) {
                 let $driver = driver;
                 let object = $object?;
                 // SAFETY: `value` is null or has `capacity` bytes.
-                unsafe { write_answer(driver, object, Question::of($group::from(key)), capacity, value, size) }
+                unsafe { write_answer(driver, object, Question::new($group::from(key)), capacity, value, size) }
             });
         )*};
     }
@@ -42,16 +42,14 @@ pub(super) fn add(on: &mut Handlers) {
 
     on.clGetKernelArgInfo = Some(|driver, kernel, argument, key, capacity, value, size| {
         let kernel = driver.find(Type::KERNEL, kernel, "clGetKernelArgInfo", [1, 2])?;
-        let question = Question { argument, ..Question::of(KernelArgInfo::from(key)) };
+        let question = Question { argument, ..Question::new(KernelArgInfo::from(key)) };
         // SAFETY: `value` is null or has `capacity` bytes.
         unsafe { write_answer(driver, kernel, question, capacity, value, size) }
     });
 
     on.clGetCommandBufferInfoKHR = Some(|driver, commands, key, capacity, value, size| {
-        let (commands, key) = (
-            Type::COMMAND_BUFFER.find(commands)?,
-            Question { group: "cl_command_buffer_info_khr", key, argument: 0 },
-        );
+        let commands = Type::COMMAND_BUFFER.find(commands)?;
+        let key = Question { group: "cl_command_buffer_info_khr", key, argument: 0 };
         // SAFETY: `value` is null or has `capacity` bytes.
         unsafe { write_answer(driver, commands, key, capacity, value, size) }
     });
@@ -72,7 +70,7 @@ pub(super) fn add(on: &mut Handlers) {
             write_answer(
                 driver,
                 program,
-                Question::of(ProgramInfo::from(key)),
+                Question::new(ProgramInfo::from(key)),
                 capacity,
                 value,
                 size,

@@ -37,7 +37,8 @@ impl<T: Plain> Buffer<T> {
     pub fn from_slice(context: &Context, flags: MemFlags, data: &[T]) -> Result<Self> {
         let flags = without_host_pointer(flags - MemFlags::COPY_HOST_PTR)?;
         if PLAIN_FLAGS.contains(flags) {
-            let (flags, host) = (flags | MemFlags::COPY_HOST_PTR, data.as_ptr().cast_mut().cast());
+            let flags = flags | MemFlags::COPY_HOST_PTR;
+            let host = data.as_ptr().cast_mut().cast();
             // SAFETY: with these flags the driver only reads `data`, during the call.
             return unsafe { Self::create(context, flags, data.len(), host) };
         }

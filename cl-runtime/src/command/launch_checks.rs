@@ -49,7 +49,8 @@ impl Kernel {
         queue
             .check_context(&self.handle, "the kernel belongs to another context than the queue")?;
         let most = queue.handle.limits.global_size;
-        let (global, offset) = (size.global, size.offset.unwrap_or([0; N]));
+        let global = size.global;
+        let offset = size.offset.unwrap_or([0; N]);
         let fits = |axis: usize| {
             global[axis] > 0
                 && global[axis].checked_add(offset[axis]).is_some_and(|end| end <= most)
@@ -92,7 +93,8 @@ impl Kernel {
         });
         let needed = own.map_or(0, |own| own.local_mem_size).saturating_add(local_bytes as u64);
         if local_bytes > 0 && needed > device.local_mem_size {
-            let (key, limit) = (DeviceInfo::LocalMemSize, device.local_mem_size);
+            let key = DeviceInfo::LocalMemSize;
+            let limit = device.local_mem_size;
             let reason =
                 format!("it needs {needed} bytes of local memory, but {key} allows {limit}");
             return Err(self.error(None, Status::OutOfResources, reason));
@@ -115,7 +117,8 @@ impl Kernel {
             return bad_group(format_args!("it must not be 0"));
         }
         if (0..dimensions).any(|axis| local[axis] > device.work_item_sizes[axis]) {
-            let (key, limit) = (DeviceInfo::MaxWorkItemSizes, device.work_item_sizes);
+            let key = DeviceInfo::MaxWorkItemSizes;
+            let limit = device.work_item_sizes;
             return refuse(Status::InvalidWorkItemSize, format_args!("{key} allows {limit:?}"));
         }
         let items = local.into_iter().fold(1, usize::saturating_mul);

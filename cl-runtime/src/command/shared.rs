@@ -143,8 +143,10 @@ impl Commands<'_> {
         shared: &SharedBuffer<T>,
         flags: MemMigrationFlags,
     ) -> Result<Event> {
-        let (allocation, flags) = (self.allocation_of(shared)?, keeping_contents(flags)?);
-        let (pointer, size) = (allocation.at(0).cast_const(), shared.len() * size_of::<T>());
+        let allocation = self.allocation_of(shared)?;
+        let flags = keeping_contents(flags)?;
+        let pointer = allocation.at(0).cast_const();
+        let size = shared.len() * size_of::<T>();
         let uses = [Some(allocation.view.used_for(Access::Write))];
         #[cfg(feature = "extensions")]
         if let Some(usm) = allocation.usm().filter(|_| flags != 0) {

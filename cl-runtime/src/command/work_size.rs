@@ -37,8 +37,9 @@ impl<const N: usize> WorkSize<N> {
     #[inline(always)]
     pub(crate) fn with_pointers<R>(self, call: impl FnOnce([*const usize; 3]) -> R) -> R {
         // With only these in memory, the compiler sees which are absent.
-        let (offset, global, local) =
-            (self.offset.unwrap_or([0; N]), self.global, self.local.unwrap_or([0; N]));
+        let offset = self.offset.unwrap_or([0; N]);
+        let global = self.global;
+        let local = self.local.unwrap_or([0; N]);
         let optional = |is_given: bool, sizes: &[usize; N]| {
             if is_given { sizes.as_ptr() } else { ptr::null() }
         };

@@ -94,7 +94,8 @@ impl Allocation {
         alignment: usize,
     ) -> Result<Self> {
         use DeviceSvmCapabilities as Has;
-        let (fine, atomics) = (SvmMemFlags::SVM_FINE_GRAIN_BUFFER, SvmMemFlags::SVM_ATOMICS);
+        let fine = SvmMemFlags::SVM_FINE_GRAIN_BUFFER;
+        let atomics = SvmMemFlags::SVM_ATOMICS;
         let svm = |feature, needed, flags| svm(context, feature, needed, flags, size);
         let (start, kind) = match sharing {
             Sharing::CoarseSvm => {
@@ -207,14 +208,15 @@ fn svm(
 #[cfg(feature = "extensions")]
 fn usm(context: &Context, sharing: Sharing<'_>, size: usize) -> Result<(*mut c_void, Kind)> {
     use cl_query::DeviceUnifiedSharedMemoryCapabilitiesIntel as Has;
-    let (table, devices) =
-        (context.driver().tables()?.unified_shared_memory_intel()?, context.held_devices()?);
+    let table = context.driver().tables()?.unified_shared_memory_intel()?;
+    let devices = context.held_devices()?;
     sharing.device().map_or(Ok(()), |device| context.check_own_device(device))?;
     let require = |feature, has: Result<Has, _>| match has {
         Ok(has) if has.contains(Has::ACCESS_INTEL) => Ok(()),
         _ => Err(Error::MissingFeature { feature }),
     };
-    let (raw, none) = (context.as_ptr(), std::ptr::null());
+    let raw = context.as_ptr();
+    let none = std::ptr::null();
     let start = match sharing {
         Sharing::DeviceUsm(device) => {
             require("device USM", device.device_mem_capabilities_intel())?;

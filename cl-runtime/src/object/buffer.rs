@@ -82,7 +82,8 @@ impl<T: Plain> Buffer<T> {
                 "{flags} cannot be used with the host's own memory"
             )));
         }
-        let (flags, host) = (flags | MemFlags::USE_HOST_PTR, data.as_mut_ptr().cast());
+        let flags = flags | MemFlags::USE_HOST_PTR;
+        let host = data.as_mut_ptr().cast();
         // SAFETY: the memory is left alone until the driver has deleted the buffer, or else for good.
         let buffer = unsafe { Self::create(context, flags, data.len(), host) }?;
         let data = std::mem::ManuallyDrop::new(data);
@@ -109,9 +110,10 @@ impl<T: Plain> Buffer<T> {
         properties: &[u64],
     ) -> Result<Self> {
         let supported = context.supports(Function::clCreateBufferWithProperties)?;
-        let (flags, size) =
-            (without_host_pointer(flags)?, context.buffer_size(len, size_of::<T>())?);
-        let (properties, no_data) = (zero_terminated(properties), ptr::null_mut());
+        let flags = without_host_pointer(flags)?;
+        let size = context.buffer_size(len, size_of::<T>())?;
+        let properties = zero_terminated(properties);
+        let no_data = ptr::null_mut();
         // SAFETY: the context is live, these flags take no host pointer, and the caller vouches for the list.
         unsafe {
             let raw = create!(context.lock(); supported => clCreateBufferWithProperties(context.as_ptr(), properties.as_ptr(), flags.raw(), size, no_data))?;

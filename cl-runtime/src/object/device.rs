@@ -142,7 +142,8 @@ impl Device {
 
     /// The host's clock in nanoseconds. This needs OpenCL 2.1 and a platform that synchronises timers.
     pub fn host_timer(&self) -> Result<u64> {
-        let (supported, mut host) = (self.timers(Function::clGetHostTimer)?, 0);
+        let supported = self.timers(Function::clGetHostTimer)?;
+        let mut host = 0;
         // SAFETY: the device is live.
         unsafe { call!(Lock::NONE; supported => clGetHostTimer(self.as_ptr(), &raw mut host)) }?;
         Ok(host)
@@ -150,8 +151,9 @@ impl Device {
 
     /// The device's clock, which profiling uses, and the [host's](Self::host_timer) at the same moment.
     pub fn device_and_host_timer(&self) -> Result<(u64, u64)> {
-        let (supported, mut device, mut host) =
-            (self.timers(Function::clGetDeviceAndHostTimer)?, 0, 0);
+        let supported = self.timers(Function::clGetDeviceAndHostTimer)?;
+        let mut device = 0;
+        let mut host = 0;
         // SAFETY: the device is live.
         unsafe {
             call!(Lock::NONE; supported => clGetDeviceAndHostTimer(self.as_ptr(), &raw mut device, &raw mut host))

@@ -114,7 +114,8 @@ impl<'a> ImageRequest<'a> {
         buffer: Option<&Mem>,
     ) -> Result<Self> {
         context.require_feature("images", DeviceQueries::image_support)?;
-        let (flags, mut description) = (without_host_pointer(flags)?, shape.description()?);
+        let flags = without_host_pointer(flags)?;
+        let mut description = shape.description()?;
         if let Some(buffer) = buffer {
             description.buffer = buffer.as_ptr();
             if let ImageShape::Line(_) = shape {
@@ -218,7 +219,8 @@ impl Image {
     ) -> Result<Self> {
         let supported = context.supports(Function::clCreateImageWithProperties)?;
         let request = ImageRequest::new(context, flags, format, shape, None)?;
-        let (properties, format) = (zero_terminated(properties), cl_image_format::from(format));
+        let properties = zero_terminated(properties);
+        let format = cl_image_format::from(format);
         // SAFETY: the context is live, these flags take no host pointer, and the caller vouches for the list.
         unsafe {
             let raw = create!(context.lock(); supported => clCreateImageWithProperties(
@@ -266,7 +268,8 @@ fn check_image(context: &Context, layout: &Layout) -> Result<()> {
         MemObjectType::Image3d => &[Image3dMaxWidth, Image3dMaxHeight, Image3dMaxDepth],
         _ => &[Image2dMaxWidth],
     };
-    let (status, mut bytes) = (Status::InvalidImageSize, layout.pixel_size.unwrap_or(1) as u128);
+    let status = Status::InvalidImageSize;
+    let mut bytes = layout.pixel_size.unwrap_or(1) as u128;
     for (extent, &key) in layout.size.into_iter().zip(keys) {
         let limit = |device: &Device| key.query::<usize>(device).ok().map(|limit| limit as u64);
         let limit = highest_limit(context.held_devices()?, limit);

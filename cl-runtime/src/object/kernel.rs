@@ -338,7 +338,8 @@ impl Kernel {
             let listed = allocations.clone().filter(|allocation| is_listed(allocation));
             listed.map(|allocation| allocation.at(0).expose_provenance()).collect()
         };
-        let (svm, usm) = (list(Allocation::is_svm_buffer), list(Allocation::is_usm));
+        let svm = list(Allocation::is_svm_buffer);
+        let usm = list(Allocation::is_usm);
         // SAFETY: each key takes such a value, the memory outlives the launches, and only this thread uses the kernel.
         unsafe {
             if !svm.is_empty() {

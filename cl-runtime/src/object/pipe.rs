@@ -54,7 +54,8 @@ impl Pipe {
 }
 
 fn check_pipe(context: &Context, packet_size: u32, max_packets: u32) -> Result<()> {
-    let (status, key) = (Status::InvalidPipeSize, DeviceInfo::PipeMaxPacketSize);
+    let status = Status::InvalidPipeSize;
+    let key = DeviceInfo::PipeMaxPacketSize;
     let limit = |device: &Device| device.pipe_max_packet_size().ok().map(u64::from);
     let limit = highest_limit(context.held_devices()?, limit);
     check_limit("the packet size", packet_size.into(), key, limit, status)?;

@@ -107,7 +107,8 @@ impl Program {
 
     /// Each device with its binary, where it has one. [`ProgramBuilder::binary`](crate::ProgramBuilder::binary) loads them again.
     pub fn binaries(&self) -> Result<Vec<(Device, Option<Vec<u8>>)>> {
-        let (devices, binaries) = (self.devices()?, ProgramQueries::binaries(self)?);
+        let devices = self.devices()?;
+        let binaries = ProgramQueries::binaries(self)?;
         let binaries = one_for_each_device(binaries, &devices, &self.handle.built_for);
         if binaries.len() != devices.len() {
             return Err(Error::InvalidCount {

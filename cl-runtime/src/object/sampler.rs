@@ -62,8 +62,9 @@ impl Sampler {
         filter: FilterMode,
     ) -> Result<Self> {
         context.require_feature("images", DeviceQueries::image_support)?;
-        let (normalized, addressing, filter) =
-            (u32::from(normalized_coords), addressing.raw(), filter.raw());
+        let normalized = u32::from(normalized_coords);
+        let addressing = addressing.raw();
+        let filter = filter.raw();
         let properties = [
             [SamplerProperty::NormalizedCoords.raw(), normalized.into()],
             [SamplerProperty::AddressingMode.raw(), addressing.into()],

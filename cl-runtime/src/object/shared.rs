@@ -81,7 +81,8 @@ impl<T> fmt::Debug for SharedBuffer<T> {
 #[cfg(feature = "extensions")]
 unsafe impl<T> cl_query::InfoSource<cl_query::MemInfoIntel> for SharedBuffer<T> {
     fn get_info(&self, call: &mut cl_query::Call<'_>) -> cl_query::cl_int {
-        let (context, start) = (self.allocation.context.as_ptr(), self.allocation.at(0));
+        let context = self.allocation.context.as_ptr();
+        let start = self.allocation.at(0);
         // SAFETY: the context and the memory are live, and a `Call` has a buffer of the size that it states.
         self.allocation.usm().map_or(cl_query::Status::InvalidValue.raw(), |usm| unsafe {
             usm.clGetMemAllocInfoINTEL(

@@ -130,13 +130,15 @@ impl<'a> Build<'a> {
     }
 
     fn run_once(&self) -> Result<(Program, BuildReport, PathBuf)> {
-        let (builder, context, mut options) =
-            (self.builder, self.context, self.sources.options.clone());
+        let builder = self.builder;
+        let context = self.context;
+        let mut options = self.sources.options.clone();
         if self.goal != Goal::Executable || !builder.objects.is_empty() {
             context.supports(Function::clLinkProgram)?;
             context.require_feature("linking", DeviceQueries::linker_available)?;
         }
-        let (mut staging, mut linked) = (None, Ok(()));
+        let mut staging = None;
+        let mut linked = Ok(());
         let raw = if let Some(il) = &builder.il {
             // SAFETY: the caller of `il` vouches for the module.
             unsafe { from_il(context, il) }?
@@ -222,8 +224,8 @@ impl<'a> Build<'a> {
 
     /// Builds or compiles a new program.
     pub(super) fn translate(&self, program: &Program, options: &str) -> Result<()> {
-        let (devices, options) =
-            (raw_devices(&program.handle.built_for), c_string(options, "the build options")?);
+        let devices = raw_devices(&program.handle.built_for);
+        let options = c_string(options, "the build options")?;
         let ((count, devices), raw, none) =
             (list_argument(&devices)?, program.as_ptr(), ptr::null_mut());
         if self.goal == Goal::Executable {

@@ -25,8 +25,10 @@ pub(super) fn line(name: &str, value: &str) -> Result<String> {
 /// Replaces comments and line ends with spaces, as the compiler would.
 fn on_one_line(value: &str) -> Option<String> {
     let value = value.replace("\r\n", "\n").replace('\r', "\n").replace("\\\n", "");
-    let (mut plain, mut rest, mut quote, mut is_escaped) =
-        (String::new(), value.as_str(), None, false);
+    let mut plain = String::new();
+    let mut rest = value.as_str();
+    let mut quote = None;
+    let mut is_escaped = false;
     while let Some(character) = rest.chars().next() {
         let after = &rest[character.len_utf8()..];
         let (character, after) = match (quote, character, after.chars().next()) {

@@ -97,8 +97,9 @@ fn quote(entries: &mut [Entry], names: &Names<'_>) {
             let caret = quotations.iter().position(|index| {
                 is_caret_line(details[*index].rsplit('|').next().unwrap_or_default())
             });
-            let (replaced, mut index) =
-                (caret.map_or(&[][..], |caret| &quotations[caret.saturating_sub(1)..=caret]), 0..);
+            let replaced =
+                caret.map_or(&[][..], |caret| &quotations[caret.saturating_sub(1)..=caret]);
+            let mut index = 0..;
             details.retain(|_| index.next().is_some_and(|index| !replaced.contains(&index)));
         }
     }
@@ -128,7 +129,8 @@ fn severity(word: &str) -> Option<Severity> {
 }
 
 fn parse_line(line: &str) -> Option<Diagnostic> {
-    let (line, mut start) = (format!("{line} "), 0);
+    let line = format!("{line} ");
+    let mut start = 0;
     for (end, _) in
         line.match_indices([':', ';']).filter(|(end, _)| line[end + 1..].starts_with(' '))
     {

@@ -74,7 +74,8 @@ impl<'a> Names<'a> {
 
     /// Rewrites a location, if it is in one of the user's files.
     pub(super) fn restore(&self, location: &mut Location) -> Option<Origin> {
-        let (name, line) = (location.file.as_str(), location.line);
+        let name = location.file.as_str();
+        let line = location.line;
         let path = Path::new(name);
         let (index, line) = if let Some(&index) = self.named.get(name) {
             (index, line)

@@ -29,7 +29,8 @@ const OPTIONS_WITH_A_VALUE: [&str; 12] = [
 
 /// Splits at white space outside quotes, and keeps the quotes. `None` if one is open.
 fn split(options: &str) -> Option<Vec<&str>> {
-    let (mut is_quoted, mut is_escaped) = (false, false);
+    let mut is_quoted = false;
+    let mut is_escaped = false;
     let words = options.split(|character: char| {
         let is_plain = !is_escaped;
         is_escaped = is_plain && character == '\\' && cfg!(not(windows));
@@ -41,7 +42,8 @@ fn split(options: &str) -> Option<Vec<&str>> {
 }
 
 fn unquoted(word: &str) -> String {
-    let (mut plain, mut characters) = (String::new(), word.chars());
+    let mut plain = String::new();
+    let mut characters = word.chars();
     while let Some(character) = characters.next() {
         match character {
             '"' => {}
@@ -63,8 +65,9 @@ pub(super) struct Options {
 
 impl Options {
     pub(super) fn new(options: &str) -> Self {
-        let (mut folders, mut others, mut read_files) =
-            (Vec::new(), Vec::new(), options.contains("__has_"));
+        let mut folders = Vec::new();
+        let mut others = Vec::new();
+        let mut read_files = options.contains("__has_");
         let mut words = split(options).unwrap_or_default().into_iter();
         while let Some(word) = words.next() {
             match unquoted(word).as_str() {

@@ -21,7 +21,8 @@ pub(super) struct Mentions {
 
 impl Mentions {
     pub(super) fn new(text: &[u8]) -> Self {
-        let (text, mut found) = (spliced(text), Self::default());
+        let text = spliced(text);
+        let mut found = Self::default();
         let is_in_word = |character: char| character.is_ascii_alphanumeric() || character == '_';
         for word in text.split(|character| !is_in_word(character)) {
             let start = word.as_ptr().addr() - text.as_ptr().addr();
@@ -176,7 +177,8 @@ impl Scan {
     fn list(&mut self, path: &Path, only_if_new: bool) -> Option<PathBuf> {
         let metadata = path.metadata().ok().filter(|metadata| !metadata.is_dir())?;
         let identity = path.parent()?.canonicalize().ok()?.join(path.file_name()?);
-        let (is_new, mut text) = (self.read.insert(identity.clone()), Vec::new());
+        let is_new = self.read.insert(identity.clone());
+        let mut text = Vec::new();
         if is_new {
             self.bytes = self.bytes.saturating_add(metadata.len().try_into().unwrap_or(usize::MAX));
             // Reading a pipe would take its text from the compiler.

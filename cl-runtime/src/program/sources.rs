@@ -104,7 +104,9 @@ impl Sources {
     }
 
     pub(super) fn read(inputs: &Inputs, options: &str) -> Result<Self> {
-        let (mut files, mut mentioned, mut has_includes) = (Vec::new(), Vec::new(), false);
+        let mut files = Vec::new();
+        let mut mentioned = Vec::new();
+        let mut has_includes = false;
         let macros: String = inputs
             .defines
             .iter()
@@ -143,8 +145,10 @@ impl Sources {
             files.push(source);
         }
 
-        let (compiled, parsed) = (files.len(), Options::new(options));
-        let (mut folders, mut options) = (Vec::new(), options.to_owned());
+        let compiled = files.len();
+        let parsed = Options::new(options);
+        let mut folders = Vec::new();
+        let mut options = options.to_owned();
         if has_includes || parsed.read_files {
             for (path, text) in inputs.headers.iter().filter(|(path, _)| path.file_name().is_some())
             {
@@ -219,7 +223,8 @@ fn absolute(path: &Path) -> Result<PathBuf> {
 
 /// With the file's absolute path, unless it is a pipe or a device, which can be read only once.
 fn load(path: &Path) -> Result<(Source, Option<PathBuf>)> {
-    let (mut text, failed) = (Vec::new(), |cause| unreadable(path, cause));
+    let mut text = Vec::new();
+    let failed = |cause| unreadable(path, cause);
     let file = std::fs::File::open(path).map_err(failed)?;
     (&file).take(MAX_SOURCE_BYTES as u64 + 1).read_to_end(&mut text).map_err(failed)?;
     if text.len() > MAX_SOURCE_BYTES {

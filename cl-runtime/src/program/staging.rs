@@ -70,7 +70,8 @@ impl Staging {
 
     fn write(&self, source: &Source, sources: &Sources) -> io::Result<()> {
         let Delivery::Staged(staged_path) = &source.delivery else { return Ok(()) };
-        let (path, mut text) = (self.root.join(staged_path), source.heading().into_bytes());
+        let path = self.root.join(staged_path);
+        let mut text = source.heading().into_bytes();
         for line in source.text.split_inclusive(|byte| *byte == b'\n') {
             text.extend(self.redirected(line, sources).as_deref().map_or(line, str::as_bytes));
         }
@@ -130,7 +131,8 @@ impl Sources {
         let is_inline = |source: &Source| matches!(source.delivery, Delivery::Inline(_));
         let reads_files = self.scan.is_incomplete || !self.files.iter().all(is_inline);
         let digest = if reads_files { self.digest() } else { 0 };
-        let (staging, mut text) = (Staging::new(self, digest)?, Vec::new());
+        let staging = Staging::new(self, digest)?;
+        let mut text = Vec::new();
         for source in &self.files[..self.compiled] {
             let path = match &source.delivery {
                 Delivery::Inline(_) if self.compiled == 1 => {

@@ -70,7 +70,8 @@ impl Candidate {
 
     /// The lowest comes first.
     pub(super) fn rank(&self) -> impl Ord + use<> {
-        let (name, version) = (Words::new(&self.name), Words::new(&self.version));
+        let name = Words::new(&self.name);
+        let version = Words::new(&self.version);
         let is_software = SOFTWARE.iter().any(|words| name.has_phrase(words));
         let is_layer = LAYERS.iter().any(|word| name.has_phrase(word) || version.has_phrase(word));
         let types = [DeviceType::GPU, DeviceType::ACCELERATOR, DeviceType::CPU];

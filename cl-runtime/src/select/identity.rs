@@ -44,7 +44,8 @@ pub trait Identify: InfoSource<DeviceInfo> {
     /// The device's PCI address: by the Khronos query, else by AMD's or NVIDIA's.
     fn pci_address(&self) -> Option<PciAddress> {
         let nvidia = || {
-            let (bus, slot) = (self.pci_bus_id_nv().ok()?, self.pci_slot_id_nv().ok()?);
+            let bus = self.pci_bus_id_nv().ok()?;
+            let slot = self.pci_slot_id_nv().ok()?;
             // Where the driver has both queries, its slot equals the device number. A number too high
             // for that can only be a device and a function, packed as PCI packs them.
             let (device, function) = if slot < 32 { (slot, 0) } else { (slot >> 3, slot & 7) };

@@ -150,7 +150,9 @@ impl Selector {
     ///
     /// OpenCL cannot be loaded, or a driver reports the wanted identity for several devices.
     pub fn select(&self) -> Result<Selection> {
-        let (platforms, mut devices, mut failures) = (platforms()?, Vec::new(), Vec::new());
+        let platforms = platforms()?;
+        let mut devices = Vec::new();
+        let mut failures = Vec::new();
         for platform in &platforms {
             match platform.devices() {
                 Ok(found) => devices.extend(found.into_iter().map(|device| (platform, device))),

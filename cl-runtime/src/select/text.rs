@@ -70,7 +70,9 @@ fn with_term(selector: Selector, term: &str) -> Result<Selector> {
         None => (is_unequal, term.replacen("!=", "=", is_unequal.into())),
     };
     // An alternative without a key has that of the one before it.
-    let (mut key, mut terms, mut indices) = (String::new(), Vec::new(), Vec::new());
+    let mut key = String::new();
+    let mut terms = Vec::new();
+    let mut indices = Vec::new();
     for alternative in text.split('|').map(str::trim) {
         let mut value = alternative;
         if let Some(operator) = alternative.find(['=', '<', '>']) {

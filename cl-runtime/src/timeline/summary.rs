@@ -42,10 +42,8 @@ impl Summary {
         }
         let row = |(label, mut durations): (&str, Vec<Duration>)| {
             durations.sort();
-            let (count, total) = (
-                durations.len(),
-                durations.iter().copied().fold(Duration::ZERO, Duration::saturating_add),
-            );
+            let count = durations.len();
+            let total = durations.iter().copied().fold(Duration::ZERO, Duration::saturating_add);
             Row {
                 label: label.to_owned(),
                 count,

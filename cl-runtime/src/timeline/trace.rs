@@ -17,7 +17,9 @@ struct Track {
 pub(super) fn trace_json(mut spans: Vec<Span<'_>>, names: &[(Queue, String)]) -> Result<String> {
     // Each device with its first stamp.
     let mut devices: Vec<(Device, u64)> = Vec::new();
-    let (mut queues, mut tracks, mut entries) = (Vec::new(), Vec::<Track>::new(), Vec::new());
+    let mut queues = Vec::new();
+    let mut tracks = Vec::<Track>::new();
+    let mut entries = Vec::new();
     spans.sort_by_key(|span| span.profile.start);
     for Span { label, event, profile, .. } in spans {
         let handle =
@@ -60,7 +62,9 @@ pub(super) fn trace_json(mut spans: Vec<Span<'_>>, names: &[(Queue, String)]) ->
 
 /// Perfetto keeps the number 0 for the idle process.
 fn name(kind: &str, process: usize, track: usize, text: &str) -> String {
-    let (process, track, text) = (process + 1, track + 1, Quoted(text));
+    let process = process + 1;
+    let track = track + 1;
+    let text = Quoted(text);
     format!(
         r#"{{"ph":"M","pid":{process},"tid":{track},"name":"{kind}","args":{{"name":{text}}}}}"#
     )

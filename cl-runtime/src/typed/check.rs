@@ -177,7 +177,8 @@ impl ArgumentInfo {
         if expected.access.is_some_and(|access| !self.has(access)) {
             return Some(false);
         }
-        let (name, pointee) = (self.type_name.as_str(), self.type_name.strip_suffix('*'));
+        let name = self.type_name.as_str();
+        let pointee = self.type_name.strip_suffix('*');
         let is_opaque = |wanted| match Element(OpenClType::Struct, 0).suits(name, false) {
             _ if name == wanted => Some(true),
             None if pointee.is_none() && !name.starts_with("struct ") => None,
@@ -271,8 +272,8 @@ pub(super) fn check_signature(
         let image = info.as_ref().and_then(ArgumentInfo::image);
         let is_read_only = info.as_ref().is_some_and(|info| info.has(Qualifier::ReadOnly));
         let access = if is_read_only { Access::Read } else { Access::Write };
-        let (argument, rust) =
-            (Declared { access, index, info, image }, without_modules(expected.rust));
+        let argument = Declared { access, index, info, image };
+        let rust = without_modules(expected.rust);
         match argument.info.as_ref().and_then(|info| info.suits(expected)) {
             Some(true) => {}
             Some(false) => {

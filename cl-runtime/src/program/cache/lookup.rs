@@ -34,7 +34,8 @@ const VARIABLES: [&str; 9] = [
 
 impl Fingerprint {
     fn from_build(build: &Build<'_>) -> Result<Option<Self>> {
-        let (sources, il) = (&build.sources, build.builder.il.as_deref());
+        let sources = &build.sources;
+        let il = build.builder.il.as_deref();
         if sources.scan.is_incomplete || sources.compiled == 0 && il.is_none() {
             return Ok(None);
         }
@@ -87,7 +88,8 @@ impl Cache {
     }
 
     fn load(&self, build: &Build<'_>, key: Fingerprint) -> Option<(Program, BuildReport)> {
-        let (bytes, devices) = (self.read(key)?, build.devices().ok()?);
+        let bytes = self.read(key)?;
+        let devices = build.devices().ok()?;
         let entry =
             Entry::decode(&bytes, key).filter(|entry| entry.devices.len() == devices.len())?;
         let binaries: Vec<_> = devices
