@@ -51,6 +51,7 @@ pub(crate) struct Quirks {
     pub holds_back_whole_queues: bool,
     /// NVIDIA's calls on semaphores block while a user event holds them back.
     /// Test: `a_wait_for_a_terminated_signal_fails`.
+    #[cfg_attr(not(feature = "extensions"), allow(dead_code))]
     pub semaphore_calls_block: bool,
     /// NVIDIA crashes at the release of a sub-buffer, if a newer one overlaps it and is not released first.
     /// Test: `overlapping_sub_buffers_are_dropped_in_any_order`.

@@ -181,3 +181,26 @@ fn nothing_is_released_while_a_user_event_is_awaited() -> Outcome {
         );
     })
 }
+
+#[test]
+fn a_mapping_and_a_drop_wait_for_a_typed_launch() -> Outcome {
+    Script::shipped("nvidia-h100")?.run_commands_late(1).run(|| {
+        let rig = common::Rig::new();
+        let program = rig.build("kernel void k(global uint *x, global uint *y) {}");
+        let kernel = program.typed_kernel::<(Buffer<u32>, shared::SharedBuffer<u32>)>("k").unwrap();
+        let buffer = rig.buffer(&[0]);
+        let shared =
+            shared::SharedBuffer::zeroed(&rig.context, shared::Sharing::CoarseSvm, 1).unwrap();
+        // SAFETY: the kernel does nothing.
+        let launch = || unsafe { rig.queue.launch(&kernel, (&buffer, &shared), 1) };
+
+        let launched = launch().unwrap();
+        let mapped = rig.another_queue().map_mut(&buffer, ..).unwrap();
+        assert!(launched.outcome().is_some());
+        assert!(matches!(launch(), Err(Error::Mapped { is_for_writing: true })));
+        drop(mapped);
+        let launched = launch().unwrap();
+        drop(shared);
+        assert!(launched.outcome().is_some());
+    })
+}

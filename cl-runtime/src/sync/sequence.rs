@@ -61,6 +61,8 @@ struct Log<B: Backend> {
     /// The last marker or barrier that follows all earlier commands.
     last_join: Position,
     sweep_at: usize,
+    /// Whether the queue's last wrapper has gone.
+    is_closed: bool,
 }
 
 /// How a command orders an out-of-order queue.
@@ -203,6 +205,7 @@ impl<B: Backend> Sequence<B> {
             last_barrier: Position(0),
             last_join: Position(0),
             sweep_at: FEW_RECORDS,
+            is_closed: false,
         };
         Self {
             counter: AtomicU64::new(0),
@@ -220,6 +223,14 @@ impl<B: Backend> Sequence<B> {
     #[inline(always)]
     pub(crate) fn is_in_order(&self) -> bool {
         self.kind != QueueKind::OutOfOrder
+    }
+
+    pub(super) fn is_closed(&self) -> bool {
+        lock(&self.log).is_closed
+    }
+
+    pub(super) fn close(&self) {
+        lock(&self.log).is_closed = true;
     }
 
     pub(super) fn is_abandoned(&self) -> bool {

@@ -3,6 +3,7 @@
 use std::sync::{Arc, PoisonError};
 
 use super::backend::{Backend, COMPLETE, Refusal, TERMINATED};
+use super::deferred::Deferred;
 use super::hazards::Use;
 use super::primitives::{lock, wait};
 use super::sequence::{Ordering, Origin, Placement, Position, QueueKind, Record, Sequence};
@@ -115,7 +116,12 @@ impl<B: Backend> Tracker<B> {
         sequence: &Arc<Sequence<B>>,
     ) -> Result<(), B::Error> {
         let marker = Box::new(|_| self.backend.marker(&sequence.queue));
-        self.submit_recorded(sequence, &[], Ordering::default(), marker).map(drop)
+        let record = self.submit_recorded(sequence, &[], Ordering::default(), marker)?;
+        // A record keeps its queue until its end is observed, and on a closed queue nothing else may look.
+        if sequence.is_closed() {
+            self.drop_when_free(Deferred::new((), vec![record.ticket()]));
+        }
+        Ok(())
     }
 
     fn submit_recorded(

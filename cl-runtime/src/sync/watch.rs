@@ -96,6 +96,7 @@ impl<B: Backend> Tracker<B> {
     /// Releases a queue once its commands have ended. Not every driver survives an earlier release, and only the
     /// queue can tell when its commands' memory is free.
     pub(crate) fn close_sequence(self: &Arc<Self>, sequence: Arc<Sequence<B>>) {
+        sequence.close();
         let tickets = vec![sequence.ticket()];
         self.release(Deferred::new(ClosedQueue { sequence, tracker: Arc::clone(self) }, tickets));
     }

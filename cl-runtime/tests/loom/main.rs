@@ -264,3 +264,27 @@ fn a_user_event_gets_one_status() {
         assert_eq!(gate.outcome(), Some(if failed.is_ok() { TERMINATED } else { COMPLETE }));
     });
 }
+
+#[test]
+fn a_marker_that_another_thread_adds_does_not_keep_a_closed_queue() {
+    check(|rig| {
+        let sequence = rig.tracker.new_sequence(2, QueueKind::InOrder);
+        let command =
+            Command { driver: &rig.tracker.backend, queue: 2, after: None, uses_memory: true };
+        let uses = [Some(rig.view.used_for(Access::Write))];
+        let Ok(Submitted::Unrecorded(_, covers)) = rig.tracker.submit(&sequence, &uses, command)
+        else {
+            panic!()
+        };
+        let weak = Arc::downgrade(&sequence);
+        let close = move |rig: &Rig| {
+            rig.tracker.backend.run_all();
+            sequence.note_covered(covers);
+            rig.tracker.close_sequence(sequence);
+        };
+        race(&rig, close, Rig::map).1.unwrap();
+        rig.tracker.backend.run_all();
+        rig.tracker.close();
+        assert_eq!(weak.strong_count(), 0);
+    });
+}
