@@ -129,7 +129,7 @@ impl Commands<'_> {
         };
         let event = self
             .also_after(replays.last().filter(|last| is_pending(last)))
-            .enqueue(&uses, replay)?;
+            .enqueue(uses.as_slice(), replay)?;
         replays.push(event.clone());
         Ok(event)
     }

@@ -15,8 +15,8 @@ use crate::object::memory::Mem;
 use crate::object::queue::Commands;
 use crate::object::queue_state::QueueState;
 use crate::sync::backend::Backend;
-use crate::sync::sequence::Ordering;
-use crate::sync::submit::{Conditions, Request, Submitted};
+use crate::sync::sequence::{Ordering, Position};
+use crate::sync::submit::{Conditions, Request, Submitted, Uses};
 
 /// The arguments that every `clEnqueue…` call shares.
 #[derive(Clone, Copy)]
@@ -75,6 +75,15 @@ struct Submission<'a, C> {
 
 impl<C: Command> Request<Driver> for Submission<'_, C> {
     #[inline(always)]
+    fn is_simple(&self) -> bool {
+        !self.traits.needs_record && self.commands.waits.is_empty()
+    }
+
+    fn prepare(&self) -> Result<()> {
+        let must_follow = self.traits.may_block && !self.commands.handle.sequence.is_in_order();
+        if must_follow { self.commands.follow_earlier_commands() } else { Ok(()) }
+    }
+
     fn needs_record(&self) -> bool {
         self.traits.needs_record || self.commands.waits.has_outside_event
     }
@@ -95,9 +104,9 @@ impl<C: Command> Request<Driver> for Submission<'_, C> {
     #[inline(always)]
     fn enqueue(self, conditions: Conditions) -> Result<NewEvent> {
         let queue = &self.commands.handle;
-        let is_unrecorded = conditions == Conditions::Unrecorded;
+        let is_unrecorded = matches!(conditions, Conditions::Unrecorded | Conditions::Simple);
         let handles;
-        let (count, list) = if self.commands.waits.is_empty() {
+        let (count, list) = if conditions == Conditions::Simple {
             (0, ptr::null())
         } else {
             handles = self.commands.waits.handles();
@@ -117,14 +126,18 @@ impl<C: Command> Request<Driver> for Submission<'_, C> {
             event: &raw mut event,
         })?;
         // SAFETY: a command's event comes with one reference.
-        unsafe { NewEvent::new(event) }.map_err(|error| without_event(queue, error))
+        match unsafe { NewEvent::new(event) } {
+            Ok(event) => Ok(event),
+            Err(error) => Err(without_event(queue, error).into()),
+        }
     }
 }
 
 /// A driver that returns no event may still have enqueued the command. None is known to.
 #[cold]
-fn without_event(queue: &Handle<QueueState>, error: CallError) -> Error {
-    queue.driver().finish(&queue.owned()).err().unwrap_or(error.into())
+fn without_event(queue: &Handle<QueueState>, error: CallError) -> CallError {
+    queue.driver().finish(&queue.owned()).unwrap_or_else(|cause| queue.tracker().report(cause));
+    error
 }
 
 impl Commands<'_> {
@@ -150,43 +163,53 @@ impl Commands<'_> {
     }
 
     #[inline(always)]
-    fn submit(
+    fn submit<'a>(
         &self,
-        uses: &[Option<Use<'_>>],
+        uses: impl Uses<'a, Driver>,
         traits: Traits,
         command: impl Command,
     ) -> Result<Submitted<Driver>> {
-        self.handle.tracker().submit(
-            &self.handle.sequence,
-            uses,
-            Submission { commands: self, traits, command },
-        )
+        let request = Submission { commands: self, traits, command };
+        let wait = move |event: &NewEvent| traits.may_block && wait_unrecorded(*event);
+        self.handle.tracker().submit(&self.handle.sequence, uses, request, wait)
+    }
+
+    #[inline(always)]
+    pub(super) fn event_of(&self, submitted: Submitted<Driver>) -> Event {
+        match submitted {
+            Submitted::Unrecorded(event, covers) => Event::unrecorded(event, covers, &self.handle),
+            Submitted::Complete(event) => {
+                Event::unrecorded(event, Position::default(), &self.handle)
+            }
+            Submitted::Recorded(record) => Event::recorded(record, &self.handle),
+        }
     }
 
     /// Enqueues a command that uses this memory until it ends.
     #[inline(always)]
-    pub(crate) fn enqueue(&self, uses: &[Option<Use<'_>>], command: impl Command) -> Result<Event> {
+    pub(crate) fn enqueue<'a>(
+        &self,
+        uses: impl Uses<'a, Driver>,
+        command: impl Command,
+    ) -> Result<Event> {
         self.enqueue_with(uses, Traits::default(), command)
     }
 
     #[inline(always)]
-    pub(crate) fn enqueue_with(
+    pub(crate) fn enqueue_with<'a>(
         &self,
-        uses: &[Option<Use<'_>>],
+        uses: impl Uses<'a, Driver>,
         traits: Traits,
         command: impl Command,
     ) -> Result<Event> {
-        Ok(match self.submit(uses, traits, command)? {
-            Submitted::Unrecorded(event, covers) => Event::unrecorded(event, covers, &self.handle),
-            Submitted::Recorded(record) => Event::recorded(record, &self.handle),
-        })
+        Ok(self.event_of(self.submit(uses, traits, command)?))
     }
 
     /// Enqueues a command unless a user event would hold it back.
     pub(crate) fn enqueue_if_runnable(&self, command: impl Command) -> Result<Option<Event>> {
         let mut is_held_back = false;
         let traits = Traits { needs_record: true, ..Traits::default() };
-        let enqueued = self.enqueue_with(&[], traits, |at: Enqueue| {
+        let enqueued = self.enqueue_with([], traits, |at: Enqueue| {
             is_held_back = at.is_held_back;
             if is_held_back { Err(Error::invalid("held back")) } else { command(at) }
         });
@@ -213,29 +236,22 @@ impl Commands<'_> {
         command: impl Command,
     ) -> Result<Event> {
         if blocking == Blocking::No {
-            return self.enqueue(&[Some(used)], command);
+            return self.enqueue([Some(used)], command);
         }
-        if !self.handle.sequence.is_in_order() {
-            self.follow_earlier_commands()?;
-        }
-        match self.submit(&[Some(used)], Traits { may_block: true, ..Traits::default() }, command) {
-            Ok(Submitted::Unrecorded(event, covers))
-                if wait_unrecorded(event, covers, &self.handle) =>
-            {
-                Ok(Event::unrecorded(event, covers, &self.handle))
-            }
-            Ok(submitted) => self.wait_for_transfer(submitted),
-            Err(error) => Err(self.explain_refused_transfer(error)),
-        }
+        let traits = Traits { may_block: true, ..Traits::default() };
+        let submitted = match self.submit([Some(used)], traits, command) {
+            Ok(complete @ Submitted::Complete(_)) => complete,
+            Ok(pending) => Submitted::Recorded(self.wait_for_transfer(pending)?),
+            Err(error) => return Err(self.explain_refused_transfer(error)),
+        };
+        Ok(self.event_of(submitted))
     }
 
+    #[cold]
     #[inline(never)]
-    fn wait_for_transfer(&self, submitted: Submitted<Driver>) -> Result<Event> {
-        let event = match submitted {
-            Submitted::Unrecorded(event, covers) => Event::unrecorded(event, covers, &self.handle),
-            Submitted::Recorded(record) => Event::recorded(record, &self.handle),
-        };
-        event.wait().map(|()| event)
+    fn wait_for_transfer(&self, submitted: Submitted<Driver>) -> Result<Arc<Record>> {
+        let event = self.event_of(submitted);
+        event.wait().map(|()| Arc::clone(event.record()))
     }
 
     /// A blocking call reports a termination as its own status.

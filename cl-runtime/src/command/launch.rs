@@ -5,15 +5,18 @@
 
 use std::sync::Arc;
 
-use super::enqueue::{Enqueue, command};
+use super::enqueue::Enqueue;
 use super::work_size::WorkSize;
-use crate::error::kinds::Result;
+use crate::error::kinds::{Error, Result};
+use crate::ffi::call::call;
+use crate::ffi::lock::Lock;
 use crate::ffi::owned::Owned;
 use crate::object::allocation::Allocation;
-use crate::object::driver::Use;
+use crate::object::driver::{Driver, Record};
 use crate::object::event::Event;
 use crate::object::kernel::Kernel;
 use crate::object::queue::Commands;
+use crate::sync::submit::{Submitted, Uses};
 
 /// What can be launched: a [`TypedKernel`](crate::typed::TypedKernel) with its arguments, or a [`Kernel`] with `()`.
 ///
@@ -21,7 +24,7 @@ use crate::object::queue::Commands;
 ///
 /// ```compile_fail
 /// fn misuse<K: cl_runtime::typed::Launch>(kernel: &K, arguments: K::Arguments<'_>) {
-///     kernel.with_uses(arguments, |_| ());
+///     kernel.uses(arguments);
 /// }
 /// ```
 pub trait Launch: sealed::Launch {}
@@ -36,7 +39,7 @@ pub(crate) enum Held {
 }
 
 pub(crate) mod sealed {
-    use super::{Held, Kernel, Result, Use};
+    use super::{Driver, Error, Held, Kernel, Lock, Result, Uses};
 
     pub trait Launch {
         type Arguments<'a>: Copy;
@@ -45,17 +48,14 @@ pub(crate) mod sealed {
 
         /// # Safety
         ///
-        /// Unchecked arguments have the declared types.
-        unsafe fn set(&self, arguments: Self::Arguments<'_>) -> Result<()>;
+        /// Unchecked arguments have the declared types, and `lock` is the kernel's own.
+        // With a boxed error, the compiler sees that a failure is no success, and needs no second check.
+        unsafe fn set(&self, lock: Lock, arguments: Self::Arguments<'_>) -> Result<(), Box<Error>>;
 
         fn local_bytes(arguments: Self::Arguments<'_>) -> usize;
 
-        /// Passes on the memory that the arguments name.
-        fn with_uses<R>(
-            &self,
-            arguments: Self::Arguments<'_>,
-            then: impl FnOnce(&[Option<Use<'_>>]) -> R,
-        ) -> R;
+        /// The memory that the arguments name.
+        fn uses<'a>(&self, arguments: Self::Arguments<'a>) -> impl Uses<'a, Driver>;
 
         fn held(arguments: Self::Arguments<'_>) -> Vec<Held>;
     }
@@ -70,7 +70,7 @@ impl sealed::Launch for Kernel {
     }
 
     #[inline(always)]
-    unsafe fn set(&self, (): ()) -> Result<()> {
+    unsafe fn set(&self, _: Lock, (): ()) -> Result<(), Box<Error>> {
         Ok(())
     }
 
@@ -80,8 +80,8 @@ impl sealed::Launch for Kernel {
     }
 
     #[inline(always)]
-    fn with_uses<R>(&self, (): (), then: impl FnOnce(&[Option<Use<'_>>]) -> R) -> R {
-        then(&[])
+    fn uses<'a>(&self, (): Self::Arguments<'a>) -> impl Uses<'a, Driver> {
+        [None; 0]
     }
 
     fn held((): ()) -> Vec<Held> {
@@ -117,47 +117,53 @@ impl Commands<'_> {
         let size = size.into();
         let untyped = kernel.untyped();
         untyped.check_launch(self, size, K::local_bytes(arguments))?;
-        // SAFETY: unchecked arguments have the declared types, as this function requires.
-        unsafe { kernel.set(arguments) }?;
-        let enqueued = kernel.with_uses(
-            arguments,
+        if untyped.handle.lock().is_needed() {
+            // SAFETY: unchecked arguments have the declared types, and this is the kernel's lock.
+            unsafe { kernel.set(untyped.handle.lock(), arguments) }.map_err(|error| *error)?;
+            // SAFETY: the arguments are set and alive, and with them and these sizes the kernel is sound.
+            let record =
+                unsafe { self.launch_serialized(untyped, kernel.uses(arguments).spilled(), size) }?;
+            return Ok(self.event_of(Submitted::Recorded(record)));
+        }
+        // SAFETY: unchecked arguments have the declared types, and the kernel needs no lock.
+        unsafe { kernel.set(Lock::NONE, arguments) }.map_err(|error| *error)?;
+        let enqueued = self.enqueue(
+            kernel.uses(arguments),
+            // SAFETY: the arguments are set and alive, and with them and these sizes the kernel is sound.
             #[inline(always)]
-            |uses| {
-                if untyped.handle.lock().is_needed() {
-                    // SAFETY: the arguments are set and alive, and with them and these sizes the kernel is sound.
-                    return unsafe { self.launch_serialized(untyped, uses, size) };
-                }
-                // SAFETY: the arguments are set and alive, and with them and these sizes the kernel is sound.
-                self.enqueue(
-                    uses,
-                    #[inline(always)]
-                    move |at: Enqueue| unsafe { self.enqueue_kernel(untyped, size, at) },
-                )
-            },
+            move |at: Enqueue| unsafe { self.enqueue_kernel(untyped, size, at) },
         );
-        enqueued.map_err(|error| untyped.explain_launch(self, size.in_three_dimensions(), N, error))
+        match enqueued {
+            Ok(event) => Ok(event),
+            Err(error) => Err(untyped.explain_launch(self, size.in_three_dimensions(), N, error)),
+        }
     }
 
+    /// For a driver that is not thread-safe, whose commands all have records.
+    ///
     /// # Safety
     ///
     /// The kernel's arguments are set and alive, and with them and these sizes it is sound.
     #[cold]
-    unsafe fn launch_serialized<const N: usize>(
+    #[inline(never)]
+    unsafe fn launch_serialized<'a, const N: usize>(
         &self,
-        kernel: &Kernel,
-        uses: &[Option<Use<'_>>],
+        untyped: &Kernel,
+        uses: impl Uses<'a, Driver>,
         size: WorkSize<N>,
-    ) -> Result<Event> {
+    ) -> Result<Arc<Record>> {
         // It is dropped only once its command is known to be held back, so its release waits too.
         let mut copy = None;
-        self.enqueue(uses, |at: Enqueue| {
+        let enqueued = self.enqueue(uses, |at: Enqueue| {
             if at.is_held_back && self.handle.context.quirks().reads_arguments_late {
                 // SAFETY: the objects among the arguments are alive.
-                copy = unsafe { kernel.frozen_copy() }?;
+                copy = unsafe { untyped.frozen_copy() }?;
             }
             // SAFETY: a copy has the same arguments, with which and these sizes the kernel is sound.
-            unsafe { self.enqueue_kernel(copy.as_ref().unwrap_or(kernel), size, at) }
-        })
+            unsafe { self.enqueue_kernel(copy.as_ref().unwrap_or(untyped), size, at) }
+        });
+        let explain = |error| untyped.explain_launch(self, size.in_three_dimensions(), N, error);
+        enqueued.map(|event| Arc::clone(event.record())).map_err(explain)
     }
 
     /// # Safety
@@ -170,18 +176,13 @@ impl Commands<'_> {
         size: WorkSize<N>,
         at: Enqueue,
     ) -> Result<()> {
-        size.with_pointers(|[offset, global, local]| {
-            // SAFETY: the objects are live and of one context, the lists have `N` entries, and the kernel is sound.
-            unsafe {
-                command!(clEnqueueNDRangeKernel(
-                    self.raw(),
-                    kernel.as_ptr(),
-                    N as u32,
-                    offset,
-                    global,
-                    local
-                ))(at)
-            }
-        })
+        size.with_pointers(#[inline(always)] |[offset, global, local]| {
+        // SAFETY: the objects are live and of one context, the lists have `N` entries, and the kernel is sound.
+        Ok(unsafe {
+            call!(at.lock; clEnqueueNDRangeKernel(
+                self.raw(), kernel.as_ptr(), N as u32, offset, global, local, at.count, at.list, at.event
+            ))
+        }?)
+})
     }
 }

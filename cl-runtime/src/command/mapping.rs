@@ -132,7 +132,7 @@ impl Mapping {
         let address = self.pointer.0.addr();
         calls.wait_for_maps(address);
         let unmap = |at| calls.unmap(address, |is_last| self.enqueue_unmap(&queue, at, is_last));
-        let event = queue.enqueue(&[], unmap)?;
+        let event = queue.enqueue([], unmap)?;
         event.wait().inspect_err(|_| {
             // The command may still be running.
             event.tracker().drop_when_free(Deferred::new(

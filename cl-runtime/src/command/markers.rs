@@ -27,7 +27,7 @@ impl Commands<'_> {
         let ordering = Ordering { follows_earlier, blocks_later: false };
         // SAFETY: the queue is live.
         let marker = unsafe { command!(supported => clEnqueueMarkerWithWaitList(self.raw())) };
-        self.enqueue_with(&[], Traits { ordering, ..traits }, marker)
+        self.enqueue_with([], Traits { ordering, ..traits }, marker)
     }
 
     /// As [`marker`](Self::marker), but later commands wait for it.
@@ -38,13 +38,13 @@ impl Commands<'_> {
         let ordering = Ordering { follows_earlier: self.waits.is_empty(), blocks_later: true };
         // SAFETY: the queue is live.
         let barrier = unsafe { command!(supported => clEnqueueBarrierWithWaitList(self.raw())) };
-        self.enqueue_with(&[], Traits { ordering, ..Traits::default() }, barrier)
+        self.enqueue_with([], Traits { ordering, ..Traits::default() }, barrier)
     }
 
     fn marker_before_1_2(&self, traits: Traits, is_barrier: bool) -> Result<Event> {
         let ordering =
             Ordering { follows_earlier: true, blocks_later: is_barrier || !self.waits.is_empty() };
-        self.enqueue_with(&[], Traits { ordering, ..traits }, |at: Enqueue| {
+        self.enqueue_with([], Traits { ordering, ..traits }, |at: Enqueue| {
             if is_barrier {
                 // SAFETY: the queue is live.
                 unsafe { call!(at.lock; clEnqueueBarrier(self.raw())) }?;
@@ -66,7 +66,7 @@ impl Commands<'_> {
         let flags = keeping_contents(flags)?;
         let used = self.view_of(object)?.used_for(Access::Write);
         // SAFETY: the objects are live and of one context, and the list holds one.
-        self.enqueue(&[Some(used)], unsafe {
+        self.enqueue([Some(used)], unsafe {
             command!(supported => clEnqueueMigrateMemObjects(self.raw(), 1, &object.as_ref().as_ptr(), flags))
         })
     }

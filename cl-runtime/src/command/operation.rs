@@ -277,7 +277,7 @@ impl<'a> Operation<'a> {
 
 impl Commands<'_> {
     pub(super) fn enqueue_operation(&self, operation: Operation<'_>) -> Result<Event> {
-        self.enqueue(&operation.uses(), |at: Enqueue| {
+        self.enqueue(operation.uses(), |at: Enqueue| {
             // The constructors of the two fills have checked for their functions.
             let supported = Supported::BY_THE_OBJECT;
             macro_rules! enqueue {

@@ -67,7 +67,7 @@ impl Recorder {
         let untyped = kernel.untyped();
         untyped.check_launch(&self.commands.queue, size, K::local_bytes(arguments))?;
         // SAFETY: unchecked arguments have the declared types, as this function requires.
-        unsafe { kernel.set(arguments) }?;
+        unsafe { kernel.set(untyped.handle.lock(), arguments) }.map_err(|error| *error)?;
         let recorded = size.with_pointers(|[offset, global, local]| {
             // SAFETY: the kernel is of the queue's context, and the lists have `N` entries.
             unsafe {
@@ -85,7 +85,7 @@ impl Recorder {
                 error.into(),
             )
         })?;
-        kernel.with_uses(arguments, |uses| self.note_uses(uses));
+        self.note_uses(kernel.uses(arguments).as_ref());
         self.commands.held.extend(K::held(arguments));
         self.commands.held.push(Held::Object(untyped.handle.owned()));
         Ok(self)

@@ -52,7 +52,7 @@ impl Commands<'_> {
                 if may_block {
                     commands.enqueue_if_runnable(call)
                 } else {
-                    commands.enqueue(&[], call).map(Some)
+                    commands.enqueue([], call).map(Some)
                 }
             })?;
             if let Some(event) = enqueued {

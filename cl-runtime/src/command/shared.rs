@@ -93,7 +93,7 @@ impl Commands<'_> {
         // SAFETY: the ranges are apart, and inside allocations that outlive their commands.
         let copy = unsafe { self.memcpy(source, target.at(to), source.at(from), size) };
         self.enqueue(
-            &[Some(source.view.used_for(Access::Read)), Some(target.view.used_for(Access::Write))],
+            [Some(source.view.used_for(Access::Read)), Some(target.view.used_for(Access::Write))],
             copy,
         )
     }
@@ -113,7 +113,7 @@ impl Commands<'_> {
         #[cfg(feature = "extensions")]
         if let Some(usm) = allocation.usm() {
             // SAFETY: the range is inside the allocation and a multiple of the pattern, which the call copies.
-            return self.enqueue(&uses, unsafe {
+            return self.enqueue(uses, unsafe {
                 command!(usm.clEnqueueMemFillINTEL(
                     self.raw(),
                     target,
@@ -132,7 +132,7 @@ impl Commands<'_> {
         }
         let supported = Supported::BY_THE_OBJECT;
         // SAFETY: the range is inside the allocation and a multiple of the pattern, which the call copies.
-        self.enqueue(&uses, unsafe {
+        self.enqueue(uses, unsafe {
             command!(supported => clEnqueueSVMMemFill(self.raw(), target, pattern.as_ptr().cast(), pattern.len(), size))
         })
     }
@@ -151,7 +151,7 @@ impl Commands<'_> {
         #[cfg(feature = "extensions")]
         if let Some(usm) = allocation.usm().filter(|_| flags != 0) {
             // SAFETY: this is a whole live allocation of the queue's context.
-            return self.enqueue(&uses, unsafe {
+            return self.enqueue(uses, unsafe {
                 command!(usm.clEnqueueMigrateMemINTEL(self.raw(), pointer, size, flags))
             });
         }
@@ -161,7 +161,7 @@ impl Commands<'_> {
         }
         let supported = self.supports(Function::clEnqueueSVMMigrateMem)?;
         // SAFETY: the lists hold one whole live allocation of the queue's context.
-        self.enqueue(&uses, unsafe {
+        self.enqueue(uses, unsafe {
             command!(supported => clEnqueueSVMMigrateMem(self.raw(), 1, [pointer].as_mut_ptr(), &size, flags))
         })
     }

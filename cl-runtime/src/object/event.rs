@@ -63,32 +63,24 @@ answers!(ProfilingInfo for Event, clGetEventProfilingInfo, |event| event.lock();
 impl Drop for Event {
     #[inline(always)]
     fn drop(&mut self) {
-        // SAFETY: the field is not used again.
-        let record = unsafe { ManuallyDrop::take(&mut self.record) }.into_inner();
-        // SAFETY: the field is not used again.
-        match (record, unsafe { ManuallyDrop::take(&mut self.parent) }) {
-            (None, Parent::Queue(queue)) => {
-                // SAFETY: without a record the event owns its reference, and its driver needs no lock.
-                if let Err(error) = unsafe { call!(Lock::NONE; clReleaseEvent(self.raw.raw())) } {
-                    report_failed_release(queue, error);
-                }
-            }
-            (record, parent) => drop_recorded(record, self.watch, parent),
+        let (None, Parent::Queue(queue)) = (self.record.get(), &*self.parent) else {
+            // SAFETY: the event is not used again.
+            return unsafe { self.drop_recorded() };
+        };
+        // SAFETY: without a record the event owns its reference, and its driver needs no lock.
+        let status = unsafe { raw_call!(Lock::NONE; clReleaseEvent(self.raw.raw())) };
+        if status != 0 {
+            report_failed_release(queue.tracker(), status);
         }
+        // SAFETY: the parent is not used again, and this is the only field that it has.
+        drop(unsafe { std::ptr::read(queue) });
     }
 }
 
 #[cold]
-fn report_failed_release(queue: Handle<QueueState>, error: CallError) {
-    queue.tracker().report(error.into());
-}
-
-#[cold]
-fn drop_recorded(record: Option<Arc<Record>>, watch: Option<WatchId>, parent: Parent) {
-    if let Some((record, watch)) = record.as_ref().zip(watch) {
-        parent.context().handle.tracker().cancel_watch(record, watch);
-    }
-    drop(record);
+#[inline(never)]
+fn report_failed_release(tracker: &Tracker, status: i32) {
+    tracker.report(CallError::Core(cl_api::Function::clReleaseEvent, status).into());
 }
 
 impl Parent {
@@ -107,16 +99,34 @@ impl Clone for Event {
 }
 
 impl Event {
+    /// # Safety
+    ///
+    /// The event is not used again.
+    #[cold]
+    #[inline(never)]
+    unsafe fn drop_recorded(&mut self) {
+        if let Some((record, watch)) = self.record.get().zip(self.watch) {
+            self.tracker().cancel_watch(record, watch);
+        }
+        // SAFETY: nothing uses these fields afterwards.
+        unsafe {
+            ManuallyDrop::drop(&mut self.record);
+            ManuallyDrop::drop(&mut self.parent);
+        }
+    }
+
     #[inline(always)]
     pub(crate) fn unrecorded(raw: NewEvent, covers: Position, queue: &Handle<QueueState>) -> Self {
         let parent = ManuallyDrop::new(Parent::Queue(queue.clone()));
         Self { raw, covers, record: ManuallyDrop::new(OnceLock::new()), watch: None, parent }
     }
 
+    #[inline(always)]
     pub(crate) fn recorded(record: Arc<Record>, queue: &Handle<QueueState>) -> Self {
         Self::with_record(record, Parent::Queue(queue.clone()))
     }
 
+    #[inline(always)]
     fn with_record(record: Arc<Record>, parent: Parent) -> Self {
         Self {
             raw: NewEvent::owned_by(&record),
@@ -240,8 +250,9 @@ impl Event {
     /// [`Error::Terminated`] if the command has failed.
     pub fn wait(&self) -> Result<()> {
         if let (None, Parent::Queue(queue)) = (self.record.get(), &*self.parent)
-            && wait_unrecorded(self.raw, self.covers, queue)
+            && wait_unrecorded(self.raw)
         {
+            queue.sequence.note_covered(self.covers);
             return Ok(());
         }
         outcome_of(self.tracker().wait(self.record())?)
@@ -281,17 +292,9 @@ impl Event {
 
 /// Waits for a command without a record. False means that the wait has failed, and the tracker must find out why.
 #[inline(always)]
-pub(crate) fn wait_unrecorded(
-    event: NewEvent,
-    covers: Position,
-    queue: &Handle<QueueState>,
-) -> bool {
+pub(crate) fn wait_unrecorded(event: NewEvent) -> bool {
     // SAFETY: the list holds one live event. A driver that needs a lock has no command without a record.
-    let is_complete = unsafe { raw_call!(Lock::NONE; clWaitForEvents(1, &event.raw())) } == 0;
-    if is_complete {
-        queue.sequence.note_covered(covers);
-    }
-    is_complete
+    unsafe { raw_call!(Lock::NONE; clWaitForEvents(1, &event.raw())) == 0 }
 }
 
 pub(crate) fn outcome_of(status: i32) -> Result<()> {

@@ -220,15 +220,16 @@ impl Kernel {
     #[inline(always)]
     pub unsafe fn set_arg(&self, index: u32, argument: &impl AsKernelArg) -> Result<()> {
         // SAFETY: the value borrows from the argument, which is of the declared kind, and only this thread uses the kernel.
-        Ok(unsafe { self.set_value(index, argument.value()) }?)
+        Ok(unsafe { self.set_value(self.handle.lock(), index, argument.value()) }?)
     }
 
     /// # Safety
     ///
-    /// The value is of the kind that the kernel declares, and no other thread uses the kernel.
+    /// The value is of the kind that the kernel declares, and no other thread uses the kernel. `lock` is its own.
     #[inline(always)]
     pub(crate) unsafe fn set_value(
         &self,
+        lock: Lock,
         index: u32,
         value: ArgumentValue<'_>,
     ) -> Result<(), CallError> {
@@ -241,7 +242,7 @@ impl Kernel {
                 return unsafe { self.set_pointer(index, allocation) };
             }
         };
-        if self.handle.lock().is_needed() {
+        if lock.is_needed() {
             // SAFETY: `start` is null or has `size` bytes, of the declared kind.
             return unsafe { self.set_and_save(index, size, start) };
         }
@@ -306,6 +307,7 @@ impl Kernel {
             // SAFETY: the same function has taken this value, whose object is alive, and no other thread has the copy.
             unsafe {
                 copy.set_value(
+                    copy.handle.lock(),
                     index,
                     bytes.as_deref().map_or(ArgumentValue::Local(size), ArgumentValue::Bytes),
                 )

@@ -342,6 +342,12 @@ impl<B: Backend> Drop for View<B> {
 }
 
 impl<B: Backend> Use<'_, B> {
+    /// A copy that the compiler does not take for the original's memory.
+    #[inline(always)]
+    pub(super) fn rebuilt(self) -> Self {
+        Self { view: self.view, claimed: self.claimed, ticketed: self.ticketed }
+    }
+
     /// Keeps new mappings away until [`unclaim`](Self::unclaim). False means that [`claim_closed`](Self::claim_closed)
     /// must decide.
     #[inline(always)]

@@ -187,12 +187,11 @@ impl<B: Backend> Record<B> {
     }
 }
 
-/// What became of a command that was enqueued without a lock.
-pub(super) enum Placement {
-    /// `covers` is the position itself, unless another thread enqueued at the same time.
-    Unrecorded { position: Position, covers: Position },
-    /// It may have landed behind a command that is held back, so it needs a record.
-    Raced(Position),
+/// Something else has happened on the queue while a command was enqueued without a lock.
+pub(super) struct Contention {
+    pub position: Position,
+    /// Whether it may have landed behind a command that is held back, and so needs a record.
+    pub may_be_held_back: bool,
 }
 
 impl<B: Backend> Sequence<B> {
@@ -249,22 +248,13 @@ impl<B: Backend> Sequence<B> {
     }
 
     #[inline(always)]
-    pub(super) fn place_unrecorded(&self, start: Position) -> Placement {
+    pub(super) fn place_unrecorded(&self, start: Position) -> Result<Position, Contention> {
         let counter = self.counter.fetch_add(ONE_COMMAND, AcqRel);
         if counter == start.0 {
-            let position = Position(counter + ONE_COMMAND);
-            return Placement::Unrecorded { position, covers: position };
+            return Ok(Position(counter + ONE_COMMAND));
         }
-        Self::place_contended(counter)
-    }
-
-    #[cold]
-    fn place_contended(counter: u64) -> Placement {
         let position = Position((counter & !FLAGS) + ONE_COMMAND);
-        match counter & FLAGS {
-            0 => Placement::Unrecorded { position, covers: Position(0) },
-            _ => Placement::Raced(position),
-        }
+        Err(Contention { position, may_be_held_back: counter & FLAGS != 0 })
     }
 
     pub(super) fn place_recorded(&self) -> Position {
@@ -311,9 +301,14 @@ impl<B: Backend> Sequence<B> {
     }
 
     /// Notes that an event that covers this position is complete.
-    #[inline(always)]
     pub(crate) fn note_covered(&self, position: Position) {
         self.covered.fetch_max(position.0, AcqRel);
+    }
+
+    /// Likewise, for a position that was the last a moment ago. If another thread knew more, that is only forgotten.
+    #[inline(always)]
+    pub(super) fn note_recently_covered(&self, position: Position) {
+        self.covered.store(position.0, Release);
     }
 
     pub(super) fn ended(&self) -> Position {

@@ -6,7 +6,7 @@ use super::backend::{Backend, COMPLETE, Refusal, TERMINATED};
 use super::deferred::Deferred;
 use super::hazards::Use;
 use super::primitives::{lock, wait};
-use super::sequence::{Ordering, Origin, Placement, Position, QueueKind, Record, Sequence};
+use super::sequence::{Contention, Ordering, Origin, Position, QueueKind, Record, Sequence};
 use super::tracker::Tracker;
 
 /// What the enqueue call may assume.
@@ -14,6 +14,8 @@ use super::tracker::Tracker;
 pub(crate) enum Conditions {
     /// No lock is held and no user event is in the way, so the call may block.
     Unrecorded,
+    /// Likewise, and the request is simple.
+    Simple,
     Runnable,
     HeldBack,
 }
@@ -23,10 +25,30 @@ pub(crate) enum Submitted<B: Backend> {
     /// With the position that the event covers.
     Unrecorded(B::NewEvent, Position),
     Recorded(Arc<Record<B>>),
+    /// It has been waited for.
+    Complete(B::NewEvent),
+}
+
+impl<B: Backend> Submitted<B> {
+    /// Copies what a function has returned in memory. Else the compiler puts the fast path's result there too.
+    #[inline(always)]
+    fn in_registers(self) -> Result<Self, B::Error> {
+        match self {
+            Self::Unrecorded(event, covers) => Ok(Self::Unrecorded(event, covers)),
+            Self::Recorded(record) => Ok(Self::Recorded(record)),
+            Self::Complete(event) => Ok(Self::Complete(event)),
+        }
+    }
 }
 
 /// A command to enqueue.
 pub(crate) trait Request<B: Backend> {
+    /// Whether it has no wait list, and needs no record.
+    fn is_simple(&self) -> bool;
+
+    /// Waits for what must come first, unless the request is simple and its queue is in order.
+    fn prepare(&self) -> Result<(), B::Error>;
+
     /// Whether it must be recorded on any queue, as when its wait list has an event from elsewhere.
     fn needs_record(&self) -> bool;
 
@@ -40,54 +62,143 @@ pub(crate) trait Request<B: Backend> {
 type Enqueue<'a, B> =
     Box<dyn FnOnce(Conditions) -> Result<<B as Backend>::NewEvent, <B as Backend>::Error> + 'a>;
 
+/// The objects that a command uses.
+pub(crate) trait Uses<'a, B: Backend>: AsRef<[Option<Use<'a, B>>]> + Copy {
+    /// A copy to pass to a slow path, which needs it in memory. The original then stays in registers.
+    fn spilled(self) -> Self;
+}
+
+impl<'a, B: Backend> Uses<'a, B> for &[Option<Use<'a, B>>] {
+    fn spilled(self) -> Self {
+        self
+    }
+}
+
+impl<'a, B: Backend, const N: usize> Uses<'a, B> for [Option<Use<'a, B>>; N] {
+    #[inline(always)]
+    fn spilled(self) -> Self {
+        let mut copy = [None; N];
+        for (index, used) in self.iter().enumerate() {
+            copy[index] = used.map(Use::rebuilt);
+        }
+        copy
+    }
+}
+
+/// Unlike `flatten`, this is a loop that the compiler unrolls.
+#[inline(always)]
+fn for_each<'a, B: Backend>(uses: &[Option<Use<'a, B>>], mut visit: impl FnMut(Use<'a, B>)) {
+    uses.iter().for_each(
+        #[inline(always)]
+        |used| {
+            if let Some(used) = used {
+                visit(*used)
+            }
+        },
+    );
+}
+
 impl<B: Backend> Tracker<B> {
     /// Enqueues a command unless a mapping is in the way, and leaves its ticket with each object that it uses.
+    ///
+    /// For a command without a record, `wait` may wait for it. It returns whether the command is complete.
     #[inline(always)]
     pub(crate) fn submit<'a>(
         self: &Arc<Self>,
         sequence: &Arc<Sequence<B>>,
-        uses: &[Option<Use<'a, B>>],
+        uses: impl Uses<'a, B>,
         request: impl Request<B>,
+        wait: impl FnOnce(&B::NewEvent) -> bool,
     ) -> Result<Submitted<B>, B::Error> {
-        for (index, used) in uses.iter().enumerate() {
-            if let Some(used) = used.filter(|used| !used.try_claim())
-                && let Err(error) = used.claim_closed()
-            {
-                unclaim(&uses[..index]);
-                return Err(error);
-            }
+        if request.is_simple()
+            && let Some(start) = sequence.start_unrecorded()
+            && try_claim(uses)
+        {
+            return self.submit_unrecorded(
+                sequence,
+                uses,
+                start,
+                request.enqueue(Conditions::Simple),
+                wait,
+            );
         }
-        let submitted = self.submit_claimed(sequence, uses, request);
-        unclaim(uses);
-        submitted
+        self.submit_slowly(sequence, uses.spilled(), request, wait)?.in_registers()
     }
 
-    #[inline(always)]
-    fn submit_claimed<'a>(
+    #[cold]
+    #[inline(never)]
+    fn submit_slowly<'a>(
         self: &Arc<Self>,
         sequence: &Arc<Sequence<B>>,
-        uses: &[Option<Use<'a, B>>],
+        uses: impl Uses<'a, B>,
         request: impl Request<B>,
+        wait: impl FnOnce(&B::NewEvent) -> bool,
     ) -> Result<Submitted<B>, B::Error> {
-        let record = match sequence.start_unrecorded().filter(|_| !request.needs_record()) {
-            Some(start) => {
-                let event = request.enqueue(Conditions::Unrecorded)?;
-                match sequence.place_unrecorded(start) {
-                    Placement::Unrecorded { position, covers } => {
-                        for used in uses.iter().flatten() {
-                            used.note_position(sequence, position);
-                        }
-                        return Ok(Submitted::Unrecorded(event, covers));
-                    }
-                    Placement::Raced(position) => self.record_raced(sequence, position, event),
-                }
-            }
-            None => self.submit_request(sequence, request)?,
-        };
-        for used in uses.iter().flatten() {
-            used.note_command(record.ticket());
+        request.prepare()?;
+        let uses = uses.as_ref();
+        claim(uses)?;
+        if let Some(start) = sequence.start_unrecorded().filter(|_| !request.needs_record()) {
+            return self.submit_unrecorded(
+                sequence,
+                uses,
+                start,
+                request.enqueue(Conditions::Unrecorded),
+                wait,
+            );
         }
-        Ok(Submitted::Recorded(record))
+        let record = self.submit_request(sequence, request).inspect_err(|_| unclaim(uses))?;
+        Ok(leave_record(uses, record))
+    }
+
+    /// Follows the enqueue call, for which `uses` were claimed when the queue was at `start`.
+    #[inline(always)]
+    fn submit_unrecorded<'a>(
+        &self,
+        sequence: &Arc<Sequence<B>>,
+        uses: impl Uses<'a, B>,
+        start: Position,
+        enqueued: Result<B::NewEvent, B::Error>,
+        wait: impl FnOnce(&B::NewEvent) -> bool,
+    ) -> Result<Submitted<B>, B::Error> {
+        let event = match enqueued {
+            Ok(event) => event,
+            Err(error) => {
+                give_up_claims(uses.spilled());
+                return Err(error);
+            }
+        };
+        // A command that ends while it has its claims needs neither a position nor a ticket.
+        if wait(&event) {
+            sequence.note_recently_covered(start);
+            unclaim(uses.as_ref());
+            return Ok(Submitted::Complete(event));
+        }
+        match sequence.place_unrecorded(start) {
+            Ok(position) => {
+                leave_position(uses.as_ref(), sequence, position);
+                Ok(Submitted::Unrecorded(event, position))
+            }
+            Err(contention) => {
+                self.place_contended(sequence, uses.spilled(), event, contention).in_registers()
+            }
+        }
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn place_contended<'a>(
+        &self,
+        sequence: &Arc<Sequence<B>>,
+        uses: impl Uses<'a, B>,
+        event: B::NewEvent,
+        Contention { position, may_be_held_back }: Contention,
+    ) -> Submitted<B> {
+        if may_be_held_back {
+            return leave_record(uses.as_ref(), self.record_raced(sequence, position, event));
+        }
+        leave_position(uses.as_ref(), sequence, position);
+        // The driver may have got the other thread's command after this one.
+        Submitted::Unrecorded(event, Position::default())
     }
 
     #[cold]
@@ -266,9 +377,59 @@ impl<B: Backend> Tracker<B> {
     }
 }
 
+/// False means that a mapping may be in the way, and that nothing is claimed.
+#[inline(always)]
+fn try_claim<'a, B: Backend>(uses: impl Uses<'a, B>) -> bool {
+    let mut is_open = true;
+    for_each(
+        uses.as_ref(),
+        #[inline(always)]
+        |used| is_open &= used.try_claim(),
+    );
+    if !is_open {
+        give_up_claims(uses.spilled());
+    }
+    is_open
+}
+
+fn claim<B: Backend>(uses: &[Option<Use<'_, B>>]) -> Result<(), B::Error> {
+    for (index, used) in uses.iter().enumerate() {
+        if let Some(used) = used.filter(|used| !used.try_claim()) {
+            used.claim_closed().inspect_err(|_| unclaim(&uses[..index]))?;
+        }
+    }
+    Ok(())
+}
+
 #[inline(always)]
 fn unclaim<B: Backend>(uses: &[Option<Use<'_, B>>]) {
-    for used in uses.iter().flatten() {
-        used.unclaim();
-    }
+    for_each(uses, Use::unclaim);
+}
+
+#[cold]
+#[inline(never)]
+fn give_up_claims<'a, B: Backend>(uses: impl Uses<'a, B>) {
+    unclaim(uses.as_ref());
+}
+
+#[inline(always)]
+fn leave_position<B: Backend>(
+    uses: &[Option<Use<'_, B>>],
+    sequence: &Arc<Sequence<B>>,
+    position: Position,
+) {
+    for_each(
+        uses,
+        #[inline(always)]
+        |used| {
+            used.note_position(sequence, position);
+            used.unclaim();
+        },
+    );
+}
+
+fn leave_record<B: Backend>(uses: &[Option<Use<'_, B>>], record: Arc<Record<B>>) -> Submitted<B> {
+    uses.iter().flatten().for_each(|used| used.note_command(record.ticket()));
+    unclaim(uses);
+    Submitted::Recorded(record)
 }

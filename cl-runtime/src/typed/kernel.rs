@@ -10,16 +10,21 @@ use std::ops::Deref;
 use super::check::{Declared, Unchecked, check_signature};
 use super::signature::Signature;
 use crate::command::launch::Held;
-use crate::error::kinds::Result;
-use crate::object::driver::Use;
+use crate::error::kinds::{Error, Result};
+use crate::ffi::lock::Lock;
+use crate::object::driver::Driver;
 use crate::object::kernel::Kernel;
 use crate::object::program::Program;
+use crate::sync::backend::Access;
+use crate::sync::submit::Uses;
 
 /// A kernel with the signature `S`, for [`launch`](crate::command::Commands::launch). It dereferences to
 /// [`Kernel`], and like that it is not `Sync`: make one for each thread.
 pub struct TypedKernel<S> {
     kernel: Kernel,
     declared: Box<[Declared]>,
+    /// A bit for each argument whose memory the kernel may write to.
+    writable: u64,
     unchecked: Vec<Unchecked>,
     signature: PhantomData<fn(S)>,
 }
@@ -34,7 +39,9 @@ impl Program {
         let kernel = self.kernel(name)?;
         let (declared, unchecked) =
             check_signature(&kernel, self.cached_argument_info(name), &S::expected())?;
-        Ok(TypedKernel { kernel, declared, unchecked, signature: PhantomData })
+        let bit = |declared: &Declared| u64::from(declared.access == Access::Write);
+        let writable = declared.iter().rfold(0, |later, declared| later << 1 | bit(declared));
+        Ok(TypedKernel { kernel, declared, writable, unchecked, signature: PhantomData })
     }
 }
 
@@ -69,9 +76,9 @@ impl<S: Signature> crate::command::launch::sealed::Launch for TypedKernel<S> {
     }
 
     #[inline(always)]
-    unsafe fn set(&self, arguments: Self::Arguments<'_>) -> Result<()> {
+    unsafe fn set(&self, lock: Lock, arguments: Self::Arguments<'_>) -> Result<(), Box<Error>> {
         // SAFETY: the kernel has passed the check for `S`, and the trait requires the declared types of the rest.
-        unsafe { S::set(&self.kernel, &self.declared, arguments) }
+        unsafe { S::set(&self.kernel, lock, &self.declared, arguments) }
     }
 
     #[inline(always)]
@@ -80,12 +87,8 @@ impl<S: Signature> crate::command::launch::sealed::Launch for TypedKernel<S> {
     }
 
     #[inline(always)]
-    fn with_uses<R>(
-        &self,
-        arguments: Self::Arguments<'_>,
-        then: impl FnOnce(&[Option<Use<'_>>]) -> R,
-    ) -> R {
-        S::with_uses(&self.declared, arguments, then)
+    fn uses<'a>(&self, arguments: Self::Arguments<'a>) -> impl Uses<'a, Driver> {
+        S::uses(self.writable, arguments)
     }
 
     fn held(arguments: Self::Arguments<'_>) -> Vec<Held> {

@@ -14,6 +14,7 @@ use crate::command::launch::Held;
 use crate::data::plain::Plain;
 use crate::error::kinds::{Error, Result};
 use crate::ffi::call::CallError;
+use crate::ffi::lock::Lock;
 use crate::object::arguments::{AsKernelArg, Local};
 use crate::object::buffer::Buffer;
 use crate::object::driver::Use;
@@ -41,7 +42,7 @@ pub struct ReadOnly<P>(PhantomData<P>);
 pub struct WriteOnly<P>(PhantomData<P>);
 
 mod sealed {
-    use super::{Access, Expected, Held, Result, Slot, Use};
+    use super::{Access, Error, Expected, Held, Result, Slot, Use};
 
     pub trait Parameter: 'static {
         type Argument<'a>: Copy;
@@ -51,7 +52,7 @@ mod sealed {
         /// # Safety
         ///
         /// The kernel declares what is expected, and no other thread uses it.
-        unsafe fn set(slot: Slot<'_>, argument: Self::Argument<'_>) -> Result<()>;
+        unsafe fn set(slot: Slot<'_>, argument: Self::Argument<'_>) -> Result<(), Box<Error>>;
 
         #[inline(always)]
         fn local_bytes(_: Self::Argument<'_>) -> usize {
@@ -60,7 +61,7 @@ mod sealed {
 
         /// The memory that the argument names. `declared` returns the most that the kernel can do with it.
         #[inline(always)]
-        fn used<'a>(_: Self::Argument<'a>, _declared: impl FnOnce() -> Access) -> Option<Use<'a>> {
+        fn used<'a>(_: Self::Argument<'a>, _declared: Access) -> Option<Use<'a>> {
             None
         }
 
@@ -76,6 +77,8 @@ pub(crate) struct Slot<'a> {
     pub(super) kernel: &'a Kernel,
     pub(super) declared: &'a [Declared],
     pub(super) index: u32,
+    /// The kernel's own.
+    pub(super) lock: Lock,
 }
 
 impl Slot<'_> {
@@ -83,11 +86,13 @@ impl Slot<'_> {
     ///
     /// The kernel declares this kind of argument, an object is of its context, and no other thread uses the kernel.
     #[inline(always)]
-    unsafe fn pass<P>(self, argument: &impl AsKernelArg) -> Result<()> {
+    unsafe fn pass<P>(self, argument: &impl AsKernelArg) -> Result<(), Box<Error>> {
         // SAFETY: the argument is of the declared kind, and only this thread uses the kernel.
-        match unsafe { self.kernel.set_value(self.index, argument.value()) } {
+        match unsafe { self.kernel.set_value(self.lock, self.index, argument.value()) } {
             Ok(()) => Ok(()),
-            Err(error) => Err(self.explain(error, type_name::<P>())),
+            Err(error) => {
+                Err(explain(self.kernel, self.declared, self.index, error, type_name::<P>()))
+            }
         }
     }
 
@@ -99,35 +104,54 @@ impl Slot<'_> {
         self,
         object: &Handle<S>,
         argument: &impl AsKernelArg,
-    ) -> Result<()> {
+    ) -> Result<(), Box<Error>> {
         if !object.shares_context_with(&self.kernel.handle) {
-            return Err(self.refuse(
-                Status::InvalidContext,
-                "another context owns this",
-                type_name::<P>(),
-            ));
+            let problem = "another context owns this";
+            return Err(self.refuse(Status::InvalidContext, problem, type_name::<P>()));
         }
         // SAFETY: the object is of the declared kind and of the kernel's context, and only this thread uses the kernel.
         unsafe { self.pass::<P>(argument) }
     }
 
-    #[cold]
-    fn explain(self, error: CallError, rust: &str) -> Error {
-        match error.into() {
-            Error::Call { status, .. } => self.refuse(status, "the driver refuses this", rust),
-            other => other,
-        }
+    #[inline(always)]
+    fn refuse(self, status: Status, problem: &str, rust: &str) -> Box<Error> {
+        refusal(self.kernel, &self.declared[self.index as usize], self.index, status, problem, rust)
     }
+}
 
-    #[cold]
-    fn refuse(self, status: Status, problem: &str, rust: &str) -> Error {
-        let reason = format!(
-            "{}, but {problem} `{}`",
-            self.declared[self.index as usize],
-            without_modules(rust)
-        );
-        self.kernel.error(Some(self.index), status, reason)
+// These take a slot's parts, since the whole would have to be in memory for every launch.
+#[cold]
+fn explain(
+    kernel: &Kernel,
+    declared: &[Declared],
+    index: u32,
+    error: CallError,
+    rust: &str,
+) -> Box<Error> {
+    match error.into() {
+        Error::Call { status, .. } => refusal(
+            kernel,
+            &declared[index as usize],
+            index,
+            status,
+            "the driver refuses this",
+            rust,
+        ),
+        other => other.into(),
     }
+}
+
+#[cold]
+fn refusal(
+    kernel: &Kernel,
+    declared: &Declared,
+    index: u32,
+    status: Status,
+    problem: &str,
+    rust: &str,
+) -> Box<Error> {
+    let reason = format!("{declared}, but {problem} `{}`", without_modules(rust));
+    kernel.error(Some(index), status, reason).into()
 }
 
 #[inline(always)]
@@ -143,7 +167,7 @@ impl<T: Plain> sealed::Parameter for T {
     }
 
     #[inline(always)]
-    unsafe fn set(slot: Slot<'_>, value: T) -> Result<()> {
+    unsafe fn set(slot: Slot<'_>, value: T) -> Result<(), Box<Error>> {
         // SAFETY: the trait requires that the kernel declares such a value, and that only this thread uses it.
         unsafe { slot.pass::<Self>(&value) }
     }
@@ -157,7 +181,7 @@ impl<T: Plain> sealed::Parameter for Local<T> {
     }
 
     #[inline(always)]
-    unsafe fn set(slot: Slot<'_>, local: Self) -> Result<()> {
+    unsafe fn set(slot: Slot<'_>, local: Self) -> Result<(), Box<Error>> {
         if local.bytes() == 0 {
             return Err(slot.refuse(
                 Status::InvalidArgSize,
@@ -183,7 +207,7 @@ impl<T: Plain> sealed::Parameter for Option<Buffer<T>> {
     }
 
     #[inline(always)]
-    unsafe fn set(slot: Slot<'_>, buffer: Option<&Buffer<T>>) -> Result<()> {
+    unsafe fn set(slot: Slot<'_>, buffer: Option<&Buffer<T>>) -> Result<(), Box<Error>> {
         // SAFETY: the trait requires that the kernel declares a global pointer, and that only this thread uses it.
         unsafe {
             match buffer {
@@ -194,7 +218,7 @@ impl<T: Plain> sealed::Parameter for Option<Buffer<T>> {
     }
 
     #[inline(always)]
-    fn used<'a>(buffer: Self::Argument<'a>, declared: impl FnOnce() -> Access) -> Option<Use<'a>> {
+    fn used<'a>(buffer: Self::Argument<'a>, declared: Access) -> Option<Use<'a>> {
         Buffer::used(buffer?, declared)
     }
 
@@ -214,7 +238,7 @@ macro_rules! objects {
             }
 
             #[inline(always)]
-            unsafe fn set(slot: Slot<'_>, $object: &Self) -> Result<()> {
+            unsafe fn set(slot: Slot<'_>, $object: &Self) -> Result<(), Box<Error>> {
                 let $slot = slot;
                 let handle = $handle;
                 // SAFETY: the trait requires that the kernel declares this kind of object, and that only this thread uses it.
@@ -223,7 +247,7 @@ macro_rules! objects {
 
             #[inline(always)]
             #[allow(unused_variables)]
-            fn used<'a>($object: Self::Argument<'a>, $declared: impl FnOnce() -> Access) -> Option<Use<'a>> {
+            fn used<'a>($object: Self::Argument<'a>, $declared: Access) -> Option<Use<'a>> {
                 $used
             }
 
@@ -236,19 +260,22 @@ macro_rules! objects {
 
 objects! {
     Buffer<T>: Kind::Global(Element::new::<T>()), |_, buffer, declared|
-        buffer.state(), used_object(buffer.state(), declared()), Held::Object(buffer.state().owned());
+        buffer.state(), used_object(buffer.state(), declared), Held::Object(buffer.state().owned());
     SharedBuffer<T>: Kind::Global(Element::new::<T>()), |_, shared, declared|
         &shared.allocation().context.handle,
-        Some(shared.allocation().view.used_by_kernel(declared())),
+        Some(shared.allocation().view.used_by_kernel(declared)),
         Held::Shared(Arc::clone(shared.allocation()));
     Image: Kind::Image, |slot, image, declared|
-        suitable_image(slot, image)?, used_object(image.state(), declared()), Held::Object(image.state().owned());
+        suitable_image(slot, image)?, used_object(image.state(), declared), Held::Object(image.state().owned());
     Pipe: Kind::Pipe, |_, pipe, _| pipe.state(), None, Held::Object(pipe.state().owned());
     Sampler: Kind::Sampler, |_, sampler, _| &sampler.handle, None, Held::Object(sampler.handle.owned());
     Queue: Kind::Queue, |_, queue, _| &queue.handle, None, Held::Object(queue.handle.owned());
 }
 
-fn suitable_image<'i>(slot: Slot<'_>, image: &'i Image) -> Result<&'i Handle<MemState>> {
+fn suitable_image<'i>(
+    slot: Slot<'_>,
+    image: &'i Image,
+) -> Result<&'i Handle<MemState>, Box<Error>> {
     match slot.declared[slot.index as usize].objection_to(image)? {
         Some(problem) => Err(slot.refuse(Status::InvalidArgValue, &problem, type_name::<Image>())),
         None => Ok(image.state()),
@@ -265,7 +292,7 @@ macro_rules! with_access {
             }
 
             #[inline(always)]
-            unsafe fn set(slot: Slot<'_>, argument: P::Argument<'_>) -> Result<()> {
+            unsafe fn set(slot: Slot<'_>, argument: P::Argument<'_>) -> Result<(), Box<Error>> {
                 // SAFETY: a kernel that declares `P` with this access declares `P`, and only this thread uses it.
                 unsafe { P::set(slot, argument) }
             }
@@ -276,7 +303,7 @@ macro_rules! with_access {
             }
 
             #[inline(always)]
-            fn used<'a>(argument: Self::Argument<'a>, declared: impl FnOnce() -> Access) -> Option<Use<'a>> {
+            fn used<'a>(argument: Self::Argument<'a>, declared: Access) -> Option<Use<'a>> {
                 P::used(argument, declared)
             }
 

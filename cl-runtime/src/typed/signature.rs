@@ -6,9 +6,12 @@
 use super::check::{Declared, Expected};
 use super::parameters::{Parameter, Slot};
 use crate::command::launch::Held;
-use crate::error::kinds::Result;
-use crate::object::driver::Use;
+use crate::error::kinds::{Error, Result};
+use crate::ffi::lock::Lock;
+use crate::object::driver::Driver;
 use crate::object::kernel::Kernel;
+use crate::sync::backend::Access;
+use crate::sync::submit::Uses;
 
 /// A tuple of up to 24 [`Parameter`]s.
 pub trait Signature: sealed::Signature {}
@@ -16,7 +19,7 @@ pub trait Signature: sealed::Signature {}
 impl<S: sealed::Signature> Signature for S {}
 
 mod sealed {
-    use super::{Declared, Expected, Held, Kernel, Result, Use};
+    use super::{Declared, Driver, Error, Expected, Held, Kernel, Lock, Result, Uses};
 
     /// The methods are those of `Launch`.
     pub trait Signature {
@@ -29,17 +32,14 @@ mod sealed {
         /// The kernel has passed the check, and unchecked arguments have the declared types.
         unsafe fn set(
             kernel: &Kernel,
+            lock: Lock,
             declared: &[Declared],
             arguments: Self::Arguments<'_>,
-        ) -> Result<()>;
+        ) -> Result<(), Box<Error>>;
 
         fn local_bytes(arguments: Self::Arguments<'_>) -> usize;
 
-        fn with_uses<Out>(
-            declared: &[Declared],
-            arguments: Self::Arguments<'_>,
-            then: impl FnOnce(&[Option<Use<'_>>]) -> Out,
-        ) -> Out;
+        fn uses<'a>(writable: u64, arguments: Self::Arguments<'a>) -> impl Uses<'a, Driver>;
 
         fn held(arguments: Self::Arguments<'_>) -> Vec<Held>;
     }
@@ -48,6 +48,11 @@ mod sealed {
 // This stays outside the macro, where each of the 25 tuples would have its own copy to check.
 fn present<const N: usize>(held: [Option<Held>; N]) -> Vec<Held> {
     held.into_iter().flatten().collect()
+}
+
+#[inline(always)]
+fn access_of(writable: u64, index: u32) -> Access {
+    if writable >> index & 1 == 1 { Access::Write } else { Access::Read }
 }
 
 macro_rules! signatures {
@@ -62,9 +67,9 @@ macro_rules! signatures {
             }
 
             #[inline(always)]
-            unsafe fn set(kernel: &Kernel, declared: &[Declared], arguments: Self::Arguments<'_>) -> Result<()> {
+            unsafe fn set(kernel: &Kernel, lock: Lock, declared: &[Declared], arguments: Self::Arguments<'_>) -> Result<(), Box<Error>> {
                 // SAFETY: the kernel has passed the check for this parameter, and a `Kernel` is not `Sync`.
-                $(unsafe { $name::set(Slot { kernel, declared, index: $index }, arguments.$index) }?;)*
+                $(unsafe { $name::set(Slot { kernel, declared, index: $index, lock }, arguments.$index) }?;)*
                 Ok(())
             }
 
@@ -74,8 +79,8 @@ macro_rules! signatures {
             }
 
             #[inline(always)]
-            fn with_uses<Out>(declared: &[Declared], arguments: Self::Arguments<'_>, then: impl FnOnce(&[Option<Use<'_>>]) -> Out) -> Out {
-                then(&[$($name::used(arguments.$index, || declared[$index].access)),*])
+            fn uses<'a>(writable: u64, arguments: Self::Arguments<'a>) -> impl Uses<'a, Driver> {
+                [$($name::used(arguments.$index, access_of(writable, $index))),*]
             }
 
             fn held(arguments: Self::Arguments<'_>) -> Vec<Held> {

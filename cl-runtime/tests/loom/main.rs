@@ -13,7 +13,7 @@ use std::sync::Arc;
 use driver::{Driver, Error};
 use loom::sync::mpsc::{Sender, channel};
 use loom::thread;
-use sync::backend::{Access, COMPLETE, TERMINATED};
+use sync::backend::{Access, Backend, COMPLETE, TERMINATED};
 use sync::deferred::Deferred;
 use sync::hazards::{Part, View};
 use sync::sequence::{Ordering, Origin, Position, QueueKind, Sequence};
@@ -37,6 +37,14 @@ struct Command<'a> {
 }
 
 impl Request<Driver> for Command<'_> {
+    fn is_simple(&self) -> bool {
+        self.after.is_none()
+    }
+
+    fn prepare(&self) -> Result<(), Error> {
+        Ok(())
+    }
+
     fn needs_record(&self) -> bool {
         self.after.is_some()
     }
@@ -74,8 +82,9 @@ impl Rig {
         let uses = [uses_memory.then(|| self.view.used_for(Access::Write))];
         let command = Command { driver: &self.tracker.backend, queue, after, uses_memory };
         let sequence = &self.queues[queue];
-        Ok(match self.tracker.submit(sequence, &uses, command)? {
+        Ok(match self.tracker.submit(sequence, uses, command, |_| false)? {
             Submitted::Recorded(record) => record,
+            Submitted::Complete(_) => unreachable!(),
             Submitted::Unrecorded(event, covers) => sync::sequence::Record::new(
                 event,
                 Some(Arc::clone(sequence)),
@@ -165,6 +174,21 @@ fn an_event_covers_no_command_that_another_thread_has_enqueued_after_it() {
         let (_, waited) = race(&rig, |rig| rig.write(0).unwrap(), wait);
         assert_eq!(waited, Ok(COMPLETE));
         rig.map().unwrap();
+    });
+}
+
+#[test]
+fn a_blocking_command_leaves_no_ticket_and_covers_only_earlier_ones() {
+    check(|rig| {
+        let block = |rig: &Rig| {
+            let driver = &rig.tracker.backend;
+            let command = Command { driver, queue: 0, after: None, uses_memory: true };
+            let uses = [Some(rig.view.used_for(Access::Write))];
+            let wait = |event: &usize| driver.wait(event) == Ok(COMPLETE);
+            rig.tracker.submit(&rig.queues[0], uses, command, wait).map(drop)
+        };
+        let write_and_map = |rig: &Rig| rig.write(0).and_then(|_| rig.map());
+        assert!(matches!(race(&rig, block, write_and_map), (Ok(()) | Err(Error::Mapped), Ok(()))));
     });
 }
 
@@ -272,7 +296,8 @@ fn a_marker_that_another_thread_adds_does_not_keep_a_closed_queue() {
         let command =
             Command { driver: &rig.tracker.backend, queue: 2, after: None, uses_memory: true };
         let uses = [Some(rig.view.used_for(Access::Write))];
-        let Ok(Submitted::Unrecorded(_, covers)) = rig.tracker.submit(&sequence, &uses, command)
+        let Ok(Submitted::Unrecorded(_, covers)) =
+            rig.tracker.submit(&sequence, uses, command, |_| false)
         else {
             panic!()
         };
