@@ -20,11 +20,11 @@ use crate::sync::submit::{Submitted, Uses};
 
 /// What can be launched: a [`TypedKernel`](crate::typed::TypedKernel) with its arguments, or a [`Kernel`] with `()`.
 ///
-/// Its methods are not for other crates:
+/// Other crates cannot reach the runtime's state through its methods:
 ///
 /// ```compile_fail
 /// fn misuse<K: cl_runtime::typed::Launch>(kernel: &K, arguments: K::Arguments<'_>) {
-///     kernel.uses(arguments);
+///     let _memory = kernel.uses(arguments).as_ref().first();
 /// }
 /// ```
 pub trait Launch: sealed::Launch {}

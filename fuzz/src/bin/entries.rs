@@ -6,23 +6,28 @@
 mod entry;
 
 use crate::entry::Entry;
+use crate::fingerprint::Fingerprint;
 
 /// The library's own types have no public constructors.
-mod typed {
-    pub(crate) struct ArgumentInfo {
-        pub name: String,
-        pub type_name: String,
-        pub address: cl_runtime::KernelArgAddressQualifier,
-        pub access: cl_runtime::KernelArgAccessQualifier,
-        pub qualifiers: cl_runtime::KernelArgTypeQualifier,
+mod object {
+    pub(crate) mod argument_info {
+        pub(crate) struct ArgumentInfo {
+            pub name: String,
+            pub type_name: String,
+            pub address: cl_runtime::KernelArgAddressQualifier,
+            pub access: cl_runtime::KernelArgAccessQualifier,
+            pub qualifiers: cl_runtime::KernelArgTypeQualifier,
+        }
     }
 }
 
-struct Fingerprint;
+mod fingerprint {
+    pub(crate) struct Fingerprint;
 
-impl Fingerprint {
-    fn as_bytes(&self) -> &[u8] {
-        &[]
+    impl Fingerprint {
+        pub(crate) fn as_bytes(&self) -> &[u8] {
+            &[]
+        }
     }
 }
 

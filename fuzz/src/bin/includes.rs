@@ -6,10 +6,12 @@
 #[path = "../../../cl-runtime/src/program/scan.rs"]
 mod scan;
 
-use cl_runtime::MAX_SOURCE_BYTES;
+mod paths {
+    pub(crate) use cl_runtime::MAX_SOURCE_BYTES;
+}
 
 libfuzzer_sys::fuzz_target!(|text: &[u8]| {
     // The semicolon ends a line that the text continues.
-    let mentions = scan::Mentions::of(&[text, b";\n#include \"last.h\""].concat());
+    let mentions = scan::Mentions::new(&[text, b";\n#include \"last.h\""].concat());
     assert_eq!(mentions.names.last(), Some(&("last.h".to_owned(), true)));
 });

@@ -7,20 +7,32 @@ mod defines;
 #[allow(dead_code)]
 #[path = "../../../cl-runtime/src/program/options.rs"]
 mod options;
+#[allow(dead_code, unexpected_cfgs)]
+#[path = "../../../cl-runtime/src/quirks.rs"]
+mod quirks;
 
-type Result<T> = std::result::Result<T, Error>;
+/// The library's own error has no public constructors.
+mod error {
+    pub(crate) mod kinds {
+        pub(crate) type Result<T> = std::result::Result<T, Error>;
 
-struct Error;
+        pub(crate) struct Error;
 
-impl Error {
-    fn invalid(_reason: String) -> Self {
-        Self
+        impl Error {
+            pub(crate) fn invalid(_reason: String) -> Self {
+                Self
+            }
+
+            pub(crate) fn rejected(_status: cl_query::Status, _reason: String) -> Self {
+                Self
+            }
+        }
     }
 }
 
 libfuzzer_sys::fuzz_target!(|text: &str| {
-    let others = options::Options::of(text).others;
-    let again = options::Options::of(&others);
+    let others = options::Options::new(text).others;
+    let again = options::Options::new(&others);
     assert!(again.folders.is_empty() && again.others == others);
 
     let (name, value) = text.split_once('=').unwrap_or(("A", text));
