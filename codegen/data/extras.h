@@ -120,8 +120,10 @@ typedef struct {
 
 /* cl_khr_dx9_media_sharing extension */
 
-/* Khronos declares this for Windows alone, and the generator reads the headers as Linux. */
+/* Khronos declares this for Windows alone, and the built-in crates are read as for Linux. */
+#ifndef _WIN32
 typedef struct {
     void *resource;
     void *shared_handle;
 } cl_dx9_surface_info_khr;
+#endif

@@ -46,6 +46,20 @@ impl fmt::Debug for Error {
 
 impl std::error::Error for Error {}
 
+/// How the user has set the options. A message names what they can type there.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Interface {
+    #[cfg_attr(not(feature = "cli"), allow(dead_code))]
+    Command,
+    Library,
+}
+
+impl Interface {
+    pub(crate) fn choose<T>(self, flag: T, method: T) -> T {
+        if self == Self::Command { flag } else { method }
+    }
+}
+
 /// A line of a header or a table.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub(crate) struct Location {

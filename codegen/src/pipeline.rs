@@ -1,13 +1,16 @@
 //! The one path from headers to a resolved API, which every command takes.
 
-use crate::Version;
-use crate::error::{Error, Result, printable};
-use crate::group::model::{Loss, Model};
-use crate::lock::{Lock, Scope};
-use crate::read::Headers;
+use std::collections::BTreeSet;
+
+use crate::error::{Error, Interface, Result, printable};
+use crate::group::model::{Loss, Model, NOT_CHOSEN};
+use crate::lock::restore::Released;
+use crate::lock::{Lock, Scope, State};
+use crate::read::headers::Headers;
 use crate::read::tables::Tables;
-use crate::resolve::Home;
-use crate::resolve::api::{Api, Layer};
+use crate::resolve::api::{Api, Home, Layer};
+use crate::text::matches_pattern;
+use crate::version::Version;
 
 /// What the first stage has read.
 #[derive(Default)]
@@ -26,16 +29,21 @@ pub(crate) struct Options {
     pub beta: bool,
     pub accessors: bool,
     pub functions: bool,
-    pub strict: bool,
     /// The published names that may change or go.
-    pub accepted: Vec<String>,
+    pub accepted: Released,
+    /// Whether the lock is of another target, so that a name is not removed just because this one lacks it.
+    pub is_other_target: bool,
+    pub interface: Interface,
 }
 
 pub(crate) struct Resolved {
     pub api: Api,
     /// What is published once this is written.
     pub lock: Lock,
-    pub warnings: Vec<String>,
+    /// What may be a mistake.
+    pub notes: Vec<String>,
+    /// What is generated less well than the user would expect, or not at all.
+    pub shortfalls: Vec<String>,
 }
 
 impl Options {
@@ -47,8 +55,23 @@ impl Options {
             beta: true,
             accessors: true,
             functions: true,
-            strict: false,
-            accepted: Vec::new(),
+            accepted: Released::new(),
+            is_other_target: false,
+            interface: Interface::Library,
+        }
+    }
+}
+
+impl Resolved {
+    pub(crate) fn warnings(&self) -> Vec<String> {
+        self.notes.iter().chain(&self.shortfalls).map(printable).collect()
+    }
+
+    pub(crate) fn check_strictly(&self) -> Result<()> {
+        if self.shortfalls.is_empty() {
+            Ok(())
+        } else {
+            Err(Error::new(self.shortfalls.join("\n")))
         }
     }
 }
@@ -57,7 +80,14 @@ pub(crate) fn run(inputs: &Inputs, published: &Lock, options: &Options) -> Resul
     let Inputs { headers, tables, built_in } = inputs;
     let mut model = crate::group::group(headers, tables)?;
     check_version(&model, headers, options.opencl)?;
-    published.restore(&mut model, tables, &options.accepted);
+    let mut released = options.accepted.clone();
+    if options.is_other_target {
+        let present: BTreeSet<&String> = model.origins().map(|(name, _)| name).collect();
+        let absent =
+            published.standings().filter(|it| it.2 != State::Removed && !present.contains(it.0));
+        released.extend(absent.map(|(name, ..)| name.clone()));
+    }
+    published.restore(&mut model, tables, &released);
     if options.home == Home::Extension {
         built_in.mark_as_built_in(&mut model, tables);
     }
@@ -65,17 +95,19 @@ pub(crate) fn run(inputs: &Inputs, published: &Lock, options: &Options) -> Resul
     model.choose(options.opencl, options.beta);
     let api = crate::resolve::resolve(model, tables, options.home)?;
 
-    let layer = if options.functions { Layer::Extensions } else { Layer::Enums };
-    let lock = Lock::of(&api, Scope { layer, accessors: options.accessors, beta: false });
-    published.verify(&lock, &options.accepted)?;
-    let warnings = warnings(&api, options)?;
-    Ok(Resolved { api, lock, warnings })
+    let scope = Scope {
+        layer: if options.functions { Layer::Extensions } else { Layer::Enums },
+        accessors: options.accessors,
+        has_all_extensions: options.home != Home::Extension,
+    };
+    let (lock, notes) = (Lock::new(&api, scope), api.model.warnings.clone());
+    Ok(Resolved { shortfalls: shortfalls(inputs, &api, options), api, lock, notes })
 }
 
 fn check_version(model: &Model, headers: &Headers, wanted: Option<Version>) -> Result<()> {
     match wanted {
         Some(version) if model.constants().all(|(_, constant)| constant.origin.since != wanted) => {
-            let folder = headers.files.first().and_then(|header| header.file.path.parent());
+            let folder = headers.files.first().and_then(|header| header.path.parent());
             let folder = folder.unwrap_or(".".as_ref()).display();
             Err(Error::new(format_args!("the headers in {folder} have no OpenCL {version}")))
         }
@@ -83,18 +115,28 @@ fn check_version(model: &Model, headers: &Headers, wanted: Option<Version>) -> R
     }
 }
 
-fn warnings(api: &Api, options: &Options) -> Result<Vec<String>> {
-    let lost = api.model.skipped.iter().filter_map(|(name, skipped)| {
-        let location = match &skipped.loss {
-            Loss::Type(location) => location,
+fn shortfalls(inputs: &Inputs, api: &Api, options: &Options) -> Vec<String> {
+    let is_ignored =
+        |name: &str| inputs.tables.ignored.iter().any(|pattern| matches_pattern(name, pattern));
+    let missing =
+        inputs.headers.missing_includes.iter().filter(|it| !is_ignored(&it.name)).map(|it| {
+            let option = options.interface.choose("`-I`", "`Generator::include_dir`");
+            format!(
+                "{}: `{}` is in no include folder; name its folder with {option}",
+                it.location, it.name
+            )
+        });
+    let skipped = &api.model.skipped;
+    let lost = skipped.iter().filter(|(name, _)| !is_ignored(name)).filter_map(|(name, own)| {
+        let location = match &own.loss {
+            Loss::Name(location) => location,
             Loss::Function(location) if options.functions => location,
             _ => return None,
         };
-        Some(format!("{location}: {name} is skipped, because {}", skipped.reason))
+        let is_unchosen = |name: &str| skipped.get(name).is_some_and(|it| it.reason == NOT_CHOSEN);
+        let hint = options.interface.choose(" without `--beta`", " without `Generator::beta`");
+        let hint = if own.reason.split('`').any(is_unchosen) { hint } else { "" };
+        Some(format!("{location}: {name} is skipped, because {}{hint}", own.reason))
     });
-    let shortfalls: Vec<String> = lost.chain(api.shortfalls.iter().cloned()).collect();
-    if options.strict && !shortfalls.is_empty() {
-        return Err(Error::new(shortfalls.join("\n")));
-    }
-    Ok(api.model.warnings.iter().chain(&shortfalls).map(printable).collect())
+    missing.chain(lost).chain(api.shortfalls.iter().cloned()).collect()
 }

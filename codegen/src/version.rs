@@ -3,7 +3,7 @@
 use std::fmt;
 use std::str::FromStr;
 
-use crate::Error;
+use crate::error::Error;
 
 /// An OpenCL version such as 1.2.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -60,6 +60,8 @@ impl<'de> serde::Deserialize<'de> for Version {
 pub(crate) struct Revision(pub [u32; 3]);
 
 impl Revision {
+    pub(crate) const FIRST_FINAL: Self = Self([1, 0, 0]);
+
     /// Unpacks a `cl_version`. The headers define 0 for an extension whose version is unknown.
     pub(crate) fn unpack(packed: i128) -> Option<Self> {
         let packed = u32::try_from(packed).ok().filter(|packed| *packed != 0)?;
@@ -71,6 +73,12 @@ impl fmt::Display for Revision {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let [major, minor, patch] = self.0;
         write!(f, "{major}.{minor}.{patch}")
+    }
+}
+
+impl serde::Serialize for Revision {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_str(self)
     }
 }
 

@@ -62,8 +62,9 @@ impl Output {
         self.files.insert(0, self.with_banner(path, text));
     }
 
-    pub(crate) fn add_users_file(&mut self, name: &str, text: String) {
-        self.files.push(File { path: name.into(), text, is_users: true });
+    /// `text` is `None` where the file stays as it is.
+    pub(crate) fn add_users_file(&mut self, name: &str, text: Option<String>) {
+        self.files.extend(text.map(|text| File { path: name.into(), text, is_users: true }));
     }
 
     fn with_banner(&self, path: PathBuf, text: &str) -> File {
@@ -118,13 +119,15 @@ impl Output {
         Ok(changes)
     }
 
-    /// Applies the changes and counts them. All new text is on disk before the first file is replaced.
-    pub(crate) fn write(&self, root: &Path) -> Result<usize> {
+    /// Applies the changes and returns them. All new text is on disk before the first file is replaced.
+    pub(crate) fn write(&self, root: &Path) -> Result<Vec<Change<'_>>> {
         let changes = self.changes(root)?;
         let mut staged = Vec::new();
         for change in &changes {
             let Change::Write(path, text) = change else { continue };
-            let folder = path.parent().unwrap_or(root);
+            // A link stays a link, and a file keeps its permissions.
+            let target = fs::canonicalize(path).unwrap_or_else(|_| path.clone());
+            let folder = target.parent().unwrap_or(root);
             let stage = || {
                 fs::create_dir_all(folder)?;
                 let mut builder = tempfile::Builder::new();
@@ -132,12 +135,16 @@ impl Output {
                     .prefix(STAGING_PREFIX)
                     .make_in(folder, |path| fs::File::create_new(path))?
                     .into_temp_path();
-                fs::write(&file, text).map(|()| file)
+                fs::write(&file, text)?;
+                if let Ok(old) = fs::metadata(&target) {
+                    fs::set_permissions(&file, old.permissions())?;
+                }
+                std::io::Result::Ok(file)
             };
-            staged.push((stage().map_err(|cause| Error::io("write", path, cause))?, path));
+            staged.push((stage().map_err(|cause| Error::io("write", path, cause))?, target));
         }
         for (file, path) in staged {
-            file.persist(path).map_err(|cause| Error::io("write", path, cause.error))?;
+            file.persist(&path).map_err(|cause| Error::io("write", &path, cause.error))?;
         }
         for change in changes.iter().filter(|change| matches!(change, Change::Delete(_))) {
             match fs::remove_file(change.path()) {
@@ -148,7 +155,7 @@ impl Output {
                 _ => {}
             }
         }
-        Ok(changes.len())
+        Ok(changes)
     }
 }
 

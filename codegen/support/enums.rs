@@ -168,8 +168,12 @@ macro_rules! c_enum {
                 }
             }
         }
+    };
+}
 
-        #[cfg(feature = "num-traits")]
+#[allow(unused_macros)]
+macro_rules! from_primitive {
+    ($name:ident, $raw:ident) => {
         impl ::num_traits::FromPrimitive for $name {
             #[inline]
             fn from_i64(number: i64) -> Option<Self> {
@@ -182,8 +186,6 @@ macro_rules! c_enum {
                 Self::from_i64(core::convert::TryFrom::try_from(number).ok()?)
             }
         }
-
-        serde_as_text!($name);
     };
 }
 

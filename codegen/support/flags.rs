@@ -187,8 +187,6 @@ macro_rules! c_flags {
                 ::bitflags::parser::from_str(text).or(Err(ParseError::new(expected)))
             }
         }
-
-        serde_as_text!($name);
     };
 }
 

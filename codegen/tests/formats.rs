@@ -9,26 +9,40 @@ fn regenerate_with(path: &str, stored: &str) -> Scratch {
     let scratch = Scratch::new();
     scratch.write(path, stored);
     scratch.redefine("CL/cl.h", "CL_DEVICE_PIPE_SUPPORT", "");
-    scratch.redefine("CL/cl.h", "CL_BUFFER_CREATE_TYPE_REGION", "");
     succeeds(scratch.run("generate --headers . --out out"));
     scratch
 }
 
 #[test]
 fn each_version_of_the_lock_keeps_its_names() {
-    for stored in [include_str!("formats/lock-1.toml"), include_str!("formats/lock-2.toml")] {
+    for stored in [
+        include_str!("formats/lock-1.toml"),
+        include_str!("formats/lock-2.toml"),
+        include_str!("formats/lock-3.toml"),
+    ] {
         let scratch = regenerate_with("out/published.toml", stored);
         assert!(scratch.read("out/src/generated/device_info.rs").contains("PipeSupport = 0x1071"));
         assert!(scratch.read("out/src/generated/types.rs").contains("pub type cl_gone = u16;"));
-        assert!(scratch.read("out/published.toml").contains("\nversion = 2\n"));
+        assert!(scratch.read("out/published.toml").contains("\nversion = 3\n"));
     }
 }
 
 #[test]
-fn a_crate_from_before_the_lock_keeps_its_names() {
-    let path = "out/src/generated/buffer_create_type.rs";
-    let scratch = regenerate_with(path, include_str!("formats/source-without-lock.txt"));
-    assert!(scratch.read(path).contains("Region = 0x1220"));
+fn an_options_file_of_version_1_repeats_its_run() {
+    let scratch = Scratch::new();
+    scratch.write("out/cl-codegen.toml", include_str!("formats/options-1.toml"));
+    scratch.write(
+        "acme.h",
+        "#include <ids.h>\n/* cl_mem_flags */\n#define CL_MEM_ACME (BASE << SHIFT)",
+    );
+    scratch.write("include/ids.h", "#define BASE sizeof(long)");
+    scratch.write("acme.toml", "version = 2\n[descriptions]\nCL_MEM_ACME = 'From the table.'");
+    succeeds(scratch.run("generate --out out"));
+    let constants = scratch.read("out/src/generated/constants.rs");
+    assert!(
+        constants.contains("= 0x400000;") && constants.contains("From the table."),
+        "{constants}"
+    );
 }
 
 #[test]

@@ -213,6 +213,9 @@ fn headers_as_people_save_them_give_the_same_crate() {
             &scratch.path(""),
             ["generate", "--headers", folder, "--out", "ma caisse"],
         ));
+        let saved = scratch.read("ma caisse/cl-codegen.toml");
+        scratch
+            .write("ma caisse/cl-codegen.toml", &saved.replace(&format!("../{folder}\""), "..\""));
         assert!(
             contents(&scratch.path("ma caisse")) == contents(&scratch.path("clean")),
             "{folder}"

@@ -22,7 +22,7 @@ fn a_crate_keeps_its_names_through_a_promotion_and_a_removal() {
     succeeds(generate(&scratch, " --vendor-header v.h --table v.toml"));
     scratch.redefine("CL/cl.h", "CL_DEVICE_PIPE_SUPPORT", "#define CL_DEVICE_PCI_BUS_INFO 0x410F");
     scratch.redefine("CL/cl_ext.h", "CL_DEVICE_WARP_SIZE_NV", "#define CL_WARP_SIZE_NV 0x4003");
-    let output = generate(&scratch, "");
+    let output = generate(&scratch, " --without v.h --without v.toml");
     assert_eq!((errors(&output).as_str(), output.status.success()), ("", true));
     let source = "#![allow(deprecated)] use opencl_enums::*;
         fn _old(value: DeviceValue) -> bool {
@@ -96,6 +96,43 @@ fn the_manifest_and_a_root_without_the_banner_are_the_user_s() {
 }
 
 #[test]
+fn a_manifest_that_gains_a_dependency_changes_in_nothing_else() {
+    use std::os::unix::fs::{PermissionsExt, symlink};
+    let scratch = Scratch::new();
+    succeeds(scratch.run("generate --headers . --out out"));
+    let saved =
+        format!("\u{FEFF}# Mine.\n{}", scratch.read("out/Cargo.toml")).replace('\n', "\r\n");
+    let (link, real) = (scratch.path("out/Cargo.toml"), scratch.path("real.toml"));
+    scratch.write("real.toml", &saved);
+    std::fs::set_permissions(&real, PermissionsExt::from_mode(0o444)).unwrap();
+    std::fs::remove_file(&link).unwrap();
+    symlink(&real, &link).unwrap();
+    succeeds(scratch.run("generate --out out --accessors"));
+    let gained = saved.replace("[\"dep:serde\"]", "[\"dep:serde\", \"cl-query/serde\"]");
+    assert_eq!(scratch.read("real.toml"), gained + "cl-query = { version = \"0.1.0\" }\r\n");
+    assert!(link.is_symlink() && real.metadata().unwrap().permissions().readonly());
+}
+
+#[test]
+fn a_result_stays_an_integer_when_its_values_gain_names() {
+    let scratch = Scratch::new();
+    let header = "typedef cl_bitfield cl_mood_acme;\n/* cl_device_info */\n#define CL_DEVICE_MOOD_ACME 0x4F00\n";
+    scratch.write("v.h", header);
+    scratch.write(
+        "v.toml",
+        "version = 1\n[queries.cl_device_info]\nCL_DEVICE_MOOD_ACME.type = 'cl_mood_acme'",
+    );
+    succeeds(generate(&scratch, " --vendor-header v.h --table v.toml --extend"));
+    scratch.write("v.h", &format!("{header}/* cl_mood_acme */\n#define CL_MOOD_GLAD_ACME 1"));
+    for (options, result) in
+        [("", "MoodAcme(u64)"), (" --accept CL_DEVICE_MOOD_ACME", "MoodAcme(MoodAcme)")]
+    {
+        succeeds(generate(&scratch, options));
+        assert!(scratch.read("out/src/generated/device_info_queries.rs").contains(result));
+    }
+}
+
+#[test]
 fn a_run_removes_what_an_interrupted_one_left() {
     let scratch = Scratch::new();
     succeeds(generate(&scratch, ""));
@@ -125,14 +162,15 @@ fn a_module_is_independent_of_its_host_s_edition_and_features() {
         );
         scratch.write("host/Cargo.toml", &manifest);
         scratch.write("host/src/lib.rs", "pub mod whole { include!(\"whole/mod.rs\"); }\npub mod acme { include!(\"acme/mod.rs\"); }");
-        whole.generate().unwrap().write_module(scratch.path("host/src/whole")).unwrap();
-        extension.generate().unwrap().write_module(scratch.path("host/src/acme")).unwrap();
+        for (generator, folder) in [(&whole, "host/src/whole"), (&extension, "host/src/acme")] {
+            let generator = generator.clone().serde(!serde.is_empty());
+            generator.generate().unwrap().write_module(scratch.path(folder)).unwrap();
+        }
         "host = { path = '../host', features = ['link', 'num-traits', 'serde'] }\nserde_json = '1'"
     };
     let printed = scratch
         .run_program(host(""), "fn main() { print!(\"{}\", host::whole::DeviceInfo::Name) }");
     assert!(printed.ends_with("CL_DEVICE_NAME") && !printed.contains("-lOpenCL"));
-    // A feature that brings in the crate of its name still brings the implementations.
     let source = "fn main() { print!(\"{}\", serde_json::to_string(&host::acme::FanModeAcme::FullAcme).unwrap()) }";
     assert!(
         scratch.run_program(host("'dep:serde'"), source).ends_with("\"CL_FAN_MODE_FULL_ACME\"")

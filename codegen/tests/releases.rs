@@ -24,8 +24,13 @@ fn checkout() -> Scratch {
     ] {
         scratch.copy(&root().join(folder), folder);
     }
-    for file in ["Cargo.toml", "cl-enums/Cargo.toml", "cl-derive/Cargo.toml", "cl-query/Cargo.toml"]
-    {
+    for file in [
+        "Cargo.toml",
+        "cl-codegen.toml",
+        "cl-enums/Cargo.toml",
+        "cl-derive/Cargo.toml",
+        "cl-query/Cargo.toml",
+    ] {
         scratch.write(file, &std::fs::read_to_string(root().join(file)).unwrap());
     }
     scratch
@@ -84,7 +89,7 @@ fn script(scratch: &Scratch, line: &str) -> Output {
 fn published_names_survive_renames_promotions_and_removals() {
     let scratch = checkout();
     next_release(&scratch, PIN);
-    fails(scratch.run("check"), &["device_info.rs", "cl-codegen -- generate"]);
+    assert!(finds(scratch.run("check")).contains("cl-enums/src/generated/device_info.rs"));
     succeeds(scratch.run("generate"));
     assert!(succeeds(scratch.run("generate")).contains(" 0 files changed"));
     assert!(
@@ -184,16 +189,20 @@ fn diff_says_what_changed_and_what_would_break() {
     next_release(&scratch, "new");
     renumber(&scratch, "new");
     let expected = "\
-removed     CL_BUFFER_CREATE_TYPE_REGION (cl_buffer_create_type, 0x1220)  BREAKING
-removed     CL_COMMAND_BUFFER_NUM_QUEUES_KHR (cl_command_buffer_info_khr, 0x1295)  provisional
-removed     CL_DEVICE_WARP_SIZE_NV (cl_device_info, 0x4003)  BREAKING
-removed     CL_FP_SOFT_FLOAT (cl_device_fp_config, 0x40)  BREAKING
-renamed     CL_DEVICE_MAX_SAMPLERS -> CL_DEVICE_SAMPLER_LIMIT (cl_device_info, 0x1018)  BREAKING
-renumbered  CL_DEVICE_NAME (cl_device_info, 0x102B -> 0x10FD)  BREAKING
-changed     CL_DEVICE_PCI_BUS_INFO_KHR (cl_device_info, form: variant -> alias)  BREAKING
-promoted    CL_DEVICE_PCI_BUS_INFO_KHR -> CL_DEVICE_PCI_BUS_INFO (cl_device_info, 0x410F)
-added       CL_DEVICE_NEW (cl_device_info, 0x10FE)
-9 changes, 6 breaking
+OpenCL 1.0
+  renamed     CL_DEVICE_MAX_SAMPLERS -> CL_DEVICE_SAMPLER_LIMIT (cl_device_info, 0x1018)  stays, deprecated
+  renumbered  CL_DEVICE_NAME (cl_device_info, 0x102B -> 0x10FD)  BREAKING
+OpenCL 1.1
+  removed     CL_BUFFER_CREATE_TYPE_REGION (cl_buffer_create_type, 0x1220)  stays, deprecated
+  removed     CL_FP_SOFT_FLOAT (cl_device_fp_config, 0x40)  stays, deprecated
+OpenCL 3.0
+  promoted    CL_DEVICE_PCI_BUS_INFO_KHR -> CL_DEVICE_PCI_BUS_INFO (cl_device_info, 0x410F)
+  added       CL_DEVICE_NEW (cl_device_info, 0x10FE, no known result type)
+cl_khr_command_buffer
+  removed     CL_COMMAND_BUFFER_NUM_QUEUES_KHR (cl_command_buffer_info_khr, 0x1295)  provisional
+cl_nv_device_attribute_query
+  removed     CL_DEVICE_WARP_SIZE_NV (cl_device_info, 0x4003)  stays, deprecated
+8 changes, 1 breaking
 ";
     assert_eq!(succeeds(scratch.run("diff . new")), expected);
     let json: serde_json::Value =
@@ -201,8 +210,9 @@ added       CL_DEVICE_NEW (cl_device_info, 0x10FE)
     let renumbered = serde_json::json!({
         "kind": "renumbered", "name": "CL_DEVICE_NAME", "new_name": null, "group": "cl_device_info",
         "old_value": 0x102B, "new_value": 0x10FD, "beta": false, "breaking": true,
+        "since": "1.0", "extension": null, "declared": null, "kept": false,
     });
-    assert_eq!(json["changes"][5], renumbered);
+    assert_eq!(json["changes"][1], renumbered);
 }
 
 /// Renames a struct, drops a function, and changes a field, a prototype and a result type.
@@ -261,16 +271,50 @@ fn diff_covers_types_functions_and_results() {
     let scratch = Scratch::new();
     scratch.copy(&pinned(), "new");
     change_declarations(&scratch, "new", true);
+    let edit = |file: &str, old: &str, new: &str| {
+        scratch.write(file, &scratch.read(file).replace(old, new))
+    };
+    edit(
+        "new/CL/cl.h",
+        "clFinish(cl_command_queue command_queue)",
+        "clFinish(cl_command_queue queue)",
+    );
+    edit("new/CL/cl_icd.h", "} cl_icd_dispatch;", "void *clNext; } cl_icd_dispatch;");
+    edit(
+        "new/CL/cl_ext.h",
+        "ICD_EXTENSION_VERSION CL_MAKE_VERSION(2, 0, 0)",
+        "ICD_EXTENSION_VERSION CL_MAKE_VERSION(2, 7, 0)",
+    );
+    scratch.redefine("CL/cl.h", "CL_DEVICE_PIPE_SUPPORT", "");
     let printed = succeeds(scratch.run("diff . new"));
     for line in [
-        "removed     cl_buffer_region (type)  BREAKING",
-        "removed     clTerminateContextKHR (function)  BREAKING",
+        "removed     cl_buffer_region (type)  stays, deprecated",
+        "removed     clTerminateContextKHR (function)  stays, deprecated",
+        "added       clEndContextKHR (function, cl_int(cl_context context))",
+        "added       CL_DEVICE_PIPE_SUPPORT (cl_device_info, 0x1071, returns cl_bool)",
         "changed     CL_SEMAPHORE_PAYLOAD_KHR (cl_semaphore_info_khr, result: u64 -> u32)  BREAKING",
-        "changed     clFlush (function, signature: i32(void*) -> i32(void*, u32))  BREAKING",
-        "changed     cl_image_format (type, definition: struct { u32 image_channel_order; u32 image_channel_data_type; } \
-         -> struct { u32 order; u32 image_channel_data_type; })  BREAKING",
+        "changed     clFlush (function, signature: cl_int(cl_command_queue command_queue) \
+         -> cl_int(cl_command_queue queue, cl_uint how))  BREAKING",
+        "changed     clFinish (function, signature: cl_int(cl_command_queue command_queue) \
+         -> cl_int(cl_command_queue queue))",
+        "changed     cl_image_format (type, definition: struct { cl_channel_order image_channel_order; \
+         cl_channel_type image_channel_data_type; } -> struct { cl_channel_order order; \
+         cl_channel_type image_channel_data_type; })  BREAKING",
         "added       cl_buffer_range (type)",
+        "changed     cl_khr_icd (extension, version: 2.0.0 -> 2.7.0)",
+        "added       clNext (slot, 149)",
     ] {
-        assert!(printed.lines().any(|own| own == line), "{line}\n{printed}");
+        assert!(printed.lines().any(|own| own.trim_start() == line), "{line}\n{printed}");
     }
+}
+
+#[test]
+fn a_name_is_provisional_even_where_an_old_release_does_not_guard_it() {
+    let scratch = Scratch::new();
+    succeeds(scratch.run("generate --headers /usr/include --out final --functions"));
+    assert!(!scratch.read("final/published.toml").contains("clCreateCommandBufferKHR"));
+    succeeds(scratch.run("generate --headers /usr/include --out beta --functions --beta"));
+    let printed = finds(scratch.run("check --out beta --headers ."));
+    let line = printed.lines().find(|line| line.contains("changed     clCommandFillBufferKHR "));
+    assert!(line.unwrap().ends_with("  provisional"), "{printed}");
 }

@@ -48,7 +48,7 @@ fn two_vendors_and_the_runtime_work_in_one_program() {
         let _ = std::fs::remove_dir_all(scratch.path("acme"));
         succeeds(generate(&scratch, "acme", acme, table, options));
         let lines: usize =
-            contents(&scratch.path("acme")).values().map(|text| text.lines().count()).sum();
+            contents(&scratch.path("acme/src")).values().map(|text| text.lines().count()).sum();
         assert!(lines < 300, "{lines} with {options}");
     }
     let zenith = "/* cl_device_info */\n#define CL_DEVICE_KIND_ZENITH 0x1000\n\n/* Error codes */\n#define CL_TOO_HOT_ZENITH -1901\n\n\
@@ -179,6 +179,18 @@ fn what_cannot_be_supported_is_skipped_with_its_reason_and_fails_strict() {
             "v.h:2: clLogACME is skipped, because it takes a variable number",
         ),
         (
+            "#define CL_B (CL_TYPO - 1)",
+            "",
+            "v.h:1: CL_B is skipped, because it is not a constant: use of undeclared identifier 'CL_TYPO'",
+        ),
+        ("#define CL_PACK_ACME(x) x", "", "CL_PACK_ACME is skipped, because it takes arguments"),
+        ("#define acmeLimit 3", "", "acmeLimit is skipped, because its name"),
+        (
+            "#include <absent.h>",
+            "",
+            "v.h:1: `absent.h` is in no include folder; name its folder with `-I`",
+        ),
+        (
             "int clLooseACME(void);",
             "",
             "clLooseACME is skipped, because it belongs to no extension",
@@ -194,6 +206,7 @@ fn what_cannot_be_supported_is_skipped_with_its_reason_and_fails_strict() {
             "the accessor of CL_PROGRAM_DEBUG_INFO_ACME is skipped",
         ),
     ] {
+        let _ = std::fs::remove_dir_all(scratch.path("v"));
         let output = generate(&scratch, "v", header, table, "--extend --functions");
         assert!(output.status.success() && errors(&output).contains(reason), "{}", errors(&output));
         assert!(contents(&scratch.path("v")).values().all(|text| !text.contains("Binaries")));
@@ -204,6 +217,19 @@ fn what_cannot_be_supported_is_skipped_with_its_reason_and_fails_strict() {
     assert!(
         export["skipped"].as_array().unwrap().iter().any(|entry| entry["name"] == "cl_bits_acme")
     );
+}
+
+#[test]
+fn a_query_without_a_type_is_offered_its_own_typedef_or_a_row_to_complete() {
+    let scratch = Scratch::new();
+    let header = "typedef cl_bitfield cl_device_mood_acme;\n/* cl_device_info */\n\
+                  #define CL_DEVICE_MOOD_ACME 0x4F00\n#define CL_DEVICE_AGE_ACME 0x4F01";
+    let warnings = errors(&generate(&scratch, "v", header, "", "--extend"));
+    let rows: Vec<&str> = warnings.lines().filter(|line| line.starts_with("    CL_")).collect();
+    let table = |row| format!("[queries.cl_device_info]\n{row}");
+    succeeds(generate(&scratch, "v", header, &table(rows[0]), "--extend"));
+    assert!(scratch.read("v/src/generated/device_info_queries.rs").contains("MoodAcme(u64)"));
+    fails(generate(&scratch, "v", header, &table(rows[1]), "--extend"), &["v.toml:3"]);
 }
 
 #[test]
@@ -226,6 +252,9 @@ fn misspelt_names_get_a_suggestion() {
         "--extend",
     );
     assert!(errors(&output).contains("no effect; did you mean `CL_DEVICE_FOO_ACME`?"));
+    let output =
+        generate(&scratch, "v", header, "[descriptions]\nCL_DEVICE_FO_ACME = 'Foo.'", "--extend");
+    assert!(errors(&output).contains("v.toml:3: the headers define no constant CL_DEVICE_FO_ACME"));
     let output =
         generate(&scratch, "w", &header.replace("device_info", "devcie_info"), "", "--extend");
     assert!(errors(&output).contains(

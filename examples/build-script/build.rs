@@ -13,12 +13,6 @@ fn main() -> Result<(), cl_codegen::Error> {
         .accessors(true)
         .generate()?;
     println!("cargo::rerun-if-env-changed=OPENCL_HEADERS");
-    for input in generated.inputs() {
-        println!("cargo::rerun-if-changed={}", input.display());
-    }
-    for line in generated.warnings().iter().flat_map(|warning| warning.lines()) {
-        println!("cargo::warning={line}");
-    }
     generated
         .write_module(PathBuf::from(env::var_os("OUT_DIR").expect("Cargo sets it")).join("opencl"))
 }

@@ -10,6 +10,8 @@
 use super::*;
 
 core_functions! {
+    #[free(feature = "std")]
+    #[linked(feature = "link")]
     extern "system" {
         /// `clBuildProgram`. Since OpenCL 1.0.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#clBuildProgram)

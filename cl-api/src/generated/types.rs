@@ -3958,7 +3958,8 @@ pub type clWaitForEvents_t = unsafe extern "system" fn(
 /// The C type `cl_char16`. Since OpenCL 1.0.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#cl_char16)
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
-#[repr(C, align(16))]
+#[repr(C)]
+#[cfg_attr(not(target_env = "msvc"), repr(align(16)))]
 pub struct cl_char16 {
     /// The C field `s`.
     pub s: [cl_char; 16],
@@ -3967,7 +3968,8 @@ pub struct cl_char16 {
 /// The C type `cl_char2`. Since OpenCL 1.0.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#cl_char2)
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
-#[repr(C, align(2))]
+#[repr(C)]
+#[cfg_attr(not(target_env = "msvc"), repr(align(2)))]
 pub struct cl_char2 {
     /// The C field `s`.
     pub s: [cl_char; 2],
@@ -3980,7 +3982,8 @@ pub type cl_char3 = cl_char4;
 /// The C type `cl_char4`. Since OpenCL 1.0.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#cl_char4)
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
-#[repr(C, align(4))]
+#[repr(C)]
+#[cfg_attr(not(target_env = "msvc"), repr(align(4)))]
 pub struct cl_char4 {
     /// The C field `s`.
     pub s: [cl_char; 4],
@@ -3989,7 +3992,8 @@ pub struct cl_char4 {
 /// The C type `cl_char8`. Since OpenCL 1.0.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#cl_char8)
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
-#[repr(C, align(8))]
+#[repr(C)]
+#[cfg_attr(not(target_env = "msvc"), repr(align(8)))]
 pub struct cl_char8 {
     /// The C field `s`.
     pub s: [cl_char; 8],
@@ -3998,7 +4002,8 @@ pub struct cl_char8 {
 /// The C type `cl_double16`. Since OpenCL 1.0.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#cl_double16)
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
-#[repr(C, align(128))]
+#[repr(C)]
+#[cfg_attr(not(target_env = "msvc"), repr(align(128)))]
 pub struct cl_double16 {
     /// The C field `s`.
     pub s: [cl_double; 16],
@@ -4007,7 +4012,8 @@ pub struct cl_double16 {
 /// The C type `cl_double2`. Since OpenCL 1.0.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#cl_double2)
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
-#[repr(C, align(16))]
+#[repr(C)]
+#[cfg_attr(not(target_env = "msvc"), repr(align(16)))]
 pub struct cl_double2 {
     /// The C field `s`.
     pub s: [cl_double; 2],
@@ -4020,7 +4026,8 @@ pub type cl_double3 = cl_double4;
 /// The C type `cl_double4`. Since OpenCL 1.0.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#cl_double4)
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
-#[repr(C, align(32))]
+#[repr(C)]
+#[cfg_attr(not(target_env = "msvc"), repr(align(32)))]
 pub struct cl_double4 {
     /// The C field `s`.
     pub s: [cl_double; 4],
@@ -4029,7 +4036,8 @@ pub struct cl_double4 {
 /// The C type `cl_double8`. Since OpenCL 1.0.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#cl_double8)
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
-#[repr(C, align(64))]
+#[repr(C)]
+#[cfg_attr(not(target_env = "msvc"), repr(align(64)))]
 pub struct cl_double8 {
     /// The C field `s`.
     pub s: [cl_double; 8],
@@ -4038,7 +4046,8 @@ pub struct cl_double8 {
 /// The C type `cl_float16`. Since OpenCL 1.0.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#cl_float16)
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
-#[repr(C, align(64))]
+#[repr(C)]
+#[cfg_attr(not(target_env = "msvc"), repr(align(64)))]
 pub struct cl_float16 {
     /// The C field `s`.
     pub s: [cl_float; 16],
@@ -4047,7 +4056,8 @@ pub struct cl_float16 {
 /// The C type `cl_float2`. Since OpenCL 1.0.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#cl_float2)
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
-#[repr(C, align(8))]
+#[repr(C)]
+#[cfg_attr(not(target_env = "msvc"), repr(align(8)))]
 pub struct cl_float2 {
     /// The C field `s`.
     pub s: [cl_float; 2],
@@ -4060,7 +4070,8 @@ pub type cl_float3 = cl_float4;
 /// The C type `cl_float4`. Since OpenCL 1.0.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#cl_float4)
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
-#[repr(C, align(16))]
+#[repr(C)]
+#[cfg_attr(not(target_env = "msvc"), repr(align(16)))]
 pub struct cl_float4 {
     /// The C field `s`.
     pub s: [cl_float; 4],
@@ -4069,7 +4080,8 @@ pub struct cl_float4 {
 /// The C type `cl_float8`. Since OpenCL 1.0.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#cl_float8)
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
-#[repr(C, align(32))]
+#[repr(C)]
+#[cfg_attr(not(target_env = "msvc"), repr(align(32)))]
 pub struct cl_float8 {
     /// The C field `s`.
     pub s: [cl_float; 8],
@@ -4078,7 +4090,8 @@ pub struct cl_float8 {
 /// The C type `cl_half16`. Since OpenCL 1.0.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#cl_half16)
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
-#[repr(C, align(32))]
+#[repr(C)]
+#[cfg_attr(not(target_env = "msvc"), repr(align(32)))]
 pub struct cl_half16 {
     /// The C field `s`.
     pub s: [cl_half; 16],
@@ -4087,7 +4100,8 @@ pub struct cl_half16 {
 /// The C type `cl_half2`. Since OpenCL 1.0.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#cl_half2)
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
-#[repr(C, align(4))]
+#[repr(C)]
+#[cfg_attr(not(target_env = "msvc"), repr(align(4)))]
 pub struct cl_half2 {
     /// The C field `s`.
     pub s: [cl_half; 2],
@@ -4100,7 +4114,8 @@ pub type cl_half3 = cl_half4;
 /// The C type `cl_half4`. Since OpenCL 1.0.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#cl_half4)
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
-#[repr(C, align(8))]
+#[repr(C)]
+#[cfg_attr(not(target_env = "msvc"), repr(align(8)))]
 pub struct cl_half4 {
     /// The C field `s`.
     pub s: [cl_half; 4],
@@ -4109,7 +4124,8 @@ pub struct cl_half4 {
 /// The C type `cl_half8`. Since OpenCL 1.0.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#cl_half8)
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
-#[repr(C, align(16))]
+#[repr(C)]
+#[cfg_attr(not(target_env = "msvc"), repr(align(16)))]
 pub struct cl_half8 {
     /// The C field `s`.
     pub s: [cl_half; 8],
@@ -4575,7 +4591,8 @@ pub struct cl_icd_dispatch {
 /// The C type `cl_int16`. Since OpenCL 1.0.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#cl_int16)
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
-#[repr(C, align(64))]
+#[repr(C)]
+#[cfg_attr(not(target_env = "msvc"), repr(align(64)))]
 pub struct cl_int16 {
     /// The C field `s`.
     pub s: [cl_int; 16],
@@ -4584,7 +4601,8 @@ pub struct cl_int16 {
 /// The C type `cl_int2`. Since OpenCL 1.0.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#cl_int2)
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
-#[repr(C, align(8))]
+#[repr(C)]
+#[cfg_attr(not(target_env = "msvc"), repr(align(8)))]
 pub struct cl_int2 {
     /// The C field `s`.
     pub s: [cl_int; 2],
@@ -4597,7 +4615,8 @@ pub type cl_int3 = cl_int4;
 /// The C type `cl_int4`. Since OpenCL 1.0.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#cl_int4)
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
-#[repr(C, align(16))]
+#[repr(C)]
+#[cfg_attr(not(target_env = "msvc"), repr(align(16)))]
 pub struct cl_int4 {
     /// The C field `s`.
     pub s: [cl_int; 4],
@@ -4606,7 +4625,8 @@ pub struct cl_int4 {
 /// The C type `cl_int8`. Since OpenCL 1.0.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#cl_int8)
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
-#[repr(C, align(32))]
+#[repr(C)]
+#[cfg_attr(not(target_env = "msvc"), repr(align(32)))]
 pub struct cl_int8 {
     /// The C field `s`.
     pub s: [cl_int; 8],
@@ -4615,7 +4635,8 @@ pub struct cl_int8 {
 /// The C type `cl_long16`. Since OpenCL 1.0.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#cl_long16)
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
-#[repr(C, align(128))]
+#[repr(C)]
+#[cfg_attr(not(target_env = "msvc"), repr(align(128)))]
 pub struct cl_long16 {
     /// The C field `s`.
     pub s: [cl_long; 16],
@@ -4624,7 +4645,8 @@ pub struct cl_long16 {
 /// The C type `cl_long2`. Since OpenCL 1.0.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#cl_long2)
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
-#[repr(C, align(16))]
+#[repr(C)]
+#[cfg_attr(not(target_env = "msvc"), repr(align(16)))]
 pub struct cl_long2 {
     /// The C field `s`.
     pub s: [cl_long; 2],
@@ -4637,7 +4659,8 @@ pub type cl_long3 = cl_long4;
 /// The C type `cl_long4`. Since OpenCL 1.0.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#cl_long4)
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
-#[repr(C, align(32))]
+#[repr(C)]
+#[cfg_attr(not(target_env = "msvc"), repr(align(32)))]
 pub struct cl_long4 {
     /// The C field `s`.
     pub s: [cl_long; 4],
@@ -4646,7 +4669,8 @@ pub struct cl_long4 {
 /// The C type `cl_long8`. Since OpenCL 1.0.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#cl_long8)
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
-#[repr(C, align(64))]
+#[repr(C)]
+#[cfg_attr(not(target_env = "msvc"), repr(align(64)))]
 pub struct cl_long8 {
     /// The C field `s`.
     pub s: [cl_long; 8],
@@ -4655,7 +4679,8 @@ pub struct cl_long8 {
 /// The C type `cl_short16`. Since OpenCL 1.0.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#cl_short16)
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
-#[repr(C, align(32))]
+#[repr(C)]
+#[cfg_attr(not(target_env = "msvc"), repr(align(32)))]
 pub struct cl_short16 {
     /// The C field `s`.
     pub s: [cl_short; 16],
@@ -4664,7 +4689,8 @@ pub struct cl_short16 {
 /// The C type `cl_short2`. Since OpenCL 1.0.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#cl_short2)
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
-#[repr(C, align(4))]
+#[repr(C)]
+#[cfg_attr(not(target_env = "msvc"), repr(align(4)))]
 pub struct cl_short2 {
     /// The C field `s`.
     pub s: [cl_short; 2],
@@ -4677,7 +4703,8 @@ pub type cl_short3 = cl_short4;
 /// The C type `cl_short4`. Since OpenCL 1.0.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#cl_short4)
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
-#[repr(C, align(8))]
+#[repr(C)]
+#[cfg_attr(not(target_env = "msvc"), repr(align(8)))]
 pub struct cl_short4 {
     /// The C field `s`.
     pub s: [cl_short; 4],
@@ -4686,7 +4713,8 @@ pub struct cl_short4 {
 /// The C type `cl_short8`. Since OpenCL 1.0.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#cl_short8)
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
-#[repr(C, align(16))]
+#[repr(C)]
+#[cfg_attr(not(target_env = "msvc"), repr(align(16)))]
 pub struct cl_short8 {
     /// The C field `s`.
     pub s: [cl_short; 8],
@@ -4695,7 +4723,8 @@ pub struct cl_short8 {
 /// The C type `cl_uchar16`. Since OpenCL 1.0.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#cl_uchar16)
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
-#[repr(C, align(16))]
+#[repr(C)]
+#[cfg_attr(not(target_env = "msvc"), repr(align(16)))]
 pub struct cl_uchar16 {
     /// The C field `s`.
     pub s: [cl_uchar; 16],
@@ -4704,7 +4733,8 @@ pub struct cl_uchar16 {
 /// The C type `cl_uchar2`. Since OpenCL 1.0.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#cl_uchar2)
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
-#[repr(C, align(2))]
+#[repr(C)]
+#[cfg_attr(not(target_env = "msvc"), repr(align(2)))]
 pub struct cl_uchar2 {
     /// The C field `s`.
     pub s: [cl_uchar; 2],
@@ -4717,7 +4747,8 @@ pub type cl_uchar3 = cl_uchar4;
 /// The C type `cl_uchar4`. Since OpenCL 1.0.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#cl_uchar4)
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
-#[repr(C, align(4))]
+#[repr(C)]
+#[cfg_attr(not(target_env = "msvc"), repr(align(4)))]
 pub struct cl_uchar4 {
     /// The C field `s`.
     pub s: [cl_uchar; 4],
@@ -4726,7 +4757,8 @@ pub struct cl_uchar4 {
 /// The C type `cl_uchar8`. Since OpenCL 1.0.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#cl_uchar8)
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
-#[repr(C, align(8))]
+#[repr(C)]
+#[cfg_attr(not(target_env = "msvc"), repr(align(8)))]
 pub struct cl_uchar8 {
     /// The C field `s`.
     pub s: [cl_uchar; 8],
@@ -4735,7 +4767,8 @@ pub struct cl_uchar8 {
 /// The C type `cl_uint16`. Since OpenCL 1.0.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#cl_uint16)
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
-#[repr(C, align(64))]
+#[repr(C)]
+#[cfg_attr(not(target_env = "msvc"), repr(align(64)))]
 pub struct cl_uint16 {
     /// The C field `s`.
     pub s: [cl_uint; 16],
@@ -4744,7 +4777,8 @@ pub struct cl_uint16 {
 /// The C type `cl_uint2`. Since OpenCL 1.0.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#cl_uint2)
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
-#[repr(C, align(8))]
+#[repr(C)]
+#[cfg_attr(not(target_env = "msvc"), repr(align(8)))]
 pub struct cl_uint2 {
     /// The C field `s`.
     pub s: [cl_uint; 2],
@@ -4757,7 +4791,8 @@ pub type cl_uint3 = cl_uint4;
 /// The C type `cl_uint4`. Since OpenCL 1.0.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#cl_uint4)
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
-#[repr(C, align(16))]
+#[repr(C)]
+#[cfg_attr(not(target_env = "msvc"), repr(align(16)))]
 pub struct cl_uint4 {
     /// The C field `s`.
     pub s: [cl_uint; 4],
@@ -4766,7 +4801,8 @@ pub struct cl_uint4 {
 /// The C type `cl_uint8`. Since OpenCL 1.0.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#cl_uint8)
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
-#[repr(C, align(32))]
+#[repr(C)]
+#[cfg_attr(not(target_env = "msvc"), repr(align(32)))]
 pub struct cl_uint8 {
     /// The C field `s`.
     pub s: [cl_uint; 8],
@@ -4775,7 +4811,8 @@ pub struct cl_uint8 {
 /// The C type `cl_ulong16`. Since OpenCL 1.0.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#cl_ulong16)
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
-#[repr(C, align(128))]
+#[repr(C)]
+#[cfg_attr(not(target_env = "msvc"), repr(align(128)))]
 pub struct cl_ulong16 {
     /// The C field `s`.
     pub s: [cl_ulong; 16],
@@ -4784,7 +4821,8 @@ pub struct cl_ulong16 {
 /// The C type `cl_ulong2`. Since OpenCL 1.0.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#cl_ulong2)
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
-#[repr(C, align(16))]
+#[repr(C)]
+#[cfg_attr(not(target_env = "msvc"), repr(align(16)))]
 pub struct cl_ulong2 {
     /// The C field `s`.
     pub s: [cl_ulong; 2],
@@ -4797,7 +4835,8 @@ pub type cl_ulong3 = cl_ulong4;
 /// The C type `cl_ulong4`. Since OpenCL 1.0.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#cl_ulong4)
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
-#[repr(C, align(32))]
+#[repr(C)]
+#[cfg_attr(not(target_env = "msvc"), repr(align(32)))]
 pub struct cl_ulong4 {
     /// The C field `s`.
     pub s: [cl_ulong; 4],
@@ -4806,7 +4845,8 @@ pub struct cl_ulong4 {
 /// The C type `cl_ulong8`. Since OpenCL 1.0.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#cl_ulong8)
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
-#[repr(C, align(64))]
+#[repr(C)]
+#[cfg_attr(not(target_env = "msvc"), repr(align(64)))]
 pub struct cl_ulong8 {
     /// The C field `s`.
     pub s: [cl_ulong; 8],
@@ -4815,7 +4855,8 @@ pub struct cl_ulong8 {
 /// The C type `cl_ushort16`. Since OpenCL 1.0.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#cl_ushort16)
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
-#[repr(C, align(32))]
+#[repr(C)]
+#[cfg_attr(not(target_env = "msvc"), repr(align(32)))]
 pub struct cl_ushort16 {
     /// The C field `s`.
     pub s: [cl_ushort; 16],
@@ -4824,7 +4865,8 @@ pub struct cl_ushort16 {
 /// The C type `cl_ushort2`. Since OpenCL 1.0.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#cl_ushort2)
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
-#[repr(C, align(4))]
+#[repr(C)]
+#[cfg_attr(not(target_env = "msvc"), repr(align(4)))]
 pub struct cl_ushort2 {
     /// The C field `s`.
     pub s: [cl_ushort; 2],
@@ -4837,7 +4879,8 @@ pub type cl_ushort3 = cl_ushort4;
 /// The C type `cl_ushort4`. Since OpenCL 1.0.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#cl_ushort4)
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
-#[repr(C, align(8))]
+#[repr(C)]
+#[cfg_attr(not(target_env = "msvc"), repr(align(8)))]
 pub struct cl_ushort4 {
     /// The C field `s`.
     pub s: [cl_ushort; 4],
@@ -4846,7 +4889,8 @@ pub struct cl_ushort4 {
 /// The C type `cl_ushort8`. Since OpenCL 1.0.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#cl_ushort8)
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
-#[repr(C, align(16))]
+#[repr(C)]
+#[cfg_attr(not(target_env = "msvc"), repr(align(16)))]
 pub struct cl_ushort8 {
     /// The C field `s`.
     pub s: [cl_ushort; 8],

@@ -44,6 +44,9 @@ c_enum! {
 
 key_facts!(AcceleratorInfoIntel);
 
+#[cfg(feature = "num-traits")]
+from_primitive!(AcceleratorInfoIntel, u32);
+
 const NAMES: &[Name] = &[
     Name::new("CL_ACCELERATOR_DESCRIPTOR_INTEL", 0x4090)
         .extension("cl_intel_accelerator"),
@@ -57,3 +60,6 @@ const NAMES: &[Name] = &[
         .returns("cl_uint")
         .extension("cl_intel_accelerator"),
 ];
+
+#[cfg(feature = "serde")]
+serde_as_text!(AcceleratorInfoIntel);

@@ -18,7 +18,13 @@ c_enum! {
     }
 }
 
+#[cfg(feature = "num-traits")]
+from_primitive!(AcceleratorTypeIntel, u32);
+
 const NAMES: &[Name] = &[
     Name::new("CL_ACCELERATOR_TYPE_MOTION_ESTIMATION_INTEL", 0)
         .extension("cl_intel_motion_estimation"),
 ];
+
+#[cfg(feature = "serde")]
+serde_as_text!(AcceleratorTypeIntel);

@@ -38,6 +38,9 @@ c_enum! {
     }
 }
 
+#[cfg(feature = "num-traits")]
+from_primitive!(AddressingMode, u32);
+
 const NAMES: &[Name] = &[
     Name::new("CL_ADDRESS_NONE", 0x1130).since(1, 0),
     Name::new("CL_ADDRESS_CLAMP_TO_EDGE", 0x1131).since(1, 0),
@@ -45,3 +48,6 @@ const NAMES: &[Name] = &[
     Name::new("CL_ADDRESS_REPEAT", 0x1133).since(1, 0),
     Name::new("CL_ADDRESS_MIRRORED_REPEAT", 0x1134).since(1, 1),
 ];
+
+#[cfg(feature = "serde")]
+serde_as_text!(AddressingMode);

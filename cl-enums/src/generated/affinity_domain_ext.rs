@@ -43,6 +43,9 @@ c_enum! {
     }
 }
 
+#[cfg(feature = "num-traits")]
+from_primitive!(AffinityDomainExt, u64);
+
 const NAMES: &[Name] = &[
     Name::new("CL_AFFINITY_DOMAIN_L1_CACHE_EXT", 1).extension("cl_ext_device_fission"),
     Name::new("CL_AFFINITY_DOMAIN_L2_CACHE_EXT", 2).extension("cl_ext_device_fission"),
@@ -52,3 +55,6 @@ const NAMES: &[Name] = &[
     Name::new("CL_AFFINITY_DOMAIN_NEXT_FISSIONABLE_EXT", 0x100)
         .extension("cl_ext_device_fission"),
 ];
+
+#[cfg(feature = "serde")]
+serde_as_text!(AffinityDomainExt);

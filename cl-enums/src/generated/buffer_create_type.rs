@@ -18,4 +18,10 @@ c_enum! {
     }
 }
 
+#[cfg(feature = "num-traits")]
+from_primitive!(BufferCreateType, u32);
+
 const NAMES: &[Name] = &[Name::new("CL_BUFFER_CREATE_TYPE_REGION", 0x1220).since(1, 1)];
+
+#[cfg(feature = "serde")]
+serde_as_text!(BufferCreateType);

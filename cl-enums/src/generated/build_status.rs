@@ -33,9 +33,15 @@ c_enum! {
     }
 }
 
+#[cfg(feature = "num-traits")]
+from_primitive!(BuildStatus, i32);
+
 const NAMES: &[Name] = &[
     Name::new("CL_BUILD_IN_PROGRESS", -3).since(1, 0),
     Name::new("CL_BUILD_ERROR", -2).since(1, 0),
     Name::new("CL_BUILD_NONE", -1).since(1, 0),
     Name::new("CL_BUILD_SUCCESS", 0).since(1, 0),
 ];
+
+#[cfg(feature = "serde")]
+serde_as_text!(BuildStatus);

@@ -148,6 +148,9 @@ c_enum! {
     }
 }
 
+#[cfg(feature = "num-traits")]
+from_primitive!(ChannelOrder, u32);
+
 const NAMES: &[Name] = &[
     Name::new("CL_R", 0x10B0).since(1, 0),
     Name::new("CL_A", 0x10B1).since(1, 0),
@@ -177,3 +180,6 @@ const NAMES: &[Name] = &[
     Name::new("CL_YV12_IMG", 0x40D1).extension("cl_img_yuv_image"),
     Name::new("CL_NV12_INTEL", 0x410E).extension("cl_intel_planar_yuv"),
 ];
+
+#[cfg(feature = "serde")]
+serde_as_text!(ChannelOrder);

@@ -143,6 +143,9 @@ c_enum! {
     }
 }
 
+#[cfg(feature = "num-traits")]
+from_primitive!(ChannelType, u32);
+
 const NAMES: &[Name] = &[
     Name::new("CL_SNORM_INT8", 0x10D0).since(1, 0),
     Name::new("CL_SNORM_INT16", 0x10D1).since(1, 0),
@@ -178,3 +181,6 @@ const NAMES: &[Name] = &[
     Name::new("CL_UNORM_INT14X2_EXT", 0x10EA)
         .extension("cl_ext_image_unsigned_10x6_12x4_14x2"),
 ];
+
+#[cfg(feature = "serde")]
+serde_as_text!(ChannelType);

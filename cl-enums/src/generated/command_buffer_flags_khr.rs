@@ -30,3 +30,6 @@ c_flags! {
         pub const DEVICE_SIDE_SYNC_KHR: Self = Self(1 << 2);
     }
 }
+
+#[cfg(feature = "serde")]
+serde_as_text!(CommandBufferFlagsKhr);

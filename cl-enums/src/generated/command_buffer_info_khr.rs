@@ -63,6 +63,9 @@ c_enum! {
 
 key_facts!(CommandBufferInfoKhr);
 
+#[cfg(feature = "num-traits")]
+from_primitive!(CommandBufferInfoKhr, u32);
+
 const NAMES: &[Name] = &[
     Name::new("CL_COMMAND_BUFFER_QUEUES_KHR", 0x1294)
         .returns("cl_command_queue[]")
@@ -89,3 +92,6 @@ const NAMES: &[Name] = &[
         .extension("cl_khr_command_buffer")
         .optional(),
 ];
+
+#[cfg(feature = "serde")]
+serde_as_text!(CommandBufferInfoKhr);

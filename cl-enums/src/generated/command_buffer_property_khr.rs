@@ -25,8 +25,14 @@ c_enum! {
     }
 }
 
+#[cfg(feature = "num-traits")]
+from_primitive!(CommandBufferPropertyKhr, u64);
+
 const NAMES: &[Name] = &[
     Name::new("CL_COMMAND_BUFFER_FLAGS_KHR", 0x1293).extension("cl_khr_command_buffer"),
     Name::new("CL_COMMAND_BUFFER_MUTABLE_DISPATCH_ASSERTS_KHR", 0x12B7)
         .extension("cl_khr_command_buffer_mutable_dispatch"),
 ];
+
+#[cfg(feature = "serde")]
+serde_as_text!(CommandBufferPropertyKhr);

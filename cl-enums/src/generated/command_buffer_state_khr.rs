@@ -31,6 +31,9 @@ c_enum! {
     }
 }
 
+#[cfg(feature = "num-traits")]
+from_primitive!(CommandBufferStateKhr, u32);
+
 const NAMES: &[Name] = &[
     Name::new("CL_COMMAND_BUFFER_STATE_RECORDING_KHR", 0)
         .extension("cl_khr_command_buffer"),
@@ -39,3 +42,6 @@ const NAMES: &[Name] = &[
     Name::new("CL_COMMAND_BUFFER_STATE_PENDING_KHR", 2)
         .extension("cl_khr_command_buffer"),
 ];
+
+#[cfg(feature = "serde")]
+serde_as_text!(CommandBufferStateKhr);

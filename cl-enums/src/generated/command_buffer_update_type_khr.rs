@@ -19,7 +19,13 @@ c_enum! {
     }
 }
 
+#[cfg(feature = "num-traits")]
+from_primitive!(CommandBufferUpdateTypeKhr, u32);
+
 const NAMES: &[Name] = &[
     Name::new("CL_STRUCTURE_TYPE_MUTABLE_DISPATCH_CONFIG_KHR", 0)
         .extension("cl_khr_command_buffer_mutable_dispatch"),
 ];
+
+#[cfg(feature = "serde")]
+serde_as_text!(CommandBufferUpdateTypeKhr);

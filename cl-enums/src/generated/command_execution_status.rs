@@ -41,6 +41,9 @@ c_enum! {
     }
 }
 
+#[cfg(feature = "num-traits")]
+from_primitive!(CommandExecutionStatus, i32);
+
 const NAMES: &[Name] = &[
     Name::new("CL_COMPLETE", 0).since(1, 0),
     Name::new("CL_RUNNING", 1).since(1, 0),
@@ -48,3 +51,6 @@ const NAMES: &[Name] = &[
     Name::new("CL_QUEUED", 3).since(1, 0),
     Name::new("CL_ECC_RECOVERED_IMG", 0x40DD).extension("cl_img_safety_mechanisms"),
 ];
+
+#[cfg(feature = "serde")]
+serde_as_text!(CommandExecutionStatus);

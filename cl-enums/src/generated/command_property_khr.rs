@@ -25,9 +25,15 @@ c_enum! {
     }
 }
 
+#[cfg(feature = "num-traits")]
+from_primitive!(CommandPropertyKhr, u64);
+
 const NAMES: &[Name] = &[
     Name::new("CL_MUTABLE_DISPATCH_UPDATABLE_FIELDS_KHR", 0x12B1)
         .extension("cl_khr_command_buffer_mutable_dispatch"),
     Name::new("CL_MUTABLE_DISPATCH_ASSERTS_KHR", 0x12B8)
         .extension("cl_khr_command_buffer_mutable_dispatch"),
 ];
+
+#[cfg(feature = "serde")]
+serde_as_text!(CommandPropertyKhr);

@@ -104,3 +104,6 @@ c_flags! {
         pub const KERNEL_INTEL: Self = Self(1 << 26);
     }
 }
+
+#[cfg(feature = "serde")]
+serde_as_text!(CommandQueueCapabilitiesIntel);

@@ -78,6 +78,9 @@ c_enum! {
 
 key_facts!(CommandQueueInfo);
 
+#[cfg(feature = "num-traits")]
+from_primitive!(CommandQueueInfo, u32);
+
 const NAMES: &[Name] = &[
     Name::new("CL_QUEUE_CONTEXT", 0x1090).returns("cl_context").since(1, 0),
     Name::new("CL_QUEUE_DEVICE", 0x1091).returns("cl_device_id").since(1, 0),
@@ -97,3 +100,6 @@ const NAMES: &[Name] = &[
         .returns("cl_uint")
         .extension("cl_intel_command_queue_families"),
 ];
+
+#[cfg(feature = "serde")]
+serde_as_text!(CommandQueueInfo);

@@ -41,3 +41,6 @@ c_flags! {
         pub const THREAD_LOCAL_EXEC_ENABLE_INTEL: Self = Self(1 << 31);
     }
 }
+
+#[cfg(feature = "serde")]
+serde_as_text!(CommandQueueProperties);

@@ -35,6 +35,9 @@ c_enum! {
     }
 }
 
+#[cfg(feature = "num-traits")]
+from_primitive!(CommandTerminationReasonArm, u32);
+
 const NAMES: &[Name] = &[
     Name::new("CL_COMMAND_TERMINATION_COMPLETION_ARM", 0)
         .extension("cl_arm_controlled_kernel_termination"),
@@ -45,3 +48,6 @@ const NAMES: &[Name] = &[
     Name::new("CL_COMMAND_TERMINATION_ERROR_ARM", 3)
         .extension("cl_arm_controlled_kernel_termination"),
 ];
+
+#[cfg(feature = "serde")]
+serde_as_text!(CommandTerminationReasonArm);

@@ -340,6 +340,9 @@ c_enum! {
     }
 }
 
+#[cfg(feature = "num-traits")]
+from_primitive!(CommandType, u32);
+
 const NAMES: &[Name] = &[
     Name::new("CL_COMMAND_NDRANGE_KERNEL", 0x11F0).since(1, 0),
     Name::new("CL_COMMAND_TASK", 0x11F1).since(1, 0),
@@ -440,3 +443,6 @@ const NAMES: &[Name] = &[
     Name::new("CL_COMMAND_WRITE_HOST_PIPE_INTEL", 0x4215)
         .extension("cl_intel_program_scope_host_pipe"),
 ];
+
+#[cfg(feature = "serde")]
+serde_as_text!(CommandType);

@@ -59,6 +59,9 @@ c_enum! {
 
 key_facts!(ContextInfo);
 
+#[cfg(feature = "num-traits")]
+from_primitive!(ContextInfo, u32);
+
 const NAMES: &[Name] = &[
     Name::new("CL_CONTEXT_REFERENCE_COUNT", 0x1080).returns("cl_uint").since(1, 0),
     Name::new("CL_CONTEXT_DEVICES", 0x1081).returns("cl_device_id[]").since(1, 0),
@@ -73,3 +76,6 @@ const NAMES: &[Name] = &[
         .returns("cl_bool")
         .extension("cl_khr_d3d11_sharing"),
 ];
+
+#[cfg(feature = "serde")]
+serde_as_text!(ContextInfo);

@@ -128,6 +128,9 @@ c_enum! {
     }
 }
 
+#[cfg(feature = "num-traits")]
+from_primitive!(ContextProperty, isize);
+
 const NAMES: &[Name] = &[
     Name::new("CL_CONTEXT_PLATFORM", 0x1084).since(1, 0),
     Name::new("CL_CONTEXT_INTEROP_USER_SYNC", 0x1085).since(1, 2),
@@ -163,3 +166,6 @@ const NAMES: &[Name] = &[
     Name::new("CL_CONTEXT_SHOW_DIAGNOSTICS_INTEL", 0x4106)
         .extension("cl_intel_driver_diagnostics"),
 ];
+
+#[cfg(feature = "serde")]
+serde_as_text!(ContextProperty);

@@ -22,3 +22,6 @@ c_flags! {
         pub const ENHANCED_EVENT_EXECUTION_STATUS_IMG: Self = Self(1 << 1);
     }
 }
+
+#[cfg(feature = "serde")]
+serde_as_text!(ContextSafetyPropertiesImg);

@@ -23,8 +23,14 @@ c_enum! {
     }
 }
 
+#[cfg(feature = "num-traits")]
+from_primitive!(D3d10DeviceSetKhr, u32);
+
 const NAMES: &[Name] = &[
     Name::new("CL_PREFERRED_DEVICES_FOR_D3D10_KHR", 0x4012)
         .extension("cl_khr_d3d10_sharing"),
     Name::new("CL_ALL_DEVICES_FOR_D3D10_KHR", 0x4013).extension("cl_khr_d3d10_sharing"),
 ];
+
+#[cfg(feature = "serde")]
+serde_as_text!(D3d10DeviceSetKhr);

@@ -23,7 +23,13 @@ c_enum! {
     }
 }
 
+#[cfg(feature = "num-traits")]
+from_primitive!(D3d10DeviceSourceKhr, u32);
+
 const NAMES: &[Name] = &[
     Name::new("CL_D3D10_DEVICE_KHR", 0x4010).extension("cl_khr_d3d10_sharing"),
     Name::new("CL_D3D10_DXGI_ADAPTER_KHR", 0x4011).extension("cl_khr_d3d10_sharing"),
 ];
+
+#[cfg(feature = "serde")]
+serde_as_text!(D3d10DeviceSourceKhr);

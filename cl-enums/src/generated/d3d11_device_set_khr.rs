@@ -23,8 +23,14 @@ c_enum! {
     }
 }
 
+#[cfg(feature = "num-traits")]
+from_primitive!(D3d11DeviceSetKhr, u32);
+
 const NAMES: &[Name] = &[
     Name::new("CL_PREFERRED_DEVICES_FOR_D3D11_KHR", 0x401B)
         .extension("cl_khr_d3d11_sharing"),
     Name::new("CL_ALL_DEVICES_FOR_D3D11_KHR", 0x401C).extension("cl_khr_d3d11_sharing"),
 ];
+
+#[cfg(feature = "serde")]
+serde_as_text!(D3d11DeviceSetKhr);

@@ -23,7 +23,13 @@ c_enum! {
     }
 }
 
+#[cfg(feature = "num-traits")]
+from_primitive!(D3d11DeviceSourceKhr, u32);
+
 const NAMES: &[Name] = &[
     Name::new("CL_D3D11_DEVICE_KHR", 0x4019).extension("cl_khr_d3d11_sharing"),
     Name::new("CL_D3D11_DXGI_ADAPTER_KHR", 0x401A).extension("cl_khr_d3d11_sharing"),
 ];
+
+#[cfg(feature = "serde")]
+serde_as_text!(D3d11DeviceSourceKhr);

@@ -42,3 +42,6 @@ c_flags! {
         pub const NEXT_PARTITIONABLE: Self = Self(1 << 5);
     }
 }
+
+#[cfg(feature = "serde")]
+serde_as_text!(DeviceAffinityDomain);

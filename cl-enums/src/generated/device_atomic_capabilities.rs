@@ -47,3 +47,6 @@ c_flags! {
         pub const SCOPE_ALL_DEVICES: Self = Self(1 << 6);
     }
 }
+
+#[cfg(feature = "serde")]
+serde_as_text!(DeviceAtomicCapabilities);

@@ -36,3 +36,6 @@ c_flags! {
         pub const MULTIPLE_QUEUE_KHR: Self = Self(1 << 4);
     }
 }
+
+#[cfg(feature = "serde")]
+serde_as_text!(DeviceCommandBufferCapabilitiesKhr);

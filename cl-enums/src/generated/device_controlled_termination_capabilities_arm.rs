@@ -32,3 +32,6 @@ c_flags! {
         pub const QUERY_ARM: Self = Self(1 << 2);
     }
 }
+
+#[cfg(feature = "serde")]
+serde_as_text!(DeviceControlledTerminationCapabilitiesArm);

@@ -22,3 +22,6 @@ c_flags! {
         pub const REPLACEABLE_DEFAULT: Self = Self(1 << 1);
     }
 }
+
+#[cfg(feature = "serde")]
+serde_as_text!(DeviceDeviceEnqueueCapabilities);

@@ -42,3 +42,6 @@ c_flags! {
         pub const LOCAL_FP_ATOMIC_MIN_MAX_EXT: Self = Self(1 << 18);
     }
 }
+
+#[cfg(feature = "serde")]
+serde_as_text!(DeviceFpAtomicCapabilitiesExt);

@@ -52,3 +52,6 @@ c_flags! {
         pub const CORRECTLY_ROUNDED_DIVIDE_SQRT: Self = Self(1 << 7);
     }
 }
+
+#[cfg(feature = "serde")]
+serde_as_text!(DeviceFpConfig);

@@ -1785,6 +1785,9 @@ impl DeviceInfo {
 
 key_facts!(DeviceInfo);
 
+#[cfg(feature = "num-traits")]
+from_primitive!(DeviceInfo, u32);
+
 const NAMES: &[Name] = &[
     Name::new("CL_DEVICE_TYPE", 0x1000)
         .returns("cl_device_type")
@@ -2802,3 +2805,6 @@ const NAMES: &[Name] = &[
         .extension("cl_intel_device_attribute_query")
         .topic("execution"),
 ];
+
+#[cfg(feature = "serde")]
+serde_as_text!(DeviceInfo);

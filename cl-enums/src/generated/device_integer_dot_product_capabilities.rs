@@ -35,3 +35,6 @@ c_flags! {
         pub const INPUT_4X8BIT_KHR: Self = Self(1 << 1);
     }
 }
+
+#[cfg(feature = "serde")]
+serde_as_text!(DeviceIntegerDotProductCapabilities);

@@ -27,3 +27,6 @@ c_flags! {
         pub const SCOPE_SUB_GROUP_KHR: Self = Self(1 << 2);
     }
 }
+
+#[cfg(feature = "serde")]
+serde_as_text!(DeviceKernelClockCapabilitiesKhr);

@@ -28,8 +28,14 @@ c_enum! {
     }
 }
 
+#[cfg(feature = "num-traits")]
+from_primitive!(DeviceLocalMemType, u32);
+
 const NAMES: &[Name] = &[
     Name::new("CL_NONE", 0).since(1, 0),
     Name::new("CL_LOCAL", 1).since(1, 0),
     Name::new("CL_GLOBAL", 2).since(1, 0),
 ];
+
+#[cfg(feature = "serde")]
+serde_as_text!(DeviceLocalMemType);

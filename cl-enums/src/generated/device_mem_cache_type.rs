@@ -28,8 +28,14 @@ c_enum! {
     }
 }
 
+#[cfg(feature = "num-traits")]
+from_primitive!(DeviceMemCacheType, u32);
+
 const NAMES: &[Name] = &[
     Name::new("CL_NONE", 0).since(1, 0),
     Name::new("CL_READ_ONLY_CACHE", 1).since(1, 0),
     Name::new("CL_READ_WRITE_CACHE", 2).since(1, 0),
 ];
+
+#[cfg(feature = "serde")]
+serde_as_text!(DeviceMemCacheType);

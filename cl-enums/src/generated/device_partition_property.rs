@@ -33,6 +33,9 @@ c_enum! {
     }
 }
 
+#[cfg(feature = "num-traits")]
+from_primitive!(DevicePartitionProperty, isize);
+
 const NAMES: &[Name] = &[
     Name::new("CL_DEVICE_PARTITION_EQUALLY", 0x1086).since(1, 2),
     Name::new("CL_DEVICE_PARTITION_BY_COUNTS", 0x1087).since(1, 2),
@@ -40,3 +43,6 @@ const NAMES: &[Name] = &[
     Name::new("CL_DEVICE_PARTITION_BY_NAMES_INTEL", 0x4052)
         .extension("cl_intel_device_partition_by_names"),
 ];
+
+#[cfg(feature = "serde")]
+serde_as_text!(DevicePartitionProperty);

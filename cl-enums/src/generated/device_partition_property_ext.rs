@@ -33,6 +33,9 @@ c_enum! {
     }
 }
 
+#[cfg(feature = "num-traits")]
+from_primitive!(DevicePartitionPropertyExt, u64);
+
 const NAMES: &[Name] = &[
     Name::new("CL_DEVICE_PARTITION_EQUALLY_EXT", 0x4050)
         .extension("cl_ext_device_fission"),
@@ -43,3 +46,6 @@ const NAMES: &[Name] = &[
     Name::new("CL_DEVICE_PARTITION_BY_AFFINITY_DOMAIN_EXT", 0x4053)
         .extension("cl_ext_device_fission"),
 ];
+
+#[cfg(feature = "serde")]
+serde_as_text!(DevicePartitionPropertyExt);

@@ -56,3 +56,6 @@ c_flags! {
         pub const COMPUTE_UNIT_LIMIT_ARM: Self = Self(1 << 7);
     }
 }
+
+#[cfg(feature = "serde")]
+serde_as_text!(DeviceSchedulingControlsCapabilitiesArm);

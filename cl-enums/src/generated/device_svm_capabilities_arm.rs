@@ -32,3 +32,6 @@ c_flags! {
         pub const ATOMICS_ARM: Self = Self(1 << 3);
     }
 }
+
+#[cfg(feature = "serde")]
+serde_as_text!(DeviceSvmCapabilitiesArm);

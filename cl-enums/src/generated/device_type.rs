@@ -42,3 +42,6 @@ c_flags! {
         pub const ALL: Self = Self(0xFFFFFFFF);
     }
 }
+
+#[cfg(feature = "serde")]
+serde_as_text!(DeviceType);

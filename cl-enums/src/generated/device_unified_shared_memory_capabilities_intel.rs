@@ -36,3 +36,6 @@ c_flags! {
         pub const CONCURRENT_ATOMIC_ACCESS_INTEL: Self = Self(1 << 3);
     }
 }
+
+#[cfg(feature = "serde")]
+serde_as_text!(DeviceUnifiedSharedMemoryCapabilitiesIntel);

@@ -32,3 +32,6 @@ c_flags! {
         pub const ALL_INTEL: Self = Self(0xFF);
     }
 }
+
+#[cfg(feature = "serde")]
+serde_as_text!(DiagnosticVerboseLevelIntel);

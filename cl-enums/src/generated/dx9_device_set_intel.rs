@@ -23,9 +23,15 @@ c_enum! {
     }
 }
 
+#[cfg(feature = "num-traits")]
+from_primitive!(Dx9DeviceSetIntel, u32);
+
 const NAMES: &[Name] = &[
     Name::new("CL_PREFERRED_DEVICES_FOR_DX9_INTEL", 0x4024)
         .extension("cl_intel_dx9_media_sharing"),
     Name::new("CL_ALL_DEVICES_FOR_DX9_INTEL", 0x4025)
         .extension("cl_intel_dx9_media_sharing"),
 ];
+
+#[cfg(feature = "serde")]
+serde_as_text!(Dx9DeviceSetIntel);

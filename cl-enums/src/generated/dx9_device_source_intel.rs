@@ -28,8 +28,14 @@ c_enum! {
     }
 }
 
+#[cfg(feature = "num-traits")]
+from_primitive!(Dx9DeviceSourceIntel, u32);
+
 const NAMES: &[Name] = &[
     Name::new("CL_D3D9_DEVICE_INTEL", 0x4022).extension("cl_intel_dx9_media_sharing"),
     Name::new("CL_D3D9EX_DEVICE_INTEL", 0x4070).extension("cl_intel_dx9_media_sharing"),
     Name::new("CL_DXVA_DEVICE_INTEL", 0x4071).extension("cl_intel_dx9_media_sharing"),
 ];
+
+#[cfg(feature = "serde")]
+serde_as_text!(Dx9DeviceSourceIntel);

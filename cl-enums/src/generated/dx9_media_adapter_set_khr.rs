@@ -23,9 +23,15 @@ c_enum! {
     }
 }
 
+#[cfg(feature = "num-traits")]
+from_primitive!(Dx9MediaAdapterSetKhr, u32);
+
 const NAMES: &[Name] = &[
     Name::new("CL_PREFERRED_DEVICES_FOR_DX9_MEDIA_ADAPTER_KHR", 0x2023)
         .extension("cl_khr_dx9_media_sharing"),
     Name::new("CL_ALL_DEVICES_FOR_DX9_MEDIA_ADAPTER_KHR", 0x2024)
         .extension("cl_khr_dx9_media_sharing"),
 ];
+
+#[cfg(feature = "serde")]
+serde_as_text!(Dx9MediaAdapterSetKhr);

@@ -28,8 +28,14 @@ c_enum! {
     }
 }
 
+#[cfg(feature = "num-traits")]
+from_primitive!(Dx9MediaAdapterTypeKhr, u32);
+
 const NAMES: &[Name] = &[
     Name::new("CL_ADAPTER_D3D9_KHR", 0x2020).extension("cl_khr_dx9_media_sharing"),
     Name::new("CL_ADAPTER_D3D9EX_KHR", 0x2021).extension("cl_khr_dx9_media_sharing"),
     Name::new("CL_ADAPTER_DXVA_KHR", 0x2022).extension("cl_khr_dx9_media_sharing"),
 ];
+
+#[cfg(feature = "serde")]
+serde_as_text!(Dx9MediaAdapterTypeKhr);

@@ -58,6 +58,9 @@ c_enum! {
 
 key_facts!(EventInfo);
 
+#[cfg(feature = "num-traits")]
+from_primitive!(EventInfo, u32);
+
 const NAMES: &[Name] = &[
     Name::new("CL_EVENT_COMMAND_QUEUE", 0x11D0).returns("cl_command_queue").since(1, 0),
     Name::new("CL_EVENT_COMMAND_TYPE", 0x11D1).returns("cl_command_type").since(1, 0),
@@ -68,3 +71,6 @@ const NAMES: &[Name] = &[
         .returns("cl_command_termination_reason_arm")
         .extension("cl_arm_controlled_kernel_termination"),
 ];
+
+#[cfg(feature = "serde")]
+serde_as_text!(EventInfo);

@@ -38,6 +38,9 @@ c_enum! {
     }
 }
 
+#[cfg(feature = "num-traits")]
+from_primitive!(ExternalMemoryHandleTypeKhr, u32);
+
 const NAMES: &[Name] = &[
     Name::new("CL_EXTERNAL_MEMORY_HANDLE_OPAQUE_FD_KHR", 0x2060)
         .extension("cl_khr_external_memory_opaque_fd"),
@@ -50,3 +53,6 @@ const NAMES: &[Name] = &[
     Name::new("CL_EXTERNAL_MEMORY_HANDLE_OPAQUE_WIN32_NAME_KHR", 0x2069)
         .extension("cl_khr_external_memory_win32"),
 ];
+
+#[cfg(feature = "serde")]
+serde_as_text!(ExternalMemoryHandleTypeKhr);

@@ -51,6 +51,9 @@ c_enum! {
     }
 }
 
+#[cfg(feature = "num-traits")]
+from_primitive!(ExternalSemaphoreHandleTypeKhr, u32);
+
 const NAMES: &[Name] = &[
     Name::new("CL_SEMAPHORE_HANDLE_OPAQUE_FD_KHR", 0x2055)
         .extension("cl_khr_external_semaphore_opaque_fd"),
@@ -69,3 +72,6 @@ const NAMES: &[Name] = &[
     Name::new("CL_SEMAPHORE_HANDLE_OPAQUE_WIN32_NAME_KHR", 0x2068)
         .extension("cl_khr_external_semaphore_win32"),
 ];
+
+#[cfg(feature = "serde")]
+serde_as_text!(ExternalSemaphoreHandleTypeKhr);

@@ -23,7 +23,13 @@ c_enum! {
     }
 }
 
+#[cfg(feature = "num-traits")]
+from_primitive!(FilterMode, u32);
+
 const NAMES: &[Name] = &[
     Name::new("CL_FILTER_NEAREST", 0x1140).since(1, 0),
     Name::new("CL_FILTER_LINEAR", 0x1141).since(1, 0),
 ];
+
+#[cfg(feature = "serde")]
+serde_as_text!(FilterMode);

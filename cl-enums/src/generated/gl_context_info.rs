@@ -50,6 +50,9 @@ impl GlContextInfo {
 
 key_facts!(GlContextInfo);
 
+#[cfg(feature = "num-traits")]
+from_primitive!(GlContextInfo, u32);
+
 const NAMES: &[Name] = &[
     Name::new("CL_CURRENT_DEVICE_FOR_GL_CONTEXT_KHR", 0x2006)
         .returns("cl_device_id")
@@ -58,3 +61,6 @@ const NAMES: &[Name] = &[
         .returns("cl_device_id[]")
         .extension("cl_khr_gl_sharing"),
 ];
+
+#[cfg(feature = "serde")]
+serde_as_text!(GlContextInfo);

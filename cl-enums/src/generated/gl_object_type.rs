@@ -53,6 +53,9 @@ c_enum! {
     }
 }
 
+#[cfg(feature = "num-traits")]
+from_primitive!(GlObjectType, u32);
+
 const NAMES: &[Name] = &[
     Name::new("CL_GL_OBJECT_BUFFER", 0x2000).extension("cl_khr_gl_sharing"),
     Name::new("CL_GL_OBJECT_TEXTURE2D", 0x2001).extension("cl_khr_gl_sharing"),
@@ -63,3 +66,6 @@ const NAMES: &[Name] = &[
     Name::new("CL_GL_OBJECT_TEXTURE1D_ARRAY", 0x2010).extension("cl_khr_gl_sharing"),
     Name::new("CL_GL_OBJECT_TEXTURE_BUFFER", 0x2011).extension("cl_khr_gl_sharing"),
 ];
+
+#[cfg(feature = "serde")]
+serde_as_text!(GlObjectType);

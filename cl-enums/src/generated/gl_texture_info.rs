@@ -36,6 +36,9 @@ c_enum! {
 
 key_facts!(GlTextureInfo);
 
+#[cfg(feature = "num-traits")]
+from_primitive!(GlTextureInfo, u32);
+
 const NAMES: &[Name] = &[
     Name::new("CL_GL_TEXTURE_TARGET", 0x2004)
         .returns("GLenum")
@@ -47,3 +50,6 @@ const NAMES: &[Name] = &[
         .returns("GLsizei")
         .extension("cl_khr_gl_msaa_sharing"),
 ];
+
+#[cfg(feature = "serde")]
+serde_as_text!(GlTextureInfo);

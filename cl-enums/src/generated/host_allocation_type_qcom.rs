@@ -24,8 +24,14 @@ c_enum! {
     }
 }
 
+#[cfg(feature = "num-traits")]
+from_primitive!(HostAllocationTypeQcom, u32);
+
 const NAMES: &[Name] = &[
     Name::new("CL_MEM_ION_HOST_PTR_QCOM", 0x40A8).extension("cl_qcom_ion_host_ptr"),
     Name::new("CL_MEM_ANDROID_NATIVE_BUFFER_HOST_PTR_QCOM", 0x40C6)
         .extension("cl_qcom_android_native_buffer_host_ptr"),
 ];
+
+#[cfg(feature = "serde")]
+serde_as_text!(HostAllocationTypeQcom);

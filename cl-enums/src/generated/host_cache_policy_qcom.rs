@@ -38,6 +38,9 @@ c_enum! {
     }
 }
 
+#[cfg(feature = "num-traits")]
+from_primitive!(HostCachePolicyQcom, u32);
+
 const NAMES: &[Name] = &[
     Name::new("CL_MEM_HOST_UNCACHED_QCOM", 0x40A4).extension("cl_qcom_ext_host_ptr"),
     Name::new("CL_MEM_HOST_WRITEBACK_QCOM", 0x40A5).extension("cl_qcom_ext_host_ptr"),
@@ -47,3 +50,6 @@ const NAMES: &[Name] = &[
     Name::new("CL_MEM_HOST_IOCOHERENT_QCOM", 0x40A9)
         .extension("cl_qcom_ext_host_ptr_iocoherent"),
 ];
+
+#[cfg(feature = "serde")]
+serde_as_text!(HostCachePolicyQcom);

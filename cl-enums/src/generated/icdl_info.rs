@@ -43,9 +43,15 @@ c_enum! {
 
 key_facts!(IcdlInfo);
 
+#[cfg(feature = "num-traits")]
+from_primitive!(IcdlInfo, u32);
+
 const NAMES: &[Name] = &[
     Name::new("CL_ICDL_OCL_VERSION", 1).returns("char[]").extension("cl_loader_info"),
     Name::new("CL_ICDL_VERSION", 2).returns("char[]").extension("cl_loader_info"),
     Name::new("CL_ICDL_NAME", 3).returns("char[]").extension("cl_loader_info"),
     Name::new("CL_ICDL_VENDOR", 4).returns("char[]").extension("cl_loader_info"),
 ];
+
+#[cfg(feature = "serde")]
+serde_as_text!(IcdlInfo);

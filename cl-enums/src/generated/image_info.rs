@@ -134,6 +134,9 @@ c_enum! {
 
 key_facts!(ImageInfo);
 
+#[cfg(feature = "num-traits")]
+from_primitive!(ImageInfo, u32);
+
 const NAMES: &[Name] = &[
     Name::new("CL_IMAGE_FORMAT", 0x1110).returns("cl_image_format").since(1, 0),
     Name::new("CL_IMAGE_ELEMENT_SIZE", 0x1111)
@@ -171,3 +174,6 @@ const NAMES: &[Name] = &[
         .returns("cl_int")
         .extension("cl_intel_egl_image_yuv"),
 ];
+
+#[cfg(feature = "serde")]
+serde_as_text!(ImageInfo);

@@ -43,6 +43,9 @@ c_enum! {
 
 key_facts!(ImagePitchInfoQcom);
 
+#[cfg(feature = "num-traits")]
+from_primitive!(ImagePitchInfoQcom, u32);
+
 const NAMES: &[Name] = &[
     Name::new("CL_IMAGE_ROW_PITCH", 0x1112)
         .returns("cl_uint")
@@ -61,3 +64,6 @@ const NAMES: &[Name] = &[
         .extension("cl_qcom_ext_host_ptr")
         .unit("bytes"),
 ];
+
+#[cfg(feature = "serde")]
+serde_as_text!(ImagePitchInfoQcom);

@@ -79,6 +79,9 @@ c_enum! {
 
 key_facts!(ImageRequirementsInfoExt);
 
+#[cfg(feature = "num-traits")]
+from_primitive!(ImageRequirementsInfoExt, u32);
+
 const NAMES: &[Name] = &[
     Name::new("CL_IMAGE_REQUIREMENTS_ROW_PITCH_ALIGNMENT_EXT", 0x1290)
         .returns("size_t")
@@ -112,3 +115,6 @@ const NAMES: &[Name] = &[
         .returns("cl_uint")
         .extension("cl_ext_image_requirements_info"),
 ];
+
+#[cfg(feature = "serde")]
+serde_as_text!(ImageRequirementsInfoExt);

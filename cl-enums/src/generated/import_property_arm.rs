@@ -38,6 +38,9 @@ c_enum! {
     }
 }
 
+#[cfg(feature = "num-traits")]
+from_primitive!(ImportPropertyArm, isize);
+
 const NAMES: &[Name] = &[
     Name::new("CL_IMPORT_TYPE_ARM", 0x40B2).extension("cl_arm_import_memory"),
     Name::new("CL_IMPORT_TYPE_PROTECTED_ARM", 0x40B5).extension("cl_arm_import_memory"),
@@ -48,3 +51,6 @@ const NAMES: &[Name] = &[
     Name::new("CL_IMPORT_ANDROID_HARDWARE_BUFFER_LAYER_INDEX_ARM", 0x41F0)
         .extension("cl_arm_import_memory"),
 ];
+
+#[cfg(feature = "serde")]
+serde_as_text!(ImportPropertyArm);

@@ -28,9 +28,15 @@ c_enum! {
     }
 }
 
+#[cfg(feature = "num-traits")]
+from_primitive!(ImportTypeArm, isize);
+
 const NAMES: &[Name] = &[
     Name::new("CL_IMPORT_TYPE_HOST_ARM", 0x40B3).extension("cl_arm_import_memory"),
     Name::new("CL_IMPORT_TYPE_DMA_BUF_ARM", 0x40B4).extension("cl_arm_import_memory"),
     Name::new("CL_IMPORT_TYPE_ANDROID_HARDWARE_BUFFER_ARM", 0x41E2)
         .extension("cl_arm_import_memory"),
 ];
+
+#[cfg(feature = "serde")]
+serde_as_text!(ImportTypeArm);

@@ -33,9 +33,15 @@ c_enum! {
     }
 }
 
+#[cfg(feature = "num-traits")]
+from_primitive!(KernelArgAccessQualifier, u32);
+
 const NAMES: &[Name] = &[
     Name::new("CL_KERNEL_ARG_ACCESS_READ_ONLY", 0x11A0).since(1, 2),
     Name::new("CL_KERNEL_ARG_ACCESS_WRITE_ONLY", 0x11A1).since(1, 2),
     Name::new("CL_KERNEL_ARG_ACCESS_READ_WRITE", 0x11A2).since(1, 2),
     Name::new("CL_KERNEL_ARG_ACCESS_NONE", 0x11A3).since(1, 2),
 ];
+
+#[cfg(feature = "serde")]
+serde_as_text!(KernelArgAccessQualifier);

@@ -33,9 +33,15 @@ c_enum! {
     }
 }
 
+#[cfg(feature = "num-traits")]
+from_primitive!(KernelArgAddressQualifier, u32);
+
 const NAMES: &[Name] = &[
     Name::new("CL_KERNEL_ARG_ADDRESS_GLOBAL", 0x119B).since(1, 2),
     Name::new("CL_KERNEL_ARG_ADDRESS_LOCAL", 0x119C).since(1, 2),
     Name::new("CL_KERNEL_ARG_ADDRESS_CONSTANT", 0x119D).since(1, 2),
     Name::new("CL_KERNEL_ARG_ADDRESS_PRIVATE", 0x119E).since(1, 2),
 ];
+
+#[cfg(feature = "serde")]
+serde_as_text!(KernelArgAddressQualifier);

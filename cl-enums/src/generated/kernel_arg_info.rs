@@ -52,6 +52,9 @@ c_enum! {
 
 key_facts!(KernelArgInfo);
 
+#[cfg(feature = "num-traits")]
+from_primitive!(KernelArgInfo, u32);
+
 const NAMES: &[Name] = &[
     Name::new("CL_KERNEL_ARG_ADDRESS_QUALIFIER", 0x1196)
         .returns("cl_kernel_arg_address_qualifier")
@@ -65,3 +68,6 @@ const NAMES: &[Name] = &[
         .since(1, 2),
     Name::new("CL_KERNEL_ARG_NAME", 0x119A).returns("char[]").since(1, 2),
 ];
+
+#[cfg(feature = "serde")]
+serde_as_text!(KernelArgInfo);

@@ -37,3 +37,6 @@ c_flags! {
         pub const PIPE: Self = Self(1 << 3);
     }
 }
+
+#[cfg(feature = "serde")]
+serde_as_text!(KernelArgTypeQualifier);

@@ -103,6 +103,9 @@ c_enum! {
 
 key_facts!(KernelExecInfo);
 
+#[cfg(feature = "num-traits")]
+from_primitive!(KernelExecInfo, u32);
+
 const NAMES: &[Name] = &[
     Name::new("CL_KERNEL_EXEC_INFO_SVM_PTRS", 0x11B6).returns("void*[]").since(2, 0),
     Name::new("CL_KERNEL_EXEC_INFO_SVM_FINE_GRAIN_SYSTEM", 0x11B7)
@@ -136,3 +139,6 @@ const NAMES: &[Name] = &[
         .returns("cl_mem_device_address_ext[]")
         .extension("cl_ext_buffer_device_address"),
 ];
+
+#[cfg(feature = "serde")]
+serde_as_text!(KernelExecInfo);

@@ -32,6 +32,9 @@ c_enum! {
 
 key_facts!(KernelExecInfoArm);
 
+#[cfg(feature = "num-traits")]
+from_primitive!(KernelExecInfoArm, u32);
+
 const NAMES: &[Name] = &[
     Name::new("CL_KERNEL_EXEC_INFO_SVM_PTRS_ARM", 0x40B8)
         .returns("void*[]")
@@ -40,3 +43,6 @@ const NAMES: &[Name] = &[
         .returns("cl_bool")
         .extension("cl_arm_shared_virtual_memory"),
 ];
+
+#[cfg(feature = "serde")]
+serde_as_text!(KernelExecInfoArm);

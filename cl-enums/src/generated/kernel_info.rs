@@ -64,6 +64,9 @@ c_enum! {
 
 key_facts!(KernelInfo);
 
+#[cfg(feature = "num-traits")]
+from_primitive!(KernelInfo, u32);
+
 const NAMES: &[Name] = &[
     Name::new("CL_KERNEL_FUNCTION_NAME", 0x1190).returns("char[]").since(1, 0),
     Name::new("CL_KERNEL_NUM_ARGS", 0x1191).returns("cl_uint").since(1, 0),
@@ -75,3 +78,6 @@ const NAMES: &[Name] = &[
         .returns("cl_uint")
         .extension("cl_arm_scheduling_controls"),
 ];
+
+#[cfg(feature = "serde")]
+serde_as_text!(KernelInfo);

@@ -78,6 +78,9 @@ impl KernelSubGroupInfo {
 
 key_facts!(KernelSubGroupInfo);
 
+#[cfg(feature = "num-traits")]
+from_primitive!(KernelSubGroupInfo, u32);
+
 const NAMES: &[Name] = &[
     Name::new("CL_KERNEL_LOCAL_SIZE_FOR_SUB_GROUP_COUNT", 0x11B8)
         .returns("size_t[]")
@@ -100,3 +103,6 @@ const NAMES: &[Name] = &[
         .returns("size_t")
         .extension("cl_intel_required_subgroup_size"),
 ];
+
+#[cfg(feature = "serde")]
+serde_as_text!(KernelSubGroupInfo);

@@ -73,6 +73,9 @@ c_enum! {
 
 key_facts!(KernelWorkGroupInfo);
 
+#[cfg(feature = "num-traits")]
+from_primitive!(KernelWorkGroupInfo, u32);
+
 const NAMES: &[Name] = &[
     Name::new("CL_KERNEL_WORK_GROUP_SIZE", 0x11B0).returns("size_t").since(1, 0),
     Name::new("CL_KERNEL_COMPILE_WORK_GROUP_SIZE", 0x11B1)
@@ -98,3 +101,6 @@ const NAMES: &[Name] = &[
         .returns("cl_kernel_allocation_info_intel[]")
         .extension("cl_intel_kernel_allocations_info"),
 ];
+
+#[cfg(feature = "serde")]
+serde_as_text!(KernelWorkGroupInfo);

@@ -29,9 +29,15 @@ c_enum! {
 
 key_facts!(LayerInfo);
 
+#[cfg(feature = "num-traits")]
+from_primitive!(LayerInfo, u32);
+
 const NAMES: &[Name] = &[
     Name::new("CL_LAYER_API_VERSION", 0x4240)
         .returns("cl_layer_api_version")
         .extension("cl_loader_layers"),
     Name::new("CL_LAYER_NAME", 0x4241).returns("char[]").extension("cl_loader_layers"),
 ];
+
+#[cfg(feature = "serde")]
+serde_as_text!(LayerInfo);

@@ -27,3 +27,6 @@ c_flags! {
         pub const WRITE_INVALIDATE_REGION: Self = Self(1 << 2);
     }
 }
+
+#[cfg(feature = "serde")]
+serde_as_text!(MapFlags);

@@ -42,3 +42,6 @@ c_flags! {
         pub const GPU_PRIVATE_IMG: Self = Self(1 << 5);
     }
 }
+
+#[cfg(feature = "serde")]
+serde_as_text!(MemAllocFlagsImg);

@@ -27,3 +27,6 @@ c_flags! {
         pub const INITIAL_PLACEMENT_HOST_INTEL: Self = Self(1 << 2);
     }
 }
+
+#[cfg(feature = "serde")]
+serde_as_text!(MemAllocFlagsIntel);

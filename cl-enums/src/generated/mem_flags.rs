@@ -107,3 +107,6 @@ c_flags! {
         pub const PROTECTED_ALLOC_ARM: Self = Self(1 << 36);
     }
 }
+
+#[cfg(feature = "serde")]
+serde_as_text!(MemFlags);

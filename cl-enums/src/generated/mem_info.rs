@@ -160,6 +160,9 @@ c_enum! {
 
 key_facts!(MemInfo);
 
+#[cfg(feature = "num-traits")]
+from_primitive!(MemInfo, u32);
+
 const NAMES: &[Name] = &[
     Name::new("CL_MEM_TYPE", 0x1100).returns("cl_mem_object_type").since(1, 0),
     Name::new("CL_MEM_FLAGS", 0x1101).returns("cl_mem_flags").since(1, 0),
@@ -200,3 +203,6 @@ const NAMES: &[Name] = &[
         .returns("cl_mem_device_address_ext[]")
         .extension("cl_ext_buffer_device_address"),
 ];
+
+#[cfg(feature = "serde")]
+serde_as_text!(MemInfo);

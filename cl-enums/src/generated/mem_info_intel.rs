@@ -61,6 +61,9 @@ c_enum! {
 
 key_facts!(MemInfoIntel);
 
+#[cfg(feature = "num-traits")]
+from_primitive!(MemInfoIntel, u32);
+
 const NAMES: &[Name] = &[
     Name::new("CL_MEM_ALLOC_FLAGS_INTEL", 0x4195)
         .returns("cl_mem_alloc_flags_intel")
@@ -82,3 +85,6 @@ const NAMES: &[Name] = &[
         .returns("cl_uint")
         .extension("cl_intel_mem_alloc_buffer_location"),
 ];
+
+#[cfg(feature = "serde")]
+serde_as_text!(MemInfoIntel);

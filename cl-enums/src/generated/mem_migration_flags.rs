@@ -22,3 +22,6 @@ c_flags! {
         pub const CONTENT_UNDEFINED: Self = Self(1 << 1);
     }
 }
+
+#[cfg(feature = "serde")]
+serde_as_text!(MemMigrationFlags);

@@ -17,3 +17,6 @@ c_flags! {
         pub const HOST_EXT: Self = Self(1 << 0);
     }
 }
+
+#[cfg(feature = "serde")]
+serde_as_text!(MemMigrationFlagsExt);

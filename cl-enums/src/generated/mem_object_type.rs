@@ -53,6 +53,9 @@ c_enum! {
     }
 }
 
+#[cfg(feature = "num-traits")]
+from_primitive!(MemObjectType, u32);
+
 const NAMES: &[Name] = &[
     Name::new("CL_MEM_OBJECT_BUFFER", 0x10F0).since(1, 0),
     Name::new("CL_MEM_OBJECT_IMAGE2D", 0x10F1).since(1, 0),
@@ -63,3 +66,6 @@ const NAMES: &[Name] = &[
     Name::new("CL_MEM_OBJECT_IMAGE1D_BUFFER", 0x10F6).since(1, 2),
     Name::new("CL_MEM_OBJECT_PIPE", 0x10F7).since(2, 0),
 ];
+
+#[cfg(feature = "serde")]
+serde_as_text!(MemObjectType);

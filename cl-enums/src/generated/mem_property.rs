@@ -36,6 +36,9 @@ c_enum! {
     }
 }
 
+#[cfg(feature = "num-traits")]
+from_primitive!(MemProperty, u64);
+
 const NAMES: &[Name] = &[
     Name::new("CL_MEM_DEVICE_HANDLE_LIST_KHR", 0x2051)
         .extension("cl_khr_external_memory"),
@@ -47,3 +50,6 @@ const NAMES: &[Name] = &[
     Name::new("CL_MEM_DEVICE_PRIVATE_ADDRESS_EXT", 0x5000)
         .extension("cl_ext_buffer_device_address"),
 ];
+
+#[cfg(feature = "serde")]
+serde_as_text!(MemProperty);

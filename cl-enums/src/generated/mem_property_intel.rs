@@ -28,6 +28,9 @@ c_enum! {
     }
 }
 
+#[cfg(feature = "num-traits")]
+from_primitive!(MemPropertyIntel, u64);
+
 const NAMES: &[Name] = &[
     Name::new("CL_MEM_ALLOC_FLAGS_INTEL", 0x4195)
         .extension("cl_intel_unified_shared_memory"),
@@ -35,3 +38,6 @@ const NAMES: &[Name] = &[
         .extension("cl_intel_mem_alloc_buffer_location"),
     Name::new("CL_MEM_CHANNEL_INTEL", 0x4213).extension("cl_intel_mem_channel_property"),
 ];
+
+#[cfg(feature = "serde")]
+serde_as_text!(MemPropertyIntel);

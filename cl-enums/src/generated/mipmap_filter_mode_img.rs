@@ -23,7 +23,13 @@ c_enum! {
     }
 }
 
+#[cfg(feature = "num-traits")]
+from_primitive!(MipmapFilterModeImg, u32);
+
 const NAMES: &[Name] = &[
     Name::new("CL_MIPMAP_FILTER_ANY_IMG", 0).extension("cl_img_generate_mipmap"),
     Name::new("CL_MIPMAP_FILTER_BOX_IMG", 1).extension("cl_img_generate_mipmap"),
 ];
+
+#[cfg(feature = "serde")]
+serde_as_text!(MipmapFilterModeImg);

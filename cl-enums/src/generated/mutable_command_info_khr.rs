@@ -87,6 +87,9 @@ c_enum! {
 
 key_facts!(MutableCommandInfoKhr);
 
+#[cfg(feature = "num-traits")]
+from_primitive!(MutableCommandInfoKhr, u32);
+
 const NAMES: &[Name] = &[
     Name::new("CL_MUTABLE_COMMAND_COMMAND_QUEUE_KHR", 0x12A0)
         .returns("cl_command_queue")
@@ -125,3 +128,6 @@ const NAMES: &[Name] = &[
         .extension("cl_khr_command_buffer_mutable_dispatch")
         .optional(),
 ];
+
+#[cfg(feature = "serde")]
+serde_as_text!(MutableCommandInfoKhr);

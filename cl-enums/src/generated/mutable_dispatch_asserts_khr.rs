@@ -18,3 +18,6 @@ c_flags! {
         pub const NO_ADDITIONAL_WORK_GROUPS_KHR: Self = Self(1 << 0);
     }
 }
+
+#[cfg(feature = "serde")]
+serde_as_text!(MutableDispatchAssertsKhr);

@@ -42,3 +42,6 @@ c_flags! {
         pub const EXEC_INFO_KHR: Self = Self(1 << 4);
     }
 }
+
+#[cfg(feature = "serde")]
+serde_as_text!(MutableDispatchFieldsKhr);

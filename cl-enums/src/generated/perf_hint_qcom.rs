@@ -28,8 +28,14 @@ c_enum! {
     }
 }
 
+#[cfg(feature = "num-traits")]
+from_primitive!(PerfHintQcom, u32);
+
 const NAMES: &[Name] = &[
     Name::new("CL_PERF_HINT_HIGH_QCOM", 0x40C3).extension("cl_qcom_perf_hint"),
     Name::new("CL_PERF_HINT_NORMAL_QCOM", 0x40C4).extension("cl_qcom_perf_hint"),
     Name::new("CL_PERF_HINT_LOW_QCOM", 0x40C5).extension("cl_qcom_perf_hint"),
 ];
+
+#[cfg(feature = "serde")]
+serde_as_text!(PerfHintQcom);

@@ -36,6 +36,9 @@ c_enum! {
 
 key_facts!(PipeInfo);
 
+#[cfg(feature = "num-traits")]
+from_primitive!(PipeInfo, u32);
+
 const NAMES: &[Name] = &[
     Name::new("CL_PIPE_PACKET_SIZE", 0x1120)
         .returns("cl_uint")
@@ -44,3 +47,6 @@ const NAMES: &[Name] = &[
     Name::new("CL_PIPE_MAX_PACKETS", 0x1121).returns("cl_uint").since(2, 0),
     Name::new("CL_PIPE_PROPERTIES", 0x1122).returns("cl_pipe_properties[]").since(3, 0),
 ];
+
+#[cfg(feature = "serde")]
+serde_as_text!(PipeInfo);

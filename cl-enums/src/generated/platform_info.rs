@@ -147,6 +147,9 @@ impl PlatformInfo {
 
 key_facts!(PlatformInfo);
 
+#[cfg(feature = "num-traits")]
+from_primitive!(PlatformInfo, u32);
+
 const NAMES: &[Name] = &[
     Name::new("CL_PLATFORM_PROFILE", 0x900)
         .returns("char[]")
@@ -217,3 +220,6 @@ const NAMES: &[Name] = &[
         .extension("cl_khr_external_memory")
         .topic("interop"),
 ];
+
+#[cfg(feature = "serde")]
+serde_as_text!(PlatformInfo);

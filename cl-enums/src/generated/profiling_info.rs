@@ -50,6 +50,9 @@ c_enum! {
 
 key_facts!(ProfilingInfo);
 
+#[cfg(feature = "num-traits")]
+from_primitive!(ProfilingInfo, u32);
+
 const NAMES: &[Name] = &[
     Name::new("CL_PROFILING_COMMAND_QUEUED", 0x1280)
         .returns("cl_ulong")
@@ -72,3 +75,6 @@ const NAMES: &[Name] = &[
         .since(2, 0)
         .unit("ns"),
 ];
+
+#[cfg(feature = "serde")]
+serde_as_text!(ProfilingInfo);

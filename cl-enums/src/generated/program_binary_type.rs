@@ -38,6 +38,9 @@ c_enum! {
     }
 }
 
+#[cfg(feature = "num-traits")]
+from_primitive!(ProgramBinaryType, u32);
+
 const NAMES: &[Name] = &[
     Name::new("CL_PROGRAM_BINARY_TYPE_NONE", 0).since(1, 2),
     Name::new("CL_PROGRAM_BINARY_TYPE_COMPILED_OBJECT", 1).since(1, 2),
@@ -45,3 +48,6 @@ const NAMES: &[Name] = &[
     Name::new("CL_PROGRAM_BINARY_TYPE_EXECUTABLE", 4).since(1, 2),
     Name::new("CL_PROGRAM_BINARY_TYPE_INTERMEDIATE", 0x40E1).extension("cl_khr_spir"),
 ];
+
+#[cfg(feature = "serde")]
+serde_as_text!(ProgramBinaryType);

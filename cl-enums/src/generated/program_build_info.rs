@@ -50,6 +50,9 @@ c_enum! {
 
 key_facts!(ProgramBuildInfo);
 
+#[cfg(feature = "num-traits")]
+from_primitive!(ProgramBuildInfo, u32);
+
 const NAMES: &[Name] = &[
     Name::new("CL_PROGRAM_BUILD_STATUS", 0x1181).returns("cl_build_status").since(1, 0),
     Name::new("CL_PROGRAM_BUILD_OPTIONS", 0x1182).returns("char[]").since(1, 0),
@@ -62,3 +65,6 @@ const NAMES: &[Name] = &[
         .since(2, 0)
         .unit("bytes"),
 ];
+
+#[cfg(feature = "serde")]
+serde_as_text!(ProgramBuildInfo);

@@ -129,6 +129,9 @@ impl ProgramInfo {
 
 key_facts!(ProgramInfo);
 
+#[cfg(feature = "num-traits")]
+from_primitive!(ProgramInfo, u32);
+
 const NAMES: &[Name] = &[
     Name::new("CL_PROGRAM_REFERENCE_COUNT", 0x1160).returns("cl_uint").since(1, 0),
     Name::new("CL_PROGRAM_CONTEXT", 0x1161).returns("cl_context").since(1, 0),
@@ -161,3 +164,6 @@ const NAMES: &[Name] = &[
         .returns("char[]")
         .extension("cl_intel_program_scope_host_pipe"),
 ];
+
+#[cfg(feature = "serde")]
+serde_as_text!(ProgramInfo);

@@ -28,8 +28,14 @@ c_enum! {
     }
 }
 
+#[cfg(feature = "num-traits")]
+from_primitive!(QueuePriorityKhr, u32);
+
 const NAMES: &[Name] = &[
     Name::new("CL_QUEUE_PRIORITY_HIGH_KHR", 1).extension("cl_khr_priority_hints"),
     Name::new("CL_QUEUE_PRIORITY_MED_KHR", 2).extension("cl_khr_priority_hints"),
     Name::new("CL_QUEUE_PRIORITY_LOW_KHR", 4).extension("cl_khr_priority_hints"),
 ];
+
+#[cfg(feature = "serde")]
+serde_as_text!(QueuePriorityKhr);

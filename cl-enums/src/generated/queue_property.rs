@@ -63,6 +63,9 @@ c_enum! {
     }
 }
 
+#[cfg(feature = "num-traits")]
+from_primitive!(QueueProperty, u64);
+
 const NAMES: &[Name] = &[
     Name::new("CL_QUEUE_PROPERTIES", 0x1093).since(2, 0),
     Name::new("CL_QUEUE_SIZE", 0x1094).since(2, 0),
@@ -80,3 +83,6 @@ const NAMES: &[Name] = &[
     Name::new("CL_QUEUE_COMPUTE_UNIT_LIMIT_ARM", 0x41F3)
         .extension("cl_arm_scheduling_controls"),
 ];
+
+#[cfg(feature = "serde")]
+serde_as_text!(QueueProperty);

@@ -28,8 +28,14 @@ c_enum! {
     }
 }
 
+#[cfg(feature = "num-traits")]
+from_primitive!(QueueThrottleKhr, u32);
+
 const NAMES: &[Name] = &[
     Name::new("CL_QUEUE_THROTTLE_HIGH_KHR", 1).extension("cl_khr_throttle_hints"),
     Name::new("CL_QUEUE_THROTTLE_MED_KHR", 2).extension("cl_khr_throttle_hints"),
     Name::new("CL_QUEUE_THROTTLE_LOW_KHR", 4).extension("cl_khr_throttle_hints"),
 ];
+
+#[cfg(feature = "serde")]
+serde_as_text!(QueueThrottleKhr);

@@ -102,6 +102,9 @@ impl SamplerInfo {
 
 key_facts!(SamplerInfo);
 
+#[cfg(feature = "num-traits")]
+from_primitive!(SamplerInfo, u32);
+
 const NAMES: &[Name] = &[
     Name::new("CL_SAMPLER_REFERENCE_COUNT", 0x1150).returns("cl_uint").since(1, 0),
     Name::new("CL_SAMPLER_CONTEXT", 0x1151).returns("cl_context").since(1, 0),
@@ -138,3 +141,6 @@ const NAMES: &[Name] = &[
         .returns("cl_sampler_properties[]")
         .since(3, 0),
 ];
+
+#[cfg(feature = "serde")]
+serde_as_text!(SamplerInfo);

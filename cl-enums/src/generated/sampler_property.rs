@@ -67,6 +67,9 @@ impl SamplerProperty {
     pub const LodMaxKhr: Self = Self::LodMax;
 }
 
+#[cfg(feature = "num-traits")]
+from_primitive!(SamplerProperty, u64);
+
 const NAMES: &[Name] = &[
     Name::new("CL_SAMPLER_NORMALIZED_COORDS", 0x1152).since(2, 0),
     Name::new("CL_SAMPLER_ADDRESSING_MODE", 0x1153).since(2, 0),
@@ -78,3 +81,6 @@ const NAMES: &[Name] = &[
     Name::new("CL_SAMPLER_LOD_MAX", 0x1157).since(2, 0),
     Name::new("CL_SAMPLER_LOD_MAX_KHR", 0x1157).extension("cl_khr_mipmap_image"),
 ];
+
+#[cfg(feature = "serde")]
+serde_as_text!(SamplerProperty);

@@ -75,6 +75,9 @@ c_enum! {
 
 key_facts!(SemaphoreInfoKhr);
 
+#[cfg(feature = "num-traits")]
+from_primitive!(SemaphoreInfoKhr, u32);
+
 const NAMES: &[Name] = &[
     Name::new("CL_SEMAPHORE_CONTEXT_KHR", 0x2039)
         .returns("cl_context")
@@ -101,3 +104,6 @@ const NAMES: &[Name] = &[
         .returns("cl_bool")
         .extension("cl_khr_external_semaphore"),
 ];
+
+#[cfg(feature = "serde")]
+serde_as_text!(SemaphoreInfoKhr);

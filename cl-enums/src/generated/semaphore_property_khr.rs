@@ -28,6 +28,9 @@ c_enum! {
     }
 }
 
+#[cfg(feature = "num-traits")]
+from_primitive!(SemaphorePropertyKhr, u64);
+
 const NAMES: &[Name] = &[
     Name::new("CL_SEMAPHORE_TYPE_KHR", 0x203D).extension("cl_khr_semaphore"),
     Name::new("CL_SEMAPHORE_EXPORT_HANDLE_TYPES_KHR", 0x203F)
@@ -35,3 +38,6 @@ const NAMES: &[Name] = &[
     Name::new("CL_SEMAPHORE_DEVICE_HANDLE_LIST_KHR", 0x2053)
         .extension("cl_khr_semaphore"),
 ];
+
+#[cfg(feature = "serde")]
+serde_as_text!(SemaphorePropertyKhr);

@@ -802,6 +802,9 @@ impl Status {
 
 impl core::error::Error for Status {}
 
+#[cfg(feature = "num-traits")]
+from_primitive!(Status, i32);
+
 const NAMES: &[Name] = &[
     Name::new("CL_INVALID_SEMAPHORE_KHR", -1142).extension("cl_khr_semaphore"),
     #[cfg(feature = "beta")]
@@ -945,3 +948,6 @@ const NAMES: &[Name] = &[
         .extension("cl_img_use_gralloc_ptr"),
     Name::new("CL_ECC_RECOVERED_IMG", 0x40DD).extension("cl_img_safety_mechanisms"),
 ];
+
+#[cfg(feature = "serde")]
+serde_as_text!(Status);

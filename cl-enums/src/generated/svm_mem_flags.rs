@@ -37,3 +37,6 @@ c_flags! {
         pub const SVM_ATOMICS: Self = Self(1 << 11);
     }
 }
+
+#[cfg(feature = "serde")]
+serde_as_text!(SvmMemFlags);

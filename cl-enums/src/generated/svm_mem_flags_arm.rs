@@ -22,3 +22,6 @@ c_flags! {
         pub const SVM_ATOMICS_ARM: Self = Self(1 << 11);
     }
 }
+
+#[cfg(feature = "serde")]
+serde_as_text!(SvmMemFlagsArm);

@@ -33,6 +33,9 @@ c_enum! {
     }
 }
 
+#[cfg(feature = "num-traits")]
+from_primitive!(UnifiedSharedMemoryTypeIntel, u32);
+
 const NAMES: &[Name] = &[
     Name::new("CL_MEM_TYPE_UNKNOWN_INTEL", 0x4196)
         .extension("cl_intel_unified_shared_memory"),
@@ -43,3 +46,6 @@ const NAMES: &[Name] = &[
     Name::new("CL_MEM_TYPE_SHARED_INTEL", 0x4199)
         .extension("cl_intel_unified_shared_memory"),
 ];
+
+#[cfg(feature = "serde")]
+serde_as_text!(UnifiedSharedMemoryTypeIntel);

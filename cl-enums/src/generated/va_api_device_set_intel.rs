@@ -23,9 +23,15 @@ c_enum! {
     }
 }
 
+#[cfg(feature = "num-traits")]
+from_primitive!(VaApiDeviceSetIntel, u32);
+
 const NAMES: &[Name] = &[
     Name::new("CL_PREFERRED_DEVICES_FOR_VA_API_INTEL", 0x4095)
         .extension("cl_intel_va_api_media_sharing"),
     Name::new("CL_ALL_DEVICES_FOR_VA_API_INTEL", 0x4096)
         .extension("cl_intel_va_api_media_sharing"),
 ];
+
+#[cfg(feature = "serde")]
+serde_as_text!(VaApiDeviceSetIntel);

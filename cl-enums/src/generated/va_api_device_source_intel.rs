@@ -18,7 +18,13 @@ c_enum! {
     }
 }
 
+#[cfg(feature = "num-traits")]
+from_primitive!(VaApiDeviceSourceIntel, u32);
+
 const NAMES: &[Name] = &[
     Name::new("CL_VA_API_DISPLAY_INTEL", 0x4094)
         .extension("cl_intel_va_api_media_sharing"),
 ];
+
+#[cfg(feature = "serde")]
+serde_as_text!(VaApiDeviceSourceIntel);

@@ -9,9 +9,9 @@ use crate::error::Result;
 use crate::group::model::Origin;
 use crate::lock::Lock;
 use crate::read::tables::Kind;
-use crate::resolve::Home;
+use crate::resolve::api::Home;
 use crate::resolve::api::{Accessor, Family, Member, ResultField, ResultStruct};
-use crate::resolve::names::snake_case;
+use crate::resolve::identifiers::snake_case;
 
 impl Emitter<'_> {
     /// Keys of the groups that `built_in` has go to the objects that `cl-query` knows.
@@ -100,7 +100,8 @@ impl Emitter<'_> {
         ]);
         let accessors = ident(&accessors);
         let variants = family.values().filter_map(|names| self.variant(family, names));
-        let shared = built_in.groups.get(&family.group).and_then(|group| group.rust.as_deref());
+        let shared = built_in.groups.get(&family.group).filter(|group| group.is_promised());
+        let shared = shared.and_then(|group| group.rust.as_deref());
         let (shared, c_type) =
             (shared.filter(|_| self.home != Home::Workspace).map(ident), &family.group);
 

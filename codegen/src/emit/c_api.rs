@@ -5,10 +5,10 @@ use quote::quote;
 
 use super::layout::Source;
 use super::{Emitter, Files, docs, ident, support, tokens};
-use crate::Revision;
 use crate::error::Result;
-use crate::resolve::Home;
+use crate::resolve::api::Home;
 use crate::resolve::api::{Failure, Function, FunctionTable, Layer};
+use crate::version::Revision;
 
 impl Emitter<'_> {
     pub(crate) fn c_api_files(&self) -> Result<Files> {
@@ -33,6 +33,7 @@ impl Emitter<'_> {
     }
 
     fn c_api_root(&self) -> Source {
+        let [extensions, std] = ["extensions", "std"].map(|name| self.features.gate(name));
         let mut source = Source::default();
         source.add(quote! { use core::ffi::c_void; });
         source.add(match self.home {
@@ -45,20 +46,20 @@ impl Emitter<'_> {
             #[macro_use] #[path = "support/tables.rs"] mod tables;
             #[macro_use] #[path = "support/free_functions.rs"] mod free_functions;
             #[path = "support/error.rs"] mod error;
-            #[cfg(feature = "extensions")] #[cfg(feature = "std")] #[allow(unreachable_pub)]
+            #extensions #std #[allow(unreachable_pub)]
             #[path = "support/extension.rs"] pub(crate) mod extension;
-            #[cfg(feature = "std")] #[path = "support/library.rs"] pub mod library;
+            #std #[path = "support/library.rs"] pub mod library;
             #[allow(unreachable_pub)] #[path = "support/missing.rs"] pub(crate) mod missing;
             #[path = "support/packed_versions.rs"] mod packed_versions;
         });
         source.add(quote! {
             mod constants;
-            #[cfg(feature = "extensions")] pub mod ext;
+            #extensions pub mod ext;
             mod functions;
             mod types;
         });
         source.add(quote! {
-            #[cfg(feature = "extensions")] #[cfg(feature = "std")] use self::extension::Extension;
+            #extensions #std use self::extension::Extension;
             pub use self::constants::*;
             pub use self::error::LoadError;
             pub use self::functions::*;
@@ -108,7 +109,11 @@ impl Emitter<'_> {
             #![allow(missing_docs, non_snake_case, clippy::missing_safety_doc, clippy::too_many_arguments)]
         });
         source.add(quote! { use super::*; });
-        source.add_in_macro("core_functions", quote!(extern "system" { #(#prototypes)* }));
+        let [std, link] = ["std", "link"].map(|name| self.features.predicate(name));
+        source.add_in_macro(
+            "core_functions",
+            quote!(#[free(#std)] #[linked(#link)] extern "system" { #(#prototypes)* }),
+        );
         source
     }
 
@@ -131,8 +136,11 @@ impl Emitter<'_> {
 
     fn table_file(&self, table: &FunctionTable) -> Source {
         let doc = docs::doc(&[&format!("The functions of `{}` on one platform.", table.extension)]);
-        let prototypes =
-            table.functions.iter().map(|function| self.prototype(function, table.beta, quote!()));
+        let blocks = table.functions.chunk_by(|left, right| left.abi == right.abi).map(|block| {
+            let abi = block[0].abi;
+            let prototypes = block.iter().map(|it| self.prototype(it, table.beta, quote!()));
+            quote!(extern #abi { #(#prototypes)* })
+        });
         let bound = |setter: &str, revision: Option<Revision>| {
             let (setter, numbers) = (ident(setter), revision?.0.map(Literal::u32_unsuffixed));
             Some(quote!(.#setter(#(#numbers),*)))
@@ -142,13 +150,12 @@ impl Emitter<'_> {
         let unlisted = (!table.is_listed).then(|| quote!(.unlisted()));
         let mut source = Source::default();
         source.add(quote! { use super::*; });
-        source.add_in_macro(
-            "function_table",
-            quote!(#doc pub struct Functions; extern "system" { #(#prototypes)* }),
-        );
+        source.add_in_macro("function_table", quote!(#doc pub struct Functions; #(#blocks)*));
         if !table.is_core {
-            source
-                .add(quote!(load_for_platform!(Extension::new(#name) #unlisted #oldest #newest);));
+            let std = self.features.gate("std");
+            source.add(
+                quote!(#std load_for_platform!(Extension::new(#name) #unlisted #oldest #newest);),
+            );
         }
         source
     }

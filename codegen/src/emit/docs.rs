@@ -4,15 +4,15 @@ use proc_macro2::TokenStream;
 use quote::quote;
 
 use super::Emitter;
-use crate::Version;
 use crate::group::model::{Constant, Origin};
 use crate::read::tables::QueryRow;
 use crate::resolve::api::{Family, Function, FunctionTable};
+use crate::version::Version;
 
 const SPECIFICATION: &str =
     "https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html";
 const VENDOR_SPECIFICATIONS: &str = "https://registry.khronos.org/OpenCL/extensions";
-const PROVISIONAL: &str = "Provisional: it may change or go.";
+pub(crate) const PROVISIONAL: &str = "Provisional: it may change or go.";
 const LINE_WIDTH: usize = 88;
 
 /// Doc attributes for some paragraphs, wrapped.
@@ -154,7 +154,9 @@ impl Emitter<'_> {
                     |name: &str| name.starts_with("cl_khr_") || name.starts_with("cl_ext_");
                 // The specification has no anchor for a function's pointer type, or an extension's macros.
                 let anchor = match extension {
-                    Some(extension) if crate::read::is_about_an_extension(name) => extension,
+                    Some(extension) if crate::read::headers::is_about_an_extension(name) => {
+                        extension
+                    }
                     _ if name.starts_with("cl_") => name,
                     _ => name.trim_end_matches("_fn").trim_end_matches("_t"),
                 };

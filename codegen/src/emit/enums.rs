@@ -5,10 +5,10 @@ use quote::quote;
 
 use super::layout::Source;
 use super::{Emitter, ident, integer};
-use crate::Version;
 use crate::read::repr::Repr;
 use crate::read::tables::Kind;
 use crate::resolve::api::{Family, Member};
+use crate::version::Version;
 
 impl Emitter<'_> {
     pub(super) fn enum_file(&self, family: &Family) -> Source {
@@ -50,6 +50,8 @@ impl Emitter<'_> {
             Kind::Status => source.add(quote!(impl core::error::Error for #name {})),
             _ => &mut source,
         };
+        let num_traits = self.features.gate("num-traits");
+        source.add(quote!(#num_traits from_primitive!(#name, #repr);));
         source.add(self.name_table(family));
         source
     }

@@ -21,7 +21,8 @@ impl Emitter<'_> {
         let support = self.extension_support();
         let declarations = support.iter().map(|(path, _)| {
             let name = ident(path.trim_start_matches("support/").trim_end_matches(".rs"));
-            quote!(#[macro_use] #[allow(dead_code, unused_macros)] #[path = #path] mod #name;)
+            let gate = (name == "serde_text").then(|| self.features.gate("serde"));
+            quote!(#gate #[macro_use] #[allow(dead_code, unused_macros)] #[path = #path] mod #name;)
         });
         root.add(declarations.collect());
         files.extend(support);

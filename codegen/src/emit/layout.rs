@@ -57,20 +57,7 @@ fn format(items: &TokenStream) -> Result<String> {
         if starts_item && !previous.starts_with("///") && previous.ends_with([',', ';', '}']) {
             text.push('\n');
         }
-        if code.starts_with("#[cl(via")
-            || code.starts_with("#[cl(input")
-            || code.starts_with("#[cl(alias")
-            || code.starts_with("#[finish")
-        {
-            // The formatter takes the types in an attribute for comparisons.
-            text += &line
-                .replace(" < ", "<")
-                .replace(" >", ">")
-                .replace("& [", "&[")
-                .replace("* mut", "*mut");
-        } else {
-            text += line;
-        }
+        text += line;
         text.push('\n');
         previous = code;
     }

@@ -3,7 +3,7 @@
 pub(crate) mod accessors;
 mod c_api;
 mod constants;
-mod docs;
+pub(crate) mod docs;
 mod enums;
 mod extension;
 pub(crate) mod features;
@@ -18,12 +18,13 @@ use std::collections::BTreeMap;
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::quote;
 
+use self::features::Features;
 use self::layout::Source;
 use crate::error::Result;
 use crate::group::model::Origin;
 use crate::lock::Lock;
 use crate::read::tables::Kind;
-use crate::resolve::Home;
+use crate::resolve::api::Home;
 use crate::resolve::api::{Api, Family, Layer, Member};
 use crate::text::integer_literal;
 
@@ -44,6 +45,7 @@ use support;
 pub(crate) struct Emitter<'a> {
     pub api: &'a Api,
     pub home: Home,
+    pub features: Features,
     /// Whether the accessors and the C API are in the module of the enums.
     pub has_accessors: bool,
     pub has_functions: bool,
@@ -82,7 +84,14 @@ impl Emitter<'_> {
     }
 
     fn family_file(&self, family: &Family) -> Source {
-        if family.kind == Kind::Flags { self.flags_file(family) } else { self.enum_file(family) }
+        let (name, serde) = (ident(&family.rust), self.features.gate("serde"));
+        let mut source = if family.kind == Kind::Flags {
+            self.flags_file(family)
+        } else {
+            self.enum_file(family)
+        };
+        source.add(quote!(#serde serde_as_text!(#name);));
+        source
     }
 
     fn module_root(&self) -> Source {
@@ -90,9 +99,10 @@ impl Emitter<'_> {
         let gates: Vec<_> = families.iter().map(|family| self.gate(family.is_beta())).collect();
         let modules: Vec<_> = families.iter().map(|family| ident(&family.module())).collect();
         let names = families.iter().map(|family| ident(&family.rust));
+        let serde = self.features.gate("serde");
         let mut source = Source::default();
         source.add(quote! {
-            #[macro_use] #[path = "support/serde_text.rs"] mod serde_text;
+            #serde #[macro_use] #[path = "support/serde_text.rs"] mod serde_text;
             #[macro_use] #[path = "support/enums.rs"] mod enums;
             #[macro_use] #[path = "support/flags.rs"] mod flags;
             #[path = "support/name.rs"] mod name;
@@ -103,6 +113,7 @@ impl Emitter<'_> {
             mod types;
         });
         source.add(quote!(#(#gates mod #modules;)*));
+        source.add(quote!(#serde serde_as_text!(OpenclVersion);));
         source.add(quote! {
             pub use bitflags::Flags;
             pub use constants::*;

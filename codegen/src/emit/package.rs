@@ -7,7 +7,7 @@ use toml_edit::{Array, DocumentMut, InlineTable, Item, Table, Value};
 
 use super::layout::Source;
 use crate::error::{Error, Result};
-use crate::text::is_generated;
+use crate::input::TextFile;
 
 const FIRST_MANIFEST: &str = r#"[package]
 name = ""
@@ -37,53 +37,49 @@ pub(crate) struct Package<'a> {
 
 impl Package<'_> {
     /// The manifest is the user's once it exists: it only gains what the code cannot do without.
-    pub(crate) fn manifest(&self, existing: Option<&str>) -> Result<String> {
+    /// `None` if it stays as it is.
+    pub(crate) fn manifest(&self, existing: Option<&TextFile>) -> Result<Option<String>> {
         let name = self.checked_name()?;
-        let mut manifest = match existing {
-            // Earlier releases wrote a banner that forbids editing.
-            Some(text) if is_generated(text) => {
-                text.split_once('\n').unwrap_or_default().1.trim_start()
+        existing.unwrap_or(&TextFile::new("Cargo.toml", FIRST_MANIFEST)).edit_toml(|manifest| {
+            if existing.is_none() {
+                manifest["package"]["name"] = toml_edit::value(name);
+                if !self.extends {
+                    enable(manifest, "default", &["num-traits"]);
+                }
             }
-            text => text.unwrap_or(FIRST_MANIFEST),
-        }
-        .parse::<DocumentMut>()
-        .map_err(|cause| Error::new(format_args!("the crate's Cargo.toml is damaged: {cause}")))?;
-        if existing.is_none() {
-            manifest["package"]["name"] = toml_edit::value(name);
-            if !self.extends {
-                enable(&mut manifest, "default", &["num-traits"]);
-            }
-        }
-        depend(&mut manifest, "bitflags", || Ok("2.9".into()))?;
+            self.add_dependencies(manifest)
+        })
+    }
+
+    fn add_dependencies(&self, manifest: &mut DocumentMut) -> Result<()> {
+        depend(manifest, "bitflags", || Ok("2.9".into()))?;
         if self.accessors
-            && depend(&mut manifest, "cl-query", || self.built_in("cl-query", &[]))?
-            && has(&manifest, "features", "serde")
+            && depend(manifest, "cl-query", || self.built_in("cl-query", &[]))?
+            && has(manifest, "features", "serde")
         {
-            enable(&mut manifest, "serde", &["cl-query/serde"]);
+            enable(manifest, "serde", &["cl-query/serde"]);
         }
         let optional = |version: &str| {
             InlineTable::from_iter([("version", Value::from(version)), ("optional", true.into())])
         };
         let on_c_api = self.extends && (self.functions || self.needs_c_api);
         if on_c_api {
-            depend(&mut manifest, "cl-api", || self.built_in("cl-api", &["extensions"]))?;
-        } else if self.functions
-            && depend(&mut manifest, "libloading", || Ok(optional("0.9").into()))?
-        {
-            enable(&mut manifest, "default", &["std"]);
-            enable(&mut manifest, "extensions", &[]);
-            enable(&mut manifest, "link", &["std"]);
-            enable(&mut manifest, "std", &["dep:libloading"]);
+            depend(manifest, "cl-api", || self.built_in("cl-api", &["extensions"]))?;
+        } else if self.functions && depend(manifest, "libloading", || Ok(optional("0.9").into()))? {
+            enable(manifest, "default", &["std"]);
+            enable(manifest, "extensions", &[]);
+            enable(manifest, "link", &["std"]);
+            enable(manifest, "std", &["dep:libloading"]);
         }
-        if self.extends && self.beta && !has(&manifest, "features", "beta") {
-            enable(&mut manifest, "default", &["beta"]);
+        if self.extends && self.beta && !has(manifest, "features", "beta") {
+            enable(manifest, "default", &["beta"]);
             enable(
-                &mut manifest,
+                manifest,
                 "beta",
                 &["cl-query/beta", "cl-api/beta"][..1 + usize::from(on_c_api)],
             );
         }
-        Ok(manifest.to_string())
+        Ok(())
     }
 
     pub(crate) fn root(&self) -> Result<String> {

@@ -2,12 +2,12 @@
 
 use std::ops::RangeInclusive;
 
-use proc_macro2::TokenStream;
+use proc_macro2::{Literal, TokenStream};
 use quote::quote;
 
 use super::layout::Source;
 use super::{Emitter, docs, ident, tokens};
-use crate::resolve::Home;
+use crate::resolve::api::Home;
 use crate::resolve::api::{Layer, RustField, RustRecord, Shape};
 
 impl Emitter<'_> {
@@ -21,8 +21,7 @@ impl Emitter<'_> {
         for (name, item) in self.api.types.iter().filter(|(_, item)| layers.contains(&item.layer)) {
             let doc = self.type_doc(name, &item.origin);
             let status = self.status(&item.origin, false);
-            let gate =
-                (item.layer == Layer::Extensions).then(|| quote!(#[cfg(feature = "extensions")]));
+            let gate = (item.layer == Layer::Extensions).then(|| self.features.gate("extensions"));
             let declaration = match &item.shape {
                 Shape::Alias(target) => {
                     let (name, target) = (ident(name), tokens(target));
@@ -48,12 +47,15 @@ impl Emitter<'_> {
         let decodes =
             decodes.then(|| quote!(#[derive(cl_query::FromInfo)] #[cl(crate = cl_query)]));
         let may_grow = record.may_grow.then(|| quote!(#[non_exhaustive]));
+        // The headers do not align their vectors under MSVC.
+        let aligned = record.vector_align.map(Literal::usize_unsuffixed).into_iter();
         let keyword = if record.is_union { quote!(union) } else { quote!(struct) };
         quote! {
             #[derive(#(#derives),*)]
             #decodes
             #may_grow
             #[repr(#repr)]
+            #(#[cfg_attr(not(target_env = "msvc"), repr(align(#aligned)))])*
             pub #keyword #name { #(#fields),* }
         }
     }

@@ -6,14 +6,13 @@ use std::collections::BTreeMap;
 
 use serde::Serialize;
 
-use crate::Version;
 use crate::group::model::{Constant, Function, Group, Origin};
 use crate::lock::Lock;
-use crate::read::Value;
 use crate::read::c_type::CType;
-use crate::read::repr::Repr;
+use crate::read::repr::{Repr, Value};
 use crate::read::tables::{Form, Kind, Tables};
 use crate::resolve::api::{Accessor, Api};
+use crate::version::Version;
 
 const FORMAT_VERSION: u32 = 1;
 

@@ -47,15 +47,15 @@ pub(super) fn entries(model: &Model, tables: &Tables, built_in: &Lock) -> Vec<Ty
                 && let Some(definition) = undeclared(name, model, tables, built_in)
             {
                 waiting.extend(definition.parts().into_iter().cloned());
-                types.0.insert(name.to_owned(), definition);
+                types.named.insert(name.to_owned(), definition);
             }
         }
     }
     let signatures = model.functions.values().flat_map(|function| function.signature.types());
-    let used = types.0.values().flat_map(Definition::parts).chain(signatures).chain(&mentioned);
+    let used = types.named.values().flat_map(Definition::parts).chain(signatures).chain(&mentioned);
     let names: BTreeSet<&str> = used
         .flat_map(CType::names)
-        .chain(types.0.keys().map(String::as_str))
+        .chain(types.named.keys().map(String::as_str))
         .chain(["void"])
         .collect();
     let no_origin = Origin::default();
@@ -69,7 +69,9 @@ fn undeclared(name: &str, model: &Model, tables: &Tables, built_in: &Lock) -> Op
     let stand_in = Some(tables.stand_in(name, &model.types)).filter(|stand_in| *stand_in != name);
     let group = || Some(Scalar::named(model.groups.get(name)?.repr?.name())?.c);
     let alias = stand_in.or_else(group).and_then(|target| target.parse().ok());
-    alias.map(Definition::Alias).or_else(|| built_in.types.get(name).cloned())
+    alias
+        .map(Definition::Alias)
+        .or_else(|| built_in.types.get(name).map(|entry| entry.item.clone()))
 }
 
 fn entry(name: &str, types: &Types, origin: &Origin) -> TypeEntry {

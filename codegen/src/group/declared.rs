@@ -4,10 +4,11 @@ use super::heading::Outline;
 use super::model::{Extension, Function, Loss, Model, Origin};
 use crate::read::c_type::{CType, Signature};
 use crate::read::declarations::{DISPATCH_TABLE, Types};
+use crate::read::headers::Headers;
+use crate::read::repr::Value;
 use crate::read::tables::Tables;
-use crate::read::{Headers, Value};
 use crate::text::matches_pattern;
-use crate::{Revision, Version};
+use crate::version::{Revision, Version};
 
 /// How the headers name the types of a function: the text before and after its name.
 const TYPEDEF_FORMS: [(&str, &str); 4] = [("", "_t"), ("", "_fn"), ("pfn_", ""), ("cl_api_", "")];
@@ -27,7 +28,7 @@ pub(super) fn add_declarations(
     add_extensions(model, headers);
 
     // Older releases declare the Direct3D functions through their pointer types alone.
-    let pointers = declarations.types.0.keys().filter_map(|typedef| {
+    let pointers = declarations.types.named.keys().filter_map(|typedef| {
         let signature = pointed_to(typedef, &declarations.types)?;
         Some((
             typedef.strip_suffix("_fn").filter(|name| name.starts_with("cl"))?,
@@ -52,7 +53,7 @@ pub(super) fn add_declarations(
     }
 
     model.types = declarations.types.clone();
-    for name in declarations.types.0.keys() {
+    for name in declarations.types.named.keys() {
         let mut origin = origin(name);
         let described = TYPEDEF_FORMS.iter().find_map(|(start, end)| {
             model.functions.get(name.strip_prefix(start)?.strip_suffix(end)?)
@@ -66,7 +67,7 @@ pub(super) fn add_declarations(
     }
 
     for (name, reason) in &declarations.unsupported_types {
-        model.skip(name, reason, Loss::Type(origin(name).location));
+        model.skip(name, reason, Loss::Name(origin(name).location));
     }
     for (name, reason) in &declarations.unsupported_functions {
         // `cl_half.h` is a library of inline conversions, and no part of the API.

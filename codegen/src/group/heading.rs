@@ -3,13 +3,14 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::model::Origin;
-use crate::Version;
 use crate::error::Location;
+use crate::read::header::Header;
+use crate::read::headers::Headers;
 use crate::read::repr::Repr;
 use crate::read::scan::{Comment, Define, Event, Guard};
 use crate::read::tables::Tables;
-use crate::read::{Header, Headers};
 use crate::text::is_word_character;
+use crate::version::Version;
 
 /// The part of a header that a macro stands in.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]

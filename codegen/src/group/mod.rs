@@ -11,10 +11,12 @@ use self::heading::{Heading, HeadingReader, Outline, is_info_group};
 use self::model::{Constant, Group, Loss, Macro, Model, Origin, PLAIN_GROUP, STATUS_GROUP};
 use crate::error::{Error, Result};
 use crate::read::declarations::{Enumerator, Types};
-use crate::read::repr::Repr;
+use crate::read::header::{self, Header};
+use crate::read::headers::{Headers, is_about_an_extension};
+use crate::read::repr::{Repr, Value};
 use crate::read::tables::{Kind, Tables};
-use crate::read::{self, Header, Headers, Value, is_about_an_extension};
 use crate::text::matches_pattern;
+use crate::version::Revision;
 
 /// Khronos numbers extensions' status codes from here down, and nothing else.
 const FIRST_EXTENSION_STATUS: i128 = -1000;
@@ -34,7 +36,7 @@ pub(crate) fn group(headers: &Headers, tables: &Tables) -> Result<Model> {
     )?;
     let mut model = Model::default();
     for Found { name, value, origin, heading, header } in found {
-        let is_vendor_s = header.origin == read::Origin::Vendor && !is_about_an_extension(name);
+        let is_vendor_s = header.origin != header::Origin::Khronos && !is_about_an_extension(name);
         let integer = match value {
             Value::Integer(integer, _)
                 if !header.is_about_numbers() && !is_about_an_extension(name) =>
@@ -83,12 +85,46 @@ pub(crate) fn group(headers: &Headers, tables: &Tables) -> Result<Model> {
             }
         }
     }
-    model.groups.values_mut().for_each(share_rows_between_aliases);
-    for (name, reason) in &headers.skipped {
-        model.skip(name, reason, Loss::Nothing);
+    for group in model.groups.values_mut() {
+        share_rows_between_aliases(group);
+        keep_sign_bits_to_themselves(group, headers);
+    }
+    for (name, skipped) in &headers.skipped {
+        model.skip(
+            name,
+            &skipped.reason,
+            skipped.lost_at.clone().map_or(Loss::Nothing, Loss::Name),
+        );
     }
     declared::add_declarations(&mut model, headers, &outlines, tables);
+    mark_provisional(&mut model, tables);
     Ok(model)
+}
+
+/// `(1 << 31)` is a negative `int`. As a flag it means that one bit, and not all the higher ones too.
+fn keep_sign_bits_to_themselves(group: &mut Group, headers: &Headers) {
+    for Constant { name, value, .. } in &mut group.constants {
+        let is_int = matches!(headers.values.get(name), Some(Value::Integer(_, Repr::I32)))
+            || !headers.values.contains_key(name) && *value < i16::MIN.into();
+        if group.kind == Kind::Flags && is_int && !headers.negated.contains(name) {
+            *value = Repr::U32.convert(*value);
+        }
+    }
+}
+
+/// Old releases have no beta guard, so the tables say which extensions are not final.
+fn mark_provisional(model: &mut Model, tables: &Tables) {
+    let is_final = |name: &String| {
+        model.extensions.get(name).is_some_and(|it| it.revision >= Some(Revision::FIRST_FINAL))
+    };
+    let rows = tables.extensions.iter().filter(|(_, row)| row.provisional == Some(true));
+    let provisional: Vec<&String> = rows.map(|(name, _)| name).filter(|it| !is_final(it)).collect();
+    for (name, extension) in &mut model.extensions {
+        extension.beta |= provisional.contains(&name);
+    }
+    for (_, origin) in model.origins_mut().filter(|(_, origin)| origin.since.is_none()) {
+        origin.beta |= origin.extension.as_ref().is_some_and(|own| provisional.contains(&own));
+    }
 }
 
 /// A macro or an enumerator.
@@ -105,7 +141,7 @@ fn constants<'a>(headers: &'a Headers, outlines: &[Outline<'a>]) -> Vec<Found<'a
     let macros = headers.files.iter().zip(outlines).flat_map(|(header, outline)| {
         outline.macros.iter().filter_map(move |(define, section)| {
             let value = headers.values.get(&define.name)?.clone();
-            let origin = section.origin(define.guard, header.file.location(define.line));
+            let origin = section.origin(define.guard, header.location(define.line));
             Some(Found {
                 name: &define.name,
                 value,
@@ -118,12 +154,16 @@ fn constants<'a>(headers: &'a Headers, outlines: &[Outline<'a>]) -> Vec<Found<'a
     let enumerators =
         headers.declarations.enumerators.iter().filter_map(|Enumerator { name, value, owner }| {
             let site = *headers.declarations.sites.get(name)?;
+            let header = &headers.files[site.header];
+            if header.origin == header::Origin::Included && !header.may_be_constant(name) {
+                return None;
+            }
             let (guard, section) = outlines[site.header].at(site.line);
             let origin = section.origin(guard, headers.location(site));
             let own_heading = |owner| Heading { groups: vec![owner], ..Heading::default() };
             let heading = owner.clone().map_or(section.heading, own_heading);
             let value = Value::Integer(*value, Repr::fitting(*value));
-            Some(Found { name, value, origin, heading, header: &headers.files[site.header] })
+            Some(Found { name, value, origin, heading, header })
         });
     let mut found: Vec<Found<'a>> = Vec::new();
     let mut positions = BTreeMap::new();

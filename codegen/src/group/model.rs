@@ -1,20 +1,19 @@
 //! What a header release declares, with its constants sorted into groups.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use crate::error::Location;
-use crate::read::Value;
 use crate::read::c_type::Signature;
 use crate::read::declarations::Types;
-use crate::read::repr::Repr;
+use crate::read::repr::{Repr, Value};
 use crate::read::tables::{GroupRow, Kind, QueryRow};
-use crate::{Revision, Version};
+use crate::version::{Revision, Version};
 
 /// The group of status codes.
 pub(crate) const STATUS_GROUP: &str = "error";
 /// The group of constants that belong to no other.
 pub(crate) const PLAIN_GROUP: &str = "constant";
-const NOT_CHOSEN: &str = "provisional, or newer than the chosen version";
+pub(crate) const NOT_CHOSEN: &str = "provisional, or newer than the chosen version";
 
 /// Where a name comes from.
 #[derive(Clone, Debug, Default)]
@@ -23,6 +22,8 @@ pub(crate) struct Origin {
     pub since: Option<Version>,
     pub extension: Option<String>,
     pub beta: bool,
+    /// Published, but provisional in these headers.
+    pub demoted: bool,
     /// Published, but no longer in the headers.
     pub removed: bool,
     /// Whether the built-in crates have it, in a run that extends them.
@@ -45,6 +46,8 @@ pub(crate) struct Constant {
 pub(crate) struct Published {
     pub rust: Option<String>,
     pub is_alias: bool,
+    /// The result type of its accessor, unless that may change.
+    pub result: Option<String>,
 }
 
 impl Constant {
@@ -64,6 +67,13 @@ pub(crate) struct Group {
     /// Its Rust name from an earlier run.
     pub published: Option<String>,
     pub is_built_in: bool,
+}
+
+impl Group {
+    /// Whether the constant belongs to no enum or flag set.
+    pub(crate) fn has_as_plain(&self, constant: &Constant) -> bool {
+        self.kind == Kind::Constants || constant.is_terminator()
+    }
 }
 
 /// A constant of no group: a numeric limit, a floating-point number, an extension's name, and so on.
@@ -99,7 +109,8 @@ pub(crate) struct Skipped {
 #[derive(Clone, Debug)]
 pub(crate) enum Loss {
     Nothing,
-    Type(Location),
+    /// A type or a macro.
+    Name(Location),
     Function(Location),
 }
 
@@ -131,16 +142,16 @@ impl Model {
         constants.chain(macros).chain(functions).chain(&self.type_origins)
     }
 
-    pub(crate) fn skip(&mut self, name: &str, reason: impl Into<String>, loss: Loss) {
-        self.skipped.insert(name.to_owned(), Skipped { reason: reason.into(), loss });
+    pub(crate) fn origins_mut(&mut self) -> impl Iterator<Item = (&String, &mut Origin)> {
+        let constants = self.groups.values_mut().flat_map(|group| &mut group.constants);
+        let constants = constants.map(|constant| (&constant.name, &mut constant.origin));
+        let macros = self.macros.iter_mut().map(|(name, item)| (name, &mut item.origin));
+        let functions = self.functions.iter_mut().map(|(name, it)| (name, &mut it.origin));
+        constants.chain(macros).chain(functions).chain(&mut self.type_origins)
     }
 
-    /// Adds a hint to a reason that names a provisional type, which is skipped only for want of `--beta`.
-    pub(crate) fn explain(&self, reason: &str) -> String {
-        let is_unchosen =
-            |name: &str| self.skipped.get(name).is_some_and(|skipped| skipped.reason == NOT_CHOSEN);
-        let hint = if reason.split('`').any(is_unchosen) { " without `--beta`" } else { "" };
-        format!("{reason}{hint}")
+    pub(crate) fn skip(&mut self, name: &str, reason: impl Into<String>, loss: Loss) {
+        self.skipped.insert(name.to_owned(), Skipped { reason: reason.into(), loss });
     }
 
     /// Leaves out the provisional names unless `beta`, and the core names newer than `limit`.
@@ -160,10 +171,11 @@ impl Model {
         self.macros.retain(|name, item| keep(name, &item.origin, limit));
         self.functions.retain(|name, function| keep(name, &function.origin, limit));
         self.type_origins.retain(|name, origin| keep(name, origin, None));
-        self.types.0.retain(|name, _| self.type_origins.contains_key(name));
+        self.types.named.retain(|name, _| self.type_origins.contains_key(name));
         self.extensions.retain(|_, extension| beta || !extension.beta);
         // A name of two groups may be too new in only one of them.
-        dropped.retain(|name| self.constants().all(|(_, constant)| constant.name != *name));
+        let kept: BTreeSet<&String> = self.constants().map(|(_, it)| &it.name).collect();
+        dropped.retain(|name| !kept.contains(name));
         for name in dropped {
             self.skip(&name, NOT_CHOSEN, Loss::Nothing);
         }

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use super::model::Model;
 use crate::error::{Error, Result};
-use crate::read::Headers;
+use crate::read::headers::Headers;
 use crate::read::tables::Tables;
 
 /// The one of `known` that `name` is a slip of. Names that differ in a number are meant to differ.
@@ -30,8 +30,10 @@ pub(super) fn check_groups(
     headed: &BTreeSet<&String>,
 ) -> Result<()> {
     let built_in = tables.groups.iter().filter(|(_, row)| row.is_built_in).map(|(name, _)| name);
-    let known: BTreeSet<&String> =
-        built_in.chain(headers.declarations.types.0.keys()).chain(headed.iter().copied()).collect();
+    let known: BTreeSet<&String> = built_in
+        .chain(headers.declarations.types.named.keys())
+        .chain(headed.iter().copied())
+        .collect();
     let near = |name: &str| nearest(name, known.iter().copied());
     for (name, row) in tables.groups.iter().filter(|(name, _)| !known.contains(name)) {
         // These say that a new group is meant.
@@ -73,6 +75,13 @@ pub(crate) fn add_warnings(model: &mut Model, tables: &Tables) {
     let own_groups = tables.groups.values().filter(|row| !row.is_built_in);
     let members = own_groups.flat_map(|row| row.members.iter().map(|name| (name, &row.location)));
     let mut warnings = Vec::new();
+    let known = || defined.iter().copied().chain(model.macros.keys());
+    for (name, location) in &tables.mentioned {
+        if !defined.contains(name) && !model.macros.contains_key(name) {
+            let hint = suggestion(nearest(name, known()));
+            warnings.push(format!("{location}: the headers define no constant {name}, so the table's entry has no effect{hint}"));
+        }
+    }
     for (name, location) in
         queries.chain(members).filter(|(name, _)| !name.contains('*') && !defined.contains(name))
     {

@@ -1,82 +1,89 @@
 //! The lock as a TOML file.
 
 use std::collections::BTreeMap;
+use std::path::Path;
 
 use serde::Serialize;
 
-use super::Lock;
+use super::{Entry, Lock, State};
 use crate::error::{Error, Result};
-use crate::input::TextFile;
+use crate::input::{MAX_INPUT_BYTES, TextFile};
 use crate::read::c_type::CType;
-use crate::read::declarations::Definition;
+use crate::read::declarations::{Definition, Types};
+use crate::read::weight::Scales;
 use crate::text::is_word_character;
+use crate::version::Version;
 
-const FORMAT_VERSION: u32 = 2;
+const FORMAT_VERSION: u32 = 3;
 
 impl Lock {
-    /// The path of this project's own lock in its checkout.
-    pub(crate) const BUILT_IN_PATH: &str = "codegen/data/published.toml";
-
     /// The lock of the crates that this generator was released with.
     pub(crate) fn built_in() -> Result<Self> {
-        Self::parse(&TextFile::new(Self::BUILT_IN_PATH, include_str!("../../data/published.toml")))
+        let text = include_str!("../../data/published.toml");
+        Self::parse(&TextFile::new("codegen/data/published.toml", text))
     }
 
     pub(crate) fn parse(file: &TextFile) -> Result<Self> {
         let mut lock: Self = file.parse_toml(FORMAT_VERSION)?;
+        let unusable = |problem: String| Error::io("use", &file.path, problem);
         for (name, target) in std::mem::take(&mut lock.aliases) {
-            let target =
-                c_spelling(&target).parse().map_err(|cause| Error::io("use", &file.path, cause))?;
-            lock.types.insert(name, Definition::Alias(target));
+            let item = Definition::Alias(c_spelling(&target).parse().map_err(unusable)?);
+            lock.types.insert(name, Entry { item, from: None, state: State::Final });
         }
-        let constants =
-            lock.groups.values().flat_map(|group| group.names.keys()).chain(lock.macros.keys());
-        let extensions = lock.functions.values().filter_map(|function| function.extension.as_ref());
-        let is_name = |name: &&String| {
-            name.starts_with(|first: char| first.is_ascii_alphabetic())
-                && name.chars().all(is_word_character)
-        };
-        let problem = match constants.chain(extensions).find(|name| !is_name(name)) {
-            Some(name) => format!("`{name}` is not a C name"),
-            None => match lock.types.keys().find(|name| lock.is_endless(name, &mut Vec::new())) {
-                Some(name) => format!("the type `{name}` contains itself"),
-                None => return Ok(lock),
-            },
-        };
-        Err(Error::io("use", &file.path, problem))
+        for Entry { item, from, .. } in lock.functions.values_mut() {
+            let since = item.since.map(|since| since.to_string());
+            *from = from.take().or(item.extension.take()).or(since);
+        }
+        lock.check().map_err(unusable)?;
+        Ok(lock)
     }
 
-    /// Only a struct or a union may refer to itself, and only through a pointer.
-    fn is_endless<'a>(&'a self, name: &'a str, path: &mut Vec<&'a str>) -> bool {
-        let Some(definition) = self.types.get(name) else { return false };
-        if path.contains(&name) {
-            return true;
+    /// Its names go into code, and its types are walked by recursion.
+    fn check(&self) -> std::result::Result<(), String> {
+        let sources = self.standings().filter_map(|(_, from, _)| from);
+        let extensions = sources.filter(|from| from.parse::<Version>().is_err());
+        let constants =
+            self.groups.values().flat_map(|group| group.names.keys()).chain(self.macros.keys());
+        let is_name = |name: &&String| {
+            !name.starts_with(|first: char| first.is_ascii_digit())
+                && name.chars().all(is_word_character)
+                && name.contains(|character| character != '_')
+        };
+        if let Some(name) = constants.chain(extensions).find(|name| !is_name(name)) {
+            return Err(format!("`{name}` is not a C name"));
         }
-        let is_record = |name: &str| {
-            matches!(self.types.get(name), Some(Definition::Struct(_) | Definition::Union(_)))
-        };
-        let held = |mut ty: &'a CType| {
-            while let CType::Array(element, _) = ty {
-                ty = element;
-            }
-            let is_direct = matches!(ty, CType::Named(_));
-            ty.names().into_iter().filter(move |name| is_direct || !is_record(name))
-        };
-        path.push(name);
-        let is_endless =
-            definition.parts().into_iter().flat_map(held).any(|part| self.is_endless(part, path));
-        path.pop();
-        is_endless
+        let types = Types { named: self.definitions().collect(), ..Types::default() };
+        let mut scales = Scales::default();
+        let definitions = types.named.iter().map(|(name, it)| ("type", name, it.parts()));
+        let functions =
+            self.functions.iter().map(|(name, it)| ("function", name, vec![&it.item.ty]));
+        definitions.chain(functions).try_for_each(|(kind, name, parts): (_, _, Vec<&CType>)| {
+            scales.check(&parts, &types).map_err(|limit| format!("the {kind} `{name}` {limit}"))
+        })
+    }
+
+    /// The text of the file, once it is certain that a later run can read it.
+    pub(crate) fn readable_text(&self, path: &Path) -> Result<String> {
+        let text = self.text()?;
+        // A banner is added to it, and a checkout may add a byte to each line.
+        if text.len() + text.lines().count() + 1000 > MAX_INPUT_BYTES as usize {
+            let limit = MAX_INPUT_BYTES >> 20;
+            return Err(Error::io(
+                "write",
+                path,
+                format_args!("it would pass the limit of {limit} MiB"),
+            ));
+        }
+        let file = TextFile::new(path, text);
+        let unreadable =
+            |cause| Error::io("write", path, format_args!("no run could read it: {cause}"));
+        Self::parse(&file).map(|_| file.text).map_err(unreadable)
     }
 
     /// One line for each name, so that a change is one line of a diff.
-    pub(crate) fn text(&self) -> Result<String> {
+    fn text(&self) -> Result<String> {
         let mut text = format!("version = {FORMAT_VERSION}\n");
-        if !self.provisional.is_empty() {
-            let names: String =
-                self.provisional.iter().map(|name| format!("    \"{name}\",\n")).collect();
-            text += &format!("\nprovisional = [\n{names}]\n");
-        }
+        text += &section("extensions", &self.extensions)?;
         text += &section("types", &self.types)?;
         text += &section("functions", &self.functions)?;
         text += &section("macros", &self.macros)?;

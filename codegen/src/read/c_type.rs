@@ -24,6 +24,8 @@ pub(crate) struct Signature {
     /// A name may be empty.
     pub parameters: Vec<(String, CType)>,
     pub result: CType,
+    /// Whether it has C's calling convention, on a target where `CL_API_CALL` stands for another.
+    pub is_cdecl: bool,
 }
 
 /// A type of the C language or its standard library.
@@ -31,7 +33,7 @@ pub(crate) struct Signature {
 pub(crate) struct Scalar {
     pub c: &'static str,
     pub rust: &'static str,
-    /// On x86-64 Linux, where it is also the alignment.
+    /// On x86-64 Linux.
     pub size: usize,
 }
 
@@ -124,7 +126,8 @@ impl fmt::Display for Signature {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let parameter = |(name, ty): &(String, CType)| format!("{ty} {name}").trim_end().to_owned();
         let parameters: Vec<String> = self.parameters.iter().map(parameter).collect();
-        write!(f, "{}({})", self.result, parameters.join(", "))
+        let convention = if self.is_cdecl { " __cdecl" } else { "" };
+        write!(f, "{}{convention}({})", self.result, parameters.join(", "))
     }
 }
 
@@ -191,6 +194,7 @@ impl<'a> Parser<'a> {
         let mut ty = self.base()?;
         loop {
             self.budget = self.budget.checked_sub(1)?;
+            let is_cdecl = self.eat("__cdecl");
             ty = if self.eat("const*") {
                 ty.pointer(true)
             } else if self.eat("*") {
@@ -204,7 +208,7 @@ impl<'a> Parser<'a> {
                     parameters.push((self.word().to_owned(), ty));
                     self.eat(",");
                 }
-                CType::Function(Box::new(Signature { parameters, result: ty }))
+                CType::Function(Box::new(Signature { parameters, result: ty, is_cdecl }))
             } else {
                 return Some(ty);
             };
@@ -236,6 +240,7 @@ mod tests {
             "void* const*",
             "cl_uint[3][2]",
             "cl_int()",
+            "cl_int __cdecl(void __cdecl(int)* done)",
             "cl_int(long, long count, void(const char* text, size_t)* notify, void* constant)",
         ] {
             assert_eq!(text.parse::<CType>().unwrap().to_string(), text);

@@ -5,13 +5,14 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 
 use super::c_type::{CType, Scalar, Signature};
+use super::target::DataModel;
 
 /// The table through which an ICD loader calls a driver. It grows with each OpenCL version.
 pub(crate) const DISPATCH_TABLE: &str = "cl_icd_dispatch";
-/// The size and alignment of a pointer on the target that the headers are read for.
-const POINTER: Layout = Layout { size: 8, align: 8 };
+/// The most macros, and the most declarations, that the headers may have. Khronos's have 1,700 and 1,300.
+pub(crate) const MAX_NAMES: usize = 40_000;
 
-/// A line of one of the headers that were given.
+/// A line of one of the headers.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Site {
     pub header: usize,
@@ -24,7 +25,7 @@ pub(crate) enum Definition {
     Alias(CType),
     Struct(Record),
     Union(Record),
-    /// A type such as `cl_float4`: an array that is aligned to its size.
+    /// A type such as `cl_float4`: an array that is aligned to its size, except under MSVC.
     Vector(CType),
 }
 
@@ -73,13 +74,16 @@ pub(crate) struct Declarations {
     /// Each type that Rust cannot express, with the reason.
     pub unsupported_types: BTreeMap<String, String>,
     pub unsupported_functions: BTreeMap<String, String>,
-    /// Where each name is first declared. Names from files that a header includes by itself have no entry.
+    /// Where each name is first declared. Names from a file that only a macro names have no entry.
     pub sites: BTreeMap<String, Site>,
 }
 
 /// Type definitions by name. A struct goes by its first typedef.
 #[derive(Clone, Debug, Default)]
-pub(crate) struct Types(pub BTreeMap<String, Definition>);
+pub(crate) struct Types {
+    pub named: BTreeMap<String, Definition>,
+    pub model: DataModel,
+}
 
 impl Definition {
     /// The types that this one is made of.
@@ -95,7 +99,7 @@ impl Definition {
 
 impl Types {
     pub(crate) fn get(&self, name: &str) -> Option<&Definition> {
-        self.0.get(name)
+        self.named.get(name)
     }
 
     /// The chain of typedefs from `name` down, starting with `name`.
@@ -104,7 +108,7 @@ impl Types {
             Definition::Alias(CType::Named(target)) => Some(target.as_str()),
             _ => None,
         };
-        std::iter::successors(Some(name), next).take(self.0.len() + 1)
+        std::iter::successors(Some(name), next).take(self.named.len() + 1)
     }
 
     /// The last name of the chain.
@@ -125,18 +129,20 @@ impl Types {
     pub(crate) fn layout(&self, ty: &CType) -> Option<Layout> {
         match self.unalias(ty) {
             CType::Void | CType::Function(_) => None,
-            CType::Pointer { .. } => Some(POINTER),
+            CType::Pointer { .. } => Some(self.scalar_layout(self.model.pointer_size)),
             CType::Array(element, length) => {
                 let element = self.layout(&element)?;
                 Some(Layout { size: element.size.checked_mul(length)?, ..element })
             }
             CType::Named(name) => match self.get(&name) {
                 Some(definition) => self.arrange(definition).map(|(layout, _)| layout),
-                None => {
-                    Scalar::named(&name).map(|&Scalar { size, .. }| Layout { size, align: size })
-                }
+                None => Some(self.scalar_layout(self.model.size_of(Scalar::named(&name)?))),
             },
         }
+    }
+
+    fn scalar_layout(&self, size: usize) -> Layout {
+        Layout { size, align: size.min(self.model.wide_align) }
     }
 
     /// The layout of a definition, and the offset of each of its fields.
@@ -144,8 +150,9 @@ impl Types {
         let record = match definition {
             Definition::Alias(ty) => return Some((self.layout(ty)?, Vec::new())),
             Definition::Vector(array) => {
-                let size = self.layout(array)?.size;
-                return Some((Layout { size, align: size }, Vec::new()));
+                let Layout { size, align } = self.layout(array)?;
+                let align = if self.model.aligns_vectors { size } else { align };
+                return Some((Layout { size, align }, Vec::new()));
             }
             Definition::Struct(record) | Definition::Union(record) => record,
         };

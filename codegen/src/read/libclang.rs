@@ -4,6 +4,7 @@
 
 use std::collections::BTreeMap;
 use std::ffi::{CStr, CString};
+use std::hash::{Hash, Hasher};
 use std::marker::PhantomData;
 use std::ptr;
 
@@ -29,12 +30,24 @@ pub(super) struct Type<'a>(CXType, PhantomData<&'a Unit>);
 pub(super) enum Evaluated {
     Integer { value: i128, is_signed: bool },
     Float(f64),
-    Text(String),
+    Text(Vec<u8>),
+}
+
+/// An error, at the place where the macros in it were used.
+pub(super) struct Diagnostic {
+    pub file: String,
+    pub line: usize,
+    pub column: usize,
+    pub message: String,
 }
 
 impl Unit {
-    /// The arguments name the main file. `files` has the text of files that are not on disk, by path.
-    pub(super) fn parse(arguments: &[String], files: &BTreeMap<String, String>) -> Result<Self> {
+    /// The arguments name the main file. `files` has the text of files by path, in place of what is on disk.
+    /// `None` if libclang refuses the arguments.
+    pub(super) fn parse(
+        arguments: &[String],
+        files: &BTreeMap<String, Vec<u8>>,
+    ) -> Result<Option<Self>> {
         if !is_loaded() {
             load().map_err(|cause| {
                 Error::new(format_args!(
@@ -46,7 +59,7 @@ impl Unit {
         let (arguments, paths) = (c_strings(arguments)?, c_strings(files.keys())?);
         let pointers: Vec<_> = arguments.iter().map(|argument| argument.as_ptr()).collect();
         let (list, count) = (pointers.as_ptr(), pointers.len() as _);
-        let unsaved = |(path, text): (&CString, &String)| CXUnsavedFile {
+        let unsaved = |(path, text): (&CString, &Vec<u8>)| CXUnsavedFile {
             Filename: path.as_ptr(),
             Contents: text.as_ptr().cast(),
             Length: text.len() as _,
@@ -63,26 +76,39 @@ impl Unit {
                 count,
                 files.as_mut_ptr(),
                 files.len() as _,
-                0,
+                CXTranslationUnit_KeepGoing | CXTranslationUnit_SkipFunctionBodies,
             )
         };
-        let parsed = Some(Self { index, unit }).filter(|_| !unit.is_null());
-        parsed.ok_or_else(|| Error::new("libclang could not parse the headers"))
+        Ok(Some(Self { index, unit }).filter(|_| !unit.is_null()))
     }
 
-    /// Each error as `file:line:column: error: message`.
-    pub(super) fn errors(&self) -> Vec<String> {
-        let options = CXDiagnostic_DisplaySourceLocation | CXDiagnostic_DisplayColumn;
+    pub(super) fn errors(&self) -> Vec<Diagnostic> {
         // SAFETY: the index is below the count, and the diagnostic is disposed of after its last use.
         let error = |index| unsafe {
             let diagnostic = clang_getDiagnostic(self.unit, index);
-            let is_error = clang_getDiagnosticSeverity(diagnostic) >= CXDiagnostic_Error;
-            let error = is_error.then(|| take(clang_formatDiagnostic(diagnostic, options)));
+            let error =
+                (clang_getDiagnosticSeverity(diagnostic) >= CXDiagnostic_Error).then(|| {
+                    let (file, line, column) = expansion(clang_getDiagnosticLocation(diagnostic));
+                    let message = take(clang_getDiagnosticSpelling(diagnostic));
+                    Diagnostic { file, line, column, message }
+                });
             clang_disposeDiagnostic(diagnostic);
             error
         };
         // SAFETY: the unit is live.
         (0..unsafe { clang_getNumDiagnostics(self.unit) }).filter_map(error).collect()
+    }
+
+    /// Every file that was included.
+    pub(super) fn files(&self) -> Vec<String> {
+        extern "C" fn visit(file: CXFile, _: *mut CXSourceLocation, _: u32, list: CXClientData) {
+            // SAFETY: the file is of the unit that is being visited, and `list` is `files` below.
+            unsafe { (*list.cast::<Vec<String>>()).push(take(clang_getFileName(file))) };
+        }
+        let mut files: Vec<String> = Vec::new();
+        // SAFETY: the unit is live, and `files` outlives the call.
+        unsafe { clang_getInclusions(self.unit, visit, (&raw mut files).cast()) };
+        files
     }
 
     pub(super) fn declarations(&self) -> Vec<Cursor<'_>> {
@@ -114,6 +140,21 @@ fn take(string: CXString) -> String {
         clang_disposeString(string);
         text.unwrap_or_default()
     }
+}
+
+/// The file, the line and the column.
+///
+/// # Safety
+///
+/// The location's unit is live.
+unsafe fn expansion(location: CXSourceLocation) -> (String, usize, usize) {
+    let (mut file, mut line, mut column) = (ptr::null_mut(), 0, 0);
+    // SAFETY: the unit is live. Unwanted results may be null, and so may the file.
+    let name = unsafe {
+        clang_getExpansionLocation(location, &mut file, &mut line, &mut column, ptr::null_mut());
+        clang_getFileName(file)
+    };
+    (take(name), line as usize, column as usize)
 }
 
 /// Methods that pass the cursor or type to one function, and convert its result.
@@ -157,17 +198,11 @@ impl<'a> Cursor<'a> {
         fn signed_value -> i128 = clang_getEnumConstantDeclValue => i128::from;
         fn unsigned_value -> i128 = clang_getEnumConstantDeclUnsignedValue => i128::from;
         fn is_definition -> bool = clang_isCursorDefinition => is_true;
+        fn is_inline -> bool = clang_Cursor_isFunctionInlined => is_true;
+        fn canonical -> Self = clang_getCanonicalCursor => Self::new;
         fn is_bit_field -> bool = clang_Cursor_isBitField => is_true;
         fn bit_offset -> Option<usize> = clang_Cursor_getOffsetOfField => size;
         fn linkage -> CXLinkageKind = clang_getCursorLinkage => std::convert::identity;
-    }
-
-    /// Whether both declare the same thing.
-    pub(super) fn is(self, other: Self) -> bool {
-        // SAFETY: both cursors borrow their unit.
-        is_true(unsafe {
-            clang_equalCursors(clang_getCanonicalCursor(self.0), clang_getCanonicalCursor(other.0))
-        })
     }
 
     pub(super) fn children(self) -> Vec<Self> {
@@ -188,14 +223,9 @@ impl<'a> Cursor<'a> {
 
     /// The file and the line.
     pub(super) fn location(self) -> (String, usize) {
-        let (mut file, mut line, none) = (ptr::null_mut(), 0, ptr::null_mut());
-        // SAFETY: the cursor borrows its unit. Unwanted results may be null, and so may the file.
-        let name = unsafe {
-            let location = clang_getCursorLocation(self.0);
-            clang_getExpansionLocation(location, &raw mut file, &raw mut line, none, none);
-            clang_getFileName(file)
-        };
-        (take(name), line as usize)
+        // SAFETY: the cursor borrows its unit.
+        let (file, line, _) = unsafe { expansion(clang_getCursorLocation(self.0)) };
+        (file, line)
     }
 
     #[allow(non_upper_case_globals)]
@@ -216,13 +246,30 @@ impl<'a> Cursor<'a> {
                 CXEval_Float => Some(Evaluated::Float(clang_EvalResult_getAsDouble(result))),
                 CXEval_StrLiteral => {
                     let text = CStr::from_ptr(clang_EvalResult_getAsStr(result));
-                    Some(Evaluated::Text(text.to_string_lossy().into_owned()))
+                    Some(Evaluated::Text(text.to_bytes().to_owned()))
                 }
                 _ => None,
             };
             clang_EvalResult_dispose(result);
             value
         }
+    }
+}
+
+/// Cursors are equal if they declare the same thing.
+impl PartialEq for Cursor<'_> {
+    fn eq(&self, other: &Self) -> bool {
+        // SAFETY: both cursors borrow their unit.
+        is_true(unsafe { clang_equalCursors(self.canonical().0, other.canonical().0) })
+    }
+}
+
+impl Eq for Cursor<'_> {}
+
+impl Hash for Cursor<'_> {
+    fn hash<H: Hasher>(&self, hasher: &mut H) {
+        // SAFETY: the cursor borrows its unit.
+        hasher.write_u32(unsafe { clang_hashCursor(self.canonical().0) });
     }
 }
 
@@ -241,6 +288,7 @@ impl<'a> Type<'a> {
         fn result -> Self = clang_getResultType => Self::new;
         fn is_const -> bool = clang_isConstQualifiedType => is_true;
         fn is_variadic -> bool = clang_isFunctionTypeVariadic => is_true;
+        fn convention -> CXCallingConv = clang_getFunctionTypeCallingConv => std::convert::identity;
         fn length -> Option<usize> = clang_getArraySize => size;
         fn size -> Option<usize> = clang_Type_getSizeOf => size;
         fn align -> Option<usize> = clang_Type_getAlignOf => size;

@@ -1,9 +1,19 @@
-//! The integer types that constants have.
+//! The values of constants, and their integer types.
 
 use serde::{Deserialize, Serialize};
 
 use super::c_type::Scalar;
 use super::declarations::Types;
+
+/// What a C compiler computes for a macro.
+#[derive(Clone, Debug, Deserialize, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum Value {
+    Integer(#[serde(with = "crate::text::as_number")] i128, Repr),
+    Float(f32),
+    Double(f64),
+    Text(String),
+}
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Serialize)]
 #[serde(rename_all = "lowercase")]

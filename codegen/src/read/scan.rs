@@ -2,8 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use crate::Version;
 use crate::text::is_word_character;
+use crate::version::Version;
 
 /// What the enclosing `#if`s say about a name.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -44,8 +44,13 @@ pub(crate) enum Event {
 #[derive(Debug, Default)]
 pub(crate) struct Scan {
     pub events: Vec<Event>,
-    /// The files included with angle brackets.
-    pub includes: Vec<String>,
+    /// The name in each `#include`, and whether it is in quotes.
+    pub includes: Vec<(String, bool)>,
+    /// The conditions and the code between the directives, in pieces, each with its first line.
+    pub code: Vec<(usize, String)>,
+    /// Whether it may have an include guard.
+    pub has_conditions: bool,
+    pub lines: usize,
     /// Each deprecated function, with the last version in which it was not.
     pub last_versions: BTreeMap<String, Version>,
 }
@@ -59,10 +64,17 @@ impl Scan {
     }
 }
 
+/// Also drops a byte-order mark. A C compiler takes all three kinds of line end.
+pub(crate) fn with_unix_line_ends(text: &str) -> String {
+    text.trim_start_matches('\u{FEFF}').replace("\r\n", "\n").replace('\r', "\n")
+}
+
 /// Never fails: judging the header is the C compiler's job.
 pub(crate) fn scan(text: &str) -> Scan {
+    let text = with_unix_line_ends(text);
     let mut scanner = Scanner::default();
-    let mut rest = text;
+    scanner.scan.lines = text.lines().count();
+    let mut rest = text.as_str();
     let mut line = 1;
     let mut follows_blank_line = true;
     while !rest.is_empty() {
@@ -135,6 +147,8 @@ struct Scanner {
     /// One entry per open `#if`, each including those around it.
     guards: Vec<Guard>,
     last_function: String,
+    /// The piece of code that the next line continues.
+    open_piece: Option<usize>,
 }
 
 impl Scanner {
@@ -156,6 +170,14 @@ impl Scanner {
         if code.is_empty() {
             return;
         }
+        let pieces = &mut self.scan.code;
+        let piece = self.open_piece.unwrap_or_else(|| {
+            pieces.push((line, String::new()));
+            pieces.len() - 1
+        });
+        pieces[piece].1.extend([code, "\n"]);
+        self.open_piece = (!code.ends_with([';', '}'])).then_some(piece);
+
         let guard = self.guard();
         for word in words(code) {
             if is_function_name(word) {
@@ -178,13 +200,21 @@ impl Scanner {
         if matches!(keyword, "elif" | "else" | "endif") {
             self.guards.pop();
         }
+        if matches!(keyword, "if" | "elif") {
+            self.scan.code.push((line, rest.to_owned()));
+        }
+        self.scan.has_conditions |= keyword.starts_with("if") || rest.trim() == "once";
         match keyword {
             "if" | "ifdef" | "elif" => self.open(rest),
             "ifndef" | "else" => self.open(""),
             "define" => self.define(rest.trim_start(), line),
             "include" => {
-                let name = rest.trim().strip_prefix('<').and_then(|name| name.strip_suffix('>'));
-                self.scan.includes.extend(name.map(str::to_owned));
+                let name = rest.trim();
+                let inner =
+                    name.strip_prefix(['<', '"']).and_then(|it| it.strip_suffix(['>', '"']));
+                self.scan
+                    .includes
+                    .extend(inner.map(|inner| (inner.to_owned(), name.ends_with('"'))));
             }
             _ => {}
         }

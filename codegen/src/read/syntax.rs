@@ -2,13 +2,17 @@
 
 #![allow(non_upper_case_globals)] // libclang's names, used as patterns.
 
+use std::collections::HashMap;
+
 use clang_sys::*;
 
 use super::c_type::{CType, Scalar, Signature};
 use super::declarations::{
-    DISPATCH_TABLE, Declarations, Definition, Enumerator, Field, Layout, Record, Site,
+    DISPATCH_TABLE, Declarations, Definition, Enumerator, Field, Layout, MAX_NAMES, Record, Site,
 };
 use super::libclang::{Cursor, Type};
+use super::target::DataModel;
+use super::weight::Scales;
 use crate::text::is_word_character;
 
 /// The reason why Rust cannot express a declaration.
@@ -20,15 +24,26 @@ pub(super) enum Source {
     /// In the stand-in for the system headers. Such types are not generated.
     System,
     Header(Site),
-    /// In a file that one of the headers includes by itself.
-    Included,
+    /// In a file that a macro names in an `#include`.
+    Unscanned,
 }
+
+/// Where a limit was passed, and which.
+pub(super) type Refusal = (Option<Site>, String);
 
 pub(super) fn collect<'a>(
     cursors: &[Cursor<'a>],
+    model: DataModel,
     source: &dyn Fn(Cursor<'a>) -> Source,
-) -> Declarations {
-    let mut collector = Collector { found: Declarations::default(), names: Vec::new(), source };
+) -> Result<Declarations, Refusal> {
+    let mut collector = Collector {
+        found: Declarations::default(),
+        names: HashMap::new(),
+        scales: Scales::default(),
+        refusal: None,
+        source,
+    };
+    collector.found.types.model = model;
     let own: Vec<Cursor<'a>> =
         cursors.iter().copied().filter(|c| !collector.is_system(*c)).collect();
     for &typedef in own.iter().filter(|cursor| cursor.kind() == CXCursor_TypedefDecl) {
@@ -37,13 +52,15 @@ pub(super) fn collect<'a>(
     for cursor in own {
         collector.add(cursor);
     }
-    collector.found
+    collector.refusal.map_or(Ok(collector.found), Err)
 }
 
 struct Collector<'a, 's> {
     found: Declarations,
     /// The structs, unions and enums that do not go by their tag.
-    names: Vec<(Cursor<'a>, String)>,
+    names: HashMap<Cursor<'a>, String>,
+    scales: Scales,
+    refusal: Option<Refusal>,
     source: &'s dyn Fn(Cursor<'a>) -> Source,
 }
 
@@ -61,7 +78,7 @@ impl<'a> Collector<'a, '_> {
     }
 
     fn given_name(&self, declaration: Cursor<'a>) -> Option<String> {
-        self.names.iter().find(|(named, _)| named.is(declaration)).map(|(_, name)| name.clone())
+        self.names.get(&declaration).cloned()
     }
 
     fn name_of(&self, declaration: Cursor<'a>) -> Option<String> {
@@ -77,7 +94,7 @@ impl<'a> Collector<'a, '_> {
             && !tag(declaration).is_some_and(|tag| tag.starts_with("cl_"))
             && self.given_name(declaration).is_none()
         {
-            self.names.push((declaration, typedef.name()));
+            self.names.insert(declaration, typedef.name());
         }
     }
 
@@ -85,6 +102,23 @@ impl<'a> Collector<'a, '_> {
         if let Source::Header(site) = (self.source)(cursor) {
             self.found.sites.entry(name.to_owned()).or_insert(site);
         }
+        if self.found.sites.len() > MAX_NAMES {
+            self.refuse(
+                cursor,
+                format!("the headers declare more names than the limit of {MAX_NAMES}"),
+            );
+        }
+    }
+
+    fn refuse(&mut self, cursor: Cursor<'a>, problem: String) {
+        let site = if let Source::Header(site) = (self.source)(cursor) { Some(site) } else { None };
+        self.refusal.get_or_insert((site, problem));
+    }
+
+    /// Refuses the headers if what is made of `parts` is too large.
+    fn weigh(&mut self, name: &str, cursor: Cursor<'a>, parts: &[&CType]) -> Supported<()> {
+        let checked = self.scales.check(parts, &self.found.types);
+        checked.inspect_err(|limit| self.refuse(cursor, format!("{name} {limit}")))
     }
 
     fn define(&mut self, name: String, cursor: Cursor<'a>, definition: Supported<Definition>) {
@@ -93,19 +127,22 @@ impl<'a> Collector<'a, '_> {
             // C keeps tags and typedefs apart, and Rust does not.
             Ok(definition) if self.found.types.get(&name).is_some_and(|old| *old != definition) => {
                 let reason = "a tag and a typedef of another type share this name".to_owned();
-                self.found.types.0.remove(&name);
+                self.found.types.named.remove(&name);
                 self.found.unsupported_types.insert(name, reason);
             }
-            Ok(definition) => drop(self.found.types.0.insert(name, definition)),
+            Ok(definition) => drop(self.found.types.named.insert(name, definition)),
             Err(reason) => drop(self.found.unsupported_types.insert(name, reason)),
         }
     }
 
     fn add(&mut self, cursor: Cursor<'a>) {
         match cursor.kind() {
+            _ if self.refusal.is_some() => {}
             CXCursor_TypedefDecl => {
                 let (name, target) = (cursor.name(), self.c_type(cursor.typedef_target(), cursor));
                 if target != Ok(CType::Named(name.clone())) && Scalar::named(&name).is_none() {
+                    let target =
+                        target.and_then(|ty| self.weigh(&name, cursor, &[&ty]).map(|()| ty));
                     self.define(name, cursor, target.map(Definition::Alias));
                 }
             }
@@ -150,10 +187,13 @@ impl<'a> Collector<'a, '_> {
     fn add_function(&mut self, cursor: Cursor<'a>) {
         let name = cursor.name();
         self.note_site(&name, cursor);
-        let signature = if cursor.is_definition() || cursor.linkage() != CXLinkage_External {
+        let signature = if cursor.is_inline() || cursor.linkage() != CXLinkage_External {
             Err("the header defines it, so no library exports it".to_owned())
         } else {
-            self.signature(cursor.ty(), cursor)
+            self.signature(cursor.ty(), cursor).and_then(|signature| {
+                self.weigh(&name, cursor, &Vec::from_iter(signature.types()))?;
+                Ok(signature)
+            })
         };
         match signature {
             Ok(signature) => drop(self.found.functions.entry(name).or_insert(signature)),
@@ -208,6 +248,12 @@ impl<'a> Collector<'a, '_> {
         if function.canonical().kind() == CXType_FunctionProto && function.is_variadic() {
             return Err("it takes a variable number of arguments".to_owned());
         }
+        let has_stdcall = self.found.types.model.has_stdcall;
+        let is_cdecl = match function.convention() {
+            CXCallingConv_C => has_stdcall,
+            CXCallingConv_X86StdCall => false,
+            _ => return Err("it has an unusual calling convention".to_owned()),
+        };
         let types = function.parameters();
         let mut cursors = owner.children();
         cursors.retain(|child| child.kind() == CXCursor_ParmDecl);
@@ -223,7 +269,7 @@ impl<'a> Collector<'a, '_> {
             Ok((cursor.map(|cursor| cursor.name()).unwrap_or_default(), passed))
         });
         let parameters = parameters.collect::<Supported<_>>()?;
-        Ok(Signature { parameters, result: self.c_type(function.result(), owner)? })
+        Ok(Signature { parameters, result: self.c_type(function.result(), owner)?, is_cdecl })
     }
 
     fn record(&mut self, cursor: Cursor<'a>, name: &str) -> Supported<Definition> {
@@ -232,10 +278,16 @@ impl<'a> Collector<'a, '_> {
         let members = ty.fields();
         // Each vector is a union of the array `s` and other names for the same elements.
         if let Some(&array) = members.first().filter(|first| is_union && first.name() == "s")
-            && (array.ty().kind(), array.ty().size(), size)
-                == (CXType_ConstantArray, Some(size), align)
+            && array.ty().kind() == CXType_ConstantArray
+            && let Ok(vector) = self.c_type(array.ty(), array).map(Definition::Vector)
+            && self
+                .found
+                .types
+                .arrange(&vector)
+                .is_some_and(|(own, _)| own == Layout { size, align })
+            && size.is_power_of_two()
         {
-            return self.c_type(array.ty(), array).map(Definition::Vector);
+            return Ok(vector);
         }
         let mut fields = Vec::new();
         for (index, &member) in members.iter().enumerate() {
@@ -246,6 +298,11 @@ impl<'a> Collector<'a, '_> {
         }
         for nested in cursor.children() {
             self.add(nested);
+        }
+        self.weigh(name, cursor, &Vec::from_iter(fields.iter().map(|field| &field.ty)))?;
+        // libclang walks all that a struct holds for each offset, which is limited only for the types that we keep.
+        if let Some(field) = fields.iter().find(|it| self.found.types.layout(&it.ty).is_none()) {
+            return Err(format!("the type of its field `{}` is skipped", field.name));
         }
         let offsets: Vec<usize> = members.iter().map(|m| m.bit_offset().unwrap_or(0) / 8).collect();
         self.explain_layout(fields, is_union, Layout { size, align }, &offsets)
@@ -270,7 +327,7 @@ impl<'a> Collector<'a, '_> {
             {
                 return self.field(*first, index, parent);
             }
-            self.names.push((declaration, format!("{parent}_{name}")));
+            self.names.insert(declaration, format!("{parent}_{name}"));
         }
         Ok(Field { name, ty: self.c_type(member.ty(), member)?, align: None })
     }
@@ -290,9 +347,7 @@ impl<'a> Collector<'a, '_> {
         let packed = Record { packed: Some(layout.align), ..natural.clone() };
         let mut end = 0_usize;
         for (field, &offset) in fields.iter_mut().zip(offsets) {
-            let own = types.layout(&field.ty);
-            let own =
-                own.ok_or_else(|| format!("the type of its field `{}` is skipped", field.name))?;
+            let own = types.layout(&field.ty).ok_or("it has no size")?;
             let mut alignments = (0..29).map(|power| own.align << power);
             let align = alignments.find(|align| is_union || end.next_multiple_of(*align) == offset);
             (field.align, end) = (align.filter(|align| *align > own.align), offset + own.size);

@@ -10,9 +10,9 @@ use super::declarations::Types;
 use crate::error::{Error, Location, Result, is_control};
 use crate::input::TextFile;
 use crate::text::is_identifier;
-use crate::{Revision, Version};
+use crate::version::{Revision, Version};
 
-const FORMAT_VERSION: u32 = 1;
+const FORMAT_VERSION: u32 = 2;
 const BUILT_IN: [(&str, &str); 4] = [
     ("codegen/data/statuses.toml", include_str!("../../data/statuses.toml")),
     ("codegen/data/extensions.toml", include_str!("../../data/extensions.toml")),
@@ -68,6 +68,8 @@ pub(crate) struct ExtensionRow {
     /// The first and last of each run of revisions whose functions have the same signatures.
     pub signatures: Vec<[Revision; 2]>,
     pub unlisted: bool,
+    /// Whether its names may change until the headers state a version of 1.0.0 or later.
+    pub provisional: Option<bool>,
 }
 
 /// How to read an answer, where its C type leaves that open.
@@ -111,7 +113,7 @@ pub(crate) struct QueryRow {
 #[derive(Default, Deserialize)]
 #[serde(deny_unknown_fields, default)]
 struct TableFile {
-    version: u32,
+    ignore: Vec<String>,
     types: BTreeMap<String, String>,
     results: BTreeMap<String, Spanned<String>>,
     constants: BTreeMap<String, Spanned<String>>,
@@ -129,6 +131,10 @@ pub(crate) struct Tables {
     pub results: BTreeMap<String, String>,
     pub constants: BTreeMap<String, (String, Location)>,
     pub descriptions: BTreeMap<String, String>,
+    /// The names under a user's `[constants]` and `[descriptions]`, which the headers should define.
+    pub mentioned: Vec<(String, Location)>,
+    /// The patterns of the names that are skipped without a warning.
+    pub ignored: Vec<String>,
     pub extensions: BTreeMap<String, ExtensionRow>,
     pub groups: BTreeMap<String, GroupRow>,
     /// By group, then by name.
@@ -158,6 +164,10 @@ impl Tables {
     pub(crate) fn add(&mut self, file: &TextFile, is_built_in: bool) -> Result<()> {
         let table: TableFile = file.parse_toml(FORMAT_VERSION)?;
         let locate = file.locator();
+        self.ignored.extend(table.ignore);
+        let named = table.constants.iter().chain(&table.descriptions).filter(|_| !is_built_in);
+        self.mentioned
+            .extend(named.map(|(name, value)| (name.clone(), locate(value.span().start))));
         self.types
             .extend(table.types.into_iter().map(|(name, target)| (name, (target, is_built_in))));
         for (name, rust) in table.results {
@@ -181,7 +191,9 @@ impl Tables {
             {
                 return Err(Error::at(&location, format_args!("{link:?} is not a URL")));
             }
-            self.extensions.insert(name.into_inner(), row);
+            let earlier = self.extensions.get(name.as_ref());
+            let provisional = row.provisional.or(earlier.and_then(|row| row.provisional));
+            self.extensions.insert(name.into_inner(), ExtensionRow { provisional, ..row });
         }
         for (name, mut row) in table.groups {
             (row.location, row.is_built_in) = (locate(name.span().start), is_built_in);

@@ -2,11 +2,22 @@
 
 use std::collections::BTreeMap;
 
-use super::names::snake_case;
-use crate::Revision;
+use super::identifiers::snake_case;
 use crate::group::model::{Constant, Model, Origin};
 use crate::read::repr::Repr;
 use crate::read::tables::{GroupRow, Kind};
+use crate::version::Revision;
+
+/// Where the generated code goes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Home {
+    /// This project's crates.
+    Workspace,
+    /// One crate or module that has all that the headers declare.
+    StandAlone,
+    /// A crate or module that has only what the built-in crates lack.
+    Extension,
+}
 
 pub(crate) struct Api {
     /// What the Rust items stand for. Its `skipped` is complete.
@@ -103,6 +114,8 @@ pub(crate) struct RustRecord {
     pub is_union: bool,
     /// What goes into `#[repr(…)]`.
     pub repr: String,
+    /// The alignment of a vector, which it has on every target but MSVC's.
+    pub vector_align: Option<usize>,
     pub derives: Vec<&'static str>,
     /// Whether later releases may add fields.
     pub may_grow: bool,
@@ -138,9 +151,11 @@ pub(crate) struct Function {
     pub name: String,
     pub parameters: Vec<(String, String)>,
     pub result: Option<String>,
+    /// The calling convention, as `extern` names it.
+    pub abi: &'static str,
     pub failure: Failure,
     pub origin: Origin,
-    pub deprecated: Option<crate::Version>,
+    pub deprecated: Option<crate::version::Version>,
 }
 
 /// How a function reports that it has failed.

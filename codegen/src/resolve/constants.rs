@@ -5,8 +5,7 @@ use std::collections::BTreeMap;
 use super::api::{CConstant, Layer};
 use crate::error::{Error, Result};
 use crate::group::model::{Constant, Group, Macro, Model, Origin};
-use crate::read::Value;
-use crate::read::repr::Repr;
+use crate::read::repr::{Repr, Value};
 use crate::read::tables::{Kind, Tables};
 use crate::text::integer_literal;
 
@@ -14,7 +13,7 @@ pub(super) fn resolve(model: &Model, tables: &Tables) -> Result<Vec<CConstant>> 
     // A name of several groups is a query's key if it can be: a property list takes that with `into`.
     let mut chosen: BTreeMap<&str, (&Group, &Constant)> = BTreeMap::new();
     let rank = |(group, constant): (&Group, &Constant)| {
-        (!is_plain(group, constant), group.kind != Kind::Query, constant.origin.since.is_none())
+        (!group.has_as_plain(constant), group.kind != Kind::Query, constant.origin.since.is_none())
     };
     for (group, constant) in model.constants() {
         let best = chosen.entry(&constant.name).or_insert((group, constant));
@@ -23,7 +22,7 @@ pub(super) fn resolve(model: &Model, tables: &Tables) -> Result<Vec<CConstant>> 
         }
     }
     let grouped = chosen.into_values().map(|(group, constant)| {
-        let layer = if is_plain(group, constant) { Layer::Enums } else { Layer::Functions };
+        let layer = if group.has_as_plain(constant) { Layer::Enums } else { Layer::Functions };
         let repr = group.repr.unwrap_or(Repr::fitting(constant.value));
         // The enums' crate has published its plain constants with the group's own type or a bare integer.
         let aliases =
@@ -41,17 +40,12 @@ pub(super) fn resolve(model: &Model, tables: &Tables) -> Result<Vec<CConstant>> 
             .filter(|alias| Repr::of(alias, &model.types) == Some(repr));
         let typed = stated_type(&constant.name, model, tables)?
             .unwrap_or((repr, alias.map_or(repr.name(), String::as_str)));
-        Ok(integer(&constant.name, constant.value, typed, &constant.origin, layer))
+        Ok(integer(&constant.name, constant.value, typed, &constant.origin, layer, model))
     });
     let macros = model.macros.iter().map(|(name, item)| from_macro(name, item, model, tables));
     let mut constants = grouped.chain(macros).collect::<Result<Vec<_>>>()?;
     constants.sort_by(|left, right| left.name.cmp(&right.name));
     Ok(constants)
-}
-
-/// Whether the constant belongs to no enum or flag set.
-pub(super) fn is_plain(group: &Group, constant: &Constant) -> bool {
-    group.kind == Kind::Constants || constant.is_terminator()
 }
 
 /// The type that a table sets for the constant.
@@ -69,7 +63,13 @@ fn integer(
     (repr, ty): (Repr, &str),
     origin: &Origin,
     layer: Layer,
+    model: &Model,
 ) -> CConstant {
+    let repr = match (repr, model.types.model.pointer_size) {
+        (Repr::Usize, 4) => Repr::U32,
+        (Repr::Isize, 4) => Repr::I32,
+        _ => repr,
+    };
     let value = repr.convert(value);
     let is_all_ones = repr == Repr::Usize && value == u64::MAX.into();
     CConstant {
@@ -90,7 +90,7 @@ fn from_macro(name: &str, item: &Macro, model: &Model, tables: &Tables) -> Resul
         Value::Integer(value, repr) => {
             let repr = if name.ends_with("_EXTENSION_VERSION") { Repr::U32 } else { *repr };
             let typed = stated_type(name, model, tables)?.unwrap_or((repr, repr.name()));
-            return Ok(integer(name, *value, typed, &item.origin, layer));
+            return Ok(integer(name, *value, typed, &item.origin, layer, model));
         }
         Value::Float(value) => ("f32", float_literal(format!("{value:?}"), "f32")),
         Value::Double(value) => ("f64", float_literal(format!("{value:?}"), "f64")),

@@ -3,15 +3,13 @@
 use std::collections::BTreeMap;
 
 use super::api::{Failure, Function, FunctionTable};
-use super::types::spell_signature;
-use crate::Revision;
+use super::types::{abi, spell_signature};
 use crate::group::model::{self, Loss, Model};
 use crate::read::c_type::CType;
 use crate::read::declarations::Types;
 use crate::read::tables::Tables;
 use crate::text::is_identifier;
-
-const FIRST_FINAL: Revision = Revision([1, 0, 0]);
+use crate::version::Revision;
 
 /// The core functions and the extensions' tables. The others leave the model, and are listed as skipped.
 pub(super) fn resolve(model: &mut Model, tables: &Tables) -> (Vec<Function>, Vec<FunctionTable>) {
@@ -23,7 +21,7 @@ pub(super) fn resolve(model: &mut Model, tables: &Tables) -> (Vec<Function>, Vec
             }
             Err(reason) => {
                 model.functions.remove(&name);
-                model.skip(&name, model.explain(&reason), Loss::Function(declared.origin.location));
+                model.skip(&name, reason, Loss::Function(declared.origin.location));
             }
         }
     }
@@ -58,7 +56,7 @@ fn function(name: &str, declared: &model::Function, types: &Types) -> Result<Fun
         (false, false) => Failure::Silent,
     };
     let (name, origin, deprecated) = (name.to_owned(), origin.clone(), *deprecated);
-    Ok(Function { name, parameters, result, failure, origin, deprecated })
+    Ok(Function { name, parameters, result, abi: abi(signature), failure, origin, deprecated })
 }
 
 fn table(
@@ -74,10 +72,10 @@ fn table(
         |[first, last]: &[_; 2]| revision.is_none_or(|own| (*first..=*last).contains(&own));
     let run = row.signatures.iter().copied().find(has_it);
     let [first, last] = run
-        .or(revision.map(|own| [own.min(FIRST_FINAL), own]))
+        .or(revision.map(|own| [own.min(Revision::FIRST_FINAL), own]))
         .map_or([None; 2], |run| run.map(Some));
     // A final extension keeps its signatures in all later versions.
-    let (oldest, newest) = (first, last.filter(|last| *last < FIRST_FINAL));
+    let (oldest, newest) = (first, last.filter(|last| *last < Revision::FIRST_FINAL));
     let beta = functions.iter().all(|function| function.origin.beta);
     FunctionTable {
         extension,

@@ -3,13 +3,12 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::api::{Family, Member};
-use super::constants::is_plain;
+use super::identifiers::{camel_case, snake_case, type_name};
 use crate::error::{Error, Result};
 use crate::group::model::{Constant, Group, Model};
-use crate::read::c_type::Scalar;
 use crate::read::repr::Repr;
 use crate::read::tables::Kind;
-use crate::text::{is_identifier, is_word_character, number};
+use crate::text::{is_identifier, number};
 
 /// What every generated enum defines itself.
 const RESERVED_MEMBERS: [&str; 1] = ["Unknown"];
@@ -21,7 +20,7 @@ pub(super) fn families(model: &Model) -> Result<Vec<Family>> {
     let mut families: BTreeMap<String, Family> = BTreeMap::new();
     for group in model.groups.values() {
         let named: Vec<&Constant> =
-            group.constants.iter().filter(|constant| !is_plain(group, constant)).collect();
+            group.constants.iter().filter(|constant| !group.has_as_plain(constant)).collect();
         let (Some(first), Some(repr)) = (named.first(), group.repr) else { continue };
         let rust = group
             .published
@@ -79,20 +78,6 @@ pub(super) fn is_taken_at_root(name: &str, families: &[Family]) -> bool {
     RESERVED_AT_ROOT.split_whitespace().any(|reserved| reserved == name)
         || !name.starts_with("cl")
             && families.iter().any(|family| family.rust == name || family.module() == name)
-}
-
-/// `cl_device_info` becomes `DeviceInfo`.
-pub(super) fn type_name(c_name: &str) -> String {
-    camel_case(&c_name.strip_prefix("cl_").unwrap_or(c_name).replace('.', "_"))
-}
-
-/// The name of a field or a parameter. One that Rust has a use for gets an underscore, as in `type_`.
-pub(crate) fn lower_case_name(c_name: &str) -> String {
-    let is_free = is_identifier(c_name)
-        && !matches!(c_name, "bool" | "str")
-        && Scalar::named(c_name).is_none();
-    let name: String = c_name.chars().map(|c| if is_word_character(c) { c } else { '_' }).collect();
-    if is_free { name } else { name + "_" }
 }
 
 /// The table's prefixes. Else those of the group's own words that its names start with: all that they
@@ -171,9 +156,9 @@ pub(super) fn choose_variants(family: &mut Family) {
         )
     });
     for names in family.members.chunk_by_mut(|left, right| left.value == right.value) {
-        for index in 0..names.len() {
-            names[index].is_repeat =
-                names[..index].iter().any(|earlier| earlier.rust == names[index].rust);
+        let mut seen = BTreeSet::new();
+        for member in &mut *names {
+            member.is_repeat = !seen.insert(member.rust.clone());
         }
         if let [variant, aliases @ ..] = names {
             variant.variant = None;
@@ -221,29 +206,6 @@ fn unused_discriminant(family: &Family) -> Result<i128> {
     let highest = (1 << (family.repr.bits().min(32) - 1)) - 1;
     let unused = (0..=highest).rev().find(|value| !taken.contains(value));
     unused.ok_or_else(|| Error::new(format_args!("{} leaves no value for `Unknown`", family.group)))
-}
-
-/// `IMAGE2D_MAX_WIDTH` becomes `Image2dMaxWidth`. An underscore stays only between two digits.
-pub(crate) fn camel_case(words: &str) -> String {
-    let mut name = String::new();
-    for word in words.split('_').filter(|word| !word.is_empty()) {
-        let is_digit = |character: char| character.is_ascii_digit();
-        if name.ends_with(is_digit) && word.starts_with(is_digit) {
-            name.push('_');
-        }
-        let mut characters = word.chars();
-        name.extend(characters.next().map(|first| first.to_ascii_uppercase()));
-        name.extend(characters.map(|character| character.to_ascii_lowercase()));
-    }
-    name
-}
-
-/// For the names that [`camel_case`] returns, this is the rule by which `#[derive(ClInfo)]` names accessors.
-pub(crate) fn snake_case(name: &str) -> String {
-    let separated = name.chars().flat_map(|letter| {
-        [letter.is_uppercase().then_some('_'), Some(letter.to_ascii_lowercase())]
-    });
-    separated.flatten().collect::<String>().trim_start_matches('_').to_owned()
 }
 
 #[cfg(test)]

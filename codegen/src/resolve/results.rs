@@ -1,126 +1,76 @@
-//! The accessor of each query: its name and its result type.
+//! The Rust type of a query's answer.
 
 use std::collections::BTreeMap;
 
-use super::Home;
-use super::api::{Accessor, Family, Member, ResultStruct, Shape, TypeItem};
-use super::names::snake_case;
-use crate::error::{Error, Result};
-use crate::group::model::{Constant, Model};
+use super::api::{Family, Home, ResultField, ResultStruct, Shape, TypeItem};
+use super::identifiers::{lower_case_name, type_name};
+use super::names::is_taken_at_root;
+use crate::group::model::Model;
 use crate::read::c_type::{CType, Scalar};
+use crate::read::declarations::Definition;
 use crate::read::repr::Repr;
 use crate::read::tables::{Form, Kind, QueryRow, Tables};
 use crate::text::is_identifier;
 
-const BYTES: &str = "Vec<u8>";
-/// The decoders that follow pointers, each with the only groups and keys that `cl-query` allows it for.
-const POINTER_DECODERS: [(&str, &[(&str, i128)]); 2] = [
-    ("Binaries", &[("cl_program_info", 0x1166)]),
-    ("StringPointers", &[("cl_device_info", 0x12B9), ("cl_device_info", 0x12BA)]),
-];
-
 /// A result type, and the decoder to go through.
 type Resolved = (String, Option<String>);
 
-/// Returns the structs that the accessors need, and a message for each query whose accessor is less than it should be.
-pub(super) fn add_accessors(
-    families: &mut [Family],
-    model: &Model,
-    types: &BTreeMap<String, TypeItem>,
-    tables: &Tables,
-    home: Home,
-) -> Result<(BTreeMap<String, ResultStruct>, Vec<String>)> {
-    let by_group = families.iter().flat_map(|family| {
-        family
-            .members
-            .iter()
-            .map(|member| (member.group.clone(), (family.rust.clone(), family.kind)))
-    });
-    let mut resolver = Resolver {
-        families: by_group.collect(),
-        model,
-        types,
-        tables,
-        home,
-        structs: BTreeMap::new(),
-        shortfalls: Vec::new(),
-    };
-    let mut methods = BTreeMap::new();
-    for family in families.iter_mut().filter(|family| family.kind == Kind::Query) {
-        let object = family.row.object.clone().unwrap_or_else(|| family.group.clone());
-        let prefix = snake_case(&family.with_role(""));
-        for member in family.members.iter_mut().filter(|member| !member.is_repeat) {
-            let Constant { name, origin, row, .. } = &member.constant;
-            // A name that Rust reserves takes its object's name first: `Type` becomes `device_type`.
-            let method = row.accessor.clone().unwrap_or_else(|| snake_case(&member.rust));
-            let method = if is_identifier(&method) { method } else { format!("{prefix}_{method}") };
-            // A method that two traits add to one object could not be called.
-            if let Some(other) = methods.insert((object.clone(), method.clone()), name.clone()) {
-                let message = format!(
-                    "{name} and {other} would both have the method `{method}`; set `accessor` for one in a table"
-                );
-                return Err(Error::at(&origin.location, message));
-            }
-            if !origin.is_built_in {
-                member.accessor = resolver.accessor(member, method)?;
-            }
-        }
-    }
-    Ok((resolver.structs, resolver.shortfalls))
-}
-
-pub(super) struct Resolver<'a> {
+pub(super) struct ResultTypes<'a> {
     /// The Rust name and kind of each group.
-    pub families: BTreeMap<String, (String, Kind)>,
+    families: BTreeMap<String, (String, Kind)>,
     pub model: &'a Model,
     types: &'a BTreeMap<String, TypeItem>,
     tables: &'a Tables,
     home: Home,
+    /// Whether an integer with named values becomes their enum or flag set.
+    uses_families: bool,
+    /// The structs that the results so far need.
     pub structs: BTreeMap<String, ResultStruct>,
-    shortfalls: Vec<String>,
 }
 
-impl Resolver<'_> {
-    fn accessor(&mut self, member: &Member, method: String) -> Result<Option<Accessor>> {
-        let Constant { name, origin, row, .. } = &member.constant;
-        let location = &origin.location;
-        let resolved = match row.c_type.as_deref().map(|c_type| self.result(c_type.trim(), row)) {
-            _ if row.form == Some(Form::Bytes) => Some((BYTES.to_owned(), None)),
-            Some(Ok(resolved)) => Some(resolved),
-            // Our rows serve every release, and headers that were edited still yield a crate.
-            Some(Err(problem)) if row.is_built_in => {
-                self.shortfalls
-                    .push(format!("{location}: {name} returns bytes, because {problem}"));
-                None
-            }
-            Some(Err(problem)) => {
-                return Err(Error::at(&row.location, format_args!("{name}: {problem}")));
-            }
-            None => {
-                self.shortfalls.push(format!(
-                    "{location}: {name} has no known type, so it returns bytes; add its row to a table:\n    \
-                     [queries.{}]\n    {name} = {{ type = \"cl_uint\", doc = \"What it returns.\" }}",
-                    member.group
-                ));
-                None
-            }
-        };
-        if let Some((_, Some(decoder))) = &resolved
-            && let Some((_, keys)) = POINTER_DECODERS.iter().find(|(own, _)| own == decoder)
-            && !keys.contains(&(&member.group, member.value))
-        {
-            self.shortfalls.push(format!(
-                "{location}: the accessor of {name} is skipped, because its answer is reached through pointers, which \
-                 cl-query follows only for the queries whose rules it knows"
-            ));
-            return Ok(None);
+impl<'a> ResultTypes<'a> {
+    pub(super) fn new(
+        families: &[Family],
+        model: &'a Model,
+        types: &'a BTreeMap<String, TypeItem>,
+        tables: &'a Tables,
+        home: Home,
+    ) -> Self {
+        let by_group = families.iter().flat_map(|family| {
+            family
+                .members
+                .iter()
+                .map(|member| (member.group.clone(), (family.rust.clone(), family.kind)))
+        });
+        Self {
+            families: by_group.collect(),
+            model,
+            types,
+            tables,
+            home,
+            uses_families: true,
+            structs: BTreeMap::new(),
         }
-        let is_untyped = resolved.is_none();
-        let (result, via) = resolved.unwrap_or((BYTES.to_owned(), None));
-        Ok(Some(Accessor { name: method, result, via, input: input(row)?, is_untyped }))
     }
 
-    fn result(&mut self, c_type: &str, row: &QueryRow) -> std::result::Result<Resolved, String> {
+    /// A `published` integer stays one when a later release names its values.
+    pub(super) fn result(
+        &mut self,
+        c_type: &str,
+        row: &QueryRow,
+        published: Option<&str>,
+    ) -> Result<Resolved, String> {
+        let best = self.spell(c_type, row)?;
+        if published.is_none_or(|published| published == best.0) {
+            return Ok(best);
+        }
+        self.uses_families = false;
+        let plain = self.spell(c_type, row);
+        self.uses_families = true;
+        Ok(plain.ok().filter(|(plain, _)| Some(plain.as_str()) == published).unwrap_or(best))
+    }
+
+    fn spell(&mut self, c_type: &str, row: &QueryRow) -> Result<Resolved, String> {
         let direct = |result: &str| Ok((result.to_owned(), None));
         let via = |decoder: &str, result: &str| Ok((result.to_owned(), Some(decoder.to_owned())));
         let (element, length) =
@@ -172,12 +122,12 @@ impl Resolver<'_> {
     }
 
     /// The Rust type of one C value, and whether a list of it is a property list.
-    pub(super) fn element(&mut self, c_type: &str) -> std::result::Result<(String, bool), String> {
+    fn element(&mut self, c_type: &str) -> Result<(String, bool), String> {
         let (types, tables) = (&self.model.types, self.tables);
         let family = |name: &str| {
             self.families
                 .get(name)
-                .filter(|(_, kind)| !kind.is_key())
+                .filter(|(_, kind)| self.uses_families && !kind.is_key())
                 .map(|(rust, kind)| (rust.clone(), *kind == Kind::Property))
         };
         let stand_in = tables.stand_in(c_type, types);
@@ -214,17 +164,59 @@ impl Resolver<'_> {
             };
         Ok((rust.to_owned(), false))
     }
-}
 
-/// The type of the value that the query takes, if it takes one.
-fn input(row: &QueryRow) -> Result<Option<&'static str>> {
-    match row.input.as_deref() {
-        None => Ok(None),
-        Some("size_t") => Ok(Some("usize")),
-        Some("size_t[]") => Ok(Some("&[usize]")),
-        Some(other) => Err(Error::at(
-            &row.location,
-            format_args!("`input` is `size_t` or `size_t[]`, not `{other}`"),
-        )),
+    /// The Rust type for the vector, struct or union `c_name`, or `None` if it is none of these.
+    fn aggregate(&mut self, c_name: &str) -> Result<Option<String>, String> {
+        let model = self.model;
+        let (record, is_union) = match model.types.get(c_name) {
+            Some(Definition::Struct(record)) => (record, false),
+            Some(Definition::Union(record)) => (record, true),
+            Some(Definition::Vector(array) | Definition::Alias(array @ CType::Array(..))) => {
+                return self.field_type(array).map(Some);
+            }
+            _ => return Ok(None),
+        };
+        let name = type_name(c_name);
+        if self.structs.get(&name).is_some_and(|known| known.c_name == c_name) {
+            return Ok(Some(name));
+        }
+        let is_taken = self.structs.contains_key(&name)
+            || self.families.values().any(|(family, _)| *family == name)
+            || model.types.get(&name).is_some();
+        if is_taken || !is_identifier(&name) || is_taken_at_root(&name, &[]) {
+            return Err(format!(
+                "`{c_name}` cannot be called `{name}`; set `form = \"bytes\"` for the query"
+            ));
+        }
+        let mut fields = Vec::new();
+        for field in &record.fields {
+            // A vector becomes an array, which has lost its alignment.
+            let mut element = model.types.unalias(&field.ty);
+            while let CType::Array(inner, _) = element {
+                element = model.types.unalias(&inner);
+            }
+            let is_vector = matches!(&element, CType::Named(name) if matches!(model.types.get(name), Some(Definition::Vector(_))));
+            let own = model.types.layout(&element).filter(|_| is_vector).map(|layout| layout.align);
+            let (name, ty) = (lower_case_name(&field.name), self.field_type(&field.ty)?);
+            fields.push(ResultField { name, ty, align: field.align.or(own) });
+        }
+        let origin = model.type_origins.get(c_name).cloned().unwrap_or_default();
+        let (c_name, packed, align) = (c_name.to_owned(), record.packed, record.align);
+        self.structs
+            .insert(name.clone(), ResultStruct { c_name, is_union, packed, align, fields, origin });
+        Ok(Some(name))
+    }
+
+    fn field_type(&mut self, ty: &CType) -> Result<String, String> {
+        Ok(match ty {
+            CType::Array(element, length) if **element == CType::Named("char".to_owned()) => {
+                format!("FixedText<{length}>")
+            }
+            CType::Array(element, length) => format!("[{}; {length}]", self.field_type(element)?),
+            CType::Named(name) if !self.model.types.is_function_pointer(ty) => {
+                self.element(name)?.0
+            }
+            _ => "*mut c_void".to_owned(),
+        })
     }
 }

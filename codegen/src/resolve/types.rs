@@ -3,7 +3,8 @@
 use std::collections::BTreeMap;
 
 use super::api::{Family, Layer, RustField, RustRecord, Shape, TypeItem};
-use super::names::{is_taken_at_root, lower_case_name};
+use super::identifiers::lower_case_name;
+use super::names::is_taken_at_root;
 use crate::group::model::{Loss, Model, Origin};
 use crate::read::c_type::{CType, Scalar, Signature};
 use crate::read::declarations::{DISPATCH_TABLE, Definition, Field, Record, Types};
@@ -19,17 +20,24 @@ pub(super) fn resolve(model: &mut Model, families: &[Family]) -> BTreeMap<String
         definition.parts().into_iter().find_map(|part| spell(part, types).err())
     };
     // Skipping one type may take others with it.
-    while let Some((name, reason)) = (model.types.0.iter()).find_map(|(name, definition)| {
-        Some((name.clone(), problem(name, definition, &model.types)?))
-    }) {
-        model.types.0.remove(&name);
-        let location = model.type_origins.remove(&name).unwrap_or_default().location;
-        model.skip(&name, model.explain(&reason), Loss::Type(location));
+    loop {
+        let problems = model.types.named.iter().filter_map(|(name, definition)| {
+            Some((name.clone(), problem(name, definition, &model.types)?))
+        });
+        let problems = Vec::from_iter(problems);
+        if problems.is_empty() {
+            break;
+        }
+        for (name, reason) in problems {
+            model.types.named.remove(&name);
+            let location = model.type_origins.remove(&name).unwrap_or_default().location;
+            model.skip(&name, reason, Loss::Name(location));
+        }
     }
 
     let layers = layers(model);
     let mut items = BTreeMap::new();
-    for (name, definition) in &model.types.0 {
+    for (name, definition) in &model.types.named {
         let (shape, layer) = (shape(name, definition, &model.types), layers[name.as_str()]);
         items.insert(
             name.clone(),
@@ -42,7 +50,7 @@ pub(super) fn resolve(model: &mut Model, families: &[Family]) -> BTreeMap<String
     items
 }
 
-/// The headers type the Direct3D slots on Windows alone, and are read as Linux.
+/// The headers type the Direct3D slots on Windows alone.
 fn type_dispatch_slots(types: &mut Types) {
     let Some(Definition::Struct(mut table)) = types.get(DISPATCH_TABLE).cloned() else { return };
     for slot in table.fields.iter_mut().filter(|slot| !types.is_function_pointer(&slot.ty)) {
@@ -51,7 +59,7 @@ fn type_dispatch_slots(types: &mut Types) {
             slot.ty = pointer;
         }
     }
-    types.0.insert(DISPATCH_TABLE.to_owned(), Definition::Struct(table));
+    types.named.insert(DISPATCH_TABLE.to_owned(), Definition::Struct(table));
 }
 
 /// Vectors and function types come with the functions.
@@ -74,7 +82,7 @@ pub(super) fn own_layer(name: &String, model: &Model) -> Layer {
 fn layers(model: &Model) -> BTreeMap<&str, Layer> {
     let types = &model.types;
     let mut layers: BTreeMap<&str, Layer> =
-        types.0.keys().map(|name| (name.as_str(), own_layer(name, model))).collect();
+        types.named.keys().map(|name| (name.as_str(), own_layer(name, model))).collect();
     let core = model.functions.values().filter(|function| function.origin.extension.is_none());
     let parameters = core.flat_map(|function| function.signature.types()).flat_map(CType::names);
     let mut needed: Vec<(&str, Layer)> = parameters.map(|name| (name, Layer::Functions)).collect();
@@ -101,11 +109,7 @@ fn shape(name: &str, definition: &Definition, types: &Types) -> Shape {
         Definition::Struct(record) | Definition::Union(record) => record,
         Definition::Vector(array) => {
             let fields = vec![Field { name: "s".to_owned(), ty: array.clone(), align: None }];
-            vector = Record {
-                fields,
-                packed: None,
-                align: types.layout(array).map(|layout| layout.size),
-            };
+            vector = Record { fields, ..Record::default() };
             &vector
         }
     };
@@ -150,6 +154,10 @@ fn shape(name: &str, definition: &Definition, types: &Types) -> Shape {
             (_, Some(align)) => format!("C, align({align})"),
             _ => "C".to_owned(),
         },
+        vector_align: match definition {
+            Definition::Vector(array) => types.layout(array).map(|layout| layout.size),
+            _ => None,
+        },
         derives: derives
             .into_iter()
             .filter_map(|(name, applies)| applies.then_some(name))
@@ -165,6 +173,7 @@ fn aligner(align: usize) -> (String, TypeItem) {
     let record = RustRecord {
         is_union: false,
         repr: format!("C, align({align})"),
+        vector_align: None,
         derives: vec!["Clone", "Copy", "Debug", "PartialEq"],
         may_grow: false,
         is_plain: false,
@@ -197,10 +206,14 @@ pub(super) fn spell(ty: &CType, types: &Types) -> Result<String, String> {
             let parameters: Vec<_> =
                 parameters.iter().map(|(name, ty)| format!("{name}: {ty}")).collect();
             let result = result.map(|result| format!(" -> {result}")).unwrap_or_default();
-            // `system` is the convention that `CL_API_CALL` and `CL_CALLBACK` stand for on every target.
-            format!("unsafe extern \"system\" fn({}){result}", parameters.join(", "))
+            format!("unsafe extern \"{}\" fn({}){result}", abi(signature), parameters.join(", "))
         }
     })
+}
+
+/// `system` is the convention that `CL_API_CALL` and `CL_CALLBACK` stand for on every target.
+pub(super) fn abi(signature: &Signature) -> &'static str {
+    if signature.is_cdecl { "C" } else { "system" }
 }
 
 /// The name and type of each parameter, and the result.

@@ -1,8 +1,9 @@
 //! The core functions as free functions, and as values.
 
 /// Declares the table `Functions`, the enum `Function`, and a free function for each prototype.
+/// `free` and `linked` are the conditions for the free functions, and for linking the library.
 macro_rules! core_functions {
-    (extern "system" {$(
+    (#[free $free:tt] #[linked $linked:tt] extern "system" {$(
         $(#[doc = $doc:literal])*
         $(#[deprecated = $note:literal])?
         #[since($major:tt, $minor:tt)]
@@ -61,7 +62,7 @@ macro_rules! core_functions {
         $(
             $(#[doc = $doc])*
             $(#[deprecated = $note])?
-            #[cfg(feature = "std")]
+            #[cfg $free]
             #[inline]
             pub unsafe fn $name($($parameter: $type),*) $(-> $result)? {
                 type Pointer = unsafe extern "system" fn($($type),*) $(-> $result)?;
@@ -89,8 +90,16 @@ macro_rules! core_functions {
             }
         )*
 
+        #[cfg $free]
+        pub(super) const IS_LINKED: bool = cfg! $linked;
+
+        #[cfg(all(all $free, not $linked))]
+        pub(super) fn linked(_name: &[u8]) -> *mut c_void {
+            core::ptr::null_mut()
+        }
+
         /// The linked address of a function, or null.
-        #[cfg(feature = "link")]
+        #[cfg $linked]
         pub(super) fn linked(name: &[u8]) -> *mut c_void {
             #[cfg_attr(target_os = "macos", link(name = "OpenCL", kind = "framework"))]
             #[cfg_attr(not(target_os = "macos"), link(name = "OpenCL"))]
@@ -107,7 +116,7 @@ macro_rules! core_functions {
 
 /// Links only what every library has, so that none fails to link or to start: up to OpenCL 2.1, and for
 /// Apple's up to 1.2. The rest is looked up at run time.
-#[cfg(feature = "link")]
+#[allow(unused_macros)]
 macro_rules! linked {
     ($name:ident, 1, $minor:tt) => {
         $name as *mut c_void

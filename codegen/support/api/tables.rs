@@ -6,13 +6,13 @@ macro_rules! function_table {
         $(#[doc = $table_doc:literal])*
         pub struct Functions;
 
-        extern "system" {$(
+        $(extern $abi:tt {$(
             $(#[doc = $doc:literal])*
             $(#[cfg($cfg:meta)])?
             $(#[deprecated = $note:literal])?
             #[missing($missing:ident $(, $errcode:ident)?)]
             pub fn $name:ident($($parameter:ident: $type:ty),* $(,)?) $(-> $result:ty)?;
-        )*}
+        )*})*
     ) => {
         $(#[doc = $table_doc])*
         ///
@@ -22,10 +22,10 @@ macro_rules! function_table {
         #[derive(Clone, Copy)]
         #[non_exhaustive]
         #[allow(missing_docs, non_snake_case, clippy::type_complexity)]
-        pub struct Functions {$(
+        pub struct Functions {$($(
             $(#[cfg($cfg)])?
-            pub $name: Option<unsafe extern "system" fn($($type),*) $(-> $result)?>,
-        )*}
+            pub $name: Option<unsafe extern $abi fn($($type),*) $(-> $result)?>,
+        )*)*}
 
         #[allow(non_snake_case, clippy::missing_safety_doc, clippy::too_many_arguments)]
         impl Functions {
@@ -38,14 +38,14 @@ macro_rules! function_table {
             #[allow(clippy::missing_transmute_annotations)]
             pub unsafe fn load_with(mut find: impl FnMut(&core::ffi::CStr) -> *mut c_void) -> Self {
                 let mut find = |name| find(missing::c_name(name));
-                Self {$(
+                Self {$($(
                     $(#[cfg($cfg)])?
                     // SAFETY: null is `None`, and the caller vouches for any other address.
                     $name: unsafe { core::mem::transmute(find(concat!(stringify!($name), "\0"))) },
-                )*}
+                )*)*}
             }
 
-            $(
+            $($(
                 $(#[doc = $doc])*
                 $(#[cfg($cfg)])?
                 $(#[deprecated = $note])?
@@ -60,7 +60,7 @@ macro_rules! function_table {
                         }
                     }
                 }
-            )*
+            )*)*
         }
 
         impl core::fmt::Debug for Functions {
@@ -76,7 +76,6 @@ macro_rules! function_table {
 #[allow(unused_macros)]
 macro_rules! load_for_platform {
     ($extension:expr $(,)?) => {
-        #[cfg(feature = "std")]
         impl Functions {
             /// Loads the extension's functions for the objects of one platform.
             ///

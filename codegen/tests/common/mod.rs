@@ -132,6 +132,17 @@ pub(crate) fn succeeds(output: Output) -> String {
     String::from_utf8(output.stdout).unwrap()
 }
 
+/// What a `check` prints when it finds a change.
+#[track_caller]
+pub(crate) fn finds(output: Output) -> String {
+    assert!(
+        output.status.code() == Some(1) && !errors(&output).contains("error: "),
+        "{}",
+        errors(&output)
+    );
+    String::from_utf8(output.stdout).unwrap()
+}
+
 pub(crate) fn errors(output: &Output) -> String {
     String::from_utf8_lossy(&output.stderr).into_owned()
 }

@@ -18,4 +18,5 @@ function_table! {
     }
 }
 
+#[cfg(feature = "std")]
 load_for_platform!(Extension::new("cl_APPLE_SetMemObjectDestructor"));

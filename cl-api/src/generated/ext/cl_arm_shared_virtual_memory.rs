@@ -116,4 +116,5 @@ function_table! {
     }
 }
 
+#[cfg(feature = "std")]
 load_for_platform!(Extension::new("cl_arm_shared_virtual_memory"));

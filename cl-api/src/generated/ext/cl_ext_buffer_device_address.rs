@@ -17,4 +17,5 @@ function_table! {
     }
 }
 
+#[cfg(feature = "std")]
 load_for_platform!(Extension::new("cl_ext_buffer_device_address").oldest(1, 0, 2));

@@ -29,4 +29,5 @@ function_table! {
     }
 }
 
+#[cfg(feature = "std")]
 load_for_platform!(Extension::new("cl_ext_device_fission").oldest(1, 0, 0));

@@ -23,6 +23,7 @@ function_table! {
     }
 }
 
+#[cfg(feature = "std")]
 load_for_platform!(
     Extension::new("cl_ext_image_requirements_info").oldest(0, 5, 0).newest(0, 5, 0)
 );

@@ -21,4 +21,5 @@ function_table! {
     }
 }
 
+#[cfg(feature = "std")]
 load_for_platform!(Extension::new("cl_ext_migrate_memobject").oldest(1, 0, 0));

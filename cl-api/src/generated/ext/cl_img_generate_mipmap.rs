@@ -23,4 +23,5 @@ function_table! {
     }
 }
 
+#[cfg(feature = "std")]
 load_for_platform!(Extension::new("cl_img_generate_mipmap"));

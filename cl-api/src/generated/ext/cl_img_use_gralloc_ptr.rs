@@ -32,4 +32,5 @@ function_table! {
     }
 }
 
+#[cfg(feature = "std")]
 load_for_platform!(Extension::new("cl_img_use_gralloc_ptr"));

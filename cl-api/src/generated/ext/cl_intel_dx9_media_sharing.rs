@@ -57,4 +57,5 @@ function_table! {
     }
 }
 
+#[cfg(feature = "std")]
 load_for_platform!(Extension::new("cl_intel_dx9_media_sharing"));

@@ -38,4 +38,5 @@ function_table! {
     }
 }
 
+#[cfg(feature = "std")]
 load_for_platform!(Extension::new("cl_intel_program_scope_host_pipe"));

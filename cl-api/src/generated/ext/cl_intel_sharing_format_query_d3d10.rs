@@ -20,4 +20,5 @@ function_table! {
     }
 }
 
+#[cfg(feature = "std")]
 load_for_platform!(Extension::new("cl_intel_sharing_format_query_d3d10"));

@@ -21,4 +21,5 @@ function_table! {
     }
 }
 
+#[cfg(feature = "std")]
 load_for_platform!(Extension::new("cl_intel_sharing_format_query_d3d11"));

@@ -266,6 +266,7 @@ function_table! {
     }
 }
 
+#[cfg(feature = "std")]
 load_for_platform!(
     Extension::new("cl_khr_command_buffer").oldest(0, 9, 5).newest(0, 9, 8)
 );

@@ -23,6 +23,7 @@ function_table! {
     }
 }
 
+#[cfg(feature = "std")]
 load_for_platform!(
     Extension::new("cl_khr_command_buffer_multi_device").oldest(0, 9, 0).newest(0, 9, 2)
 );

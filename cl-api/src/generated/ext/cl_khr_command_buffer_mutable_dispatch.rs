@@ -31,6 +31,7 @@ function_table! {
     }
 }
 
+#[cfg(feature = "std")]
 load_for_platform!(
     Extension::new("cl_khr_command_buffer_mutable_dispatch").oldest(0, 9, 2).newest(0, 9,
     5)

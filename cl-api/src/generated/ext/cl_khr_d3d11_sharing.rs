@@ -77,4 +77,5 @@ function_table! {
     }
 }
 
+#[cfg(feature = "std")]
 load_for_platform!(Extension::new("cl_khr_d3d11_sharing").oldest(1, 0, 0));

@@ -58,4 +58,5 @@ function_table! {
     }
 }
 
+#[cfg(feature = "std")]
 load_for_platform!(Extension::new("cl_khr_dx9_media_sharing").oldest(1, 0, 0));

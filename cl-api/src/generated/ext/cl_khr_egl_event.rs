@@ -18,4 +18,5 @@ function_table! {
     }
 }
 
+#[cfg(feature = "std")]
 load_for_platform!(Extension::new("cl_khr_egl_event").oldest(1, 0, 0));

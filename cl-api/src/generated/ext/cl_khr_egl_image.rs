@@ -44,4 +44,5 @@ function_table! {
     }
 }
 
+#[cfg(feature = "std")]
 load_for_platform!(Extension::new("cl_khr_egl_image").oldest(1, 0, 0));

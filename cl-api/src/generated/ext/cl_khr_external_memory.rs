@@ -32,4 +32,5 @@ function_table! {
     }
 }
 
+#[cfg(feature = "std")]
 load_for_platform!(Extension::new("cl_khr_external_memory").oldest(0, 9, 0));

@@ -17,4 +17,5 @@ function_table! {
     }
 }
 
+#[cfg(feature = "std")]
 load_for_platform!(Extension::new("cl_khr_external_semaphore_sync_fd").oldest(0, 9, 0));

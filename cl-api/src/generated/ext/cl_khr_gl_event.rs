@@ -17,4 +17,5 @@ function_table! {
     }
 }
 
+#[cfg(feature = "std")]
 load_for_platform!(Extension::new("cl_khr_gl_event").oldest(1, 0, 0));

@@ -119,4 +119,5 @@ function_table! {
     }
 }
 
+#[cfg(feature = "std")]
 load_for_platform!(Extension::new("cl_khr_gl_sharing").oldest(1, 0, 0));

@@ -33,4 +33,5 @@ function_table! {
     }
 }
 
+#[cfg(feature = "std")]
 load_for_platform!(Extension::new("cl_khr_icd").oldest(1, 0, 0));

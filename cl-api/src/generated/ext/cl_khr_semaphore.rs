@@ -64,4 +64,5 @@ function_table! {
     }
 }
 
+#[cfg(feature = "std")]
 load_for_platform!(Extension::new("cl_khr_semaphore").oldest(0, 9, 0));

@@ -22,4 +22,5 @@ function_table! {
     }
 }
 
+#[cfg(feature = "std")]
 load_for_platform!(Extension::new("cl_khr_subgroups").oldest(1, 0, 0));

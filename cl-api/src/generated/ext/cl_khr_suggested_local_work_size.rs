@@ -20,4 +20,5 @@ function_table! {
     }
 }
 
+#[cfg(feature = "std")]
 load_for_platform!(Extension::new("cl_khr_suggested_local_work_size").oldest(1, 0, 0));

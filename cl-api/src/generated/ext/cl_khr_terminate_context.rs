@@ -13,4 +13,5 @@ function_table! {
     }
 }
 
+#[cfg(feature = "std")]
 load_for_platform!(Extension::new("cl_khr_terminate_context").oldest(1, 0, 0));

@@ -18,4 +18,5 @@ function_table! {
     }
 }
 
+#[cfg(feature = "std")]
 load_for_platform!(Extension::new("cl_loader_info").unlisted().oldest(1, 0, 0));

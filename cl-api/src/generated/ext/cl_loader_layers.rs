@@ -28,4 +28,5 @@ function_table! {
     }
 }
 
+#[cfg(feature = "std")]
 load_for_platform!(Extension::new("cl_loader_layers").unlisted().oldest(1, 0, 0));

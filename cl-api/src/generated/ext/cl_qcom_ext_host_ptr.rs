@@ -22,4 +22,5 @@ function_table! {
     }
 }
 
+#[cfg(feature = "std")]
 load_for_platform!(Extension::new("cl_qcom_ext_host_ptr"));

@@ -15,6 +15,7 @@ use self::std::ffi::{OsStr, OsString};
 use self::std::string::{String, ToString};
 use self::std::sync::OnceLock;
 use self::std::vec::Vec;
+use super::functions::{IS_LINKED, linked};
 use super::{Function, LoadError, missing};
 
 const SYSTEM_NAMES: &[&str] = if cfg!(windows) {
@@ -56,7 +57,7 @@ static ADDRESSES: [AtomicPtr<c_void>; Function::ALL.len()] =
 ///
 /// [`LoadError::NoLibrary`], with each name that was tried.
 pub fn load() -> Result<(), LoadError> {
-    if cfg!(feature = "link") && named().is_none() { Ok(()) } else { opened().map(drop) }
+    if IS_LINKED && named().is_none() { Ok(()) } else { opened().map(drop) }
 }
 
 /// The address of a function that the library exports, or null.
@@ -100,8 +101,7 @@ pub(super) fn status() -> i32 {
 }
 
 fn exported(name: &[u8]) -> *mut c_void {
-    #[cfg(feature = "link")]
-    match super::functions::linked(name) {
+    match linked(name) {
         address if !address.is_null() && named().is_none() => return address,
         _ => {}
     }

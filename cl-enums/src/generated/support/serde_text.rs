@@ -4,26 +4,22 @@
 
 macro_rules! serde_as_text {
     ($name:ident) => {
-        #[cfg(feature = "serde")]
         impl ::serde::Serialize for $name {
             fn serialize<S: ::serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
                 serializer.collect_str(self)
             }
         }
 
-        #[cfg(feature = "serde")]
         impl<'de> ::serde::Deserialize<'de> for $name {
             fn deserialize<D: ::serde::Deserializer<'de>>(input: D) -> Result<Self, D::Error> {
-                input.deserialize_str(super::serde_text::Parse(core::marker::PhantomData))
+                input.deserialize_str(serde_text::Parse(core::marker::PhantomData))
             }
         }
     };
 }
 
-#[cfg(feature = "serde")]
 pub(super) struct Parse<T>(pub(super) core::marker::PhantomData<T>);
 
-#[cfg(feature = "serde")]
 impl<T: core::str::FromStr<Err = super::ParseError>> ::serde::de::Visitor<'_> for Parse<T> {
     type Value = T;
 

@@ -74,5 +74,3 @@ impl FromStr for OpenclVersion {
         version.ok_or(ParseError::new("an OpenCL version"))
     }
 }
-
-serde_as_text!(OpenclVersion);
