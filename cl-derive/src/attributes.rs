@@ -1,30 +1,67 @@
 //! Reads `#[cl(…)]`.
 
 use proc_macro2::{Span, TokenStream, TokenTree};
-use quote::{ToTokens, quote};
+use quote::ToTokens;
 use syn::meta::ParseNestedMeta;
 use syn::parse::Parse;
-use syn::{Attribute, Path, Result};
+use syn::{Attribute, Error, Result, Token};
 
-/// Calls `read` with the name of each setting. A name outside `known` is an error.
-pub(crate) fn read_settings(
-    attributes: &[Attribute],
-    known: &[&str],
-    read: &mut dyn FnMut(&str, &ParseNestedMeta<'_>) -> Result<()>,
-) -> Result<()> {
-    for attribute in attributes.iter().filter(|attribute| attribute.path().is_ident("cl")) {
-        attribute.parse_nested_meta(|setting| {
-            let name = setting.path.get_ident().map(ToString::to_string).unwrap_or_default();
-            if known.contains(&name.as_str()) {
-                return read(&name, &setting);
-            }
-            Err(setting.error(match known {
-                [] => "no `cl` attribute applies here".to_owned(),
-                _ => format!("unknown attribute; expected one of `{}`", known.join("`, `")),
-            }))
-        })?;
+/// A derive goes on after a mistake, and declares its items all the same. So their users add no errors.
+#[derive(Default)]
+pub(crate) struct Mistakes(Option<Error>);
+
+impl Mistakes {
+    /// Only the first is kept, since a later one may follow from it.
+    pub(crate) fn add(&mut self, error: Error) {
+        self.0.get_or_insert(error);
     }
-    Ok(())
+
+    pub(crate) fn at(&mut self, span: Span, message: &str) {
+        self.add(Error::new(span, message));
+    }
+
+    pub(crate) fn any(&self) -> bool {
+        self.0.is_some()
+    }
+
+    /// `body`, or after a mistake an expression of any type.
+    pub(crate) fn or_never(&self, body: TokenStream) -> TokenStream {
+        if self.any() { quote::quote!(loop {}) } else { body }
+    }
+
+    pub(crate) fn into_tokens(self) -> TokenStream {
+        self.0.map(Error::into_compile_error).unwrap_or_default()
+    }
+
+    /// Calls `read` with the name of each setting. A name outside `known` is a mistake.
+    pub(crate) fn read_settings(
+        &mut self,
+        attributes: &[Attribute],
+        known: &[&str],
+        read: &mut dyn FnMut(&str, &ParseNestedMeta<'_>) -> Result<()>,
+    ) {
+        for attribute in attributes.iter().filter(|attribute| attribute.path().is_ident("cl")) {
+            let parsed = attribute.parse_nested_meta(|setting| {
+                let name = setting.path.get_ident().map(ToString::to_string).unwrap_or_default();
+                let outcome = match known {
+                    _ if known.contains(&name.as_str()) => read(&name, &setting),
+                    [] => Err(setting.error("no `cl` attribute applies here")),
+                    _ => Err(setting.error(format_args!(
+                        "unknown attribute; expected one of `{}`",
+                        known.join("`, `")
+                    ))),
+                };
+                if let Err(error) = outcome {
+                    self.add(error);
+                    while !setting.input.peek(Token![,])
+                        && setting.input.parse::<TokenTree>().is_ok()
+                    {}
+                }
+                Ok(())
+            });
+            parsed.unwrap_or_else(|error| self.add(error));
+        }
+    }
 }
 
 /// Reads `name = value`, which may be given once.
@@ -39,13 +76,10 @@ pub(crate) fn set_once<T: Parse>(
     Ok(())
 }
 
-/// The path of `cl-query`'s support for expansions.
-pub(crate) fn support_path(krate: Option<Path>) -> TokenStream {
-    match krate {
-        Some(krate) => quote!(#krate::__private),
-        // Both preludes export this name. Without one, the compiler's error is the hint.
-        None => quote!(import_the_prelude_of_cl_query_or_cl_runtime::__private),
-    }
+/// Reads a setting that has no value.
+pub(crate) fn set(flag: &mut bool) -> Result<()> {
+    *flag = true;
+    Ok(())
 }
 
 /// Moves generated tokens to the user's span, so that an error in them points there.

@@ -4,26 +4,51 @@ use proc_macro2::TokenStream;
 use quote::{ToTokens, quote};
 use syn::ext::IdentExt;
 use syn::parse::{Parse, ParseStream};
-use syn::{Data, DataEnum, DeriveInput, Error, Fields, Ident, LitInt, Result, Type};
+use syn::{Data, DataEnum, DeriveInput, Error, Fields, Ident, LitInt, Result, Type, TypePath};
 
-use crate::attributes::{read_settings, set_once, support_path};
+use crate::attributes::{Mistakes, set, set_once};
+use crate::conversion::Conversion;
+use crate::crate_path;
+use crate::printing::if_printable;
 
 const INTEGERS: [&str; 10] =
     ["u8", "u16", "u32", "u64", "usize", "i8", "i16", "i32", "i64", "isize"];
 
 /// The parts of an expansion that differ between the kinds of type.
 struct Parts {
-    size: TokenStream,
+    /// What is known of the answers before one is read.
+    constants: TokenStream,
     decode: TokenStream,
-    to_value: TokenStream,
-    /// The expression for the layout, and the condition on which the type has one.
-    layout: TokenStream,
-    layout_bound: TokenStream,
+    /// The expression for the value, and the condition on which the type has one.
+    to_value: Option<(TokenStream, TokenStream)>,
+    /// Likewise for the layout.
+    layout: (TokenStream, TokenStream),
+}
+
+impl Parts {
+    /// For a type that is read as `inner` is.
+    fn like(inner: &TokenStream, decode: TokenStream, support: &TokenStream) -> Self {
+        let codec = quote!(#support::codec::<#inner>());
+        Self {
+            constants: quote! {
+                const SIZE: #support::Size = #codec.size();
+                const IS_LONG: bool = #codec.is_long();
+                const SHAPE: #support::Shape = #codec.shape();
+            },
+            decode,
+            to_value: None,
+            // With the binder, a bound that does not hold leaves the impl unused instead of being an error.
+            layout: (
+                quote!(<#inner as #support::FixedSize>::LAYOUT),
+                quote!(where for<'__a> #inner: #support::FixedSize),
+            ),
+        }
+    }
 }
 
 /// How C lays out a struct, where its fields do not say.
 #[derive(Default)]
-struct Shape {
+struct Arrangement {
     packed: Option<Alignment>,
     align: Option<Alignment>,
     is_union: bool,
@@ -43,45 +68,70 @@ impl Parse for Alignment {
     }
 }
 
-fn is_newtype(fields: &Fields) -> bool {
-    matches!(fields, Fields::Unnamed(fields) if fields.unnamed.len() == 1)
-}
-
-pub(crate) fn derive(input: &DeriveInput) -> Result<TokenStream> {
+pub(crate) fn derive(input: &DeriveInput, mistakes: &mut Mistakes) -> TokenStream {
     let mut krate = None;
-    let (mut uses_display, mut shape) = (false, Shape::default());
+    let mut uses_display = false;
+    let mut arrangement = Arrangement::default();
+    let mut conversion = Conversion::default();
+    let is_newtype =
+        |fields: &Fields| matches!(fields, Fields::Unnamed(it) if it.unnamed.len() == 1);
     let is_struct = matches!(&input.data, Data::Struct(data) if !is_newtype(&data.fields));
-    let known = &["display", "crate", "packed", "align", "union"][..if is_struct { 5 } else { 2 }];
-    read_settings(&input.attrs, known, &mut |name, setting| {
-        match name {
-            "crate" => set_once(&mut krate, setting)?,
-            "packed" => set_once(&mut shape.packed, setting)?,
-            "align" => set_once(&mut shape.align, setting)?,
-            "union" => shape.is_union = true,
-            _ => uses_display = true,
+    let known = ["display", "via", "with", "each", "crate", "packed", "align", "union"];
+    mistakes.read_settings(
+        &input.attrs,
+        &known[..if is_struct { 8 } else { 5 }],
+        &mut |name, setting| match name {
+            "crate" => set_once(&mut krate, setting),
+            "packed" => set_once(&mut arrangement.packed, setting),
+            "align" => set_once(&mut arrangement.align, setting),
+            "union" => set(&mut arrangement.is_union),
+            "display" => set(&mut uses_display),
+            _ => conversion.read(name, setting),
+        },
+    );
+    let (name, support) = (&input.ident, crate_path::support(krate));
+    conversion.check(name.span(), mistakes);
+    let parts = match (&conversion.via, &input.data) {
+        (Some(via), _) => {
+            let codec = conversion.codec(&quote!(Self), &support);
+            Ok(Parts::like(&quote!(#via), quote!(#codec().decode(__answer)), &support))
         }
-        Ok(())
-    })?;
-    let (name, support) = (&input.ident, support_path(krate));
-    let Parts { size, decode, mut to_value, layout, layout_bound } = match &input.data {
-        Data::Struct(data) if is_struct => c_struct(input, &data.fields, &shape, &support)?,
-        Data::Struct(data) => {
-            let fields = data.fields.iter().collect::<Vec<_>>();
-            read_settings(&fields[0].attrs, &[], &mut |_, _| Ok(()))?;
-            newtype(&fields[0].ty, &support)
+        (None, Data::Struct(data)) if is_struct => {
+            c_struct(input, &data.fields, &arrangement, &support, mistakes)
         }
-        Data::Enum(data) => integer_enum(input, data, &support)?,
-        Data::Union(data) => {
+        (None, Data::Struct(data)) => Ok(newtype(name, &data.fields, &support, mistakes)),
+        (None, Data::Enum(data)) => integer_enum(input, data, &support, mistakes),
+        (None, Data::Union(data)) => {
             let message = "a union cannot be read safely; declare a struct with `#[cl(union)]`";
-            return Err(Error::new(data.union_token.span, message));
+            Err(Error::new(data.union_token.span, message))
         }
     };
+    let parts = parts.map_err(|error| mistakes.add(error)).ok().filter(|_| !mistakes.any());
+    let Parts { constants, decode, mut to_value, layout: (layout, has_layout) } = parts
+        .unwrap_or_else(|| {
+            let to_value = Some((quote!(loop {}), quote!()));
+            Parts { to_value, ..Parts::like(&quote!(u8), quote!(loop {}), &support) }
+        });
     if uses_display {
-        to_value = quote!(#support::displayed(self, #to_value));
+        // A struct keeps its fields, for serde.
+        to_value = Some(match to_value.filter(|_| is_struct) {
+            Some((plain, condition)) => (quote!(#support::displayed(self, #plain)), condition),
+            None => (quote!(#support::named(self)), quote!()),
+        });
     }
-    Ok(quote! {
+    let printing = to_value.map(|(value, condition)| {
+        quote! {
+            impl #support::ToValue for #name #condition {
+                #[inline]
+                fn to_value(&self) -> #support::Value {
+                    #value
+                }
+            }
+        }
+    });
+    quote! {
         impl #support::FromInfo for #name {
-            const SIZE: #support::Size = #size;
+            #constants
 
             #[inline]
             fn from_info(__answer: #support::Answer<'_>) -> ::core::result::Result<Self, #support::DecodeError> {
@@ -89,36 +139,44 @@ pub(crate) fn derive(input: &DeriveInput) -> Result<TokenStream> {
             }
         }
 
-        impl #support::FixedSize for #name #layout_bound {
+        impl #support::FixedSize for #name #has_layout {
             const LAYOUT: #support::Layout = #layout;
         }
 
-        impl #support::ToValue for #name {
-            #[inline]
-            fn to_value(&self) -> #support::Value {
-                #to_value
-            }
-        }
-    })
+        #printing
+    }
 }
 
-fn newtype(inner: &Type, support: &TokenStream) -> Parts {
-    let codec = quote!(#support::codec::<#inner>());
-    Parts {
-        size: quote!(#codec.size()),
-        decode: quote!(#codec.decode(__answer).map(Self)),
-        to_value: quote!(#codec.to_value(&self.0)),
-        layout: quote!(<#inner as #support::FixedSize>::LAYOUT),
-        // With the binder, a bound that does not hold leaves the impl unused instead of being an error.
-        layout_bound: quote!(where for<'__a> #inner: #support::FixedSize),
+fn newtype(name: &Ident, fields: &Fields, support: &TokenStream, mistakes: &mut Mistakes) -> Parts {
+    let mut inner = TokenStream::new();
+    for field in fields {
+        mistakes.read_settings(&field.attrs, &[], &mut |_, _| Ok(()));
+        // `bitflags!` hides the bits in a type that it names through the flag set itself.
+        let own = |path: &TypePath| {
+            path.qself.as_ref().is_some_and(|it| *name == it.ty.to_token_stream().to_string())
+        };
+        if matches!(&field.ty, Type::Path(path) if own(path)) {
+            let bits = quote!(<#name as #support::Flags>::Bits);
+            let decode = quote!(#support::codec::<#bits>().decode(__answer).map(#support::Flags::from_bits_retain));
+            let to_value = Some((quote!(#support::bit_names(self)), quote!()));
+            return Parts { to_value, ..Parts::like(&bits, decode, support) };
+        }
+        inner = field.ty.to_token_stream();
     }
+    let to_value = (
+        quote!(<#inner as #support::ToValue>::to_value(&self.0)),
+        if_printable(&[&inner], support),
+    );
+    let decode = quote!(#support::codec::<#inner>().decode(__answer).map(Self));
+    Parts { to_value: Some(to_value), ..Parts::like(&inner, decode, support) }
 }
 
 fn c_struct(
     input: &DeriveInput,
     fields: &Fields,
-    shape: &Shape,
+    shape: &Arrangement,
     support: &TokenStream,
+    mistakes: &mut Mistakes,
 ) -> Result<Parts> {
     if fields.is_empty() {
         return Err(Error::new(input.ident.span(), "a result type needs at least one field"));
@@ -133,7 +191,7 @@ fn c_struct(
     let mut codecs = Vec::new();
     for syn::Field { attrs, ty, .. } in fields {
         let mut align = None;
-        read_settings(attrs, &["align"], &mut |_, setting| set_once(&mut align, setting))?;
+        mistakes.read_settings(attrs, &["align"], &mut |_, setting| set_once(&mut align, setting));
         let codec = quote!(#support::field_codec::<#ty>());
         codecs.push(match (align, shape.packed) {
             (None, None) => codec,
@@ -152,30 +210,44 @@ fn c_struct(
         (quote!(Layout::of_struct), quote!(read))
     };
     let whole = quote!(#support::#arrange(&[#(#codecs.1),*]));
-    let shown = fields.iter().zip(&members).zip(&codecs).filter_map(|((field, member), codec)| {
-        let name = field
-            .ident
+    let (mut shown, mut shown_types) = (Vec::new(), Vec::new());
+    for (syn::Field { ident, ty, .. }, member) in fields.iter().zip(&members) {
+        let name = ident
             .as_ref()
-            .map_or_else(|| member.to_token_stream().to_string(), |name| name.unraw().to_string());
-        (!name.starts_with('_')).then(|| quote!((#name, #codec.0.to_value(&self.#member))))
-    });
+            .map_or_else(|| member.to_token_stream().to_string(), |it| it.unraw().to_string());
+        if !name.starts_with('_') {
+            shown.push(quote!((#name, <#ty as #support::ToValue>::to_value(&self.#member))));
+            shown_types.push(quote!(#ty));
+        }
+    }
     let layout = quote!(<Self as #support::FixedSize>::LAYOUT);
+    // The members of a union need not be what C calls the answer.
+    let of_fields = (!shape.is_union).then(|| {
+        quote!(const SHAPE: #support::Shape = #support::Shape::of_struct(&[#(#codecs.0.shape()),*], #layout);)
+    });
     Ok(Parts {
-        size: quote!(#support::Size::Exact(#layout.size())),
+        constants: quote!(const SIZE: #support::Size = #support::Size::Exact(#layout.size()); #of_fields),
         decode: quote! {
             let mut __fields = #support::FieldReader::new(__answer, #layout)?;
             ::core::result::Result::Ok(Self { #(#members: __fields.#read(#codecs)?),* })
         },
-        to_value: quote!(#support::record([#(#shown),*])),
+        to_value: Some((
+            quote!(#support::record([#(#shown),*])),
+            if_printable(&Vec::from_iter(&shown_types), support),
+        )),
         layout: match shape.align {
-            Some(Alignment(align)) => quote!(#support::aligned_layout(#whole, #align)),
-            None => whole,
+            Some(Alignment(align)) => (quote!(#support::aligned_layout(#whole, #align)), quote!()),
+            None => (whole, quote!()),
         },
-        layout_bound: quote!(),
     })
 }
 
-fn integer_enum(input: &DeriveInput, data: &DataEnum, support: &TokenStream) -> Result<Parts> {
+fn integer_enum(
+    input: &DeriveInput,
+    data: &DataEnum,
+    support: &TokenStream,
+    mistakes: &mut Mistakes,
+) -> Result<Parts> {
     let repr = repr_hints(input).find(|hint| INTEGERS.iter().any(|integer| hint == integer));
     let repr = repr.map_or(quote!(u32), |repr| repr.to_token_stream());
     let (mut arms, mut values) = (Vec::new(), Vec::new());
@@ -183,10 +255,7 @@ fn integer_enum(input: &DeriveInput, data: &DataEnum, support: &TokenStream) -> 
     let (mut base, mut offset) = (quote!(0), 0u64);
     for variant in &data.variants {
         let mut is_unknown = false;
-        read_settings(&variant.attrs, &["unknown"], &mut |_, _| {
-            is_unknown = true;
-            Ok(())
-        })?;
+        mistakes.read_settings(&variant.attrs, &["unknown"], &mut |_, _| set(&mut is_unknown));
         if let Some((_, value)) = &variant.discriminant {
             (base, offset) = (value.to_token_stream(), 0);
         }
@@ -220,18 +289,14 @@ fn integer_enum(input: &DeriveInput, data: &DataEnum, support: &TokenStream) -> 
     let unknown = unknown.unwrap_or(
         quote!(return ::core::result::Result::Err(#support::no_variant(#type_name, __raw as i128))),
     );
-    Ok(Parts {
-        size: quote!(<#repr as #support::FromInfo>::SIZE),
-        decode: quote! {
-            ::core::result::Result::Ok(match <#repr as #support::FromInfo>::from_info(__answer)? {
-                #(#arms,)*
-                __raw => #unknown,
-            })
-        },
-        to_value: quote!(match *self { #(#values),* }),
-        layout: quote!(<#repr as #support::FixedSize>::LAYOUT),
-        layout_bound: quote!(),
-    })
+    let decode = quote! {
+        ::core::result::Result::Ok(match <#repr as #support::FromInfo>::from_info(__answer)? {
+            #(#arms,)*
+            __raw => #unknown,
+        })
+    };
+    let to_value = Some((quote!(match *self { #(#values),* }), quote!()));
+    Ok(Parts { to_value, ..Parts::like(&repr, decode, support) })
 }
 
 /// The words in the type's `#[repr(…)]` attributes.

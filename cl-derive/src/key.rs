@@ -3,9 +3,10 @@
 use proc_macro2::TokenStream;
 use quote::quote;
 use syn::parse::{Parse, ParseStream};
-use syn::{Data, DeriveInput, Error, Fields, LitStr, Path, Result};
+use syn::{Data, DeriveInput, Fields, LitStr, Path, Result};
 
-use crate::attributes::{read_settings, set_once, support_path};
+use crate::attributes::{Mistakes, set_once};
+use crate::crate_path;
 
 enum Group {
     Existing(Path),
@@ -23,13 +24,13 @@ impl Parse for Group {
     }
 }
 
-pub(crate) fn derive(input: &DeriveInput) -> Result<TokenStream> {
+pub(crate) fn derive(input: &DeriveInput, mistakes: &mut Mistakes) -> TokenStream {
     let (mut group, mut krate) = (None, None);
-    read_settings(&input.attrs, &["group", "crate"], &mut |name, setting| match name {
+    mistakes.read_settings(&input.attrs, &["group", "crate"], &mut |name, setting| match name {
         "group" => set_once(&mut group, setting),
         _ => set_once(&mut krate, setting),
-    })?;
-    let (name, visibility, support) = (&input.ident, &input.vis, support_path(krate));
+    });
+    let (name, visibility, support) = (&input.ident, &input.vis, crate_path::support(krate));
     let raw = match &input.data {
         Data::Enum(data)
             if data.variants.iter().all(|variant| matches!(variant.fields, Fields::Unit)) =>
@@ -41,26 +42,26 @@ pub(crate) fn derive(input: &DeriveInput) -> Result<TokenStream> {
             quote!(self.0)
         }
         _ => {
-            return Err(Error::new(
-                name.span(),
-                "a key type is an enum without fields, or a newtype around `u32`",
-            ));
+            mistakes
+                .at(name.span(), "a key type is an enum without fields, or a newtype around `u32`");
+            quote!(0)
         }
     };
+    let group = group.unwrap_or_else(|| {
+        let message = "name the group, as in `#[cl(group = DeviceInfo)]` or `#[cl(group = \"cl_widget_info\")]`";
+        mistakes.at(name.span(), message);
+        Group::New(LitStr::new("", name.span()))
+    });
     let (group, own_group) = match group {
-        Some(Group::Existing(group)) => (quote!(#group), None),
-        Some(Group::New(c_type)) => (
+        Group::Existing(group) => (quote!(#group), None),
+        Group::New(c_type) => (
             quote!(Self),
             Some(
                 quote!(impl #support::InfoGroup for #name { const C_TYPE: &'static str = #c_type; }),
             ),
         ),
-        None => {
-            let message = "name the group, as in `#[cl(group = DeviceInfo)]` or `#[cl(group = \"cl_widget_info\")]`";
-            return Err(Error::new(name.span(), message));
-        }
     };
-    Ok(quote! {
+    quote! {
         impl #name {
             /// The key's number.
             #visibility const fn raw(self) -> u32 {
@@ -77,5 +78,5 @@ pub(crate) fn derive(input: &DeriveInput) -> Result<TokenStream> {
         }
 
         #own_group
-    })
+    }
 }

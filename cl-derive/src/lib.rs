@@ -1,4 +1,4 @@
-//! Derive macros for typed OpenCL queries. Use them through the prelude of `cl-query` or `cl-runtime`.
+//! Derive macros for typed OpenCL queries. Use them through `cl-query` or `cl-runtime`.
 //!
 //! | Derive | Declares |
 //! |---|---|
@@ -7,35 +7,41 @@
 //! | [`InfoKey`] | A key type |
 //! | [`Plain`] | A struct that buffers can hold |
 //!
-//! Expansions reach `cl-query` through a hidden name that both preludes export. Without a prelude, name
-//! either crate with `#[cl(crate = path)]`.
+//! They work by path, by name and through a prelude, also where the dependency is renamed. If your crate has them
+//! only through another one, name that crate's re-export of either with `#[cl(crate = path)]`.
 
 #![forbid(unsafe_code)]
 
 mod attributes;
+mod conversion;
+mod crate_path;
 mod from_info;
 mod key;
 mod names;
 mod plain;
+mod printing;
 mod queries;
 mod snapshot;
-mod stub;
 
 use proc_macro::TokenStream;
-use syn::{Data, DeriveInput, Error, Result};
+use syn::{Data, DeriveInput, Error};
+
+use crate::attributes::Mistakes;
 
 /// On an enum, declares queries. On a struct, makes a snapshot of several.
 ///
 /// | Where | Attribute | Meaning |
 /// |---|---|---|
 /// | both | `key = Type` | The key type, such as `DeviceInfo`. A snapshot may name several. |
-/// | enum | `accessors = Name` | The trait to generate, with one method for each variant. |
+/// | enum | `accessors = Name` | A trait to generate, with one method for each variant. |
 /// | enum | `serialize` | With the feature `serde`, the enum serialises as its answer does. |
 /// | enum | `no_display` | Leaves `Display` for you to implement. |
-/// | variant | `id = …` | The query: a number, a constant or a known key. |
+/// | variant | `id = …` | The query: a number, a constant or a known key. By default, the key of the variant's name. |
 /// | variant | `name = method` | Renames the accessor. |
 /// | variant | `alias = method`, `alias = method as Type` | Adds another accessor for the query. |
-/// | variant | `via = Type` | Decodes as `Type`, then converts with `Into`. |
+/// | variant | `via = Type` | Decodes as `Type`, then converts with `From` or `TryFrom`. |
+/// | variant | `with = function` | With `via`: converts with this function or closure, which may return a `Result`. |
+/// | variant | `each` | With `via`: converts each element of the list. |
 /// | variant | `input = usize`, `input = &[usize]` | The accessor takes a value for the driver. |
 /// | variant | `unknown` | Holds the `Vec<u8>` that any undeclared key returns. |
 /// | field | `query = Name` | The query, where the field is named otherwise. |
@@ -71,19 +77,21 @@ use syn::{Data, DeriveInput, Error, Result};
 /// ```
 #[proc_macro_derive(ClInfo, attributes(cl))]
 pub fn cl_info(input: TokenStream) -> TokenStream {
-    derive(input, stub::cl_info, |input| match &input.data {
-        Data::Enum(data) => queries::derive(input, data),
-        Data::Struct(data) => snapshot::derive(input, data),
-        Data::Union(data) => Err(Error::new(
-            data.union_token.span,
-            "`ClInfo` takes an enum, which declares queries, or a struct, which makes a snapshot",
-        )),
+    derive(input, |input, mistakes| match &input.data {
+        Data::Enum(data) => queries::derive(input, data, mistakes),
+        Data::Struct(data) => snapshot::derive(input, &data.fields, mistakes),
+        Data::Union(data) => {
+            let message = "`ClInfo` takes an enum, which declares queries, or a struct, which makes a snapshot";
+            mistakes.at(data.union_token.span, message);
+            snapshot::derive(input, &syn::Fields::Unit, mistakes)
+        }
     })
 }
 
 /// Makes a newtype, a struct or an integer enum a result type.
 ///
-/// - A newtype is read as its field.
+/// - A newtype is read as its field. A `bitflags!` type is read as its bits, and keeps unknown ones.
+/// - With `#[cl(via = Type)]`, any type is converted from `Type`. `with` and `each` are as for [`ClInfo`].
 /// - A struct is read as C lays out its fields, whatever its own `repr`. `bool` stands for `cl_bool`.
 ///   Fields whose names start with `_` are not printed.
 ///   On the struct, `#[cl(packed = 1)]` and `#[cl(align = 16)]` stand for C's attributes, and `#[cl(union)]`
@@ -109,7 +117,7 @@ pub fn cl_info(input: TokenStream) -> TokenStream {
 /// ```
 #[proc_macro_derive(FromInfo, attributes(cl))]
 pub fn from_info(input: TokenStream) -> TokenStream {
-    derive(input, stub::from_info, from_info::derive)
+    derive(input, from_info::derive)
 }
 
 /// Makes a fieldless enum, or a newtype around `u32`, a key type.
@@ -132,13 +140,12 @@ pub fn from_info(input: TokenStream) -> TokenStream {
 /// ```
 #[proc_macro_derive(InfoKey, attributes(cl))]
 pub fn info_key(input: TokenStream) -> TokenStream {
-    derive(input, stub::info_key, key::derive)
+    derive(input, key::derive)
 }
 
 /// Implements `cl_runtime::Plain` for a `#[repr(C)]` or `#[repr(transparent)]` struct of `Plain` fields.
 ///
-/// Padding is a compile error. If `cl-runtime` has another name, pass it as `#[cl(crate = path)]`.
-/// The trait has an example.
+/// Padding is a compile error. The trait has an example.
 #[proc_macro_derive(Plain, attributes(cl))]
 pub fn plain(input: TokenStream) -> TokenStream {
     let expansion = syn::parse(input).and_then(|input| plain::derive(&input));
@@ -147,17 +154,15 @@ pub fn plain(input: TokenStream) -> TokenStream {
 
 fn derive(
     input: TokenStream,
-    stub: fn(&DeriveInput) -> proc_macro2::TokenStream,
-    expand: fn(&DeriveInput) -> Result<proc_macro2::TokenStream>,
+    expand: fn(&DeriveInput, &mut Mistakes) -> proc_macro2::TokenStream,
 ) -> TokenStream {
-    let expansion =
-        syn::parse(input).and_then(|input: DeriveInput| match input.generics.params.first() {
-            Some(parameter) => {
-                Err(Error::new_spanned(parameter, "an OpenCL info type cannot be generic"))
-            }
-            None => expand(&input).or_else(|error| {
-                Ok([error.into_compile_error(), stub(&input)].into_iter().collect())
-            }),
-        });
+    let expansion = syn::parse(input).and_then(|input: DeriveInput| {
+        if let Some(parameter) = input.generics.params.first() {
+            return Err(Error::new_spanned(parameter, "an OpenCL info type cannot be generic"));
+        }
+        let mut mistakes = Mistakes::default();
+        let items = expand(&input, &mut mistakes);
+        Ok([mistakes.into_tokens(), items].into_iter().collect())
+    });
     expansion.unwrap_or_else(Error::into_compile_error).into()
 }

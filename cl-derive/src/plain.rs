@@ -5,7 +5,8 @@ use quote::{format_ident, quote, quote_spanned};
 use syn::spanned::Spanned;
 use syn::{Data, DeriveInput, Error, Path, Result};
 
-use crate::attributes::{read_settings, set_once};
+use crate::attributes::{Mistakes, set_once};
+use crate::crate_path;
 
 pub(crate) fn derive(input: &DeriveInput) -> Result<TokenStream> {
     let name = &input.ident;
@@ -22,8 +23,10 @@ pub(crate) fn derive(input: &DeriveInput) -> Result<TokenStream> {
         return Err(Error::new(name.span(), "a kernel needs C's layout: add `#[repr(C)]`"));
     }
     let mut krate: Option<Path> = None;
-    read_settings(&input.attrs, &["crate"], &mut |_, setting| set_once(&mut krate, setting))?;
-    let krate = krate.map_or(quote!(::cl_runtime), |path| quote!(#path));
+    let mut mistakes = Mistakes::default();
+    mistakes
+        .read_settings(&input.attrs, &["crate"], &mut |_, setting| set_once(&mut krate, setting));
+    let (krate, mistakes) = (crate_path::runtime(krate), mistakes.into_tokens());
 
     let (members, types) = (data.fields.members(), data.fields.iter().map(|field| &field.ty));
     let values: Vec<_> =
@@ -40,6 +43,7 @@ pub(crate) fn derive(input: &DeriveInput) -> Result<TokenStream> {
         format!("`{name}` has padding: reorder its fields, or add fields that fill the gaps");
     // The pattern proves that these are the fields, whatever an attribute macro does to the struct later.
     Ok(quote! {
+        #mistakes
         const _: fn(#name) = |#name { #(#members: #values),* }| {
             fn is_plain<T: #krate::Plain>(_: T) {}
             #(#checks)*

@@ -2,49 +2,42 @@
 
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::quote;
-use syn::{
-    DataStruct, DeriveInput, Error, Field, Fields, GenericArgument, Path, PathArguments, Result,
-    Type,
-};
+use syn::{DeriveInput, Field, Fields, GenericArgument, Path, PathArguments, Type};
 
-use crate::attributes::{read_settings, set_once, support_path};
+use crate::attributes::{Mistakes, set, set_once};
+use crate::crate_path;
 use crate::names::accessor_name;
 
-pub(crate) fn derive(input: &DeriveInput, data: &DataStruct) -> Result<TokenStream> {
+pub(crate) fn derive(input: &DeriveInput, fields: &Fields, mistakes: &mut Mistakes) -> TokenStream {
     let mut keys: Vec<Path> = Vec::new();
     let mut krate = None;
-    read_settings(&input.attrs, &["key", "crate"], &mut |name, setting| match name {
+    mistakes.read_settings(&input.attrs, &["key", "crate"], &mut |name, setting| match name {
         "key" => setting.value()?.parse().map(|key| keys.push(key)),
         _ => set_once(&mut krate, setting),
-    })?;
-    // The compiler prints the signature in errors, where the default path would read as a hint.
-    let (name, visibility, path, support) =
-        (&input.ident, &input.vis, support_path(krate), quote!(__cl_query));
-    let Some(first_key) = keys.first() else {
-        return Err(Error::new(name.span(), "name the key type, as in `#[cl(key = DeviceInfo)]`"));
-    };
-    let Fields::Named(fields) = &data.fields else {
-        return Err(Error::new(
-            name.span(),
-            "a snapshot needs named fields, each named after its query",
-        ));
-    };
+    });
+    let (name, visibility, support) = (&input.ident, &input.vis, crate_path::support(krate));
+    if keys.is_empty() {
+        mistakes.at(name.span(), "name the key type, as in `#[cl(key = DeviceInfo)]`");
+    }
+    if !matches!(fields, Fields::Named(_)) {
+        mistakes.at(name.span(), "a snapshot needs named fields, each named after its query");
+    }
     // A conversion function of the user's may be called `object` too.
     let object = Ident::new("object", Span::mixed_site());
-    let fields = fields.named.iter().map(|field| initialiser(field, &object, first_key, &support));
-    let fields = fields.collect::<Result<Vec<_>>>()?;
-    let implementation = quote! {
+    let initialiser = |field| initialiser(field, &object, keys.first()?, &support, mistakes);
+    let fields: Vec<_> = fields.iter().filter_map(initialiser).collect();
+    let body = mistakes.or_never(quote!(::core::result::Result::Ok(Self { #(#fields),* })));
+    quote! {
         #[allow(dead_code)]
         impl #name {
             /// Queries `object` for every field.
             #visibility fn query(
                 #object: &(impl #(#support::InfoSource<<#keys as #support::InfoKey>::Group> +)* ?::core::marker::Sized),
             ) -> #support::Result<Self> {
-                ::core::result::Result::Ok(Self { #(#fields),* })
+                #body
             }
         }
-    };
-    Ok(quote!(const _: () = { use #path as #support; #implementation };))
+    }
 }
 
 fn initialiser(
@@ -52,24 +45,23 @@ fn initialiser(
     object: &Ident,
     key: &Path,
     support: &TokenStream,
-) -> Result<TokenStream> {
+    mistakes: &mut Mistakes,
+) -> Option<TokenStream> {
     let (mut query, mut with): (Option<Ident>, Option<Path>) = (None, None);
     let mut is_nested = false;
-    read_settings(&field.attrs, &["query", "with", "nested"], &mut |name, setting| match name {
-        "query" => set_once(&mut query, setting),
-        "with" => set_once(&mut with, setting),
-        _ => {
-            is_nested = true;
-            Ok(())
+    mistakes.read_settings(&field.attrs, &["query", "with", "nested"], &mut |name, setting| {
+        match name {
+            "query" => set_once(&mut query, setting),
+            "with" => set_once(&mut with, setting),
+            _ => set(&mut is_nested),
         }
-    })?;
-    let name =
-        field.ident.as_ref().ok_or_else(|| Error::new_spanned(field, "the field needs a name"))?;
+    });
+    let name = field.ident.as_ref()?;
     if is_nested && (query.is_some() || with.is_some()) {
-        return Err(Error::new(
+        mistakes.at(
             name.span(),
             "a nested snapshot chooses its own queries, so it takes no `query` or `with`",
-        ));
+        );
     }
 
     let optional = inside_option(&field.ty);
@@ -84,7 +76,7 @@ fn initialiser(
         answer = quote!(#answer.map(#with));
     }
     let read = if optional.is_some() { quote!(optional) } else { quote!(required) };
-    Ok(quote!(#name: #support::Field(#answer).#read::<#ty>()?))
+    Some(quote!(#name: #support::Field(#answer).#read::<#ty>()?))
 }
 
 fn inside_option(ty: &Type) -> Option<&Type> {

@@ -2,12 +2,12 @@
 
 use cl_runtime::{
     DeviceInfo, DeviceValue, Enumeration, InfoGroup, InfoKey, InfoValue, KernelWorkGroupInfo,
-    KernelWorkGroupValue, PlatformInfo, PlatformValue,
+    KernelWorkGroupValue, PlatformInfo, PlatformValue, ToValue,
 };
 
 /// A group whose keys are all shown.
 pub(crate) trait Group: Enumeration + InfoGroup + InfoKey<Group = Self> {
-    type Typed: InfoValue<Key = Self>;
+    type Typed: InfoValue<Key = Self> + ToValue;
 
     /// What most of the group's C names start with.
     const PREFIX: &str;

@@ -7,8 +7,6 @@ pub use alloc::{string::String, vec::Vec};
 #[doc(no_inline)]
 pub use core::ffi::c_void;
 
-#[doc(hidden)]
-pub use crate as import_the_prelude_of_cl_query_or_cl_runtime;
 /// Makes a generated enum a result type.
 #[doc(inline)]
 pub use crate::__cl_enum_result as enum_result;

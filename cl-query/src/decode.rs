@@ -2,9 +2,10 @@
 
 use alloc::string::String;
 use alloc::vec::Vec;
+use core::cell::RefCell;
 use core::fmt;
 
-use crate::ToValue;
+use crate::shape::Shape;
 
 /// The bytes that a driver returned.
 #[derive(Clone, Copy, Debug)]
@@ -14,13 +15,17 @@ pub struct Answer<'a> {
     pub(crate) holds_string_pointers: bool,
     /// The C type of the live handles in it. The protocol sets this too, and it passes only to whole handles.
     pub(crate) live_handles: Option<&'static str>,
+    /// A program's binaries, until a decoder takes them.
+    pub(crate) binaries: Option<&'a RefCell<Option<BinaryList>>>,
 }
+
+pub(crate) type BinaryList = Vec<Option<Vec<u8>>>;
 
 impl<'a> Answer<'a> {
     /// An answer made of these bytes, such as a part of another answer or a test's input.
     #[inline]
     pub fn new(bytes: &'a [u8]) -> Self {
-        Self { bytes, holds_string_pointers: false, live_handles: None }
+        Self { bytes, holds_string_pointers: false, live_handles: None, binaries: None }
     }
 
     /// One of the equal parts of this answer.
@@ -95,15 +100,13 @@ impl fmt::Display for DecodeError {
 
 impl core::error::Error for DecodeError {}
 
-pub(crate) type FromBinaries<T> = fn(Vec<Option<Vec<u8>>>) -> T;
-
 /// A type that a query's answer can be read as. Derive it, or write the few safe lines yourself.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` cannot be the result of a query",
     label = "not a result type",
     note = "integers, `bool`, `String`, lists and the OpenCL enums are; for your own type, add `#[derive(FromInfo)]`"
 )]
-pub trait FromInfo: ToValue + Sized {
+pub trait FromInfo: Sized {
     /// The sizes that the type's answers have. It decides the buffer size of the first call.
     const SIZE: Size;
 
@@ -119,7 +122,7 @@ pub trait FromInfo: ToValue + Sized {
     const IS_LONG: bool = matches!(Self::SIZE, Size::Exact(129..) | Size::Multiple(9..));
 
     #[doc(hidden)]
-    const FROM_BINARIES: Option<FromBinaries<Self>> = None;
+    const SHAPE: Shape = Shape::UNKNOWN;
 }
 
 /// A result type of constant size, which can be an element of a list or a field of a struct.

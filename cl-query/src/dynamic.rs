@@ -1,12 +1,10 @@
 //! Keys that are chosen at run time.
 
-use crate::__private::Codec;
-use crate::{
-    Call, InfoGroup, InfoKey, InfoSource, Query, QueryError, Size, ToValue, cl_int, protocol,
-};
+use crate::__private::{Codec, Shape};
+use crate::{Call, InfoGroup, InfoKey, InfoSource, Query, QueryError, Size, cl_int, protocol};
 
 /// An enum of answers, such as [`DeviceValue`](crate::DeviceValue). `#[derive(ClInfo)]` implements this.
-pub trait InfoValue: ToValue + Sized {
+pub trait InfoValue: Sized {
     /// The type of the keys that choose a variant.
     type Key: InfoKey;
 
@@ -28,6 +26,10 @@ pub trait InfoValue: ToValue + Sized {
         Self::visit(key.raw(), Measure)
     }
 
+    /// The answers of the keys that the enum defines.
+    #[doc(hidden)]
+    const SHAPES: &'static [(u32, Shape)];
+
     #[doc(hidden)]
     fn visit<V: Visitor<Self>>(key: u32, visitor: V) -> V::Output;
 }
@@ -45,8 +47,8 @@ pub trait Visitor<E> {
         variant: fn(T) -> E,
     ) -> Self::Output;
 
-    /// The enum has no variant for the key.
-    fn undeclared(self) -> Self::Output;
+    /// The enum of this name has no variant for the key.
+    fn undeclared(self, answers: &'static str) -> Self::Output;
 }
 
 /// Makes any object `Sized`. `&T` itself is no source: its accessors would win over the methods with
@@ -86,9 +88,8 @@ impl<E, G: InfoGroup> Visitor<E> for RunQuery<'_, G> {
         protocol::run_query(self.object, self.key, label, &[], codec).map(variant)
     }
 
-    fn undeclared(self) -> Self::Output {
-        let reason = "the enum has no variant for it; add one, or `#[cl(unknown)] Other(Vec<u8>)`";
-        Err(QueryError::Refused { query: Query::new::<G>(self.key, ""), reason })
+    fn undeclared(self, answers: &'static str) -> Self::Output {
+        Err(QueryError::Undeclared { query: Query::new::<G>(self.key, ""), answers })
     }
 }
 
@@ -101,7 +102,7 @@ impl<E> Visitor<E> for Measure {
         codec().size()
     }
 
-    fn undeclared(self) -> Size {
+    fn undeclared(self, _: &'static str) -> Size {
         Size::Any
     }
 }

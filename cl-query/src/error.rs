@@ -64,6 +64,20 @@ pub enum QueryError {
         /// How many bytes the driver returned.
         actual: usize,
     },
+    /// The result type contradicts the C type of the query's answer.
+    WrongType {
+        /// The query.
+        query: Query,
+        /// The C type.
+        c_type: &'static str,
+    },
+    /// An enum of answers has no variant for the key.
+    Undeclared {
+        /// The query.
+        query: Query,
+        /// The enum's name.
+        answers: &'static str,
+    },
     /// The driver failed in another way.
     Driver {
         /// The query.
@@ -112,6 +126,8 @@ impl QueryError {
         match self {
             Self::Unsupported { query, .. }
             | Self::WrongSize { query, .. }
+            | Self::WrongType { query, .. }
+            | Self::Undeclared { query, .. }
             | Self::Driver { query, .. }
             | Self::TooLarge { query, .. }
             | Self::Unstable { query }
@@ -143,6 +159,10 @@ impl fmt::Display for QueryError {
             Self::WrongSize { expected, actual, .. } => {
                 write!(f, "has the wrong size: {actual} bytes, expected {expected}")
             }
+            Self::WrongType { c_type, .. } => {
+                write!(f, "returns `{c_type}`, which the result type contradicts")
+            }
+            Self::Undeclared { answers, .. } => write!(f, "is not among the queries of {answers}"),
             Self::Driver { status, .. } => write!(f, "failed with status {status}"),
             Self::TooLarge { size, .. } => {
                 write!(

@@ -1,7 +1,8 @@
 //! Keys, and the groups that they belong to.
 
 use crate::__private::codec;
-use crate::{FromInfo, InfoSource, QueryError, protocol};
+use crate::shape::Shape;
+use crate::{FromInfo, InfoSource, Query, QueryError, protocol};
 
 /// A set of queries that one `clGet*Info` function answers. Its key enum stands for it.
 pub trait InfoGroup {
@@ -12,6 +13,14 @@ pub trait InfoGroup {
     fn key_name(_key: u32) -> Option<&'static str> {
         None
     }
+
+    /// The C type of the key's answer, if the group knows it.
+    fn answer_type(_key: u32) -> Option<&'static str> {
+        None
+    }
+
+    #[doc(hidden)]
+    const SHAPES: &'static [(u32, Shape)] = &[];
 }
 
 /// A key of some info group. Derive it for a key type of your own.
@@ -24,7 +33,8 @@ pub trait InfoKey: Copy {
 
     /// Queries `object` for this key, and reads the answer as `T`. `Vec<u8>` reads any answer.
     ///
-    /// A `T` that does not fit the query yields an error or a wrong value, never undefined behaviour.
+    /// A `T` that contradicts a known key's C type is an error. For another key it may yield a wrong value, but
+    /// never undefined behaviour.
     ///
     /// # Errors
     ///
@@ -48,6 +58,14 @@ pub trait InfoKey: Copy {
         object: &(impl InfoSource<Self::Group> + ?Sized),
         input: &[usize],
     ) -> Result<T, QueryError> {
-        protocol::run_query(object, self.raw(), "", input, codec)
+        let key = self.raw();
+        if !T::SHAPE.fits::<Self::Group>(key) {
+            let c_type = Self::Group::answer_type(key).unwrap_or_default();
+            return Err(QueryError::WrongType {
+                query: Query::new::<Self::Group>(key, ""),
+                c_type,
+            });
+        }
+        protocol::run_query(object, key, "", input, codec)
     }
 }

@@ -51,6 +51,7 @@ mod printable;
 mod protocol;
 pub mod results;
 mod scalars;
+mod shape;
 mod source;
 mod value;
 
@@ -74,8 +75,9 @@ pub use crate::value::{ToValue, Value};
 
 /// The derives, the key enums and the accessor traits.
 pub mod prelude {
+    // For the derives, in an editor or where another crate passes this prelude on.
     #[doc(hidden)]
-    pub use crate as import_the_prelude_of_cl_query_or_cl_runtime;
+    pub use crate as cl_query;
     pub use crate::generated::keys::*;
     pub use crate::generated::queries::*;
     pub use crate::{

@@ -2,6 +2,7 @@
 
 use core::ffi::c_void;
 
+use crate::shape::Shape;
 use crate::{Answer, DecodeError, FixedSize, FromInfo, Layout, Size, ToValue, Value};
 
 /// A binding's wrapper of a handle. Implementing this makes it a result type, also in `Option` and `Vec`.
@@ -34,6 +35,7 @@ pub unsafe trait OwnedHandle: Sized {
 #[diagnostic::do_not_recommend]
 impl<T: OwnedHandle> FromInfo for Option<T> {
     const SIZE: Size = usize::SIZE;
+    const SHAPE: Shape = usize::SHAPE;
 
     fn from_info(answer: Answer<'_>) -> Result<Self, DecodeError> {
         if answer.live_handles != Some(T::C_TYPE) {
@@ -49,6 +51,7 @@ impl<T: OwnedHandle> FromInfo for Option<T> {
 #[diagnostic::do_not_recommend]
 impl<T: OwnedHandle> FromInfo for T {
     const SIZE: Size = usize::SIZE;
+    const SHAPE: Shape = usize::SHAPE;
 
     fn from_info(answer: Answer<'_>) -> Result<Self, DecodeError> {
         Option::from_info(answer)?.ok_or_else(|| DecodeError::Invalid("the handle is null".into()))

@@ -3,13 +3,15 @@
 use core::ffi::c_void;
 use core::ptr;
 
+use crate::shape::Shape;
 use crate::{Answer, DecodeError, FixedSize, FromInfo, Layout, Size, ToValue, Value};
 
 /// `$narrow` is what an answer of another size is tried as: several drivers return 4 bytes for 8.
 macro_rules! numbers {
-    ($($number:ty $(| $narrow:ty)? => $variant:ident),*) => {$(
+    ($shape:ident: $($number:ty $(| $narrow:ty)? => $variant:ident),*) => {$(
         impl FromInfo for $number {
             const SIZE: Size = Size::Exact(size_of::<Self>());
+            const SHAPE: Shape = Shape::$shape(size_of::<Self>());
 
             #[inline]
             fn from_info(answer: Answer<'_>) -> Result<Self, DecodeError> {
@@ -36,9 +38,9 @@ macro_rules! numbers {
     };
 }
 
-numbers!(u8 => Bytes, u16 => Unsigned, u32 => Unsigned, u64 | u32 => Unsigned, usize | u32 => Unsigned);
-numbers!(i8 => Signed, i16 => Signed, i32 => Signed, i64 | i32 => Signed, isize | i32 => Signed);
-numbers!(f32 => Float, f64 => Float);
+numbers!(integer: u8 => Bytes, u16 => Unsigned, u32 => Unsigned, u64 | u32 => Unsigned, usize | u32 => Unsigned);
+numbers!(integer: i8 => Signed, i16 => Signed, i32 => Signed, i64 | i32 => Signed, isize | i32 => Signed);
+numbers!(float: f32 => Float, f64 => Float);
 
 impl ToValue for u8 {
     #[inline]
@@ -55,6 +57,7 @@ impl ToValue for u8 {
 /// A `cl_bool`: four bytes, of which any but zero mean true.
 impl FromInfo for bool {
     const SIZE: Size = u32::SIZE;
+    const SHAPE: Shape = u32::SHAPE;
 
     #[inline]
     fn from_info(answer: Answer<'_>) -> Result<Self, DecodeError> {
@@ -78,6 +81,7 @@ macro_rules! pointers {
         /// A raw handle or pointer. It is neither retained nor followed.
         impl<T> FromInfo for *$mutability T {
             const SIZE: Size = usize::SIZE;
+            const SHAPE: Shape = usize::SHAPE;
 
             #[inline]
             fn from_info(answer: Answer<'_>) -> Result<Self, DecodeError> {
@@ -105,6 +109,7 @@ pointers!(mut const);
 /// A handle that may be null. Drivers also say "none" with four zero bytes, or with no bytes.
 impl FromInfo for Option<*mut c_void> {
     const SIZE: Size = usize::SIZE;
+    const SHAPE: Shape = usize::SHAPE;
 
     #[inline]
     fn from_info(answer: Answer<'_>) -> Result<Self, DecodeError> {

@@ -46,6 +46,10 @@ pub enum Value {
 }
 
 /// A type that can be shown as a [`Value`].
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` cannot be printed as an answer",
+    note = "for a type with `Display`, add `#[cl(display)]` to its `#[derive(FromInfo)]`; or implement `ToValue`"
+)]
 pub trait ToValue {
     /// The value without its type.
     fn to_value(&self) -> Value;

@@ -80,7 +80,10 @@ fn an_enum_declares_queries_by_number_constant_or_key() {
     );
     assert_eq!(AcmeInfo::query(&device, DeviceInfo::MaxComputeUnits), Ok(AcmeInfo::Type(3)));
     assert_eq!(AcmeInfo::query(&device, 0x4F00.into()).unwrap().to_string(), "900");
-    assert!(matches!(AcmeInfo::query(&device, DeviceInfo::Name), Err(QueryError::Refused { .. })));
+    assert!(matches!(
+        AcmeInfo::query(&device, DeviceInfo::Name),
+        Err(QueryError::Undeclared { .. })
+    ));
 }
 
 #[test]

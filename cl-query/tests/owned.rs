@@ -65,7 +65,7 @@ fn handles_are_wrapped_where_the_source_vouches_for_their_type() {
 fn no_declaration_wraps_anything_else() {
     #[derive(Debug, FromInfo)]
     struct Shifted {
-        _skip: u32,
+        _skip: usize,
         _device: Device,
     }
     assert!(matches!(Context(&[8], false).own_devices(), Err(QueryError::Refused { .. })));

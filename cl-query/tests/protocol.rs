@@ -60,10 +60,13 @@ fn common_queries_take_one_call_and_at_most_one_allocation() {
 fn answers_of_every_length_around_the_stack_buffers_come_whole() {
     for length in 0..1100 {
         let text: String = ('a'..='z').cycle().take(length).collect();
-        let device = answering::<DeviceInfo>(&[(DeviceInfo::Name.raw(), text.as_bytes())]);
+        let device = answering::<DeviceInfo>(&[
+            (DeviceInfo::Name.raw(), text.as_bytes()),
+            (0x4F00, text.as_bytes()),
+        ]);
         assert_eq!(device.name().unwrap(), text);
         assert_eq!(
-            DeviceInfo::Name.query::<Vec<u16>>(&device).ok().map(|list| list.len()),
+            DeviceInfo::from(0x4F00).query::<Vec<u16>>(&device).ok().map(|list| list.len()),
             (length % 2 == 0).then_some(length / 2)
         );
     }
@@ -76,11 +79,14 @@ struct AnyProgramKey(u32);
 #[derive(Debug, ClInfo)]
 #[cl(key = ProgramInfo, accessors = Reckless, crate = cl_query)]
 enum RecklessInfo {
+    // With a number and a C name, the compiler lets a contradiction pass.
+    #[doc(alias = "CL_ADDRESSES")]
     #[cl(id = 0x1166)]
     Addresses(Vec<usize>),
     #[cl(id = 0x12BA, via = StringPointers)]
     Names(Vec<String>),
-    #[cl(id = Source, via = Binaries)]
+    #[doc(alias = "CL_BLOBS")]
+    #[cl(id = 0x1164, via = Binaries)]
     Blobs(Vec<Option<Vec<u8>>>),
 }
 
@@ -99,7 +105,10 @@ fn no_declaration_sends_program_binaries_down_a_generic_path() {
         ProgramInfo::Binaries.query::<StringPointers>(program).map(drop),
     ];
     assert!(
-        refusals.iter().all(|refusal| matches!(refusal, Err(QueryError::Refused { .. }))),
+        refusals.iter().all(|refusal| matches!(
+            refusal,
+            Err(QueryError::Refused { .. } | QueryError::WrongType { .. })
+        )),
         "{refusals:?}"
     );
     assert_eq!(*keys.borrow(), [0_u32; 0]);
@@ -116,12 +125,12 @@ fn pointers_are_followed_for_the_spirv_queries_only() {
     let device = answering::<DeviceInfo>(&[
         (0x12BA, &pointers),
         (0x12B9, &[0; 8]),
-        (DeviceInfo::Name.raw(), &[0x41; 8]),
+        (DeviceInfo::Platform.raw(), &[0x41; 8]),
     ]);
     assert_eq!(device.spirv_extensions_khr().unwrap(), ["SPV_a", "SPV_b"]);
     assert!(matches!(device.spirv_extended_instruction_sets(), Err(QueryError::Invalid { .. })));
     assert!(matches!(
-        DeviceInfo::Name.query::<StringPointers>(&device),
+        DeviceInfo::Platform.query::<StringPointers>(&device),
         Err(QueryError::Refused { .. })
     ));
     assert!(matches!(
@@ -153,7 +162,7 @@ fn where_the_buffer_chooses_the_length_it_is_offered_at_once() {
 #[test]
 fn only_the_specification_s_statuses_mean_unsupported() {
     fn is_unsupported<K: InfoKey>(key: K, status: Status) -> bool {
-        let error = key.query::<u32>(&Fake(|_: &mut Call<'_>| status.raw())).unwrap_err();
+        let error = key.query::<[u8; 4]>(&Fake(|_: &mut Call<'_>| status.raw())).unwrap_err();
         assert_eq!((error.status(), error.query().key()), (Some(status), key.raw()));
         error.is_unsupported()
     }

@@ -86,6 +86,27 @@ fn a_newer_khronos_release_extends_the_built_in_crates() {
     assert!(scratch.run_program(&runtime_and(&["newer"]), source).ends_with("Ok(3) -59 4099\n"));
 }
 
+#[test]
+fn the_derives_work_by_path_and_by_name_with_the_runtime_alone() {
+    let source = r#"
+        mod by_path {
+            #[derive(Debug, rt::FromInfo)] pub struct Dimensions(pub u32);
+            #[derive(Clone, Copy, rt::InfoKey)] #[cl(group = rt::DeviceInfo)] pub enum Key { Count = 0x1003 }
+            #[derive(Clone, Copy, rt::Plain)] #[repr(C)] pub struct _Pair(u32, u32);
+        }
+        mod by_name {
+            use rt::ClInfo;
+            #[derive(Debug, ClInfo)] #[cl(key = crate::by_path::Key)] pub enum Answer { Count(crate::by_path::Dimensions) }
+        }
+        fn main() {
+            let device = rt::Selector::new().first().unwrap();
+            print!("{}", by_name::Answer::query(&device, by_path::Key::Count).unwrap());
+        }"#;
+    let dependency =
+        format!("rt = {{ package = \"cl-runtime\", path = {:?} }}", root().join("cl-runtime"));
+    assert!(Scratch::new().run_program(&dependency, source).ends_with("\n3"));
+}
+
 const SHAPES: &str = r#"
 using cl_mood_acme = cl_uint;
 typedef enum { CL_FAN_OFF_ACME = 0, CL_FAN_ON_ACME = 1 } cl_fan_acme;

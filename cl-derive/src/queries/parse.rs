@@ -1,130 +1,157 @@
 //! Reads an enum of query declarations.
 
+use proc_macro2::TokenStream;
 use quote::{ToTokens, quote};
 use syn::spanned::Spanned;
-use syn::{DataEnum, DeriveInput, Error, Expr, Fields, Lit, Path, Result, Token, Type, Variant};
+use syn::{
+    Attribute, DataEnum, DeriveInput, Error, Expr, Fields, Lit, LitStr, Meta, Path, Token, Variant,
+};
 
 use super::{Declarations, Id, Query};
-use crate::attributes::{at, read_settings, set_once, support_path};
+use crate::attributes::{Mistakes, at, set, set_once};
+use crate::conversion::Conversion;
+use crate::crate_path;
 use crate::names::accessor_name;
 
-pub(super) fn parse<'a>(input: &'a DeriveInput, data: &'a DataEnum) -> Result<Declarations<'a>> {
+pub(super) fn parse<'a>(
+    input: &'a DeriveInput,
+    data: &'a DataEnum,
+    mistakes: &mut Mistakes,
+) -> Declarations<'a> {
     let (mut key, mut accessors, mut krate) = (None, None, None);
-    let (mut serializes, mut displays) = (false, true);
-    read_settings(
-        &input.attrs,
-        &["key", "accessors", "serialize", "no_display", "crate"],
-        &mut |name, setting| match name {
-            "serialize" => {
-                serializes = true;
-                Ok(())
-            }
-            "no_display" => {
-                displays = false;
-                Ok(())
-            }
-            "key" => set_once(&mut key, setting),
-            "accessors" => set_once(&mut accessors, setting),
-            _ => set_once(&mut krate, setting),
-        },
-    )?;
-    let missing = |message| Error::new(input.ident.span(), message);
+    let (mut serializes, mut no_display) = (false, false);
+    let known = ["key", "accessors", "serialize", "no_display", "crate"];
+    mistakes.read_settings(&input.attrs, &known, &mut |name, setting| match name {
+        "serialize" => set(&mut serializes),
+        "no_display" => set(&mut no_display),
+        "key" => set_once(&mut key, setting),
+        "accessors" => set_once(&mut accessors, setting),
+        _ => set_once(&mut krate, setting),
+    });
+    if key.is_none() {
+        mistakes.at(input.ident.span(), "name the key type, as in `#[cl(key = DeviceInfo)]`");
+    }
     let mut declarations = Declarations {
         input,
-        support: support_path(krate),
-        key: key.ok_or_else(|| missing("name the key type, as in `#[cl(key = DeviceInfo)]`"))?,
-        accessors: accessors.ok_or_else(|| {
-            missing("name the trait to generate, as in `#[cl(accessors = AcmeDevice)]`")
-        })?,
+        support: crate_path::support(krate),
+        key,
+        accessors,
         serializes,
-        displays,
+        displays: !no_display,
         queries: Vec::new(),
         unknown: None,
     };
     for variant in &data.variants {
-        add_variant(&mut declarations, variant)?;
+        add_variant(&mut declarations, variant, mistakes);
     }
-    Ok(declarations)
+    declarations
 }
 
-fn add_variant<'a>(declarations: &mut Declarations<'a>, variant: &'a Variant) -> Result<()> {
-    let (mut id, mut accessor, mut via, mut input) = (None, None, None, None);
+fn add_variant<'a>(
+    declarations: &mut Declarations<'a>,
+    variant: &'a Variant,
+    mistakes: &mut Mistakes,
+) {
+    let (mut id, mut accessor, mut input) = (None, None, None);
+    let mut conversion = Conversion::default();
     let mut aliases = Vec::new();
     let mut is_unknown = false;
-    let known = ["id", "name", "alias", "via", "input", "unknown"];
-    read_settings(&variant.attrs, &known, &mut |name, setting| match name {
-        "id" => set_once(&mut id, setting),
-        "name" => set_once(&mut accessor, setting),
-        "via" => set_once(&mut via, setting),
-        "input" => set_once(&mut input, setting),
-        "alias" => {
-            let value = setting.value()?;
-            let name = value.parse()?;
-            let own_type =
-                value.parse::<Option<Token![as]>>()?.map(|_| value.parse()).transpose()?;
-            aliases.push((name, own_type));
-            Ok(())
+    let mut count = 0;
+    let known = ["id", "name", "alias", "via", "with", "each", "input", "unknown"];
+    mistakes.read_settings(&variant.attrs, &known, &mut |name, setting| {
+        count += 1;
+        match name {
+            "id" => set_once(&mut id, setting),
+            "name" => set_once(&mut accessor, setting),
+            "input" => set_once(&mut input, setting),
+            "unknown" => set(&mut is_unknown),
+            "alias" => {
+                let value = setting.value()?;
+                let name = value.parse()?;
+                let own_type =
+                    value.parse::<Option<Token![as]>>()?.map(|_| value.parse()).transpose()?;
+                aliases.push((name, own_type));
+                Ok(())
+            }
+            _ => conversion.read(name, setting),
         }
-        _ => {
-            is_unknown = true;
-            Ok(())
-        }
-    })?;
+    });
 
-    let ty = result_type(variant)?;
-    let at_variant = |message| Err(Error::new(variant.ident.span(), message));
+    let (name, ty) = (&variant.ident, result_type(variant, mistakes));
     if is_unknown {
-        if id.is_some()
-            || accessor.is_some()
-            || via.is_some()
-            || input.is_some()
-            || !aliases.is_empty()
-        {
-            return at_variant("the `unknown` variant is no query, so it takes no other attribute");
+        if count > 1 {
+            mistakes.at(
+                name.span(),
+                "the `unknown` variant is no query, so it takes no other attribute",
+            );
         }
-        return match declarations.unknown.replace((&variant.ident, ty)) {
-            Some(_) => at_variant("only one variant can be `unknown`"),
-            None => Ok(()),
-        };
+        if declarations.unknown.replace((name, ty)).is_some() {
+            mistakes.at(name.span(), "only one variant can be `unknown`");
+        }
+        return;
     }
-    let Some(id) = id else {
-        return at_variant("set the query's number or key, as in `#[cl(id = 0x4F00)]`");
+    conversion.check(name.span(), mistakes);
+    if declarations.accessors.is_none()
+        && (accessor.is_some() || input.is_some() || !aliases.is_empty())
+    {
+        mistakes.at(
+            name.span(),
+            "this is about an accessor, so name their trait, as in `#[cl(accessors = AcmeDevice)]`",
+        );
+    }
+    let stand_in = declarations.input.ident.clone().into();
+    let key = declarations.key.as_ref().unwrap_or(&stand_in);
+    let id = match id {
+        Some(id) => parse_id(&id, key, mistakes),
+        None => Id {
+            written: quote!(#name),
+            raw: at(name.span(), &quote!(#key::#name.raw())),
+            literal: None,
+        },
     };
-    let id = parse_id(&id, &declarations.key)?;
-    let accessor = accessor.unwrap_or_else(|| accessor_name(&variant.ident, &declarations.key));
-    declarations.queries.push(Query { variant, ty, id, accessor, aliases, via, input });
-    Ok(())
+    let accessor = accessor.unwrap_or_else(|| accessor_name(name, key));
+    let c_name = variant.attrs.iter().find_map(search_alias);
+    declarations.queries.push(Query {
+        variant,
+        ty,
+        id,
+        c_name,
+        accessor,
+        aliases,
+        conversion,
+        input,
+    });
 }
 
-fn result_type(variant: &Variant) -> Result<&Type> {
+fn result_type(variant: &Variant, mistakes: &mut Mistakes) -> TokenStream {
     let name = &variant.ident;
     if let Some((_, value)) = &variant.discriminant {
-        return Err(Error::new_spanned(value, "a query's number goes in `#[cl(id = …)]`"));
+        mistakes.add(Error::new_spanned(value, "a query's number goes in `#[cl(id = …)]`"));
     }
-    match &variant.fields {
-        Fields::Unnamed(fields) if fields.unnamed.len() == 1 => Ok(&fields.unnamed[0].ty),
-        _ => Err(Error::new(
+    if !matches!(&variant.fields, Fields::Unnamed(fields) if fields.unnamed.len() == 1) {
+        mistakes.at(
             name.span(),
-            format!("a query holds exactly its result type, as in `{name}(u32)`"),
-        )),
+            &format!("a query holds exactly its result type, as in `{name}(u32)`"),
+        );
     }
+    variant.fields.iter().next().map_or(quote!(()), |field| field.ty.to_token_stream())
 }
 
 /// By Rust's naming rules, a name in capitals is a `u32` constant and any other name is a key.
-fn parse_id(id: &Expr, key: &Path) -> Result<Id> {
+fn parse_id(id: &Expr, key: &Path, mistakes: &mut Mistakes) -> Id {
     let written = id.to_token_stream();
     let is_key = |path: &Path| {
         path.segments.last().is_some_and(|last| last.ident.to_string().contains(char::is_lowercase))
     };
     let (raw, literal) = match id {
-        Expr::Group(group) => return parse_id(&group.expr, key),
+        Expr::Group(group) => return parse_id(&group.expr, key, mistakes),
         Expr::Lit(literal) => {
             let number =
                 if let Lit::Int(number) = &literal.lit { number.base10_parse().ok() } else { None };
-            let number = number.ok_or_else(|| {
-                Error::new_spanned(id, "an id is a `u32` or a key, without quotes")
-            })?;
-            (written.clone(), Some(number))
+            if number.is_none() {
+                mistakes.add(Error::new_spanned(id, "an id is a `u32` or a key, without quotes"));
+            }
+            (written.clone(), number)
         }
         Expr::Path(path) if is_key(&path.path) && path.path.get_ident().is_some() => {
             (at(id.span(), &quote!(#key::#path.raw())), None)
@@ -132,5 +159,19 @@ fn parse_id(id: &Expr, key: &Path) -> Result<Id> {
         Expr::Path(path) if is_key(&path.path) => (at(id.span(), &quote!(#key::raw(#path))), None),
         _ => (written.clone(), None),
     };
-    Ok(Id { written, raw, literal })
+    Id { written, raw, literal }
+}
+
+fn search_alias(attribute: &Attribute) -> Option<String> {
+    let Meta::List(list) = &attribute.meta else { return None };
+    let mut alias = None;
+    if list.path.is_ident("doc") {
+        // Other forms of `doc(…)` are rustdoc's business.
+        let _ = list.parse_nested_meta(|setting| {
+            let text: LitStr = setting.value()?.parse()?;
+            alias = setting.path.is_ident("alias").then(|| text.value());
+            Ok(())
+        });
+    }
+    alias
 }

@@ -2,7 +2,7 @@
 
 use super::*;
 
-info_group!(AcceleratorInfoIntel, "cl_accelerator_info_intel");
+info_group!(AcceleratorInfoIntel, "cl_accelerator_info_intel", AcceleratorValueIntel);
 
 /// The answer to a [`AcceleratorInfoIntel`] key that is chosen at run time.
 ///

@@ -2,7 +2,7 @@
 
 use super::*;
 
-info_group!(CommandBufferInfoKhr, "cl_command_buffer_info_khr");
+info_group!(CommandBufferInfoKhr, "cl_command_buffer_info_khr", CommandBufferValueKhr);
 
 /// The answer to a [`CommandBufferInfoKhr`] key that is chosen at run time.
 ///

@@ -2,7 +2,7 @@
 
 use super::*;
 
-info_group!(CommandQueueInfo, "cl_command_queue_info");
+info_group!(CommandQueueInfo, "cl_command_queue_info", CommandQueueValue);
 
 /// The answer to a [`CommandQueueInfo`] key that is chosen at run time.
 ///

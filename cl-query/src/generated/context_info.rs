@@ -2,7 +2,7 @@
 
 use super::*;
 
-info_group!(ContextInfo, "cl_context_info");
+info_group!(ContextInfo, "cl_context_info", ContextValue);
 
 /// The answer to a [`ContextInfo`] key that is chosen at run time.
 ///

@@ -2,7 +2,7 @@
 
 use super::*;
 
-info_group!(DeviceInfo, "cl_device_info");
+info_group!(DeviceInfo, "cl_device_info", DeviceValue);
 
 /// The answer to a [`DeviceInfo`] key that is chosen at run time.
 ///

@@ -2,7 +2,7 @@
 
 use super::*;
 
-info_group!(EventInfo, "cl_event_info");
+info_group!(EventInfo, "cl_event_info", EventValue);
 
 /// The answer to a [`EventInfo`] key that is chosen at run time.
 ///

@@ -2,7 +2,7 @@
 
 use super::*;
 
-info_group!(GlContextInfo, "cl_gl_context_info");
+info_group!(GlContextInfo, "cl_gl_context_info", GlContextValue);
 
 /// The answer to a [`GlContextInfo`] key that is chosen at run time.
 ///

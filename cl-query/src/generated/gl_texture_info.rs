@@ -2,7 +2,7 @@
 
 use super::*;
 
-info_group!(GlTextureInfo, "cl_gl_texture_info");
+info_group!(GlTextureInfo, "cl_gl_texture_info", GlTextureValue);
 
 /// The answer to a [`GlTextureInfo`] key that is chosen at run time.
 ///

@@ -2,7 +2,7 @@
 
 use super::*;
 
-info_group!(IcdlInfo, "cl_icdl_info");
+info_group!(IcdlInfo, "cl_icdl_info", IcdlValue);
 
 /// The answer to a [`IcdlInfo`] key that is chosen at run time.
 ///

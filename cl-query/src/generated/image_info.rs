@@ -2,7 +2,7 @@
 
 use super::*;
 
-info_group!(ImageInfo, "cl_image_info");
+info_group!(ImageInfo, "cl_image_info", ImageValue);
 
 /// The answer to a [`ImageInfo`] key that is chosen at run time.
 ///

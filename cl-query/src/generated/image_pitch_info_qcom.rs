@@ -2,7 +2,7 @@
 
 use super::*;
 
-info_group!(ImagePitchInfoQcom, "cl_image_pitch_info_qcom");
+info_group!(ImagePitchInfoQcom, "cl_image_pitch_info_qcom", ImagePitchValueQcom);
 
 /// The answer to a [`ImagePitchInfoQcom`] key that is chosen at run time.
 ///

@@ -2,7 +2,9 @@
 
 use super::*;
 
-info_group!(ImageRequirementsInfoExt, "cl_image_requirements_info_ext");
+info_group!(
+    ImageRequirementsInfoExt, "cl_image_requirements_info_ext", ImageRequirementsValueExt
+);
 
 /// The answer to a [`ImageRequirementsInfoExt`] key that is chosen at run time.
 ///

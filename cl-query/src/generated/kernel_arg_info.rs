@@ -2,7 +2,7 @@
 
 use super::*;
 
-info_group!(KernelArgInfo, "cl_kernel_arg_info");
+info_group!(KernelArgInfo, "cl_kernel_arg_info", KernelArgValue);
 
 /// The answer to a [`KernelArgInfo`] key that is chosen at run time.
 ///

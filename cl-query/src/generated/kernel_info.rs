@@ -2,7 +2,7 @@
 
 use super::*;
 
-info_group!(KernelInfo, "cl_kernel_info");
+info_group!(KernelInfo, "cl_kernel_info", KernelValue);
 
 /// The answer to a [`KernelInfo`] key that is chosen at run time.
 ///

@@ -2,7 +2,7 @@
 
 use super::*;
 
-info_group!(KernelSubGroupInfo, "cl_kernel_sub_group_info");
+info_group!(KernelSubGroupInfo, "cl_kernel_sub_group_info", KernelSubGroupValue);
 
 /// The answer to a [`KernelSubGroupInfo`] key that is chosen at run time.
 ///

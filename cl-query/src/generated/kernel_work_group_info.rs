@@ -2,7 +2,7 @@
 
 use super::*;
 
-info_group!(KernelWorkGroupInfo, "cl_kernel_work_group_info");
+info_group!(KernelWorkGroupInfo, "cl_kernel_work_group_info", KernelWorkGroupValue);
 
 /// The answer to a [`KernelWorkGroupInfo`] key that is chosen at run time.
 ///

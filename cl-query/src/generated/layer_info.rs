@@ -2,7 +2,7 @@
 
 use super::*;
 
-info_group!(LayerInfo, "cl_layer_info");
+info_group!(LayerInfo, "cl_layer_info", LayerValue);
 
 /// The answer to a [`LayerInfo`] key that is chosen at run time.
 ///

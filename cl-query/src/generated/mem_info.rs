@@ -2,7 +2,7 @@
 
 use super::*;
 
-info_group!(MemInfo, "cl_mem_info");
+info_group!(MemInfo, "cl_mem_info", MemValue);
 
 /// The answer to a [`MemInfo`] key that is chosen at run time.
 ///

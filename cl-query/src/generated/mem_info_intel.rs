@@ -2,7 +2,7 @@
 
 use super::*;
 
-info_group!(MemInfoIntel, "cl_mem_info_intel");
+info_group!(MemInfoIntel, "cl_mem_info_intel", MemValueIntel);
 
 /// The answer to a [`MemInfoIntel`] key that is chosen at run time.
 ///

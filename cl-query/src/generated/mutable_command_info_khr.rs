@@ -2,7 +2,9 @@
 
 use super::*;
 
-info_group!(MutableCommandInfoKhr, "cl_mutable_command_info_khr");
+info_group!(
+    MutableCommandInfoKhr, "cl_mutable_command_info_khr", MutableCommandValueKhr
+);
 
 /// The answer to a [`MutableCommandInfoKhr`] key that is chosen at run time.
 ///

@@ -2,7 +2,7 @@
 
 use super::*;
 
-info_group!(PipeInfo, "cl_pipe_info");
+info_group!(PipeInfo, "cl_pipe_info", PipeValue);
 
 /// The answer to a [`PipeInfo`] key that is chosen at run time.
 ///

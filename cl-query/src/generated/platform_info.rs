@@ -2,7 +2,7 @@
 
 use super::*;
 
-info_group!(PlatformInfo, "cl_platform_info");
+info_group!(PlatformInfo, "cl_platform_info", PlatformValue);
 
 /// The answer to a [`PlatformInfo`] key that is chosen at run time.
 ///

@@ -2,7 +2,7 @@
 
 use super::*;
 
-info_group!(ProfilingInfo, "cl_profiling_info");
+info_group!(ProfilingInfo, "cl_profiling_info", ProfilingValue);
 
 /// The answer to a [`ProfilingInfo`] key that is chosen at run time.
 ///

@@ -2,7 +2,7 @@
 
 use super::*;
 
-info_group!(ProgramBuildInfo, "cl_program_build_info");
+info_group!(ProgramBuildInfo, "cl_program_build_info", ProgramBuildValue);
 
 /// The answer to a [`ProgramBuildInfo`] key that is chosen at run time.
 ///

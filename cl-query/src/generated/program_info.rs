@@ -2,7 +2,7 @@
 
 use super::*;
 
-info_group!(ProgramInfo, "cl_program_info");
+info_group!(ProgramInfo, "cl_program_info", ProgramValue);
 
 /// The answer to a [`ProgramInfo`] key that is chosen at run time.
 ///

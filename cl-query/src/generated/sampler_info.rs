@@ -2,7 +2,7 @@
 
 use super::*;
 
-info_group!(SamplerInfo, "cl_sampler_info");
+info_group!(SamplerInfo, "cl_sampler_info", SamplerValue);
 
 /// The answer to a [`SamplerInfo`] key that is chosen at run time.
 ///

@@ -2,7 +2,7 @@
 
 use super::*;
 
-info_group!(SemaphoreInfoKhr, "cl_semaphore_info_khr");
+info_group!(SemaphoreInfoKhr, "cl_semaphore_info_khr", SemaphoreValueKhr);
 
 /// The answer to a [`SemaphoreInfoKhr`] key that is chosen at run time.
 ///

@@ -2,15 +2,16 @@
 //!
 //! Expansions name each trait bound only once, so that one mistake causes one error.
 
-use crate::decode::FromBinaries;
-use crate::{Answer, DecodeError, FixedSize, FromInfo, Layout, Size, ToValue, Value};
+use crate::shape::Shape;
+use crate::{Answer, DecodeError, FixedSize, FromInfo, Layout, Size};
+
+type Decoder<T> = fn(Answer<'_>) -> Result<T, DecodeError>;
 
 pub struct Codec<T> {
     size: Size,
-    pub(crate) is_long: bool,
-    decode: fn(Answer<'_>) -> Result<T, DecodeError>,
-    to_value: fn(&T) -> Value,
-    pub(crate) from_binaries: Option<FromBinaries<T>>,
+    is_long: bool,
+    shape: Shape,
+    decode: Decoder<T>,
 }
 
 impl<T> Clone for Codec<T> {
@@ -32,37 +33,25 @@ impl<T> Codec<T> {
         (self.decode)(answer)
     }
 
-    pub fn to_value(self, value: &T) -> Value {
-        (self.to_value)(value)
+    #[inline(always)]
+    pub const fn is_long(self) -> bool {
+        self.is_long
+    }
+
+    pub const fn shape(self) -> Shape {
+        self.shape
+    }
+
+    /// For a type that is converted from this one.
+    #[inline(always)]
+    pub const fn with_decoder<U>(self, decode: Decoder<U>) -> Codec<U> {
+        Codec { size: self.size, is_long: self.is_long, shape: self.shape, decode }
     }
 }
 
 #[inline(always)]
 pub const fn codec<T: FromInfo>() -> Codec<T> {
-    Codec {
-        size: T::SIZE,
-        is_long: T::IS_LONG,
-        decode: T::from_info,
-        to_value: T::to_value,
-        from_binaries: T::FROM_BINARIES,
-    }
-}
-
-#[inline(always)]
-pub const fn codec_via<Via: FromInfo + Into<T>, T: ToValue>() -> Codec<T> {
-    Codec {
-        size: Via::SIZE,
-        is_long: Via::IS_LONG,
-        decode: |answer| Via::from_info(answer).map(Into::into),
-        to_value: T::to_value,
-        from_binaries: match Via::FROM_BINARIES {
-            Some(_) => Some(|binaries| match Via::FROM_BINARIES {
-                Some(convert) => convert(binaries).into(),
-                None => unreachable!("the constant was `Some` just now"),
-            }),
-            None => None,
-        },
-    }
+    Codec { size: T::SIZE, is_long: T::IS_LONG, shape: T::SHAPE, decode: T::from_info }
 }
 
 pub const fn field_codec<T: FixedSize>() -> (Codec<T>, Layout) {

@@ -18,15 +18,21 @@ macro_rules! __cl_info_key {
 #[doc(hidden)]
 #[macro_export]
 macro_rules! __cl_info_group {
-    ($key:ty, $c_type:literal $(,)?) => {
+    ($key:ty, $c_type:literal $(, $value:ty)? $(,)?) => {
         $crate::__cl_info_key!($key, Self);
 
         impl $crate::InfoGroup for $key {
             const C_TYPE: &'static str = $c_type;
+            $(const SHAPES: &'static [(u32, $crate::__private::Shape)] = <$value as $crate::InfoValue>::SHAPES;)?
 
             #[inline]
             fn key_name(key: u32) -> ::core::option::Option<&'static str> {
                 Self::from_raw(key).c_name()
+            }
+
+            #[inline]
+            fn answer_type(key: u32) -> ::core::option::Option<&'static str> {
+                Self::from_raw(key).c_type()
             }
         }
     };
@@ -42,6 +48,7 @@ macro_rules! __cl_enum_result {
         #[diagnostic::do_not_recommend]
         impl $crate::FromInfo for $name {
             const SIZE: $crate::Size = <$raw as $crate::FromInfo>::SIZE;
+            const SHAPE: $crate::__private::Shape = <$raw as $crate::FromInfo>::SHAPE;
 
             #[inline]
             fn from_info(

@@ -1,27 +1,31 @@
 //! What expansions use. Nothing here is unsafe to misuse, and nothing is stable.
 
 mod codec;
+mod convert;
 mod macros;
 
 use alloc::format;
-use alloc::string::ToString;
-use core::fmt::Display;
+use alloc::string::{String, ToString};
+use alloc::vec::Vec;
+use core::fmt::{Display, LowerHex};
 
 #[cfg(feature = "serde")]
 pub use serde;
 
 pub use self::codec::{
-    Codec, FieldReader, aligned_layout, codec, codec_via, field_codec, realigned, union_layout,
+    Codec, FieldReader, aligned_layout, codec, field_codec, realigned, union_layout,
 };
+pub use self::convert::{convert, convert_each, try_into};
 pub use crate::__cl_serialize_as_value as serialize_as_value;
+use crate::QueryError;
 pub use crate::dynamic::Visitor;
 pub use crate::protocol::content::Content;
 pub use crate::protocol::run_query;
+pub use crate::shape::Shape;
 pub use crate::{
-    Answer, DecodeError, FixedSize, FromInfo, InfoGroup, InfoKey, InfoSource, InfoValue, Layout,
-    Size, ToValue, Value,
+    Answer, DecodeError, FixedSize, Flags, FromInfo, InfoGroup, InfoKey, InfoSource, InfoValue,
+    Layout, Size, ToValue, Value,
 };
-use crate::{Flags, QueryError};
 
 pub type Result<T> = core::result::Result<T, QueryError>;
 
@@ -80,6 +84,16 @@ pub fn named(name: impl Display) -> Value {
 pub fn flag_names<F: Flags + Display>(flags: &F) -> Value {
     let text = flags.to_string();
     Value::Flags(text.split(" | ").filter(|_| !flags.is_empty()).map(Into::into).collect())
+}
+
+/// The names of the flags that are set, then any unknown bits.
+pub fn bit_names<F: Flags<Bits: LowerHex>>(flags: &F) -> Value {
+    let mut named = flags.iter_names();
+    let mut names: Vec<String> = named.by_ref().map(|(name, _)| name.into()).collect();
+    names.extend(
+        (!named.remaining().is_empty()).then(|| format!("{:#x}", named.remaining().bits())),
+    );
+    Value::Flags(names)
 }
 
 pub fn record<const N: usize>(fields: [(&'static str, Value); N]) -> Value {

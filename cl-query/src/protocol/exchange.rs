@@ -1,6 +1,7 @@
 //! The slow path: query the size, then the value.
 
 use alloc::vec::Vec;
+use core::cell::RefCell;
 use core::slice;
 
 use super::content::Content;
@@ -27,16 +28,29 @@ pub(super) struct Exchange<'a> {
 impl Exchange<'_> {
     pub(super) fn run<T>(&self, special: Option<Special>, codec: Codec<T>) -> Result<T> {
         if special == Some(Special::Pointers(Content::Binaries)) {
-            let reason = "the driver writes through pointers, so only `Binaries` can be its type";
-            let convert =
-                codec.from_binaries.ok_or(QueryError::Refused { query: self.query, reason })?;
-            return self.binaries().map(convert);
+            return self.decode_binaries(codec);
         }
         let mut buffer = self.bytes(special, codec.size())?;
         let mut answer = Answer::new(buffer.bytes());
         answer.holds_string_pointers = special == Some(Special::Pointers(Content::StringPointers));
         answer.live_handles = self.live_handles.map(|c_type| c_type.trim_end_matches("[]"));
         codec.decode(answer).map_err(|error| self.undecodable(error, codec.size(), answer))
+    }
+
+    /// The decoder gets no bytes, so only one that goes through `Binaries` has read the answer.
+    fn decode_binaries<T>(&self, codec: Codec<T>) -> Result<T> {
+        let reason =
+            "the driver writes through pointers, so its type must be read through `Binaries`";
+        let refusal = QueryError::Refused { query: self.query, reason };
+        if !codec.shape().may_read_binaries() {
+            return Err(refusal);
+        }
+        let binaries = RefCell::new(Some(self.binaries()?));
+        let mut answer = Answer::new(&[]);
+        answer.binaries = Some(&binaries);
+        let decoded =
+            codec.decode(answer).map_err(|error| self.undecodable(error, codec.size(), answer));
+        if binaries.take().is_some() { Err(refusal) } else { decoded }
     }
 
     fn bytes(&self, special: Option<Special>, size: Size) -> Result<Buffer> {

@@ -45,7 +45,7 @@ pub fn run_query<G: InfoGroup, S: InfoSource<G> + ?Sized, T>(
             try_on_stack(object, key, input, codec, &mut Aligned([0; 128]).0[..size])
         }
         Size::Multiple(2..=8) => try_on_stack(object, key, input, codec, &mut Aligned([0; 128]).0),
-        _ if codec.is_long => try_on_stack(object, key, input, codec, &mut Aligned([0; 1024]).0),
+        _ if codec.is_long() => try_on_stack(object, key, input, codec, &mut Aligned([0; 1024]).0),
         _ => try_on_stack(object, key, input, codec, &mut Aligned([0; 256]).0),
     };
     match value {

@@ -4,6 +4,7 @@ use alloc::string::String;
 use core::fmt;
 use core::str::SplitAsciiWhitespace;
 
+use crate::shape::Shape;
 use crate::{Answer, DecodeError, FromInfo, Size, ToValue, Value};
 
 /// A set of extension names. It matches whole names, so `cl_khr_fp` is not found in `cl_khr_fp64`.
@@ -56,6 +57,7 @@ impl<'a> IntoIterator for &'a Extensions {
 
 impl FromInfo for Extensions {
     const SIZE: Size = Size::Any;
+    const SHAPE: Shape = Shape::TEXT;
     const IS_LONG: bool = true;
 
     #[inline]

@@ -3,6 +3,7 @@
 use alloc::vec::Vec;
 use core::slice::ChunksExact;
 
+use crate::shape::Shape;
 use crate::{Answer, DecodeError, FixedSize, FromInfo, Layout, Size, ToValue, Value};
 
 /// The bytes of each `T` in the answer.
@@ -18,6 +19,7 @@ pub(super) fn elements<T: FixedSize>(
 
 impl<T: FixedSize> FromInfo for Vec<T> {
     const SIZE: Size = Size::Multiple(T::LAYOUT.size());
+    const SHAPE: Shape = T::SHAPE.list();
 
     #[inline]
     fn from_info(answer: Answer<'_>) -> Result<Self, DecodeError> {
@@ -42,6 +44,7 @@ impl<T: ToValue> ToValue for Vec<T> {
 
 impl<T: FixedSize, const N: usize> FromInfo for [T; N] {
     const SIZE: Size = Size::Exact(Self::LAYOUT.size());
+    const SHAPE: Shape = T::SHAPE.array(N);
 
     fn from_info(answer: Answer<'_>) -> Result<Self, DecodeError> {
         if !Self::SIZE.allows(answer.bytes().len()) {
@@ -67,6 +70,7 @@ pub struct ZeroTerminated<T>(pub Vec<T>);
 
 impl<T: FixedSize> FromInfo for ZeroTerminated<T> {
     const SIZE: Size = Vec::<T>::SIZE;
+    const SHAPE: Shape = Vec::<T>::SHAPE;
 
     fn from_info(answer: Answer<'_>) -> Result<Self, DecodeError> {
         let before_zero =

@@ -18,3 +18,25 @@ pub use self::structs::{
 };
 pub use self::text::{FixedText, SemicolonSeparated, Separated, SpaceSeparated};
 pub use self::version::Version;
+
+/// Lets `#[cl(each)]` convert the elements of these lists.
+macro_rules! iterable {
+    ($([$($generics:tt)*] $list:ty => $item:ty,)*) => {$(
+        impl<$($generics)*> IntoIterator for $list {
+            type Item = $item;
+            type IntoIter = alloc::vec::IntoIter<$item>;
+
+            #[inline]
+            fn into_iter(self) -> Self::IntoIter {
+                self.0.into_iter()
+            }
+        }
+    )*};
+}
+
+iterable! {
+    [] Binaries => Option<alloc::vec::Vec<u8>>,
+    [] StringPointers => alloc::string::String,
+    [const SEPARATOR: char] Separated<SEPARATOR> => alloc::string::String,
+    [T] ZeroTerminated<T> => T,
+}

@@ -4,7 +4,7 @@ use alloc::string::String;
 use alloc::vec::Vec;
 use core::ffi::{CStr, c_void};
 
-use crate::decode::FromBinaries;
+use crate::shape::Shape;
 use crate::{Answer, DecodeError, FromInfo, Size, ToValue, Value};
 
 /// The names in a device's SPIR-V queries, which are C string pointers. It converts into `Vec<String>`.
@@ -13,6 +13,7 @@ pub struct StringPointers(pub Vec<String>);
 
 impl FromInfo for StringPointers {
     const SIZE: Size = Vec::<*mut c_void>::SIZE;
+    const SHAPE: Shape = Vec::<*mut c_void>::SHAPE;
 
     #[inline]
     fn from_info(answer: Answer<'_>) -> Result<Self, DecodeError> {
@@ -45,17 +46,18 @@ impl From<StringPointers> for Vec<String> {
     }
 }
 
-/// A program's binaries in the order of its devices: the only type that `CL_PROGRAM_BINARIES` is sent for.
+/// A program's binaries in the order of its devices. `CL_PROGRAM_BINARIES` can be read only through this type.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Binaries(pub Vec<Option<Vec<u8>>>);
 
 impl FromInfo for Binaries {
     const SIZE: Size = Vec::<*mut c_void>::SIZE;
-    const FROM_BINARIES: Option<FromBinaries<Self>> = Some(Self);
+    const SHAPE: Shape = Shape::BINARIES;
 
     #[inline]
-    fn from_info(_: Answer<'_>) -> Result<Self, DecodeError> {
-        Err(DecodeError::Refused("only CL_PROGRAM_BINARIES returns binaries"))
+    fn from_info(answer: Answer<'_>) -> Result<Self, DecodeError> {
+        let binaries = answer.binaries.and_then(|binaries| binaries.take());
+        binaries.map(Self).ok_or(DecodeError::Refused("only CL_PROGRAM_BINARIES returns binaries"))
     }
 }
 
@@ -70,5 +72,13 @@ impl From<Binaries> for Vec<Option<Vec<u8>>> {
     #[inline]
     fn from(binaries: Binaries) -> Self {
         binaries.0
+    }
+}
+
+/// A device without a binary gets an empty one.
+impl From<Binaries> for Vec<Vec<u8>> {
+    #[inline]
+    fn from(binaries: Binaries) -> Self {
+        binaries.into_iter().map(Option::unwrap_or_default).collect()
     }
 }

@@ -5,6 +5,7 @@ use alloc::vec::Vec;
 use core::ops::Deref;
 
 use super::lists::elements;
+use crate::shape::Shape;
 use crate::{
     Answer, DecodeError, DevicePartitionProperty, DevicePartitionPropertyExt, FixedSize, FromInfo,
     MemProperty, SemaphorePropertyKhr, Size, ToValue, Value,
@@ -58,6 +59,7 @@ fn terminator_byte(key: u64) -> Option<u8> {
 
 impl<K: FixedSize> FromInfo for PropertyList<K> {
     const SIZE: Size = Vec::<K>::SIZE;
+    const SHAPE: Shape = Vec::<K>::SHAPE;
 
     fn from_info(answer: Answer<'_>) -> Result<Self, DecodeError> {
         let number = |word| u64::from_info(Answer::new(word));

@@ -5,6 +5,7 @@ use alloc::vec::Vec;
 use core::fmt;
 use core::ops::Deref;
 
+use crate::shape::Shape;
 use crate::{Answer, DecodeError, FixedSize, FromInfo, Layout, Printable, Size, ToValue, Value};
 
 /// All of the text, with or without its terminator, and with bytes that are not UTF-8 replaced.
@@ -13,6 +14,7 @@ use crate::{Answer, DecodeError, FixedSize, FromInfo, Layout, Printable, Size, T
 /// build logs.
 impl FromInfo for String {
     const SIZE: Size = Size::Any;
+    const SHAPE: Shape = Shape::TEXT;
 
     #[inline]
     fn from_info(answer: Answer<'_>) -> Result<Self, DecodeError> {
@@ -73,6 +75,7 @@ pub struct FixedText<const N: usize>(pub String);
 
 impl<const N: usize> FromInfo for FixedText<N> {
     const SIZE: Size = Size::Exact(N);
+    const SHAPE: Shape = Shape::TEXT.array(N);
 
     fn from_info(answer: Answer<'_>) -> Result<Self, DecodeError> {
         let bytes =
@@ -122,6 +125,7 @@ pub type SemicolonSeparated = Separated<';'>;
 
 impl<const SEPARATOR: char> FromInfo for Separated<SEPARATOR> {
     const SIZE: Size = Size::Any;
+    const SHAPE: Shape = Shape::TEXT;
 
     fn from_info(answer: Answer<'_>) -> Result<Self, DecodeError> {
         let text = text(answer.bytes());

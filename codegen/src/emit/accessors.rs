@@ -112,7 +112,7 @@ impl Emitter<'_> {
         source.add(match shared {
             _ if family.is_built_in => quote!(),
             Some(shared) => quote!(info_key!(#key, cl_query::#shared);),
-            None => quote!(info_group!(#key, #c_type);),
+            None => quote!(info_group!(#key, #c_type, #value);),
         });
         source.add(quote! {
             #doc

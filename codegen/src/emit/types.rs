@@ -44,8 +44,7 @@ impl Emitter<'_> {
         let (name, repr) = (ident(name), tokens(&record.repr));
         let derives = record.derives.iter().map(|name| ident(name));
         let decodes = record.is_plain && self.has_accessors && self.home == Home::StandAlone;
-        let decodes =
-            decodes.then(|| quote!(#[derive(cl_query::FromInfo)] #[cl(crate = cl_query)]));
+        let decodes = decodes.then(|| quote!(#[derive(cl_query::FromInfo)]));
         let may_grow = record.may_grow.then(|| quote!(#[non_exhaustive]));
         // The headers do not align their vectors under MSVC.
         let aligned = record.vector_align.map(Literal::usize_unsuffixed).into_iter();

@@ -31,13 +31,13 @@ pub enum AmdInfo {
     Topology(Topology),
 }
 
-/// Without the prelude, an attribute names the crate.
+/// The derives also work by path.
 pub mod without_prelude {
     use super::AmdDevice;
 
     /// Where a device is, if it is AMD's.
     #[derive(Debug, info::ClInfo)]
-    #[cl(key = info::DeviceInfo, crate = info)]
+    #[cl(key = info::DeviceInfo)]
     pub struct Location {
         /// `None` on other vendors' devices.
         pub topology: Option<super::Topology>,
