@@ -1,7 +1,8 @@
 //! Commands on images.
 
 use super::enqueue::{Blocking, command};
-use super::operation::{Color, Operation};
+use super::image_operations::Color;
+use super::operation::Operation;
 use super::region::Region;
 use super::transfer::{Source, Target, Transfer, TransferError};
 use crate::data::plain::Plain;

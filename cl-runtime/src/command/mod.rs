@@ -17,6 +17,9 @@ mod buffers;
 #[cfg(all(feature = "extensions", feature = "beta"))]
 pub(crate) mod command_buffer;
 mod enqueue;
+mod image_creation;
+mod image_maps;
+mod image_operations;
 mod images;
 mod initialize;
 pub(crate) mod launch;
@@ -38,7 +41,7 @@ mod shared;
 pub(crate) mod transfer;
 mod work_size;
 
-pub use self::operation::Color;
+pub use self::image_operations::Color;
 pub use self::region::{Rect, Region};
 pub use self::work_size::WorkSize;
 pub use crate::object::queue::Commands;

@@ -2,64 +2,21 @@
 
 use std::ops::RangeBounds;
 
-use cl_query::{MemObjectType, Status};
+use cl_query::Status;
 
 use super::enqueue::Enqueue;
-use super::region::{ByteRect, Rect, Region, padded};
+use super::region::{ByteRect, Rect, Region};
 use crate::data::plain::{Plain, bytes_of};
 use crate::data::vector::Uint4;
 use crate::error::kinds::{Error, Result};
 use crate::ffi::call::{Supported, call};
 use crate::object::buffer::Buffer;
-use crate::object::driver::{Use, View};
+use crate::object::driver::Use;
 use crate::object::event::Event;
-use crate::object::format::{Layout, Numbers};
-use crate::object::image::Image;
 use crate::object::memory::Mem;
 use crate::object::queue::Commands;
 use crate::object::ranges::byte_range;
 use crate::sync::backend::Access;
-
-/// The red, green, blue and alpha values for [`fill_image`](Commands::fill_image). Arrays convert into it.
-#[derive(Clone, Copy, Debug, PartialEq)]
-#[non_exhaustive]
-pub enum Color {
-    /// For images of floating-point or normalised channels. A depth image takes the first value.
-    Float([f32; 4]),
-    /// For images of signed integers.
-    Signed([i32; 4]),
-    /// For images of unsigned integers.
-    Unsigned([u32; 4]),
-}
-
-macro_rules! colors {
-    ($($variant:ident: $number:ty),*) => {$(
-        impl From<[$number; 4]> for Color {
-            fn from(channels: [$number; 4]) -> Self {
-                Self::$variant(channels)
-            }
-        }
-    )*};
-}
-
-colors!(Float: f32, Signed: i32, Unsigned: u32);
-
-impl Color {
-    /// Fails unless the image has channels of this kind.
-    fn bits_for(self, image: &Layout) -> Result<Uint4> {
-        match (self, Numbers::from_channels(image.format.channel_type)) {
-            (Self::Float(channels), Numbers::Float) => Ok(channels.map(f32::to_bits).into()),
-            (Self::Signed(channels), Numbers::Signed) => {
-                Ok(channels.map(i32::cast_unsigned).into())
-            }
-            (Self::Unsigned(channels), Numbers::Unsigned) => Ok(channels.into()),
-            (_, needed) => Err(Error::invalid(format!(
-                "an image of {} needs a `Color::{needed:?}`, not {self:?}",
-                image.format.channel_type
-            ))),
-        }
-    }
-}
 
 /// Its objects are live and of the queue's context, and its ranges are inside them.
 pub(super) struct Operation<'a> {
@@ -210,62 +167,11 @@ impl<'a> Operation<'a> {
         Ok(Self { source: None, target: buffer.as_ref(), kind })
     }
 
-    pub(super) fn copy_image<const N: usize>(
-        queue: &Commands<'_>,
-        source: &'a Image,
-        region: Region,
-        target: &'a Image,
-        origin: [usize; N],
-    ) -> Result<Self> {
-        let to = Region::new(padded(origin, 0), region.size);
-        let (read, read_layout, _) = queue.image_region(source, region)?;
-        let (written, written_layout, _) = queue.image_region(target, to)?;
-        if read_layout.format != written_layout.format {
-            let reason =
-                format!("an image of {read_layout} cannot be copied to one of {written_layout}");
-            return Err(Error::rejected(Status::ImageFormatMismatch, reason));
-        }
-        if read.overlaps(written) && (source != target || region.overlaps(to)) {
-            return Err(overlapping_copy());
-        }
-        Ok(Self::between(source, target, Kind::CopyImage { from: region, to: to.origin }))
-    }
-
-    pub(super) fn copy_buffer_to_image<T: Plain>(
-        queue: &Commands<'_>,
-        buffer: &'a Buffer<T>,
-        offset: usize,
-        image: &'a Image,
-        region: Region,
-    ) -> Result<Self> {
-        let start = packed_start(queue, image, region, buffer, offset)?;
-        Ok(Self::between(buffer, image, Kind::BufferToImage { start, region }))
-    }
-
-    pub(super) fn copy_image_to_buffer<T: Plain>(
-        queue: &Commands<'_>,
-        image: &'a Image,
-        region: Region,
-        buffer: &'a Buffer<T>,
-        offset: usize,
-    ) -> Result<Self> {
-        let start = packed_start(queue, image, region, buffer, offset)?;
-        Ok(Self::between(image, buffer, Kind::ImageToBuffer { region, start }))
-    }
-
-    pub(super) fn fill_image(
-        queue: &Commands<'_>,
-        image: &'a Image,
-        region: Region,
-        color: Color,
-    ) -> Result<Self> {
-        queue.supports(cl_api::Function::clEnqueueFillImage)?;
-        let (_, layout, _) = queue.image_region(image, region)?;
-        let kind = Kind::FillImage { color: color.bits_for(layout)?, region };
-        Ok(Self { source: None, target: image.as_ref(), kind })
-    }
-
-    fn between(source: &'a impl AsRef<Mem>, target: &'a impl AsRef<Mem>, kind: Kind<'a>) -> Self {
+    pub(super) fn between(
+        source: &'a impl AsRef<Mem>,
+        target: &'a impl AsRef<Mem>,
+        kind: Kind<'a>,
+    ) -> Self {
         Self { source: Some(source.as_ref()), target: target.as_ref(), kind }
     }
 
@@ -289,46 +195,6 @@ impl Commands<'_> {
             Ok(dispatch!(operation, enqueue)?)
         })
     }
-
-    /// Checks a region, and returns the image's view and layout, and the region's size in bytes.
-    pub(super) fn image_region<'i>(
-        &self,
-        image: &'i Image,
-        region: Region,
-    ) -> Result<(&'i View, &'i Layout, usize)> {
-        let view = self.view_of(image)?;
-        let layout = image.layout()?;
-        if let Some(feature) = self.handle.limits.lacking_for_images {
-            return Err(Error::MissingFeature { feature });
-        }
-        Ok((view, layout, region.check_inside(layout.size)?.saturating_mul(layout.pixel_size()?)))
-    }
-}
-
-/// Checks a copy between an image and a buffer, and returns the buffer's offset in bytes.
-fn packed_start<T: Plain>(
-    queue: &Commands<'_>,
-    image: &Image,
-    region: Region,
-    buffer: &Buffer<T>,
-    offset: usize,
-) -> Result<usize> {
-    let (view, layout, bytes) = queue.image_region(image, region)?;
-    if queue.view_of(buffer)?.overlaps(view) {
-        return Err(overlapping_copy());
-    }
-    let (start, _) = buffer.byte_span(offset, bytes.div_ceil(size_of::<T>().max(1)))?;
-    let quirks = queue.handle.context.quirks();
-    let is_past_first_line =
-        layout.kind == MemObjectType::Image1dArray && region.origin[1] + region.size[1] > 1;
-    let feature = if quirks.misreads_packed_offset && start > 0 {
-        "an offset in a copy between a buffer and an image"
-    } else if quirks.packs_only_first_line && is_past_first_line {
-        "a copy between a buffer and a 1D image array beyond its first image"
-    } else {
-        return Ok(start);
-    };
-    Err(Error::MissingFeature { feature })
 }
 
 /// Checks two rectangles, each with the length of its memory.

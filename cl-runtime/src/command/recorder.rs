@@ -4,8 +4,9 @@ use std::ops::RangeBounds;
 use std::ptr;
 
 use super::command_buffer::CommandBuffer;
+use super::image_operations::Color;
 use super::launch::{Held, Launch};
-use super::operation::{Color, Kind, Operation, dispatch};
+use super::operation::{Kind, Operation, dispatch};
 use super::region::{Rect, Region};
 use super::work_size::WorkSize;
 use crate::data::plain::Plain;

@@ -134,9 +134,9 @@ pub enum Error {
         /// What is wrong.
         reason: String,
     },
-    /// An argument breaks a limit or a rule that some drivers fail to check, so the call was not made.
+    /// An argument breaks a limit or a rule. The driver has refused it, or might not have survived the call.
     Rejected {
-        /// The status code that the specification has for it.
+        /// The driver's status code, or the one that the specification has for it.
         status: Status,
         /// What is wrong.
         reason: String,

@@ -68,7 +68,8 @@ impl DeviceLimits {
             lacking_for_images: match device {
                 Some(device) if device.image_support() == Ok(false) => Some("images"),
                 Some(device)
-                    if quirks.lacks_images_on_sub_devices && device.held_parent().is_some() =>
+                    if quirks.images.lacks_images_on_sub_devices
+                        && device.held_parent().is_some() =>
                 {
                     Some("commands on images, since it is a sub-device of PoCL")
                 }

@@ -119,7 +119,7 @@ impl<'a> Build<'a> {
         match self.run_once() {
             Err(error)
                 if !self.builder.skips_argument_info
-                    && self.context.quirks().rejects_empty_argument_info
+                    && self.context.quirks().programs.rejects_empty_argument_info
                     && is_about_empty_argument_info(&error) =>
             {
                 Build::new(&self.builder.clone().argument_info(false), self.context, self.goal)?
@@ -162,7 +162,7 @@ impl<'a> Build<'a> {
         let outcome = match self.goal {
             _ if !builder.objects.is_empty() => linked,
             _ if !builder.built_in_kernels.is_empty()
-                && !context.quirks().builds_built_in_kernels =>
+                && !context.quirks().programs.builds_built_in_kernels =>
             {
                 Ok(())
             }
@@ -171,7 +171,7 @@ impl<'a> Build<'a> {
                 self.specialize(&program)?;
                 let translate = || self.translate(&program, &options);
                 match &self.sources.scan.shadowing_file {
-                    Some(name) if context.quirks().searches_working_directory_first => {
+                    Some(name) if context.quirks().programs.searches_working_directory_first => {
                         build_elsewhere(name, root, translate)
                     }
                     _ => translate(),

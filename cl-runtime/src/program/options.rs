@@ -95,7 +95,7 @@ pub(super) fn check_options(quirks: Quirks, options: &str) -> Result<()> {
     if let Some(last @ ("-I" | "-D")) = words.last().map(String::as_str) {
         return refuse(&format!("end in `{last}`, which needs a value"));
     }
-    if quirks.takes_words_for_files {
+    if quirks.programs.takes_words_for_files {
         let mut words = words.iter().map(String::as_str);
         while let Some(word) = words.next() {
             if OPTIONS_WITH_A_VALUE.contains(&word) {
@@ -110,7 +110,7 @@ pub(super) fn check_options(quirks: Quirks, options: &str) -> Result<()> {
 
 /// Splits options as the driver does; `None` if a quote is open.
 fn driver_words(quirks: Quirks, text: &str) -> Option<Vec<String>> {
-    if !quirks.ends_words_at_quotes {
+    if !quirks.programs.ends_words_at_quotes {
         return Some(split(text)?.into_iter().map(unquoted).collect());
     }
     let mut words = Vec::new();

@@ -8,7 +8,7 @@ mod defines;
 #[path = "../../../cl-runtime/src/program/options.rs"]
 mod options;
 #[allow(dead_code, unexpected_cfgs)]
-#[path = "../../../cl-runtime/src/quirks.rs"]
+#[path = "../../../cl-runtime/src/quirks/mod.rs"]
 mod quirks;
 
 /// The library's own error has no public constructors.

@@ -1,6 +1,12 @@
 //! Drivers' bugs, as flags. Each names the driver, the symptom, and its test in `tests`.
 
+mod images;
+mod programs;
+
 use cl_query::KernelExecInfo;
+
+use self::images::ImageQuirks;
+use self::programs::ProgramQuirks;
 
 /// Intel computes a pipe's size in 32 bits, after adding a packet and a header, and overflows its heap.
 /// Test: `sizes_past_a_limit_are_refused`.
@@ -67,41 +73,25 @@ pub(crate) struct Quirks {
     /// NVIDIA reports 256 as every kernel's work-group size, and runs larger groups where they fit.
     /// Test: `work_sizes_past_a_limit_are_named`.
     pub understates_work_group_size: bool,
-    /// Clover takes the buffer's offset in a copy between a buffer and an image for a number of pixels.
-    /// Test: `images.rs`.
-    pub misreads_packed_offset: bool,
-    /// NVIDIA refuses a copy between a buffer and a 1D image array, but for its first image. Test: `images.rs`.
-    pub packs_only_first_line: bool,
-    /// rusticl maps a 1D image array from its first image, whatever the origin. Test: `images.rs`.
-    pub maps_from_first_line: bool,
-    /// PoCL crashes at commands on images on a sub-device. Test: `drop_order.rs`.
-    pub lacks_images_on_sub_devices: bool,
     /// PoCL 7.1 crashes at a fill of system SVM. Test: `data_moves_in_and_out`.
     pub cannot_fill_system_svm: bool,
-    /// Oclgrind and Mesa take a word that is no option for an input file, and crash.
-    /// Test: `malformed_options_are_refused`.
-    pub takes_words_for_files: bool,
-    /// For rusticl each quote in the options ends a word. Test: `malformed_options_are_refused`.
-    pub ends_words_at_quotes: bool,
-    /// PoCL compiles its built-in kernels in `clBuildProgram`, which OpenCL forbids for them. Test: `linking.rs`.
-    pub builds_built_in_kernels: bool,
-    /// PoCL and NVIDIA search the working directory for an include before every `-I`. Test: `includes.rs`.
-    pub searches_working_directory_first: bool,
-    /// NVIDIA's assembler rejects the argument info of a kernel that has no argument. Test: `odd_answers.rs`.
-    pub rejects_empty_argument_info: bool,
+    pub images: ImageQuirks,
+    pub programs: ProgramQuirks,
 }
 
 impl Quirks {
     /// From a platform's name and version text.
     pub(crate) fn for_platform(name: &str, version: &str) -> Self {
-        let none = Self::default();
+        let none = Self {
+            images: ImageQuirks::for_platform(name),
+            programs: ProgramQuirks::for_platform(name),
+            ..Self::default()
+        };
         match name {
             "Clover" => Self {
                 is_not_thread_safe: true,
                 reads_arguments_late: true,
                 wait_is_unreliable: true,
-                misreads_packed_offset: true,
-                takes_words_for_files: true,
                 ..none
             },
             "Intel(R) OpenCL" => {
@@ -115,35 +105,21 @@ impl Quirks {
                 semaphore_calls_block: true,
                 understates_largest_allocation: true,
                 understates_work_group_size: true,
-                packs_only_first_line: true,
-                searches_working_directory_first: true,
-                rejects_empty_argument_info: true,
                 ..none
             },
-            "Oclgrind" => Self {
-                is_not_thread_safe: true,
-                flush_runs_commands: true,
-                takes_words_for_files: true,
-                ..none
-            },
+            "Oclgrind" => Self { is_not_thread_safe: true, flush_runs_commands: true, ..none },
             "Portable Computing Language" => Self {
                 blocks_on_the_whole_queue: true,
                 uses_terminated_events: pocl_release(version).is_none_or(|major| major < 7),
                 markers_follow_all_commands: true,
                 outlives_sub_devices: true,
-                lacks_images_on_sub_devices: true,
                 cannot_fill_system_svm: true,
-                builds_built_in_kernels: true,
-                searches_working_directory_first: true,
                 ..none
             },
             "rusticl" => Self {
                 blocks_on_the_whole_queue: true,
                 finish_is_unreliable: true,
                 wait_is_unreliable: true,
-                maps_from_first_line: true,
-                takes_words_for_files: true,
-                ends_words_at_quotes: true,
                 ..none
             },
             _ => none,
