@@ -153,7 +153,8 @@ fn flags_do_what_users_of_bitflags_expect() {
     use cl_enums::MapFlags;
     const BITS: u64 = MapFlags::WRITE.bits();
     let mut flags = MapFlags::READ | MapFlags::from(0x100);
-    assert_eq!((!flags, BITS), (MapFlags::WRITE | MapFlags::WRITE_INVALIDATE_REGION, 2));
+    assert_eq!(((!flags).raw(), BITS), (!0x101, 2));
+    assert_eq!(flags & !MapFlags::READ, MapFlags::from(0x100));
     flags ^= MapFlags::READ ^ MapFlags::WRITE;
     assert_eq!(Vec::from_iter(flags), [MapFlags::WRITE, MapFlags::from(0x100)]);
     flags.extend([MapFlags::READ]);

@@ -112,13 +112,13 @@ macro_rules! c_flags {
 
         flag_formats!($name: Binary, LowerHex, Octal, UpperHex);
 
-        /// The named flags that are not set.
+        /// Every bit that is not set, named or not, so that `flags & !other` keeps unknown bits.
         impl core::ops::Not for $name {
             type Output = Self;
 
             #[inline]
             fn not(self) -> Self {
-                Flags::complement(self)
+                Self(!self.0)
             }
         }
 
