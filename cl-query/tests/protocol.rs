@@ -174,4 +174,25 @@ fn only_the_specification_s_statuses_mean_unsupported() {
     assert!(is_unsupported(MemInfo::DeviceAddressExt, Status::InvalidOperation));
     assert!(is_unsupported(CommandQueueInfo::Size, Status::InvalidCommandQueue));
     assert!(!is_unsupported(CommandQueueInfo::Device, Status::InvalidCommandQueue));
+    for (resource, part, status) in [
+        (
+            MemInfo::D3d10ResourceKhr,
+            ImageInfo::D3d10SubresourceKhr,
+            Status::InvalidD3d10ResourceKhr,
+        ),
+        (
+            MemInfo::D3d11ResourceKhr,
+            ImageInfo::D3d11SubresourceKhr,
+            Status::InvalidD3d11ResourceKhr,
+        ),
+        (
+            MemInfo::Dx9MediaSurfaceInfoKhr,
+            ImageInfo::Dx9MediaPlaneKhr,
+            Status::InvalidDx9MediaSurfaceKhr,
+        ),
+        (MemInfo::Dx9ResourceIntel, ImageInfo::Dx9PlaneIntel, Status::InvalidDx9ResourceIntel),
+    ] {
+        assert!(is_unsupported(resource, status) && is_unsupported(part, status));
+        assert!(!is_unsupported(DeviceInfo::Name, status));
+    }
 }

@@ -4,7 +4,8 @@
 
 use super::content::Content;
 use crate::{
-    CommandQueueInfo, DeviceInfo, InfoGroup, KernelSubGroupInfo, MemInfo, Query, Size, Status,
+    CommandQueueInfo, DeviceInfo, ImageInfo, InfoGroup, KernelSubGroupInfo, MemInfo, Query, Size,
+    Status,
 };
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -77,6 +78,12 @@ pub(super) fn means_unsupported(query: Query, status: Status) -> bool {
         }
         Status::InvalidCommandQueue => {
             group_and_key == (CommandQueueInfo::C_TYPE, CommandQueueInfo::Size.raw())
+        }
+        // The object was not made from a resource of that API. Intel's DX9 extension has the last code too.
+        Status::InvalidD3d10ResourceKhr
+        | Status::InvalidD3d11ResourceKhr
+        | Status::InvalidDx9MediaSurfaceKhr => {
+            [MemInfo::C_TYPE, ImageInfo::C_TYPE].contains(&query.group())
         }
         _ => false,
     }
