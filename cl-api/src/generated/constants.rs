@@ -431,6 +431,12 @@ pub const CL_COMMAND_BUFFER_SIMULTANEOUS_USE_KHR: cl_command_buffer_flags_khr = 
 #[cfg(feature = "beta")]
 pub const CL_COMMAND_BUFFER_STATE_EXECUTABLE_KHR: cl_command_buffer_state_khr = 1;
 
+/// `CL_COMMAND_BUFFER_STATE_FINALIZED_KHR`. With `cl_khr_command_buffer_mutable_dispatch`.
+/// Provisional: it may change or go.
+/// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_COMMAND_BUFFER_STATE_FINALIZED_KHR)
+#[cfg(feature = "beta")]
+pub const CL_COMMAND_BUFFER_STATE_FINALIZED_KHR: cl_command_buffer_state_khr = 2;
+
 /// Whether the command buffer is being recorded or can run.
 ///
 /// `CL_COMMAND_BUFFER_STATE_KHR`, of type `cl_command_buffer_state_khr`. With
@@ -658,21 +664,21 @@ pub const CL_COMMAND_TERMINATED_ITSELF_WITH_FAILURE_ARM: cl_int = -1108;
 
 /// `CL_COMMAND_TERMINATION_COMPLETION_ARM`. With `cl_arm_controlled_kernel_termination`.
 /// [Specification](https://registry.khronos.org/OpenCL/extensions/arm/cl_arm_controlled_kernel_termination.html)
-pub const CL_COMMAND_TERMINATION_COMPLETION_ARM: cl_uint = 0;
+pub const CL_COMMAND_TERMINATION_COMPLETION_ARM: cl_command_termination_reason_arm = 0;
 
 /// `CL_COMMAND_TERMINATION_CONTROLLED_FAILURE_ARM`. With
 /// `cl_arm_controlled_kernel_termination`.
 /// [Specification](https://registry.khronos.org/OpenCL/extensions/arm/cl_arm_controlled_kernel_termination.html)
-pub const CL_COMMAND_TERMINATION_CONTROLLED_FAILURE_ARM: cl_uint = 2;
+pub const CL_COMMAND_TERMINATION_CONTROLLED_FAILURE_ARM: cl_command_termination_reason_arm = 2;
 
 /// `CL_COMMAND_TERMINATION_CONTROLLED_SUCCESS_ARM`. With
 /// `cl_arm_controlled_kernel_termination`.
 /// [Specification](https://registry.khronos.org/OpenCL/extensions/arm/cl_arm_controlled_kernel_termination.html)
-pub const CL_COMMAND_TERMINATION_CONTROLLED_SUCCESS_ARM: cl_uint = 1;
+pub const CL_COMMAND_TERMINATION_CONTROLLED_SUCCESS_ARM: cl_command_termination_reason_arm = 1;
 
 /// `CL_COMMAND_TERMINATION_ERROR_ARM`. With `cl_arm_controlled_kernel_termination`.
 /// [Specification](https://registry.khronos.org/OpenCL/extensions/arm/cl_arm_controlled_kernel_termination.html)
-pub const CL_COMMAND_TERMINATION_ERROR_ARM: cl_uint = 3;
+pub const CL_COMMAND_TERMINATION_ERROR_ARM: cl_command_termination_reason_arm = 3;
 
 /// `CL_COMMAND_UNMAP_MEM_OBJECT`. Since OpenCL 1.0.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_COMMAND_UNMAP_MEM_OBJECT)
@@ -2628,6 +2634,14 @@ pub const CL_DEVICE_SVM_FINE_GRAIN_SYSTEM: cl_device_svm_capabilities = 4;
 /// [Specification](https://registry.khronos.org/OpenCL/extensions/arm/cl_arm_shared_virtual_memory.txt)
 pub const CL_DEVICE_SVM_FINE_GRAIN_SYSTEM_ARM: cl_device_svm_capabilities_arm = 4;
 
+/// Capabilities of each SVM type on the device.
+///
+/// `CL_DEVICE_SVM_TYPE_CAPABILITIES_KHR`, of type `cl_svm_capabilities_khr[]`. With
+/// `cl_khr_unified_svm`. Provisional: it may change or go.
+/// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_SVM_TYPE_CAPABILITIES_KHR)
+#[cfg(feature = "beta")]
+pub const CL_DEVICE_SVM_TYPE_CAPABILITIES_KHR: cl_device_info = 0x1077;
+
 /// `CL_DEVICE_TERMINATE_CAPABILITY_CONTEXT_KHR`. With `cl_khr_terminate_context`.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_TERMINATE_CAPABILITY_CONTEXT_KHR)
 pub const CL_DEVICE_TERMINATE_CAPABILITY_CONTEXT_KHR: cl_device_terminate_capability_khr = 1;
@@ -2871,6 +2885,12 @@ pub const CL_EXEC_NATIVE_KERNEL: cl_device_exec_capabilities = 2;
 /// `CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST`. Since OpenCL 1.1.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST)
 pub const CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST: cl_int = -14;
+
+/// `CL_EXTERNAL_MEMORY_HANDLE_ANDROID_HARDWARE_BUFFER_KHR`. With
+/// `cl_khr_external_memory_android_hardware_buffer`. Provisional: it may change or go.
+/// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_EXTERNAL_MEMORY_HANDLE_ANDROID_HARDWARE_BUFFER_KHR)
+#[cfg(feature = "beta")]
+pub const CL_EXTERNAL_MEMORY_HANDLE_ANDROID_HARDWARE_BUFFER_KHR: cl_external_memory_handle_type_khr = 0x2070;
 
 /// `CL_EXTERNAL_MEMORY_HANDLE_DMA_BUF_KHR`. With `cl_khr_external_memory_dma_buf`.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_EXTERNAL_MEMORY_HANDLE_DMA_BUF_KHR)
@@ -3452,6 +3472,16 @@ pub const CL_IMG_SAFETY_MECHANISMS_EXTENSION_NAME: &str = "cl_img_safety_mechani
 /// `CL_IMG_SAFETY_MECHANISMS_EXTENSION_VERSION`. With `cl_img_safety_mechanisms`.
 /// [Specification](https://github.com/KhronosGroup/OpenCL-Docs/blob/main/extensions/cl_img_safety_mechanisms.asciidoc)
 pub const CL_IMG_SAFETY_MECHANISMS_EXTENSION_VERSION: u32 = 0x400000;
+
+/// `CL_IMG_UNIFIED_SVM_EXTERNAL_MEMORY_DMA_BUF_EXTENSION_NAME`. With
+/// `cl_img_unified_svm_external_memory_dma_buf`. Provisional: it may change or go.
+#[cfg(feature = "beta")]
+pub const CL_IMG_UNIFIED_SVM_EXTERNAL_MEMORY_DMA_BUF_EXTENSION_NAME: &str = "cl_img_unified_svm_external_memory_dma_buf";
+
+/// `CL_IMG_UNIFIED_SVM_EXTERNAL_MEMORY_DMA_BUF_EXTENSION_VERSION`. With
+/// `cl_img_unified_svm_external_memory_dma_buf`. Provisional: it may change or go.
+#[cfg(feature = "beta")]
+pub const CL_IMG_UNIFIED_SVM_EXTERNAL_MEMORY_DMA_BUF_EXTENSION_VERSION: u32 = 0x401000;
 
 /// `CL_IMG_USE_GRALLOC_PTR_EXTENSION_NAME`. With `cl_img_use_gralloc_ptr`.
 /// [Specification](https://registry.khronos.org/OpenCL/extensions/img/cl_img_use_gralloc_ptr.html)
@@ -4380,6 +4410,14 @@ pub const CL_KERNEL_EXEC_INFO_SVM_FINE_GRAIN_SYSTEM: cl_kernel_exec_info = 0x11B
 /// [Specification](https://registry.khronos.org/OpenCL/extensions/arm/cl_arm_shared_virtual_memory.txt)
 pub const CL_KERNEL_EXEC_INFO_SVM_FINE_GRAIN_SYSTEM_ARM: cl_kernel_exec_info_arm = 0x40B9;
 
+/// Whether the kernel may access any shared virtual memory indirectly.
+///
+/// `CL_KERNEL_EXEC_INFO_SVM_INDIRECT_ACCESS_KHR`, of type `cl_bool`. With
+/// `cl_khr_unified_svm`. Provisional: it may change or go.
+/// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_KERNEL_EXEC_INFO_SVM_INDIRECT_ACCESS_KHR)
+#[cfg(feature = "beta")]
+pub const CL_KERNEL_EXEC_INFO_SVM_INDIRECT_ACCESS_KHR: cl_kernel_exec_info = 0x11BB;
+
 /// The shared virtual memory that the kernel accesses indirectly, not through its
 /// arguments.
 ///
@@ -4700,6 +4738,18 @@ pub const CL_KHR_EXTENDED_VERSIONING_EXTENSION_NAME: &str = "cl_khr_extended_ver
 /// `CL_KHR_EXTENDED_VERSIONING_EXTENSION_VERSION`. With `cl_khr_extended_versioning`.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#cl_khr_extended_versioning)
 pub const CL_KHR_EXTENDED_VERSIONING_EXTENSION_VERSION: u32 = 0x400000;
+
+/// `CL_KHR_EXTERNAL_MEMORY_ANDROID_HARDWARE_BUFFER_EXTENSION_NAME`. With
+/// `cl_khr_external_memory_android_hardware_buffer`. Provisional: it may change or go.
+/// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#cl_khr_external_memory_android_hardware_buffer)
+#[cfg(feature = "beta")]
+pub const CL_KHR_EXTERNAL_MEMORY_ANDROID_HARDWARE_BUFFER_EXTENSION_NAME: &str = "cl_khr_external_memory_android_hardware_buffer";
+
+/// `CL_KHR_EXTERNAL_MEMORY_ANDROID_HARDWARE_BUFFER_EXTENSION_VERSION`. With
+/// `cl_khr_external_memory_android_hardware_buffer`. Provisional: it may change or go.
+/// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#cl_khr_external_memory_android_hardware_buffer)
+#[cfg(feature = "beta")]
+pub const CL_KHR_EXTERNAL_MEMORY_ANDROID_HARDWARE_BUFFER_EXTENSION_VERSION: u32 = 0x9002;
 
 /// `CL_KHR_EXTERNAL_MEMORY_DMA_BUF_EXTENSION_NAME`. With `cl_khr_external_memory_dma_buf`.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#cl_khr_external_memory_dma_buf)
@@ -5166,6 +5216,18 @@ pub const CL_KHR_THROTTLE_HINTS_EXTENSION_NAME: &str = "cl_khr_throttle_hints";
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#cl_khr_throttle_hints)
 pub const CL_KHR_THROTTLE_HINTS_EXTENSION_VERSION: u32 = 0x400000;
 
+/// `CL_KHR_UNIFIED_SVM_EXTENSION_NAME`. With `cl_khr_unified_svm`. Provisional: it may
+/// change or go.
+/// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#cl_khr_unified_svm)
+#[cfg(feature = "beta")]
+pub const CL_KHR_UNIFIED_SVM_EXTENSION_NAME: &str = "cl_khr_unified_svm";
+
+/// `CL_KHR_UNIFIED_SVM_EXTENSION_VERSION`. With `cl_khr_unified_svm`. Provisional: it may
+/// change or go.
+/// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#cl_khr_unified_svm)
+#[cfg(feature = "beta")]
+pub const CL_KHR_UNIFIED_SVM_EXTENSION_VERSION: u32 = 0x9000;
+
 /// `CL_KHR_WORK_GROUP_UNIFORM_ARITHMETIC_EXTENSION_NAME`. With
 /// `cl_khr_work_group_uniform_arithmetic`.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#cl_khr_work_group_uniform_arithmetic)
@@ -5283,7 +5345,7 @@ pub const CL_MEM_ALLOC_BUFFER_LOCATION_INTEL: cl_mem_info_intel = 0x419E;
 
 /// `CL_MEM_ALLOC_CPU_LOCAL_IMG`. With `cl_img_mem_properties`.
 /// [Specification](https://registry.khronos.org/OpenCL/extensions/img/cl_img_mem_properties.html)
-pub const CL_MEM_ALLOC_CPU_LOCAL_IMG: cl_bitfield = 8;
+pub const CL_MEM_ALLOC_CPU_LOCAL_IMG: cl_mem_alloc_flags_img = 8;
 
 /// The device that the allocation belongs to, if any.
 ///
@@ -5305,19 +5367,19 @@ pub const CL_MEM_ALLOC_FLAGS_INTEL: cl_mem_info_intel = 0x4195;
 
 /// `CL_MEM_ALLOC_GPU_CACHED_IMG`. With `cl_img_mem_properties`.
 /// [Specification](https://registry.khronos.org/OpenCL/extensions/img/cl_img_mem_properties.html)
-pub const CL_MEM_ALLOC_GPU_CACHED_IMG: cl_bitfield = 4;
+pub const CL_MEM_ALLOC_GPU_CACHED_IMG: cl_mem_alloc_flags_img = 4;
 
 /// `CL_MEM_ALLOC_GPU_LOCAL_IMG`. With `cl_img_mem_properties`.
 /// [Specification](https://registry.khronos.org/OpenCL/extensions/img/cl_img_mem_properties.html)
-pub const CL_MEM_ALLOC_GPU_LOCAL_IMG: cl_bitfield = 16;
+pub const CL_MEM_ALLOC_GPU_LOCAL_IMG: cl_mem_alloc_flags_img = 16;
 
 /// `CL_MEM_ALLOC_GPU_PRIVATE_IMG`. With `cl_img_mem_properties`.
 /// [Specification](https://registry.khronos.org/OpenCL/extensions/img/cl_img_mem_properties.html)
-pub const CL_MEM_ALLOC_GPU_PRIVATE_IMG: cl_bitfield = 32;
+pub const CL_MEM_ALLOC_GPU_PRIVATE_IMG: cl_mem_alloc_flags_img = 32;
 
 /// `CL_MEM_ALLOC_GPU_WRITE_COMBINE_IMG`. With `cl_img_mem_properties`.
 /// [Specification](https://registry.khronos.org/OpenCL/extensions/img/cl_img_mem_properties.html)
-pub const CL_MEM_ALLOC_GPU_WRITE_COMBINE_IMG: cl_bitfield = 2;
+pub const CL_MEM_ALLOC_GPU_WRITE_COMBINE_IMG: cl_mem_alloc_flags_img = 2;
 
 /// `CL_MEM_ALLOC_HOST_PTR`. Since OpenCL 1.0.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_MEM_ALLOC_HOST_PTR)
@@ -5333,7 +5395,7 @@ pub const CL_MEM_ALLOC_INITIAL_PLACEMENT_HOST_INTEL: cl_mem_alloc_flags_intel = 
 
 /// `CL_MEM_ALLOC_RELAX_REQUIREMENTS_IMG`. With `cl_img_mem_properties`.
 /// [Specification](https://registry.khronos.org/OpenCL/extensions/img/cl_img_mem_properties.html)
-pub const CL_MEM_ALLOC_RELAX_REQUIREMENTS_IMG: cl_bitfield = 1;
+pub const CL_MEM_ALLOC_RELAX_REQUIREMENTS_IMG: cl_mem_alloc_flags_img = 1;
 
 /// The size of the allocation. In bytes.
 ///
@@ -6092,6 +6154,14 @@ pub const CL_PLATFORM_SEMAPHORE_IMPORT_HANDLE_TYPES_KHR: cl_platform_info = 0x20
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_PLATFORM_SEMAPHORE_TYPES_KHR)
 pub const CL_PLATFORM_SEMAPHORE_TYPES_KHR: cl_platform_info = 0x2036;
 
+/// Capabilities of each SVM type on the platform.
+///
+/// `CL_PLATFORM_SVM_TYPE_CAPABILITIES_KHR`, of type `cl_svm_capabilities_khr[]`. With
+/// `cl_khr_unified_svm`. Provisional: it may change or go.
+/// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_PLATFORM_SVM_TYPE_CAPABILITIES_KHR)
+#[cfg(feature = "beta")]
+pub const CL_PLATFORM_SVM_TYPE_CAPABILITIES_KHR: cl_platform_info = 0x909;
+
 /// Whether the loader may unload the driver.
 ///
 /// `CL_PLATFORM_UNLOADABLE_KHR`, of type `cl_bool`. With `cl_khr_icd_unloadable`.
@@ -6837,6 +6907,240 @@ pub const CL_SUBMITTED: cl_int = 2;
 /// `CL_SUCCESS`. Since OpenCL 1.0.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_SUCCESS)
 pub const CL_SUCCESS: cl_int = 0;
+
+/// `CL_SVM_ALLOC_ACCESS_DEVICE_NOREAD_KHR`. With `cl_khr_unified_svm`. Provisional: it may
+/// change or go.
+/// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_SVM_ALLOC_ACCESS_DEVICE_NOREAD_KHR)
+#[cfg(feature = "beta")]
+pub const CL_SVM_ALLOC_ACCESS_DEVICE_NOREAD_KHR: cl_svm_alloc_access_flags_khr = 0x100;
+
+/// `CL_SVM_ALLOC_ACCESS_DEVICE_NOWRITE_KHR`. With `cl_khr_unified_svm`. Provisional: it
+/// may change or go.
+/// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_SVM_ALLOC_ACCESS_DEVICE_NOWRITE_KHR)
+#[cfg(feature = "beta")]
+pub const CL_SVM_ALLOC_ACCESS_DEVICE_NOWRITE_KHR: cl_svm_alloc_access_flags_khr = 0x200;
+
+/// `CL_SVM_ALLOC_ACCESS_FLAGS_KHR`. With `cl_khr_unified_svm`. Provisional: it may change
+/// or go.
+/// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_SVM_ALLOC_ACCESS_FLAGS_KHR)
+#[cfg(feature = "beta")]
+pub const CL_SVM_ALLOC_ACCESS_FLAGS_KHR: cl_svm_alloc_properties_khr = 0x2079;
+
+/// `CL_SVM_ALLOC_ACCESS_HOST_NOREAD_KHR`. With `cl_khr_unified_svm`. Provisional: it may
+/// change or go.
+/// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_SVM_ALLOC_ACCESS_HOST_NOREAD_KHR)
+#[cfg(feature = "beta")]
+pub const CL_SVM_ALLOC_ACCESS_HOST_NOREAD_KHR: cl_svm_alloc_access_flags_khr = 1;
+
+/// `CL_SVM_ALLOC_ACCESS_HOST_NOWRITE_KHR`. With `cl_khr_unified_svm`. Provisional: it may
+/// change or go.
+/// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_SVM_ALLOC_ACCESS_HOST_NOWRITE_KHR)
+#[cfg(feature = "beta")]
+pub const CL_SVM_ALLOC_ACCESS_HOST_NOWRITE_KHR: cl_svm_alloc_access_flags_khr = 2;
+
+/// `CL_SVM_ALLOC_ALIGNMENT_KHR`. With `cl_khr_unified_svm`. Provisional: it may change or
+/// go.
+/// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_SVM_ALLOC_ALIGNMENT_KHR)
+#[cfg(feature = "beta")]
+pub const CL_SVM_ALLOC_ALIGNMENT_KHR: cl_svm_alloc_properties_khr = 0x207A;
+
+/// `CL_SVM_ALLOC_ASSOCIATED_DEVICE_HANDLE_KHR`. With `cl_khr_unified_svm`. Provisional: it
+/// may change or go.
+/// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_SVM_ALLOC_ASSOCIATED_DEVICE_HANDLE_KHR)
+#[cfg(feature = "beta")]
+pub const CL_SVM_ALLOC_ASSOCIATED_DEVICE_HANDLE_KHR: cl_svm_alloc_properties_khr = 0x2078;
+
+/// `CL_SVM_ALLOC_EXTERNAL_MEMORY_DMA_BUF_IMG`. With
+/// `cl_img_unified_svm_external_memory_dma_buf`. Provisional: it may change or go.
+#[cfg(feature = "beta")]
+pub const CL_SVM_ALLOC_EXTERNAL_MEMORY_DMA_BUF_IMG: cl_svm_alloc_properties_khr = 0x4221;
+
+/// `CL_SVM_ALLOC_EXTERNAL_MEMORY_DMA_BUF_VIRTUAL_ADDRESS_IMG`. With
+/// `cl_img_unified_svm_external_memory_dma_buf`. Provisional: it may change or go.
+#[cfg(feature = "beta")]
+pub const CL_SVM_ALLOC_EXTERNAL_MEMORY_DMA_BUF_VIRTUAL_ADDRESS_IMG: cl_svm_alloc_properties_khr = 0x4220;
+
+/// `CL_SVM_CAPABILITY_CONCURRENT_ACCESS_KHR`. With `cl_khr_unified_svm`. Provisional: it
+/// may change or go.
+/// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_SVM_CAPABILITY_CONCURRENT_ACCESS_KHR)
+#[cfg(feature = "beta")]
+pub const CL_SVM_CAPABILITY_CONCURRENT_ACCESS_KHR: cl_svm_capabilities_khr = 0x1000;
+
+/// `CL_SVM_CAPABILITY_CONCURRENT_ATOMIC_ACCESS_KHR`. With `cl_khr_unified_svm`.
+/// Provisional: it may change or go.
+/// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_SVM_CAPABILITY_CONCURRENT_ATOMIC_ACCESS_KHR)
+#[cfg(feature = "beta")]
+pub const CL_SVM_CAPABILITY_CONCURRENT_ATOMIC_ACCESS_KHR: cl_svm_capabilities_khr = 0x2000;
+
+/// `CL_SVM_CAPABILITY_CONTEXT_ACCESS_KHR`. With `cl_khr_unified_svm`. Provisional: it may
+/// change or go.
+/// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_SVM_CAPABILITY_CONTEXT_ACCESS_KHR)
+#[cfg(feature = "beta")]
+pub const CL_SVM_CAPABILITY_CONTEXT_ACCESS_KHR: cl_svm_capabilities_khr = 16;
+
+/// `CL_SVM_CAPABILITY_DEVICE_ATOMIC_ACCESS_KHR`. With `cl_khr_unified_svm`. Provisional:
+/// it may change or go.
+/// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_SVM_CAPABILITY_DEVICE_ATOMIC_ACCESS_KHR)
+#[cfg(feature = "beta")]
+pub const CL_SVM_CAPABILITY_DEVICE_ATOMIC_ACCESS_KHR: cl_svm_capabilities_khr = 0x800;
+
+/// `CL_SVM_CAPABILITY_DEVICE_OWNED_KHR`. With `cl_khr_unified_svm`. Provisional: it may
+/// change or go.
+/// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_SVM_CAPABILITY_DEVICE_OWNED_KHR)
+#[cfg(feature = "beta")]
+pub const CL_SVM_CAPABILITY_DEVICE_OWNED_KHR: cl_svm_capabilities_khr = 4;
+
+/// `CL_SVM_CAPABILITY_DEVICE_READ_KHR`. With `cl_khr_unified_svm`. Provisional: it may
+/// change or go.
+/// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_SVM_CAPABILITY_DEVICE_READ_KHR)
+#[cfg(feature = "beta")]
+pub const CL_SVM_CAPABILITY_DEVICE_READ_KHR: cl_svm_capabilities_khr = 0x200;
+
+/// `CL_SVM_CAPABILITY_DEVICE_UNASSOCIATED_KHR`. With `cl_khr_unified_svm`. Provisional: it
+/// may change or go.
+/// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_SVM_CAPABILITY_DEVICE_UNASSOCIATED_KHR)
+#[cfg(feature = "beta")]
+pub const CL_SVM_CAPABILITY_DEVICE_UNASSOCIATED_KHR: cl_svm_capabilities_khr = 8;
+
+/// `CL_SVM_CAPABILITY_DEVICE_WRITE_KHR`. With `cl_khr_unified_svm`. Provisional: it may
+/// change or go.
+/// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_SVM_CAPABILITY_DEVICE_WRITE_KHR)
+#[cfg(feature = "beta")]
+pub const CL_SVM_CAPABILITY_DEVICE_WRITE_KHR: cl_svm_capabilities_khr = 0x400;
+
+/// `CL_SVM_CAPABILITY_HOST_MAP_KHR`. With `cl_khr_unified_svm`. Provisional: it may change
+/// or go.
+/// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_SVM_CAPABILITY_HOST_MAP_KHR)
+#[cfg(feature = "beta")]
+pub const CL_SVM_CAPABILITY_HOST_MAP_KHR: cl_svm_capabilities_khr = 0x100;
+
+/// `CL_SVM_CAPABILITY_HOST_OWNED_KHR`. With `cl_khr_unified_svm`. Provisional: it may
+/// change or go.
+/// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_SVM_CAPABILITY_HOST_OWNED_KHR)
+#[cfg(feature = "beta")]
+pub const CL_SVM_CAPABILITY_HOST_OWNED_KHR: cl_svm_capabilities_khr = 32;
+
+/// `CL_SVM_CAPABILITY_HOST_READ_KHR`. With `cl_khr_unified_svm`. Provisional: it may
+/// change or go.
+/// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_SVM_CAPABILITY_HOST_READ_KHR)
+#[cfg(feature = "beta")]
+pub const CL_SVM_CAPABILITY_HOST_READ_KHR: cl_svm_capabilities_khr = 64;
+
+/// `CL_SVM_CAPABILITY_HOST_WRITE_KHR`. With `cl_khr_unified_svm`. Provisional: it may
+/// change or go.
+/// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_SVM_CAPABILITY_HOST_WRITE_KHR)
+#[cfg(feature = "beta")]
+pub const CL_SVM_CAPABILITY_HOST_WRITE_KHR: cl_svm_capabilities_khr = 0x80;
+
+/// `CL_SVM_CAPABILITY_INDIRECT_ACCESS_KHR`. With `cl_khr_unified_svm`. Provisional: it may
+/// change or go.
+/// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_SVM_CAPABILITY_INDIRECT_ACCESS_KHR)
+#[cfg(feature = "beta")]
+pub const CL_SVM_CAPABILITY_INDIRECT_ACCESS_KHR: cl_svm_capabilities_khr = 0x4000;
+
+/// `CL_SVM_CAPABILITY_SINGLE_ADDRESS_SPACE_KHR`. With `cl_khr_unified_svm`. Provisional:
+/// it may change or go.
+/// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_SVM_CAPABILITY_SINGLE_ADDRESS_SPACE_KHR)
+#[cfg(feature = "beta")]
+pub const CL_SVM_CAPABILITY_SINGLE_ADDRESS_SPACE_KHR: cl_svm_capabilities_khr = 1;
+
+/// `CL_SVM_CAPABILITY_SYSTEM_ALLOCATED_KHR`. With `cl_khr_unified_svm`. Provisional: it
+/// may change or go.
+/// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_SVM_CAPABILITY_SYSTEM_ALLOCATED_KHR)
+#[cfg(feature = "beta")]
+pub const CL_SVM_CAPABILITY_SYSTEM_ALLOCATED_KHR: cl_svm_capabilities_khr = 2;
+
+/// Access flags of the allocation.
+///
+/// `CL_SVM_INFO_ACCESS_FLAGS_KHR`, of type `cl_svm_alloc_access_flags_khr`. With
+/// `cl_khr_unified_svm`. Provisional: it may change or go.
+/// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_SVM_INFO_ACCESS_FLAGS_KHR)
+#[cfg(feature = "beta")]
+pub const CL_SVM_INFO_ACCESS_FLAGS_KHR: cl_svm_pointer_info_khr = 0x208B;
+
+/// The device that the allocation belongs to, if any.
+///
+/// `CL_SVM_INFO_ASSOCIATED_DEVICE_HANDLE_KHR`, of type `cl_device_id`. With
+/// `cl_khr_unified_svm`. Provisional: it may change or go.
+/// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_SVM_INFO_ASSOCIATED_DEVICE_HANDLE_KHR)
+#[cfg(feature = "beta")]
+pub const CL_SVM_INFO_ASSOCIATED_DEVICE_HANDLE_KHR: cl_svm_pointer_info_khr = 0x419D;
+
+/// Base pointer of the allocation; none for an unknown pointer.
+///
+/// `CL_SVM_INFO_BASE_PTR_KHR`, of type `void*`. With `cl_khr_unified_svm`. Provisional: it
+/// may change or go.
+/// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_SVM_INFO_BASE_PTR_KHR)
+#[cfg(feature = "beta")]
+pub const CL_SVM_INFO_BASE_PTR_KHR: cl_svm_pointer_info_khr = 0x419B;
+
+/// Capabilities of the allocation.
+///
+/// `CL_SVM_INFO_CAPABILITIES_KHR`, of type `cl_svm_capabilities_khr`. With
+/// `cl_khr_unified_svm`. Provisional: it may change or go.
+/// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_SVM_INFO_CAPABILITIES_KHR)
+#[cfg(feature = "beta")]
+pub const CL_SVM_INFO_CAPABILITIES_KHR: cl_svm_pointer_info_khr = 0x2089;
+
+/// The properties that the allocation was created with.
+///
+/// `CL_SVM_INFO_PROPERTIES_KHR`, of type `cl_svm_alloc_properties_khr[]`. With
+/// `cl_khr_unified_svm`. Provisional: it may change or go.
+/// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_SVM_INFO_PROPERTIES_KHR)
+#[cfg(feature = "beta")]
+pub const CL_SVM_INFO_PROPERTIES_KHR: cl_svm_pointer_info_khr = 0x208A;
+
+/// The size of the allocation. In bytes.
+///
+/// `CL_SVM_INFO_SIZE_KHR`, of type `size_t`. With `cl_khr_unified_svm`. Provisional: it
+/// may change or go.
+/// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_SVM_INFO_SIZE_KHR)
+#[cfg(feature = "beta")]
+pub const CL_SVM_INFO_SIZE_KHR: cl_svm_pointer_info_khr = 0x419C;
+
+/// Index of the allocation's SVM type.
+///
+/// `CL_SVM_INFO_TYPE_INDEX_KHR`, of type `cl_uint`. With `cl_khr_unified_svm`.
+/// Provisional: it may change or go.
+/// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_SVM_INFO_TYPE_INDEX_KHR)
+#[cfg(feature = "beta")]
+pub const CL_SVM_INFO_TYPE_INDEX_KHR: cl_svm_pointer_info_khr = 0x2088;
+
+/// `CL_SVM_TYPE_MACRO_COARSE_GRAIN_BUFFER_KHR`. With `cl_khr_unified_svm`. Provisional: it
+/// may change or go.
+/// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_SVM_TYPE_MACRO_COARSE_GRAIN_BUFFER_KHR)
+#[cfg(feature = "beta")]
+pub const CL_SVM_TYPE_MACRO_COARSE_GRAIN_BUFFER_KHR: cl_svm_capabilities_khr = 0xF19;
+
+/// `CL_SVM_TYPE_MACRO_DEVICE_KHR`. With `cl_khr_unified_svm`. Provisional: it may change
+/// or go.
+/// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_SVM_TYPE_MACRO_DEVICE_KHR)
+#[cfg(feature = "beta")]
+pub const CL_SVM_TYPE_MACRO_DEVICE_KHR: cl_svm_capabilities_khr = 0x4E05;
+
+/// `CL_SVM_TYPE_MACRO_FINE_GRAIN_BUFFER_KHR`. With `cl_khr_unified_svm`. Provisional: it
+/// may change or go.
+/// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_SVM_TYPE_MACRO_FINE_GRAIN_BUFFER_KHR)
+#[cfg(feature = "beta")]
+pub const CL_SVM_TYPE_MACRO_FINE_GRAIN_BUFFER_KHR: cl_svm_capabilities_khr = 0x1FD9;
+
+/// `CL_SVM_TYPE_MACRO_HOST_KHR`. With `cl_khr_unified_svm`. Provisional: it may change or
+/// go.
+/// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_SVM_TYPE_MACRO_HOST_KHR)
+#[cfg(feature = "beta")]
+pub const CL_SVM_TYPE_MACRO_HOST_KHR: cl_svm_capabilities_khr = 0x46F9;
+
+/// `CL_SVM_TYPE_MACRO_SINGLE_DEVICE_SHARED_KHR`. With `cl_khr_unified_svm`. Provisional:
+/// it may change or go.
+/// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_SVM_TYPE_MACRO_SINGLE_DEVICE_SHARED_KHR)
+#[cfg(feature = "beta")]
+pub const CL_SVM_TYPE_MACRO_SINGLE_DEVICE_SHARED_KHR: cl_svm_capabilities_khr = 0x46C1;
+
+/// `CL_SVM_TYPE_MACRO_SYSTEM_KHR`. With `cl_khr_unified_svm`. Provisional: it may change
+/// or go.
+/// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_SVM_TYPE_MACRO_SYSTEM_KHR)
+#[cfg(feature = "beta")]
+pub const CL_SVM_TYPE_MACRO_SYSTEM_KHR: cl_svm_capabilities_khr = 0x7FDB;
 
 /// `CL_UCHAR_MAX`. Since OpenCL 1.0.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_UCHAR_MAX)

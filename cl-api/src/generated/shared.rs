@@ -7,8 +7,9 @@ pub use cl_enums::{
     cl_accelerator_type_intel, cl_addressing_mode, cl_bitfield, cl_bool,
     cl_buffer_create_type, cl_buffer_region, cl_build_status, cl_channel_order,
     cl_channel_type, cl_char, cl_command_queue, cl_command_queue_capabilities_intel,
-    cl_command_queue_info, cl_command_queue_properties, cl_command_type, cl_context,
-    cl_context_info, cl_context_memory_initialize_khr, cl_context_properties,
+    cl_command_queue_info, cl_command_queue_properties,
+    cl_command_termination_reason_arm, cl_command_type, cl_context, cl_context_info,
+    cl_context_memory_initialize_khr, cl_context_properties,
     cl_context_safety_properties_img, cl_d3d10_device_set_khr,
     cl_d3d10_device_source_khr, cl_d3d11_device_set_khr, cl_d3d11_device_source_khr,
     cl_device_affinity_domain, cl_device_atomic_capabilities,
@@ -40,7 +41,7 @@ pub use cl_enums::{
     cl_kernel_exec_info, cl_kernel_exec_info_arm, cl_kernel_info,
     cl_kernel_sub_group_info, cl_kernel_work_group_info, cl_khronos_vendor_id,
     cl_layer_api_version, cl_layer_info, cl_layer_properties, cl_long, cl_map_flags,
-    cl_mem, cl_mem_advice_intel, cl_mem_alloc_flags_intel,
+    cl_mem, cl_mem_advice_intel, cl_mem_alloc_flags_img, cl_mem_alloc_flags_intel,
     cl_mem_android_native_buffer_host_ptr, cl_mem_device_address_ext,
     cl_mem_ext_host_ptr, cl_mem_flags, cl_mem_info, cl_mem_info_intel,
     cl_mem_ion_host_ptr, cl_mem_migration_flags, cl_mem_migration_flags_ext,
@@ -123,7 +124,7 @@ pub use cl_enums::{
     CL_AVC_ME_SLICE_TYPE_PRED_INTEL, CL_AVC_ME_SUBPIXEL_MODE_HPEL_INTEL,
     CL_AVC_ME_SUBPIXEL_MODE_INTEGER_INTEL, CL_AVC_ME_SUBPIXEL_MODE_QPEL_INTEL,
     CL_AVC_ME_VERSION_0_INTEL, CL_AVC_ME_VERSION_1_INTEL, CL_BLOCKING,
-    CL_DEVICE_PARTITION_BY_COUNTS_LIST_END, CL_FALSE,
+    CL_DEVICE_PARTITION_BY_COUNTS_LIST_END, CL_FALSE, CL_ICD2_TAG_KHR,
     CL_IMPORT_MEMORY_WHOLE_ALLOCATION_ARM, CL_LAYER_PROPERTIES_LIST_END, CL_LUID_SIZE,
     CL_LUID_SIZE_KHR, CL_MEM_DEVICE_HANDLE_LIST_END_KHR, CL_ME_BACKWARD_INPUT_MODE_INTEL,
     CL_ME_BIDIRECTION_INPUT_MODE_INTEL, CL_ME_BIDIR_WEIGHT_HALF_INTEL,
@@ -165,10 +166,6 @@ pub use cl_enums::{
     CL_VERSION_PATCH_MASK_KHR,
 };
 
-#[cfg(target_pointer_width = "64")]
-#[doc(inline)]
-pub use cl_enums::CL_ICD2_TAG_KHR;
-
 #[cfg(feature = "beta")]
 #[doc(inline)]
 pub use cl_enums::{
@@ -179,5 +176,7 @@ pub use cl_enums::{
     cl_mutable_command_khr, cl_mutable_dispatch_arg_khr, cl_mutable_dispatch_asserts_khr,
     cl_mutable_dispatch_config_khr, cl_mutable_dispatch_exec_info_khr,
     cl_mutable_dispatch_fields_khr, cl_platform_command_buffer_capabilities_khr,
+    cl_svm_alloc_access_flags_khr, cl_svm_alloc_properties_khr, cl_svm_capabilities_khr,
+    cl_svm_free_flags_khr, cl_svm_free_properties_khr, cl_svm_pointer_info_khr,
     cl_sync_point_khr,
 };

@@ -1088,6 +1088,16 @@ pub type clCreateUserEvent_t = unsafe extern "system" fn(
     errcode_ret: *mut cl_int,
 ) -> cl_event;
 
+/// The C type `clDeinitLayer_fn`. With `cl_loader_layers`.
+/// [Specification](https://github.com/KhronosGroup/OpenCL-Docs/blob/main/extensions/cl_loader_layers.asciidoc)
+#[cfg(feature = "extensions")]
+pub type clDeinitLayer_fn = Option<clDeinitLayer_t>;
+
+/// The C type `clDeinitLayer_t`. With `cl_loader_layers`.
+/// [Specification](https://github.com/KhronosGroup/OpenCL-Docs/blob/main/extensions/cl_loader_layers.asciidoc)
+#[cfg(feature = "extensions")]
+pub type clDeinitLayer_t = unsafe extern "system" fn() -> cl_int;
+
 /// The C type `clDeviceMemAllocINTEL_fn`. With `cl_intel_unified_shared_memory`.
 /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_unified_shared_memory.html)
 #[cfg(feature = "extensions")]
@@ -2961,6 +2971,49 @@ pub type clGetProgramInfo_t = unsafe extern "system" fn(
     param_value_size_ret: *mut usize,
 ) -> cl_int;
 
+/// The C type `clGetSVMPointerInfoKHR_fn`. With `cl_khr_unified_svm`. Provisional: it may
+/// change or go.
+/// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#clGetSVMPointerInfoKHR)
+#[cfg(feature = "extensions")]
+#[cfg(feature = "beta")]
+pub type clGetSVMPointerInfoKHR_fn = Option<clGetSVMPointerInfoKHR_t>;
+
+/// The C type `clGetSVMPointerInfoKHR_t`. With `cl_khr_unified_svm`. Provisional: it may
+/// change or go.
+/// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#clGetSVMPointerInfoKHR)
+#[cfg(feature = "extensions")]
+#[cfg(feature = "beta")]
+pub type clGetSVMPointerInfoKHR_t = unsafe extern "system" fn(
+    context: cl_context,
+    device: cl_device_id,
+    ptr: *const c_void,
+    param_name: cl_svm_pointer_info_khr,
+    param_value_size: usize,
+    param_value: *mut c_void,
+    param_value_size_ret: *mut usize,
+) -> cl_int;
+
+/// The C type `clGetSVMSuggestedTypeIndexKHR_fn`. With `cl_khr_unified_svm`. Provisional:
+/// it may change or go.
+/// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#clGetSVMSuggestedTypeIndexKHR)
+#[cfg(feature = "extensions")]
+#[cfg(feature = "beta")]
+pub type clGetSVMSuggestedTypeIndexKHR_fn = Option<clGetSVMSuggestedTypeIndexKHR_t>;
+
+/// The C type `clGetSVMSuggestedTypeIndexKHR_t`. With `cl_khr_unified_svm`. Provisional:
+/// it may change or go.
+/// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#clGetSVMSuggestedTypeIndexKHR)
+#[cfg(feature = "extensions")]
+#[cfg(feature = "beta")]
+pub type clGetSVMSuggestedTypeIndexKHR_t = unsafe extern "system" fn(
+    context: cl_context,
+    required_capabilities: cl_svm_capabilities_khr,
+    desired_capabilities: cl_svm_capabilities_khr,
+    properties: *const cl_svm_alloc_properties_khr,
+    size: usize,
+    suggested_svm_type_index: *mut cl_uint,
+) -> cl_int;
+
 /// The C type `clGetSamplerInfo_fn`. Since OpenCL 1.0.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#clGetSamplerInfo)
 pub type clGetSamplerInfo_fn = Option<clGetSamplerInfo_t>;
@@ -3205,6 +3258,22 @@ pub type clImportMemoryARM_t = unsafe extern "system" fn(
     size: usize,
     errcode_ret: *mut cl_int,
 ) -> cl_mem;
+
+/// The C type `clInitLayerWithProperties_fn`. With `cl_loader_layers`.
+/// [Specification](https://github.com/KhronosGroup/OpenCL-Docs/blob/main/extensions/cl_loader_layers.asciidoc)
+#[cfg(feature = "extensions")]
+pub type clInitLayerWithProperties_fn = Option<clInitLayerWithProperties_t>;
+
+/// The C type `clInitLayerWithProperties_t`. With `cl_loader_layers`.
+/// [Specification](https://github.com/KhronosGroup/OpenCL-Docs/blob/main/extensions/cl_loader_layers.asciidoc)
+#[cfg(feature = "extensions")]
+pub type clInitLayerWithProperties_t = unsafe extern "system" fn(
+    num_entries: cl_uint,
+    target_dispatch: *const cl_icd_dispatch,
+    num_entries_ret: *mut cl_uint,
+    layer_dispatch_ret: *mut *const cl_icd_dispatch,
+    properties: *const cl_layer_properties,
+) -> cl_int;
 
 /// The C type `clInitLayer_fn`. With `cl_loader_layers`.
 /// [Specification](https://github.com/KhronosGroup/OpenCL-Docs/blob/main/extensions/cl_loader_layers.asciidoc)
@@ -3592,6 +3661,26 @@ pub type clSVMAllocARM_t = unsafe extern "system" fn(
     alignment: cl_uint,
 ) -> *mut c_void;
 
+/// The C type `clSVMAllocWithPropertiesKHR_fn`. With `cl_khr_unified_svm`. Provisional: it
+/// may change or go.
+/// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#clSVMAllocWithPropertiesKHR)
+#[cfg(feature = "extensions")]
+#[cfg(feature = "beta")]
+pub type clSVMAllocWithPropertiesKHR_fn = Option<clSVMAllocWithPropertiesKHR_t>;
+
+/// The C type `clSVMAllocWithPropertiesKHR_t`. With `cl_khr_unified_svm`. Provisional: it
+/// may change or go.
+/// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#clSVMAllocWithPropertiesKHR)
+#[cfg(feature = "extensions")]
+#[cfg(feature = "beta")]
+pub type clSVMAllocWithPropertiesKHR_t = unsafe extern "system" fn(
+    context: cl_context,
+    properties: *const cl_svm_alloc_properties_khr,
+    svm_type_index: cl_uint,
+    size: usize,
+    errcode_ret: *mut cl_int,
+) -> *mut c_void;
+
 /// The C type `clSVMAlloc_fn`. Since OpenCL 2.0.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#clSVMAlloc)
 pub type clSVMAlloc_fn = Option<clSVMAlloc_t>;
@@ -3617,6 +3706,25 @@ pub type clSVMFreeARM_t = unsafe extern "system" fn(
     context: cl_context,
     svm_pointer: *mut c_void,
 );
+
+/// The C type `clSVMFreeWithPropertiesKHR_fn`. With `cl_khr_unified_svm`. Provisional: it
+/// may change or go.
+/// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#clSVMFreeWithPropertiesKHR)
+#[cfg(feature = "extensions")]
+#[cfg(feature = "beta")]
+pub type clSVMFreeWithPropertiesKHR_fn = Option<clSVMFreeWithPropertiesKHR_t>;
+
+/// The C type `clSVMFreeWithPropertiesKHR_t`. With `cl_khr_unified_svm`. Provisional: it
+/// may change or go.
+/// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#clSVMFreeWithPropertiesKHR)
+#[cfg(feature = "extensions")]
+#[cfg(feature = "beta")]
+pub type clSVMFreeWithPropertiesKHR_t = unsafe extern "system" fn(
+    context: cl_context,
+    properties: *const cl_svm_free_properties_khr,
+    flags: cl_svm_free_flags_khr,
+    ptr: *mut c_void,
+) -> cl_int;
 
 /// The C type `clSVMFree_fn`. Since OpenCL 2.0.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#clSVMFree)
@@ -4586,6 +4694,9 @@ pub struct cl_icd_dispatch {
 
     /// The C field `clSetContextDestructorCallback`.
     pub clSetContextDestructorCallback: Option<clSetContextDestructorCallback_t>,
+
+    /// The C field `clGetKernelSuggestedLocalWorkSize`.
+    pub clGetKernelSuggestedLocalWorkSize: Option<clGetKernelSuggestedLocalWorkSize_t>,
 }
 
 /// The C type `cl_int16`. Since OpenCL 1.0.
@@ -4896,6 +5007,11 @@ pub struct cl_ushort8 {
     pub s: [cl_ushort; 8],
 }
 
+/// The C type `pfn_clDeinitLayer`. With `cl_loader_layers`.
+/// [Specification](https://github.com/KhronosGroup/OpenCL-Docs/blob/main/extensions/cl_loader_layers.asciidoc)
+#[cfg(feature = "extensions")]
+pub type pfn_clDeinitLayer = Option<clDeinitLayer_t>;
+
 /// The C type `pfn_clGetLayerInfo`. With `cl_loader_layers`.
 /// [Specification](https://github.com/KhronosGroup/OpenCL-Docs/blob/main/extensions/cl_loader_layers.asciidoc)
 #[cfg(feature = "extensions")]
@@ -4905,3 +5021,8 @@ pub type pfn_clGetLayerInfo = Option<clGetLayerInfo_t>;
 /// [Specification](https://github.com/KhronosGroup/OpenCL-Docs/blob/main/extensions/cl_loader_layers.asciidoc)
 #[cfg(feature = "extensions")]
 pub type pfn_clInitLayer = Option<clInitLayer_t>;
+
+/// The C type `pfn_clInitLayerWithProperties`. With `cl_loader_layers`.
+/// [Specification](https://github.com/KhronosGroup/OpenCL-Docs/blob/main/extensions/cl_loader_layers.asciidoc)
+#[cfg(feature = "extensions")]
+pub type pfn_clInitLayerWithProperties = Option<clInitLayerWithProperties_t>;

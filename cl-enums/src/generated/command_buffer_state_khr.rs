@@ -31,6 +31,17 @@ c_enum! {
     }
 }
 
+#[allow(non_upper_case_globals)]
+impl CommandBufferStateKhr {
+    /// Another name for [`Self::PendingKhr`].
+    ///
+    /// `CL_COMMAND_BUFFER_STATE_FINALIZED_KHR`. With `cl_khr_command_buffer_mutable_dispatch`.
+    /// Provisional: it may change or go.
+    /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_COMMAND_BUFFER_STATE_FINALIZED_KHR)
+    #[doc(alias = "CL_COMMAND_BUFFER_STATE_FINALIZED_KHR")]
+    pub const FinalizedKhr: Self = Self::PendingKhr;
+}
+
 #[cfg(feature = "num-traits")]
 from_primitive!(CommandBufferStateKhr, u32);
 
@@ -41,6 +52,8 @@ const NAMES: &[Name] = &[
         .extension("cl_khr_command_buffer"),
     Name::new("CL_COMMAND_BUFFER_STATE_PENDING_KHR", 2)
         .extension("cl_khr_command_buffer"),
+    Name::new("CL_COMMAND_BUFFER_STATE_FINALIZED_KHR", 2)
+        .extension("cl_khr_command_buffer_mutable_dispatch"),
 ];
 
 #[cfg(feature = "serde")]

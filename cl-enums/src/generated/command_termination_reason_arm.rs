@@ -6,7 +6,7 @@ c_enum! {
     /// The reason for a command's termination.
     ///
     /// `cl_command_termination_reason_arm` in C.
-    /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html)
+    /// [Specification](https://registry.khronos.org/OpenCL/extensions/arm/cl_arm_controlled_kernel_termination.html)
     #[doc(alias = "cl_command_termination_reason_arm")]
     #[repr(u32)]
     pub enum CommandTerminationReasonArm {

@@ -505,6 +505,11 @@ pub const CL_FALSE: cl_bool = 0;
 #[cfg(target_pointer_width = "64")]
 pub const CL_ICD2_TAG_KHR: isize = 0x4F50454E434C3331;
 
+/// `CL_ICD2_TAG_KHR`. With `cl_khr_icd`.
+/// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_ICD2_TAG_KHR)
+#[cfg(target_pointer_width = "32")]
+pub const CL_ICD2_TAG_KHR: isize = 0x434C3331;
+
 /// `CL_IMPORT_MEMORY_WHOLE_ALLOCATION_ARM`. With `cl_arm_import_memory`.
 /// [Specification](https://registry.khronos.org/OpenCL/extensions/arm/cl_arm_import_memory.txt)
 pub const CL_IMPORT_MEMORY_WHOLE_ALLOCATION_ARM: usize = usize::MAX;

@@ -861,6 +861,15 @@ c_enum! {
         #[doc(alias = "CL_DEVICE_KERNEL_CLOCK_CAPABILITIES_KHR")]
         KernelClockCapabilitiesKhr = 0x1076,
 
+        /// Capabilities of each SVM type on the device.
+        ///
+        /// `CL_DEVICE_SVM_TYPE_CAPABILITIES_KHR`, of type `cl_svm_capabilities_khr[]`. With
+        /// `cl_khr_unified_svm`. Provisional: it may change or go.
+        /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_SVM_TYPE_CAPABILITIES_KHR)
+        #[doc(alias = "CL_DEVICE_SVM_TYPE_CAPABILITIES_KHR")]
+        #[cfg(feature = "beta")]
+        SvmTypeCapabilitiesKhr = 0x1077,
+
         /// Queue properties that command buffers support.
         ///
         /// `CL_DEVICE_COMMAND_BUFFER_SUPPORTED_QUEUE_PROPERTIES_KHR`, of type
@@ -2374,6 +2383,12 @@ const NAMES: &[Name] = &[
         .returns("cl_device_kernel_clock_capabilities_khr")
         .extension("cl_khr_kernel_clock")
         .topic("execution"),
+    #[cfg(feature = "beta")]
+    Name::new("CL_DEVICE_SVM_TYPE_CAPABILITIES_KHR", 0x1077)
+        .returns("cl_svm_capabilities_khr[]")
+        .extension("cl_khr_unified_svm")
+        .topic("memory")
+        .optional(),
     #[cfg(feature = "beta")]
     Name::new("CL_DEVICE_COMMAND_BUFFER_SUPPORTED_QUEUE_PROPERTIES_KHR", 0x129A)
         .returns("cl_command_queue_properties")

@@ -34,6 +34,13 @@ c_enum! {
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_EXTERNAL_MEMORY_HANDLE_OPAQUE_WIN32_NAME_KHR)
         #[doc(alias = "CL_EXTERNAL_MEMORY_HANDLE_OPAQUE_WIN32_NAME_KHR")]
         OpaqueWin32NameKhr = 0x2069,
+
+        /// `CL_EXTERNAL_MEMORY_HANDLE_ANDROID_HARDWARE_BUFFER_KHR`. With
+        /// `cl_khr_external_memory_android_hardware_buffer`. Provisional: it may change or go.
+        /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_EXTERNAL_MEMORY_HANDLE_ANDROID_HARDWARE_BUFFER_KHR)
+        #[doc(alias = "CL_EXTERNAL_MEMORY_HANDLE_ANDROID_HARDWARE_BUFFER_KHR")]
+        #[cfg(feature = "beta")]
+        AndroidHardwareBufferKhr = 0x2070,
         Unknown(Unnamed<ExternalMemoryHandleTypeKhr>) = 0x7FFFFFFF,
     }
 }
@@ -52,6 +59,9 @@ const NAMES: &[Name] = &[
         .extension("cl_khr_external_memory_dma_buf"),
     Name::new("CL_EXTERNAL_MEMORY_HANDLE_OPAQUE_WIN32_NAME_KHR", 0x2069)
         .extension("cl_khr_external_memory_win32"),
+    #[cfg(feature = "beta")]
+    Name::new("CL_EXTERNAL_MEMORY_HANDLE_ANDROID_HARDWARE_BUFFER_KHR", 0x2070)
+        .extension("cl_khr_external_memory_android_hardware_buffer"),
 ];
 
 #[cfg(feature = "serde")]

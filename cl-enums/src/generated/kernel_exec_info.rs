@@ -25,6 +25,15 @@ c_enum! {
         #[doc(alias = "CL_KERNEL_EXEC_INFO_SVM_FINE_GRAIN_SYSTEM")]
         SvmFineGrainSystem = 0x11B7,
 
+        /// Whether the kernel may access any shared virtual memory indirectly.
+        ///
+        /// `CL_KERNEL_EXEC_INFO_SVM_INDIRECT_ACCESS_KHR`, of type `cl_bool`. With
+        /// `cl_khr_unified_svm`. Provisional: it may change or go.
+        /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_KERNEL_EXEC_INFO_SVM_INDIRECT_ACCESS_KHR)
+        #[doc(alias = "CL_KERNEL_EXEC_INFO_SVM_INDIRECT_ACCESS_KHR")]
+        #[cfg(feature = "beta")]
+        SvmIndirectAccessKhr = 0x11BB,
+
         /// Number of work-groups dispatched to a compute unit at once.
         ///
         /// `CL_KERNEL_EXEC_INFO_WORKGROUP_BATCH_SIZE_ARM`, of type `cl_uint`. With
@@ -111,6 +120,11 @@ const NAMES: &[Name] = &[
     Name::new("CL_KERNEL_EXEC_INFO_SVM_FINE_GRAIN_SYSTEM", 0x11B7)
         .returns("cl_bool")
         .since(2, 0),
+    #[cfg(feature = "beta")]
+    Name::new("CL_KERNEL_EXEC_INFO_SVM_INDIRECT_ACCESS_KHR", 0x11BB)
+        .returns("cl_bool")
+        .extension("cl_khr_unified_svm")
+        .optional(),
     Name::new("CL_KERNEL_EXEC_INFO_WORKGROUP_BATCH_SIZE_ARM", 0x41E5)
         .returns("cl_uint")
         .extension("cl_arm_scheduling_controls"),

@@ -6,9 +6,9 @@ c_flags! {
     /// Where and how Imagination's driver allocates.
     ///
     /// `cl_mem_alloc_flags_img` in C.
-    /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html)
+    /// [Specification](https://registry.khronos.org/OpenCL/extensions/img/cl_img_mem_properties.html)
     #[doc(alias = "cl_mem_alloc_flags_img")]
-    pub struct MemAllocFlagsImg(u64);
+    pub struct MemAllocFlagsImg(cl_mem_alloc_flags_img);
 
     impl MemAllocFlagsImg {
         /// `CL_MEM_ALLOC_RELAX_REQUIREMENTS_IMG`. With `cl_img_mem_properties`.

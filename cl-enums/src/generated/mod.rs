@@ -144,8 +144,16 @@ mod semaphore_info_khr;
 mod semaphore_property_khr;
 mod semaphore_type_khr;
 mod status;
+#[cfg(feature = "beta")]
+mod svm_alloc_access_flags_khr;
+#[cfg(feature = "beta")]
+mod svm_alloc_property_khr;
+#[cfg(feature = "beta")]
+mod svm_capabilities_khr;
 mod svm_mem_flags;
 mod svm_mem_flags_arm;
+#[cfg(feature = "beta")]
+mod svm_pointer_info_khr;
 mod unified_shared_memory_type_intel;
 mod va_api_device_set_intel;
 mod va_api_device_source_intel;
@@ -286,8 +294,16 @@ pub use self::semaphore_info_khr::SemaphoreInfoKhr;
 pub use self::semaphore_property_khr::SemaphorePropertyKhr;
 pub use self::semaphore_type_khr::SemaphoreTypeKhr;
 pub use self::status::Status;
+#[cfg(feature = "beta")]
+pub use self::svm_alloc_access_flags_khr::SvmAllocAccessFlagsKhr;
+#[cfg(feature = "beta")]
+pub use self::svm_alloc_property_khr::SvmAllocPropertyKhr;
+#[cfg(feature = "beta")]
+pub use self::svm_capabilities_khr::SvmCapabilitiesKhr;
 pub use self::svm_mem_flags::SvmMemFlags;
 pub use self::svm_mem_flags_arm::SvmMemFlagsArm;
+#[cfg(feature = "beta")]
+pub use self::svm_pointer_info_khr::SvmPointerInfoKhr;
 pub use self::unified_shared_memory_type_intel::UnifiedSharedMemoryTypeIntel;
 pub use self::va_api_device_set_intel::VaApiDeviceSetIntel;
 pub use self::va_api_device_source_intel::VaApiDeviceSourceIntel;

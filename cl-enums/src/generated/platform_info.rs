@@ -76,6 +76,15 @@ c_enum! {
         #[cfg(feature = "beta")]
         CommandBufferCapabilitiesKhr = 0x908,
 
+        /// Capabilities of each SVM type on the platform.
+        ///
+        /// `CL_PLATFORM_SVM_TYPE_CAPABILITIES_KHR`, of type `cl_svm_capabilities_khr[]`. With
+        /// `cl_khr_unified_svm`. Provisional: it may change or go.
+        /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_PLATFORM_SVM_TYPE_CAPABILITIES_KHR)
+        #[doc(alias = "CL_PLATFORM_SVM_TYPE_CAPABILITIES_KHR")]
+        #[cfg(feature = "beta")]
+        SvmTypeCapabilitiesKhr = 0x909,
+
         /// Function name suffix by which the ICD loader routes extension functions to this driver.
         ///
         /// `CL_PLATFORM_ICD_SUFFIX_KHR`, of type `char[]`. With `cl_khr_icd`.
@@ -194,6 +203,12 @@ const NAMES: &[Name] = &[
         .returns("cl_platform_command_buffer_capabilities_khr")
         .extension("cl_khr_command_buffer_multi_device")
         .topic("queues")
+        .optional(),
+    #[cfg(feature = "beta")]
+    Name::new("CL_PLATFORM_SVM_TYPE_CAPABILITIES_KHR", 0x909)
+        .returns("cl_svm_capabilities_khr[]")
+        .extension("cl_khr_unified_svm")
+        .topic("memory")
         .optional(),
     Name::new("CL_PLATFORM_ICD_SUFFIX_KHR", 0x920)
         .returns("char[]")

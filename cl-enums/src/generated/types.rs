@@ -62,7 +62,7 @@ pub type cl_buffer_create_type = cl_uint;
 
 /// The C type `cl_buffer_region`. Since OpenCL 1.1.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#cl_buffer_region)
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
 #[repr(C)]
 pub struct cl_buffer_region {
     /// The C field `origin`.
@@ -146,6 +146,11 @@ pub type cl_command_queue_info = cl_uint;
 /// The C type `cl_command_queue_properties`. Since OpenCL 1.0.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#cl_command_queue_properties)
 pub type cl_command_queue_properties = cl_bitfield;
+
+/// The C type `cl_command_termination_reason_arm`. With
+/// `cl_arm_controlled_kernel_termination`.
+/// [Specification](https://registry.khronos.org/OpenCL/extensions/arm/cl_arm_controlled_kernel_termination.html)
+pub type cl_command_termination_reason_arm = cl_uint;
 
 /// The C type `cl_command_type`. Since OpenCL 1.0.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#cl_command_type)
@@ -237,7 +242,7 @@ pub type cl_device_info = cl_uint;
 
 /// The C type `cl_device_integer_dot_product_acceleration_properties`. Since OpenCL 3.1.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#cl_device_integer_dot_product_acceleration_properties)
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
 #[repr(C)]
 pub struct cl_device_integer_dot_product_acceleration_properties {
     /// The C field `signed_accelerated`.
@@ -262,7 +267,7 @@ pub struct cl_device_integer_dot_product_acceleration_properties {
 /// The C type `cl_device_integer_dot_product_acceleration_properties_khr`. With
 /// `cl_khr_integer_dot_product`.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#cl_device_integer_dot_product_acceleration_properties_khr)
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
 #[repr(C)]
 pub struct cl_device_integer_dot_product_acceleration_properties_khr {
     /// The C field `signed_accelerated`.
@@ -315,7 +320,7 @@ pub type cl_device_partition_property_ext = cl_ulong;
 
 /// The C type `cl_device_pci_bus_info_khr`. With `cl_khr_pci_bus_info`.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#cl_device_pci_bus_info_khr)
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
 #[repr(C)]
 pub struct cl_device_pci_bus_info_khr {
     /// The C field `pci_domain`.
@@ -350,7 +355,7 @@ pub type cl_device_terminate_capability_khr = cl_bitfield;
 
 /// The C type `cl_device_topology_amd`. With `cl_amd_device_attribute_query`.
 /// [Specification](https://registry.khronos.org/OpenCL/extensions/amd/cl_amd_device_attribute_query.txt)
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
 #[repr(C)]
 pub struct cl_device_topology_amd {
     /// The C field `type`.
@@ -404,7 +409,7 @@ pub type cl_dx9_media_adapter_type_khr = cl_uint;
 
 /// The C type `cl_dx9_surface_info_khr`. With `cl_khr_dx9_media_sharing`.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#cl_dx9_surface_info_khr)
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
 #[repr(C)]
 pub struct cl_dx9_surface_info_khr {
     /// The C field `resource`.
@@ -472,7 +477,7 @@ pub type cl_icdl_info = cl_uint;
 
 /// The C type `cl_image_desc`. Since OpenCL 1.2.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#cl_image_desc)
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
 #[repr(C)]
 pub struct cl_image_desc {
     /// The C field `image_type`.
@@ -508,7 +513,7 @@ pub struct cl_image_desc {
 
 /// The C type `cl_image_format`. Since OpenCL 1.0.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#cl_image_format)
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
 #[repr(C)]
 pub struct cl_image_format {
     /// The C field `image_channel_order`.
@@ -544,7 +549,7 @@ pub type cl_kernel = *mut c_void;
 
 /// The C type `cl_kernel_allocation_info_intel`. With `cl_intel_kernel_allocations_info`.
 /// [Specification](https://github.com/KhronosGroup/OpenCL-Docs/blob/main/extensions/cl_intel_kernel_allocations_info.asciidoc)
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
 #[repr(C)]
 pub struct cl_kernel_allocation_info_intel {
     /// The C field `base`.
@@ -628,6 +633,10 @@ pub type cl_mem = *mut c_void;
 /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_unified_shared_memory.html)
 pub type cl_mem_advice_intel = cl_uint;
 
+/// The C type `cl_mem_alloc_flags_img`. With `cl_img_mem_properties`.
+/// [Specification](https://registry.khronos.org/OpenCL/extensions/img/cl_img_mem_properties.html)
+pub type cl_mem_alloc_flags_img = cl_bitfield;
+
 /// The C type `cl_mem_alloc_flags_intel`. With `cl_intel_unified_shared_memory`.
 /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_unified_shared_memory.html)
 pub type cl_mem_alloc_flags_intel = cl_bitfield;
@@ -635,7 +644,7 @@ pub type cl_mem_alloc_flags_intel = cl_bitfield;
 /// The C type `cl_mem_android_native_buffer_host_ptr`. With
 /// `cl_qcom_android_native_buffer_host_ptr`.
 /// [Specification](https://registry.khronos.org/OpenCL/extensions/qcom/cl_qcom_android_native_buffer_host_ptr.txt)
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
 #[repr(C)]
 pub struct cl_mem_android_native_buffer_host_ptr {
     /// The C field `ext_host_ptr`.
@@ -651,7 +660,7 @@ pub type cl_mem_device_address_ext = cl_ulong;
 
 /// The C type `cl_mem_ext_host_ptr`. With `cl_qcom_ext_host_ptr`.
 /// [Specification](https://registry.khronos.org/OpenCL/extensions/qcom/cl_qcom_ext_host_ptr.txt)
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
 #[repr(C)]
 pub struct cl_mem_ext_host_ptr {
     /// The C field `allocation_type`.
@@ -675,7 +684,7 @@ pub type cl_mem_info_intel = cl_uint;
 
 /// The C type `cl_mem_ion_host_ptr`. With `cl_qcom_ion_host_ptr`.
 /// [Specification](https://registry.khronos.org/OpenCL/extensions/qcom/cl_qcom_ion_host_ptr.txt)
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
 #[repr(C)]
 pub struct cl_mem_ion_host_ptr {
     /// The C field `ext_host_ptr`.
@@ -714,7 +723,7 @@ pub type cl_mipmap_filter_mode_img = cl_uint;
 
 /// The C type `cl_motion_estimation_desc_intel`. With `cl_intel_motion_estimation`.
 /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_motion_estimation.txt)
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
 #[repr(C)]
 pub struct cl_motion_estimation_desc_intel {
     /// The C field `mb_block_type`.
@@ -746,7 +755,7 @@ pub type cl_mutable_command_khr = *mut c_void;
 /// `cl_khr_command_buffer_mutable_dispatch`. Provisional: it may change or go.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#cl_mutable_dispatch_arg_khr)
 #[cfg(feature = "beta")]
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
 #[repr(C)]
 pub struct cl_mutable_dispatch_arg_khr {
     /// The C field `arg_index`.
@@ -769,7 +778,7 @@ pub type cl_mutable_dispatch_asserts_khr = cl_bitfield;
 /// `cl_khr_command_buffer_mutable_dispatch`. Provisional: it may change or go.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#cl_mutable_dispatch_config_khr)
 #[cfg(feature = "beta")]
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
 #[repr(C)]
 pub struct cl_mutable_dispatch_config_khr {
     /// The C field `command`.
@@ -810,7 +819,7 @@ pub struct cl_mutable_dispatch_config_khr {
 /// `cl_khr_command_buffer_mutable_dispatch`. Provisional: it may change or go.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#cl_mutable_dispatch_exec_info_khr)
 #[cfg(feature = "beta")]
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
 #[repr(C)]
 pub struct cl_mutable_dispatch_exec_info_khr {
     /// The C field `param_name`.
@@ -841,6 +850,16 @@ pub struct cl_name_version {
     pub name: [core::ffi::c_char; 64],
 }
 
+impl Default for cl_name_version {
+    #[inline]
+    fn default() -> Self {
+        Self {
+            version: Default::default(),
+            name: [Default::default(); 64],
+        }
+    }
+}
+
 /// The C type `cl_name_version_khr`. With `cl_khr_extended_versioning`.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#cl_name_version_khr)
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -851,6 +870,16 @@ pub struct cl_name_version_khr {
 
     /// The C field `name`.
     pub name: [core::ffi::c_char; 64],
+}
+
+impl Default for cl_name_version_khr {
+    #[inline]
+    fn default() -> Self {
+        Self {
+            version: Default::default(),
+            name: [Default::default(); 64],
+        }
+    }
 }
 
 /// The C type `cl_perf_hint_qcom`. With `cl_qcom_perf_hint`.
@@ -921,6 +950,18 @@ pub struct cl_queue_family_properties_intel {
     pub name: [core::ffi::c_char; 64],
 }
 
+impl Default for cl_queue_family_properties_intel {
+    #[inline]
+    fn default() -> Self {
+        Self {
+            properties: Default::default(),
+            capabilities: Default::default(),
+            count: Default::default(),
+            name: [Default::default(); 64],
+        }
+    }
+}
+
 /// The C type `cl_queue_priority_khr`. With `cl_khr_priority_hints`.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#cl_queue_priority_khr)
 pub type cl_queue_priority_khr = cl_uint;
@@ -978,6 +1019,36 @@ pub type cl_semaphore_type_khr = cl_uint;
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#cl_short)
 pub type cl_short = i16;
 
+/// The C type `cl_svm_alloc_access_flags_khr`. With `cl_khr_unified_svm`. Provisional: it
+/// may change or go.
+/// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#cl_svm_alloc_access_flags_khr)
+#[cfg(feature = "beta")]
+pub type cl_svm_alloc_access_flags_khr = cl_bitfield;
+
+/// The C type `cl_svm_alloc_properties_khr`. With `cl_khr_unified_svm`. Provisional: it
+/// may change or go.
+/// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#cl_svm_alloc_properties_khr)
+#[cfg(feature = "beta")]
+pub type cl_svm_alloc_properties_khr = cl_properties;
+
+/// The C type `cl_svm_capabilities_khr`. With `cl_khr_unified_svm`. Provisional: it may
+/// change or go.
+/// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#cl_svm_capabilities_khr)
+#[cfg(feature = "beta")]
+pub type cl_svm_capabilities_khr = cl_bitfield;
+
+/// The C type `cl_svm_free_flags_khr`. With `cl_khr_unified_svm`. Provisional: it may
+/// change or go.
+/// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#cl_svm_free_flags_khr)
+#[cfg(feature = "beta")]
+pub type cl_svm_free_flags_khr = cl_bitfield;
+
+/// The C type `cl_svm_free_properties_khr`. With `cl_khr_unified_svm`. Provisional: it may
+/// change or go.
+/// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#cl_svm_free_properties_khr)
+#[cfg(feature = "beta")]
+pub type cl_svm_free_properties_khr = cl_properties;
+
 /// The C type `cl_svm_mem_flags`. Since OpenCL 2.0.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#cl_svm_mem_flags)
 pub type cl_svm_mem_flags = cl_bitfield;
@@ -985,6 +1056,12 @@ pub type cl_svm_mem_flags = cl_bitfield;
 /// The C type `cl_svm_mem_flags_arm`. With `cl_arm_shared_virtual_memory`.
 /// [Specification](https://registry.khronos.org/OpenCL/extensions/arm/cl_arm_shared_virtual_memory.txt)
 pub type cl_svm_mem_flags_arm = cl_bitfield;
+
+/// The C type `cl_svm_pointer_info_khr`. With `cl_khr_unified_svm`. Provisional: it may
+/// change or go.
+/// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#cl_svm_pointer_info_khr)
+#[cfg(feature = "beta")]
+pub type cl_svm_pointer_info_khr = cl_uint;
 
 /// The C type `cl_sync_point_khr`. With `cl_khr_command_buffer`. Provisional: it may
 /// change or go.

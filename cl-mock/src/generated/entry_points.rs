@@ -2389,12 +2389,57 @@ entry_points! {
 
         #[exported(false)]
         #[finish(returns)]
+        fn clGetSVMPointerInfoKHR(
+            context: cl_context,
+            device: cl_device_id,
+            ptr: *const c_void,
+            param_name: cl_svm_pointer_info_khr,
+            param_value_size: usize,
+            param_value: *mut c_void,
+            param_value_size_ret: *mut usize,
+        ) -> cl_int;
+
+        #[exported(false)]
+        #[finish(returns)]
+        fn clGetSVMSuggestedTypeIndexKHR(
+            context: cl_context,
+            required_capabilities: cl_svm_capabilities_khr,
+            desired_capabilities: cl_svm_capabilities_khr,
+            properties: *const cl_svm_alloc_properties_khr,
+            size: usize,
+            suggested_svm_type_index: *mut cl_uint,
+        ) -> cl_int;
+
+        #[exported(false)]
+        #[finish(stores, errcode_ret)]
+        fn clSVMAllocWithPropertiesKHR(
+            context: cl_context,
+            properties: *const cl_svm_alloc_properties_khr,
+            svm_type_index: cl_uint,
+            size: usize,
+        ) -> *mut c_void;
+
+        #[exported(false)]
+        #[finish(returns)]
+        fn clSVMFreeWithPropertiesKHR(
+            context: cl_context,
+            properties: *const cl_svm_free_properties_khr,
+            flags: cl_svm_free_flags_khr,
+            ptr: *mut c_void,
+        ) -> cl_int;
+
+        #[exported(false)]
+        #[finish(returns)]
         fn clGetICDLoaderInfoOCLICD(
             param_name: cl_icdl_info,
             param_value_size: usize,
             param_value: *mut c_void,
             param_value_size_ret: *mut usize,
         ) -> cl_int;
+
+        #[exported(false)]
+        #[finish(returns)]
+        fn clDeinitLayer() -> cl_int;
 
         #[exported(false)]
         #[finish(returns)]
@@ -2412,6 +2457,16 @@ entry_points! {
             target_dispatch: *const cl_icd_dispatch,
             num_entries_ret: *mut cl_uint,
             layer_dispatch_ret: *mut *const cl_icd_dispatch,
+        ) -> cl_int;
+
+        #[exported(false)]
+        #[finish(returns)]
+        fn clInitLayerWithProperties(
+            num_entries: cl_uint,
+            target_dispatch: *const cl_icd_dispatch,
+            num_entries_ret: *mut cl_uint,
+            layer_dispatch_ret: *mut *const cl_icd_dispatch,
+            properties: *const cl_layer_properties,
         ) -> cl_int;
 
         #[exported(false)]
@@ -2596,5 +2651,6 @@ fn dispatch_table() -> cl_icd_dispatch {
     table.clCreateBufferWithProperties = Some(clCreateBufferWithProperties);
     table.clCreateImageWithProperties = Some(clCreateImageWithProperties);
     table.clSetContextDestructorCallback = Some(clSetContextDestructorCallback);
+    table.clGetKernelSuggestedLocalWorkSize = Some(clGetKernelSuggestedLocalWorkSize);
     table
 }

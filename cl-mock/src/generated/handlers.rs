@@ -2243,6 +2243,47 @@ pub(crate) struct Handlers {
         ) -> Outcome,
     >,
     pub clTerminateContextKHR: Option<unsafe fn(&'static Driver, cl_context) -> Outcome>,
+    pub clGetSVMPointerInfoKHR: Option<
+        unsafe fn(
+            &'static Driver,
+            cl_context,
+            cl_device_id,
+            *const c_void,
+            cl_svm_pointer_info_khr,
+            usize,
+            *mut c_void,
+            *mut usize,
+        ) -> Outcome,
+    >,
+    pub clGetSVMSuggestedTypeIndexKHR: Option<
+        unsafe fn(
+            &'static Driver,
+            cl_context,
+            cl_svm_capabilities_khr,
+            cl_svm_capabilities_khr,
+            *const cl_svm_alloc_properties_khr,
+            usize,
+            *mut cl_uint,
+        ) -> Outcome,
+    >,
+    pub clSVMAllocWithPropertiesKHR: Option<
+        unsafe fn(
+            &'static Driver,
+            cl_context,
+            *const cl_svm_alloc_properties_khr,
+            cl_uint,
+            usize,
+        ) -> Outcome<*mut c_void>,
+    >,
+    pub clSVMFreeWithPropertiesKHR: Option<
+        unsafe fn(
+            &'static Driver,
+            cl_context,
+            *const cl_svm_free_properties_khr,
+            cl_svm_free_flags_khr,
+            *mut c_void,
+        ) -> Outcome,
+    >,
     pub clGetICDLoaderInfoOCLICD: Option<
         unsafe fn(
             &'static Driver,
@@ -2252,6 +2293,7 @@ pub(crate) struct Handlers {
             *mut usize,
         ) -> Outcome,
     >,
+    pub clDeinitLayer: Option<unsafe fn(&'static Driver) -> Outcome>,
     pub clGetLayerInfo: Option<
         unsafe fn(
             &'static Driver,
@@ -2268,6 +2310,16 @@ pub(crate) struct Handlers {
             *const cl_icd_dispatch,
             *mut cl_uint,
             *mut *const cl_icd_dispatch,
+        ) -> Outcome,
+    >,
+    pub clInitLayerWithProperties: Option<
+        unsafe fn(
+            &'static Driver,
+            cl_uint,
+            *const cl_icd_dispatch,
+            *mut cl_uint,
+            *mut *const cl_icd_dispatch,
+            *const cl_layer_properties,
         ) -> Outcome,
     >,
     pub clSetContentSizeBufferPoCL: Option<
@@ -2644,9 +2696,17 @@ impl Handlers {
                 self.clGetKernelSuggestedLocalWorkSizeKHR.is_some()
             }
             "clTerminateContextKHR" => self.clTerminateContextKHR.is_some(),
+            "clGetSVMPointerInfoKHR" => self.clGetSVMPointerInfoKHR.is_some(),
+            "clGetSVMSuggestedTypeIndexKHR" => {
+                self.clGetSVMSuggestedTypeIndexKHR.is_some()
+            }
+            "clSVMAllocWithPropertiesKHR" => self.clSVMAllocWithPropertiesKHR.is_some(),
+            "clSVMFreeWithPropertiesKHR" => self.clSVMFreeWithPropertiesKHR.is_some(),
             "clGetICDLoaderInfoOCLICD" => self.clGetICDLoaderInfoOCLICD.is_some(),
+            "clDeinitLayer" => self.clDeinitLayer.is_some(),
             "clGetLayerInfo" => self.clGetLayerInfo.is_some(),
             "clInitLayer" => self.clInitLayer.is_some(),
+            "clInitLayerWithProperties" => self.clInitLayerWithProperties.is_some(),
             "clSetContentSizeBufferPoCL" => self.clSetContentSizeBufferPoCL.is_some(),
             "clGetDeviceImageInfoQCOM" => self.clGetDeviceImageInfoQCOM.is_some(),
             "clSetPerfHintQCOM" => self.clSetPerfHintQCOM.is_some(),

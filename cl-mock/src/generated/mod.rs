@@ -21,4 +21,14 @@ type cl_mutable_command_info_khr = cl_uint;
 
 type cl_mutable_command_khr = *mut c_void;
 
+type cl_svm_alloc_properties_khr = cl_properties;
+
+type cl_svm_capabilities_khr = cl_bitfield;
+
+type cl_svm_free_flags_khr = cl_bitfield;
+
+type cl_svm_free_properties_khr = cl_properties;
+
+type cl_svm_pointer_info_khr = cl_uint;
+
 type cl_sync_point_khr = cl_uint;

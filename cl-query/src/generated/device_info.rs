@@ -1001,6 +1001,16 @@ pub enum DeviceValue {
     #[cl(id = 0x1076)]
     KernelClockCapabilitiesKhr(DeviceKernelClockCapabilitiesKhr),
 
+    /// Capabilities of each SVM type on the device.
+    ///
+    /// `CL_DEVICE_SVM_TYPE_CAPABILITIES_KHR`, of type `cl_svm_capabilities_khr[]`. With
+    /// `cl_khr_unified_svm`. Provisional: it may change or go.
+    /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_SVM_TYPE_CAPABILITIES_KHR)
+    #[doc(alias = "CL_DEVICE_SVM_TYPE_CAPABILITIES_KHR")]
+    #[cfg(feature = "beta")]
+    #[cl(id = 0x1077)]
+    SvmTypeCapabilitiesKhr(Vec<SvmCapabilitiesKhr>),
+
     /// Queue properties that command buffers support.
     ///
     /// `CL_DEVICE_COMMAND_BUFFER_SUPPORTED_QUEUE_PROPERTIES_KHR`, of type

@@ -33,6 +33,8 @@ mod program_build_info;
 mod program_info;
 mod sampler_info;
 mod semaphore_info_khr;
+#[cfg(feature = "beta")]
+mod svm_pointer_info_khr;
 
 pub use self::accelerator_info_intel::AcceleratorValueIntel;
 #[cfg(feature = "beta")]
@@ -63,6 +65,8 @@ pub use self::program_build_info::ProgramBuildValue;
 pub use self::program_info::ProgramValue;
 pub use self::sampler_info::SamplerValue;
 pub use self::semaphore_info_khr::SemaphoreValueKhr;
+#[cfg(feature = "beta")]
+pub use self::svm_pointer_info_khr::SvmPointerValueKhr;
 
 /// The accessor traits, one for each info group.
 pub mod queries {
@@ -95,6 +99,8 @@ pub mod queries {
     pub use super::program_info::ProgramQueries;
     pub use super::sampler_info::SamplerQueries;
     pub use super::semaphore_info_khr::SemaphoreQueriesKhr;
+    #[cfg(feature = "beta")]
+    pub use super::svm_pointer_info_khr::SvmPointerQueriesKhr;
 }
 
 pub(crate) mod keys {
@@ -127,4 +133,6 @@ pub(crate) mod keys {
     pub use cl_enums::ProgramInfo;
     pub use cl_enums::SamplerInfo;
     pub use cl_enums::SemaphoreInfoKhr;
+    #[cfg(feature = "beta")]
+    pub use cl_enums::SvmPointerInfoKhr;
 }

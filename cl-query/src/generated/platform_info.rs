@@ -88,6 +88,16 @@ pub enum PlatformValue {
     #[cl(id = 0x908)]
     CommandBufferCapabilitiesKhr(PlatformCommandBufferCapabilitiesKhr),
 
+    /// Capabilities of each SVM type on the platform.
+    ///
+    /// `CL_PLATFORM_SVM_TYPE_CAPABILITIES_KHR`, of type `cl_svm_capabilities_khr[]`. With
+    /// `cl_khr_unified_svm`. Provisional: it may change or go.
+    /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_PLATFORM_SVM_TYPE_CAPABILITIES_KHR)
+    #[doc(alias = "CL_PLATFORM_SVM_TYPE_CAPABILITIES_KHR")]
+    #[cfg(feature = "beta")]
+    #[cl(id = 0x909)]
+    SvmTypeCapabilitiesKhr(Vec<SvmCapabilitiesKhr>),
+
     /// Function name suffix by which the ICD loader routes extension functions to this driver.
     ///
     /// `CL_PLATFORM_ICD_SUFFIX_KHR`, of type `char[]`. With `cl_khr_icd`.

@@ -97,6 +97,12 @@ enum_result!(SamplerProperty, u64);
 enum_result!(SemaphorePropertyKhr, u64);
 enum_result!(SemaphoreTypeKhr, u32);
 enum_result!(Status, i32);
+#[cfg(feature = "beta")]
+flags_result!(SvmAllocAccessFlagsKhr, u64);
+#[cfg(feature = "beta")]
+enum_result!(SvmAllocPropertyKhr, u64);
+#[cfg(feature = "beta")]
+flags_result!(SvmCapabilitiesKhr, u64);
 flags_result!(SvmMemFlags, u64);
 flags_result!(SvmMemFlagsArm, u64);
 enum_result!(UnifiedSharedMemoryTypeIntel, u32);

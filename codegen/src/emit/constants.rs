@@ -28,11 +28,15 @@ impl Emitter<'_> {
                     let row = rows.get(constant.name.as_str()).copied().unwrap_or(&no_row);
                     let doc = self.constant_doc(&constant.name, &constant.origin, row, "");
                     let status = self.status(&constant.origin, false);
-                    let target =
-                        constant.needs_64_bits.then(|| quote!(#[cfg(target_pointer_width = "64")]));
+                    let target = (constant.needs_64_bits || constant.literal_32.is_some())
+                        .then(|| quote!(#[cfg(target_pointer_width = "64")]));
                     let (name, ty, literal) =
                         (ident(&constant.name), tokens(&constant.ty), tokens(&constant.literal));
-                    quote!(#doc #status #target pub const #name: #ty = #literal;)
+                    let narrow = constant.literal_32.as_deref().map(tokens).map(|literal| {
+                        let target = quote!(#[cfg(target_pointer_width = "32")]);
+                        quote!(#doc #status #target pub const #name: #ty = #literal;)
+                    });
+                    quote!(#doc #status #target pub const #name: #ty = #literal; #narrow)
                 },
             );
         source.add(constants.collect());

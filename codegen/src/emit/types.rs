@@ -30,6 +30,17 @@ impl Emitter<'_> {
                 Shape::Record(record) => self.record(name, record),
             };
             source.add(quote!(#doc #gate #status #declaration));
+            if let Shape::Record(RustRecord { default: Some(fields), .. }) = &item.shape {
+                let fields = fields.iter().map(|(name, zero)| {
+                    let (name, zero) = (ident(name), tokens(zero));
+                    quote!(#name: #zero)
+                });
+                let (name, beta) = (ident(name), self.gate(item.origin.beta));
+                source.add(quote! {
+                    #gate #beta
+                    impl Default for #name { #[inline] fn default() -> Self { Self { #(#fields),* } } }
+                });
+            }
         }
         source
     }

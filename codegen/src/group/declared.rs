@@ -3,7 +3,7 @@
 use super::heading::Outline;
 use super::model::{Extension, Function, Loss, Model, Origin};
 use crate::read::c_type::{CType, Signature};
-use crate::read::declarations::{DISPATCH_TABLE, Types};
+use crate::read::declarations::{DISPATCH_TABLE, Definition, Field, Types};
 use crate::read::headers::Headers;
 use crate::read::repr::Value;
 use crate::read::tables::Tables;
@@ -53,6 +53,7 @@ pub(super) fn add_declarations(
     }
 
     model.types = declarations.types.clone();
+    add_dispatch_slots(&mut model.types, tables);
     for name in declarations.types.named.keys() {
         let mut origin = origin(name);
         let described = TYPEDEF_FORMS.iter().find_map(|(start, end)| {
@@ -79,6 +80,20 @@ pub(super) fn add_declarations(
             if is_api { Loss::Function(origin(name).location) } else { Loss::Nothing },
         );
     }
+}
+
+/// A header can declare a newer function, but C cannot add its slot to the struct.
+fn add_dispatch_slots(types: &mut Types, tables: &Tables) {
+    let Some(Definition::Struct(mut table)) = types.get(DISPATCH_TABLE).cloned() else { return };
+    // A slot after a gap would have the wrong offset.
+    while let Some((name, _)) = tables.slots.iter().find(|(_, index)| **index == table.fields.len())
+        && let ty = CType::Named(format!("{name}_t")).pointer(false)
+        && types.is_function_pointer(&ty)
+        && table.fields.iter().all(|slot| slot.name != *name)
+    {
+        table.fields.push(Field { name: name.clone(), ty, align: None });
+    }
+    types.named.insert(DISPATCH_TABLE.to_owned(), Definition::Struct(table));
 }
 
 /// Extensions announce themselves with `#define cl_khr_x 1`.

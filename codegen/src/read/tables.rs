@@ -13,7 +13,8 @@ use crate::text::is_identifier;
 use crate::version::{Revision, Version};
 
 const FORMAT_VERSION: u32 = 2;
-const BUILT_IN: [(&str, &str); 4] = [
+const BUILT_IN: [(&str, &str); 5] = [
+    ("codegen/data/values.toml", include_str!("../../data/values.toml")),
     ("codegen/data/statuses.toml", include_str!("../../data/statuses.toml")),
     ("codegen/data/extensions.toml", include_str!("../../data/extensions.toml")),
     ("codegen/data/groups.toml", include_str!("../../data/groups.toml")),
@@ -117,6 +118,8 @@ struct TableFile {
     types: BTreeMap<String, String>,
     results: BTreeMap<String, Spanned<String>>,
     constants: BTreeMap<String, Spanned<String>>,
+    values_32: BTreeMap<String, Spanned<i64>>,
+    slots: BTreeMap<String, usize>,
     descriptions: BTreeMap<String, Spanned<String>>,
     extensions: BTreeMap<Spanned<String>, ExtensionRow>,
     groups: BTreeMap<Spanned<String>, GroupRow>,
@@ -130,6 +133,10 @@ pub(crate) struct Tables {
     types: BTreeMap<String, (String, bool)>,
     pub results: BTreeMap<String, String>,
     pub constants: BTreeMap<String, (String, Location)>,
+    /// The values of pointer-sized constants on a 32-bit target.
+    pub values_32: BTreeMap<String, i128>,
+    /// The index of each function that the headers' dispatch table may be too old to have.
+    pub slots: BTreeMap<String, usize>,
     pub descriptions: BTreeMap<String, String>,
     /// The names under a user's `[constants]` and `[descriptions]`, which the headers should define.
     pub mentioned: Vec<(String, Location)>,
@@ -178,6 +185,15 @@ impl Tables {
             let location = locate(c_type.span().start);
             self.constants.insert(name, (c_type.into_inner(), location));
         }
+        for (name, value) in table.values_32 {
+            let location = locate(value.span().start);
+            let value = i128::from(value.into_inner());
+            if !(i32::MIN.into()..=u32::MAX.into()).contains(&value) {
+                return Err(Error::at(&location, format_args!("{value} does not fit in 32 bits")));
+            }
+            self.values_32.insert(name, value);
+        }
+        self.slots.extend(table.slots);
         for (name, text) in table.descriptions {
             check_text(&locate(text.span().start), [&Some(text.as_ref().clone())])?;
             self.descriptions.insert(name, text.into_inner());

@@ -93,7 +93,9 @@ pub(crate) struct CConstant {
     pub name: String,
     pub ty: String,
     pub literal: String,
-    /// Whether the value is too large for a 32-bit target's `usize`.
+    /// The value on a 32-bit target, where it has another.
+    pub literal_32: Option<String>,
+    /// Whether a 32-bit target lacks the constant, as the value is too large for its `usize`.
     pub needs_64_bits: bool,
     pub origin: Origin,
     pub layer: Layer,
@@ -117,6 +119,8 @@ pub(crate) struct RustRecord {
     /// The alignment of a vector, which it has on every target but MSVC's.
     pub vector_align: Option<usize>,
     pub derives: Vec<&'static str>,
+    /// Where `Default` cannot be derived: the fields that it sets, each with its expression.
+    pub default: Option<Vec<(String, String)>>,
     /// Whether later releases may add fields.
     pub may_grow: bool,
     /// Whether `FromInfo` reads it correctly without being told of its layout.

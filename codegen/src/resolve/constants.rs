@@ -40,7 +40,7 @@ pub(super) fn resolve(model: &Model, tables: &Tables) -> Result<Vec<CConstant>> 
             .filter(|alias| Repr::of(alias, &model.types) == Some(repr));
         let typed = stated_type(&constant.name, model, tables)?
             .unwrap_or((repr, alias.map_or(repr.name(), String::as_str)));
-        Ok(integer(&constant.name, constant.value, typed, &constant.origin, layer, model))
+        Ok(integer(&constant.name, constant.value, typed, &constant.origin, layer, model, tables))
     });
     let macros = model.macros.iter().map(|(name, item)| from_macro(name, item, model, tables));
     let mut constants = grouped.chain(macros).collect::<Result<Vec<_>>>()?;
@@ -64,6 +64,7 @@ fn integer(
     origin: &Origin,
     layer: Layer,
     model: &Model,
+    tables: &Tables,
 ) -> CConstant {
     let repr = match (repr, model.types.model.pointer_size) {
         (Repr::Usize, 4) => Repr::U32,
@@ -72,13 +73,20 @@ fn integer(
     };
     let value = repr.convert(value);
     let is_all_ones = repr == Repr::Usize && value == u64::MAX.into();
+    let literal_32 = tables.values_32.get(name).and_then(|&value| match repr {
+        Repr::Usize => Some(integer_literal(Repr::U32.convert(value))),
+        Repr::Isize => Some(integer_literal(Repr::I32.convert(value))),
+        _ => None,
+    });
     CConstant {
         name: name.to_owned(),
         ty: ty.to_owned(),
         literal: if is_all_ones { "usize::MAX".to_owned() } else { integer_literal(value) },
         needs_64_bits: matches!(repr, Repr::Usize | Repr::Isize)
             && !is_all_ones
+            && literal_32.is_none()
             && i32::try_from(value).is_err(),
+        literal_32,
         origin: origin.clone(),
         layer,
     }
@@ -90,14 +98,14 @@ fn from_macro(name: &str, item: &Macro, model: &Model, tables: &Tables) -> Resul
         Value::Integer(value, repr) => {
             let repr = if name.ends_with("_EXTENSION_VERSION") { Repr::U32 } else { *repr };
             let typed = stated_type(name, model, tables)?.unwrap_or((repr, repr.name()));
-            return Ok(integer(name, *value, typed, &item.origin, layer, model));
+            return Ok(integer(name, *value, typed, &item.origin, layer, model, tables));
         }
         Value::Float(value) => ("f32", float_literal(format!("{value:?}"), "f32")),
         Value::Double(value) => ("f64", float_literal(format!("{value:?}"), "f64")),
         Value::Text(text) => ("&str", format!("{text:?}")),
     };
     let (name, ty, origin) = (name.to_owned(), ty.to_owned(), item.origin.clone());
-    Ok(CConstant { name, ty, literal, needs_64_bits: false, origin, layer })
+    Ok(CConstant { name, ty, literal, literal_32: None, needs_64_bits: false, origin, layer })
 }
 
 fn float_literal(printed: String, ty: &str) -> String {

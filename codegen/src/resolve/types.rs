@@ -140,15 +140,17 @@ fn shape(name: &str, definition: &Definition, types: &Types) -> Shape {
         _ => true,
     });
     let may_grow = name == DISPATCH_TABLE;
+    let is_union = matches!(definition, Definition::Union(_));
+    let default = written_default(record, is_union, types);
     let derives = [
         ("Clone", true),
         ("Copy", true),
         ("Debug", !has_union),
-        ("Default", may_grow || matches!(definition, Definition::Vector(_))),
+        ("Default", default.is_none()),
         ("PartialEq", !has_union && !has_callback),
     ];
     Shape::Record(RustRecord {
-        is_union: matches!(definition, Definition::Union(_)),
+        is_union,
         repr: match (record.packed, record.align) {
             (Some(packed), _) => format!("C, packed({packed})"),
             (_, Some(align)) => format!("C, align({align})"),
@@ -162,10 +164,36 @@ fn shape(name: &str, definition: &Definition, types: &Types) -> Shape {
             .into_iter()
             .filter_map(|(name, applies)| applies.then_some(name))
             .collect(),
+        default,
         may_grow,
         is_plain: !is_odd && !has_callback,
         fields,
     })
+}
+
+/// `Default` cannot be derived for a union, or for an array of more than 32 elements.
+fn written_default(
+    record: &Record,
+    is_union: bool,
+    types: &Types,
+) -> Option<Vec<(String, String)>> {
+    const DERIVED: &str = "Default::default()";
+    fn zero(ty: &CType, types: &Types) -> String {
+        let CType::Array(element, length) = types.unalias(ty) else { return DERIVED.to_owned() };
+        match zero(&element, types) {
+            element if element == DERIVED && length <= 32 => element,
+            element => format!("[{element}; {length}]"),
+        }
+    }
+    let own = |field: &Field| (lower_case_name(&field.name), zero(&field.ty, types));
+    if is_union {
+        let size = |field: &&Field| types.layout(&field.ty).map(|layout| layout.size);
+        return Some(Vec::from_iter(record.fields.iter().max_by_key(size).map(own)));
+    }
+    let aligners = record.fields.iter().filter(|field| field.align.is_some());
+    let aligners = aligners.map(|field| (format!("_align_{}", field.name), DERIVED.to_owned()));
+    let fields = Vec::from_iter(record.fields.iter().map(own).chain(aligners));
+    fields.iter().any(|(_, zero)| zero != DERIVED).then_some(fields)
 }
 
 /// Rust cannot align a field, so an empty array of this type stands before it.
@@ -174,7 +202,8 @@ fn aligner(align: usize) -> (String, TypeItem) {
         is_union: false,
         repr: format!("C, align({align})"),
         vector_align: None,
-        derives: vec!["Clone", "Copy", "Debug", "PartialEq"],
+        derives: vec!["Clone", "Copy", "Debug", "Default", "PartialEq"],
+        default: None,
         may_grow: false,
         is_plain: false,
         fields: vec![RustField { name: "_unused".to_owned(), ty: "u8".to_owned(), c_name: None }],

@@ -6,6 +6,11 @@ function_table! {
     /// The functions of `cl_loader_layers` on one platform.
     pub struct Functions;
     extern "system" {
+        /// `clDeinitLayer`. With `cl_loader_layers`.
+        /// [Specification](https://github.com/KhronosGroup/OpenCL-Docs/blob/main/extensions/cl_loader_layers.asciidoc)
+        #[missing(returns)]
+        pub fn clDeinitLayer() -> cl_int;
+
         /// `clGetLayerInfo`. With `cl_loader_layers`.
         /// [Specification](https://github.com/KhronosGroup/OpenCL-Docs/blob/main/extensions/cl_loader_layers.asciidoc)
         #[missing(returns)]
@@ -24,6 +29,17 @@ function_table! {
             target_dispatch: *const cl_icd_dispatch,
             num_entries_ret: *mut cl_uint,
             layer_dispatch_ret: *mut *const cl_icd_dispatch,
+        ) -> cl_int;
+
+        /// `clInitLayerWithProperties`. With `cl_loader_layers`.
+        /// [Specification](https://github.com/KhronosGroup/OpenCL-Docs/blob/main/extensions/cl_loader_layers.asciidoc)
+        #[missing(returns)]
+        pub fn clInitLayerWithProperties(
+            num_entries: cl_uint,
+            target_dispatch: *const cl_icd_dispatch,
+            num_entries_ret: *mut cl_uint,
+            layer_dispatch_ret: *mut *const cl_icd_dispatch,
+            properties: *const cl_layer_properties,
         ) -> cl_int;
     }
 }

@@ -175,6 +175,11 @@ pub mod cl_khr_suggested_local_work_size;
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#cl_khr_terminate_context)
 pub mod cl_khr_terminate_context;
 
+/// `cl_khr_unified_svm` 0.9.0. Provisional: it may change or go.
+/// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#cl_khr_unified_svm)
+#[cfg(feature = "beta")]
+pub mod cl_khr_unified_svm;
+
 /// `cl_loader_info` 1.0.0.
 /// [Specification](https://registry.khronos.org/OpenCL/extensions/loader/cl_loader_info.html)
 pub mod cl_loader_info;
