@@ -167,3 +167,74 @@ fn a_provisional_extension_loads_only_in_versions_with_these_signatures() -> Out
         .run(|| assert!(load().unwrap_err().contains("reports no version")))?;
     Script::shipped("pocl-7.1")?.run(|| assert_eq!(load().err(), None))
 }
+
+#[test]
+fn a_device_s_version_counts_before_its_platform_s() -> Outcome {
+    let load = || unsafe { ext::cl_ext_buffer_device_address::Functions::load(platform()) };
+    let name = "cl_ext_buffer_device_address";
+    for (of_platform, of_device, loads) in [(0, 1, true), (1, 0, false)] {
+        let version = CL_MAKE_VERSION(of_platform, 0, 2);
+        listing(name, Some([of_device, 0, 2]))
+            .answer(PlatformInfo::Extensions, Recorded::Text(name.into()))
+            .answer(
+                PlatformInfo::ExtensionsWithVersion,
+                Recorded::NameVersions(vec![(name.into(), version)]),
+            )
+            .run(|| assert_eq!(load().is_ok(), loads))?;
+    }
+    Script::shipped("pocl-7.1")?.run(|| assert_eq!(load().err(), None))
+}
+
+#[test]
+fn only_the_loader_s_extensions_fall_back_to_the_look_up_without_a_platform() -> Outcome {
+    listing("cl_khr_semaphore", None)
+        .fail("clGetExtensionFunctionAddressForPlatform", Status::InvalidValue)
+        .run(|| unsafe {
+            assert_eq!(ext::cl_loader_info::Functions::load(platform()).err(), None);
+            assert!(ext::cl_khr_semaphore::Functions::load(platform()).is_err());
+        })
+}
+
+#[test]
+fn of_the_opencl_1_1_platforms_only_clover_gets_the_newer_look_up() -> Outcome {
+    let load = || unsafe { ext::cl_khr_il_program::Functions::load(platform()) }.err();
+    let clover =
+        Script::shipped("clover")?.fail("clGetExtensionFunctionAddress", Status::InvalidValue);
+    clover.run(|| assert_eq!(load(), None))?;
+    clover
+        .answer(PlatformInfo::Version, Recorded::Text("OpenCL 1.1 Acme".into()))
+        .run(|| assert!(matches!(load(), Some(LoadError::EmptyExtension { .. }))))
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_set_group_id_process_ignores_the_variable() -> std::io::Result<()> {
+    use std::os::unix::fs::{MetadataExt, PermissionsExt, chown};
+    use std::process::Command;
+
+    const NAME: &str = "a_set_group_id_process_ignores_the_variable";
+    if std::env::var_os(NAME).is_some() {
+        println!("obeyed: {}", format!("{:?}", library::load()).contains("/no/such.so"));
+        return Ok(());
+    }
+    let copy = format!("{}/{NAME}-{}", env!("CARGO_TARGET_TMPDIR"), std::process::id());
+    // A file that this process wrote could still be open in a child that another test forks.
+    assert!(Command::new("cp").arg(std::env::current_exe()?).arg(&copy).status()?.success());
+    let own = std::fs::metadata(&copy)?.gid();
+    let groups = String::from_utf8(Command::new("id").arg("-G").output()?.stdout).unwrap();
+    let mut groups = groups.split_whitespace().flat_map(str::parse).chain([65534]);
+    let has_other = groups.any(|group| group != own && chown(&copy, None, Some(group)).is_ok());
+    let printed = [0o710, 0o2710].map(|mode| {
+        std::fs::set_permissions(&copy, PermissionsExt::from_mode(mode))?;
+        let mut child = Command::new(&copy);
+        child.args(["--exact", NAME, "--nocapture"]).env(NAME, "1");
+        child.env("CL_RUNTIME_LIBRARY", "/no/such.so").output()
+    });
+    std::fs::remove_file(&copy)?;
+    assert!(has_other, "the test needs root, or a user with a second group");
+    for (output, expected) in printed.into_iter().zip(["obeyed: true", "obeyed: false"]) {
+        let printed = String::from_utf8(output?.stdout).unwrap();
+        assert!(printed.contains(expected), "{printed}");
+    }
+    Ok(())
+}

@@ -6,9 +6,11 @@ use std::time::Duration;
 
 use cl_query::prelude::*;
 use cl_query::{DevicePartitionProperty, DeviceType, QueueProperty, Status};
+use cl_recording::Reply;
 
 use crate::driver::Driver;
 use crate::generated::handlers::Handlers;
+use crate::object_info::Question;
 use crate::objects::{Kind, Object, Type};
 use crate::outcome::Outcome;
 use crate::pointers::{Raw, take_list, write_list, write_new_objects};
@@ -100,12 +102,14 @@ pub(super) fn add(on: &mut Handlers) {
         Some(|driver, name| Ok(unsafe { extension_function(driver, name) }));
 
     on.clGetExtensionFunctionAddressForPlatform = Some(|driver, platform, name| {
-        driver.find(
-            Type::PLATFORM,
-            platform,
-            "clGetExtensionFunctionAddressForPlatform",
-            [1, 2],
-        )?;
+        // Clover has the function, though it reports OpenCL 1.1.
+        let question = Question::new(PlatformInfo::Version);
+        let is_mesa = matches!(
+            driver.reply(Type::PLATFORM.find(platform)?, question, 0),
+            Reply::Bytes(text) if String::from_utf8_lossy(&text).contains(" Mesa ")
+        );
+        let since = if is_mesa { [1, 1] } else { [1, 2] };
+        driver.find(Type::PLATFORM, platform, "clGetExtensionFunctionAddressForPlatform", since)?;
         // SAFETY: the name is null or a C string.
         Ok(unsafe { extension_function(driver, name) })
     });

@@ -26,6 +26,14 @@ const MAX_ANSWER_BYTES: usize = 16 << 20;
 
 type Handle = *mut c_void;
 
+#[derive(Clone, Copy)]
+enum LookUp {
+    /// Of OpenCL 1.2. A loader crashes if the driver lacks it.
+    ForPlatform,
+    /// It may return another platform's function.
+    Global,
+}
+
 /// How to query platforms or devices for their extensions.
 struct Lister {
     function: Function,
@@ -92,52 +100,68 @@ impl Extension {
         fill: impl FnOnce(&mut dyn FnMut(&CStr) -> *mut c_void) -> T,
     ) -> Result<T, LoadError> {
         // SAFETY: the platform is null or live, and `check` refuses null.
-        let version = unsafe { self.check(platform) }?;
+        let look_ups = unsafe { self.check(platform) }?;
         let mut has_any = false;
         let table = fill(&mut |name| {
-            // SAFETY: the platform has answered, so it is live, and this is its version.
-            let address = unsafe { find(platform, version, name) };
+            // SAFETY: the platform has answered, so it is live, and it has these look-ups.
+            let address = unsafe { find(platform, look_ups, name) };
             has_any |= !address.is_null();
             address
         });
         if has_any { Ok(table) } else { Err(LoadError::EmptyExtension { extension: self.name }) }
     }
 
-    /// Returns the platform's OpenCL version. An address alone proves nothing: loaders have one for
+    /// Returns the look-ups to try, in order. An address alone proves nothing: loaders have one for
     /// functions that the driver lacks.
     ///
     /// # Safety
     ///
     /// `platform` is null or live.
-    unsafe fn check(self, platform: Handle) -> Result<Option<OpenclVersion>, LoadError> {
+    unsafe fn check(self, platform: Handle) -> Result<&'static [LookUp], LoadError> {
         // Loaders take null for "the default platform", which would hide the mistake.
         if platform.is_null() {
             return Err(failure(PLATFORM.function, INVALID_PLATFORM));
         }
         // SAFETY: the platform is live.
         let version = unsafe { PLATFORM.text(platform, PLATFORM_VERSION) }?;
-        let version = OpenclVersion::from_driver_text(&version);
+        let is_1_2 = OpenclVersion::from_driver_text(&version) >= Some(OpenclVersion::new(1, 2));
         if !self.is_listed {
-            return Ok(version);
+            // ocl-icd serves its own functions only without a platform.
+            return Ok(if is_1_2 {
+                &[LookUp::ForPlatform, LookUp::Global]
+            } else {
+                &[LookUp::Global]
+            });
         }
         // SAFETY: the platform is live.
-        let mut listings = unsafe { vec![PLATFORM.listing(platform, self.name)?] };
+        let own = unsafe { PLATFORM.listing(platform, self.name) }?;
+        let mut listings = Vec::new();
         // SAFETY: the platform is live.
         for device in unsafe { devices(platform) }? {
             // SAFETY: a live platform's devices are live.
-            listings.push(unsafe { DEVICE.listing(device, self.name) }?);
+            listings.extend(unsafe { DEVICE.listing(device, self.name) }?);
         }
-        if listings.iter().all(Option::is_none) {
+        if own.is_none() && listings.is_empty() {
             return Err(LoadError::MissingExtension { extension: self.name });
         }
         let Self { name: extension, oldest, newest, .. } = self;
-        let versions: Vec<u32> = listings.into_iter().flatten().flatten().collect();
+        // The devices implement the functions, and PoCL's platform reports an older version than they do.
+        let mut versions: Vec<u32> = listings.into_iter().flatten().collect();
+        if versions.is_empty() {
+            versions.extend(own.flatten());
+        }
         let suitable = oldest..=newest.unwrap_or(u32::MAX);
         let found = versions.iter().copied().find(|version| !suitable.contains(version));
         if found.is_some() || versions.is_empty() && newest.is_some() {
             return Err(LoadError::OtherVersion { extension, found, oldest, newest });
         }
-        Ok(version)
+        // Clover reports OpenCL 1.1, but has had the newer look-up for longer than it has reported versions.
+        let is_clover = version.contains(" Mesa ") && !versions.is_empty();
+        Ok(match (is_1_2, is_clover) {
+            (true, _) => &[LookUp::ForPlatform],
+            (false, true) => &[LookUp::Global, LookUp::ForPlatform],
+            (false, false) => &[LookUp::Global],
+        })
     }
 }
 
@@ -217,22 +241,27 @@ unsafe fn devices(platform: Handle) -> Result<Vec<Handle>, LoadError> {
 
 /// # Safety
 ///
-/// `platform` is live, and has this version.
-unsafe fn find(platform: Handle, version: Option<OpenclVersion>, name: &CStr) -> *mut c_void {
+/// `platform` is live, and has these look-ups.
+unsafe fn find(platform: Handle, look_ups: &[LookUp], name: &CStr) -> *mut c_void {
     type ForPlatform = unsafe extern "system" fn(Handle, *const c_char) -> *mut c_void;
     let for_platform =
         library::symbol(missing::c_name("clGetExtensionFunctionAddressForPlatform\0"));
     // SAFETY: this is that function's prototype, and null is `None`.
     let for_platform =
         unsafe { core::mem::transmute::<*mut c_void, Option<ForPlatform>>(for_platform) };
-    let address = match for_platform.filter(|_| version >= Some(OpenclVersion::new(1, 2))) {
-        // SAFETY: the platform is live and has the function, and the name is a C string.
-        Some(for_platform) => unsafe { for_platform(platform, name.as_ptr()) },
-        // SAFETY: the name is a C string.
-        None => unsafe { clGetExtensionFunctionAddress(name.as_ptr()) },
-    };
+    for look_up in look_ups {
+        let address = match (look_up, for_platform) {
+            // SAFETY: the platform is live and has the function, and the name is a C string.
+            (LookUp::ForPlatform, Some(function)) => unsafe { function(platform, name.as_ptr()) },
+            // SAFETY: the name is a C string.
+            _ => unsafe { clGetExtensionFunctionAddress(name.as_ptr()) },
+        };
+        if !address.is_null() {
+            return address;
+        }
+    }
     // The specification lets a library export an extension's functions, and some provide OpenGL's no other way.
-    if address.is_null() { library::symbol(name) } else { address }
+    library::symbol(name)
 }
 
 fn succeeded(function: Function, status: i32) -> Result<(), LoadError> {

@@ -4,6 +4,7 @@
 //!
 //! It is the one that the variable `CL_RUNTIME_LIBRARY` names, else the linked one with the feature `link`,
 //! else the system's. It is opened at the first call, and stays open: drivers keep threads and exit handlers.
+//! A set-user-ID or elevated process ignores the variable.
 
 extern crate std;
 
@@ -114,8 +115,86 @@ fn exported(name: &[u8]) -> *mut c_void {
 
 fn named() -> Option<&'static OsStr> {
     static NAME: OnceLock<OsString> = OnceLock::new();
-    let name = NAME.get_or_init(|| std::env::var_os("CL_RUNTIME_LIBRARY").unwrap_or_default());
+    let name = NAME.get_or_init(|| {
+        std::env::var_os("CL_RUNTIME_LIBRARY").filter(|_| !is_privileged()).unwrap_or_default()
+    });
     if name.is_empty() { None } else { Some(name) }
+}
+
+/// Whether the process has rights that whoever set its environment may lack.
+#[cfg(any(target_os = "linux", target_os = "android"))]
+fn is_privileged() -> bool {
+    use core::ffi::c_ulong;
+    const AT_SECURE: c_ulong = 23;
+    unsafe extern "C" {
+        fn getauxval(key: c_ulong) -> c_ulong;
+    }
+    // SAFETY: the C library's function takes any key.
+    unsafe { getauxval(AT_SECURE) != 0 }
+}
+
+#[cfg(any(
+    target_vendor = "apple",
+    target_os = "dragonfly",
+    target_os = "freebsd",
+    target_os = "illumos",
+    target_os = "netbsd",
+    target_os = "openbsd",
+    target_os = "solaris",
+))]
+fn is_privileged() -> bool {
+    unsafe extern "C" {
+        fn issetugid() -> core::ffi::c_int;
+    }
+    // SAFETY: the C library's function has no requirements.
+    unsafe { issetugid() != 0 }
+}
+
+/// An elevated process takes its user's variables, which a process without those rights can set.
+#[cfg(windows)]
+fn is_privileged() -> bool {
+    const CURRENT_PROCESS_TOKEN: isize = -4;
+    const TOKEN_ELEVATION_TYPE: i32 = 18;
+    const FULL: u32 = 2;
+    #[link(name = "advapi32")]
+    unsafe extern "system" {
+        fn GetTokenInformation(
+            token: isize,
+            class: i32,
+            value: *mut u32,
+            size: u32,
+            size_ret: *mut u32,
+        ) -> i32;
+    }
+    let mut elevation = 0;
+    // SAFETY: the pseudo-handle is always valid, and the answer has the four bytes that `elevation` holds.
+    let is_known = unsafe {
+        GetTokenInformation(CURRENT_PROCESS_TOKEN, TOKEN_ELEVATION_TYPE, &mut elevation, 4, &mut 0)
+    };
+    // Wine may call a process elevated, though none has more rights than its user.
+    // SAFETY: every process has loaded this library already, and the symbol is not used.
+    let is_wine = || unsafe {
+        let system = ::libloading::Library::new("ntdll.dll");
+        system.is_ok_and(|system| system.get::<*mut c_void>(&b"wine_get_version"[..]).is_ok())
+    };
+    (is_known == 0 || elevation == FULL) && !is_wine()
+}
+
+/// Where that is not known, the variable is not trusted.
+#[cfg(not(any(
+    windows,
+    target_vendor = "apple",
+    target_os = "android",
+    target_os = "dragonfly",
+    target_os = "freebsd",
+    target_os = "illumos",
+    target_os = "linux",
+    target_os = "netbsd",
+    target_os = "openbsd",
+    target_os = "solaris",
+)))]
+fn is_privileged() -> bool {
+    true
 }
 
 fn opened() -> Result<&'static ::libloading::Library, LoadError> {
