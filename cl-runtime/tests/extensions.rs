@@ -5,9 +5,12 @@
 
 mod common;
 
+use std::ffi::c_void;
+use std::sync::atomic::{AtomicU32, Ordering::SeqCst};
+
 use cl_mock::{Recorded, Script};
 use cl_runtime::command::Region;
-use cl_runtime::ext::{CommandBuffer, Semaphore};
+use cl_runtime::ext::{CommandBuffer, CommandBufferState, Semaphore};
 use cl_runtime::prelude::*;
 use cl_runtime::*;
 use common::{Rig, guarded_rig, if_supported, refused};
@@ -235,4 +238,113 @@ fn an_older_platform_gets_the_khr_functions_on_the_mock() -> Outcome {
             ]
         );
     })
+}
+
+/// The device lists just this extension, in version 0.9.`patch`.
+fn with_version(name: &str, patch: u16) -> Result<Script, cl_mock::Error> {
+    let listed = Recorded::NameVersions(vec![(name.into(), Version::new(0, 9, patch).raw())]);
+    Ok(Script::shipped("pocl-7.1")?
+        .answer(DeviceInfo::Extensions, Recorded::Text(name.into()))
+        .answer(DeviceInfo::ExtensionsWithVersion, listed))
+}
+
+static ANSWER: AtomicU32 = AtomicU32::new(0);
+static LAST_KEY: AtomicU32 = AtomicU32::new(0);
+
+/// A `clGet*Info` function that answers every key with `ANSWER`.
+unsafe extern "system" fn get_info(
+    _: *mut c_void,
+    key: u32,
+    size: usize,
+    value: *mut u32,
+    size_ret: *mut usize,
+) -> cl_int {
+    LAST_KEY.store(key, SeqCst);
+    // SAFETY: the caller's buffer has `size` bytes, and its pointer to the size is null or writable.
+    unsafe {
+        if size >= 4 {
+            value.write_unaligned(ANSWER.load(SeqCst));
+        }
+        if !size_ret.is_null() {
+            *size_ret = 4;
+        }
+    }
+    0
+}
+
+#[test]
+fn a_command_buffer_s_state_follows_its_version_on_the_mock() -> Outcome {
+    for (patch, number, expected) in [
+        (7, 2, CommandBufferState::Pending),
+        (8, 2, CommandBufferState::Finalized),
+        (8, 1, CommandBufferState::Executable),
+    ] {
+        with_version("cl_khr_command_buffer", patch)?.run(|| {
+            // SAFETY: the function has that one's signature.
+            unsafe { cl_mock::provide(c"clGetCommandBufferInfoKHR", get_info as *mut _) }.unwrap();
+            ANSWER.store(number, SeqCst);
+            let commands = CommandBuffer::record(&Rig::new().queue).unwrap().finish().unwrap();
+            assert_eq!(commands.state().unwrap(), expected);
+        })?;
+    }
+    Ok(())
+}
+
+#[test]
+fn a_semaphore_s_device_list_has_its_version_s_key_on_the_mock() -> Outcome {
+    unsafe extern "system" fn create(
+        _: *mut c_void,
+        list: *const u64,
+        status: *mut cl_int,
+    ) -> *mut c_void {
+        // SAFETY: the list has a type and then at least its final zero, and the runtime asks for the status.
+        unsafe {
+            LAST_KEY.store(*list.add(2) as u32, SeqCst);
+            *status = Status::InvalidProperty.raw();
+        }
+        std::ptr::null_mut()
+    }
+
+    for (patch, key) in [(0, 0x2051), (1, 0x2053)] {
+        let script = with_version("cl_khr_semaphore", patch)?;
+        script.run(|| {
+            // SAFETY: the function has that one's signature, and fails as it may.
+            unsafe { cl_mock::provide(c"clCreateSemaphoreWithPropertiesKHR", create as *mut _) }
+                .unwrap();
+            let devices = Rig::new().device.partition(Partition::ByCounts(&[1, 1])).unwrap();
+            assert!(Semaphore::new(&Context::new(&devices).unwrap(), &devices[1]).is_err());
+            assert_eq!(LAST_KEY.load(SeqCst), key);
+        })?;
+        script.run(|| {
+            // SAFETY: the function has that one's signature.
+            unsafe { cl_mock::provide(c"clGetSemaphoreInfoKHR", get_info as *mut _) }.unwrap();
+            let rig = Rig::new();
+            let semaphore = Semaphore::new(&rig.context, &rig.device).unwrap();
+            assert!(matches!(
+                semaphore.device_handle_list_khr(),
+                Err(QueryError::WrongSize { .. })
+            ));
+            assert_eq!(LAST_KEY.load(SeqCst), key);
+        })?;
+    }
+    Ok(())
+}
+
+#[test]
+fn listed_extensions_and_the_loader_s_own_load() -> Result<()> {
+    use cl_api::ext::{cl_ext_buffer_device_address, cl_khr_il_program, cl_loader_info};
+    let rig = Rig::new();
+    let platform = rig.device.platform()?.as_ptr();
+    // SAFETY: the platform is live.
+    let (address, il, loader) = unsafe {
+        (
+            cl_ext_buffer_device_address::Functions::load(platform),
+            cl_khr_il_program::Functions::load(platform),
+            cl_loader_info::Functions::load(platform),
+        )
+    };
+    assert_eq!(address.is_ok(), has(&rig, "cl_ext_buffer_device_address"), "{address:?}");
+    assert_eq!(il.is_ok(), has(&rig, "cl_khr_il_program"), "{il:?}");
+    assert_eq!(loader.err(), None);
+    Ok(())
 }

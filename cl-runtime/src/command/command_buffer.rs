@@ -4,7 +4,10 @@ use std::sync::{Arc, Mutex};
 use std::{fmt, ptr};
 
 use cl_api::ext::cl_khr_command_buffer::Functions;
-use cl_query::{Call, CommandBufferInfoKhr, DeviceQueries, InfoSource, Status, cl_int};
+use cl_query::{
+    Call, CommandBufferInfoKhr, CommandBufferQueriesKhr, CommandBufferStateKhr, DeviceQueries,
+    InfoSource, Status, Version, cl_int,
+};
 
 use super::enqueue::command;
 use super::launch::Held;
@@ -34,6 +37,22 @@ pub struct CommandBuffer {
     pub(super) uses: Vec<LastingUse<Driver>>,
     pub(super) held: Vec<Held>,
     pub(super) queue: Queue,
+}
+
+/// The state of a [`CommandBuffer`]. The extension's versions give one number to the last two.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum CommandBufferState {
+    /// It takes commands.
+    Recording,
+    /// It can be replayed.
+    Executable,
+    /// A replay has not ended. Only versions up to 0.9.7 report this.
+    Pending,
+    /// A command still lacks arguments. Only versions from 0.9.8 on report this.
+    Finalized,
+    /// A number that no version has.
+    Unknown(u32),
 }
 
 impl CommandBuffer {
@@ -73,6 +92,24 @@ impl CommandBuffer {
             uses: Vec::new(),
             held: Vec::new(),
             queue: queue.clone(),
+        })
+    }
+
+    /// What `state_khr` means in the device's version of the extension.
+    pub fn state(&self) -> Result<CommandBufferState> {
+        Ok(match self.state_khr()? {
+            CommandBufferStateKhr::RecordingKhr => CommandBufferState::Recording,
+            CommandBufferStateKhr::ExecutableKhr => CommandBufferState::Executable,
+            CommandBufferStateKhr::FinalizedKhr => {
+                let listed = require(&self.queue.handle.device)?.extensions_with_version()?;
+                let own = listed.iter().find(|it| it.name == "cl_khr_command_buffer");
+                if own.is_some_and(|own| own.version >= Version::new(0, 9, 8)) {
+                    CommandBufferState::Finalized
+                } else {
+                    CommandBufferState::Pending
+                }
+            }
+            other => CommandBufferState::Unknown(other.raw()),
         })
     }
 

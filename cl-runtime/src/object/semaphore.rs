@@ -5,7 +5,8 @@ use std::sync::{Arc, Mutex};
 
 use cl_api::ext::cl_khr_semaphore::Functions;
 use cl_query::{
-    Call, InfoSource, SemaphoreInfoKhr, SemaphorePropertyKhr, SemaphoreTypeKhr, Status, cl_int,
+    Call, DeviceQueries, InfoSource, MemProperty, NameVersion, SemaphoreInfoKhr,
+    SemaphorePropertyKhr, SemaphoreTypeKhr, Status, Version, cl_int,
 };
 
 use super::context::Context;
@@ -32,6 +33,7 @@ pub(crate) struct SemaphoreState {
     /// The last command. Without the mutex, another API takes part too.
     last: Option<Mutex<Option<(Step, Event)>>>,
     pub table: &'static Functions,
+    device_list_key: u32,
     context: Context,
 }
 
@@ -39,6 +41,20 @@ pub(crate) struct SemaphoreState {
 pub(crate) enum Step {
     Signal,
     Wait,
+}
+
+const DEVICE_LIST: u32 = SemaphoreInfoKhr::DeviceHandleListKhr.raw();
+
+/// The property and query for a semaphore's devices. Version 0.9.0 shares it with external memory.
+fn device_list_key(device: &Device) -> u32 {
+    let listed = device.extensions_with_version().unwrap_or_default();
+    let is_first =
+        |it: &NameVersion| it.name == "cl_khr_semaphore" && it.version == Version::new(0, 9, 0);
+    if listed.iter().any(is_first) {
+        MemProperty::DeviceHandleListKhr.raw() as u32
+    } else {
+        DEVICE_LIST
+    }
 }
 
 impl Semaphore {
@@ -52,11 +68,7 @@ impl Semaphore {
         let mut properties =
             vec![SemaphorePropertyKhr::TypeKhr.raw(), SemaphoreTypeKhr::BinaryKhr.raw().into()];
         if context.held_devices()?.len() > 1 {
-            properties.extend([
-                SemaphorePropertyKhr::DeviceHandleListKhr.raw(),
-                device.as_ptr() as u64,
-                0,
-            ]);
+            properties.extend([device_list_key(device).into(), device.as_ptr() as u64, 0]);
         }
         // SAFETY: the list is valid.
         unsafe { Self::create(context, &properties, Some(Mutex::default())) }
@@ -82,6 +94,8 @@ impl Semaphore {
         last: Option<Mutex<Option<(Step, Event)>>>,
     ) -> Result<Self> {
         let table = context.driver().tables()?.semaphore_khr()?;
+        let keys = context.held_devices()?.iter().map(device_list_key);
+        let device_list_key = keys.min().unwrap_or(DEVICE_LIST);
         let properties = zero_terminated(properties);
         // SAFETY: the context is live, and the list is valid and ends in zero.
         let raw = unsafe {
@@ -94,7 +108,7 @@ impl Semaphore {
             release,
             vec![context.handle.owned()],
         );
-        let state = SemaphoreState { last, table, context: context.clone() };
+        let state = SemaphoreState { last, table, device_list_key, context: context.clone() };
         Ok(Self { handle: Handle::new(Arc::new(owned), context.handle.tracker(), state) })
     }
 
@@ -132,11 +146,13 @@ impl Semaphore {
 // SAFETY: the call goes to `clGetSemaphoreInfoKHR`.
 unsafe impl InfoSource<SemaphoreInfoKhr> for Semaphore {
     fn get_info(&self, call: &mut Call<'_>) -> cl_int {
-        // SAFETY: the semaphore is live, and a `Call` has a buffer of the size that it states.
+        let key = if call.key() == DEVICE_LIST { self.handle.device_list_key } else { call.key() };
+        // SAFETY: the semaphore is live, and a `Call` has a buffer of the size that it states. Both keys of the
+        // device list have one type.
         unsafe {
             self.handle.table.clGetSemaphoreInfoKHR(
                 self.as_ptr(),
-                call.key(),
+                key,
                 call.size(),
                 call.value(),
                 call.size_ret(),
