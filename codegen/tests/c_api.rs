@@ -151,6 +151,7 @@ impl Checks {
 
     fn add_record<'a>(&mut self, name: String, fields: impl Iterator<Item = &'a syn::Field>) {
         writeln!(self.rust, "layout::<{name}>(\"{name}\");").unwrap();
+        writeln!(self.rust, "let _ = {name}::default();").unwrap();
         for field in fields {
             let rust = field.ident.as_ref().unwrap().to_string();
             let c = rust.trim_end_matches('_');
@@ -273,7 +274,8 @@ fn cl_api_is_what_the_c_compiler_sees() {
         root.join("cl-api")
     );
     let folders = [&*root.join("cl-api/src/generated"), &root.join("cl-enums/src/generated")];
-    let functions = agree(&scratch, &pinned(), &extras, &folders, &dependency);
+    scratch.complete_dispatch_table();
+    let functions = agree(&scratch, &scratch.path(""), &extras, &folders, &dependency);
     assert!(functions.contains("clGetKernelSuggestedLocalWorkSize"));
 
     let export = scratch.export("--headers . --beta");

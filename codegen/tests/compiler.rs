@@ -199,7 +199,7 @@ fn bare_types() -> String {
             let (attributes, name) = match &mut item {
                 syn::Item::Struct(item) => (&mut item.attrs, item.ident.to_string()),
                 syn::Item::Type(item) => (&mut item.attrs, item.ident.to_string()),
-                syn::Item::Use(_) => continue,
+                syn::Item::Use(_) | syn::Item::Impl(_) => continue,
                 _ => panic!("a new kind of item needs a case here"),
             };
             attributes.retain(|it| it.path().is_ident("repr") || it.path().is_ident("cfg_attr"));
@@ -214,6 +214,7 @@ fn bare_types() -> String {
 #[test]
 fn the_built_in_types_have_clang_s_layout_on_each_target() {
     let scratch = Scratch::new();
+    scratch.complete_dispatch_table();
     scratch.write("types.rs", &bare_types());
     scratch.write("extras.h", include_str!("../data/extras.h"));
     for target in TARGETS {
@@ -263,4 +264,47 @@ fn the_built_in_types_have_clang_s_layout_on_each_target() {
             "--headers . --vendor-header extras.h --vendor-header checks.h --target {target}"
         ));
     }
+}
+
+#[test]
+fn the_icd_tag_has_clang_s_value_for_each_pointer_width() {
+    let text = std::fs::read_to_string(root().join("cl-enums/src/generated/constants.rs")).unwrap();
+    let scratch = Scratch::new();
+    for (width, target) in [("64", TARGETS[0]), ("32", TARGETS[1])] {
+        let start =
+            format!("target_pointer_width = \"{width}\")]\npub const CL_ICD2_TAG_KHR: isize = ");
+        let value = text.split_once(&start).unwrap().1.split_once(';').unwrap().0;
+        scratch.write("checks.h", &format!("_Static_assert(CL_ICD2_TAG_KHR == {value}, \"\");"));
+        scratch.export(&format!("--headers . --vendor-header checks.h --target {target}"));
+    }
+}
+
+#[test]
+fn every_record_has_a_default_of_zeros() {
+    let header = "typedef cl_uchar cl_key[40];\n\
+        typedef union { cl_uchar small; cl_key large; } cl_either;\n\
+        typedef struct { cl_key keys[2]; _Alignas(32) void *type; void (*done)(void); cl_either either; } cl_ring;";
+    let scratch = Scratch::new();
+    scratch.write("v.h", header);
+    succeeds(scratch.run("generate --headers . --vendor-header v.h --strict --out out"));
+    let source = "fn main() {
+        let ring = opencl_enums::cl_ring::default();
+        assert!(ring.keys == [[0; 40]; 2] && ring.type_.is_null() && ring.done.is_none());
+        assert_eq!(unsafe { ring.either.large }, [0; 40]);
+    }";
+    scratch.run_program("opencl-enums.path = \"../out\"", source);
+}
+
+#[test]
+fn a_table_adds_a_dispatch_slot_only_where_it_follows_the_last() {
+    let scratch = Scratch::new();
+    scratch.complete_dispatch_table();
+    scratch.write("v.h", "typedef cl_int clNext_t(void);\ntypedef cl_int clLater_t(void);");
+    scratch.write("t.toml", "version = 2\n[slots]\nclNext = 150\nclLater = 152");
+    succeeds(
+        scratch
+            .run("generate --headers . --vendor-header v.h --table t.toml --functions --out out"),
+    );
+    let code: String = contents(&scratch.path("out/src")).into_values().collect();
+    assert!(code.contains("pub clNext: Option<clNext_t>") && !code.contains("pub clLater:"));
 }

@@ -75,6 +75,16 @@ impl Scratch {
         self.write(file, &text.replacen(old, &lines.replace("$LINE", old), 1));
     }
 
+    /// Gives the copy of the pinned headers the dispatch slot of OpenCL 3.1, which extras.h cannot add.
+    pub(crate) fn complete_dispatch_table(&self) {
+        let (text, end) = (self.read("CL/cl_icd.h"), "} cl_icd_dispatch;");
+        let slot = "cl_int (CL_API_CALL *clGetKernelSuggestedLocalWorkSize)(\
+                    cl_command_queue, cl_kernel, cl_uint, const size_t *, const size_t *, size_t *);";
+        if !text.contains("clGetKernelSuggestedLocalWorkSize;") {
+            self.write("CL/cl_icd.h", &text.replace(end, &format!("{slot}{end}")));
+        }
+    }
+
     /// Runs `cl-codegen` in the folder. The arguments are separated by spaces.
     pub(crate) fn run(&self, arguments: &str) -> Output {
         codegen(self.0.path(), arguments.split(' '))
