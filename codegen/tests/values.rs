@@ -252,3 +252,28 @@ fn the_variants_of_ocl_core_s_info_enums_work_too() {
     assert!(source.lines().count() > 150);
     Scratch::new().run_program(&(cl_enums() + "cl-sys = \"0.4.3\""), &(source + "}"));
 }
+
+#[test]
+fn every_flag_and_enum_value_has_a_description() {
+    let (mut described, mut bare) = (0, Vec::new());
+    for text in contents(&root().join("cl-enums/src/generated")).into_values() {
+        let mut doc = String::new();
+        for line in text.lines().map(str::trim) {
+            if let Some(line) = line.strip_prefix("///") {
+                doc += line;
+                continue;
+            }
+            // A long alias stands on a line of its own.
+            if line == "#[doc(" {
+                continue;
+            }
+            if let Some(name) = line.trim_start_matches("#[doc(").strip_prefix("alias = \"CL_") {
+                // The description stands between an alias's first sentence and the C name.
+                let own = doc.split_once("`].").map_or(&*doc, |(_, rest)| rest).trim();
+                if own.starts_with("`CL_") { bare.push(name.to_owned()) } else { described += 1 }
+            }
+            doc.clear();
+        }
+    }
+    assert!(bare.is_empty() && described > 1000, "{described} have one, but not {bare:?}");
+}

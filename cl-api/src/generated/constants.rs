@@ -5,10 +5,14 @@
 #[allow(unused_imports)]
 use super::*;
 
+/// Alpha only.
+///
 /// `CL_A`. Since OpenCL 1.0.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_A)
 pub const CL_A: cl_channel_order = 0x10B1;
 
+/// Alpha, blue, green, then red.
+///
 /// `CL_ABGR`. Since OpenCL 2.0.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_ABGR)
 pub const CL_ABGR: cl_channel_order = 0x10C3;
@@ -38,6 +42,8 @@ pub const CL_ACCELERATOR_REFERENCE_COUNT_INTEL: cl_accelerator_info_intel = 0x40
 /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_accelerator.txt)
 pub const CL_ACCELERATOR_TYPE_INTEL: cl_accelerator_info_intel = 0x4093;
 
+/// Estimates the motion between video frames.
+///
 /// `CL_ACCELERATOR_TYPE_MOTION_ESTIMATION_INTEL`. With `cl_intel_motion_estimation`.
 /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_motion_estimation.txt)
 pub const CL_ACCELERATOR_TYPE_MOTION_ESTIMATION_INTEL: cl_accelerator_type_intel = 0;
@@ -48,78 +54,116 @@ pub const CL_ACCELERATOR_TYPE_MOTION_ESTIMATION_INTEL: cl_accelerator_type_intel
 /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_accelerator.txt)
 pub const CL_ACCELERATOR_TYPE_NOT_SUPPORTED_INTEL: cl_int = -1097;
 
+/// An `IDirect3DDevice9Ex`.
+///
 /// `CL_ADAPTER_D3D9EX_KHR`. With `cl_khr_dx9_media_sharing`.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_ADAPTER_D3D9EX_KHR)
 pub const CL_ADAPTER_D3D9EX_KHR: cl_dx9_media_adapter_type_khr = 0x2021;
 
+/// An `IDirect3DDevice9`.
+///
 /// `CL_ADAPTER_D3D9_KHR`. With `cl_khr_dx9_media_sharing`.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_ADAPTER_D3D9_KHR)
 pub const CL_ADAPTER_D3D9_KHR: cl_dx9_media_adapter_type_khr = 0x2020;
 
+/// An `IDXVAHD_Device`.
+///
 /// `CL_ADAPTER_DXVA_KHR`. With `cl_khr_dx9_media_sharing`.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_ADAPTER_DXVA_KHR)
 pub const CL_ADAPTER_DXVA_KHR: cl_dx9_media_adapter_type_khr = 0x2022;
 
+/// A coordinate outside the image reads the border colour.
+///
 /// `CL_ADDRESS_CLAMP`. Since OpenCL 1.0.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_ADDRESS_CLAMP)
 pub const CL_ADDRESS_CLAMP: cl_addressing_mode = 0x1132;
 
+/// A coordinate outside the image reads the nearest edge pixel.
+///
 /// `CL_ADDRESS_CLAMP_TO_EDGE`. Since OpenCL 1.0.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_ADDRESS_CLAMP_TO_EDGE)
 pub const CL_ADDRESS_CLAMP_TO_EDGE: cl_addressing_mode = 0x1131;
 
+/// The image repeats, mirrored at each edge. It needs normalized coordinates.
+///
 /// `CL_ADDRESS_MIRRORED_REPEAT`. Since OpenCL 1.1.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_ADDRESS_MIRRORED_REPEAT)
 pub const CL_ADDRESS_MIRRORED_REPEAT: cl_addressing_mode = 0x1134;
 
+/// Coordinates must lie inside the image; others give undefined results.
+///
 /// `CL_ADDRESS_NONE`. Since OpenCL 1.0.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_ADDRESS_NONE)
 pub const CL_ADDRESS_NONE: cl_addressing_mode = 0x1130;
 
+/// The image repeats like tiles. It needs normalized coordinates.
+///
 /// `CL_ADDRESS_REPEAT`. Since OpenCL 1.0.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_ADDRESS_REPEAT)
 pub const CL_ADDRESS_REPEAT: cl_addressing_mode = 0x1133;
 
+/// Compute units with a common level 1 cache.
+///
 /// `CL_AFFINITY_DOMAIN_L1_CACHE_EXT`. With `cl_ext_device_fission`.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_AFFINITY_DOMAIN_L1_CACHE_EXT)
 pub const CL_AFFINITY_DOMAIN_L1_CACHE_EXT: cl_ulong = 1;
 
+/// Compute units with a common level 2 cache.
+///
 /// `CL_AFFINITY_DOMAIN_L2_CACHE_EXT`. With `cl_ext_device_fission`.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_AFFINITY_DOMAIN_L2_CACHE_EXT)
 pub const CL_AFFINITY_DOMAIN_L2_CACHE_EXT: cl_ulong = 2;
 
+/// Compute units with a common level 3 cache.
+///
 /// `CL_AFFINITY_DOMAIN_L3_CACHE_EXT`. With `cl_ext_device_fission`.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_AFFINITY_DOMAIN_L3_CACHE_EXT)
 pub const CL_AFFINITY_DOMAIN_L3_CACHE_EXT: cl_ulong = 3;
 
+/// Compute units with a common level 4 cache.
+///
 /// `CL_AFFINITY_DOMAIN_L4_CACHE_EXT`. With `cl_ext_device_fission`.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_AFFINITY_DOMAIN_L4_CACHE_EXT)
 pub const CL_AFFINITY_DOMAIN_L4_CACHE_EXT: cl_ulong = 4;
 
+/// The outermost level at which the device can still be split.
+///
 /// `CL_AFFINITY_DOMAIN_NEXT_FISSIONABLE_EXT`. With `cl_ext_device_fission`.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_AFFINITY_DOMAIN_NEXT_FISSIONABLE_EXT)
 pub const CL_AFFINITY_DOMAIN_NEXT_FISSIONABLE_EXT: cl_ulong = 0x100;
 
+/// Compute units on one NUMA node.
+///
 /// `CL_AFFINITY_DOMAIN_NUMA_EXT`. With `cl_ext_device_fission`.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_AFFINITY_DOMAIN_NUMA_EXT)
 pub const CL_AFFINITY_DOMAIN_NUMA_EXT: cl_ulong = 16;
 
+/// Every device that can share with the Direct3D 10 object, even slowly.
+///
 /// `CL_ALL_DEVICES_FOR_D3D10_KHR`. With `cl_khr_d3d10_sharing`.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_ALL_DEVICES_FOR_D3D10_KHR)
 pub const CL_ALL_DEVICES_FOR_D3D10_KHR: cl_d3d10_device_set_khr = 0x4013;
 
+/// Every device that can share with the Direct3D 11 object, even slowly.
+///
 /// `CL_ALL_DEVICES_FOR_D3D11_KHR`. With `cl_khr_d3d11_sharing`.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_ALL_DEVICES_FOR_D3D11_KHR)
 pub const CL_ALL_DEVICES_FOR_D3D11_KHR: cl_d3d11_device_set_khr = 0x401C;
 
+/// Every device that can share with the Direct3D 9 object, even slowly.
+///
 /// `CL_ALL_DEVICES_FOR_DX9_INTEL`. With `cl_intel_dx9_media_sharing`.
 /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_dx9_media_sharing.txt)
 pub const CL_ALL_DEVICES_FOR_DX9_INTEL: cl_dx9_device_set_intel = 0x4025;
 
+/// Every device that can share with the media adapter, even slowly.
+///
 /// `CL_ALL_DEVICES_FOR_DX9_MEDIA_ADAPTER_KHR`. With `cl_khr_dx9_media_sharing`.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_ALL_DEVICES_FOR_DX9_MEDIA_ADAPTER_KHR)
 pub const CL_ALL_DEVICES_FOR_DX9_MEDIA_ADAPTER_KHR: cl_dx9_media_adapter_set_khr = 0x2024;
 
+/// Every device that can share with the VA-API display, even slowly.
+///
 /// `CL_ALL_DEVICES_FOR_VA_API_INTEL`. With `cl_intel_va_api_media_sharing`.
 /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_va_api_media_sharing.txt)
 pub const CL_ALL_DEVICES_FOR_VA_API_INTEL: cl_va_api_device_set_intel = 0x4096;
@@ -149,6 +193,8 @@ pub const CL_APPLE_SETMEMOBJECTDESTRUCTOR_EXTENSION_NAME: &str = "cl_APPLE_SetMe
 /// `cl_APPLE_SetMemObjectDestructor`.
 pub const CL_APPLE_SETMEMOBJECTDESTRUCTOR_EXTENSION_VERSION: u32 = 0;
 
+/// Alpha, red, green, then blue.
+///
 /// `CL_ARGB`. Since OpenCL 1.0.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_ARGB)
 pub const CL_ARGB: cl_channel_order = 0x10B7;
@@ -221,22 +267,32 @@ pub const CL_ARM_SHARED_VIRTUAL_MEMORY_EXTENSION_NAME: &str = "cl_arm_shared_vir
 /// [Specification](https://registry.khronos.org/OpenCL/extensions/arm/cl_arm_shared_virtual_memory.txt)
 pub const CL_ARM_SHARED_VIRTUAL_MEMORY_EXTENSION_VERSION: u32 = 0;
 
+/// Blue, green, red, then alpha.
+///
 /// `CL_BGRA`. Since OpenCL 1.0.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_BGRA)
 pub const CL_BGRA: cl_channel_order = 0x10B6;
 
+/// By an origin and a size in bytes, in a `cl_buffer_region`.
+///
 /// `CL_BUFFER_CREATE_TYPE_REGION`. Since OpenCL 1.1.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_BUFFER_CREATE_TYPE_REGION)
 pub const CL_BUFFER_CREATE_TYPE_REGION: cl_buffer_create_type = 0x1220;
 
+/// The last build, compilation or link failed.
+///
 /// `CL_BUILD_ERROR`. Since OpenCL 1.0.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_BUILD_ERROR)
 pub const CL_BUILD_ERROR: cl_build_status = -2;
 
+/// A build, compilation or link has not ended yet.
+///
 /// `CL_BUILD_IN_PROGRESS`. Since OpenCL 1.0.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_BUILD_IN_PROGRESS)
 pub const CL_BUILD_IN_PROGRESS: cl_build_status = -3;
 
+/// Nothing has been built for the device.
+///
 /// `CL_BUILD_NONE`. Since OpenCL 1.0.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_BUILD_NONE)
 pub const CL_BUILD_NONE: cl_build_status = -1;
@@ -247,6 +303,8 @@ pub const CL_BUILD_NONE: cl_build_status = -1;
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_BUILD_PROGRAM_FAILURE)
 pub const CL_BUILD_PROGRAM_FAILURE: cl_int = -11;
 
+/// The last build, compilation or link succeeded.
+///
 /// `CL_BUILD_SUCCESS`. Since OpenCL 1.0.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_BUILD_SUCCESS)
 pub const CL_BUILD_SUCCESS: cl_build_status = 0;
@@ -257,6 +315,8 @@ pub const CL_BUILD_SUCCESS: cl_build_status = 0;
 /// [Specification](https://github.com/KhronosGroup/OpenCL-Docs/blob/main/extensions/cl_img_cancel_command.asciidoc)
 pub const CL_CANCELLED_IMG: cl_int = -1126;
 
+/// The CGL share group to share objects with.
+///
 /// `CL_CGL_SHAREGROUP_KHR`. With `cl_khr_gl_sharing`.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_CGL_SHAREGROUP_KHR)
 pub const CL_CGL_SHAREGROUP_KHR: cl_context_properties = 0x200C;
@@ -273,64 +333,92 @@ pub const CL_CHAR_MAX: i8 = 0x7F;
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_CHAR_MIN)
 pub const CL_CHAR_MIN: i8 = -128;
 
+/// Takes over Direct3D 10 resources for OpenCL's use.
+///
 /// `CL_COMMAND_ACQUIRE_D3D10_OBJECTS_KHR`. With `cl_khr_d3d10_sharing`.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_COMMAND_ACQUIRE_D3D10_OBJECTS_KHR)
 pub const CL_COMMAND_ACQUIRE_D3D10_OBJECTS_KHR: cl_command_type = 0x4017;
 
+/// Takes over Direct3D 11 resources for OpenCL's use.
+///
 /// `CL_COMMAND_ACQUIRE_D3D11_OBJECTS_KHR`. With `cl_khr_d3d11_sharing`.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_COMMAND_ACQUIRE_D3D11_OBJECTS_KHR)
 pub const CL_COMMAND_ACQUIRE_D3D11_OBJECTS_KHR: cl_command_type = 0x4020;
 
+/// Takes over DirectX 9 media surfaces for OpenCL's use.
+///
 /// `CL_COMMAND_ACQUIRE_DX9_MEDIA_SURFACES_KHR`. With `cl_khr_dx9_media_sharing`.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_COMMAND_ACQUIRE_DX9_MEDIA_SURFACES_KHR)
 pub const CL_COMMAND_ACQUIRE_DX9_MEDIA_SURFACES_KHR: cl_command_type = 0x202B;
 
+/// Takes over Direct3D 9 resources for OpenCL's use.
+///
 /// `CL_COMMAND_ACQUIRE_DX9_OBJECTS_INTEL`. With `cl_intel_dx9_media_sharing`.
 /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_dx9_media_sharing.txt)
 pub const CL_COMMAND_ACQUIRE_DX9_OBJECTS_INTEL: cl_command_type = 0x402A;
 
+/// Takes over EGL images for OpenCL's use.
+///
 /// `CL_COMMAND_ACQUIRE_EGL_OBJECTS_KHR`. With `cl_khr_egl_image`.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_COMMAND_ACQUIRE_EGL_OBJECTS_KHR)
 pub const CL_COMMAND_ACQUIRE_EGL_OBJECTS_KHR: cl_command_type = 0x202D;
 
+/// Takes over external memory for OpenCL's use.
+///
 /// `CL_COMMAND_ACQUIRE_EXTERNAL_MEM_OBJECTS_KHR`. With `cl_khr_external_memory`.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_COMMAND_ACQUIRE_EXTERNAL_MEM_OBJECTS_KHR)
 pub const CL_COMMAND_ACQUIRE_EXTERNAL_MEM_OBJECTS_KHR: cl_command_type = 0x2047;
 
+/// Takes over OpenGL objects for OpenCL's use.
+///
 /// `CL_COMMAND_ACQUIRE_GL_OBJECTS`. Since OpenCL 1.0.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_COMMAND_ACQUIRE_GL_OBJECTS)
 pub const CL_COMMAND_ACQUIRE_GL_OBJECTS: cl_command_type = 0x11FF;
 
+/// Takes over gralloc allocations for OpenCL's use.
+///
 /// `CL_COMMAND_ACQUIRE_GRALLOC_OBJECTS_IMG`. With `cl_img_use_gralloc_ptr`.
 /// [Specification](https://registry.khronos.org/OpenCL/extensions/img/cl_img_use_gralloc_ptr.html)
 pub const CL_COMMAND_ACQUIRE_GRALLOC_OBJECTS_IMG: cl_command_type = 0x40D2;
 
+/// Takes over VA-API surfaces for OpenCL's use.
+///
 /// `CL_COMMAND_ACQUIRE_VA_API_MEDIA_SURFACES_INTEL`. With `cl_intel_va_api_media_sharing`.
 /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_va_api_media_sharing.txt)
 pub const CL_COMMAND_ACQUIRE_VA_API_MEDIA_SURFACES_INTEL: cl_command_type = 0x409A;
 
+/// Completes after other commands, and holds back all later ones.
+///
 /// `CL_COMMAND_BARRIER`. Since OpenCL 1.2.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_COMMAND_BARRIER)
 pub const CL_COMMAND_BARRIER: cl_command_type = 0x1205;
 
+/// Recorded kernels may enqueue kernels.
+///
 /// `CL_COMMAND_BUFFER_CAPABILITY_DEVICE_SIDE_ENQUEUE_KHR`. With `cl_khr_command_buffer`.
 /// Provisional: it may change or go.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_COMMAND_BUFFER_CAPABILITY_DEVICE_SIDE_ENQUEUE_KHR)
 #[cfg(feature = "beta")]
 pub const CL_COMMAND_BUFFER_CAPABILITY_DEVICE_SIDE_ENQUEUE_KHR: cl_device_command_buffer_capabilities_khr = 2;
 
+/// Recorded kernels may call `printf`.
+///
 /// `CL_COMMAND_BUFFER_CAPABILITY_KERNEL_PRINTF_KHR`. With `cl_khr_command_buffer`.
 /// Provisional: it may change or go.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_COMMAND_BUFFER_CAPABILITY_KERNEL_PRINTF_KHR)
 #[cfg(feature = "beta")]
 pub const CL_COMMAND_BUFFER_CAPABILITY_KERNEL_PRINTF_KHR: cl_device_command_buffer_capabilities_khr = 1;
 
+/// A command buffer can hold commands for several queues.
+///
 /// `CL_COMMAND_BUFFER_CAPABILITY_MULTIPLE_QUEUE_KHR`. With
 /// `cl_khr_command_buffer_multi_device`. Provisional: it may change or go.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_COMMAND_BUFFER_CAPABILITY_MULTIPLE_QUEUE_KHR)
 #[cfg(feature = "beta")]
 pub const CL_COMMAND_BUFFER_CAPABILITY_MULTIPLE_QUEUE_KHR: cl_device_command_buffer_capabilities_khr = 16;
 
+/// A command buffer can be enqueued again before an earlier run has ended.
+///
 /// `CL_COMMAND_BUFFER_CAPABILITY_SIMULTANEOUS_USE_KHR`. With `cl_khr_command_buffer`.
 /// Provisional: it may change or go.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_COMMAND_BUFFER_CAPABILITY_SIMULTANEOUS_USE_KHR)
@@ -345,24 +433,32 @@ pub const CL_COMMAND_BUFFER_CAPABILITY_SIMULTANEOUS_USE_KHR: cl_device_command_b
 #[cfg(feature = "beta")]
 pub const CL_COMMAND_BUFFER_CONTEXT_KHR: cl_command_buffer_info_khr = 0x1299;
 
+/// Its commands must synchronize on the devices, without the host's help.
+///
 /// `CL_COMMAND_BUFFER_DEVICE_SIDE_SYNC_KHR`. With `cl_khr_command_buffer_multi_device`.
 /// Provisional: it may change or go.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_COMMAND_BUFFER_DEVICE_SIDE_SYNC_KHR)
 #[cfg(feature = "beta")]
 pub const CL_COMMAND_BUFFER_DEVICE_SIDE_SYNC_KHR: cl_command_buffer_flags_khr = 4;
 
+/// Flags for how the command buffer may be used.
+///
 /// `CL_COMMAND_BUFFER_FLAGS_KHR`. With `cl_khr_command_buffer`. Provisional: it may change
 /// or go.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_COMMAND_BUFFER_FLAGS_KHR)
 #[cfg(feature = "beta")]
 pub const CL_COMMAND_BUFFER_FLAGS_KHR: cl_command_buffer_properties_khr = 0x1293;
 
+/// Promises about how any of its kernel commands will change.
+///
 /// `CL_COMMAND_BUFFER_MUTABLE_DISPATCH_ASSERTS_KHR`. With
 /// `cl_khr_command_buffer_mutable_dispatch`. Provisional: it may change or go.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_COMMAND_BUFFER_MUTABLE_DISPATCH_ASSERTS_KHR)
 #[cfg(feature = "beta")]
 pub const CL_COMMAND_BUFFER_MUTABLE_DISPATCH_ASSERTS_KHR: cl_command_buffer_properties_khr = 0x12B7;
 
+/// Its commands may be changed after it is finalized.
+///
 /// `CL_COMMAND_BUFFER_MUTABLE_KHR`. With `cl_khr_command_buffer_mutable_dispatch`.
 /// Provisional: it may change or go.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_COMMAND_BUFFER_MUTABLE_KHR)
@@ -377,18 +473,24 @@ pub const CL_COMMAND_BUFFER_MUTABLE_KHR: cl_command_buffer_flags_khr = 2;
 #[cfg(feature = "beta")]
 pub const CL_COMMAND_BUFFER_NUM_QUEUES_KHR: cl_command_buffer_info_khr = 0x1295;
 
+/// In such a copy, the driver can choose each command's queue.
+///
 /// `CL_COMMAND_BUFFER_PLATFORM_AUTOMATIC_REMAP_KHR`. With
 /// `cl_khr_command_buffer_multi_device`. Provisional: it may change or go.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_COMMAND_BUFFER_PLATFORM_AUTOMATIC_REMAP_KHR)
 #[cfg(feature = "beta")]
 pub const CL_COMMAND_BUFFER_PLATFORM_AUTOMATIC_REMAP_KHR: cl_platform_command_buffer_capabilities_khr = 4;
 
+/// A command buffer can be copied for other queues.
+///
 /// `CL_COMMAND_BUFFER_PLATFORM_REMAP_QUEUES_KHR`. With
 /// `cl_khr_command_buffer_multi_device`. Provisional: it may change or go.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_COMMAND_BUFFER_PLATFORM_REMAP_QUEUES_KHR)
 #[cfg(feature = "beta")]
 pub const CL_COMMAND_BUFFER_PLATFORM_REMAP_QUEUES_KHR: cl_platform_command_buffer_capabilities_khr = 2;
 
+/// Sync points work between commands of any queues.
+///
 /// `CL_COMMAND_BUFFER_PLATFORM_UNIVERSAL_SYNC_KHR`. With
 /// `cl_khr_command_buffer_multi_device`. Provisional: it may change or go.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_COMMAND_BUFFER_PLATFORM_UNIVERSAL_SYNC_KHR)
@@ -419,18 +521,25 @@ pub const CL_COMMAND_BUFFER_QUEUES_KHR: cl_command_buffer_info_khr = 0x1294;
 #[cfg(feature = "beta")]
 pub const CL_COMMAND_BUFFER_REFERENCE_COUNT_KHR: cl_command_buffer_info_khr = 0x1296;
 
+/// It may be enqueued again before an earlier run has ended.
+///
 /// `CL_COMMAND_BUFFER_SIMULTANEOUS_USE_KHR`. With `cl_khr_command_buffer`. Provisional: it
 /// may change or go.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_COMMAND_BUFFER_SIMULTANEOUS_USE_KHR)
 #[cfg(feature = "beta")]
 pub const CL_COMMAND_BUFFER_SIMULTANEOUS_USE_KHR: cl_command_buffer_flags_khr = 1;
 
+/// It is finalized, and can be enqueued.
+///
 /// `CL_COMMAND_BUFFER_STATE_EXECUTABLE_KHR`. With `cl_khr_command_buffer`. Provisional: it
 /// may change or go.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_COMMAND_BUFFER_STATE_EXECUTABLE_KHR)
 #[cfg(feature = "beta")]
 pub const CL_COMMAND_BUFFER_STATE_EXECUTABLE_KHR: cl_command_buffer_state_khr = 1;
 
+/// From version 0.9.8 of `cl_khr_command_buffer` on: it is finalized, but a command still
+/// lacks arguments.
+///
 /// `CL_COMMAND_BUFFER_STATE_FINALIZED_KHR`. With `cl_khr_command_buffer_mutable_dispatch`.
 /// Provisional: it may change or go.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_COMMAND_BUFFER_STATE_FINALIZED_KHR)
@@ -445,212 +554,315 @@ pub const CL_COMMAND_BUFFER_STATE_FINALIZED_KHR: cl_command_buffer_state_khr = 2
 #[cfg(feature = "beta")]
 pub const CL_COMMAND_BUFFER_STATE_KHR: cl_command_buffer_info_khr = 0x1297;
 
+/// Up to version 0.9.7 of the extension: a run has not ended. From 0.9.8 on, this value
+/// means finalized.
+///
 /// `CL_COMMAND_BUFFER_STATE_PENDING_KHR`. With `cl_khr_command_buffer`. Provisional: it
 /// may change or go.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_COMMAND_BUFFER_STATE_PENDING_KHR)
 #[cfg(feature = "beta")]
 pub const CL_COMMAND_BUFFER_STATE_PENDING_KHR: cl_command_buffer_state_khr = 2;
 
+/// It takes commands, and cannot run yet.
+///
 /// `CL_COMMAND_BUFFER_STATE_RECORDING_KHR`. With `cl_khr_command_buffer`. Provisional: it
 /// may change or go.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_COMMAND_BUFFER_STATE_RECORDING_KHR)
 #[cfg(feature = "beta")]
 pub const CL_COMMAND_BUFFER_STATE_RECORDING_KHR: cl_command_buffer_state_khr = 0;
 
+/// Runs a command buffer.
+///
 /// `CL_COMMAND_COMMAND_BUFFER_KHR`. With `cl_khr_command_buffer`. Provisional: it may
 /// change or go.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_COMMAND_COMMAND_BUFFER_KHR)
 #[cfg(feature = "beta")]
 pub const CL_COMMAND_COMMAND_BUFFER_KHR: cl_command_type = 0x12A8;
 
+/// Copies between buffers.
+///
 /// `CL_COMMAND_COPY_BUFFER`. Since OpenCL 1.0.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_COMMAND_COPY_BUFFER)
 pub const CL_COMMAND_COPY_BUFFER: cl_command_type = 0x11F5;
 
+/// Copies a rectangle between buffers.
+///
 /// `CL_COMMAND_COPY_BUFFER_RECT`. Since OpenCL 1.1.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_COMMAND_COPY_BUFFER_RECT)
 pub const CL_COMMAND_COPY_BUFFER_RECT: cl_command_type = 0x1203;
 
+/// Copies from a buffer to an image.
+///
 /// `CL_COMMAND_COPY_BUFFER_TO_IMAGE`. Since OpenCL 1.0.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_COMMAND_COPY_BUFFER_TO_IMAGE)
 pub const CL_COMMAND_COPY_BUFFER_TO_IMAGE: cl_command_type = 0x11FA;
 
+/// Copies between images.
+///
 /// `CL_COMMAND_COPY_IMAGE`. Since OpenCL 1.0.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_COMMAND_COPY_IMAGE)
 pub const CL_COMMAND_COPY_IMAGE: cl_command_type = 0x11F8;
 
+/// Copies from an image to a buffer.
+///
 /// `CL_COMMAND_COPY_IMAGE_TO_BUFFER`. Since OpenCL 1.0.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_COMMAND_COPY_IMAGE_TO_BUFFER)
 pub const CL_COMMAND_COPY_IMAGE_TO_BUFFER: cl_command_type = 0x11F9;
 
+/// Completes when an EGL fence is signalled.
+///
 /// `CL_COMMAND_EGL_FENCE_SYNC_OBJECT_KHR`. With `cl_khr_egl_image`.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_COMMAND_EGL_FENCE_SYNC_OBJECT_KHR)
 pub const CL_COMMAND_EGL_FENCE_SYNC_OBJECT_KHR: cl_command_type = 0x202F;
 
+/// Fills a buffer with a pattern.
+///
 /// `CL_COMMAND_FILL_BUFFER`. Since OpenCL 1.2.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_COMMAND_FILL_BUFFER)
 pub const CL_COMMAND_FILL_BUFFER: cl_command_type = 0x1207;
 
+/// Fills an image with a colour.
+///
 /// `CL_COMMAND_FILL_IMAGE`. Since OpenCL 1.2.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_COMMAND_FILL_IMAGE)
 pub const CL_COMMAND_FILL_IMAGE: cl_command_type = 0x1208;
 
+/// Computes the mipmap levels of an image.
+///
 /// `CL_COMMAND_GENERATE_MIPMAP_IMG`. With `cl_img_generate_mipmap`.
 /// [Specification](https://registry.khronos.org/OpenCL/extensions/img/cl_img_generate_mipmap.html)
 pub const CL_COMMAND_GENERATE_MIPMAP_IMG: cl_command_type = 0x40D6;
 
+/// Completes when an OpenGL fence is signalled.
+///
 /// `CL_COMMAND_GL_FENCE_SYNC_OBJECT_KHR`. With `cl_khr_gl_event`.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_COMMAND_GL_FENCE_SYNC_OBJECT_KHR)
 pub const CL_COMMAND_GL_FENCE_SYNC_OBJECT_KHR: cl_command_type = 0x200D;
 
+/// Maps a buffer into the host's address space.
+///
 /// `CL_COMMAND_MAP_BUFFER`. Since OpenCL 1.0.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_COMMAND_MAP_BUFFER)
 pub const CL_COMMAND_MAP_BUFFER: cl_command_type = 0x11FB;
 
+/// Maps an image into the host's address space.
+///
 /// `CL_COMMAND_MAP_IMAGE`. Since OpenCL 1.0.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_COMMAND_MAP_IMAGE)
 pub const CL_COMMAND_MAP_IMAGE: cl_command_type = 0x11FC;
 
+/// Completes after other commands, and holds none back.
+///
 /// `CL_COMMAND_MARKER`. Since OpenCL 1.0.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_COMMAND_MARKER)
 pub const CL_COMMAND_MARKER: cl_command_type = 0x11FE;
 
+/// Advises the driver how unified shared memory will be used.
+///
 /// `CL_COMMAND_MEMADVISE_INTEL`. With `cl_intel_unified_shared_memory`.
 /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_unified_shared_memory.html)
 pub const CL_COMMAND_MEMADVISE_INTEL: cl_command_type = 0x4207;
 
+/// Copies unified shared memory.
+///
 /// `CL_COMMAND_MEMCPY_INTEL`. With `cl_intel_unified_shared_memory`.
 /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_unified_shared_memory.html)
 pub const CL_COMMAND_MEMCPY_INTEL: cl_command_type = 0x4205;
 
+/// Fills unified shared memory with a pattern.
+///
 /// `CL_COMMAND_MEMFILL_INTEL`. With `cl_intel_unified_shared_memory`.
 /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_unified_shared_memory.html)
 pub const CL_COMMAND_MEMFILL_INTEL: cl_command_type = 0x4204;
 
+/// Moves unified shared memory to a device or to the host.
+///
 /// `CL_COMMAND_MIGRATEMEM_INTEL`. With `cl_intel_unified_shared_memory`.
 /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_unified_shared_memory.html)
 pub const CL_COMMAND_MIGRATEMEM_INTEL: cl_command_type = 0x4206;
 
+/// Moves memory objects to a device or to the host.
+///
 /// `CL_COMMAND_MIGRATE_MEM_OBJECTS`. Since OpenCL 1.2.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_COMMAND_MIGRATE_MEM_OBJECTS)
 pub const CL_COMMAND_MIGRATE_MEM_OBJECTS: cl_command_type = 0x1206;
 
+/// Moves memory objects to a device or to the host.
+///
 /// `CL_COMMAND_MIGRATE_MEM_OBJECT_EXT`. With `cl_ext_migrate_memobject`.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_COMMAND_MIGRATE_MEM_OBJECT_EXT)
 pub const CL_COMMAND_MIGRATE_MEM_OBJECT_EXT: cl_command_type = 0x4040;
 
+/// Runs a function of the host program.
+///
 /// `CL_COMMAND_NATIVE_KERNEL`. Since OpenCL 1.0.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_COMMAND_NATIVE_KERNEL)
 pub const CL_COMMAND_NATIVE_KERNEL: cl_command_type = 0x11F2;
 
+/// Runs a kernel over a range of work-items.
+///
 /// `CL_COMMAND_NDRANGE_KERNEL`. Since OpenCL 1.0.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_COMMAND_NDRANGE_KERNEL)
 pub const CL_COMMAND_NDRANGE_KERNEL: cl_command_type = 0x11F0;
 
+/// Reads a buffer into host memory.
+///
 /// `CL_COMMAND_READ_BUFFER`. Since OpenCL 1.0.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_COMMAND_READ_BUFFER)
 pub const CL_COMMAND_READ_BUFFER: cl_command_type = 0x11F3;
 
+/// Reads a rectangle of a buffer into host memory.
+///
 /// `CL_COMMAND_READ_BUFFER_RECT`. Since OpenCL 1.1.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_COMMAND_READ_BUFFER_RECT)
 pub const CL_COMMAND_READ_BUFFER_RECT: cl_command_type = 0x1201;
 
+/// Reads from a program's host pipe.
+///
 /// `CL_COMMAND_READ_HOST_PIPE_INTEL`. With `cl_intel_program_scope_host_pipe`.
 /// [Specification](https://github.com/KhronosGroup/OpenCL-Docs/blob/main/extensions/cl_intel_program_scope_host_pipe.asciidoc)
 pub const CL_COMMAND_READ_HOST_PIPE_INTEL: cl_command_type = 0x4214;
 
+/// Reads an image into host memory.
+///
 /// `CL_COMMAND_READ_IMAGE`. Since OpenCL 1.0.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_COMMAND_READ_IMAGE)
 pub const CL_COMMAND_READ_IMAGE: cl_command_type = 0x11F6;
 
+/// Hands Direct3D 10 resources back after OpenCL's use.
+///
 /// `CL_COMMAND_RELEASE_D3D10_OBJECTS_KHR`. With `cl_khr_d3d10_sharing`.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_COMMAND_RELEASE_D3D10_OBJECTS_KHR)
 pub const CL_COMMAND_RELEASE_D3D10_OBJECTS_KHR: cl_command_type = 0x4018;
 
+/// Hands Direct3D 11 resources back after OpenCL's use.
+///
 /// `CL_COMMAND_RELEASE_D3D11_OBJECTS_KHR`. With `cl_khr_d3d11_sharing`.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_COMMAND_RELEASE_D3D11_OBJECTS_KHR)
 pub const CL_COMMAND_RELEASE_D3D11_OBJECTS_KHR: cl_command_type = 0x4021;
 
+/// Hands DirectX 9 media surfaces back after OpenCL's use.
+///
 /// `CL_COMMAND_RELEASE_DX9_MEDIA_SURFACES_KHR`. With `cl_khr_dx9_media_sharing`.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_COMMAND_RELEASE_DX9_MEDIA_SURFACES_KHR)
 pub const CL_COMMAND_RELEASE_DX9_MEDIA_SURFACES_KHR: cl_command_type = 0x202C;
 
+/// Hands Direct3D 9 resources back after OpenCL's use.
+///
 /// `CL_COMMAND_RELEASE_DX9_OBJECTS_INTEL`. With `cl_intel_dx9_media_sharing`.
 /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_dx9_media_sharing.txt)
 pub const CL_COMMAND_RELEASE_DX9_OBJECTS_INTEL: cl_command_type = 0x402B;
 
+/// Hands EGL images back after OpenCL's use.
+///
 /// `CL_COMMAND_RELEASE_EGL_OBJECTS_KHR`. With `cl_khr_egl_image`.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_COMMAND_RELEASE_EGL_OBJECTS_KHR)
 pub const CL_COMMAND_RELEASE_EGL_OBJECTS_KHR: cl_command_type = 0x202E;
 
+/// Hands external memory back after OpenCL's use.
+///
 /// `CL_COMMAND_RELEASE_EXTERNAL_MEM_OBJECTS_KHR`. With `cl_khr_external_memory`.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_COMMAND_RELEASE_EXTERNAL_MEM_OBJECTS_KHR)
 pub const CL_COMMAND_RELEASE_EXTERNAL_MEM_OBJECTS_KHR: cl_command_type = 0x2048;
 
+/// Hands OpenGL objects back after OpenCL's use.
+///
 /// `CL_COMMAND_RELEASE_GL_OBJECTS`. Since OpenCL 1.0.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_COMMAND_RELEASE_GL_OBJECTS)
 pub const CL_COMMAND_RELEASE_GL_OBJECTS: cl_command_type = 0x1200;
 
+/// Hands gralloc allocations back after OpenCL's use.
+///
 /// `CL_COMMAND_RELEASE_GRALLOC_OBJECTS_IMG`. With `cl_img_use_gralloc_ptr`.
 /// [Specification](https://registry.khronos.org/OpenCL/extensions/img/cl_img_use_gralloc_ptr.html)
 pub const CL_COMMAND_RELEASE_GRALLOC_OBJECTS_IMG: cl_command_type = 0x40D3;
 
+/// Hands VA-API surfaces back after OpenCL's use.
+///
 /// `CL_COMMAND_RELEASE_VA_API_MEDIA_SURFACES_INTEL`. With `cl_intel_va_api_media_sharing`.
 /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_va_api_media_sharing.txt)
 pub const CL_COMMAND_RELEASE_VA_API_MEDIA_SURFACES_INTEL: cl_command_type = 0x409B;
 
+/// Signals semaphores.
+///
 /// `CL_COMMAND_SEMAPHORE_SIGNAL_KHR`. With `cl_khr_semaphore`.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_COMMAND_SEMAPHORE_SIGNAL_KHR)
 pub const CL_COMMAND_SEMAPHORE_SIGNAL_KHR: cl_command_type = 0x2043;
 
+/// Waits for semaphores.
+///
 /// `CL_COMMAND_SEMAPHORE_WAIT_KHR`. With `cl_khr_semaphore`.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_COMMAND_SEMAPHORE_WAIT_KHR)
 pub const CL_COMMAND_SEMAPHORE_WAIT_KHR: cl_command_type = 0x2042;
 
+/// Frees shared virtual memory.
+///
 /// `CL_COMMAND_SVM_FREE`. Since OpenCL 2.0.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_COMMAND_SVM_FREE)
 pub const CL_COMMAND_SVM_FREE: cl_command_type = 0x1209;
 
+/// Frees shared virtual memory.
+///
 /// `CL_COMMAND_SVM_FREE_ARM`. With `cl_arm_shared_virtual_memory`.
 /// [Specification](https://registry.khronos.org/OpenCL/extensions/arm/cl_arm_shared_virtual_memory.txt)
 pub const CL_COMMAND_SVM_FREE_ARM: cl_command_type = 0x40BA;
 
+/// Maps shared virtual memory for the host.
+///
 /// `CL_COMMAND_SVM_MAP`. Since OpenCL 2.0.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_COMMAND_SVM_MAP)
 pub const CL_COMMAND_SVM_MAP: cl_command_type = 0x120C;
 
+/// Maps shared virtual memory for the host.
+///
 /// `CL_COMMAND_SVM_MAP_ARM`. With `cl_arm_shared_virtual_memory`.
 /// [Specification](https://registry.khronos.org/OpenCL/extensions/arm/cl_arm_shared_virtual_memory.txt)
 pub const CL_COMMAND_SVM_MAP_ARM: cl_command_type = 0x40BD;
 
+/// Copies shared virtual memory.
+///
 /// `CL_COMMAND_SVM_MEMCPY`. Since OpenCL 2.0.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_COMMAND_SVM_MEMCPY)
 pub const CL_COMMAND_SVM_MEMCPY: cl_command_type = 0x120A;
 
+/// Copies shared virtual memory.
+///
 /// `CL_COMMAND_SVM_MEMCPY_ARM`. With `cl_arm_shared_virtual_memory`.
 /// [Specification](https://registry.khronos.org/OpenCL/extensions/arm/cl_arm_shared_virtual_memory.txt)
 pub const CL_COMMAND_SVM_MEMCPY_ARM: cl_command_type = 0x40BB;
 
+/// Fills shared virtual memory with a pattern.
+///
 /// `CL_COMMAND_SVM_MEMFILL`. Since OpenCL 2.0.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_COMMAND_SVM_MEMFILL)
 pub const CL_COMMAND_SVM_MEMFILL: cl_command_type = 0x120B;
 
+/// Fills shared virtual memory with a pattern.
+///
 /// `CL_COMMAND_SVM_MEMFILL_ARM`. With `cl_arm_shared_virtual_memory`.
 /// [Specification](https://registry.khronos.org/OpenCL/extensions/arm/cl_arm_shared_virtual_memory.txt)
 pub const CL_COMMAND_SVM_MEMFILL_ARM: cl_command_type = 0x40BC;
 
+/// Moves shared virtual memory to a device or to the host.
+///
 /// `CL_COMMAND_SVM_MIGRATE_MEM`. Since OpenCL 3.0.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_COMMAND_SVM_MIGRATE_MEM)
 pub const CL_COMMAND_SVM_MIGRATE_MEM: cl_command_type = 0x120E;
 
+/// Ends a mapping of shared virtual memory.
+///
 /// `CL_COMMAND_SVM_UNMAP`. Since OpenCL 2.0.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_COMMAND_SVM_UNMAP)
 pub const CL_COMMAND_SVM_UNMAP: cl_command_type = 0x120D;
 
+/// Ends a mapping of shared virtual memory.
+///
 /// `CL_COMMAND_SVM_UNMAP_ARM`. With `cl_arm_shared_virtual_memory`.
 /// [Specification](https://registry.khronos.org/OpenCL/extensions/arm/cl_arm_shared_virtual_memory.txt)
 pub const CL_COMMAND_SVM_UNMAP_ARM: cl_command_type = 0x40BE;
 
+/// Runs a kernel as one work-item.
+///
 /// `CL_COMMAND_TASK`. Since OpenCL 1.0.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_COMMAND_TASK)
 pub const CL_COMMAND_TASK: cl_command_type = 0x11F1;
@@ -662,44 +874,64 @@ pub const CL_COMMAND_TASK: cl_command_type = 0x11F1;
 /// [Specification](https://registry.khronos.org/OpenCL/extensions/arm/cl_arm_controlled_kernel_termination.html)
 pub const CL_COMMAND_TERMINATED_ITSELF_WITH_FAILURE_ARM: cl_int = -1108;
 
+/// The command ran to its end.
+///
 /// `CL_COMMAND_TERMINATION_COMPLETION_ARM`. With `cl_arm_controlled_kernel_termination`.
 /// [Specification](https://registry.khronos.org/OpenCL/extensions/arm/cl_arm_controlled_kernel_termination.html)
 pub const CL_COMMAND_TERMINATION_COMPLETION_ARM: cl_command_termination_reason_arm = 0;
 
+/// The kernel ended itself early, and reported failure.
+///
 /// `CL_COMMAND_TERMINATION_CONTROLLED_FAILURE_ARM`. With
 /// `cl_arm_controlled_kernel_termination`.
 /// [Specification](https://registry.khronos.org/OpenCL/extensions/arm/cl_arm_controlled_kernel_termination.html)
 pub const CL_COMMAND_TERMINATION_CONTROLLED_FAILURE_ARM: cl_command_termination_reason_arm = 2;
 
+/// The kernel ended itself early, and reported success.
+///
 /// `CL_COMMAND_TERMINATION_CONTROLLED_SUCCESS_ARM`. With
 /// `cl_arm_controlled_kernel_termination`.
 /// [Specification](https://registry.khronos.org/OpenCL/extensions/arm/cl_arm_controlled_kernel_termination.html)
 pub const CL_COMMAND_TERMINATION_CONTROLLED_SUCCESS_ARM: cl_command_termination_reason_arm = 1;
 
+/// An error stopped the command.
+///
 /// `CL_COMMAND_TERMINATION_ERROR_ARM`. With `cl_arm_controlled_kernel_termination`.
 /// [Specification](https://registry.khronos.org/OpenCL/extensions/arm/cl_arm_controlled_kernel_termination.html)
 pub const CL_COMMAND_TERMINATION_ERROR_ARM: cl_command_termination_reason_arm = 3;
 
+/// Ends a mapping of a buffer or an image.
+///
 /// `CL_COMMAND_UNMAP_MEM_OBJECT`. Since OpenCL 1.0.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_COMMAND_UNMAP_MEM_OBJECT)
 pub const CL_COMMAND_UNMAP_MEM_OBJECT: cl_command_type = 0x11FD;
 
+/// A user event, whose status the host sets.
+///
 /// `CL_COMMAND_USER`. Since OpenCL 1.1.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_COMMAND_USER)
 pub const CL_COMMAND_USER: cl_command_type = 0x1204;
 
+/// Writes host memory to a buffer.
+///
 /// `CL_COMMAND_WRITE_BUFFER`. Since OpenCL 1.0.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_COMMAND_WRITE_BUFFER)
 pub const CL_COMMAND_WRITE_BUFFER: cl_command_type = 0x11F4;
 
+/// Writes host memory to a rectangle of a buffer.
+///
 /// `CL_COMMAND_WRITE_BUFFER_RECT`. Since OpenCL 1.1.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_COMMAND_WRITE_BUFFER_RECT)
 pub const CL_COMMAND_WRITE_BUFFER_RECT: cl_command_type = 0x1202;
 
+/// Writes to a program's host pipe.
+///
 /// `CL_COMMAND_WRITE_HOST_PIPE_INTEL`. With `cl_intel_program_scope_host_pipe`.
 /// [Specification](https://github.com/KhronosGroup/OpenCL-Docs/blob/main/extensions/cl_intel_program_scope_host_pipe.asciidoc)
 pub const CL_COMMAND_WRITE_HOST_PIPE_INTEL: cl_command_type = 0x4215;
 
+/// Writes host memory to an image.
+///
 /// `CL_COMMAND_WRITE_IMAGE`. Since OpenCL 1.0.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_COMMAND_WRITE_IMAGE)
 pub const CL_COMMAND_WRITE_IMAGE: cl_command_type = 0x11F7;
@@ -716,22 +948,32 @@ pub const CL_COMPILER_NOT_AVAILABLE: cl_int = -3;
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_COMPILE_PROGRAM_FAILURE)
 pub const CL_COMPILE_PROGRAM_FAILURE: cl_int = -15;
 
+/// The command has ended successfully.
+///
 /// `CL_COMPLETE`. Since OpenCL 1.0.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_COMPLETE)
 pub const CL_COMPLETE: cl_int = 0;
 
+/// The Direct3D 9Ex device to share media surfaces with.
+///
 /// `CL_CONTEXT_ADAPTER_D3D9EX_KHR`. With `cl_khr_dx9_media_sharing`.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_CONTEXT_ADAPTER_D3D9EX_KHR)
 pub const CL_CONTEXT_ADAPTER_D3D9EX_KHR: cl_context_properties = 0x2026;
 
+/// The Direct3D 9 device to share media surfaces with.
+///
 /// `CL_CONTEXT_ADAPTER_D3D9_KHR`. With `cl_khr_dx9_media_sharing`.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_CONTEXT_ADAPTER_D3D9_KHR)
 pub const CL_CONTEXT_ADAPTER_D3D9_KHR: cl_context_properties = 0x2025;
 
+/// The DXVA device to share media surfaces with.
+///
 /// `CL_CONTEXT_ADAPTER_DXVA_KHR`. With `cl_khr_dx9_media_sharing`.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_CONTEXT_ADAPTER_DXVA_KHR)
 pub const CL_CONTEXT_ADAPTER_DXVA_KHR: cl_context_properties = 0x2027;
 
+/// The Direct3D 10 device to share resources with.
+///
 /// `CL_CONTEXT_D3D10_DEVICE_KHR`. With `cl_khr_d3d10_sharing`.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_CONTEXT_D3D10_DEVICE_KHR)
 pub const CL_CONTEXT_D3D10_DEVICE_KHR: cl_context_properties = 0x4014;
@@ -743,6 +985,8 @@ pub const CL_CONTEXT_D3D10_DEVICE_KHR: cl_context_properties = 0x4014;
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_CONTEXT_D3D10_PREFER_SHARED_RESOURCES_KHR)
 pub const CL_CONTEXT_D3D10_PREFER_SHARED_RESOURCES_KHR: cl_context_info = 0x402C;
 
+/// The Direct3D 11 device to share resources with.
+///
 /// `CL_CONTEXT_D3D11_DEVICE_KHR`. With `cl_khr_d3d11_sharing`.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_CONTEXT_D3D11_DEVICE_KHR)
 pub const CL_CONTEXT_D3D11_DEVICE_KHR: cl_context_properties = 0x401D;
@@ -754,10 +998,14 @@ pub const CL_CONTEXT_D3D11_DEVICE_KHR: cl_context_properties = 0x401D;
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_CONTEXT_D3D11_PREFER_SHARED_RESOURCES_KHR)
 pub const CL_CONTEXT_D3D11_PREFER_SHARED_RESOURCES_KHR: cl_context_info = 0x402D;
 
+/// The Direct3D 9Ex device to share media surfaces with.
+///
 /// `CL_CONTEXT_D3D9EX_DEVICE_INTEL`. With `cl_intel_dx9_media_sharing`.
 /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_dx9_media_sharing.txt)
 pub const CL_CONTEXT_D3D9EX_DEVICE_INTEL: cl_context_properties = 0x4072;
 
+/// The Direct3D 9 device to share media surfaces with.
+///
 /// `CL_CONTEXT_D3D9_DEVICE_INTEL`. With `cl_intel_dx9_media_sharing`.
 /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_dx9_media_sharing.txt)
 pub const CL_CONTEXT_D3D9_DEVICE_INTEL: cl_context_properties = 0x4026;
@@ -768,42 +1016,62 @@ pub const CL_CONTEXT_D3D9_DEVICE_INTEL: cl_context_properties = 0x4026;
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_CONTEXT_DEVICES)
 pub const CL_CONTEXT_DEVICES: cl_context_info = 0x1081;
 
+/// Every hint.
+///
 /// `CL_CONTEXT_DIAGNOSTICS_LEVEL_ALL_INTEL`. With `cl_intel_driver_diagnostics`.
 /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_driver_diagnostics.txt)
 pub const CL_CONTEXT_DIAGNOSTICS_LEVEL_ALL_INTEL: cl_diagnostic_verbose_level_intel = 0xFF;
 
+/// Hints about what harms performance.
+///
 /// `CL_CONTEXT_DIAGNOSTICS_LEVEL_BAD_INTEL`. With `cl_intel_driver_diagnostics`.
 /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_driver_diagnostics.txt)
 pub const CL_CONTEXT_DIAGNOSTICS_LEVEL_BAD_INTEL: cl_diagnostic_verbose_level_intel = 2;
 
+/// Hints about what helps performance.
+///
 /// `CL_CONTEXT_DIAGNOSTICS_LEVEL_GOOD_INTEL`. With `cl_intel_driver_diagnostics`.
 /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_driver_diagnostics.txt)
 pub const CL_CONTEXT_DIAGNOSTICS_LEVEL_GOOD_INTEL: cl_diagnostic_verbose_level_intel = 1;
 
+/// Hints that are for information only.
+///
 /// `CL_CONTEXT_DIAGNOSTICS_LEVEL_NEUTRAL_INTEL`. With `cl_intel_driver_diagnostics`.
 /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_driver_diagnostics.txt)
 pub const CL_CONTEXT_DIAGNOSTICS_LEVEL_NEUTRAL_INTEL: cl_diagnostic_verbose_level_intel = 4;
 
+/// The DXVA device to share media surfaces with.
+///
 /// `CL_CONTEXT_DXVA_DEVICE_INTEL`. With `cl_intel_dx9_media_sharing`.
 /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_dx9_media_sharing.txt)
 pub const CL_CONTEXT_DXVA_DEVICE_INTEL: cl_context_properties = 0x4073;
 
+/// Events can report further statuses, such as a page fault.
+///
 /// `CL_CONTEXT_ENHANCED_EVENT_EXECUTION_STATUS_IMG`. With `cl_img_safety_mechanisms`.
 /// [Specification](https://github.com/KhronosGroup/OpenCL-Docs/blob/main/extensions/cl_img_safety_mechanisms.asciidoc)
 pub const CL_CONTEXT_ENHANCED_EVENT_EXECUTION_STATUS_IMG: cl_context_safety_properties_img = 2;
 
+/// Whether the application itself synchronizes OpenCL with other APIs.
+///
 /// `CL_CONTEXT_INTEROP_USER_SYNC`. Since OpenCL 1.2.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_CONTEXT_INTEROP_USER_SYNC)
 pub const CL_CONTEXT_INTEROP_USER_SYNC: cl_context_properties = 0x1085;
 
+/// The kinds of memory to clear before each kernel.
+///
 /// `CL_CONTEXT_MEMORY_INITIALIZE_KHR`. With `cl_khr_initialize_memory`.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_CONTEXT_MEMORY_INITIALIZE_KHR)
 pub const CL_CONTEXT_MEMORY_INITIALIZE_KHR: cl_context_properties = 0x2030;
 
+/// Clears local memory.
+///
 /// `CL_CONTEXT_MEMORY_INITIALIZE_LOCAL_KHR`. With `cl_khr_initialize_memory`.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_CONTEXT_MEMORY_INITIALIZE_LOCAL_KHR)
 pub const CL_CONTEXT_MEMORY_INITIALIZE_LOCAL_KHR: cl_context_memory_initialize_khr = 1;
 
+/// Clears private memory.
+///
 /// `CL_CONTEXT_MEMORY_INITIALIZE_PRIVATE_KHR`. With `cl_khr_initialize_memory`.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_CONTEXT_MEMORY_INITIALIZE_PRIVATE_KHR)
 pub const CL_CONTEXT_MEMORY_INITIALIZE_PRIVATE_KHR: cl_context_memory_initialize_khr = 2;
@@ -814,10 +1082,14 @@ pub const CL_CONTEXT_MEMORY_INITIALIZE_PRIVATE_KHR: cl_context_memory_initialize
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_CONTEXT_NUM_DEVICES)
 pub const CL_CONTEXT_NUM_DEVICES: cl_context_info = 0x1083;
 
+/// The performance level to ask for.
+///
 /// `CL_CONTEXT_PERF_HINT_QCOM`. With `cl_qcom_perf_hint`.
 /// [Specification](https://registry.khronos.org/OpenCL/extensions/qcom/cl_qcom_perf_hint.html)
 pub const CL_CONTEXT_PERF_HINT_QCOM: cl_context_properties = 0x40C2;
 
+/// The platform of the context.
+///
 /// `CL_CONTEXT_PLATFORM`. Since OpenCL 1.0.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_CONTEXT_PLATFORM)
 pub const CL_CONTEXT_PLATFORM: cl_context_properties = 0x1084;
@@ -834,10 +1106,14 @@ pub const CL_CONTEXT_PROPERTIES: cl_context_info = 0x1082;
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_CONTEXT_REFERENCE_COUNT)
 pub const CL_CONTEXT_REFERENCE_COUNT: cl_context_info = 0x1080;
 
+/// The safety mechanisms to turn on.
+///
 /// `CL_CONTEXT_SAFETY_PROPERTIES_IMG`. With `cl_img_safety_mechanisms`.
 /// [Specification](https://github.com/KhronosGroup/OpenCL-Docs/blob/main/extensions/cl_img_safety_mechanisms.asciidoc)
 pub const CL_CONTEXT_SAFETY_PROPERTIES_IMG: cl_context_properties = 0x40D9;
 
+/// The performance hints to send to the context's callback.
+///
 /// `CL_CONTEXT_SHOW_DIAGNOSTICS_INTEL`. With `cl_intel_driver_diagnostics`.
 /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_driver_diagnostics.txt)
 pub const CL_CONTEXT_SHOW_DIAGNOSTICS_INTEL: cl_context_properties = 0x4106;
@@ -848,14 +1124,20 @@ pub const CL_CONTEXT_SHOW_DIAGNOSTICS_INTEL: cl_context_properties = 0x4106;
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_CONTEXT_TERMINATED_KHR)
 pub const CL_CONTEXT_TERMINATED_KHR: cl_int = -1121;
 
+/// Whether the context may be terminated.
+///
 /// `CL_CONTEXT_TERMINATE_KHR`. With `cl_khr_terminate_context`.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_CONTEXT_TERMINATE_KHR)
 pub const CL_CONTEXT_TERMINATE_KHR: cl_context_properties = 0x2032;
 
+/// The VA-API display to share media surfaces with.
+///
 /// `CL_CONTEXT_VA_API_DISPLAY_INTEL`. With `cl_intel_va_api_media_sharing`.
 /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_va_api_media_sharing.txt)
 pub const CL_CONTEXT_VA_API_DISPLAY_INTEL: cl_context_properties = 0x4097;
 
+/// Turns on the detection of faults in the execution of work-groups.
+///
 /// `CL_CONTEXT_WORKGROUP_PROTECTION_IMG`. With `cl_img_safety_mechanisms`.
 /// [Specification](https://github.com/KhronosGroup/OpenCL-Docs/blob/main/extensions/cl_img_safety_mechanisms.asciidoc)
 pub const CL_CONTEXT_WORKGROUP_PROTECTION_IMG: cl_context_safety_properties_img = 1;
@@ -867,10 +1149,14 @@ pub const CL_CONTEXT_WORKGROUP_PROTECTION_IMG: cl_context_safety_properties_img 
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_CURRENT_DEVICE_FOR_GL_CONTEXT_KHR)
 pub const CL_CURRENT_DEVICE_FOR_GL_CONTEXT_KHR: cl_gl_context_info = 0x2006;
 
+/// An `ID3D10Device`.
+///
 /// `CL_D3D10_DEVICE_KHR`. With `cl_khr_d3d10_sharing`.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_D3D10_DEVICE_KHR)
 pub const CL_D3D10_DEVICE_KHR: cl_d3d10_device_source_khr = 0x4010;
 
+/// An `IDXGIAdapter`.
+///
 /// `CL_D3D10_DXGI_ADAPTER_KHR`. With `cl_khr_d3d10_sharing`.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_D3D10_DXGI_ADAPTER_KHR)
 pub const CL_D3D10_DXGI_ADAPTER_KHR: cl_d3d10_device_source_khr = 0x4011;
@@ -887,10 +1173,14 @@ pub const CL_D3D10_RESOURCE_ALREADY_ACQUIRED_KHR: cl_int = -1004;
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_D3D10_RESOURCE_NOT_ACQUIRED_KHR)
 pub const CL_D3D10_RESOURCE_NOT_ACQUIRED_KHR: cl_int = -1005;
 
+/// An `ID3D11Device`.
+///
 /// `CL_D3D11_DEVICE_KHR`. With `cl_khr_d3d11_sharing`.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_D3D11_DEVICE_KHR)
 pub const CL_D3D11_DEVICE_KHR: cl_d3d11_device_source_khr = 0x4019;
 
+/// An `IDXGIAdapter`.
+///
 /// `CL_D3D11_DXGI_ADAPTER_KHR`. With `cl_khr_d3d11_sharing`.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_D3D11_DXGI_ADAPTER_KHR)
 pub const CL_D3D11_DXGI_ADAPTER_KHR: cl_d3d11_device_source_khr = 0x401A;
@@ -907,10 +1197,14 @@ pub const CL_D3D11_RESOURCE_ALREADY_ACQUIRED_KHR: cl_int = -1008;
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_D3D11_RESOURCE_NOT_ACQUIRED_KHR)
 pub const CL_D3D11_RESOURCE_NOT_ACQUIRED_KHR: cl_int = -1009;
 
+/// An `IDirect3DDevice9Ex`.
+///
 /// `CL_D3D9EX_DEVICE_INTEL`. With `cl_intel_dx9_media_sharing`.
 /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_dx9_media_sharing.txt)
 pub const CL_D3D9EX_DEVICE_INTEL: cl_dx9_device_source_intel = 0x4070;
 
+/// An `IDirect3DDevice9`.
+///
 /// `CL_D3D9_DEVICE_INTEL`. With `cl_intel_dx9_media_sharing`.
 /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_dx9_media_sharing.txt)
 pub const CL_D3D9_DEVICE_INTEL: cl_dx9_device_source_intel = 0x4022;
@@ -955,10 +1249,14 @@ pub const CL_DBL_MIN_EXP: i32 = -1021;
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DBL_RADIX)
 pub const CL_DBL_RADIX: i32 = 2;
 
+/// One depth value.
+///
 /// `CL_DEPTH`. Since OpenCL 2.0, or with `cl_khr_depth_images`.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEPTH)
 pub const CL_DEPTH: cl_channel_order = 0x10BD;
 
+/// A depth value and a stencil value, shared with OpenGL.
+///
 /// `CL_DEPTH_STENCIL`. With `cl_khr_gl_depth_images`.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEPTH_STENCIL)
 pub const CL_DEPTH_STENCIL: cl_channel_order = 0x10BE;
@@ -982,26 +1280,38 @@ pub const CL_DEVICE_ADDRESS_BITS: cl_device_info = 0x100D;
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_AFFINITY_DOMAINS_EXT)
 pub const CL_DEVICE_AFFINITY_DOMAINS_EXT: cl_device_info = 0x4056;
 
+/// Compute units with a common level 1 cache.
+///
 /// `CL_DEVICE_AFFINITY_DOMAIN_L1_CACHE`. Since OpenCL 1.2.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_AFFINITY_DOMAIN_L1_CACHE)
 pub const CL_DEVICE_AFFINITY_DOMAIN_L1_CACHE: cl_device_affinity_domain = 16;
 
+/// Compute units with a common level 2 cache.
+///
 /// `CL_DEVICE_AFFINITY_DOMAIN_L2_CACHE`. Since OpenCL 1.2.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_AFFINITY_DOMAIN_L2_CACHE)
 pub const CL_DEVICE_AFFINITY_DOMAIN_L2_CACHE: cl_device_affinity_domain = 8;
 
+/// Compute units with a common level 3 cache.
+///
 /// `CL_DEVICE_AFFINITY_DOMAIN_L3_CACHE`. Since OpenCL 1.2.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_AFFINITY_DOMAIN_L3_CACHE)
 pub const CL_DEVICE_AFFINITY_DOMAIN_L3_CACHE: cl_device_affinity_domain = 4;
 
+/// Compute units with a common level 4 cache.
+///
 /// `CL_DEVICE_AFFINITY_DOMAIN_L4_CACHE`. Since OpenCL 1.2.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_AFFINITY_DOMAIN_L4_CACHE)
 pub const CL_DEVICE_AFFINITY_DOMAIN_L4_CACHE: cl_device_affinity_domain = 2;
 
+/// The outermost level at which the device can still be split.
+///
 /// `CL_DEVICE_AFFINITY_DOMAIN_NEXT_PARTITIONABLE`. Since OpenCL 1.2.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_AFFINITY_DOMAIN_NEXT_PARTITIONABLE)
 pub const CL_DEVICE_AFFINITY_DOMAIN_NEXT_PARTITIONABLE: cl_device_affinity_domain = 32;
 
+/// Compute units on one NUMA node.
+///
 /// `CL_DEVICE_AFFINITY_DOMAIN_NUMA`. Since OpenCL 1.2.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_AFFINITY_DOMAIN_NUMA)
 pub const CL_DEVICE_AFFINITY_DOMAIN_NUMA: cl_device_affinity_domain = 1;
@@ -1020,30 +1330,44 @@ pub const CL_DEVICE_ATOMIC_FENCE_CAPABILITIES: cl_device_info = 0x1064;
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_ATOMIC_MEMORY_CAPABILITIES)
 pub const CL_DEVICE_ATOMIC_MEMORY_CAPABILITIES: cl_device_info = 0x1063;
 
+/// The acquire, release and acquire-release memory orders.
+///
 /// `CL_DEVICE_ATOMIC_ORDER_ACQ_REL`. Since OpenCL 3.0.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_ATOMIC_ORDER_ACQ_REL)
 pub const CL_DEVICE_ATOMIC_ORDER_ACQ_REL: cl_device_atomic_capabilities = 2;
 
+/// The relaxed memory order.
+///
 /// `CL_DEVICE_ATOMIC_ORDER_RELAXED`. Since OpenCL 3.0.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_ATOMIC_ORDER_RELAXED)
 pub const CL_DEVICE_ATOMIC_ORDER_RELAXED: cl_device_atomic_capabilities = 1;
 
+/// The sequentially consistent memory order.
+///
 /// `CL_DEVICE_ATOMIC_ORDER_SEQ_CST`. Since OpenCL 3.0.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_ATOMIC_ORDER_SEQ_CST)
 pub const CL_DEVICE_ATOMIC_ORDER_SEQ_CST: cl_device_atomic_capabilities = 4;
 
+/// Ordering within all devices that share the memory.
+///
 /// `CL_DEVICE_ATOMIC_SCOPE_ALL_DEVICES`. Since OpenCL 3.0.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_ATOMIC_SCOPE_ALL_DEVICES)
 pub const CL_DEVICE_ATOMIC_SCOPE_ALL_DEVICES: cl_device_atomic_capabilities = 64;
 
+/// Ordering within the whole device.
+///
 /// `CL_DEVICE_ATOMIC_SCOPE_DEVICE`. Since OpenCL 3.0.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_ATOMIC_SCOPE_DEVICE)
 pub const CL_DEVICE_ATOMIC_SCOPE_DEVICE: cl_device_atomic_capabilities = 32;
 
+/// Ordering within a work-group.
+///
 /// `CL_DEVICE_ATOMIC_SCOPE_WORK_GROUP`. Since OpenCL 3.0.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_ATOMIC_SCOPE_WORK_GROUP)
 pub const CL_DEVICE_ATOMIC_SCOPE_WORK_GROUP: cl_device_atomic_capabilities = 16;
 
+/// Ordering within one work-item.
+///
 /// `CL_DEVICE_ATOMIC_SCOPE_WORK_ITEM`. Since OpenCL 3.0.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_ATOMIC_SCOPE_WORK_ITEM)
 pub const CL_DEVICE_ATOMIC_SCOPE_WORK_ITEM: cl_device_atomic_capabilities = 8;
@@ -1191,16 +1515,22 @@ pub const CL_DEVICE_COMPUTE_UNITS_BITFIELD_ARM: cl_device_info = 0x40BF;
 /// [Specification](https://registry.khronos.org/OpenCL/extensions/arm/cl_arm_controlled_kernel_termination.html)
 pub const CL_DEVICE_CONTROLLED_TERMINATION_CAPABILITIES_ARM: cl_device_info = 0x41EE;
 
+/// A kernel can end itself early and report failure.
+///
 /// `CL_DEVICE_CONTROLLED_TERMINATION_FAILURE_ARM`. With
 /// `cl_arm_controlled_kernel_termination`.
 /// [Specification](https://registry.khronos.org/OpenCL/extensions/arm/cl_arm_controlled_kernel_termination.html)
 pub const CL_DEVICE_CONTROLLED_TERMINATION_FAILURE_ARM: cl_device_controlled_termination_capabilities_arm = 2;
 
+/// An event can tell why its command ended.
+///
 /// `CL_DEVICE_CONTROLLED_TERMINATION_QUERY_ARM`. With
 /// `cl_arm_controlled_kernel_termination`.
 /// [Specification](https://registry.khronos.org/OpenCL/extensions/arm/cl_arm_controlled_kernel_termination.html)
 pub const CL_DEVICE_CONTROLLED_TERMINATION_QUERY_ARM: cl_device_controlled_termination_capabilities_arm = 4;
 
+/// A kernel can end itself early and report success.
+///
 /// `CL_DEVICE_CONTROLLED_TERMINATION_SUCCESS_ARM`. With
 /// `cl_arm_controlled_kernel_termination`.
 /// [Specification](https://registry.khronos.org/OpenCL/extensions/arm/cl_arm_controlled_kernel_termination.html)
@@ -1315,10 +1645,14 @@ pub const CL_DEVICE_EXT_MEM_PADDING_IN_BYTES_QCOM: cl_device_info = 0x40A0;
 /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_device_attribute_query.html)
 pub const CL_DEVICE_FEATURE_CAPABILITIES_INTEL: cl_device_info = 0x4256;
 
+/// An instruction for the dot product of four 8-bit integers.
+///
 /// `CL_DEVICE_FEATURE_FLAG_DP4A_INTEL`. With `cl_intel_device_attribute_query`.
 /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_device_attribute_query.html)
 pub const CL_DEVICE_FEATURE_FLAG_DP4A_INTEL: cl_device_feature_capabilities_intel = 1;
 
+/// Systolic instructions for matrix products.
+///
 /// `CL_DEVICE_FEATURE_FLAG_DPAS_INTEL`. With `cl_intel_device_attribute_query`.
 /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_device_attribute_query.html)
 pub const CL_DEVICE_FEATURE_FLAG_DPAS_INTEL: cl_device_feature_capabilities_intel = 2;
@@ -1341,14 +1675,20 @@ pub const CL_DEVICE_GFXIP_MAJOR_AMD: cl_device_info = 0x404A;
 /// [Specification](https://registry.khronos.org/OpenCL/extensions/amd/cl_amd_device_attribute_query.txt)
 pub const CL_DEVICE_GFXIP_MINOR_AMD: cl_device_info = 0x404B;
 
+/// Atomic addition and subtraction in global memory.
+///
 /// `CL_DEVICE_GLOBAL_FP_ATOMIC_ADD_EXT`. With `cl_ext_float_atomics`.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_GLOBAL_FP_ATOMIC_ADD_EXT)
 pub const CL_DEVICE_GLOBAL_FP_ATOMIC_ADD_EXT: cl_device_fp_atomic_capabilities_ext = 2;
 
+/// Atomic loads, stores and exchanges in global memory.
+///
 /// `CL_DEVICE_GLOBAL_FP_ATOMIC_LOAD_STORE_EXT`. With `cl_ext_float_atomics`.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_GLOBAL_FP_ATOMIC_LOAD_STORE_EXT)
 pub const CL_DEVICE_GLOBAL_FP_ATOMIC_LOAD_STORE_EXT: cl_device_fp_atomic_capabilities_ext = 1;
 
+/// Atomic minimum and maximum in global memory.
+///
 /// `CL_DEVICE_GLOBAL_FP_ATOMIC_MIN_MAX_EXT`. With `cl_ext_float_atomics`.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_GLOBAL_FP_ATOMIC_MIN_MAX_EXT)
 pub const CL_DEVICE_GLOBAL_FP_ATOMIC_MIN_MAX_EXT: cl_device_fp_atomic_capabilities_ext = 4;
@@ -1593,18 +1933,26 @@ pub const CL_DEVICE_INTEGER_DOT_PRODUCT_CAPABILITIES: cl_device_info = 0x1073;
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_INTEGER_DOT_PRODUCT_CAPABILITIES_KHR)
 pub const CL_DEVICE_INTEGER_DOT_PRODUCT_CAPABILITIES_KHR: cl_device_info = 0x1073;
 
+/// Vectors of four 8-bit integers.
+///
 /// `CL_DEVICE_INTEGER_DOT_PRODUCT_INPUT_4x8BIT`. Since OpenCL 3.1.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_INTEGER_DOT_PRODUCT_INPUT_4x8BIT)
 pub const CL_DEVICE_INTEGER_DOT_PRODUCT_INPUT_4x8BIT: cl_device_integer_dot_product_capabilities = 2;
 
+/// Vectors of four 8-bit integers.
+///
 /// `CL_DEVICE_INTEGER_DOT_PRODUCT_INPUT_4x8BIT_KHR`. With `cl_khr_integer_dot_product`.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_INTEGER_DOT_PRODUCT_INPUT_4x8BIT_KHR)
 pub const CL_DEVICE_INTEGER_DOT_PRODUCT_INPUT_4x8BIT_KHR: cl_device_integer_dot_product_capabilities_khr = 2;
 
+/// Four 8-bit integers packed into one of 32 bits.
+///
 /// `CL_DEVICE_INTEGER_DOT_PRODUCT_INPUT_4x8BIT_PACKED`. Since OpenCL 3.1.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_INTEGER_DOT_PRODUCT_INPUT_4x8BIT_PACKED)
 pub const CL_DEVICE_INTEGER_DOT_PRODUCT_INPUT_4x8BIT_PACKED: cl_device_integer_dot_product_capabilities = 1;
 
+/// Four 8-bit integers packed into one of 32 bits.
+///
 /// `CL_DEVICE_INTEGER_DOT_PRODUCT_INPUT_4x8BIT_PACKED_KHR`. With
 /// `cl_khr_integer_dot_product`.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_INTEGER_DOT_PRODUCT_INPUT_4x8BIT_PACKED_KHR)
@@ -1637,14 +1985,20 @@ pub const CL_DEVICE_JOB_SLOTS_ARM: cl_device_info = 0x41E0;
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_KERNEL_CLOCK_CAPABILITIES_KHR)
 pub const CL_DEVICE_KERNEL_CLOCK_CAPABILITIES_KHR: cl_device_info = 0x1076;
 
+/// A clock that all work-items of the device share.
+///
 /// `CL_DEVICE_KERNEL_CLOCK_SCOPE_DEVICE_KHR`. With `cl_khr_kernel_clock`.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_KERNEL_CLOCK_SCOPE_DEVICE_KHR)
 pub const CL_DEVICE_KERNEL_CLOCK_SCOPE_DEVICE_KHR: cl_device_kernel_clock_capabilities_khr = 1;
 
+/// A clock that all work-items of a sub-group share.
+///
 /// `CL_DEVICE_KERNEL_CLOCK_SCOPE_SUB_GROUP_KHR`. With `cl_khr_kernel_clock`.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_KERNEL_CLOCK_SCOPE_SUB_GROUP_KHR)
 pub const CL_DEVICE_KERNEL_CLOCK_SCOPE_SUB_GROUP_KHR: cl_device_kernel_clock_capabilities_khr = 4;
 
+/// A clock that all work-items of a work-group share.
+///
 /// `CL_DEVICE_KERNEL_CLOCK_SCOPE_WORK_GROUP_KHR`. With `cl_khr_kernel_clock`.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_KERNEL_CLOCK_SCOPE_WORK_GROUP_KHR)
 pub const CL_DEVICE_KERNEL_CLOCK_SCOPE_WORK_GROUP_KHR: cl_device_kernel_clock_capabilities_khr = 2;
@@ -1668,14 +2022,20 @@ pub const CL_DEVICE_LATEST_CONFORMANCE_VERSION_PASSED: cl_device_info = 0x1072;
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_LINKER_AVAILABLE)
 pub const CL_DEVICE_LINKER_AVAILABLE: cl_device_info = 0x103E;
 
+/// Atomic addition and subtraction in local memory.
+///
 /// `CL_DEVICE_LOCAL_FP_ATOMIC_ADD_EXT`. With `cl_ext_float_atomics`.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_LOCAL_FP_ATOMIC_ADD_EXT)
 pub const CL_DEVICE_LOCAL_FP_ATOMIC_ADD_EXT: cl_device_fp_atomic_capabilities_ext = 0x20000;
 
+/// Atomic loads, stores and exchanges in local memory.
+///
 /// `CL_DEVICE_LOCAL_FP_ATOMIC_LOAD_STORE_EXT`. With `cl_ext_float_atomics`.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_LOCAL_FP_ATOMIC_LOAD_STORE_EXT)
 pub const CL_DEVICE_LOCAL_FP_ATOMIC_LOAD_STORE_EXT: cl_device_fp_atomic_capabilities_ext = 0x10000;
 
+/// Atomic minimum and maximum in local memory.
+///
 /// `CL_DEVICE_LOCAL_FP_ATOMIC_MIN_MAX_EXT`. With `cl_ext_float_atomics`.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_LOCAL_FP_ATOMIC_MIN_MAX_EXT)
 pub const CL_DEVICE_LOCAL_FP_ATOMIC_MIN_MAX_EXT: cl_device_fp_atomic_capabilities_ext = 0x40000;
@@ -2079,34 +2439,50 @@ pub const CL_DEVICE_PARENT_DEVICE_EXT: cl_device_info = 0x4054;
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_PARTITION_AFFINITY_DOMAIN)
 pub const CL_DEVICE_PARTITION_AFFINITY_DOMAIN: cl_device_info = 0x1045;
 
+/// Makes sub-devices whose compute units share a cache or a NUMA node.
+///
 /// `CL_DEVICE_PARTITION_BY_AFFINITY_DOMAIN`. Since OpenCL 1.2.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_PARTITION_BY_AFFINITY_DOMAIN)
 pub const CL_DEVICE_PARTITION_BY_AFFINITY_DOMAIN: cl_device_partition_property = 0x1088;
 
+/// Makes sub-devices whose compute units share a cache or a NUMA node.
+///
 /// `CL_DEVICE_PARTITION_BY_AFFINITY_DOMAIN_EXT`. With `cl_ext_device_fission`.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_PARTITION_BY_AFFINITY_DOMAIN_EXT)
 pub const CL_DEVICE_PARTITION_BY_AFFINITY_DOMAIN_EXT: cl_device_partition_property_ext = 0x4053;
 
+/// Makes one sub-device for each number of compute units in a list.
+///
 /// `CL_DEVICE_PARTITION_BY_COUNTS`. Since OpenCL 1.2.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_PARTITION_BY_COUNTS)
 pub const CL_DEVICE_PARTITION_BY_COUNTS: cl_device_partition_property = 0x1087;
 
+/// Makes one sub-device for each number of compute units in a list.
+///
 /// `CL_DEVICE_PARTITION_BY_COUNTS_EXT`. With `cl_ext_device_fission`.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_PARTITION_BY_COUNTS_EXT)
 pub const CL_DEVICE_PARTITION_BY_COUNTS_EXT: cl_device_partition_property_ext = 0x4051;
 
+/// Makes a sub-device of the compute units whose indices are listed.
+///
 /// `CL_DEVICE_PARTITION_BY_NAMES_EXT`. With `cl_ext_device_fission`.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_PARTITION_BY_NAMES_EXT)
 pub const CL_DEVICE_PARTITION_BY_NAMES_EXT: cl_device_partition_property_ext = 0x4052;
 
+/// Makes a sub-device of the compute units whose indices are listed.
+///
 /// `CL_DEVICE_PARTITION_BY_NAMES_INTEL`. With `cl_intel_device_partition_by_names`.
 /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_device_partition_by_names.txt)
 pub const CL_DEVICE_PARTITION_BY_NAMES_INTEL: cl_device_partition_property = 0x4052;
 
+/// Makes as many sub-devices as fit, each with the given number of compute units.
+///
 /// `CL_DEVICE_PARTITION_EQUALLY`. Since OpenCL 1.2.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_PARTITION_EQUALLY)
 pub const CL_DEVICE_PARTITION_EQUALLY: cl_device_partition_property = 0x1086;
 
+/// Makes as many sub-devices as fit, each with the given number of compute units.
+///
 /// `CL_DEVICE_PARTITION_EQUALLY_EXT`. With `cl_ext_device_fission`.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_PARTITION_EQUALLY_EXT)
 pub const CL_DEVICE_PARTITION_EQUALLY_EXT: cl_device_partition_property_ext = 0x4050;
@@ -2375,10 +2751,14 @@ pub const CL_DEVICE_QUEUE_ON_HOST_PROPERTIES: cl_device_info = 0x102A;
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_QUEUE_PROPERTIES)
 pub const CL_DEVICE_QUEUE_PROPERTIES: cl_device_info = 0x102A;
 
+/// The default device-side queue can be replaced.
+///
 /// `CL_DEVICE_QUEUE_REPLACEABLE_DEFAULT`. Since OpenCL 3.0.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_QUEUE_REPLACEABLE_DEFAULT)
 pub const CL_DEVICE_QUEUE_REPLACEABLE_DEFAULT: cl_device_device_enqueue_capabilities = 2;
 
+/// Kernels can enqueue kernels on a device-side queue.
+///
 /// `CL_DEVICE_QUEUE_SUPPORTED`. Since OpenCL 3.0.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_QUEUE_SUPPORTED)
 pub const CL_DEVICE_QUEUE_SUPPORTED: cl_device_device_enqueue_capabilities = 1;
@@ -2408,11 +2788,15 @@ pub const CL_DEVICE_REGISTERS_PER_BLOCK_NV: cl_device_info = 0x4002;
 /// [Specification](https://github.com/KhronosGroup/OpenCL-Docs/blob/main/extensions/cl_img_safety_mechanisms.asciidoc)
 pub const CL_DEVICE_SAFETY_MEM_SIZE_IMG: cl_device_info = 0x40DC;
 
+/// A kernel can limit the batches that wait on each compute unit.
+///
 /// `CL_DEVICE_SCHEDULING_COMPUTE_UNIT_BATCH_QUEUE_SIZE_ARM`. With
 /// `cl_arm_scheduling_controls`.
 /// [Specification](https://registry.khronos.org/OpenCL/extensions/arm/cl_arm_scheduling_controls.html)
 pub const CL_DEVICE_SCHEDULING_COMPUTE_UNIT_BATCH_QUEUE_SIZE_ARM: cl_device_scheduling_controls_capabilities_arm = 64;
 
+/// A queue can limit the compute units that it uses.
+///
 /// `CL_DEVICE_SCHEDULING_COMPUTE_UNIT_LIMIT_ARM`. With `cl_arm_scheduling_controls`.
 /// [Specification](https://registry.khronos.org/OpenCL/extensions/arm/cl_arm_scheduling_controls.html)
 pub const CL_DEVICE_SCHEDULING_COMPUTE_UNIT_LIMIT_ARM: cl_device_scheduling_controls_capabilities_arm = 0x80;
@@ -2424,26 +2808,38 @@ pub const CL_DEVICE_SCHEDULING_COMPUTE_UNIT_LIMIT_ARM: cl_device_scheduling_cont
 /// [Specification](https://registry.khronos.org/OpenCL/extensions/arm/cl_arm_scheduling_controls.html)
 pub const CL_DEVICE_SCHEDULING_CONTROLS_CAPABILITIES_ARM: cl_device_info = 0x41E4;
 
+/// A queue can choose whether its flushes are deferred.
+///
 /// `CL_DEVICE_SCHEDULING_DEFERRED_FLUSH_ARM`. With `cl_arm_scheduling_controls`.
 /// [Specification](https://registry.khronos.org/OpenCL/extensions/arm/cl_arm_scheduling_controls.html)
 pub const CL_DEVICE_SCHEDULING_DEFERRED_FLUSH_ARM: cl_device_scheduling_controls_capabilities_arm = 8;
 
+/// A queue can choose whether its kernels are batched.
+///
 /// `CL_DEVICE_SCHEDULING_KERNEL_BATCHING_ARM`. With `cl_arm_scheduling_controls`.
 /// [Specification](https://registry.khronos.org/OpenCL/extensions/arm/cl_arm_scheduling_controls.html)
 pub const CL_DEVICE_SCHEDULING_KERNEL_BATCHING_ARM: cl_device_scheduling_controls_capabilities_arm = 1;
 
+/// The compiler takes the option `-fregister-allocation`.
+///
 /// `CL_DEVICE_SCHEDULING_REGISTER_ALLOCATION_ARM`. With `cl_arm_scheduling_controls`.
 /// [Specification](https://registry.khronos.org/OpenCL/extensions/arm/cl_arm_scheduling_controls.html)
 pub const CL_DEVICE_SCHEDULING_REGISTER_ALLOCATION_ARM: cl_device_scheduling_controls_capabilities_arm = 16;
 
+/// A kernel can limit its warps on each compute unit.
+///
 /// `CL_DEVICE_SCHEDULING_WARP_THROTTLING_ARM`. With `cl_arm_scheduling_controls`.
 /// [Specification](https://registry.khronos.org/OpenCL/extensions/arm/cl_arm_scheduling_controls.html)
 pub const CL_DEVICE_SCHEDULING_WARP_THROTTLING_ARM: cl_device_scheduling_controls_capabilities_arm = 32;
 
+/// A kernel can set the size of its batches of work-groups.
+///
 /// `CL_DEVICE_SCHEDULING_WORKGROUP_BATCH_SIZE_ARM`. With `cl_arm_scheduling_controls`.
 /// [Specification](https://registry.khronos.org/OpenCL/extensions/arm/cl_arm_scheduling_controls.html)
 pub const CL_DEVICE_SCHEDULING_WORKGROUP_BATCH_SIZE_ARM: cl_device_scheduling_controls_capabilities_arm = 2;
 
+/// A kernel can scale the batch size that the driver chooses.
+///
 /// `CL_DEVICE_SCHEDULING_WORKGROUP_BATCH_SIZE_MODIFIER_ARM`. With
 /// `cl_arm_scheduling_controls`.
 /// [Specification](https://registry.khronos.org/OpenCL/extensions/arm/cl_arm_scheduling_controls.html)
@@ -2589,10 +2985,14 @@ pub const CL_DEVICE_SUB_GROUP_SIZES_INTEL: cl_device_info = 0x4108;
 /// [Specification](https://registry.khronos.org/OpenCL/extensions/arm/cl_arm_scheduling_controls.html)
 pub const CL_DEVICE_SUPPORTED_REGISTER_ALLOCATIONS_ARM: cl_device_info = 0x41EB;
 
+/// Atomic operations synchronize the host and running kernels.
+///
 /// `CL_DEVICE_SVM_ATOMICS`. Since OpenCL 2.0.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_SVM_ATOMICS)
 pub const CL_DEVICE_SVM_ATOMICS: cl_device_svm_capabilities = 8;
 
+/// Atomic operations synchronize the host and running kernels.
+///
 /// `CL_DEVICE_SVM_ATOMICS_ARM`. With `cl_arm_shared_virtual_memory`.
 /// [Specification](https://registry.khronos.org/OpenCL/extensions/arm/cl_arm_shared_virtual_memory.txt)
 pub const CL_DEVICE_SVM_ATOMICS_ARM: cl_device_svm_capabilities_arm = 8;
@@ -2610,26 +3010,38 @@ pub const CL_DEVICE_SVM_CAPABILITIES: cl_device_info = 0x1053;
 /// [Specification](https://registry.khronos.org/OpenCL/extensions/arm/cl_arm_shared_virtual_memory.txt)
 pub const CL_DEVICE_SVM_CAPABILITIES_ARM: cl_device_info = 0x40B6;
 
+/// Allocations that the host must map before it uses them.
+///
 /// `CL_DEVICE_SVM_COARSE_GRAIN_BUFFER`. Since OpenCL 2.0.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_SVM_COARSE_GRAIN_BUFFER)
 pub const CL_DEVICE_SVM_COARSE_GRAIN_BUFFER: cl_device_svm_capabilities = 1;
 
+/// Allocations that the host must map before it uses them.
+///
 /// `CL_DEVICE_SVM_COARSE_GRAIN_BUFFER_ARM`. With `cl_arm_shared_virtual_memory`.
 /// [Specification](https://registry.khronos.org/OpenCL/extensions/arm/cl_arm_shared_virtual_memory.txt)
 pub const CL_DEVICE_SVM_COARSE_GRAIN_BUFFER_ARM: cl_device_svm_capabilities_arm = 1;
 
+/// Allocations that the host can use without mapping them.
+///
 /// `CL_DEVICE_SVM_FINE_GRAIN_BUFFER`. Since OpenCL 2.0.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_SVM_FINE_GRAIN_BUFFER)
 pub const CL_DEVICE_SVM_FINE_GRAIN_BUFFER: cl_device_svm_capabilities = 2;
 
+/// Allocations that the host can use without mapping them.
+///
 /// `CL_DEVICE_SVM_FINE_GRAIN_BUFFER_ARM`. With `cl_arm_shared_virtual_memory`.
 /// [Specification](https://registry.khronos.org/OpenCL/extensions/arm/cl_arm_shared_virtual_memory.txt)
 pub const CL_DEVICE_SVM_FINE_GRAIN_BUFFER_ARM: cl_device_svm_capabilities_arm = 2;
 
+/// Kernels can use any memory of the host process.
+///
 /// `CL_DEVICE_SVM_FINE_GRAIN_SYSTEM`. Since OpenCL 2.0.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_SVM_FINE_GRAIN_SYSTEM)
 pub const CL_DEVICE_SVM_FINE_GRAIN_SYSTEM: cl_device_svm_capabilities = 4;
 
+/// Kernels can use any memory of the host process.
+///
 /// `CL_DEVICE_SVM_FINE_GRAIN_SYSTEM_ARM`. With `cl_arm_shared_virtual_memory`.
 /// [Specification](https://registry.khronos.org/OpenCL/extensions/arm/cl_arm_shared_virtual_memory.txt)
 pub const CL_DEVICE_SVM_FINE_GRAIN_SYSTEM_ARM: cl_device_svm_capabilities_arm = 4;
@@ -2642,6 +3054,8 @@ pub const CL_DEVICE_SVM_FINE_GRAIN_SYSTEM_ARM: cl_device_svm_capabilities_arm = 
 #[cfg(feature = "beta")]
 pub const CL_DEVICE_SVM_TYPE_CAPABILITIES_KHR: cl_device_info = 0x1077;
 
+/// A context can be terminated.
+///
 /// `CL_DEVICE_TERMINATE_CAPABILITY_CONTEXT_KHR`. With `cl_khr_terminate_context`.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_TERMINATE_CAPABILITY_CONTEXT_KHR)
 pub const CL_DEVICE_TERMINATE_CAPABILITY_CONTEXT_KHR: cl_device_terminate_capability_khr = 1;
@@ -2673,26 +3087,38 @@ pub const CL_DEVICE_TOPOLOGY_AMD: cl_device_info = 0x4037;
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_TYPE)
 pub const CL_DEVICE_TYPE: cl_device_info = 0x1000;
 
+/// A dedicated accelerator, such as an FPGA or a DSP.
+///
 /// `CL_DEVICE_TYPE_ACCELERATOR`. Since OpenCL 1.0.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_TYPE_ACCELERATOR)
 pub const CL_DEVICE_TYPE_ACCELERATOR: cl_device_type = 8;
 
+/// Selects devices of any type. No device reports it.
+///
 /// `CL_DEVICE_TYPE_ALL`. Since OpenCL 1.0.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_TYPE_ALL)
 pub const CL_DEVICE_TYPE_ALL: cl_device_type = 0xFFFFFFFF;
 
+/// A processor like the host's, or the host's own.
+///
 /// `CL_DEVICE_TYPE_CPU`. Since OpenCL 1.0.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_TYPE_CPU)
 pub const CL_DEVICE_TYPE_CPU: cl_device_type = 2;
 
+/// A specialised device that implements only a part of OpenCL.
+///
 /// `CL_DEVICE_TYPE_CUSTOM`. Since OpenCL 1.2.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_TYPE_CUSTOM)
 pub const CL_DEVICE_TYPE_CUSTOM: cl_device_type = 16;
 
+/// The platform's default device.
+///
 /// `CL_DEVICE_TYPE_DEFAULT`. Since OpenCL 1.0.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_TYPE_DEFAULT)
 pub const CL_DEVICE_TYPE_DEFAULT: cl_device_type = 1;
 
+/// A graphics processor.
+///
 /// `CL_DEVICE_TYPE_GPU`. Since OpenCL 1.0.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_TYPE_GPU)
 pub const CL_DEVICE_TYPE_GPU: cl_device_type = 4;
@@ -2802,6 +3228,8 @@ pub const CL_DX9_RESOURCE_ALREADY_ACQUIRED_INTEL: cl_int = -1012;
 /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_dx9_media_sharing.txt)
 pub const CL_DX9_RESOURCE_NOT_ACQUIRED_INTEL: cl_int = -1013;
 
+/// An `IDXVAHD_Device`.
+///
 /// `CL_DXVA_DEVICE_INTEL`. With `cl_intel_dx9_media_sharing`.
 /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_dx9_media_sharing.txt)
 pub const CL_DXVA_DEVICE_INTEL: cl_dx9_device_source_intel = 0x4071;
@@ -2819,6 +3247,8 @@ pub const CL_ECC_RECOVERED_IMG: cl_int = 0x40DD;
 /// [Specification](https://github.com/KhronosGroup/OpenCL-Docs/blob/main/extensions/cl_img_safety_mechanisms.asciidoc)
 pub const CL_ECC_UNRECOVERED_IMG: cl_int = -1130;
 
+/// The EGL display of the OpenGL context.
+///
 /// `CL_EGL_DISPLAY_KHR`. With `cl_khr_gl_sharing`.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_EGL_DISPLAY_KHR)
 pub const CL_EGL_DISPLAY_KHR: cl_context_properties = 0x2009;
@@ -2831,7 +3261,7 @@ pub const CL_EGL_RESOURCE_NOT_ACQUIRED_KHR: cl_int = -1092;
 
 /// The plane of the EGL image that the image was created from.
 ///
-/// `CL_EGL_YUV_PLANE_INTEL`, of type `cl_int`. With `cl_intel_egl_image_yuv`.
+/// `CL_EGL_YUV_PLANE_INTEL`. With `cl_intel_egl_image_yuv`.
 /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_egl_image_yuv.txt)
 pub const CL_EGL_YUV_PLANE_INTEL: cl_image_info = 0x4107;
 
@@ -2872,10 +3302,14 @@ pub const CL_EVENT_CONTEXT: cl_event_info = 0x11D4;
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_EVENT_REFERENCE_COUNT)
 pub const CL_EVENT_REFERENCE_COUNT: cl_event_info = 0x11D2;
 
+/// The device runs OpenCL kernels.
+///
 /// `CL_EXEC_KERNEL`. Since OpenCL 1.0.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_EXEC_KERNEL)
 pub const CL_EXEC_KERNEL: cl_device_exec_capabilities = 1;
 
+/// The device runs functions of the host program.
+///
 /// `CL_EXEC_NATIVE_KERNEL`. Since OpenCL 1.0.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_EXEC_NATIVE_KERNEL)
 pub const CL_EXEC_NATIVE_KERNEL: cl_device_exec_capabilities = 2;
@@ -2886,28 +3320,40 @@ pub const CL_EXEC_NATIVE_KERNEL: cl_device_exec_capabilities = 2;
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST)
 pub const CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST: cl_int = -14;
 
+/// A pointer to an Android hardware buffer.
+///
 /// `CL_EXTERNAL_MEMORY_HANDLE_ANDROID_HARDWARE_BUFFER_KHR`. With
 /// `cl_khr_external_memory_android_hardware_buffer`. Provisional: it may change or go.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_EXTERNAL_MEMORY_HANDLE_ANDROID_HARDWARE_BUFFER_KHR)
 #[cfg(feature = "beta")]
 pub const CL_EXTERNAL_MEMORY_HANDLE_ANDROID_HARDWARE_BUFFER_KHR: cl_external_memory_handle_type_khr = 0x2070;
 
+/// The file descriptor of a Linux dma-buf.
+///
 /// `CL_EXTERNAL_MEMORY_HANDLE_DMA_BUF_KHR`. With `cl_khr_external_memory_dma_buf`.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_EXTERNAL_MEMORY_HANDLE_DMA_BUF_KHR)
 pub const CL_EXTERNAL_MEMORY_HANDLE_DMA_BUF_KHR: cl_external_memory_handle_type_khr = 0x2067;
 
+/// A POSIX file descriptor that only compatible drivers can interpret.
+///
 /// `CL_EXTERNAL_MEMORY_HANDLE_OPAQUE_FD_KHR`. With `cl_khr_external_memory_opaque_fd`.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_EXTERNAL_MEMORY_HANDLE_OPAQUE_FD_KHR)
 pub const CL_EXTERNAL_MEMORY_HANDLE_OPAQUE_FD_KHR: cl_external_memory_handle_type_khr = 0x2060;
 
+/// A Windows NT handle, which holds a reference to the object.
+///
 /// `CL_EXTERNAL_MEMORY_HANDLE_OPAQUE_WIN32_KHR`. With `cl_khr_external_memory_win32`.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_EXTERNAL_MEMORY_HANDLE_OPAQUE_WIN32_KHR)
 pub const CL_EXTERNAL_MEMORY_HANDLE_OPAQUE_WIN32_KHR: cl_external_memory_handle_type_khr = 0x2061;
 
+/// A global Windows share handle, which holds no reference to the object.
+///
 /// `CL_EXTERNAL_MEMORY_HANDLE_OPAQUE_WIN32_KMT_KHR`. With `cl_khr_external_memory_win32`.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_EXTERNAL_MEMORY_HANDLE_OPAQUE_WIN32_KMT_KHR)
 pub const CL_EXTERNAL_MEMORY_HANDLE_OPAQUE_WIN32_KMT_KHR: cl_external_memory_handle_type_khr = 0x2062;
 
+/// The name of a Windows NT handle.
+///
 /// `CL_EXTERNAL_MEMORY_HANDLE_OPAQUE_WIN32_NAME_KHR`. With `cl_khr_external_memory_win32`.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_EXTERNAL_MEMORY_HANDLE_OPAQUE_WIN32_NAME_KHR)
 pub const CL_EXTERNAL_MEMORY_HANDLE_OPAQUE_WIN32_NAME_KHR: cl_external_memory_handle_type_khr = 0x2069;
@@ -3007,14 +3453,20 @@ pub const CL_EXT_MIGRATE_MEMOBJECT_EXTENSION_NAME: &str = "cl_ext_migrate_memobj
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#cl_ext_migrate_memobject)
 pub const CL_EXT_MIGRATE_MEMOBJECT_EXTENSION_VERSION: u32 = 0x400000;
 
+/// Interpolates between the pixels around the coordinates.
+///
 /// `CL_FILTER_LINEAR`. Since OpenCL 1.0.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_FILTER_LINEAR)
 pub const CL_FILTER_LINEAR: cl_filter_mode = 0x1141;
 
+/// Reads the one pixel closest to the coordinates.
+///
 /// `CL_FILTER_NEAREST`. Since OpenCL 1.0.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_FILTER_NEAREST)
 pub const CL_FILTER_NEAREST: cl_filter_mode = 0x1140;
 
+/// A float of 32 bits.
+///
 /// `CL_FLOAT`. Since OpenCL 1.0.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_FLOAT)
 pub const CL_FLOAT: cl_channel_type = 0x10DE;
@@ -3059,34 +3511,50 @@ pub const CL_FLT_MIN_EXP: i32 = -125;
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_FLT_RADIX)
 pub const CL_FLT_RADIX: i32 = 2;
 
+/// Division and square roots can be rounded as IEEE 754 requires.
+///
 /// `CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT`. Since OpenCL 1.2.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT)
 pub const CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT: cl_device_fp_config = 0x80;
 
+/// Subnormal numbers are supported.
+///
 /// `CL_FP_DENORM`. Since OpenCL 1.0.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_FP_DENORM)
 pub const CL_FP_DENORM: cl_device_fp_config = 1;
 
+/// A multiplication and an addition can be fused, with one rounding.
+///
 /// `CL_FP_FMA`. Since OpenCL 1.0.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_FP_FMA)
 pub const CL_FP_FMA: cl_device_fp_config = 32;
 
+/// Infinities and quiet NaNs are supported.
+///
 /// `CL_FP_INF_NAN`. Since OpenCL 1.0.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_FP_INF_NAN)
 pub const CL_FP_INF_NAN: cl_device_fp_config = 2;
 
+/// Results can be rounded up and down.
+///
 /// `CL_FP_ROUND_TO_INF`. Since OpenCL 1.0.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_FP_ROUND_TO_INF)
 pub const CL_FP_ROUND_TO_INF: cl_device_fp_config = 16;
 
+/// Results can be rounded to the nearest value, with ties to even.
+///
 /// `CL_FP_ROUND_TO_NEAREST`. Since OpenCL 1.0.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_FP_ROUND_TO_NEAREST)
 pub const CL_FP_ROUND_TO_NEAREST: cl_device_fp_config = 4;
 
+/// Results can be rounded towards zero.
+///
 /// `CL_FP_ROUND_TO_ZERO`. Since OpenCL 1.0.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_FP_ROUND_TO_ZERO)
 pub const CL_FP_ROUND_TO_ZERO: cl_device_fp_config = 8;
 
+/// Basic arithmetic is done in software.
+///
 /// `CL_FP_SOFT_FLOAT`. Since OpenCL 1.1.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_FP_SOFT_FLOAT)
 pub const CL_FP_SOFT_FLOAT: cl_device_fp_config = 64;
@@ -3097,14 +3565,20 @@ pub const CL_FP_SOFT_FLOAT: cl_device_fp_config = 64;
 /// [Specification](https://github.com/KhronosGroup/OpenCL-Docs/blob/main/extensions/cl_img_safety_mechanisms.asciidoc)
 pub const CL_GENERAL_FAULT_IMG: cl_int = -1129;
 
+/// Local memory is a part of global memory.
+///
 /// `CL_GLOBAL`. Since OpenCL 1.0.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_GLOBAL)
 pub const CL_GLOBAL: cl_device_local_mem_type = 2;
 
+/// The X display of the OpenGL context.
+///
 /// `CL_GLX_DISPLAY_KHR`. With `cl_khr_gl_sharing`.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_GLX_DISPLAY_KHR)
 pub const CL_GLX_DISPLAY_KHR: cl_context_properties = 0x200A;
 
+/// The OpenGL context to share objects with.
+///
 /// `CL_GL_CONTEXT_KHR`. With `cl_khr_gl_sharing`.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_GL_CONTEXT_KHR)
 pub const CL_GL_CONTEXT_KHR: cl_context_properties = 0x2008;
@@ -3121,34 +3595,50 @@ pub const CL_GL_MIPMAP_LEVEL: cl_gl_texture_info = 0x2005;
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_GL_NUM_SAMPLES)
 pub const CL_GL_NUM_SAMPLES: cl_gl_texture_info = 0x2012;
 
+/// A buffer object.
+///
 /// `CL_GL_OBJECT_BUFFER`. With `cl_khr_gl_sharing`.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_GL_OBJECT_BUFFER)
 pub const CL_GL_OBJECT_BUFFER: cl_gl_object_type = 0x2000;
 
+/// A renderbuffer.
+///
 /// `CL_GL_OBJECT_RENDERBUFFER`. With `cl_khr_gl_sharing`.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_GL_OBJECT_RENDERBUFFER)
 pub const CL_GL_OBJECT_RENDERBUFFER: cl_gl_object_type = 0x2003;
 
+/// A 1D texture.
+///
 /// `CL_GL_OBJECT_TEXTURE1D`. With `cl_khr_gl_sharing`.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_GL_OBJECT_TEXTURE1D)
 pub const CL_GL_OBJECT_TEXTURE1D: cl_gl_object_type = 0x200F;
 
+/// An array of 1D textures.
+///
 /// `CL_GL_OBJECT_TEXTURE1D_ARRAY`. With `cl_khr_gl_sharing`.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_GL_OBJECT_TEXTURE1D_ARRAY)
 pub const CL_GL_OBJECT_TEXTURE1D_ARRAY: cl_gl_object_type = 0x2010;
 
+/// A 2D texture.
+///
 /// `CL_GL_OBJECT_TEXTURE2D`. With `cl_khr_gl_sharing`.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_GL_OBJECT_TEXTURE2D)
 pub const CL_GL_OBJECT_TEXTURE2D: cl_gl_object_type = 0x2001;
 
+/// An array of 2D textures.
+///
 /// `CL_GL_OBJECT_TEXTURE2D_ARRAY`. With `cl_khr_gl_sharing`.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_GL_OBJECT_TEXTURE2D_ARRAY)
 pub const CL_GL_OBJECT_TEXTURE2D_ARRAY: cl_gl_object_type = 0x200E;
 
+/// A 3D texture.
+///
 /// `CL_GL_OBJECT_TEXTURE3D`. With `cl_khr_gl_sharing`.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_GL_OBJECT_TEXTURE3D)
 pub const CL_GL_OBJECT_TEXTURE3D: cl_gl_object_type = 0x2002;
 
+/// A texture that is stored in a buffer object.
+///
 /// `CL_GL_OBJECT_TEXTURE_BUFFER`. With `cl_khr_gl_sharing`.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_GL_OBJECT_TEXTURE_BUFFER)
 pub const CL_GL_OBJECT_TEXTURE_BUFFER: cl_gl_object_type = 0x2011;
@@ -3173,6 +3663,8 @@ pub const CL_HALF_DIG: i32 = 3;
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_HALF_EPSILON)
 pub const CL_HALF_EPSILON: f32 = 0.0009765625;
 
+/// A float of 16 bits.
+///
 /// `CL_HALF_FLOAT`. Since OpenCL 1.0.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_HALF_FLOAT)
 pub const CL_HALF_FLOAT: cl_channel_type = 0x10DD;
@@ -3499,34 +3991,50 @@ pub const CL_IMG_YUV_IMAGE_EXTENSION_NAME: &str = "cl_img_yuv_image";
 /// [Specification](https://registry.khronos.org/OpenCL/extensions/img/cl_img_yuv_image.html)
 pub const CL_IMG_YUV_IMAGE_EXTENSION_VERSION: u32 = 0;
 
+/// The layer of the hardware buffer to import.
+///
 /// `CL_IMPORT_ANDROID_HARDWARE_BUFFER_LAYER_INDEX_ARM`. With `cl_arm_import_memory`.
 /// [Specification](https://registry.khronos.org/OpenCL/extensions/arm/cl_arm_import_memory.txt)
 pub const CL_IMPORT_ANDROID_HARDWARE_BUFFER_LAYER_INDEX_ARM: cl_import_properties_arm = 0x41F0;
 
+/// The plane of the hardware buffer to import.
+///
 /// `CL_IMPORT_ANDROID_HARDWARE_BUFFER_PLANE_INDEX_ARM`. With `cl_arm_import_memory`.
 /// [Specification](https://registry.khronos.org/OpenCL/extensions/arm/cl_arm_import_memory.txt)
 pub const CL_IMPORT_ANDROID_HARDWARE_BUFFER_PLANE_INDEX_ARM: cl_import_properties_arm = 0x41EF;
 
+/// Whether the driver keeps the dma-buf consistent with the host's view.
+///
 /// `CL_IMPORT_DMA_BUF_DATA_CONSISTENCY_WITH_HOST_ARM`. With `cl_arm_import_memory`.
 /// [Specification](https://registry.khronos.org/OpenCL/extensions/arm/cl_arm_import_memory.txt)
 pub const CL_IMPORT_DMA_BUF_DATA_CONSISTENCY_WITH_HOST_ARM: cl_import_properties_arm = 0x41E3;
 
+/// An Android hardware buffer.
+///
 /// `CL_IMPORT_TYPE_ANDROID_HARDWARE_BUFFER_ARM`. With `cl_arm_import_memory`.
 /// [Specification](https://registry.khronos.org/OpenCL/extensions/arm/cl_arm_import_memory.txt)
 pub const CL_IMPORT_TYPE_ANDROID_HARDWARE_BUFFER_ARM: isize = 0x41E2;
 
+/// The kind of memory to import.
+///
 /// `CL_IMPORT_TYPE_ARM`. With `cl_arm_import_memory`.
 /// [Specification](https://registry.khronos.org/OpenCL/extensions/arm/cl_arm_import_memory.txt)
 pub const CL_IMPORT_TYPE_ARM: cl_import_properties_arm = 0x40B2;
 
+/// A Linux dma-buf.
+///
 /// `CL_IMPORT_TYPE_DMA_BUF_ARM`. With `cl_arm_import_memory`.
 /// [Specification](https://registry.khronos.org/OpenCL/extensions/arm/cl_arm_import_memory.txt)
 pub const CL_IMPORT_TYPE_DMA_BUF_ARM: isize = 0x40B4;
 
+/// Memory of the host process.
+///
 /// `CL_IMPORT_TYPE_HOST_ARM`. With `cl_arm_import_memory`.
 /// [Specification](https://registry.khronos.org/OpenCL/extensions/arm/cl_arm_import_memory.txt)
 pub const CL_IMPORT_TYPE_HOST_ARM: isize = 0x40B3;
 
+/// Whether the imported memory is protected.
+///
 /// `CL_IMPORT_TYPE_PROTECTED_ARM`. With `cl_arm_import_memory`.
 /// [Specification](https://registry.khronos.org/OpenCL/extensions/arm/cl_arm_import_memory.txt)
 pub const CL_IMPORT_TYPE_PROTECTED_ARM: cl_import_properties_arm = 0x40B5;
@@ -3828,6 +4336,8 @@ pub const CL_INTEL_VA_API_MEDIA_SHARING_EXTENSION_NAME: &str = "cl_intel_va_api_
 /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_va_api_media_sharing.txt)
 pub const CL_INTEL_VA_API_MEDIA_SHARING_EXTENSION_VERSION: u32 = 0;
 
+/// One value, read as red, green, blue and alpha.
+///
 /// `CL_INTENSITY`. Since OpenCL 1.0.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_INTENSITY)
 pub const CL_INTENSITY: cl_channel_order = 0x10B8;
@@ -4241,6 +4751,8 @@ pub const CL_INVALID_WORK_ITEM_SIZE: cl_int = -55;
 /// [Specification](https://github.com/KhronosGroup/OpenCL-Docs/blob/main/extensions/cl_intel_kernel_allocations_info.asciidoc)
 pub const CL_KERNEL_ALLOCATIONS_INFO_INTEL: cl_kernel_work_group_info = 0x425A;
 
+/// The argument has no access qualifier, as it is not an image or a pipe.
+///
 /// `CL_KERNEL_ARG_ACCESS_NONE`. Since OpenCL 1.2.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_KERNEL_ARG_ACCESS_NONE)
 pub const CL_KERNEL_ARG_ACCESS_NONE: cl_kernel_arg_access_qualifier = 0x11A3;
@@ -4252,30 +4764,44 @@ pub const CL_KERNEL_ARG_ACCESS_NONE: cl_kernel_arg_access_qualifier = 0x11A3;
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_KERNEL_ARG_ACCESS_QUALIFIER)
 pub const CL_KERNEL_ARG_ACCESS_QUALIFIER: cl_kernel_arg_info = 0x1197;
 
+/// The kernel may only read it.
+///
 /// `CL_KERNEL_ARG_ACCESS_READ_ONLY`. Since OpenCL 1.2.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_KERNEL_ARG_ACCESS_READ_ONLY)
 pub const CL_KERNEL_ARG_ACCESS_READ_ONLY: cl_kernel_arg_access_qualifier = 0x11A0;
 
+/// The kernel may read and write it.
+///
 /// `CL_KERNEL_ARG_ACCESS_READ_WRITE`. Since OpenCL 1.2.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_KERNEL_ARG_ACCESS_READ_WRITE)
 pub const CL_KERNEL_ARG_ACCESS_READ_WRITE: cl_kernel_arg_access_qualifier = 0x11A2;
 
+/// The kernel may only write it.
+///
 /// `CL_KERNEL_ARG_ACCESS_WRITE_ONLY`. Since OpenCL 1.2.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_KERNEL_ARG_ACCESS_WRITE_ONLY)
 pub const CL_KERNEL_ARG_ACCESS_WRITE_ONLY: cl_kernel_arg_access_qualifier = 0x11A1;
 
+/// Constant memory, which kernels can only read.
+///
 /// `CL_KERNEL_ARG_ADDRESS_CONSTANT`. Since OpenCL 1.2.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_KERNEL_ARG_ADDRESS_CONSTANT)
 pub const CL_KERNEL_ARG_ADDRESS_CONSTANT: cl_kernel_arg_address_qualifier = 0x119D;
 
+/// Global memory, which all work-items share.
+///
 /// `CL_KERNEL_ARG_ADDRESS_GLOBAL`. Since OpenCL 1.2.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_KERNEL_ARG_ADDRESS_GLOBAL)
 pub const CL_KERNEL_ARG_ADDRESS_GLOBAL: cl_kernel_arg_address_qualifier = 0x119B;
 
+/// Local memory, which a work-group shares.
+///
 /// `CL_KERNEL_ARG_ADDRESS_LOCAL`. Since OpenCL 1.2.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_KERNEL_ARG_ADDRESS_LOCAL)
 pub const CL_KERNEL_ARG_ADDRESS_LOCAL: cl_kernel_arg_address_qualifier = 0x119C;
 
+/// Private memory: the argument is passed by value.
+///
 /// `CL_KERNEL_ARG_ADDRESS_PRIVATE`. Since OpenCL 1.2.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_KERNEL_ARG_ADDRESS_PRIVATE)
 pub const CL_KERNEL_ARG_ADDRESS_PRIVATE: cl_kernel_arg_address_qualifier = 0x119E;
@@ -4299,6 +4825,8 @@ pub const CL_KERNEL_ARG_INFO_NOT_AVAILABLE: cl_int = -19;
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_KERNEL_ARG_NAME)
 pub const CL_KERNEL_ARG_NAME: cl_kernel_arg_info = 0x119A;
 
+/// It points to `const` data, or into constant memory.
+///
 /// `CL_KERNEL_ARG_TYPE_CONST`. Since OpenCL 1.2.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_KERNEL_ARG_TYPE_CONST)
 pub const CL_KERNEL_ARG_TYPE_CONST: cl_kernel_arg_type_qualifier = 1;
@@ -4309,10 +4837,14 @@ pub const CL_KERNEL_ARG_TYPE_CONST: cl_kernel_arg_type_qualifier = 1;
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_KERNEL_ARG_TYPE_NAME)
 pub const CL_KERNEL_ARG_TYPE_NAME: cl_kernel_arg_info = 0x1198;
 
+/// No qualifier.
+///
 /// `CL_KERNEL_ARG_TYPE_NONE`. Since OpenCL 1.2.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_KERNEL_ARG_TYPE_NONE)
 pub const CL_KERNEL_ARG_TYPE_NONE: cl_kernel_arg_type_qualifier = 0;
 
+/// It is a pipe.
+///
 /// `CL_KERNEL_ARG_TYPE_PIPE`. Since OpenCL 2.0.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_KERNEL_ARG_TYPE_PIPE)
 pub const CL_KERNEL_ARG_TYPE_PIPE: cl_kernel_arg_type_qualifier = 8;
@@ -4323,10 +4855,14 @@ pub const CL_KERNEL_ARG_TYPE_PIPE: cl_kernel_arg_type_qualifier = 8;
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_KERNEL_ARG_TYPE_QUALIFIER)
 pub const CL_KERNEL_ARG_TYPE_QUALIFIER: cl_kernel_arg_info = 0x1199;
 
+/// It is a `restrict` pointer.
+///
 /// `CL_KERNEL_ARG_TYPE_RESTRICT`. Since OpenCL 1.2.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_KERNEL_ARG_TYPE_RESTRICT)
 pub const CL_KERNEL_ARG_TYPE_RESTRICT: cl_kernel_arg_type_qualifier = 2;
 
+/// It points to `volatile` data.
+///
 /// `CL_KERNEL_ARG_TYPE_VOLATILE`. Since OpenCL 1.2.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_KERNEL_ARG_TYPE_VOLATILE)
 pub const CL_KERNEL_ARG_TYPE_VOLATILE: cl_kernel_arg_type_qualifier = 4;
@@ -4566,6 +5102,8 @@ pub const CL_KERNEL_SUB_GROUP_COUNT_FOR_NDRANGE_KHR: cl_kernel_sub_group_info = 
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_KERNEL_WORK_GROUP_SIZE)
 pub const CL_KERNEL_WORK_GROUP_SIZE: cl_kernel_work_group_info = 0x11B0;
 
+/// Codeplay Software.
+///
 /// `CL_KHRONOS_VENDOR_ID_CODEPLAY`. Since OpenCL 3.0.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_KHRONOS_VENDOR_ID_CODEPLAY)
 pub const CL_KHRONOS_VENDOR_ID_CODEPLAY: cl_khronos_vendor_id = 0x10004;
@@ -5244,6 +5782,8 @@ pub const CL_KHR_WORK_GROUP_UNIFORM_ARITHMETIC_EXTENSION_VERSION: u32 = 0x400000
 /// [Specification](https://github.com/KhronosGroup/OpenCL-Docs/blob/main/extensions/cl_loader_layers.asciidoc)
 pub const CL_LAYER_API_VERSION: cl_layer_info = 0x4240;
 
+/// The first version of the interface.
+///
 /// `CL_LAYER_API_VERSION_100`. With `cl_loader_layers`.
 /// [Specification](https://github.com/KhronosGroup/OpenCL-Docs/blob/main/extensions/cl_loader_layers.asciidoc)
 pub const CL_LAYER_API_VERSION_100: cl_layer_api_version = 0x64;
@@ -5282,6 +5822,8 @@ pub const CL_LOADER_LAYERS_EXTENSION_NAME: &str = "cl_loader_layers";
 /// [Specification](https://github.com/KhronosGroup/OpenCL-Docs/blob/main/extensions/cl_loader_layers.asciidoc)
 pub const CL_LOADER_LAYERS_EXTENSION_VERSION: u32 = 0x400000;
 
+/// Local memory has storage of its own.
+///
 /// `CL_LOCAL`. Since OpenCL 1.0.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_LOCAL)
 pub const CL_LOCAL: cl_device_local_mem_type = 1;
@@ -5294,6 +5836,8 @@ pub const CL_LONG_MAX: i64 = 0x7FFFFFFFFFFFFFFF;
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_LONG_MIN)
 pub const CL_LONG_MIN: i64 = -9223372036854775808;
 
+/// One value, read as red, green and blue, with an alpha of 1.
+///
 /// `CL_LUMINANCE`. Since OpenCL 1.0.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_LUMINANCE)
 pub const CL_LUMINANCE: cl_channel_order = 0x10B9;
@@ -5304,14 +5848,20 @@ pub const CL_LUMINANCE: cl_channel_order = 0x10B9;
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_MAP_FAILURE)
 pub const CL_MAP_FAILURE: cl_int = -12;
 
+/// The host will read the mapping.
+///
 /// `CL_MAP_READ`. Since OpenCL 1.0.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_MAP_READ)
 pub const CL_MAP_READ: cl_map_flags = 1;
 
+/// The host will write the mapping, which starts with the current contents.
+///
 /// `CL_MAP_WRITE`. Since OpenCL 1.0.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_MAP_WRITE)
 pub const CL_MAP_WRITE: cl_map_flags = 2;
 
+/// The host will overwrite the mapping, which starts with undefined contents.
+///
 /// `CL_MAP_WRITE_INVALIDATE_REGION`. Since OpenCL 1.2.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_MAP_WRITE_INVALIDATE_REGION)
 pub const CL_MAP_WRITE_INVALIDATE_REGION: cl_map_flags = 4;
@@ -5326,6 +5876,8 @@ pub const CL_MAXFLOAT: f32 = 3.4028235e38;
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_MAX_SIZE_RESTRICTION_EXCEEDED)
 pub const CL_MAX_SIZE_RESTRICTION_EXCEEDED: cl_int = -72;
 
+/// Objects that are made from it may allow more access than it does.
+///
 /// `CL_MEM_ACCESS_FLAGS_UNRESTRICTED_INTEL`. With `cl_intel_planar_yuv`.
 /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_planar_yuv.html)
 pub const CL_MEM_ACCESS_FLAGS_UNRESTRICTED_INTEL: cl_mem_flags = 0x2000000;
@@ -5343,6 +5895,8 @@ pub const CL_MEM_ALLOC_BASE_PTR_INTEL: cl_mem_info_intel = 0x419B;
 /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_mem_alloc_buffer_location.html)
 pub const CL_MEM_ALLOC_BUFFER_LOCATION_INTEL: cl_mem_info_intel = 0x419E;
 
+/// Memory local to the CPU, which both the CPU and the GPU can access.
+///
 /// `CL_MEM_ALLOC_CPU_LOCAL_IMG`. With `cl_img_mem_properties`.
 /// [Specification](https://registry.khronos.org/OpenCL/extensions/img/cl_img_mem_properties.html)
 pub const CL_MEM_ALLOC_CPU_LOCAL_IMG: cl_mem_alloc_flags_img = 8;
@@ -5354,6 +5908,8 @@ pub const CL_MEM_ALLOC_CPU_LOCAL_IMG: cl_mem_alloc_flags_img = 8;
 /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_unified_shared_memory.html)
 pub const CL_MEM_ALLOC_DEVICE_INTEL: cl_mem_info_intel = 0x419D;
 
+/// Flags for where and how to allocate.
+///
 /// `CL_MEM_ALLOC_FLAGS_IMG`. With `cl_img_mem_properties`.
 /// [Specification](https://registry.khronos.org/OpenCL/extensions/img/cl_img_mem_properties.html)
 pub const CL_MEM_ALLOC_FLAGS_IMG: cl_mem_properties = 0x40D7;
@@ -5365,34 +5921,50 @@ pub const CL_MEM_ALLOC_FLAGS_IMG: cl_mem_properties = 0x40D7;
 /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_unified_shared_memory.html)
 pub const CL_MEM_ALLOC_FLAGS_INTEL: cl_mem_info_intel = 0x4195;
 
+/// The GPU caches the memory.
+///
 /// `CL_MEM_ALLOC_GPU_CACHED_IMG`. With `cl_img_mem_properties`.
 /// [Specification](https://registry.khronos.org/OpenCL/extensions/img/cl_img_mem_properties.html)
 pub const CL_MEM_ALLOC_GPU_CACHED_IMG: cl_mem_alloc_flags_img = 4;
 
+/// Memory local to the GPU, which both the CPU and the GPU can access.
+///
 /// `CL_MEM_ALLOC_GPU_LOCAL_IMG`. With `cl_img_mem_properties`.
 /// [Specification](https://registry.khronos.org/OpenCL/extensions/img/cl_img_mem_properties.html)
 pub const CL_MEM_ALLOC_GPU_LOCAL_IMG: cl_mem_alloc_flags_img = 16;
 
+/// Memory that only the GPU can access.
+///
 /// `CL_MEM_ALLOC_GPU_PRIVATE_IMG`. With `cl_img_mem_properties`.
 /// [Specification](https://registry.khronos.org/OpenCL/extensions/img/cl_img_mem_properties.html)
 pub const CL_MEM_ALLOC_GPU_PRIVATE_IMG: cl_mem_alloc_flags_img = 32;
 
+/// The GPU combines its writes to the memory.
+///
 /// `CL_MEM_ALLOC_GPU_WRITE_COMBINE_IMG`. With `cl_img_mem_properties`.
 /// [Specification](https://registry.khronos.org/OpenCL/extensions/img/cl_img_mem_properties.html)
 pub const CL_MEM_ALLOC_GPU_WRITE_COMBINE_IMG: cl_mem_alloc_flags_img = 2;
 
+/// The driver allocates it in memory that the host can access.
+///
 /// `CL_MEM_ALLOC_HOST_PTR`. Since OpenCL 1.0.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_MEM_ALLOC_HOST_PTR)
 pub const CL_MEM_ALLOC_HOST_PTR: cl_mem_flags = 16;
 
+/// A shared allocation should start in the device's memory.
+///
 /// `CL_MEM_ALLOC_INITIAL_PLACEMENT_DEVICE_INTEL`. With `cl_intel_unified_shared_memory`.
 /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_unified_shared_memory.html)
 pub const CL_MEM_ALLOC_INITIAL_PLACEMENT_DEVICE_INTEL: cl_mem_alloc_flags_intel = 2;
 
+/// A shared allocation should start in the host's memory.
+///
 /// `CL_MEM_ALLOC_INITIAL_PLACEMENT_HOST_INTEL`. With `cl_intel_unified_shared_memory`.
 /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_unified_shared_memory.html)
 pub const CL_MEM_ALLOC_INITIAL_PLACEMENT_HOST_INTEL: cl_mem_alloc_flags_intel = 4;
 
+/// The size may exceed `CL_DEVICE_MAX_MEM_ALLOC_SIZE`.
+///
 /// `CL_MEM_ALLOC_RELAX_REQUIREMENTS_IMG`. With `cl_img_mem_properties`.
 /// [Specification](https://registry.khronos.org/OpenCL/extensions/img/cl_img_mem_properties.html)
 pub const CL_MEM_ALLOC_RELAX_REQUIREMENTS_IMG: cl_mem_alloc_flags_img = 1;
@@ -5410,10 +5982,14 @@ pub const CL_MEM_ALLOC_SIZE_INTEL: cl_mem_info_intel = 0x419C;
 /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_unified_shared_memory.html)
 pub const CL_MEM_ALLOC_TYPE_INTEL: cl_mem_info_intel = 0x419A;
 
+/// Write-combined memory, which may be slow for the host to read.
+///
 /// `CL_MEM_ALLOC_WRITE_COMBINED_INTEL`. With `cl_intel_unified_shared_memory`.
 /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_unified_shared_memory.html)
 pub const CL_MEM_ALLOC_WRITE_COMBINED_INTEL: cl_mem_alloc_flags_intel = 1;
 
+/// An Android native buffer.
+///
 /// `CL_MEM_ANDROID_NATIVE_BUFFER_HOST_PTR_QCOM`. With
 /// `cl_qcom_android_native_buffer_host_ptr`.
 /// [Specification](https://registry.khronos.org/OpenCL/extensions/qcom/cl_qcom_android_native_buffer_host_ptr.txt)
@@ -5425,6 +6001,8 @@ pub const CL_MEM_ANDROID_NATIVE_BUFFER_HOST_PTR_QCOM: cl_uint = 0x40C6;
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_MEM_ASSOCIATED_MEMOBJECT)
 pub const CL_MEM_ASSOCIATED_MEMOBJECT: cl_mem_info = 0x1107;
 
+/// The memory channel to allocate the buffer in.
+///
 /// `CL_MEM_CHANNEL_INTEL`. With `cl_intel_mem_channel_property`.
 /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_mem_channel_property.html)
 pub const CL_MEM_CHANNEL_INTEL: cl_mem_properties_intel = 0x4213;
@@ -5435,6 +6013,8 @@ pub const CL_MEM_CHANNEL_INTEL: cl_mem_properties_intel = 0x4213;
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_MEM_CONTEXT)
 pub const CL_MEM_CONTEXT: cl_mem_info = 0x1106;
 
+/// It starts as a copy of the given host memory.
+///
 /// `CL_MEM_COPY_HOST_PTR`. Since OpenCL 1.0.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_MEM_COPY_HOST_PTR)
 pub const CL_MEM_COPY_HOST_PTR: cl_mem_flags = 32;
@@ -5464,13 +6044,19 @@ pub const CL_MEM_D3D11_RESOURCE_KHR: cl_mem_info = 0x401E;
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_MEM_DEVICE_ADDRESS_EXT)
 pub const CL_MEM_DEVICE_ADDRESS_EXT: cl_mem_info = 0x5001;
 
+/// Starts the list of devices that may use the external memory.
+///
 /// `CL_MEM_DEVICE_HANDLE_LIST_KHR`. With `cl_khr_external_memory`.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_MEM_DEVICE_HANDLE_LIST_KHR)
 pub const CL_MEM_DEVICE_HANDLE_LIST_KHR: cl_mem_properties = 0x2051;
 
+/// The device to allocate the object on.
+///
 /// `CL_MEM_DEVICE_ID_INTEL`. With `cl_intel_create_mem_object_properties`.
 pub const CL_MEM_DEVICE_ID_INTEL: cl_mem_properties = 0x4219;
 
+/// Whether the buffer keeps a fixed address on each device.
+///
 /// `CL_MEM_DEVICE_PRIVATE_ADDRESS_EXT`. With `cl_ext_buffer_device_address`.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_MEM_DEVICE_PRIVATE_ADDRESS_EXT)
 pub const CL_MEM_DEVICE_PRIVATE_ADDRESS_EXT: cl_mem_properties = 0x5000;
@@ -5502,6 +6088,8 @@ pub const CL_MEM_DX9_RESOURCE_INTEL: cl_mem_info = 0x4027;
 /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_dx9_media_sharing.txt)
 pub const CL_MEM_DX9_SHARED_HANDLE_INTEL: cl_mem_info = 0x4074;
 
+/// The host pointer points to a struct that describes external memory.
+///
 /// `CL_MEM_EXT_HOST_PTR_QCOM`. With `cl_qcom_ext_host_ptr`.
 /// [Specification](https://registry.khronos.org/OpenCL/extensions/qcom/cl_qcom_ext_host_ptr.txt)
 pub const CL_MEM_EXT_HOST_PTR_QCOM: cl_mem_flags = 0x20000000;
@@ -5512,14 +6100,20 @@ pub const CL_MEM_EXT_HOST_PTR_QCOM: cl_mem_flags = 0x20000000;
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_MEM_FLAGS)
 pub const CL_MEM_FLAGS: cl_mem_info = 0x1101;
 
+/// It must be stored in host memory.
+///
 /// `CL_MEM_FORCE_HOST_MEMORY_INTEL`. With `cl_intel_mem_force_host_memory`.
 /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_mem_force_host_memory.html)
 pub const CL_MEM_FORCE_HOST_MEMORY_INTEL: cl_mem_flags = 0x100000;
 
+/// The host caches the memory, and the device sees those caches.
+///
 /// `CL_MEM_HOST_IOCOHERENT_QCOM`. With `cl_qcom_ext_host_ptr_iocoherent`.
 /// [Specification](https://registry.khronos.org/OpenCL/extensions/qcom/cl_qcom_ext_host_ptr_iocoherent.txt)
 pub const CL_MEM_HOST_IOCOHERENT_QCOM: cl_uint = 0x40A9;
 
+/// The host may neither read nor write it.
+///
 /// `CL_MEM_HOST_NO_ACCESS`. Since OpenCL 1.2.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_MEM_HOST_NO_ACCESS)
 pub const CL_MEM_HOST_NO_ACCESS: cl_mem_flags = 0x200;
@@ -5530,42 +6124,62 @@ pub const CL_MEM_HOST_NO_ACCESS: cl_mem_flags = 0x200;
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_MEM_HOST_PTR)
 pub const CL_MEM_HOST_PTR: cl_mem_info = 0x1103;
 
+/// The host may only read it.
+///
 /// `CL_MEM_HOST_READ_ONLY`. Since OpenCL 1.2.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_MEM_HOST_READ_ONLY)
 pub const CL_MEM_HOST_READ_ONLY: cl_mem_flags = 0x100;
 
+/// The host does not cache the memory.
+///
 /// `CL_MEM_HOST_UNCACHED_QCOM`. With `cl_qcom_ext_host_ptr`.
 /// [Specification](https://registry.khronos.org/OpenCL/extensions/qcom/cl_qcom_ext_host_ptr.txt)
 pub const CL_MEM_HOST_UNCACHED_QCOM: cl_uint = 0x40A4;
 
+/// The host's writes stay in its cache until they are written back.
+///
 /// `CL_MEM_HOST_WRITEBACK_QCOM`. With `cl_qcom_ext_host_ptr`.
 /// [Specification](https://registry.khronos.org/OpenCL/extensions/qcom/cl_qcom_ext_host_ptr.txt)
 pub const CL_MEM_HOST_WRITEBACK_QCOM: cl_uint = 0x40A5;
 
+/// The host's writes go to its cache and to the memory.
+///
 /// `CL_MEM_HOST_WRITETHROUGH_QCOM`. With `cl_qcom_ext_host_ptr`.
 /// [Specification](https://registry.khronos.org/OpenCL/extensions/qcom/cl_qcom_ext_host_ptr.txt)
 pub const CL_MEM_HOST_WRITETHROUGH_QCOM: cl_uint = 0x40A6;
 
+/// The host combines its writes, and does not cache reads.
+///
 /// `CL_MEM_HOST_WRITE_COMBINING_QCOM`. With `cl_qcom_ext_host_ptr`.
 /// [Specification](https://registry.khronos.org/OpenCL/extensions/qcom/cl_qcom_ext_host_ptr.txt)
 pub const CL_MEM_HOST_WRITE_COMBINING_QCOM: cl_uint = 0x40A7;
 
+/// The host may only write it.
+///
 /// `CL_MEM_HOST_WRITE_ONLY`. Since OpenCL 1.2.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_MEM_HOST_WRITE_ONLY)
 pub const CL_MEM_HOST_WRITE_ONLY: cl_mem_flags = 0x80;
 
+/// Its contents cannot change once it is created.
+///
 /// `CL_MEM_IMMUTABLE_EXT`. With `cl_ext_immutable_memory_objects`.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_MEM_IMMUTABLE_EXT)
 pub const CL_MEM_IMMUTABLE_EXT: cl_mem_flags = 64;
 
+/// An allocation of Android's ION allocator.
+///
 /// `CL_MEM_ION_HOST_PTR_QCOM`. With `cl_qcom_ion_host_ptr`.
 /// [Specification](https://registry.khronos.org/OpenCL/extensions/qcom/cl_qcom_ion_host_ptr.txt)
 pub const CL_MEM_ION_HOST_PTR_QCOM: cl_uint = 0x40A8;
 
+/// Asks for the image formats that one kernel can both read and write.
+///
 /// `CL_MEM_KERNEL_READ_AND_WRITE`. Since OpenCL 2.0.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_MEM_KERNEL_READ_AND_WRITE)
 pub const CL_MEM_KERNEL_READ_AND_WRITE: cl_mem_flags = 0x1000;
 
+/// Asks that the device's local caches do not hold the object.
+///
 /// `CL_MEM_LOCALLY_UNCACHED_RESOURCE_INTEL`. With `cl_intel_create_mem_object_properties`.
 pub const CL_MEM_LOCALLY_UNCACHED_RESOURCE_INTEL: cl_mem_properties = 0x4218;
 
@@ -5575,6 +6189,8 @@ pub const CL_MEM_LOCALLY_UNCACHED_RESOURCE_INTEL: cl_mem_properties = 0x4218;
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_MEM_MAP_COUNT)
 pub const CL_MEM_MAP_COUNT: cl_mem_info = 0x1104;
 
+/// Kernels may neither read nor write it.
+///
 /// `CL_MEM_NO_ACCESS_INTEL`. With `cl_intel_planar_yuv`.
 /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_planar_yuv.html)
 pub const CL_MEM_NO_ACCESS_INTEL: cl_mem_flags = 0x1000000;
@@ -5586,34 +6202,50 @@ pub const CL_MEM_NO_ACCESS_INTEL: cl_mem_flags = 0x1000000;
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_MEM_OBJECT_ALLOCATION_FAILURE)
 pub const CL_MEM_OBJECT_ALLOCATION_FAILURE: cl_int = -4;
 
+/// A buffer.
+///
 /// `CL_MEM_OBJECT_BUFFER`. Since OpenCL 1.0.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_MEM_OBJECT_BUFFER)
 pub const CL_MEM_OBJECT_BUFFER: cl_mem_object_type = 0x10F0;
 
+/// A 1D image.
+///
 /// `CL_MEM_OBJECT_IMAGE1D`. Since OpenCL 1.2.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_MEM_OBJECT_IMAGE1D)
 pub const CL_MEM_OBJECT_IMAGE1D: cl_mem_object_type = 0x10F4;
 
+/// An array of 1D images.
+///
 /// `CL_MEM_OBJECT_IMAGE1D_ARRAY`. Since OpenCL 1.2.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_MEM_OBJECT_IMAGE1D_ARRAY)
 pub const CL_MEM_OBJECT_IMAGE1D_ARRAY: cl_mem_object_type = 0x10F5;
 
+/// A 1D image whose pixels are stored in a buffer.
+///
 /// `CL_MEM_OBJECT_IMAGE1D_BUFFER`. Since OpenCL 1.2.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_MEM_OBJECT_IMAGE1D_BUFFER)
 pub const CL_MEM_OBJECT_IMAGE1D_BUFFER: cl_mem_object_type = 0x10F6;
 
+/// A 2D image.
+///
 /// `CL_MEM_OBJECT_IMAGE2D`. Since OpenCL 1.0.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_MEM_OBJECT_IMAGE2D)
 pub const CL_MEM_OBJECT_IMAGE2D: cl_mem_object_type = 0x10F1;
 
+/// An array of 2D images.
+///
 /// `CL_MEM_OBJECT_IMAGE2D_ARRAY`. Since OpenCL 1.2.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_MEM_OBJECT_IMAGE2D_ARRAY)
 pub const CL_MEM_OBJECT_IMAGE2D_ARRAY: cl_mem_object_type = 0x10F3;
 
+/// A 3D image.
+///
 /// `CL_MEM_OBJECT_IMAGE3D`. Since OpenCL 1.0.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_MEM_OBJECT_IMAGE3D)
 pub const CL_MEM_OBJECT_IMAGE3D: cl_mem_object_type = 0x10F2;
 
+/// A pipe.
+///
 /// `CL_MEM_OBJECT_PIPE`. Since OpenCL 2.0.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_MEM_OBJECT_PIPE)
 pub const CL_MEM_OBJECT_PIPE: cl_mem_object_type = 0x10F7;
@@ -5630,14 +6262,20 @@ pub const CL_MEM_OFFSET: cl_mem_info = 0x1108;
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_MEM_PROPERTIES)
 pub const CL_MEM_PROPERTIES: cl_mem_info = 0x110A;
 
+/// It is in protected memory, which the host cannot access.
+///
 /// `CL_MEM_PROTECTED_ALLOC_ARM`. With `cl_arm_protected_memory_allocation`.
 /// [Specification](https://registry.khronos.org/OpenCL/extensions/arm/cl_arm_protected_memory_allocation.html)
 pub const CL_MEM_PROTECTED_ALLOC_ARM: cl_mem_flags = 0x1000000000;
 
+/// Kernels may only read it.
+///
 /// `CL_MEM_READ_ONLY`. Since OpenCL 1.0.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_MEM_READ_ONLY)
 pub const CL_MEM_READ_ONLY: cl_mem_flags = 4;
 
+/// Kernels may read and write it. This is the default.
+///
 /// `CL_MEM_READ_WRITE`. Since OpenCL 1.0.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_MEM_READ_WRITE)
 pub const CL_MEM_READ_WRITE: cl_mem_flags = 1;
@@ -5654,18 +6292,26 @@ pub const CL_MEM_REFERENCE_COUNT: cl_mem_info = 0x1105;
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_MEM_SIZE)
 pub const CL_MEM_SIZE: cl_mem_info = 0x1102;
 
+/// Atomic operations on the fine-grained allocation synchronize the host and devices.
+///
 /// `CL_MEM_SVM_ATOMICS`. Since OpenCL 2.0.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_MEM_SVM_ATOMICS)
 pub const CL_MEM_SVM_ATOMICS: cl_svm_mem_flags = 0x800;
 
+/// Atomic operations on the fine-grained allocation synchronize the host and devices.
+///
 /// `CL_MEM_SVM_ATOMICS_ARM`. With `cl_arm_shared_virtual_memory`.
 /// [Specification](https://registry.khronos.org/OpenCL/extensions/arm/cl_arm_shared_virtual_memory.txt)
 pub const CL_MEM_SVM_ATOMICS_ARM: cl_svm_mem_flags_arm = 0x800;
 
+/// The host can use the allocation without mapping it.
+///
 /// `CL_MEM_SVM_FINE_GRAIN_BUFFER`. Since OpenCL 2.0.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_MEM_SVM_FINE_GRAIN_BUFFER)
 pub const CL_MEM_SVM_FINE_GRAIN_BUFFER: cl_svm_mem_flags = 0x400;
 
+/// The host can use the allocation without mapping it.
+///
 /// `CL_MEM_SVM_FINE_GRAIN_BUFFER_ARM`. With `cl_arm_shared_virtual_memory`.
 /// [Specification](https://registry.khronos.org/OpenCL/extensions/arm/cl_arm_shared_virtual_memory.txt)
 pub const CL_MEM_SVM_FINE_GRAIN_BUFFER_ARM: cl_svm_mem_flags_arm = 0x400;
@@ -5676,18 +6322,26 @@ pub const CL_MEM_SVM_FINE_GRAIN_BUFFER_ARM: cl_svm_mem_flags_arm = 0x400;
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_MEM_TYPE)
 pub const CL_MEM_TYPE: cl_mem_info = 0x1100;
 
+/// Memory of one device, which the host cannot access.
+///
 /// `CL_MEM_TYPE_DEVICE_INTEL`. With `cl_intel_unified_shared_memory`.
 /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_unified_shared_memory.html)
 pub const CL_MEM_TYPE_DEVICE_INTEL: cl_unified_shared_memory_type_intel = 0x4198;
 
+/// Host memory that devices can access.
+///
 /// `CL_MEM_TYPE_HOST_INTEL`. With `cl_intel_unified_shared_memory`.
 /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_unified_shared_memory.html)
 pub const CL_MEM_TYPE_HOST_INTEL: cl_unified_shared_memory_type_intel = 0x4197;
 
+/// Memory that can move between the host and devices.
+///
 /// `CL_MEM_TYPE_SHARED_INTEL`. With `cl_intel_unified_shared_memory`.
 /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_unified_shared_memory.html)
 pub const CL_MEM_TYPE_SHARED_INTEL: cl_unified_shared_memory_type_intel = 0x4199;
 
+/// The pointer is not into unified shared memory of this context.
+///
 /// `CL_MEM_TYPE_UNKNOWN_INTEL`. With `cl_intel_unified_shared_memory`.
 /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_unified_shared_memory.html)
 pub const CL_MEM_TYPE_UNKNOWN_INTEL: cl_unified_shared_memory_type_intel = 0x4196;
@@ -5704,18 +6358,26 @@ pub const CL_MEM_USES_SVM_POINTER: cl_mem_info = 0x1109;
 /// [Specification](https://registry.khronos.org/OpenCL/extensions/arm/cl_arm_shared_virtual_memory.txt)
 pub const CL_MEM_USES_SVM_POINTER_ARM: cl_mem_info = 0x40B7;
 
+/// The host caches it.
+///
 /// `CL_MEM_USE_CACHED_CPU_MEMORY_IMG`. With `cl_img_cached_allocations`.
 /// [Specification](https://registry.khronos.org/OpenCL/extensions/img/cl_img_cached_allocations.html)
 pub const CL_MEM_USE_CACHED_CPU_MEMORY_IMG: cl_mem_flags = 0x8000000;
 
+/// The host pointer is the handle of a gralloc allocation.
+///
 /// `CL_MEM_USE_GRALLOC_PTR_IMG`. With `cl_img_use_gralloc_ptr`.
 /// [Specification](https://registry.khronos.org/OpenCL/extensions/img/cl_img_use_gralloc_ptr.html)
 pub const CL_MEM_USE_GRALLOC_PTR_IMG: cl_mem_flags = 0x10000000;
 
+/// The given host memory is its storage, which a device may cache.
+///
 /// `CL_MEM_USE_HOST_PTR`. Since OpenCL 1.0.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_MEM_USE_HOST_PTR)
 pub const CL_MEM_USE_HOST_PTR: cl_mem_flags = 8;
 
+/// The host does not cache it.
+///
 /// `CL_MEM_USE_UNCACHED_CPU_MEMORY_IMG`. With `cl_img_cached_allocations`.
 /// [Specification](https://registry.khronos.org/OpenCL/extensions/img/cl_img_cached_allocations.html)
 pub const CL_MEM_USE_UNCACHED_CPU_MEMORY_IMG: cl_mem_flags = 0x4000000;
@@ -5727,26 +6389,38 @@ pub const CL_MEM_USE_UNCACHED_CPU_MEMORY_IMG: cl_mem_flags = 0x4000000;
 /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_va_api_media_sharing.txt)
 pub const CL_MEM_VA_API_MEDIA_SURFACE_INTEL: cl_mem_info = 0x4098;
 
+/// Kernels may only write it.
+///
 /// `CL_MEM_WRITE_ONLY`. Since OpenCL 1.0.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_MEM_WRITE_ONLY)
 pub const CL_MEM_WRITE_ONLY: cl_mem_flags = 2;
 
+/// The contents need not be kept.
+///
 /// `CL_MIGRATE_MEM_OBJECT_CONTENT_UNDEFINED`. Since OpenCL 1.2.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_MIGRATE_MEM_OBJECT_CONTENT_UNDEFINED)
 pub const CL_MIGRATE_MEM_OBJECT_CONTENT_UNDEFINED: cl_mem_migration_flags = 2;
 
+/// Moves the objects to the host, instead of the queue's device.
+///
 /// `CL_MIGRATE_MEM_OBJECT_HOST`. Since OpenCL 1.2.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_MIGRATE_MEM_OBJECT_HOST)
 pub const CL_MIGRATE_MEM_OBJECT_HOST: cl_mem_migration_flags = 1;
 
+/// Moves the objects to the host, instead of the queue's device.
+///
 /// `CL_MIGRATE_MEM_OBJECT_HOST_EXT`. With `cl_ext_migrate_memobject`.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_MIGRATE_MEM_OBJECT_HOST_EXT)
 pub const CL_MIGRATE_MEM_OBJECT_HOST_EXT: cl_mem_migration_flags_ext = 1;
 
+/// The driver chooses the filter.
+///
 /// `CL_MIPMAP_FILTER_ANY_IMG`. With `cl_img_generate_mipmap`.
 /// [Specification](https://registry.khronos.org/OpenCL/extensions/img/cl_img_generate_mipmap.html)
 pub const CL_MIPMAP_FILTER_ANY_IMG: cl_mipmap_filter_mode_img = 0;
 
+/// Averages the pixels that each smaller pixel covers.
+///
 /// `CL_MIPMAP_FILTER_BOX_IMG`. With `cl_img_generate_mipmap`.
 /// [Specification](https://registry.khronos.org/OpenCL/extensions/img/cl_img_generate_mipmap.html)
 pub const CL_MIPMAP_FILTER_BOX_IMG: cl_mipmap_filter_mode_img = 1;
@@ -5790,18 +6464,24 @@ pub const CL_MUTABLE_COMMAND_COMMAND_TYPE_KHR: cl_mutable_command_info_khr = 0x1
 #[cfg(feature = "beta")]
 pub const CL_MUTABLE_COMMAND_PROPERTIES_ARRAY_KHR: cl_mutable_command_info_khr = 0x12A2;
 
+/// The kernel command's arguments.
+///
 /// `CL_MUTABLE_DISPATCH_ARGUMENTS_KHR`. With `cl_khr_command_buffer_mutable_dispatch`.
 /// Provisional: it may change or go.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_MUTABLE_DISPATCH_ARGUMENTS_KHR)
 #[cfg(feature = "beta")]
 pub const CL_MUTABLE_DISPATCH_ARGUMENTS_KHR: cl_mutable_dispatch_fields_khr = 8;
 
+/// Promises about how this kernel command will change.
+///
 /// `CL_MUTABLE_DISPATCH_ASSERTS_KHR`. With `cl_khr_command_buffer_mutable_dispatch`.
 /// Provisional: it may change or go.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_MUTABLE_DISPATCH_ASSERTS_KHR)
 #[cfg(feature = "beta")]
 pub const CL_MUTABLE_DISPATCH_ASSERTS_KHR: cl_command_properties_khr = 0x12B8;
 
+/// No update will need more work-groups than were recorded.
+///
 /// `CL_MUTABLE_DISPATCH_ASSERT_NO_ADDITIONAL_WORK_GROUPS_KHR`. With
 /// `cl_khr_command_buffer_mutable_dispatch`. Provisional: it may change or go.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_MUTABLE_DISPATCH_ASSERT_NO_ADDITIONAL_WORK_GROUPS_KHR)
@@ -5816,18 +6496,24 @@ pub const CL_MUTABLE_DISPATCH_ASSERT_NO_ADDITIONAL_WORK_GROUPS_KHR: cl_mutable_d
 #[cfg(feature = "beta")]
 pub const CL_MUTABLE_DISPATCH_DIMENSIONS_KHR: cl_mutable_command_info_khr = 0x12A4;
 
+/// The kernel command's execution info.
+///
 /// `CL_MUTABLE_DISPATCH_EXEC_INFO_KHR`. With `cl_khr_command_buffer_mutable_dispatch`.
 /// Provisional: it may change or go.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_MUTABLE_DISPATCH_EXEC_INFO_KHR)
 #[cfg(feature = "beta")]
 pub const CL_MUTABLE_DISPATCH_EXEC_INFO_KHR: cl_mutable_dispatch_fields_khr = 16;
 
+/// The kernel command's global offset.
+///
 /// `CL_MUTABLE_DISPATCH_GLOBAL_OFFSET_KHR`. With `cl_khr_command_buffer_mutable_dispatch`.
 /// Provisional: it may change or go.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_MUTABLE_DISPATCH_GLOBAL_OFFSET_KHR)
 #[cfg(feature = "beta")]
 pub const CL_MUTABLE_DISPATCH_GLOBAL_OFFSET_KHR: cl_mutable_dispatch_fields_khr = 1;
 
+/// The kernel command's global size.
+///
 /// `CL_MUTABLE_DISPATCH_GLOBAL_SIZE_KHR`. With `cl_khr_command_buffer_mutable_dispatch`.
 /// Provisional: it may change or go.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_MUTABLE_DISPATCH_GLOBAL_SIZE_KHR)
@@ -5858,6 +6544,8 @@ pub const CL_MUTABLE_DISPATCH_GLOBAL_WORK_SIZE_KHR: cl_mutable_command_info_khr 
 #[cfg(feature = "beta")]
 pub const CL_MUTABLE_DISPATCH_KERNEL_KHR: cl_mutable_command_info_khr = 0x12A3;
 
+/// The kernel command's local size.
+///
 /// `CL_MUTABLE_DISPATCH_LOCAL_SIZE_KHR`. With `cl_khr_command_buffer_mutable_dispatch`.
 /// Provisional: it may change or go.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_MUTABLE_DISPATCH_LOCAL_SIZE_KHR)
@@ -5872,6 +6560,8 @@ pub const CL_MUTABLE_DISPATCH_LOCAL_SIZE_KHR: cl_mutable_dispatch_fields_khr = 4
 #[cfg(feature = "beta")]
 pub const CL_MUTABLE_DISPATCH_LOCAL_WORK_SIZE_KHR: cl_mutable_command_info_khr = 0x12A7;
 
+/// The parts of this kernel command that may change.
+///
 /// `CL_MUTABLE_DISPATCH_UPDATABLE_FIELDS_KHR`. With
 /// `cl_khr_command_buffer_mutable_dispatch`. Provisional: it may change or go.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_MUTABLE_DISPATCH_UPDATABLE_FIELDS_KHR)
@@ -5986,14 +6676,20 @@ pub const CL_M_SQRT2_F: f32 = 1.4142135;
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_NAN)
 pub const CL_NAN: f32 = f32::NAN;
 
+/// The device has no memory of this kind.
+///
 /// `CL_NONE`. Since OpenCL 1.0.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_NONE)
 pub const CL_NONE: cl_device_local_mem_type = 0;
 
+/// YUV 4:2:0, with a plane of Y and a plane of interleaved U and V.
+///
 /// `CL_NV12_INTEL`. With `cl_intel_planar_yuv`.
 /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_planar_yuv.html)
 pub const CL_NV12_INTEL: cl_channel_order = 0x410E;
 
+/// YUV 4:2:0, with a plane of Y and a plane of interleaved V and U.
+///
 /// `CL_NV21_IMG`. With `cl_img_yuv_image`.
 /// [Specification](https://registry.khronos.org/OpenCL/extensions/img/cl_img_yuv_image.html)
 pub const CL_NV21_IMG: cl_channel_order = 0x40D0;
@@ -6025,14 +6721,20 @@ pub const CL_OUT_OF_RESOURCES: cl_int = -5;
 /// [Specification](https://github.com/KhronosGroup/OpenCL-Docs/blob/main/extensions/cl_img_safety_mechanisms.asciidoc)
 pub const CL_PAGE_FAULT_IMG: cl_int = -1127;
 
+/// Favours speed over power use.
+///
 /// `CL_PERF_HINT_HIGH_QCOM`. With `cl_qcom_perf_hint`.
 /// [Specification](https://registry.khronos.org/OpenCL/extensions/qcom/cl_qcom_perf_hint.html)
 pub const CL_PERF_HINT_HIGH_QCOM: cl_perf_hint_qcom = 0x40C3;
 
+/// Favours low power use over speed.
+///
 /// `CL_PERF_HINT_LOW_QCOM`. With `cl_qcom_perf_hint`.
 /// [Specification](https://registry.khronos.org/OpenCL/extensions/qcom/cl_qcom_perf_hint.html)
 pub const CL_PERF_HINT_LOW_QCOM: cl_perf_hint_qcom = 0x40C5;
 
+/// Balances speed and power use.
+///
 /// `CL_PERF_HINT_NORMAL_QCOM`. With `cl_qcom_perf_hint`.
 /// [Specification](https://registry.khronos.org/OpenCL/extensions/qcom/cl_qcom_perf_hint.html)
 pub const CL_PERF_HINT_NORMAL_QCOM: cl_perf_hint_qcom = 0x40C4;
@@ -6188,30 +6890,44 @@ pub const CL_POCL_CONTENT_SIZE_EXTENSION_NAME: &str = "cl_pocl_content_size";
 /// [Specification](https://registry.khronos.org/OpenCL/extensions/pocl/cl_pocl_content_size.html)
 pub const CL_POCL_CONTENT_SIZE_EXTENSION_VERSION: u32 = 0;
 
+/// The devices that share best with the Direct3D 10 object.
+///
 /// `CL_PREFERRED_DEVICES_FOR_D3D10_KHR`. With `cl_khr_d3d10_sharing`.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_PREFERRED_DEVICES_FOR_D3D10_KHR)
 pub const CL_PREFERRED_DEVICES_FOR_D3D10_KHR: cl_d3d10_device_set_khr = 0x4012;
 
+/// The devices that share best with the Direct3D 11 object.
+///
 /// `CL_PREFERRED_DEVICES_FOR_D3D11_KHR`. With `cl_khr_d3d11_sharing`.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_PREFERRED_DEVICES_FOR_D3D11_KHR)
 pub const CL_PREFERRED_DEVICES_FOR_D3D11_KHR: cl_d3d11_device_set_khr = 0x401B;
 
+/// The devices that share best with the Direct3D 9 object.
+///
 /// `CL_PREFERRED_DEVICES_FOR_DX9_INTEL`. With `cl_intel_dx9_media_sharing`.
 /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_dx9_media_sharing.txt)
 pub const CL_PREFERRED_DEVICES_FOR_DX9_INTEL: cl_dx9_device_set_intel = 0x4024;
 
+/// The devices that share best with the media adapter.
+///
 /// `CL_PREFERRED_DEVICES_FOR_DX9_MEDIA_ADAPTER_KHR`. With `cl_khr_dx9_media_sharing`.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_PREFERRED_DEVICES_FOR_DX9_MEDIA_ADAPTER_KHR)
 pub const CL_PREFERRED_DEVICES_FOR_DX9_MEDIA_ADAPTER_KHR: cl_dx9_media_adapter_set_khr = 0x2023;
 
+/// The devices that share best with the VA-API display.
+///
 /// `CL_PREFERRED_DEVICES_FOR_VA_API_INTEL`. With `cl_intel_va_api_media_sharing`.
 /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_va_api_media_sharing.txt)
 pub const CL_PREFERRED_DEVICES_FOR_VA_API_INTEL: cl_va_api_device_set_intel = 0x4095;
 
+/// The size in bytes of the buffer for what kernels print.
+///
 /// `CL_PRINTF_BUFFERSIZE_ARM`. With `cl_arm_printf`.
 /// [Specification](https://registry.khronos.org/OpenCL/extensions/arm/cl_arm_printf.html)
 pub const CL_PRINTF_BUFFERSIZE_ARM: cl_context_properties = 0x40B1;
 
+/// The function that receives what kernels print.
+///
 /// `CL_PRINTF_CALLBACK_ARM`. With `cl_arm_printf`.
 /// [Specification](https://registry.khronos.org/OpenCL/extensions/arm/cl_arm_printf.html)
 pub const CL_PRINTF_CALLBACK_ARM: cl_context_properties = 0x40B0;
@@ -6270,22 +6986,32 @@ pub const CL_PROGRAM_BINARY_SIZES: cl_program_info = 0x1165;
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_PROGRAM_BINARY_TYPE)
 pub const CL_PROGRAM_BINARY_TYPE: cl_program_build_info = 0x1184;
 
+/// Compiled code that has yet to be linked.
+///
 /// `CL_PROGRAM_BINARY_TYPE_COMPILED_OBJECT`. Since OpenCL 1.2.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_PROGRAM_BINARY_TYPE_COMPILED_OBJECT)
 pub const CL_PROGRAM_BINARY_TYPE_COMPILED_OBJECT: cl_program_binary_type = 1;
 
+/// Linked code, from which kernels can be made.
+///
 /// `CL_PROGRAM_BINARY_TYPE_EXECUTABLE`. Since OpenCL 1.2.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_PROGRAM_BINARY_TYPE_EXECUTABLE)
 pub const CL_PROGRAM_BINARY_TYPE_EXECUTABLE: cl_program_binary_type = 4;
 
+/// SPIR code that has yet to be compiled or built.
+///
 /// `CL_PROGRAM_BINARY_TYPE_INTERMEDIATE`. With `cl_khr_spir`.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_PROGRAM_BINARY_TYPE_INTERMEDIATE)
 pub const CL_PROGRAM_BINARY_TYPE_INTERMEDIATE: cl_program_binary_type = 0x40E1;
 
+/// A library to link into other programs.
+///
 /// `CL_PROGRAM_BINARY_TYPE_LIBRARY`. Since OpenCL 1.2.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_PROGRAM_BINARY_TYPE_LIBRARY)
 pub const CL_PROGRAM_BINARY_TYPE_LIBRARY: cl_program_binary_type = 2;
 
+/// The device has no binary.
+///
 /// `CL_PROGRAM_BINARY_TYPE_NONE`. Since OpenCL 1.2.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_PROGRAM_BINARY_TYPE_NONE)
 pub const CL_PROGRAM_BINARY_TYPE_NONE: cl_program_binary_type = 0;
@@ -6442,81 +7168,117 @@ pub const CL_QCOM_PERF_HINT_EXTENSION_NAME: &str = "cl_qcom_perf_hint";
 /// [Specification](https://registry.khronos.org/OpenCL/extensions/qcom/cl_qcom_perf_hint.html)
 pub const CL_QCOM_PERF_HINT_EXTENSION_VERSION: u32 = 0x400005;
 
+/// The command is in the host's queue.
+///
 /// `CL_QUEUED`. Since OpenCL 1.0.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_QUEUED)
 pub const CL_QUEUED: cl_int = 3;
 
+/// Enqueuing barriers.
+///
 /// `CL_QUEUE_CAPABILITY_BARRIER_INTEL`. With `cl_intel_command_queue_families`.
 /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_command_queue_families.html)
 pub const CL_QUEUE_CAPABILITY_BARRIER_INTEL: cl_command_queue_capabilities_intel = 0x2000000;
 
+/// Commands can return events for use on other queues.
+///
 /// `CL_QUEUE_CAPABILITY_CREATE_CROSS_QUEUE_EVENTS_INTEL`. With
 /// `cl_intel_command_queue_families`.
 /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_command_queue_families.html)
 pub const CL_QUEUE_CAPABILITY_CREATE_CROSS_QUEUE_EVENTS_INTEL: cl_command_queue_capabilities_intel = 2;
 
+/// Commands can return events for use on the same queue.
+///
 /// `CL_QUEUE_CAPABILITY_CREATE_SINGLE_QUEUE_EVENTS_INTEL`. With
 /// `cl_intel_command_queue_families`.
 /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_command_queue_families.html)
 pub const CL_QUEUE_CAPABILITY_CREATE_SINGLE_QUEUE_EVENTS_INTEL: cl_command_queue_capabilities_intel = 1;
 
+/// Commands can wait for events of other queues.
+///
 /// `CL_QUEUE_CAPABILITY_CROSS_QUEUE_EVENT_WAIT_LIST_INTEL`. With
 /// `cl_intel_command_queue_families`.
 /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_command_queue_families.html)
 pub const CL_QUEUE_CAPABILITY_CROSS_QUEUE_EVENT_WAIT_LIST_INTEL: cl_command_queue_capabilities_intel = 8;
 
+/// Filling buffers.
+///
 /// `CL_QUEUE_CAPABILITY_FILL_BUFFER_INTEL`. With `cl_intel_command_queue_families`.
 /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_command_queue_families.html)
 pub const CL_QUEUE_CAPABILITY_FILL_BUFFER_INTEL: cl_command_queue_capabilities_intel = 0x800;
 
+/// Filling images.
+///
 /// `CL_QUEUE_CAPABILITY_FILL_IMAGE_INTEL`. With `cl_intel_command_queue_families`.
 /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_command_queue_families.html)
 pub const CL_QUEUE_CAPABILITY_FILL_IMAGE_INTEL: cl_command_queue_capabilities_intel = 0x4000;
 
+/// Enqueuing kernels.
+///
 /// `CL_QUEUE_CAPABILITY_KERNEL_INTEL`. With `cl_intel_command_queue_families`.
 /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_command_queue_families.html)
 pub const CL_QUEUE_CAPABILITY_KERNEL_INTEL: cl_command_queue_capabilities_intel = 0x4000000;
 
+/// Mapping and unmapping buffers.
+///
 /// `CL_QUEUE_CAPABILITY_MAP_BUFFER_INTEL`. With `cl_intel_command_queue_families`.
 /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_command_queue_families.html)
 pub const CL_QUEUE_CAPABILITY_MAP_BUFFER_INTEL: cl_command_queue_capabilities_intel = 0x400;
 
+/// Mapping and unmapping images.
+///
 /// `CL_QUEUE_CAPABILITY_MAP_IMAGE_INTEL`. With `cl_intel_command_queue_families`.
 /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_command_queue_families.html)
 pub const CL_QUEUE_CAPABILITY_MAP_IMAGE_INTEL: cl_command_queue_capabilities_intel = 0x2000;
 
+/// Enqueuing markers.
+///
 /// `CL_QUEUE_CAPABILITY_MARKER_INTEL`. With `cl_intel_command_queue_families`.
 /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_command_queue_families.html)
 pub const CL_QUEUE_CAPABILITY_MARKER_INTEL: cl_command_queue_capabilities_intel = 0x1000000;
 
+/// Commands can wait for events of the same queue.
+///
 /// `CL_QUEUE_CAPABILITY_SINGLE_QUEUE_EVENT_WAIT_LIST_INTEL`. With
 /// `cl_intel_command_queue_families`.
 /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_command_queue_families.html)
 pub const CL_QUEUE_CAPABILITY_SINGLE_QUEUE_EVENT_WAIT_LIST_INTEL: cl_command_queue_capabilities_intel = 4;
 
+/// Copying from a buffer to an image.
+///
 /// `CL_QUEUE_CAPABILITY_TRANSFER_BUFFER_IMAGE_INTEL`. With
 /// `cl_intel_command_queue_families`.
 /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_command_queue_families.html)
 pub const CL_QUEUE_CAPABILITY_TRANSFER_BUFFER_IMAGE_INTEL: cl_command_queue_capabilities_intel = 0x8000;
 
+/// Reading, writing and copying buffers.
+///
 /// `CL_QUEUE_CAPABILITY_TRANSFER_BUFFER_INTEL`. With `cl_intel_command_queue_families`.
 /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_command_queue_families.html)
 pub const CL_QUEUE_CAPABILITY_TRANSFER_BUFFER_INTEL: cl_command_queue_capabilities_intel = 0x100;
 
+/// Reading, writing and copying rectangles of buffers.
+///
 /// `CL_QUEUE_CAPABILITY_TRANSFER_BUFFER_RECT_INTEL`. With
 /// `cl_intel_command_queue_families`.
 /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_command_queue_families.html)
 pub const CL_QUEUE_CAPABILITY_TRANSFER_BUFFER_RECT_INTEL: cl_command_queue_capabilities_intel = 0x200;
 
+/// Copying from an image to a buffer.
+///
 /// `CL_QUEUE_CAPABILITY_TRANSFER_IMAGE_BUFFER_INTEL`. With
 /// `cl_intel_command_queue_families`.
 /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_command_queue_families.html)
 pub const CL_QUEUE_CAPABILITY_TRANSFER_IMAGE_BUFFER_INTEL: cl_command_queue_capabilities_intel = 0x10000;
 
+/// Reading, writing and copying images.
+///
 /// `CL_QUEUE_CAPABILITY_TRANSFER_IMAGE_INTEL`. With `cl_intel_command_queue_families`.
 /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_command_queue_families.html)
 pub const CL_QUEUE_CAPABILITY_TRANSFER_IMAGE_INTEL: cl_command_queue_capabilities_intel = 0x1000;
 
+/// The most compute units that the queue may use.
+///
 /// `CL_QUEUE_COMPUTE_UNIT_LIMIT_ARM`. With `cl_arm_scheduling_controls`.
 /// [Specification](https://registry.khronos.org/OpenCL/extensions/arm/cl_arm_scheduling_controls.html)
 pub const CL_QUEUE_COMPUTE_UNIT_LIMIT_ARM: cl_queue_properties = 0x41F3;
@@ -6527,10 +7289,14 @@ pub const CL_QUEUE_COMPUTE_UNIT_LIMIT_ARM: cl_queue_properties = 0x41F3;
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_QUEUE_CONTEXT)
 pub const CL_QUEUE_CONTEXT: cl_command_queue_info = 0x1090;
 
+/// The family has no limits of its own: it can do all that the device can.
+///
 /// `CL_QUEUE_DEFAULT_CAPABILITIES_INTEL`. With `cl_intel_command_queue_families`.
 /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_command_queue_families.html)
 pub const CL_QUEUE_DEFAULT_CAPABILITIES_INTEL: cl_command_queue_capabilities_intel = 0;
 
+/// Whether the driver may do the work of a flush later.
+///
 /// `CL_QUEUE_DEFERRED_FLUSH_ARM`. With `cl_arm_scheduling_controls`.
 /// [Specification](https://registry.khronos.org/OpenCL/extensions/arm/cl_arm_scheduling_controls.html)
 pub const CL_QUEUE_DEFERRED_FLUSH_ARM: cl_queue_properties = 0x41EC;
@@ -6559,45 +7325,67 @@ pub const CL_QUEUE_FAMILY_INTEL: cl_command_queue_info = 0x418C;
 /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_command_queue_families.html)
 pub const CL_QUEUE_INDEX_INTEL: cl_command_queue_info = 0x418D;
 
+/// The job slot that the queue submits to.
+///
 /// `CL_QUEUE_JOB_SLOT_ARM`. With `cl_arm_job_slot_selection`.
 /// [Specification](https://registry.khronos.org/OpenCL/extensions/arm/cl_arm_job_slot_selection.txt)
 pub const CL_QUEUE_JOB_SLOT_ARM: cl_queue_properties = 0x41E1;
 
+/// Whether kernels go to the device in batches.
+///
 /// `CL_QUEUE_KERNEL_BATCHING_ARM`. With `cl_arm_scheduling_controls`.
 /// [Specification](https://registry.khronos.org/OpenCL/extensions/arm/cl_arm_scheduling_controls.html)
 pub const CL_QUEUE_KERNEL_BATCHING_ARM: cl_queue_properties = 0x41E7;
 
+/// Tells the driver that the queue needs no synchronization operations.
+///
 /// `CL_QUEUE_NO_SYNC_OPERATIONS_INTEL`. With `cl_intel_queue_no_sync_operations`.
 pub const CL_QUEUE_NO_SYNC_OPERATIONS_INTEL: cl_command_queue_properties = 0x20000000;
 
+/// The queue takes commands from kernels. It must be out-of-order.
+///
 /// `CL_QUEUE_ON_DEVICE`. Since OpenCL 2.0.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_QUEUE_ON_DEVICE)
 pub const CL_QUEUE_ON_DEVICE: cl_command_queue_properties = 4;
 
+/// The queue is the default device-side queue.
+///
 /// `CL_QUEUE_ON_DEVICE_DEFAULT`. Since OpenCL 2.0.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_QUEUE_ON_DEVICE_DEFAULT)
 pub const CL_QUEUE_ON_DEVICE_DEFAULT: cl_command_queue_properties = 8;
 
+/// Commands may run in any order that their events and barriers allow.
+///
 /// `CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE`. Since OpenCL 1.0.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE)
 pub const CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE: cl_command_queue_properties = 1;
 
+/// High priority.
+///
 /// `CL_QUEUE_PRIORITY_HIGH_KHR`. With `cl_khr_priority_hints`.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_QUEUE_PRIORITY_HIGH_KHR)
 pub const CL_QUEUE_PRIORITY_HIGH_KHR: cl_queue_priority_khr = 1;
 
+/// The queue's priority among the device's queues.
+///
 /// `CL_QUEUE_PRIORITY_KHR`. With `cl_khr_priority_hints`.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_QUEUE_PRIORITY_KHR)
 pub const CL_QUEUE_PRIORITY_KHR: cl_queue_properties = 0x1096;
 
+/// Low priority.
+///
 /// `CL_QUEUE_PRIORITY_LOW_KHR`. With `cl_khr_priority_hints`.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_QUEUE_PRIORITY_LOW_KHR)
 pub const CL_QUEUE_PRIORITY_LOW_KHR: cl_queue_priority_khr = 4;
 
+/// Medium priority, which is the default.
+///
 /// `CL_QUEUE_PRIORITY_MED_KHR`. With `cl_khr_priority_hints`.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_QUEUE_PRIORITY_MED_KHR)
 pub const CL_QUEUE_PRIORITY_MED_KHR: cl_queue_priority_khr = 2;
 
+/// Events record the time stamps of their commands.
+///
 /// `CL_QUEUE_PROFILING_ENABLE`. Since OpenCL 1.0.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_QUEUE_PROFILING_ENABLE)
 pub const CL_QUEUE_PROFILING_ENABLE: cl_command_queue_properties = 2;
@@ -6626,66 +7414,98 @@ pub const CL_QUEUE_REFERENCE_COUNT: cl_command_queue_info = 0x1092;
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_QUEUE_SIZE)
 pub const CL_QUEUE_SIZE: cl_command_queue_info = 0x1094;
 
+/// Commands run on the thread that enqueues them.
+///
 /// `CL_QUEUE_THREAD_LOCAL_EXEC_ENABLE_INTEL`. With `cl_intel_exec_by_local_thread`.
 /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_exec_by_local_thread.txt)
 pub const CL_QUEUE_THREAD_LOCAL_EXEC_ENABLE_INTEL: cl_command_queue_properties = 0x80000000;
 
+/// Full speed, at the cost of more power.
+///
 /// `CL_QUEUE_THROTTLE_HIGH_KHR`. With `cl_khr_throttle_hints`.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_QUEUE_THROTTLE_HIGH_KHR)
 pub const CL_QUEUE_THROTTLE_HIGH_KHR: cl_queue_throttle_khr = 1;
 
+/// How the queue trades speed for power.
+///
 /// `CL_QUEUE_THROTTLE_KHR`. With `cl_khr_throttle_hints`.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_QUEUE_THROTTLE_KHR)
 pub const CL_QUEUE_THROTTLE_KHR: cl_queue_properties = 0x1097;
 
+/// Less power, at the cost of speed.
+///
 /// `CL_QUEUE_THROTTLE_LOW_KHR`. With `cl_khr_throttle_hints`.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_QUEUE_THROTTLE_LOW_KHR)
 pub const CL_QUEUE_THROTTLE_LOW_KHR: cl_queue_throttle_khr = 4;
 
+/// The usual balance of speed and power.
+///
 /// `CL_QUEUE_THROTTLE_MED_KHR`. With `cl_khr_throttle_hints`.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_QUEUE_THROTTLE_MED_KHR)
 pub const CL_QUEUE_THROTTLE_MED_KHR: cl_queue_throttle_khr = 2;
 
+/// Red only.
+///
 /// `CL_R`. Since OpenCL 1.0.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_R)
 pub const CL_R: cl_channel_order = 0x10B0;
 
+/// Red, then alpha.
+///
 /// `CL_RA`. Since OpenCL 1.0.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_RA)
 pub const CL_RA: cl_channel_order = 0x10B3;
 
+/// The cache serves reads only.
+///
 /// `CL_READ_ONLY_CACHE`. Since OpenCL 1.0.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_READ_ONLY_CACHE)
 pub const CL_READ_ONLY_CACHE: cl_device_mem_cache_type = 1;
 
+/// The cache serves reads and writes.
+///
 /// `CL_READ_WRITE_CACHE`. Since OpenCL 1.0.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_READ_WRITE_CACHE)
 pub const CL_READ_WRITE_CACHE: cl_device_mem_cache_type = 2;
 
+/// Red, then green.
+///
 /// `CL_RG`. Since OpenCL 1.0.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_RG)
 pub const CL_RG: cl_channel_order = 0x10B2;
 
+/// Red, green and blue, for the packed channel types.
+///
 /// `CL_RGB`. Since OpenCL 1.0.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_RGB)
 pub const CL_RGB: cl_channel_order = 0x10B4;
 
+/// Red, green, blue, then alpha.
+///
 /// `CL_RGBA`. Since OpenCL 1.0.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_RGBA)
 pub const CL_RGBA: cl_channel_order = 0x10B5;
 
+/// Red, green, blue, then an unused channel.
+///
 /// `CL_RGBx`. Since OpenCL 1.1.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_RGBx)
 pub const CL_RGBx: cl_channel_order = 0x10BC;
 
+/// Red, green, then an unused channel.
+///
 /// `CL_RGx`. Since OpenCL 1.1.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_RGx)
 pub const CL_RGx: cl_channel_order = 0x10BB;
 
+/// The device is running the command.
+///
 /// `CL_RUNNING`. Since OpenCL 1.0.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_RUNNING)
 pub const CL_RUNNING: cl_int = 1;
 
+/// Red, then an unused channel.
+///
 /// `CL_Rx`. Since OpenCL 1.1.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_Rx)
 pub const CL_Rx: cl_channel_order = 0x10BA;
@@ -6802,34 +7622,46 @@ pub const CL_SEMAPHORE_EXPORTABLE_KHR: cl_semaphore_info_khr = 0x2054;
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_SEMAPHORE_EXPORT_HANDLE_TYPES_KHR)
 pub const CL_SEMAPHORE_EXPORT_HANDLE_TYPES_KHR: cl_semaphore_info_khr = 0x203F;
 
+/// The handle of a Direct3D 12 fence.
+///
 /// `CL_SEMAPHORE_HANDLE_D3D12_FENCE_KHR`. With `cl_khr_external_semaphore_dx_fence`.
 /// Provisional: it may change or go.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_SEMAPHORE_HANDLE_D3D12_FENCE_KHR)
 #[cfg(feature = "beta")]
 pub const CL_SEMAPHORE_HANDLE_D3D12_FENCE_KHR: cl_external_semaphore_handle_type_khr = 0x2059;
 
+/// A POSIX file descriptor that only compatible drivers can interpret.
+///
 /// `CL_SEMAPHORE_HANDLE_OPAQUE_FD_KHR`. With `cl_khr_external_semaphore_opaque_fd`.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_SEMAPHORE_HANDLE_OPAQUE_FD_KHR)
 pub const CL_SEMAPHORE_HANDLE_OPAQUE_FD_KHR: cl_external_semaphore_handle_type_khr = 0x2055;
 
+/// A Windows NT handle, which holds a reference to the object.
+///
 /// `CL_SEMAPHORE_HANDLE_OPAQUE_WIN32_KHR`. With `cl_khr_external_semaphore_win32`.
 /// Provisional: it may change or go.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_SEMAPHORE_HANDLE_OPAQUE_WIN32_KHR)
 #[cfg(feature = "beta")]
 pub const CL_SEMAPHORE_HANDLE_OPAQUE_WIN32_KHR: cl_external_semaphore_handle_type_khr = 0x2056;
 
+/// A global Windows share handle, which holds no reference to the object.
+///
 /// `CL_SEMAPHORE_HANDLE_OPAQUE_WIN32_KMT_KHR`. With `cl_khr_external_semaphore_win32`.
 /// Provisional: it may change or go.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_SEMAPHORE_HANDLE_OPAQUE_WIN32_KMT_KHR)
 #[cfg(feature = "beta")]
 pub const CL_SEMAPHORE_HANDLE_OPAQUE_WIN32_KMT_KHR: cl_external_semaphore_handle_type_khr = 0x2057;
 
+/// The name of a Windows NT handle.
+///
 /// `CL_SEMAPHORE_HANDLE_OPAQUE_WIN32_NAME_KHR`. With `cl_khr_external_semaphore_win32`.
 /// Provisional: it may change or go.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_SEMAPHORE_HANDLE_OPAQUE_WIN32_NAME_KHR)
 #[cfg(feature = "beta")]
 pub const CL_SEMAPHORE_HANDLE_OPAQUE_WIN32_NAME_KHR: cl_external_semaphore_handle_type_khr = 0x2068;
 
+/// The file descriptor of a Linux sync file or an Android fence.
+///
 /// `CL_SEMAPHORE_HANDLE_SYNC_FD_KHR`. With `cl_khr_external_semaphore_sync_fd`.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_SEMAPHORE_HANDLE_SYNC_FD_KHR)
 pub const CL_SEMAPHORE_HANDLE_SYNC_FD_KHR: cl_external_semaphore_handle_type_khr = 0x2058;
@@ -6854,6 +7686,8 @@ pub const CL_SEMAPHORE_PROPERTIES_KHR: cl_semaphore_info_khr = 0x203B;
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_SEMAPHORE_REFERENCE_COUNT_KHR)
 pub const CL_SEMAPHORE_REFERENCE_COUNT_KHR: cl_semaphore_info_khr = 0x203A;
 
+/// It is either signalled or not, and a wait resets it.
+///
 /// `CL_SEMAPHORE_TYPE_BINARY_KHR`. With `cl_khr_semaphore`.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_SEMAPHORE_TYPE_BINARY_KHR)
 pub const CL_SEMAPHORE_TYPE_BINARY_KHR: cl_semaphore_type_khr = 1;
@@ -6872,32 +7706,46 @@ pub const CL_SHRT_MAX: i16 = 0x7FFF;
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_SHRT_MIN)
 pub const CL_SHRT_MIN: i16 = -32768;
 
+/// A signed integer of 16 bits.
+///
 /// `CL_SIGNED_INT16`. Since OpenCL 1.0.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_SIGNED_INT16)
 pub const CL_SIGNED_INT16: cl_channel_type = 0x10D8;
 
+/// A signed integer of 32 bits.
+///
 /// `CL_SIGNED_INT32`. Since OpenCL 1.0.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_SIGNED_INT32)
 pub const CL_SIGNED_INT32: cl_channel_type = 0x10D9;
 
+/// A signed integer of 8 bits.
+///
 /// `CL_SIGNED_INT8`. Since OpenCL 1.0.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_SIGNED_INT8)
 pub const CL_SIGNED_INT8: cl_channel_type = 0x10D7;
 
+/// Signed, with 16 bits, and read as a float from -1 to 1.
+///
 /// `CL_SNORM_INT16`. Since OpenCL 1.0.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_SNORM_INT16)
 pub const CL_SNORM_INT16: cl_channel_type = 0x10D1;
 
+/// Signed, with 8 bits, and read as a float from -1 to 1.
+///
 /// `CL_SNORM_INT8`. Since OpenCL 1.0.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_SNORM_INT8)
 pub const CL_SNORM_INT8: cl_channel_type = 0x10D0;
 
+/// A change to a kernel command, in a `cl_mutable_dispatch_config_khr`.
+///
 /// `CL_STRUCTURE_TYPE_MUTABLE_DISPATCH_CONFIG_KHR`. With
 /// `cl_khr_command_buffer_mutable_dispatch`. Provisional: it may change or go.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_STRUCTURE_TYPE_MUTABLE_DISPATCH_CONFIG_KHR)
 #[cfg(feature = "beta")]
 pub const CL_STRUCTURE_TYPE_MUTABLE_DISPATCH_CONFIG_KHR: cl_command_buffer_update_type_khr = 0;
 
+/// The command has been sent to the device.
+///
 /// `CL_SUBMITTED`. Since OpenCL 1.0.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_SUBMITTED)
 pub const CL_SUBMITTED: cl_int = 2;
@@ -6908,142 +7756,191 @@ pub const CL_SUBMITTED: cl_int = 2;
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_SUCCESS)
 pub const CL_SUCCESS: cl_int = 0;
 
+/// Devices will not read the allocation.
+///
 /// `CL_SVM_ALLOC_ACCESS_DEVICE_NOREAD_KHR`. With `cl_khr_unified_svm`. Provisional: it may
 /// change or go.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_SVM_ALLOC_ACCESS_DEVICE_NOREAD_KHR)
 #[cfg(feature = "beta")]
 pub const CL_SVM_ALLOC_ACCESS_DEVICE_NOREAD_KHR: cl_svm_alloc_access_flags_khr = 0x100;
 
+/// Devices will not write the allocation.
+///
 /// `CL_SVM_ALLOC_ACCESS_DEVICE_NOWRITE_KHR`. With `cl_khr_unified_svm`. Provisional: it
 /// may change or go.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_SVM_ALLOC_ACCESS_DEVICE_NOWRITE_KHR)
 #[cfg(feature = "beta")]
 pub const CL_SVM_ALLOC_ACCESS_DEVICE_NOWRITE_KHR: cl_svm_alloc_access_flags_khr = 0x200;
 
+/// The kinds of access that the allocation does not need.
+///
 /// `CL_SVM_ALLOC_ACCESS_FLAGS_KHR`. With `cl_khr_unified_svm`. Provisional: it may change
 /// or go.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_SVM_ALLOC_ACCESS_FLAGS_KHR)
 #[cfg(feature = "beta")]
 pub const CL_SVM_ALLOC_ACCESS_FLAGS_KHR: cl_svm_alloc_properties_khr = 0x2079;
 
+/// The host will not read the allocation.
+///
 /// `CL_SVM_ALLOC_ACCESS_HOST_NOREAD_KHR`. With `cl_khr_unified_svm`. Provisional: it may
 /// change or go.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_SVM_ALLOC_ACCESS_HOST_NOREAD_KHR)
 #[cfg(feature = "beta")]
 pub const CL_SVM_ALLOC_ACCESS_HOST_NOREAD_KHR: cl_svm_alloc_access_flags_khr = 1;
 
+/// The host will not write the allocation.
+///
 /// `CL_SVM_ALLOC_ACCESS_HOST_NOWRITE_KHR`. With `cl_khr_unified_svm`. Provisional: it may
 /// change or go.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_SVM_ALLOC_ACCESS_HOST_NOWRITE_KHR)
 #[cfg(feature = "beta")]
 pub const CL_SVM_ALLOC_ACCESS_HOST_NOWRITE_KHR: cl_svm_alloc_access_flags_khr = 2;
 
+/// The least alignment of the allocation, in bytes.
+///
 /// `CL_SVM_ALLOC_ALIGNMENT_KHR`. With `cl_khr_unified_svm`. Provisional: it may change or
 /// go.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_SVM_ALLOC_ALIGNMENT_KHR)
 #[cfg(feature = "beta")]
 pub const CL_SVM_ALLOC_ALIGNMENT_KHR: cl_svm_alloc_properties_khr = 0x207A;
 
+/// The device that the allocation belongs to.
+///
 /// `CL_SVM_ALLOC_ASSOCIATED_DEVICE_HANDLE_KHR`. With `cl_khr_unified_svm`. Provisional: it
 /// may change or go.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_SVM_ALLOC_ASSOCIATED_DEVICE_HANDLE_KHR)
 #[cfg(feature = "beta")]
 pub const CL_SVM_ALLOC_ASSOCIATED_DEVICE_HANDLE_KHR: cl_svm_alloc_properties_khr = 0x2078;
 
+/// The dma-buf that holds the allocation.
+///
 /// `CL_SVM_ALLOC_EXTERNAL_MEMORY_DMA_BUF_IMG`. With
 /// `cl_img_unified_svm_external_memory_dma_buf`. Provisional: it may change or go.
 #[cfg(feature = "beta")]
 pub const CL_SVM_ALLOC_EXTERNAL_MEMORY_DMA_BUF_IMG: cl_svm_alloc_properties_khr = 0x4221;
 
+/// The virtual address of the dma-buf that holds the allocation.
+///
 /// `CL_SVM_ALLOC_EXTERNAL_MEMORY_DMA_BUF_VIRTUAL_ADDRESS_IMG`. With
 /// `cl_img_unified_svm_external_memory_dma_buf`. Provisional: it may change or go.
 #[cfg(feature = "beta")]
 pub const CL_SVM_ALLOC_EXTERNAL_MEMORY_DMA_BUF_VIRTUAL_ADDRESS_IMG: cl_svm_alloc_properties_khr = 0x4220;
 
+/// The host and devices can use the memory at the same time.
+///
 /// `CL_SVM_CAPABILITY_CONCURRENT_ACCESS_KHR`. With `cl_khr_unified_svm`. Provisional: it
 /// may change or go.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_SVM_CAPABILITY_CONCURRENT_ACCESS_KHR)
 #[cfg(feature = "beta")]
 pub const CL_SVM_CAPABILITY_CONCURRENT_ACCESS_KHR: cl_svm_capabilities_khr = 0x1000;
 
+/// The host and devices can use atomic operations on the memory at the same time.
+///
 /// `CL_SVM_CAPABILITY_CONCURRENT_ATOMIC_ACCESS_KHR`. With `cl_khr_unified_svm`.
 /// Provisional: it may change or go.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_SVM_CAPABILITY_CONCURRENT_ATOMIC_ACCESS_KHR)
 #[cfg(feature = "beta")]
 pub const CL_SVM_CAPABILITY_CONCURRENT_ATOMIC_ACCESS_KHR: cl_svm_capabilities_khr = 0x2000;
 
+/// Every device of the context that has this type can access an allocation.
+///
 /// `CL_SVM_CAPABILITY_CONTEXT_ACCESS_KHR`. With `cl_khr_unified_svm`. Provisional: it may
 /// change or go.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_SVM_CAPABILITY_CONTEXT_ACCESS_KHR)
 #[cfg(feature = "beta")]
 pub const CL_SVM_CAPABILITY_CONTEXT_ACCESS_KHR: cl_svm_capabilities_khr = 16;
 
+/// The device can use atomic operations on the memory.
+///
 /// `CL_SVM_CAPABILITY_DEVICE_ATOMIC_ACCESS_KHR`. With `cl_khr_unified_svm`. Provisional:
 /// it may change or go.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_SVM_CAPABILITY_DEVICE_ATOMIC_ACCESS_KHR)
 #[cfg(feature = "beta")]
 pub const CL_SVM_CAPABILITY_DEVICE_ATOMIC_ACCESS_KHR: cl_svm_capabilities_khr = 0x800;
 
+/// A device owns the memory.
+///
 /// `CL_SVM_CAPABILITY_DEVICE_OWNED_KHR`. With `cl_khr_unified_svm`. Provisional: it may
 /// change or go.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_SVM_CAPABILITY_DEVICE_OWNED_KHR)
 #[cfg(feature = "beta")]
 pub const CL_SVM_CAPABILITY_DEVICE_OWNED_KHR: cl_svm_capabilities_khr = 4;
 
+/// The device can read the memory.
+///
 /// `CL_SVM_CAPABILITY_DEVICE_READ_KHR`. With `cl_khr_unified_svm`. Provisional: it may
 /// change or go.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_SVM_CAPABILITY_DEVICE_READ_KHR)
 #[cfg(feature = "beta")]
 pub const CL_SVM_CAPABILITY_DEVICE_READ_KHR: cl_svm_capabilities_khr = 0x200;
 
+/// An allocation need not belong to a device.
+///
 /// `CL_SVM_CAPABILITY_DEVICE_UNASSOCIATED_KHR`. With `cl_khr_unified_svm`. Provisional: it
 /// may change or go.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_SVM_CAPABILITY_DEVICE_UNASSOCIATED_KHR)
 #[cfg(feature = "beta")]
 pub const CL_SVM_CAPABILITY_DEVICE_UNASSOCIATED_KHR: cl_svm_capabilities_khr = 8;
 
+/// The device can write the memory.
+///
 /// `CL_SVM_CAPABILITY_DEVICE_WRITE_KHR`. With `cl_khr_unified_svm`. Provisional: it may
 /// change or go.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_SVM_CAPABILITY_DEVICE_WRITE_KHR)
 #[cfg(feature = "beta")]
 pub const CL_SVM_CAPABILITY_DEVICE_WRITE_KHR: cl_svm_capabilities_khr = 0x400;
 
+/// The host can map the memory.
+///
 /// `CL_SVM_CAPABILITY_HOST_MAP_KHR`. With `cl_khr_unified_svm`. Provisional: it may change
 /// or go.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_SVM_CAPABILITY_HOST_MAP_KHR)
 #[cfg(feature = "beta")]
 pub const CL_SVM_CAPABILITY_HOST_MAP_KHR: cl_svm_capabilities_khr = 0x100;
 
+/// The host owns the memory.
+///
 /// `CL_SVM_CAPABILITY_HOST_OWNED_KHR`. With `cl_khr_unified_svm`. Provisional: it may
 /// change or go.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_SVM_CAPABILITY_HOST_OWNED_KHR)
 #[cfg(feature = "beta")]
 pub const CL_SVM_CAPABILITY_HOST_OWNED_KHR: cl_svm_capabilities_khr = 32;
 
+/// The host can read the memory without mapping it.
+///
 /// `CL_SVM_CAPABILITY_HOST_READ_KHR`. With `cl_khr_unified_svm`. Provisional: it may
 /// change or go.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_SVM_CAPABILITY_HOST_READ_KHR)
 #[cfg(feature = "beta")]
 pub const CL_SVM_CAPABILITY_HOST_READ_KHR: cl_svm_capabilities_khr = 64;
 
+/// The host can write the memory without mapping it.
+///
 /// `CL_SVM_CAPABILITY_HOST_WRITE_KHR`. With `cl_khr_unified_svm`. Provisional: it may
 /// change or go.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_SVM_CAPABILITY_HOST_WRITE_KHR)
 #[cfg(feature = "beta")]
 pub const CL_SVM_CAPABILITY_HOST_WRITE_KHR: cl_svm_capabilities_khr = 0x80;
 
+/// One setting lets a kernel reach all such allocations through pointers that are not its
+/// arguments.
+///
 /// `CL_SVM_CAPABILITY_INDIRECT_ACCESS_KHR`. With `cl_khr_unified_svm`. Provisional: it may
 /// change or go.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_SVM_CAPABILITY_INDIRECT_ACCESS_KHR)
 #[cfg(feature = "beta")]
 pub const CL_SVM_CAPABILITY_INDIRECT_ACCESS_KHR: cl_svm_capabilities_khr = 0x4000;
 
+/// An allocation has one address, on the host and on every device.
+///
 /// `CL_SVM_CAPABILITY_SINGLE_ADDRESS_SPACE_KHR`. With `cl_khr_unified_svm`. Provisional:
 /// it may change or go.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_SVM_CAPABILITY_SINGLE_ADDRESS_SPACE_KHR)
 #[cfg(feature = "beta")]
 pub const CL_SVM_CAPABILITY_SINGLE_ADDRESS_SPACE_KHR: cl_svm_capabilities_khr = 1;
 
+/// The memory comes from the system's allocator, such as `malloc`.
+///
 /// `CL_SVM_CAPABILITY_SYSTEM_ALLOCATED_KHR`. With `cl_khr_unified_svm`. Provisional: it
 /// may change or go.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_SVM_CAPABILITY_SYSTEM_ALLOCATED_KHR)
@@ -7106,36 +8003,48 @@ pub const CL_SVM_INFO_SIZE_KHR: cl_svm_pointer_info_khr = 0x419C;
 #[cfg(feature = "beta")]
 pub const CL_SVM_INFO_TYPE_INDEX_KHR: cl_svm_pointer_info_khr = 0x2088;
 
+/// The capabilities that make up coarse-grained buffers.
+///
 /// `CL_SVM_TYPE_MACRO_COARSE_GRAIN_BUFFER_KHR`. With `cl_khr_unified_svm`. Provisional: it
 /// may change or go.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_SVM_TYPE_MACRO_COARSE_GRAIN_BUFFER_KHR)
 #[cfg(feature = "beta")]
 pub const CL_SVM_TYPE_MACRO_COARSE_GRAIN_BUFFER_KHR: cl_svm_capabilities_khr = 0xF19;
 
+/// The capabilities that make up device memory.
+///
 /// `CL_SVM_TYPE_MACRO_DEVICE_KHR`. With `cl_khr_unified_svm`. Provisional: it may change
 /// or go.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_SVM_TYPE_MACRO_DEVICE_KHR)
 #[cfg(feature = "beta")]
 pub const CL_SVM_TYPE_MACRO_DEVICE_KHR: cl_svm_capabilities_khr = 0x4E05;
 
+/// The capabilities that make up fine-grained buffers.
+///
 /// `CL_SVM_TYPE_MACRO_FINE_GRAIN_BUFFER_KHR`. With `cl_khr_unified_svm`. Provisional: it
 /// may change or go.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_SVM_TYPE_MACRO_FINE_GRAIN_BUFFER_KHR)
 #[cfg(feature = "beta")]
 pub const CL_SVM_TYPE_MACRO_FINE_GRAIN_BUFFER_KHR: cl_svm_capabilities_khr = 0x1FD9;
 
+/// The capabilities that make up host memory.
+///
 /// `CL_SVM_TYPE_MACRO_HOST_KHR`. With `cl_khr_unified_svm`. Provisional: it may change or
 /// go.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_SVM_TYPE_MACRO_HOST_KHR)
 #[cfg(feature = "beta")]
 pub const CL_SVM_TYPE_MACRO_HOST_KHR: cl_svm_capabilities_khr = 0x46F9;
 
+/// The capabilities that make up memory that the host and one device share.
+///
 /// `CL_SVM_TYPE_MACRO_SINGLE_DEVICE_SHARED_KHR`. With `cl_khr_unified_svm`. Provisional:
 /// it may change or go.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_SVM_TYPE_MACRO_SINGLE_DEVICE_SHARED_KHR)
 #[cfg(feature = "beta")]
 pub const CL_SVM_TYPE_MACRO_SINGLE_DEVICE_SHARED_KHR: cl_svm_capabilities_khr = 0x46C1;
 
+/// The capabilities that make up memory from the system's allocator.
+///
 /// `CL_SVM_TYPE_MACRO_SYSTEM_KHR`. With `cl_khr_unified_svm`. Provisional: it may change
 /// or go.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_SVM_TYPE_MACRO_SYSTEM_KHR)
@@ -7154,96 +8063,145 @@ pub const CL_UINT_MAX: u32 = 0xFFFFFFFF;
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_ULONG_MAX)
 pub const CL_ULONG_MAX: u64 = 0xFFFFFFFFFFFFFFFF;
 
+/// The device can read and write the memory.
+///
 /// `CL_UNIFIED_SHARED_MEMORY_ACCESS_INTEL`. With `cl_intel_unified_shared_memory`.
 /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_unified_shared_memory.html)
 pub const CL_UNIFIED_SHARED_MEMORY_ACCESS_INTEL: cl_device_unified_shared_memory_capabilities_intel = 1;
 
+/// The device can use atomic operations on the memory.
+///
 /// `CL_UNIFIED_SHARED_MEMORY_ATOMIC_ACCESS_INTEL`. With `cl_intel_unified_shared_memory`.
 /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_unified_shared_memory.html)
 pub const CL_UNIFIED_SHARED_MEMORY_ATOMIC_ACCESS_INTEL: cl_device_unified_shared_memory_capabilities_intel = 2;
 
+/// The device can use the memory while the host or another device does.
+///
 /// `CL_UNIFIED_SHARED_MEMORY_CONCURRENT_ACCESS_INTEL`. With
 /// `cl_intel_unified_shared_memory`.
 /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_unified_shared_memory.html)
 pub const CL_UNIFIED_SHARED_MEMORY_CONCURRENT_ACCESS_INTEL: cl_device_unified_shared_memory_capabilities_intel = 4;
 
+/// The device can use atomic operations on the memory while the host or another device
+/// does.
+///
 /// `CL_UNIFIED_SHARED_MEMORY_CONCURRENT_ATOMIC_ACCESS_INTEL`. With
 /// `cl_intel_unified_shared_memory`.
 /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_unified_shared_memory.html)
 pub const CL_UNIFIED_SHARED_MEMORY_CONCURRENT_ATOMIC_ACCESS_INTEL: cl_device_unified_shared_memory_capabilities_intel = 8;
 
+/// Unsigned, in the highest 10 of 16 bits, and read as a float from 0 to 1.
+///
 /// `CL_UNORM_INT10X6_EXT`. With `cl_ext_image_unsigned_10x6_12x4_14x2`.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_UNORM_INT10X6_EXT)
 pub const CL_UNORM_INT10X6_EXT: cl_channel_type = 0x10E1;
 
+/// Unsigned, in the highest 12 of 16 bits, and read as a float from 0 to 1.
+///
 /// `CL_UNORM_INT12X4_EXT`. With `cl_ext_image_unsigned_10x6_12x4_14x2`.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_UNORM_INT12X4_EXT)
 pub const CL_UNORM_INT12X4_EXT: cl_channel_type = 0x10E9;
 
+/// Unsigned, in the highest 14 of 16 bits, and read as a float from 0 to 1.
+///
 /// `CL_UNORM_INT14X2_EXT`. With `cl_ext_image_unsigned_10x6_12x4_14x2`.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_UNORM_INT14X2_EXT)
 pub const CL_UNORM_INT14X2_EXT: cl_channel_type = 0x10EA;
 
+/// Unsigned, with 16 bits, and read as a float from 0 to 1.
+///
 /// `CL_UNORM_INT16`. Since OpenCL 1.0.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_UNORM_INT16)
 pub const CL_UNORM_INT16: cl_channel_type = 0x10D3;
 
+/// Unsigned, with 24 bits, and read as a float from 0 to 1.
+///
 /// `CL_UNORM_INT24`. With `cl_khr_gl_depth_images`.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_UNORM_INT24)
 pub const CL_UNORM_INT24: cl_channel_type = 0x10DF;
 
+/// Unsigned, with 8 bits, and read as a float from 0 to 1.
+///
 /// `CL_UNORM_INT8`. Since OpenCL 1.0.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_UNORM_INT8)
 pub const CL_UNORM_INT8: cl_channel_type = 0x10D2;
 
+/// A pixel of 32 bits: 10 each of red, green and blue, read as floats from 0 to 1.
+///
 /// `CL_UNORM_INT_101010`. Since OpenCL 1.0.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_UNORM_INT_101010)
 pub const CL_UNORM_INT_101010: cl_channel_type = 0x10D6;
 
+/// A pixel of 32 bits: 10 for each colour and the lowest 2 for alpha, read as floats from 0
+/// to 1.
+///
 /// `CL_UNORM_INT_101010_2`. Since OpenCL 2.1.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_UNORM_INT_101010_2)
 pub const CL_UNORM_INT_101010_2: cl_channel_type = 0x10E0;
 
+/// A pixel of 32 bits: the highest 2 for alpha and 10 for each colour, read as floats from 0
+/// to 1.
+///
 /// `CL_UNORM_INT_2_101010_EXT`. With `cl_ext_image_unorm_int_2_101010`.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_UNORM_INT_2_101010_EXT)
 pub const CL_UNORM_INT_2_101010_EXT: cl_channel_type = 0x10E5;
 
+/// A pixel of 16 bits: 5 each of red, green and blue, read as floats from 0 to 1.
+///
 /// `CL_UNORM_SHORT_555`. Since OpenCL 1.0.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_UNORM_SHORT_555)
 pub const CL_UNORM_SHORT_555: cl_channel_type = 0x10D5;
 
+/// A pixel of 16 bits: 5 of red, 6 of green and 5 of blue, read as floats from 0 to 1.
+///
 /// `CL_UNORM_SHORT_565`. Since OpenCL 1.0.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_UNORM_SHORT_565)
 pub const CL_UNORM_SHORT_565: cl_channel_type = 0x10D4;
 
+/// An unsigned integer in the highest 10 of 16 bits.
+///
 /// `CL_UNSIGNED_INT10X6_EXT`. With `cl_ext_image_unsigned_10x6_12x4_14x2`.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_UNSIGNED_INT10X6_EXT)
 pub const CL_UNSIGNED_INT10X6_EXT: cl_channel_type = 0x10E6;
 
+/// An unsigned integer in the highest 12 of 16 bits.
+///
 /// `CL_UNSIGNED_INT12X4_EXT`. With `cl_ext_image_unsigned_10x6_12x4_14x2`.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_UNSIGNED_INT12X4_EXT)
 pub const CL_UNSIGNED_INT12X4_EXT: cl_channel_type = 0x10E7;
 
+/// An unsigned integer in the highest 14 of 16 bits.
+///
 /// `CL_UNSIGNED_INT14X2_EXT`. With `cl_ext_image_unsigned_10x6_12x4_14x2`.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_UNSIGNED_INT14X2_EXT)
 pub const CL_UNSIGNED_INT14X2_EXT: cl_channel_type = 0x10E8;
 
+/// An unsigned integer of 16 bits.
+///
 /// `CL_UNSIGNED_INT16`. Since OpenCL 1.0.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_UNSIGNED_INT16)
 pub const CL_UNSIGNED_INT16: cl_channel_type = 0x10DB;
 
+/// An unsigned integer of 32 bits.
+///
 /// `CL_UNSIGNED_INT32`. Since OpenCL 1.0.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_UNSIGNED_INT32)
 pub const CL_UNSIGNED_INT32: cl_channel_type = 0x10DC;
 
+/// An unsigned integer of 8 bits.
+///
 /// `CL_UNSIGNED_INT8`. Since OpenCL 1.0.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_UNSIGNED_INT8)
 pub const CL_UNSIGNED_INT8: cl_channel_type = 0x10DA;
 
+/// An unsigned integer of 10 bits, with four packed into five bytes.
+///
 /// `CL_UNSIGNED_INT_RAW10_EXT`. With `cl_ext_image_raw10_raw12`.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_UNSIGNED_INT_RAW10_EXT)
 pub const CL_UNSIGNED_INT_RAW10_EXT: cl_channel_type = 0x10E3;
 
+/// An unsigned integer of 12 bits, with two packed into three bytes.
+///
 /// `CL_UNSIGNED_INT_RAW12_EXT`. With `cl_ext_image_raw10_raw12`.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_UNSIGNED_INT_RAW12_EXT)
 pub const CL_UNSIGNED_INT_RAW12_EXT: cl_channel_type = 0x10E4;
@@ -7252,10 +8210,14 @@ pub const CL_UNSIGNED_INT_RAW12_EXT: cl_channel_type = 0x10E4;
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_USHRT_MAX)
 pub const CL_USHRT_MAX: u16 = 0xFFFF;
 
+/// Packed YUV 4:2:2, with two pixels stored as U, Y, V, Y.
+///
 /// `CL_UYVY_INTEL`. With `cl_intel_packed_yuv`.
 /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_packed_yuv.html)
 pub const CL_UYVY_INTEL: cl_channel_order = 0x4077;
 
+/// A `VADisplay`.
+///
 /// `CL_VA_API_DISPLAY_INTEL`. With `cl_intel_va_api_media_sharing`.
 /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_va_api_media_sharing.txt)
 pub const CL_VA_API_DISPLAY_INTEL: cl_va_api_device_source_intel = 0x4094;
@@ -7272,38 +8234,56 @@ pub const CL_VA_API_MEDIA_SURFACE_ALREADY_ACQUIRED_INTEL: cl_int = -1100;
 /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_va_api_media_sharing.txt)
 pub const CL_VA_API_MEDIA_SURFACE_NOT_ACQUIRED_INTEL: cl_int = -1101;
 
+/// Packed YUV 4:2:2, with two pixels stored as V, Y, U, Y.
+///
 /// `CL_VYUY_INTEL`. With `cl_intel_packed_yuv`.
 /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_packed_yuv.html)
 pub const CL_VYUY_INTEL: cl_channel_order = 0x4079;
 
+/// The Windows device context of the OpenGL context.
+///
 /// `CL_WGL_HDC_KHR`. With `cl_khr_gl_sharing`.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_WGL_HDC_KHR)
 pub const CL_WGL_HDC_KHR: cl_context_properties = 0x200B;
 
+/// Packed YUV 4:2:2, with two pixels stored as Y, U, Y, V.
+///
 /// `CL_YUYV_INTEL`. With `cl_intel_packed_yuv`.
 /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_packed_yuv.html)
 pub const CL_YUYV_INTEL: cl_channel_order = 0x4076;
 
+/// YUV 4:2:0, with planes of Y, V and U.
+///
 /// `CL_YV12_IMG`. With `cl_img_yuv_image`.
 /// [Specification](https://registry.khronos.org/OpenCL/extensions/img/cl_img_yuv_image.html)
 pub const CL_YV12_IMG: cl_channel_order = 0x40D1;
 
+/// Packed YUV 4:2:2, with two pixels stored as Y, V, Y, U.
+///
 /// `CL_YVYU_INTEL`. With `cl_intel_packed_yuv`.
 /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_packed_yuv.html)
 pub const CL_YVYU_INTEL: cl_channel_order = 0x4078;
 
+/// Blue, green and red in the sRGB colour space, then alpha.
+///
 /// `CL_sBGRA`. Since OpenCL 2.0.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_sBGRA)
 pub const CL_sBGRA: cl_channel_order = 0x10C2;
 
+/// Red, green and blue in the sRGB colour space.
+///
 /// `CL_sRGB`. Since OpenCL 2.0.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_sRGB)
 pub const CL_sRGB: cl_channel_order = 0x10BF;
 
+/// Red, green and blue in the sRGB colour space, then alpha.
+///
 /// `CL_sRGBA`. Since OpenCL 2.0.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_sRGBA)
 pub const CL_sRGBA: cl_channel_order = 0x10C1;
 
+/// Red, green and blue in the sRGB colour space, then an unused channel.
+///
 /// `CL_sRGBx`. Since OpenCL 2.0.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_sRGBx)
 pub const CL_sRGBx: cl_channel_order = 0x10C0;

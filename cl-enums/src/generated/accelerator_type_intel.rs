@@ -10,6 +10,8 @@ c_enum! {
     #[doc(alias = "cl_accelerator_type_intel")]
     #[repr(u32)]
     pub enum AcceleratorTypeIntel {
+        /// Estimates the motion between video frames.
+        ///
         /// `CL_ACCELERATOR_TYPE_MOTION_ESTIMATION_INTEL`. With `cl_intel_motion_estimation`.
         /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_motion_estimation.txt)
         #[doc(alias = "CL_ACCELERATOR_TYPE_MOTION_ESTIMATION_INTEL")]

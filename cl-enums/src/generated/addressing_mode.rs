@@ -10,26 +10,36 @@ c_enum! {
     #[doc(alias = "cl_addressing_mode")]
     #[repr(u32)]
     pub enum AddressingMode {
+        /// Coordinates must lie inside the image; others give undefined results.
+        ///
         /// `CL_ADDRESS_NONE`. Since OpenCL 1.0.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_ADDRESS_NONE)
         #[doc(alias = "CL_ADDRESS_NONE")]
         None = 0x1130,
 
+        /// A coordinate outside the image reads the nearest edge pixel.
+        ///
         /// `CL_ADDRESS_CLAMP_TO_EDGE`. Since OpenCL 1.0.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_ADDRESS_CLAMP_TO_EDGE)
         #[doc(alias = "CL_ADDRESS_CLAMP_TO_EDGE")]
         ClampToEdge = 0x1131,
 
+        /// A coordinate outside the image reads the border colour.
+        ///
         /// `CL_ADDRESS_CLAMP`. Since OpenCL 1.0.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_ADDRESS_CLAMP)
         #[doc(alias = "CL_ADDRESS_CLAMP")]
         Clamp = 0x1132,
 
+        /// The image repeats like tiles. It needs normalized coordinates.
+        ///
         /// `CL_ADDRESS_REPEAT`. Since OpenCL 1.0.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_ADDRESS_REPEAT)
         #[doc(alias = "CL_ADDRESS_REPEAT")]
         Repeat = 0x1133,
 
+        /// The image repeats, mirrored at each edge. It needs normalized coordinates.
+        ///
         /// `CL_ADDRESS_MIRRORED_REPEAT`. Since OpenCL 1.1.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_ADDRESS_MIRRORED_REPEAT)
         #[doc(alias = "CL_ADDRESS_MIRRORED_REPEAT")]

@@ -10,31 +10,43 @@ c_enum! {
     #[doc(alias = "cl_affinity_domain_ext")]
     #[repr(u64)]
     pub enum AffinityDomainExt {
+        /// Compute units with a common level 1 cache.
+        ///
         /// `CL_AFFINITY_DOMAIN_L1_CACHE_EXT`. With `cl_ext_device_fission`.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_AFFINITY_DOMAIN_L1_CACHE_EXT)
         #[doc(alias = "CL_AFFINITY_DOMAIN_L1_CACHE_EXT")]
         L1CacheExt = 1,
 
+        /// Compute units with a common level 2 cache.
+        ///
         /// `CL_AFFINITY_DOMAIN_L2_CACHE_EXT`. With `cl_ext_device_fission`.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_AFFINITY_DOMAIN_L2_CACHE_EXT)
         #[doc(alias = "CL_AFFINITY_DOMAIN_L2_CACHE_EXT")]
         L2CacheExt = 2,
 
+        /// Compute units with a common level 3 cache.
+        ///
         /// `CL_AFFINITY_DOMAIN_L3_CACHE_EXT`. With `cl_ext_device_fission`.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_AFFINITY_DOMAIN_L3_CACHE_EXT)
         #[doc(alias = "CL_AFFINITY_DOMAIN_L3_CACHE_EXT")]
         L3CacheExt = 3,
 
+        /// Compute units with a common level 4 cache.
+        ///
         /// `CL_AFFINITY_DOMAIN_L4_CACHE_EXT`. With `cl_ext_device_fission`.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_AFFINITY_DOMAIN_L4_CACHE_EXT)
         #[doc(alias = "CL_AFFINITY_DOMAIN_L4_CACHE_EXT")]
         L4CacheExt = 4,
 
+        /// Compute units on one NUMA node.
+        ///
         /// `CL_AFFINITY_DOMAIN_NUMA_EXT`. With `cl_ext_device_fission`.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_AFFINITY_DOMAIN_NUMA_EXT)
         #[doc(alias = "CL_AFFINITY_DOMAIN_NUMA_EXT")]
         NumaExt = 16,
 
+        /// The outermost level at which the device can still be split.
+        ///
         /// `CL_AFFINITY_DOMAIN_NEXT_FISSIONABLE_EXT`. With `cl_ext_device_fission`.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_AFFINITY_DOMAIN_NEXT_FISSIONABLE_EXT)
         #[doc(alias = "CL_AFFINITY_DOMAIN_NEXT_FISSIONABLE_EXT")]

@@ -10,6 +10,8 @@ c_enum! {
     #[doc(alias = "cl_buffer_create_type")]
     #[repr(u32)]
     pub enum BufferCreateType {
+        /// By an origin and a size in bytes, in a `cl_buffer_region`.
+        ///
         /// `CL_BUFFER_CREATE_TYPE_REGION`. Since OpenCL 1.1.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_BUFFER_CREATE_TYPE_REGION)
         #[doc(alias = "CL_BUFFER_CREATE_TYPE_REGION")]

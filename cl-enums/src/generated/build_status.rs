@@ -10,21 +10,29 @@ c_enum! {
     #[doc(alias = "cl_build_status")]
     #[repr(i32)]
     pub enum BuildStatus {
+        /// The last build, compilation or link succeeded.
+        ///
         /// `CL_BUILD_SUCCESS`. Since OpenCL 1.0.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_BUILD_SUCCESS)
         #[doc(alias = "CL_BUILD_SUCCESS")]
         Success = 0,
 
+        /// Nothing has been built for the device.
+        ///
         /// `CL_BUILD_NONE`. Since OpenCL 1.0.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_BUILD_NONE)
         #[doc(alias = "CL_BUILD_NONE")]
         None = -1,
 
+        /// The last build, compilation or link failed.
+        ///
         /// `CL_BUILD_ERROR`. Since OpenCL 1.0.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_BUILD_ERROR)
         #[doc(alias = "CL_BUILD_ERROR")]
         Error = -2,
 
+        /// A build, compilation or link has not ended yet.
+        ///
         /// `CL_BUILD_IN_PROGRESS`. Since OpenCL 1.0.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_BUILD_IN_PROGRESS)
         #[doc(alias = "CL_BUILD_IN_PROGRESS")]

@@ -10,136 +10,190 @@ c_enum! {
     #[doc(alias = "cl_channel_order")]
     #[repr(u32)]
     pub enum ChannelOrder {
+        /// Red only.
+        ///
         /// `CL_R`. Since OpenCL 1.0.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_R)
         #[doc(alias = "CL_R")]
         R = 0x10B0,
 
+        /// Alpha only.
+        ///
         /// `CL_A`. Since OpenCL 1.0.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_A)
         #[doc(alias = "CL_A")]
         A = 0x10B1,
 
+        /// Red, then green.
+        ///
         /// `CL_RG`. Since OpenCL 1.0.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_RG)
         #[doc(alias = "CL_RG")]
         Rg = 0x10B2,
 
+        /// Red, then alpha.
+        ///
         /// `CL_RA`. Since OpenCL 1.0.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_RA)
         #[doc(alias = "CL_RA")]
         Ra = 0x10B3,
 
+        /// Red, green and blue, for the packed channel types.
+        ///
         /// `CL_RGB`. Since OpenCL 1.0.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_RGB)
         #[doc(alias = "CL_RGB")]
         Rgb = 0x10B4,
 
+        /// Red, green, blue, then alpha.
+        ///
         /// `CL_RGBA`. Since OpenCL 1.0.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_RGBA)
         #[doc(alias = "CL_RGBA")]
         Rgba = 0x10B5,
 
+        /// Blue, green, red, then alpha.
+        ///
         /// `CL_BGRA`. Since OpenCL 1.0.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_BGRA)
         #[doc(alias = "CL_BGRA")]
         Bgra = 0x10B6,
 
+        /// Alpha, red, green, then blue.
+        ///
         /// `CL_ARGB`. Since OpenCL 1.0.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_ARGB)
         #[doc(alias = "CL_ARGB")]
         Argb = 0x10B7,
 
+        /// One value, read as red, green, blue and alpha.
+        ///
         /// `CL_INTENSITY`. Since OpenCL 1.0.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_INTENSITY)
         #[doc(alias = "CL_INTENSITY")]
         Intensity = 0x10B8,
 
+        /// One value, read as red, green and blue, with an alpha of 1.
+        ///
         /// `CL_LUMINANCE`. Since OpenCL 1.0.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_LUMINANCE)
         #[doc(alias = "CL_LUMINANCE")]
         Luminance = 0x10B9,
 
+        /// Red, then an unused channel.
+        ///
         /// `CL_Rx`. Since OpenCL 1.1.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_Rx)
         #[doc(alias = "CL_Rx")]
         Rx = 0x10BA,
 
+        /// Red, green, then an unused channel.
+        ///
         /// `CL_RGx`. Since OpenCL 1.1.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_RGx)
         #[doc(alias = "CL_RGx")]
         Rgx = 0x10BB,
 
+        /// Red, green, blue, then an unused channel.
+        ///
         /// `CL_RGBx`. Since OpenCL 1.1.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_RGBx)
         #[doc(alias = "CL_RGBx")]
         Rgbx = 0x10BC,
 
+        /// One depth value.
+        ///
         /// `CL_DEPTH`. Since OpenCL 2.0, or with `cl_khr_depth_images`.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEPTH)
         #[doc(alias = "CL_DEPTH")]
         Depth = 0x10BD,
 
+        /// A depth value and a stencil value, shared with OpenGL.
+        ///
         /// `CL_DEPTH_STENCIL`. With `cl_khr_gl_depth_images`.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEPTH_STENCIL)
         #[doc(alias = "CL_DEPTH_STENCIL")]
         DepthStencil = 0x10BE,
 
+        /// Red, green and blue in the sRGB colour space.
+        ///
         /// `CL_sRGB`. Since OpenCL 2.0.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_sRGB)
         #[doc(alias = "CL_sRGB")]
         Srgb = 0x10BF,
 
+        /// Red, green and blue in the sRGB colour space, then an unused channel.
+        ///
         /// `CL_sRGBx`. Since OpenCL 2.0.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_sRGBx)
         #[doc(alias = "CL_sRGBx")]
         Srgbx = 0x10C0,
 
+        /// Red, green and blue in the sRGB colour space, then alpha.
+        ///
         /// `CL_sRGBA`. Since OpenCL 2.0.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_sRGBA)
         #[doc(alias = "CL_sRGBA")]
         Srgba = 0x10C1,
 
+        /// Blue, green and red in the sRGB colour space, then alpha.
+        ///
         /// `CL_sBGRA`. Since OpenCL 2.0.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_sBGRA)
         #[doc(alias = "CL_sBGRA")]
         Sbgra = 0x10C2,
 
+        /// Alpha, blue, green, then red.
+        ///
         /// `CL_ABGR`. Since OpenCL 2.0.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_ABGR)
         #[doc(alias = "CL_ABGR")]
         Abgr = 0x10C3,
 
+        /// Packed YUV 4:2:2, with two pixels stored as Y, U, Y, V.
+        ///
         /// `CL_YUYV_INTEL`. With `cl_intel_packed_yuv`.
         /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_packed_yuv.html)
         #[doc(alias = "CL_YUYV_INTEL")]
         YuyvIntel = 0x4076,
 
+        /// Packed YUV 4:2:2, with two pixels stored as U, Y, V, Y.
+        ///
         /// `CL_UYVY_INTEL`. With `cl_intel_packed_yuv`.
         /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_packed_yuv.html)
         #[doc(alias = "CL_UYVY_INTEL")]
         UyvyIntel = 0x4077,
 
+        /// Packed YUV 4:2:2, with two pixels stored as Y, V, Y, U.
+        ///
         /// `CL_YVYU_INTEL`. With `cl_intel_packed_yuv`.
         /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_packed_yuv.html)
         #[doc(alias = "CL_YVYU_INTEL")]
         YvyuIntel = 0x4078,
 
+        /// Packed YUV 4:2:2, with two pixels stored as V, Y, U, Y.
+        ///
         /// `CL_VYUY_INTEL`. With `cl_intel_packed_yuv`.
         /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_packed_yuv.html)
         #[doc(alias = "CL_VYUY_INTEL")]
         VyuyIntel = 0x4079,
 
+        /// YUV 4:2:0, with a plane of Y and a plane of interleaved V and U.
+        ///
         /// `CL_NV21_IMG`. With `cl_img_yuv_image`.
         /// [Specification](https://registry.khronos.org/OpenCL/extensions/img/cl_img_yuv_image.html)
         #[doc(alias = "CL_NV21_IMG")]
         Nv21Img = 0x40D0,
 
+        /// YUV 4:2:0, with planes of Y, V and U.
+        ///
         /// `CL_YV12_IMG`. With `cl_img_yuv_image`.
         /// [Specification](https://registry.khronos.org/OpenCL/extensions/img/cl_img_yuv_image.html)
         #[doc(alias = "CL_YV12_IMG")]
         Yv12Img = 0x40D1,
 
+        /// YUV 4:2:0, with a plane of Y and a plane of interleaved U and V.
+        ///
         /// `CL_NV12_INTEL`. With `cl_intel_planar_yuv`.
         /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_planar_yuv.html)
         #[doc(alias = "CL_NV12_INTEL")]

@@ -10,131 +10,185 @@ c_enum! {
     #[doc(alias = "cl_channel_type")]
     #[repr(u32)]
     pub enum ChannelType {
+        /// Signed, with 8 bits, and read as a float from -1 to 1.
+        ///
         /// `CL_SNORM_INT8`. Since OpenCL 1.0.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_SNORM_INT8)
         #[doc(alias = "CL_SNORM_INT8")]
         SnormInt8 = 0x10D0,
 
+        /// Signed, with 16 bits, and read as a float from -1 to 1.
+        ///
         /// `CL_SNORM_INT16`. Since OpenCL 1.0.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_SNORM_INT16)
         #[doc(alias = "CL_SNORM_INT16")]
         SnormInt16 = 0x10D1,
 
+        /// Unsigned, with 8 bits, and read as a float from 0 to 1.
+        ///
         /// `CL_UNORM_INT8`. Since OpenCL 1.0.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_UNORM_INT8)
         #[doc(alias = "CL_UNORM_INT8")]
         UnormInt8 = 0x10D2,
 
+        /// Unsigned, with 16 bits, and read as a float from 0 to 1.
+        ///
         /// `CL_UNORM_INT16`. Since OpenCL 1.0.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_UNORM_INT16)
         #[doc(alias = "CL_UNORM_INT16")]
         UnormInt16 = 0x10D3,
 
+        /// A pixel of 16 bits: 5 of red, 6 of green and 5 of blue, read as floats from 0 to 1.
+        ///
         /// `CL_UNORM_SHORT_565`. Since OpenCL 1.0.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_UNORM_SHORT_565)
         #[doc(alias = "CL_UNORM_SHORT_565")]
         UnormShort565 = 0x10D4,
 
+        /// A pixel of 16 bits: 5 each of red, green and blue, read as floats from 0 to 1.
+        ///
         /// `CL_UNORM_SHORT_555`. Since OpenCL 1.0.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_UNORM_SHORT_555)
         #[doc(alias = "CL_UNORM_SHORT_555")]
         UnormShort555 = 0x10D5,
 
+        /// A pixel of 32 bits: 10 each of red, green and blue, read as floats from 0 to 1.
+        ///
         /// `CL_UNORM_INT_101010`. Since OpenCL 1.0.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_UNORM_INT_101010)
         #[doc(alias = "CL_UNORM_INT_101010")]
         UnormInt101010 = 0x10D6,
 
+        /// A signed integer of 8 bits.
+        ///
         /// `CL_SIGNED_INT8`. Since OpenCL 1.0.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_SIGNED_INT8)
         #[doc(alias = "CL_SIGNED_INT8")]
         SignedInt8 = 0x10D7,
 
+        /// A signed integer of 16 bits.
+        ///
         /// `CL_SIGNED_INT16`. Since OpenCL 1.0.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_SIGNED_INT16)
         #[doc(alias = "CL_SIGNED_INT16")]
         SignedInt16 = 0x10D8,
 
+        /// A signed integer of 32 bits.
+        ///
         /// `CL_SIGNED_INT32`. Since OpenCL 1.0.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_SIGNED_INT32)
         #[doc(alias = "CL_SIGNED_INT32")]
         SignedInt32 = 0x10D9,
 
+        /// An unsigned integer of 8 bits.
+        ///
         /// `CL_UNSIGNED_INT8`. Since OpenCL 1.0.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_UNSIGNED_INT8)
         #[doc(alias = "CL_UNSIGNED_INT8")]
         UnsignedInt8 = 0x10DA,
 
+        /// An unsigned integer of 16 bits.
+        ///
         /// `CL_UNSIGNED_INT16`. Since OpenCL 1.0.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_UNSIGNED_INT16)
         #[doc(alias = "CL_UNSIGNED_INT16")]
         UnsignedInt16 = 0x10DB,
 
+        /// An unsigned integer of 32 bits.
+        ///
         /// `CL_UNSIGNED_INT32`. Since OpenCL 1.0.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_UNSIGNED_INT32)
         #[doc(alias = "CL_UNSIGNED_INT32")]
         UnsignedInt32 = 0x10DC,
 
+        /// A float of 16 bits.
+        ///
         /// `CL_HALF_FLOAT`. Since OpenCL 1.0.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_HALF_FLOAT)
         #[doc(alias = "CL_HALF_FLOAT")]
         HalfFloat = 0x10DD,
 
+        /// A float of 32 bits.
+        ///
         /// `CL_FLOAT`. Since OpenCL 1.0.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_FLOAT)
         #[doc(alias = "CL_FLOAT")]
         Float = 0x10DE,
 
+        /// Unsigned, with 24 bits, and read as a float from 0 to 1.
+        ///
         /// `CL_UNORM_INT24`. With `cl_khr_gl_depth_images`.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_UNORM_INT24)
         #[doc(alias = "CL_UNORM_INT24")]
         UnormInt24 = 0x10DF,
 
+        /// A pixel of 32 bits: 10 for each colour and the lowest 2 for alpha, read as floats from 0
+        /// to 1.
+        ///
         /// `CL_UNORM_INT_101010_2`. Since OpenCL 2.1.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_UNORM_INT_101010_2)
         #[doc(alias = "CL_UNORM_INT_101010_2")]
         UnormInt101010_2 = 0x10E0,
 
+        /// Unsigned, in the highest 10 of 16 bits, and read as a float from 0 to 1.
+        ///
         /// `CL_UNORM_INT10X6_EXT`. With `cl_ext_image_unsigned_10x6_12x4_14x2`.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_UNORM_INT10X6_EXT)
         #[doc(alias = "CL_UNORM_INT10X6_EXT")]
         UnormInt10x6Ext = 0x10E1,
 
+        /// An unsigned integer of 10 bits, with four packed into five bytes.
+        ///
         /// `CL_UNSIGNED_INT_RAW10_EXT`. With `cl_ext_image_raw10_raw12`.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_UNSIGNED_INT_RAW10_EXT)
         #[doc(alias = "CL_UNSIGNED_INT_RAW10_EXT")]
         UnsignedIntRaw10Ext = 0x10E3,
 
+        /// An unsigned integer of 12 bits, with two packed into three bytes.
+        ///
         /// `CL_UNSIGNED_INT_RAW12_EXT`. With `cl_ext_image_raw10_raw12`.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_UNSIGNED_INT_RAW12_EXT)
         #[doc(alias = "CL_UNSIGNED_INT_RAW12_EXT")]
         UnsignedIntRaw12Ext = 0x10E4,
 
+        /// A pixel of 32 bits: the highest 2 for alpha and 10 for each colour, read as floats from 0
+        /// to 1.
+        ///
         /// `CL_UNORM_INT_2_101010_EXT`. With `cl_ext_image_unorm_int_2_101010`.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_UNORM_INT_2_101010_EXT)
         #[doc(alias = "CL_UNORM_INT_2_101010_EXT")]
         UnormInt2_101010Ext = 0x10E5,
 
+        /// An unsigned integer in the highest 10 of 16 bits.
+        ///
         /// `CL_UNSIGNED_INT10X6_EXT`. With `cl_ext_image_unsigned_10x6_12x4_14x2`.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_UNSIGNED_INT10X6_EXT)
         #[doc(alias = "CL_UNSIGNED_INT10X6_EXT")]
         UnsignedInt10x6Ext = 0x10E6,
 
+        /// An unsigned integer in the highest 12 of 16 bits.
+        ///
         /// `CL_UNSIGNED_INT12X4_EXT`. With `cl_ext_image_unsigned_10x6_12x4_14x2`.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_UNSIGNED_INT12X4_EXT)
         #[doc(alias = "CL_UNSIGNED_INT12X4_EXT")]
         UnsignedInt12x4Ext = 0x10E7,
 
+        /// An unsigned integer in the highest 14 of 16 bits.
+        ///
         /// `CL_UNSIGNED_INT14X2_EXT`. With `cl_ext_image_unsigned_10x6_12x4_14x2`.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_UNSIGNED_INT14X2_EXT)
         #[doc(alias = "CL_UNSIGNED_INT14X2_EXT")]
         UnsignedInt14x2Ext = 0x10E8,
 
+        /// Unsigned, in the highest 12 of 16 bits, and read as a float from 0 to 1.
+        ///
         /// `CL_UNORM_INT12X4_EXT`. With `cl_ext_image_unsigned_10x6_12x4_14x2`.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_UNORM_INT12X4_EXT)
         #[doc(alias = "CL_UNORM_INT12X4_EXT")]
         UnormInt12x4Ext = 0x10E9,
 
+        /// Unsigned, in the highest 14 of 16 bits, and read as a float from 0 to 1.
+        ///
         /// `CL_UNORM_INT14X2_EXT`. With `cl_ext_image_unsigned_10x6_12x4_14x2`.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_UNORM_INT14X2_EXT)
         #[doc(alias = "CL_UNORM_INT14X2_EXT")]

@@ -11,18 +11,24 @@ c_flags! {
     pub struct CommandBufferFlagsKhr(u64);
 
     impl CommandBufferFlagsKhr {
+        /// It may be enqueued again before an earlier run has ended.
+        ///
         /// `CL_COMMAND_BUFFER_SIMULTANEOUS_USE_KHR`. With `cl_khr_command_buffer`. Provisional: it
         /// may change or go.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_COMMAND_BUFFER_SIMULTANEOUS_USE_KHR)
         #[doc(alias = "CL_COMMAND_BUFFER_SIMULTANEOUS_USE_KHR")]
         pub const SIMULTANEOUS_USE_KHR: Self = Self(1 << 0);
 
+        /// Its commands may be changed after it is finalized.
+        ///
         /// `CL_COMMAND_BUFFER_MUTABLE_KHR`. With `cl_khr_command_buffer_mutable_dispatch`.
         /// Provisional: it may change or go.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_COMMAND_BUFFER_MUTABLE_KHR)
         #[doc(alias = "CL_COMMAND_BUFFER_MUTABLE_KHR")]
         pub const MUTABLE_KHR: Self = Self(1 << 1);
 
+        /// Its commands must synchronize on the devices, without the host's help.
+        ///
         /// `CL_COMMAND_BUFFER_DEVICE_SIDE_SYNC_KHR`. With `cl_khr_command_buffer_multi_device`.
         /// Provisional: it may change or go.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_COMMAND_BUFFER_DEVICE_SIDE_SYNC_KHR)

@@ -10,12 +10,16 @@ c_enum! {
     #[doc(alias = "cl_command_buffer_properties_khr")]
     #[repr(u64)]
     pub enum CommandBufferPropertyKhr {
+        /// Flags for how the command buffer may be used.
+        ///
         /// `CL_COMMAND_BUFFER_FLAGS_KHR`. With `cl_khr_command_buffer`. Provisional: it may change
         /// or go.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_COMMAND_BUFFER_FLAGS_KHR)
         #[doc(alias = "CL_COMMAND_BUFFER_FLAGS_KHR")]
         FlagsKhr = 0x1293,
 
+        /// Promises about how any of its kernel commands will change.
+        ///
         /// `CL_COMMAND_BUFFER_MUTABLE_DISPATCH_ASSERTS_KHR`. With
         /// `cl_khr_command_buffer_mutable_dispatch`. Provisional: it may change or go.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_COMMAND_BUFFER_MUTABLE_DISPATCH_ASSERTS_KHR)

@@ -10,18 +10,25 @@ c_enum! {
     #[doc(alias = "cl_command_buffer_state_khr")]
     #[repr(u32)]
     pub enum CommandBufferStateKhr {
+        /// It takes commands, and cannot run yet.
+        ///
         /// `CL_COMMAND_BUFFER_STATE_RECORDING_KHR`. With `cl_khr_command_buffer`. Provisional: it
         /// may change or go.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_COMMAND_BUFFER_STATE_RECORDING_KHR)
         #[doc(alias = "CL_COMMAND_BUFFER_STATE_RECORDING_KHR")]
         RecordingKhr = 0,
 
+        /// It is finalized, and can be enqueued.
+        ///
         /// `CL_COMMAND_BUFFER_STATE_EXECUTABLE_KHR`. With `cl_khr_command_buffer`. Provisional: it
         /// may change or go.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_COMMAND_BUFFER_STATE_EXECUTABLE_KHR)
         #[doc(alias = "CL_COMMAND_BUFFER_STATE_EXECUTABLE_KHR")]
         ExecutableKhr = 1,
 
+        /// Up to version 0.9.7 of the extension: a run has not ended. From 0.9.8 on, this value
+        /// means finalized.
+        ///
         /// `CL_COMMAND_BUFFER_STATE_PENDING_KHR`. With `cl_khr_command_buffer`. Provisional: it
         /// may change or go.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_COMMAND_BUFFER_STATE_PENDING_KHR)
@@ -33,7 +40,8 @@ c_enum! {
 
 #[allow(non_upper_case_globals)]
 impl CommandBufferStateKhr {
-    /// Another name for [`Self::PendingKhr`].
+    /// Another name for [`Self::PendingKhr`]. From version 0.9.8 of `cl_khr_command_buffer`
+    /// on: it is finalized, but a command still lacks arguments.
     ///
     /// `CL_COMMAND_BUFFER_STATE_FINALIZED_KHR`. With `cl_khr_command_buffer_mutable_dispatch`.
     /// Provisional: it may change or go.

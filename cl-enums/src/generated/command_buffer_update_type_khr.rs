@@ -10,6 +10,8 @@ c_enum! {
     #[doc(alias = "cl_command_buffer_update_type_khr")]
     #[repr(u32)]
     pub enum CommandBufferUpdateTypeKhr {
+        /// A change to a kernel command, in a `cl_mutable_dispatch_config_khr`.
+        ///
         /// `CL_STRUCTURE_TYPE_MUTABLE_DISPATCH_CONFIG_KHR`. With
         /// `cl_khr_command_buffer_mutable_dispatch`. Provisional: it may change or go.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_STRUCTURE_TYPE_MUTABLE_DISPATCH_CONFIG_KHR)

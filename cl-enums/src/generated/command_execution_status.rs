@@ -10,21 +10,29 @@ c_enum! {
     #[doc(alias = "cl_command_execution_status")]
     #[repr(i32)]
     pub enum CommandExecutionStatus {
+        /// The command has ended successfully.
+        ///
         /// `CL_COMPLETE`. Since OpenCL 1.0.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_COMPLETE)
         #[doc(alias = "CL_COMPLETE")]
         Complete = 0,
 
+        /// The device is running the command.
+        ///
         /// `CL_RUNNING`. Since OpenCL 1.0.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_RUNNING)
         #[doc(alias = "CL_RUNNING")]
         Running = 1,
 
+        /// The command has been sent to the device.
+        ///
         /// `CL_SUBMITTED`. Since OpenCL 1.0.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_SUBMITTED)
         #[doc(alias = "CL_SUBMITTED")]
         Submitted = 2,
 
+        /// The command is in the host's queue.
+        ///
         /// `CL_QUEUED`. Since OpenCL 1.0.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_QUEUED)
         #[doc(alias = "CL_QUEUED")]

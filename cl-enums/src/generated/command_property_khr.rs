@@ -10,12 +10,16 @@ c_enum! {
     #[doc(alias = "cl_command_properties_khr")]
     #[repr(u64)]
     pub enum CommandPropertyKhr {
+        /// The parts of this kernel command that may change.
+        ///
         /// `CL_MUTABLE_DISPATCH_UPDATABLE_FIELDS_KHR`. With
         /// `cl_khr_command_buffer_mutable_dispatch`. Provisional: it may change or go.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_MUTABLE_DISPATCH_UPDATABLE_FIELDS_KHR)
         #[doc(alias = "CL_MUTABLE_DISPATCH_UPDATABLE_FIELDS_KHR")]
         MutableDispatchUpdatableFieldsKhr = 0x12B1,
 
+        /// Promises about how this kernel command will change.
+        ///
         /// `CL_MUTABLE_DISPATCH_ASSERTS_KHR`. With `cl_khr_command_buffer_mutable_dispatch`.
         /// Provisional: it may change or go.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_MUTABLE_DISPATCH_ASSERTS_KHR)

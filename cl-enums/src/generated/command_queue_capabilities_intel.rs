@@ -11,93 +11,127 @@ c_flags! {
     pub struct CommandQueueCapabilitiesIntel(cl_command_queue_capabilities_intel);
 
     impl CommandQueueCapabilitiesIntel {
+        /// The family has no limits of its own: it can do all that the device can.
+        ///
         /// `CL_QUEUE_DEFAULT_CAPABILITIES_INTEL`. With `cl_intel_command_queue_families`.
         /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_command_queue_families.html)
         #[doc(alias = "CL_QUEUE_DEFAULT_CAPABILITIES_INTEL")]
         pub const DEFAULT_CAPABILITIES_INTEL: Self = Self(0);
 
+        /// Commands can return events for use on the same queue.
+        ///
         /// `CL_QUEUE_CAPABILITY_CREATE_SINGLE_QUEUE_EVENTS_INTEL`. With
         /// `cl_intel_command_queue_families`.
         /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_command_queue_families.html)
         #[doc(alias = "CL_QUEUE_CAPABILITY_CREATE_SINGLE_QUEUE_EVENTS_INTEL")]
         pub const CREATE_SINGLE_QUEUE_EVENTS_INTEL: Self = Self(1 << 0);
 
+        /// Commands can return events for use on other queues.
+        ///
         /// `CL_QUEUE_CAPABILITY_CREATE_CROSS_QUEUE_EVENTS_INTEL`. With
         /// `cl_intel_command_queue_families`.
         /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_command_queue_families.html)
         #[doc(alias = "CL_QUEUE_CAPABILITY_CREATE_CROSS_QUEUE_EVENTS_INTEL")]
         pub const CREATE_CROSS_QUEUE_EVENTS_INTEL: Self = Self(1 << 1);
 
+        /// Commands can wait for events of the same queue.
+        ///
         /// `CL_QUEUE_CAPABILITY_SINGLE_QUEUE_EVENT_WAIT_LIST_INTEL`. With
         /// `cl_intel_command_queue_families`.
         /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_command_queue_families.html)
         #[doc(alias = "CL_QUEUE_CAPABILITY_SINGLE_QUEUE_EVENT_WAIT_LIST_INTEL")]
         pub const SINGLE_QUEUE_EVENT_WAIT_LIST_INTEL: Self = Self(1 << 2);
 
+        /// Commands can wait for events of other queues.
+        ///
         /// `CL_QUEUE_CAPABILITY_CROSS_QUEUE_EVENT_WAIT_LIST_INTEL`. With
         /// `cl_intel_command_queue_families`.
         /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_command_queue_families.html)
         #[doc(alias = "CL_QUEUE_CAPABILITY_CROSS_QUEUE_EVENT_WAIT_LIST_INTEL")]
         pub const CROSS_QUEUE_EVENT_WAIT_LIST_INTEL: Self = Self(1 << 3);
 
+        /// Reading, writing and copying buffers.
+        ///
         /// `CL_QUEUE_CAPABILITY_TRANSFER_BUFFER_INTEL`. With `cl_intel_command_queue_families`.
         /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_command_queue_families.html)
         #[doc(alias = "CL_QUEUE_CAPABILITY_TRANSFER_BUFFER_INTEL")]
         pub const TRANSFER_BUFFER_INTEL: Self = Self(1 << 8);
 
+        /// Reading, writing and copying rectangles of buffers.
+        ///
         /// `CL_QUEUE_CAPABILITY_TRANSFER_BUFFER_RECT_INTEL`. With
         /// `cl_intel_command_queue_families`.
         /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_command_queue_families.html)
         #[doc(alias = "CL_QUEUE_CAPABILITY_TRANSFER_BUFFER_RECT_INTEL")]
         pub const TRANSFER_BUFFER_RECT_INTEL: Self = Self(1 << 9);
 
+        /// Mapping and unmapping buffers.
+        ///
         /// `CL_QUEUE_CAPABILITY_MAP_BUFFER_INTEL`. With `cl_intel_command_queue_families`.
         /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_command_queue_families.html)
         #[doc(alias = "CL_QUEUE_CAPABILITY_MAP_BUFFER_INTEL")]
         pub const MAP_BUFFER_INTEL: Self = Self(1 << 10);
 
+        /// Filling buffers.
+        ///
         /// `CL_QUEUE_CAPABILITY_FILL_BUFFER_INTEL`. With `cl_intel_command_queue_families`.
         /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_command_queue_families.html)
         #[doc(alias = "CL_QUEUE_CAPABILITY_FILL_BUFFER_INTEL")]
         pub const FILL_BUFFER_INTEL: Self = Self(1 << 11);
 
+        /// Reading, writing and copying images.
+        ///
         /// `CL_QUEUE_CAPABILITY_TRANSFER_IMAGE_INTEL`. With `cl_intel_command_queue_families`.
         /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_command_queue_families.html)
         #[doc(alias = "CL_QUEUE_CAPABILITY_TRANSFER_IMAGE_INTEL")]
         pub const TRANSFER_IMAGE_INTEL: Self = Self(1 << 12);
 
+        /// Mapping and unmapping images.
+        ///
         /// `CL_QUEUE_CAPABILITY_MAP_IMAGE_INTEL`. With `cl_intel_command_queue_families`.
         /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_command_queue_families.html)
         #[doc(alias = "CL_QUEUE_CAPABILITY_MAP_IMAGE_INTEL")]
         pub const MAP_IMAGE_INTEL: Self = Self(1 << 13);
 
+        /// Filling images.
+        ///
         /// `CL_QUEUE_CAPABILITY_FILL_IMAGE_INTEL`. With `cl_intel_command_queue_families`.
         /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_command_queue_families.html)
         #[doc(alias = "CL_QUEUE_CAPABILITY_FILL_IMAGE_INTEL")]
         pub const FILL_IMAGE_INTEL: Self = Self(1 << 14);
 
+        /// Copying from a buffer to an image.
+        ///
         /// `CL_QUEUE_CAPABILITY_TRANSFER_BUFFER_IMAGE_INTEL`. With
         /// `cl_intel_command_queue_families`.
         /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_command_queue_families.html)
         #[doc(alias = "CL_QUEUE_CAPABILITY_TRANSFER_BUFFER_IMAGE_INTEL")]
         pub const TRANSFER_BUFFER_IMAGE_INTEL: Self = Self(1 << 15);
 
+        /// Copying from an image to a buffer.
+        ///
         /// `CL_QUEUE_CAPABILITY_TRANSFER_IMAGE_BUFFER_INTEL`. With
         /// `cl_intel_command_queue_families`.
         /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_command_queue_families.html)
         #[doc(alias = "CL_QUEUE_CAPABILITY_TRANSFER_IMAGE_BUFFER_INTEL")]
         pub const TRANSFER_IMAGE_BUFFER_INTEL: Self = Self(1 << 16);
 
+        /// Enqueuing markers.
+        ///
         /// `CL_QUEUE_CAPABILITY_MARKER_INTEL`. With `cl_intel_command_queue_families`.
         /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_command_queue_families.html)
         #[doc(alias = "CL_QUEUE_CAPABILITY_MARKER_INTEL")]
         pub const MARKER_INTEL: Self = Self(1 << 24);
 
+        /// Enqueuing barriers.
+        ///
         /// `CL_QUEUE_CAPABILITY_BARRIER_INTEL`. With `cl_intel_command_queue_families`.
         /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_command_queue_families.html)
         #[doc(alias = "CL_QUEUE_CAPABILITY_BARRIER_INTEL")]
         pub const BARRIER_INTEL: Self = Self(1 << 25);
 
+        /// Enqueuing kernels.
+        ///
         /// `CL_QUEUE_CAPABILITY_KERNEL_INTEL`. With `cl_intel_command_queue_families`.
         /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_command_queue_families.html)
         #[doc(alias = "CL_QUEUE_CAPABILITY_KERNEL_INTEL")]

@@ -11,30 +11,42 @@ c_flags! {
     pub struct CommandQueueProperties(cl_command_queue_properties);
 
     impl CommandQueueProperties {
+        /// Commands may run in any order that their events and barriers allow.
+        ///
         /// `CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE`. Since OpenCL 1.0.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE)
         #[doc(alias = "CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE")]
         pub const OUT_OF_ORDER_EXEC_MODE_ENABLE: Self = Self(1 << 0);
 
+        /// Events record the time stamps of their commands.
+        ///
         /// `CL_QUEUE_PROFILING_ENABLE`. Since OpenCL 1.0.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_QUEUE_PROFILING_ENABLE)
         #[doc(alias = "CL_QUEUE_PROFILING_ENABLE")]
         pub const PROFILING_ENABLE: Self = Self(1 << 1);
 
+        /// The queue takes commands from kernels. It must be out-of-order.
+        ///
         /// `CL_QUEUE_ON_DEVICE`. Since OpenCL 2.0.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_QUEUE_ON_DEVICE)
         #[doc(alias = "CL_QUEUE_ON_DEVICE")]
         pub const ON_DEVICE: Self = Self(1 << 2);
 
+        /// The queue is the default device-side queue.
+        ///
         /// `CL_QUEUE_ON_DEVICE_DEFAULT`. Since OpenCL 2.0.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_QUEUE_ON_DEVICE_DEFAULT)
         #[doc(alias = "CL_QUEUE_ON_DEVICE_DEFAULT")]
         pub const ON_DEVICE_DEFAULT: Self = Self(1 << 3);
 
+        /// Tells the driver that the queue needs no synchronization operations.
+        ///
         /// `CL_QUEUE_NO_SYNC_OPERATIONS_INTEL`. With `cl_intel_queue_no_sync_operations`.
         #[doc(alias = "CL_QUEUE_NO_SYNC_OPERATIONS_INTEL")]
         pub const NO_SYNC_OPERATIONS_INTEL: Self = Self(1 << 29);
 
+        /// Commands run on the thread that enqueues them.
+        ///
         /// `CL_QUEUE_THREAD_LOCAL_EXEC_ENABLE_INTEL`. With `cl_intel_exec_by_local_thread`.
         /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_exec_by_local_thread.txt)
         #[doc(alias = "CL_QUEUE_THREAD_LOCAL_EXEC_ENABLE_INTEL")]

@@ -10,23 +10,31 @@ c_enum! {
     #[doc(alias = "cl_command_termination_reason_arm")]
     #[repr(u32)]
     pub enum CommandTerminationReasonArm {
+        /// The command ran to its end.
+        ///
         /// `CL_COMMAND_TERMINATION_COMPLETION_ARM`. With `cl_arm_controlled_kernel_termination`.
         /// [Specification](https://registry.khronos.org/OpenCL/extensions/arm/cl_arm_controlled_kernel_termination.html)
         #[doc(alias = "CL_COMMAND_TERMINATION_COMPLETION_ARM")]
         CompletionArm = 0,
 
+        /// The kernel ended itself early, and reported success.
+        ///
         /// `CL_COMMAND_TERMINATION_CONTROLLED_SUCCESS_ARM`. With
         /// `cl_arm_controlled_kernel_termination`.
         /// [Specification](https://registry.khronos.org/OpenCL/extensions/arm/cl_arm_controlled_kernel_termination.html)
         #[doc(alias = "CL_COMMAND_TERMINATION_CONTROLLED_SUCCESS_ARM")]
         ControlledSuccessArm = 1,
 
+        /// The kernel ended itself early, and reported failure.
+        ///
         /// `CL_COMMAND_TERMINATION_CONTROLLED_FAILURE_ARM`. With
         /// `cl_arm_controlled_kernel_termination`.
         /// [Specification](https://registry.khronos.org/OpenCL/extensions/arm/cl_arm_controlled_kernel_termination.html)
         #[doc(alias = "CL_COMMAND_TERMINATION_CONTROLLED_FAILURE_ARM")]
         ControlledFailureArm = 2,
 
+        /// An error stopped the command.
+        ///
         /// `CL_COMMAND_TERMINATION_ERROR_ARM`. With `cl_arm_controlled_kernel_termination`.
         /// [Specification](https://registry.khronos.org/OpenCL/extensions/arm/cl_arm_controlled_kernel_termination.html)
         #[doc(alias = "CL_COMMAND_TERMINATION_ERROR_ARM")]

@@ -10,161 +10,225 @@ c_enum! {
     #[doc(alias = "cl_command_type")]
     #[repr(u32)]
     pub enum CommandType {
+        /// Runs a kernel over a range of work-items.
+        ///
         /// `CL_COMMAND_NDRANGE_KERNEL`. Since OpenCL 1.0.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_COMMAND_NDRANGE_KERNEL)
         #[doc(alias = "CL_COMMAND_NDRANGE_KERNEL")]
         NdrangeKernel = 0x11F0,
 
+        /// Runs a kernel as one work-item.
+        ///
         /// `CL_COMMAND_TASK`. Since OpenCL 1.0.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_COMMAND_TASK)
         #[doc(alias = "CL_COMMAND_TASK")]
         Task = 0x11F1,
 
+        /// Runs a function of the host program.
+        ///
         /// `CL_COMMAND_NATIVE_KERNEL`. Since OpenCL 1.0.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_COMMAND_NATIVE_KERNEL)
         #[doc(alias = "CL_COMMAND_NATIVE_KERNEL")]
         NativeKernel = 0x11F2,
 
+        /// Reads a buffer into host memory.
+        ///
         /// `CL_COMMAND_READ_BUFFER`. Since OpenCL 1.0.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_COMMAND_READ_BUFFER)
         #[doc(alias = "CL_COMMAND_READ_BUFFER")]
         ReadBuffer = 0x11F3,
 
+        /// Writes host memory to a buffer.
+        ///
         /// `CL_COMMAND_WRITE_BUFFER`. Since OpenCL 1.0.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_COMMAND_WRITE_BUFFER)
         #[doc(alias = "CL_COMMAND_WRITE_BUFFER")]
         WriteBuffer = 0x11F4,
 
+        /// Copies between buffers.
+        ///
         /// `CL_COMMAND_COPY_BUFFER`. Since OpenCL 1.0.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_COMMAND_COPY_BUFFER)
         #[doc(alias = "CL_COMMAND_COPY_BUFFER")]
         CopyBuffer = 0x11F5,
 
+        /// Reads an image into host memory.
+        ///
         /// `CL_COMMAND_READ_IMAGE`. Since OpenCL 1.0.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_COMMAND_READ_IMAGE)
         #[doc(alias = "CL_COMMAND_READ_IMAGE")]
         ReadImage = 0x11F6,
 
+        /// Writes host memory to an image.
+        ///
         /// `CL_COMMAND_WRITE_IMAGE`. Since OpenCL 1.0.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_COMMAND_WRITE_IMAGE)
         #[doc(alias = "CL_COMMAND_WRITE_IMAGE")]
         WriteImage = 0x11F7,
 
+        /// Copies between images.
+        ///
         /// `CL_COMMAND_COPY_IMAGE`. Since OpenCL 1.0.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_COMMAND_COPY_IMAGE)
         #[doc(alias = "CL_COMMAND_COPY_IMAGE")]
         CopyImage = 0x11F8,
 
+        /// Copies from an image to a buffer.
+        ///
         /// `CL_COMMAND_COPY_IMAGE_TO_BUFFER`. Since OpenCL 1.0.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_COMMAND_COPY_IMAGE_TO_BUFFER)
         #[doc(alias = "CL_COMMAND_COPY_IMAGE_TO_BUFFER")]
         CopyImageToBuffer = 0x11F9,
 
+        /// Copies from a buffer to an image.
+        ///
         /// `CL_COMMAND_COPY_BUFFER_TO_IMAGE`. Since OpenCL 1.0.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_COMMAND_COPY_BUFFER_TO_IMAGE)
         #[doc(alias = "CL_COMMAND_COPY_BUFFER_TO_IMAGE")]
         CopyBufferToImage = 0x11FA,
 
+        /// Maps a buffer into the host's address space.
+        ///
         /// `CL_COMMAND_MAP_BUFFER`. Since OpenCL 1.0.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_COMMAND_MAP_BUFFER)
         #[doc(alias = "CL_COMMAND_MAP_BUFFER")]
         MapBuffer = 0x11FB,
 
+        /// Maps an image into the host's address space.
+        ///
         /// `CL_COMMAND_MAP_IMAGE`. Since OpenCL 1.0.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_COMMAND_MAP_IMAGE)
         #[doc(alias = "CL_COMMAND_MAP_IMAGE")]
         MapImage = 0x11FC,
 
+        /// Ends a mapping of a buffer or an image.
+        ///
         /// `CL_COMMAND_UNMAP_MEM_OBJECT`. Since OpenCL 1.0.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_COMMAND_UNMAP_MEM_OBJECT)
         #[doc(alias = "CL_COMMAND_UNMAP_MEM_OBJECT")]
         UnmapMemObject = 0x11FD,
 
+        /// Completes after other commands, and holds none back.
+        ///
         /// `CL_COMMAND_MARKER`. Since OpenCL 1.0.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_COMMAND_MARKER)
         #[doc(alias = "CL_COMMAND_MARKER")]
         Marker = 0x11FE,
 
+        /// Takes over OpenGL objects for OpenCL's use.
+        ///
         /// `CL_COMMAND_ACQUIRE_GL_OBJECTS`. Since OpenCL 1.0.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_COMMAND_ACQUIRE_GL_OBJECTS)
         #[doc(alias = "CL_COMMAND_ACQUIRE_GL_OBJECTS")]
         AcquireGlObjects = 0x11FF,
 
+        /// Hands OpenGL objects back after OpenCL's use.
+        ///
         /// `CL_COMMAND_RELEASE_GL_OBJECTS`. Since OpenCL 1.0.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_COMMAND_RELEASE_GL_OBJECTS)
         #[doc(alias = "CL_COMMAND_RELEASE_GL_OBJECTS")]
         ReleaseGlObjects = 0x1200,
 
+        /// Reads a rectangle of a buffer into host memory.
+        ///
         /// `CL_COMMAND_READ_BUFFER_RECT`. Since OpenCL 1.1.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_COMMAND_READ_BUFFER_RECT)
         #[doc(alias = "CL_COMMAND_READ_BUFFER_RECT")]
         ReadBufferRect = 0x1201,
 
+        /// Writes host memory to a rectangle of a buffer.
+        ///
         /// `CL_COMMAND_WRITE_BUFFER_RECT`. Since OpenCL 1.1.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_COMMAND_WRITE_BUFFER_RECT)
         #[doc(alias = "CL_COMMAND_WRITE_BUFFER_RECT")]
         WriteBufferRect = 0x1202,
 
+        /// Copies a rectangle between buffers.
+        ///
         /// `CL_COMMAND_COPY_BUFFER_RECT`. Since OpenCL 1.1.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_COMMAND_COPY_BUFFER_RECT)
         #[doc(alias = "CL_COMMAND_COPY_BUFFER_RECT")]
         CopyBufferRect = 0x1203,
 
+        /// A user event, whose status the host sets.
+        ///
         /// `CL_COMMAND_USER`. Since OpenCL 1.1.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_COMMAND_USER)
         #[doc(alias = "CL_COMMAND_USER")]
         User = 0x1204,
 
+        /// Completes after other commands, and holds back all later ones.
+        ///
         /// `CL_COMMAND_BARRIER`. Since OpenCL 1.2.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_COMMAND_BARRIER)
         #[doc(alias = "CL_COMMAND_BARRIER")]
         Barrier = 0x1205,
 
+        /// Moves memory objects to a device or to the host.
+        ///
         /// `CL_COMMAND_MIGRATE_MEM_OBJECTS`. Since OpenCL 1.2.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_COMMAND_MIGRATE_MEM_OBJECTS)
         #[doc(alias = "CL_COMMAND_MIGRATE_MEM_OBJECTS")]
         MigrateMemObjects = 0x1206,
 
+        /// Fills a buffer with a pattern.
+        ///
         /// `CL_COMMAND_FILL_BUFFER`. Since OpenCL 1.2.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_COMMAND_FILL_BUFFER)
         #[doc(alias = "CL_COMMAND_FILL_BUFFER")]
         FillBuffer = 0x1207,
 
+        /// Fills an image with a colour.
+        ///
         /// `CL_COMMAND_FILL_IMAGE`. Since OpenCL 1.2.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_COMMAND_FILL_IMAGE)
         #[doc(alias = "CL_COMMAND_FILL_IMAGE")]
         FillImage = 0x1208,
 
+        /// Frees shared virtual memory.
+        ///
         /// `CL_COMMAND_SVM_FREE`. Since OpenCL 2.0.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_COMMAND_SVM_FREE)
         #[doc(alias = "CL_COMMAND_SVM_FREE")]
         SvmFree = 0x1209,
 
+        /// Copies shared virtual memory.
+        ///
         /// `CL_COMMAND_SVM_MEMCPY`. Since OpenCL 2.0.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_COMMAND_SVM_MEMCPY)
         #[doc(alias = "CL_COMMAND_SVM_MEMCPY")]
         SvmMemcpy = 0x120A,
 
+        /// Fills shared virtual memory with a pattern.
+        ///
         /// `CL_COMMAND_SVM_MEMFILL`. Since OpenCL 2.0.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_COMMAND_SVM_MEMFILL)
         #[doc(alias = "CL_COMMAND_SVM_MEMFILL")]
         SvmMemfill = 0x120B,
 
+        /// Maps shared virtual memory for the host.
+        ///
         /// `CL_COMMAND_SVM_MAP`. Since OpenCL 2.0.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_COMMAND_SVM_MAP)
         #[doc(alias = "CL_COMMAND_SVM_MAP")]
         SvmMap = 0x120C,
 
+        /// Ends a mapping of shared virtual memory.
+        ///
         /// `CL_COMMAND_SVM_UNMAP`. Since OpenCL 2.0.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_COMMAND_SVM_UNMAP)
         #[doc(alias = "CL_COMMAND_SVM_UNMAP")]
         SvmUnmap = 0x120D,
 
+        /// Moves shared virtual memory to a device or to the host.
+        ///
         /// `CL_COMMAND_SVM_MIGRATE_MEM`. Since OpenCL 3.0.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_COMMAND_SVM_MIGRATE_MEM)
         #[doc(alias = "CL_COMMAND_SVM_MIGRATE_MEM")]
         SvmMigrateMem = 0x120E,
 
+        /// Runs a command buffer.
+        ///
         /// `CL_COMMAND_COMMAND_BUFFER_KHR`. With `cl_khr_command_buffer`. Provisional: it may
         /// change or go.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_COMMAND_COMMAND_BUFFER_KHR)
@@ -172,166 +236,232 @@ c_enum! {
         #[cfg(feature = "beta")]
         CommandBufferKhr = 0x12A8,
 
+        /// Completes when an OpenGL fence is signalled.
+        ///
         /// `CL_COMMAND_GL_FENCE_SYNC_OBJECT_KHR`. With `cl_khr_gl_event`.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_COMMAND_GL_FENCE_SYNC_OBJECT_KHR)
         #[doc(alias = "CL_COMMAND_GL_FENCE_SYNC_OBJECT_KHR")]
         GlFenceSyncObjectKhr = 0x200D,
 
+        /// Takes over DirectX 9 media surfaces for OpenCL's use.
+        ///
         /// `CL_COMMAND_ACQUIRE_DX9_MEDIA_SURFACES_KHR`. With `cl_khr_dx9_media_sharing`.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_COMMAND_ACQUIRE_DX9_MEDIA_SURFACES_KHR)
         #[doc(alias = "CL_COMMAND_ACQUIRE_DX9_MEDIA_SURFACES_KHR")]
         AcquireDx9MediaSurfacesKhr = 0x202B,
 
+        /// Hands DirectX 9 media surfaces back after OpenCL's use.
+        ///
         /// `CL_COMMAND_RELEASE_DX9_MEDIA_SURFACES_KHR`. With `cl_khr_dx9_media_sharing`.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_COMMAND_RELEASE_DX9_MEDIA_SURFACES_KHR)
         #[doc(alias = "CL_COMMAND_RELEASE_DX9_MEDIA_SURFACES_KHR")]
         ReleaseDx9MediaSurfacesKhr = 0x202C,
 
+        /// Takes over EGL images for OpenCL's use.
+        ///
         /// `CL_COMMAND_ACQUIRE_EGL_OBJECTS_KHR`. With `cl_khr_egl_image`.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_COMMAND_ACQUIRE_EGL_OBJECTS_KHR)
         #[doc(alias = "CL_COMMAND_ACQUIRE_EGL_OBJECTS_KHR")]
         AcquireEglObjectsKhr = 0x202D,
 
+        /// Hands EGL images back after OpenCL's use.
+        ///
         /// `CL_COMMAND_RELEASE_EGL_OBJECTS_KHR`. With `cl_khr_egl_image`.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_COMMAND_RELEASE_EGL_OBJECTS_KHR)
         #[doc(alias = "CL_COMMAND_RELEASE_EGL_OBJECTS_KHR")]
         ReleaseEglObjectsKhr = 0x202E,
 
+        /// Completes when an EGL fence is signalled.
+        ///
         /// `CL_COMMAND_EGL_FENCE_SYNC_OBJECT_KHR`. With `cl_khr_egl_image`.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_COMMAND_EGL_FENCE_SYNC_OBJECT_KHR)
         #[doc(alias = "CL_COMMAND_EGL_FENCE_SYNC_OBJECT_KHR")]
         EglFenceSyncObjectKhr = 0x202F,
 
+        /// Waits for semaphores.
+        ///
         /// `CL_COMMAND_SEMAPHORE_WAIT_KHR`. With `cl_khr_semaphore`.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_COMMAND_SEMAPHORE_WAIT_KHR)
         #[doc(alias = "CL_COMMAND_SEMAPHORE_WAIT_KHR")]
         SemaphoreWaitKhr = 0x2042,
 
+        /// Signals semaphores.
+        ///
         /// `CL_COMMAND_SEMAPHORE_SIGNAL_KHR`. With `cl_khr_semaphore`.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_COMMAND_SEMAPHORE_SIGNAL_KHR)
         #[doc(alias = "CL_COMMAND_SEMAPHORE_SIGNAL_KHR")]
         SemaphoreSignalKhr = 0x2043,
 
+        /// Takes over external memory for OpenCL's use.
+        ///
         /// `CL_COMMAND_ACQUIRE_EXTERNAL_MEM_OBJECTS_KHR`. With `cl_khr_external_memory`.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_COMMAND_ACQUIRE_EXTERNAL_MEM_OBJECTS_KHR)
         #[doc(alias = "CL_COMMAND_ACQUIRE_EXTERNAL_MEM_OBJECTS_KHR")]
         AcquireExternalMemObjectsKhr = 0x2047,
 
+        /// Hands external memory back after OpenCL's use.
+        ///
         /// `CL_COMMAND_RELEASE_EXTERNAL_MEM_OBJECTS_KHR`. With `cl_khr_external_memory`.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_COMMAND_RELEASE_EXTERNAL_MEM_OBJECTS_KHR)
         #[doc(alias = "CL_COMMAND_RELEASE_EXTERNAL_MEM_OBJECTS_KHR")]
         ReleaseExternalMemObjectsKhr = 0x2048,
 
+        /// Takes over Direct3D 10 resources for OpenCL's use.
+        ///
         /// `CL_COMMAND_ACQUIRE_D3D10_OBJECTS_KHR`. With `cl_khr_d3d10_sharing`.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_COMMAND_ACQUIRE_D3D10_OBJECTS_KHR)
         #[doc(alias = "CL_COMMAND_ACQUIRE_D3D10_OBJECTS_KHR")]
         AcquireD3d10ObjectsKhr = 0x4017,
 
+        /// Hands Direct3D 10 resources back after OpenCL's use.
+        ///
         /// `CL_COMMAND_RELEASE_D3D10_OBJECTS_KHR`. With `cl_khr_d3d10_sharing`.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_COMMAND_RELEASE_D3D10_OBJECTS_KHR)
         #[doc(alias = "CL_COMMAND_RELEASE_D3D10_OBJECTS_KHR")]
         ReleaseD3d10ObjectsKhr = 0x4018,
 
+        /// Takes over Direct3D 11 resources for OpenCL's use.
+        ///
         /// `CL_COMMAND_ACQUIRE_D3D11_OBJECTS_KHR`. With `cl_khr_d3d11_sharing`.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_COMMAND_ACQUIRE_D3D11_OBJECTS_KHR)
         #[doc(alias = "CL_COMMAND_ACQUIRE_D3D11_OBJECTS_KHR")]
         AcquireD3d11ObjectsKhr = 0x4020,
 
+        /// Hands Direct3D 11 resources back after OpenCL's use.
+        ///
         /// `CL_COMMAND_RELEASE_D3D11_OBJECTS_KHR`. With `cl_khr_d3d11_sharing`.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_COMMAND_RELEASE_D3D11_OBJECTS_KHR)
         #[doc(alias = "CL_COMMAND_RELEASE_D3D11_OBJECTS_KHR")]
         ReleaseD3d11ObjectsKhr = 0x4021,
 
+        /// Takes over Direct3D 9 resources for OpenCL's use.
+        ///
         /// `CL_COMMAND_ACQUIRE_DX9_OBJECTS_INTEL`. With `cl_intel_dx9_media_sharing`.
         /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_dx9_media_sharing.txt)
         #[doc(alias = "CL_COMMAND_ACQUIRE_DX9_OBJECTS_INTEL")]
         AcquireDx9ObjectsIntel = 0x402A,
 
+        /// Hands Direct3D 9 resources back after OpenCL's use.
+        ///
         /// `CL_COMMAND_RELEASE_DX9_OBJECTS_INTEL`. With `cl_intel_dx9_media_sharing`.
         /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_dx9_media_sharing.txt)
         #[doc(alias = "CL_COMMAND_RELEASE_DX9_OBJECTS_INTEL")]
         ReleaseDx9ObjectsIntel = 0x402B,
 
+        /// Moves memory objects to a device or to the host.
+        ///
         /// `CL_COMMAND_MIGRATE_MEM_OBJECT_EXT`. With `cl_ext_migrate_memobject`.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_COMMAND_MIGRATE_MEM_OBJECT_EXT)
         #[doc(alias = "CL_COMMAND_MIGRATE_MEM_OBJECT_EXT")]
         MigrateMemObjectExt = 0x4040,
 
+        /// Takes over VA-API surfaces for OpenCL's use.
+        ///
         /// `CL_COMMAND_ACQUIRE_VA_API_MEDIA_SURFACES_INTEL`. With `cl_intel_va_api_media_sharing`.
         /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_va_api_media_sharing.txt)
         #[doc(alias = "CL_COMMAND_ACQUIRE_VA_API_MEDIA_SURFACES_INTEL")]
         AcquireVaApiMediaSurfacesIntel = 0x409A,
 
+        /// Hands VA-API surfaces back after OpenCL's use.
+        ///
         /// `CL_COMMAND_RELEASE_VA_API_MEDIA_SURFACES_INTEL`. With `cl_intel_va_api_media_sharing`.
         /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_va_api_media_sharing.txt)
         #[doc(alias = "CL_COMMAND_RELEASE_VA_API_MEDIA_SURFACES_INTEL")]
         ReleaseVaApiMediaSurfacesIntel = 0x409B,
 
+        /// Frees shared virtual memory.
+        ///
         /// `CL_COMMAND_SVM_FREE_ARM`. With `cl_arm_shared_virtual_memory`.
         /// [Specification](https://registry.khronos.org/OpenCL/extensions/arm/cl_arm_shared_virtual_memory.txt)
         #[doc(alias = "CL_COMMAND_SVM_FREE_ARM")]
         SvmFreeArm = 0x40BA,
 
+        /// Copies shared virtual memory.
+        ///
         /// `CL_COMMAND_SVM_MEMCPY_ARM`. With `cl_arm_shared_virtual_memory`.
         /// [Specification](https://registry.khronos.org/OpenCL/extensions/arm/cl_arm_shared_virtual_memory.txt)
         #[doc(alias = "CL_COMMAND_SVM_MEMCPY_ARM")]
         SvmMemcpyArm = 0x40BB,
 
+        /// Fills shared virtual memory with a pattern.
+        ///
         /// `CL_COMMAND_SVM_MEMFILL_ARM`. With `cl_arm_shared_virtual_memory`.
         /// [Specification](https://registry.khronos.org/OpenCL/extensions/arm/cl_arm_shared_virtual_memory.txt)
         #[doc(alias = "CL_COMMAND_SVM_MEMFILL_ARM")]
         SvmMemfillArm = 0x40BC,
 
+        /// Maps shared virtual memory for the host.
+        ///
         /// `CL_COMMAND_SVM_MAP_ARM`. With `cl_arm_shared_virtual_memory`.
         /// [Specification](https://registry.khronos.org/OpenCL/extensions/arm/cl_arm_shared_virtual_memory.txt)
         #[doc(alias = "CL_COMMAND_SVM_MAP_ARM")]
         SvmMapArm = 0x40BD,
 
+        /// Ends a mapping of shared virtual memory.
+        ///
         /// `CL_COMMAND_SVM_UNMAP_ARM`. With `cl_arm_shared_virtual_memory`.
         /// [Specification](https://registry.khronos.org/OpenCL/extensions/arm/cl_arm_shared_virtual_memory.txt)
         #[doc(alias = "CL_COMMAND_SVM_UNMAP_ARM")]
         SvmUnmapArm = 0x40BE,
 
+        /// Takes over gralloc allocations for OpenCL's use.
+        ///
         /// `CL_COMMAND_ACQUIRE_GRALLOC_OBJECTS_IMG`. With `cl_img_use_gralloc_ptr`.
         /// [Specification](https://registry.khronos.org/OpenCL/extensions/img/cl_img_use_gralloc_ptr.html)
         #[doc(alias = "CL_COMMAND_ACQUIRE_GRALLOC_OBJECTS_IMG")]
         AcquireGrallocObjectsImg = 0x40D2,
 
+        /// Hands gralloc allocations back after OpenCL's use.
+        ///
         /// `CL_COMMAND_RELEASE_GRALLOC_OBJECTS_IMG`. With `cl_img_use_gralloc_ptr`.
         /// [Specification](https://registry.khronos.org/OpenCL/extensions/img/cl_img_use_gralloc_ptr.html)
         #[doc(alias = "CL_COMMAND_RELEASE_GRALLOC_OBJECTS_IMG")]
         ReleaseGrallocObjectsImg = 0x40D3,
 
+        /// Computes the mipmap levels of an image.
+        ///
         /// `CL_COMMAND_GENERATE_MIPMAP_IMG`. With `cl_img_generate_mipmap`.
         /// [Specification](https://registry.khronos.org/OpenCL/extensions/img/cl_img_generate_mipmap.html)
         #[doc(alias = "CL_COMMAND_GENERATE_MIPMAP_IMG")]
         GenerateMipmapImg = 0x40D6,
 
+        /// Fills unified shared memory with a pattern.
+        ///
         /// `CL_COMMAND_MEMFILL_INTEL`. With `cl_intel_unified_shared_memory`.
         /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_unified_shared_memory.html)
         #[doc(alias = "CL_COMMAND_MEMFILL_INTEL")]
         MemfillIntel = 0x4204,
 
+        /// Copies unified shared memory.
+        ///
         /// `CL_COMMAND_MEMCPY_INTEL`. With `cl_intel_unified_shared_memory`.
         /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_unified_shared_memory.html)
         #[doc(alias = "CL_COMMAND_MEMCPY_INTEL")]
         MemcpyIntel = 0x4205,
 
+        /// Moves unified shared memory to a device or to the host.
+        ///
         /// `CL_COMMAND_MIGRATEMEM_INTEL`. With `cl_intel_unified_shared_memory`.
         /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_unified_shared_memory.html)
         #[doc(alias = "CL_COMMAND_MIGRATEMEM_INTEL")]
         MigratememIntel = 0x4206,
 
+        /// Advises the driver how unified shared memory will be used.
+        ///
         /// `CL_COMMAND_MEMADVISE_INTEL`. With `cl_intel_unified_shared_memory`.
         /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_unified_shared_memory.html)
         #[doc(alias = "CL_COMMAND_MEMADVISE_INTEL")]
         MemadviseIntel = 0x4207,
 
+        /// Reads from a program's host pipe.
+        ///
         /// `CL_COMMAND_READ_HOST_PIPE_INTEL`. With `cl_intel_program_scope_host_pipe`.
         /// [Specification](https://github.com/KhronosGroup/OpenCL-Docs/blob/main/extensions/cl_intel_program_scope_host_pipe.asciidoc)
         #[doc(alias = "CL_COMMAND_READ_HOST_PIPE_INTEL")]
         ReadHostPipeIntel = 0x4214,
 
+        /// Writes to a program's host pipe.
+        ///
         /// `CL_COMMAND_WRITE_HOST_PIPE_INTEL`. With `cl_intel_program_scope_host_pipe`.
         /// [Specification](https://github.com/KhronosGroup/OpenCL-Docs/blob/main/extensions/cl_intel_program_scope_host_pipe.asciidoc)
         #[doc(alias = "CL_COMMAND_WRITE_HOST_PIPE_INTEL")]

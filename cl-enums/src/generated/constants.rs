@@ -492,6 +492,8 @@ pub const CL_AVC_ME_VERSION_1_INTEL: u32 = 1;
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_BLOCKING)
 pub const CL_BLOCKING: cl_bool = 1;
 
+/// Ends the list of counts.
+///
 /// `CL_DEVICE_PARTITION_BY_COUNTS_LIST_END`. Since OpenCL 1.2.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_PARTITION_BY_COUNTS_LIST_END)
 pub const CL_DEVICE_PARTITION_BY_COUNTS_LIST_END: cl_device_partition_property = 0;
@@ -514,6 +516,8 @@ pub const CL_ICD2_TAG_KHR: isize = 0x434C3331;
 /// [Specification](https://registry.khronos.org/OpenCL/extensions/arm/cl_arm_import_memory.txt)
 pub const CL_IMPORT_MEMORY_WHOLE_ALLOCATION_ARM: usize = usize::MAX;
 
+/// Ends the property list.
+///
 /// `CL_LAYER_PROPERTIES_LIST_END`. With `cl_loader_layers`.
 /// [Specification](https://github.com/KhronosGroup/OpenCL-Docs/blob/main/extensions/cl_loader_layers.asciidoc)
 pub const CL_LAYER_PROPERTIES_LIST_END: cl_layer_properties = 0;
@@ -526,6 +530,8 @@ pub const CL_LUID_SIZE: usize = 8;
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_LUID_SIZE_KHR)
 pub const CL_LUID_SIZE_KHR: usize = 8;
 
+/// Ends the list of devices.
+///
 /// `CL_MEM_DEVICE_HANDLE_LIST_END_KHR`. With `cl_khr_external_memory`.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_MEM_DEVICE_HANDLE_LIST_END_KHR)
 pub const CL_MEM_DEVICE_HANDLE_LIST_END_KHR: cl_mem_properties = 0;
@@ -743,18 +749,26 @@ pub const CL_NAME_VERSION_MAX_NAME_SIZE_KHR: usize = 64;
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_NON_BLOCKING)
 pub const CL_NON_BLOCKING: cl_bool = 0;
 
+/// Ends the list of counts.
+///
 /// `CL_PARTITION_BY_COUNTS_LIST_END_EXT`. With `cl_ext_device_fission`.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_PARTITION_BY_COUNTS_LIST_END_EXT)
 pub const CL_PARTITION_BY_COUNTS_LIST_END_EXT: cl_device_partition_property_ext = 0;
 
+/// Ends the list of compute units.
+///
 /// `CL_PARTITION_BY_NAMES_LIST_END_EXT`. With `cl_ext_device_fission`.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_PARTITION_BY_NAMES_LIST_END_EXT)
 pub const CL_PARTITION_BY_NAMES_LIST_END_EXT: cl_device_partition_property_ext = 0xFFFFFFFFFFFFFFFF;
 
+/// Ends the list of compute units.
+///
 /// `CL_PARTITION_BY_NAMES_LIST_END_INTEL`. With `cl_intel_device_partition_by_names`.
 /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_device_partition_by_names.txt)
 pub const CL_PARTITION_BY_NAMES_LIST_END_INTEL: cl_device_partition_property = -1;
 
+/// Ends the partition properties.
+///
 /// `CL_PROPERTIES_LIST_END_EXT`. With `cl_ext_device_fission`.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_PROPERTIES_LIST_END_EXT)
 pub const CL_PROPERTIES_LIST_END_EXT: cl_device_partition_property_ext = 0;
@@ -763,10 +777,14 @@ pub const CL_PROPERTIES_LIST_END_EXT: cl_device_partition_property_ext = 0;
 /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_command_queue_families.html)
 pub const CL_QUEUE_FAMILY_MAX_NAME_SIZE_INTEL: usize = 64;
 
+/// Ends the list of devices.
+///
 /// `CL_SEMAPHORE_DEVICE_HANDLE_LIST_END_KHR`. With `cl_khr_semaphore`.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_SEMAPHORE_DEVICE_HANDLE_LIST_END_KHR)
 pub const CL_SEMAPHORE_DEVICE_HANDLE_LIST_END_KHR: cl_semaphore_properties_khr = 0;
 
+/// Ends the list of handle types.
+///
 /// `CL_SEMAPHORE_EXPORT_HANDLE_TYPES_LIST_END_KHR`. With `cl_khr_external_semaphore`.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_SEMAPHORE_EXPORT_HANDLE_TYPES_LIST_END_KHR)
 pub const CL_SEMAPHORE_EXPORT_HANDLE_TYPES_LIST_END_KHR: cl_semaphore_properties_khr = 0;

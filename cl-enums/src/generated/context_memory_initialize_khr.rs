@@ -11,11 +11,15 @@ c_flags! {
     pub struct ContextMemoryInitializeKhr(cl_context_memory_initialize_khr);
 
     impl ContextMemoryInitializeKhr {
+        /// Clears local memory.
+        ///
         /// `CL_CONTEXT_MEMORY_INITIALIZE_LOCAL_KHR`. With `cl_khr_initialize_memory`.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_CONTEXT_MEMORY_INITIALIZE_LOCAL_KHR)
         #[doc(alias = "CL_CONTEXT_MEMORY_INITIALIZE_LOCAL_KHR")]
         pub const LOCAL_KHR: Self = Self(1 << 0);
 
+        /// Clears private memory.
+        ///
         /// `CL_CONTEXT_MEMORY_INITIALIZE_PRIVATE_KHR`. With `cl_khr_initialize_memory`.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_CONTEXT_MEMORY_INITIALIZE_PRIVATE_KHR)
         #[doc(alias = "CL_CONTEXT_MEMORY_INITIALIZE_PRIVATE_KHR")]

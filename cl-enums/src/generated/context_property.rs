@@ -10,116 +10,162 @@ c_enum! {
     #[doc(alias = "cl_context_properties")]
     #[repr(isize)]
     pub enum ContextProperty {
+        /// The platform of the context.
+        ///
         /// `CL_CONTEXT_PLATFORM`. Since OpenCL 1.0.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_CONTEXT_PLATFORM)
         #[doc(alias = "CL_CONTEXT_PLATFORM")]
         Platform = 0x1084,
 
+        /// Whether the application itself synchronizes OpenCL with other APIs.
+        ///
         /// `CL_CONTEXT_INTEROP_USER_SYNC`. Since OpenCL 1.2.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_CONTEXT_INTEROP_USER_SYNC)
         #[doc(alias = "CL_CONTEXT_INTEROP_USER_SYNC")]
         InteropUserSync = 0x1085,
 
+        /// The OpenGL context to share objects with.
+        ///
         /// `CL_GL_CONTEXT_KHR`. With `cl_khr_gl_sharing`.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_GL_CONTEXT_KHR)
         #[doc(alias = "CL_GL_CONTEXT_KHR")]
         GlContextKhr = 0x2008,
 
+        /// The EGL display of the OpenGL context.
+        ///
         /// `CL_EGL_DISPLAY_KHR`. With `cl_khr_gl_sharing`.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_EGL_DISPLAY_KHR)
         #[doc(alias = "CL_EGL_DISPLAY_KHR")]
         EglDisplayKhr = 0x2009,
 
+        /// The X display of the OpenGL context.
+        ///
         /// `CL_GLX_DISPLAY_KHR`. With `cl_khr_gl_sharing`.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_GLX_DISPLAY_KHR)
         #[doc(alias = "CL_GLX_DISPLAY_KHR")]
         GlxDisplayKhr = 0x200A,
 
+        /// The Windows device context of the OpenGL context.
+        ///
         /// `CL_WGL_HDC_KHR`. With `cl_khr_gl_sharing`.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_WGL_HDC_KHR)
         #[doc(alias = "CL_WGL_HDC_KHR")]
         WglHdcKhr = 0x200B,
 
+        /// The CGL share group to share objects with.
+        ///
         /// `CL_CGL_SHAREGROUP_KHR`. With `cl_khr_gl_sharing`.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_CGL_SHAREGROUP_KHR)
         #[doc(alias = "CL_CGL_SHAREGROUP_KHR")]
         CglSharegroupKhr = 0x200C,
 
+        /// The Direct3D 9 device to share media surfaces with.
+        ///
         /// `CL_CONTEXT_ADAPTER_D3D9_KHR`. With `cl_khr_dx9_media_sharing`.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_CONTEXT_ADAPTER_D3D9_KHR)
         #[doc(alias = "CL_CONTEXT_ADAPTER_D3D9_KHR")]
         AdapterD3d9Khr = 0x2025,
 
+        /// The Direct3D 9Ex device to share media surfaces with.
+        ///
         /// `CL_CONTEXT_ADAPTER_D3D9EX_KHR`. With `cl_khr_dx9_media_sharing`.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_CONTEXT_ADAPTER_D3D9EX_KHR)
         #[doc(alias = "CL_CONTEXT_ADAPTER_D3D9EX_KHR")]
         AdapterD3d9exKhr = 0x2026,
 
+        /// The DXVA device to share media surfaces with.
+        ///
         /// `CL_CONTEXT_ADAPTER_DXVA_KHR`. With `cl_khr_dx9_media_sharing`.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_CONTEXT_ADAPTER_DXVA_KHR)
         #[doc(alias = "CL_CONTEXT_ADAPTER_DXVA_KHR")]
         AdapterDxvaKhr = 0x2027,
 
+        /// The kinds of memory to clear before each kernel.
+        ///
         /// `CL_CONTEXT_MEMORY_INITIALIZE_KHR`. With `cl_khr_initialize_memory`.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_CONTEXT_MEMORY_INITIALIZE_KHR)
         #[doc(alias = "CL_CONTEXT_MEMORY_INITIALIZE_KHR")]
         MemoryInitializeKhr = 0x2030,
 
+        /// Whether the context may be terminated.
+        ///
         /// `CL_CONTEXT_TERMINATE_KHR`. With `cl_khr_terminate_context`.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_CONTEXT_TERMINATE_KHR)
         #[doc(alias = "CL_CONTEXT_TERMINATE_KHR")]
         TerminateKhr = 0x2032,
 
+        /// The Direct3D 10 device to share resources with.
+        ///
         /// `CL_CONTEXT_D3D10_DEVICE_KHR`. With `cl_khr_d3d10_sharing`.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_CONTEXT_D3D10_DEVICE_KHR)
         #[doc(alias = "CL_CONTEXT_D3D10_DEVICE_KHR")]
         D3d10DeviceKhr = 0x4014,
 
+        /// The Direct3D 11 device to share resources with.
+        ///
         /// `CL_CONTEXT_D3D11_DEVICE_KHR`. With `cl_khr_d3d11_sharing`.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_CONTEXT_D3D11_DEVICE_KHR)
         #[doc(alias = "CL_CONTEXT_D3D11_DEVICE_KHR")]
         D3d11DeviceKhr = 0x401D,
 
+        /// The Direct3D 9 device to share media surfaces with.
+        ///
         /// `CL_CONTEXT_D3D9_DEVICE_INTEL`. With `cl_intel_dx9_media_sharing`.
         /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_dx9_media_sharing.txt)
         #[doc(alias = "CL_CONTEXT_D3D9_DEVICE_INTEL")]
         D3d9DeviceIntel = 0x4026,
 
+        /// The Direct3D 9Ex device to share media surfaces with.
+        ///
         /// `CL_CONTEXT_D3D9EX_DEVICE_INTEL`. With `cl_intel_dx9_media_sharing`.
         /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_dx9_media_sharing.txt)
         #[doc(alias = "CL_CONTEXT_D3D9EX_DEVICE_INTEL")]
         D3d9exDeviceIntel = 0x4072,
 
+        /// The DXVA device to share media surfaces with.
+        ///
         /// `CL_CONTEXT_DXVA_DEVICE_INTEL`. With `cl_intel_dx9_media_sharing`.
         /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_dx9_media_sharing.txt)
         #[doc(alias = "CL_CONTEXT_DXVA_DEVICE_INTEL")]
         DxvaDeviceIntel = 0x4073,
 
+        /// The VA-API display to share media surfaces with.
+        ///
         /// `CL_CONTEXT_VA_API_DISPLAY_INTEL`. With `cl_intel_va_api_media_sharing`.
         /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_va_api_media_sharing.txt)
         #[doc(alias = "CL_CONTEXT_VA_API_DISPLAY_INTEL")]
         VaApiDisplayIntel = 0x4097,
 
+        /// The function that receives what kernels print.
+        ///
         /// `CL_PRINTF_CALLBACK_ARM`. With `cl_arm_printf`.
         /// [Specification](https://registry.khronos.org/OpenCL/extensions/arm/cl_arm_printf.html)
         #[doc(alias = "CL_PRINTF_CALLBACK_ARM")]
         PrintfCallbackArm = 0x40B0,
 
+        /// The size in bytes of the buffer for what kernels print.
+        ///
         /// `CL_PRINTF_BUFFERSIZE_ARM`. With `cl_arm_printf`.
         /// [Specification](https://registry.khronos.org/OpenCL/extensions/arm/cl_arm_printf.html)
         #[doc(alias = "CL_PRINTF_BUFFERSIZE_ARM")]
         PrintfBuffersizeArm = 0x40B1,
 
+        /// The performance level to ask for.
+        ///
         /// `CL_CONTEXT_PERF_HINT_QCOM`. With `cl_qcom_perf_hint`.
         /// [Specification](https://registry.khronos.org/OpenCL/extensions/qcom/cl_qcom_perf_hint.html)
         #[doc(alias = "CL_CONTEXT_PERF_HINT_QCOM")]
         PerfHintQcom = 0x40C2,
 
+        /// The safety mechanisms to turn on.
+        ///
         /// `CL_CONTEXT_SAFETY_PROPERTIES_IMG`. With `cl_img_safety_mechanisms`.
         /// [Specification](https://github.com/KhronosGroup/OpenCL-Docs/blob/main/extensions/cl_img_safety_mechanisms.asciidoc)
         #[doc(alias = "CL_CONTEXT_SAFETY_PROPERTIES_IMG")]
         SafetyPropertiesImg = 0x40D9,
 
+        /// The performance hints to send to the context's callback.
+        ///
         /// `CL_CONTEXT_SHOW_DIAGNOSTICS_INTEL`. With `cl_intel_driver_diagnostics`.
         /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_driver_diagnostics.txt)
         #[doc(alias = "CL_CONTEXT_SHOW_DIAGNOSTICS_INTEL")]

@@ -11,11 +11,15 @@ c_flags! {
     pub struct ContextSafetyPropertiesImg(cl_context_safety_properties_img);
 
     impl ContextSafetyPropertiesImg {
+        /// Turns on the detection of faults in the execution of work-groups.
+        ///
         /// `CL_CONTEXT_WORKGROUP_PROTECTION_IMG`. With `cl_img_safety_mechanisms`.
         /// [Specification](https://github.com/KhronosGroup/OpenCL-Docs/blob/main/extensions/cl_img_safety_mechanisms.asciidoc)
         #[doc(alias = "CL_CONTEXT_WORKGROUP_PROTECTION_IMG")]
         pub const WORKGROUP_PROTECTION_IMG: Self = Self(1 << 0);
 
+        /// Events can report further statuses, such as a page fault.
+        ///
         /// `CL_CONTEXT_ENHANCED_EVENT_EXECUTION_STATUS_IMG`. With `cl_img_safety_mechanisms`.
         /// [Specification](https://github.com/KhronosGroup/OpenCL-Docs/blob/main/extensions/cl_img_safety_mechanisms.asciidoc)
         #[doc(alias = "CL_CONTEXT_ENHANCED_EVENT_EXECUTION_STATUS_IMG")]

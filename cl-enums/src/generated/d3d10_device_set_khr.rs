@@ -10,11 +10,15 @@ c_enum! {
     #[doc(alias = "cl_d3d10_device_set_khr")]
     #[repr(u32)]
     pub enum D3d10DeviceSetKhr {
+        /// The devices that share best with the Direct3D 10 object.
+        ///
         /// `CL_PREFERRED_DEVICES_FOR_D3D10_KHR`. With `cl_khr_d3d10_sharing`.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_PREFERRED_DEVICES_FOR_D3D10_KHR)
         #[doc(alias = "CL_PREFERRED_DEVICES_FOR_D3D10_KHR")]
         PreferredDevicesForD3d10Khr = 0x4012,
 
+        /// Every device that can share with the Direct3D 10 object, even slowly.
+        ///
         /// `CL_ALL_DEVICES_FOR_D3D10_KHR`. With `cl_khr_d3d10_sharing`.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_ALL_DEVICES_FOR_D3D10_KHR)
         #[doc(alias = "CL_ALL_DEVICES_FOR_D3D10_KHR")]

@@ -10,11 +10,15 @@ c_enum! {
     #[doc(alias = "cl_d3d10_device_source_khr")]
     #[repr(u32)]
     pub enum D3d10DeviceSourceKhr {
+        /// An `ID3D10Device`.
+        ///
         /// `CL_D3D10_DEVICE_KHR`. With `cl_khr_d3d10_sharing`.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_D3D10_DEVICE_KHR)
         #[doc(alias = "CL_D3D10_DEVICE_KHR")]
         D3d10DeviceKhr = 0x4010,
 
+        /// An `IDXGIAdapter`.
+        ///
         /// `CL_D3D10_DXGI_ADAPTER_KHR`. With `cl_khr_d3d10_sharing`.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_D3D10_DXGI_ADAPTER_KHR)
         #[doc(alias = "CL_D3D10_DXGI_ADAPTER_KHR")]

@@ -10,11 +10,15 @@ c_enum! {
     #[doc(alias = "cl_d3d11_device_set_khr")]
     #[repr(u32)]
     pub enum D3d11DeviceSetKhr {
+        /// The devices that share best with the Direct3D 11 object.
+        ///
         /// `CL_PREFERRED_DEVICES_FOR_D3D11_KHR`. With `cl_khr_d3d11_sharing`.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_PREFERRED_DEVICES_FOR_D3D11_KHR)
         #[doc(alias = "CL_PREFERRED_DEVICES_FOR_D3D11_KHR")]
         PreferredDevicesForD3d11Khr = 0x401B,
 
+        /// Every device that can share with the Direct3D 11 object, even slowly.
+        ///
         /// `CL_ALL_DEVICES_FOR_D3D11_KHR`. With `cl_khr_d3d11_sharing`.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_ALL_DEVICES_FOR_D3D11_KHR)
         #[doc(alias = "CL_ALL_DEVICES_FOR_D3D11_KHR")]

@@ -10,11 +10,15 @@ c_enum! {
     #[doc(alias = "cl_d3d11_device_source_khr")]
     #[repr(u32)]
     pub enum D3d11DeviceSourceKhr {
+        /// An `ID3D11Device`.
+        ///
         /// `CL_D3D11_DEVICE_KHR`. With `cl_khr_d3d11_sharing`.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_D3D11_DEVICE_KHR)
         #[doc(alias = "CL_D3D11_DEVICE_KHR")]
         D3d11DeviceKhr = 0x4019,
 
+        /// An `IDXGIAdapter`.
+        ///
         /// `CL_D3D11_DXGI_ADAPTER_KHR`. With `cl_khr_d3d11_sharing`.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_D3D11_DXGI_ADAPTER_KHR)
         #[doc(alias = "CL_D3D11_DXGI_ADAPTER_KHR")]

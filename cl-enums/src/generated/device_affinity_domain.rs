@@ -11,31 +11,43 @@ c_flags! {
     pub struct DeviceAffinityDomain(cl_device_affinity_domain);
 
     impl DeviceAffinityDomain {
+        /// Compute units on one NUMA node.
+        ///
         /// `CL_DEVICE_AFFINITY_DOMAIN_NUMA`. Since OpenCL 1.2.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_AFFINITY_DOMAIN_NUMA)
         #[doc(alias = "CL_DEVICE_AFFINITY_DOMAIN_NUMA")]
         pub const NUMA: Self = Self(1 << 0);
 
+        /// Compute units with a common level 4 cache.
+        ///
         /// `CL_DEVICE_AFFINITY_DOMAIN_L4_CACHE`. Since OpenCL 1.2.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_AFFINITY_DOMAIN_L4_CACHE)
         #[doc(alias = "CL_DEVICE_AFFINITY_DOMAIN_L4_CACHE")]
         pub const L4_CACHE: Self = Self(1 << 1);
 
+        /// Compute units with a common level 3 cache.
+        ///
         /// `CL_DEVICE_AFFINITY_DOMAIN_L3_CACHE`. Since OpenCL 1.2.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_AFFINITY_DOMAIN_L3_CACHE)
         #[doc(alias = "CL_DEVICE_AFFINITY_DOMAIN_L3_CACHE")]
         pub const L3_CACHE: Self = Self(1 << 2);
 
+        /// Compute units with a common level 2 cache.
+        ///
         /// `CL_DEVICE_AFFINITY_DOMAIN_L2_CACHE`. Since OpenCL 1.2.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_AFFINITY_DOMAIN_L2_CACHE)
         #[doc(alias = "CL_DEVICE_AFFINITY_DOMAIN_L2_CACHE")]
         pub const L2_CACHE: Self = Self(1 << 3);
 
+        /// Compute units with a common level 1 cache.
+        ///
         /// `CL_DEVICE_AFFINITY_DOMAIN_L1_CACHE`. Since OpenCL 1.2.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_AFFINITY_DOMAIN_L1_CACHE)
         #[doc(alias = "CL_DEVICE_AFFINITY_DOMAIN_L1_CACHE")]
         pub const L1_CACHE: Self = Self(1 << 4);
 
+        /// The outermost level at which the device can still be split.
+        ///
         /// `CL_DEVICE_AFFINITY_DOMAIN_NEXT_PARTITIONABLE`. Since OpenCL 1.2.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_AFFINITY_DOMAIN_NEXT_PARTITIONABLE)
         #[doc(alias = "CL_DEVICE_AFFINITY_DOMAIN_NEXT_PARTITIONABLE")]

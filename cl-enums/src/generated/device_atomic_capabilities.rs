@@ -11,36 +11,50 @@ c_flags! {
     pub struct DeviceAtomicCapabilities(cl_device_atomic_capabilities);
 
     impl DeviceAtomicCapabilities {
+        /// The relaxed memory order.
+        ///
         /// `CL_DEVICE_ATOMIC_ORDER_RELAXED`. Since OpenCL 3.0.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_ATOMIC_ORDER_RELAXED)
         #[doc(alias = "CL_DEVICE_ATOMIC_ORDER_RELAXED")]
         pub const ORDER_RELAXED: Self = Self(1 << 0);
 
+        /// The acquire, release and acquire-release memory orders.
+        ///
         /// `CL_DEVICE_ATOMIC_ORDER_ACQ_REL`. Since OpenCL 3.0.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_ATOMIC_ORDER_ACQ_REL)
         #[doc(alias = "CL_DEVICE_ATOMIC_ORDER_ACQ_REL")]
         pub const ORDER_ACQ_REL: Self = Self(1 << 1);
 
+        /// The sequentially consistent memory order.
+        ///
         /// `CL_DEVICE_ATOMIC_ORDER_SEQ_CST`. Since OpenCL 3.0.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_ATOMIC_ORDER_SEQ_CST)
         #[doc(alias = "CL_DEVICE_ATOMIC_ORDER_SEQ_CST")]
         pub const ORDER_SEQ_CST: Self = Self(1 << 2);
 
+        /// Ordering within one work-item.
+        ///
         /// `CL_DEVICE_ATOMIC_SCOPE_WORK_ITEM`. Since OpenCL 3.0.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_ATOMIC_SCOPE_WORK_ITEM)
         #[doc(alias = "CL_DEVICE_ATOMIC_SCOPE_WORK_ITEM")]
         pub const SCOPE_WORK_ITEM: Self = Self(1 << 3);
 
+        /// Ordering within a work-group.
+        ///
         /// `CL_DEVICE_ATOMIC_SCOPE_WORK_GROUP`. Since OpenCL 3.0.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_ATOMIC_SCOPE_WORK_GROUP)
         #[doc(alias = "CL_DEVICE_ATOMIC_SCOPE_WORK_GROUP")]
         pub const SCOPE_WORK_GROUP: Self = Self(1 << 4);
 
+        /// Ordering within the whole device.
+        ///
         /// `CL_DEVICE_ATOMIC_SCOPE_DEVICE`. Since OpenCL 3.0.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_ATOMIC_SCOPE_DEVICE)
         #[doc(alias = "CL_DEVICE_ATOMIC_SCOPE_DEVICE")]
         pub const SCOPE_DEVICE: Self = Self(1 << 5);
 
+        /// Ordering within all devices that share the memory.
+        ///
         /// `CL_DEVICE_ATOMIC_SCOPE_ALL_DEVICES`. Since OpenCL 3.0.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_ATOMIC_SCOPE_ALL_DEVICES)
         #[doc(alias = "CL_DEVICE_ATOMIC_SCOPE_ALL_DEVICES")]

@@ -11,24 +11,32 @@ c_flags! {
     pub struct DeviceCommandBufferCapabilitiesKhr(u64);
 
     impl DeviceCommandBufferCapabilitiesKhr {
+        /// Recorded kernels may call `printf`.
+        ///
         /// `CL_COMMAND_BUFFER_CAPABILITY_KERNEL_PRINTF_KHR`. With `cl_khr_command_buffer`.
         /// Provisional: it may change or go.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_COMMAND_BUFFER_CAPABILITY_KERNEL_PRINTF_KHR)
         #[doc(alias = "CL_COMMAND_BUFFER_CAPABILITY_KERNEL_PRINTF_KHR")]
         pub const KERNEL_PRINTF_KHR: Self = Self(1 << 0);
 
+        /// Recorded kernels may enqueue kernels.
+        ///
         /// `CL_COMMAND_BUFFER_CAPABILITY_DEVICE_SIDE_ENQUEUE_KHR`. With `cl_khr_command_buffer`.
         /// Provisional: it may change or go.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_COMMAND_BUFFER_CAPABILITY_DEVICE_SIDE_ENQUEUE_KHR)
         #[doc(alias = "CL_COMMAND_BUFFER_CAPABILITY_DEVICE_SIDE_ENQUEUE_KHR")]
         pub const DEVICE_SIDE_ENQUEUE_KHR: Self = Self(1 << 1);
 
+        /// A command buffer can be enqueued again before an earlier run has ended.
+        ///
         /// `CL_COMMAND_BUFFER_CAPABILITY_SIMULTANEOUS_USE_KHR`. With `cl_khr_command_buffer`.
         /// Provisional: it may change or go.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_COMMAND_BUFFER_CAPABILITY_SIMULTANEOUS_USE_KHR)
         #[doc(alias = "CL_COMMAND_BUFFER_CAPABILITY_SIMULTANEOUS_USE_KHR")]
         pub const SIMULTANEOUS_USE_KHR: Self = Self(1 << 2);
 
+        /// A command buffer can hold commands for several queues.
+        ///
         /// `CL_COMMAND_BUFFER_CAPABILITY_MULTIPLE_QUEUE_KHR`. With
         /// `cl_khr_command_buffer_multi_device`. Provisional: it may change or go.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_COMMAND_BUFFER_CAPABILITY_MULTIPLE_QUEUE_KHR)

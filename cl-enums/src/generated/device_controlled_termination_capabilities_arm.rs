@@ -13,18 +13,24 @@ c_flags! {
     );
 
     impl DeviceControlledTerminationCapabilitiesArm {
+        /// A kernel can end itself early and report success.
+        ///
         /// `CL_DEVICE_CONTROLLED_TERMINATION_SUCCESS_ARM`. With
         /// `cl_arm_controlled_kernel_termination`.
         /// [Specification](https://registry.khronos.org/OpenCL/extensions/arm/cl_arm_controlled_kernel_termination.html)
         #[doc(alias = "CL_DEVICE_CONTROLLED_TERMINATION_SUCCESS_ARM")]
         pub const SUCCESS_ARM: Self = Self(1 << 0);
 
+        /// A kernel can end itself early and report failure.
+        ///
         /// `CL_DEVICE_CONTROLLED_TERMINATION_FAILURE_ARM`. With
         /// `cl_arm_controlled_kernel_termination`.
         /// [Specification](https://registry.khronos.org/OpenCL/extensions/arm/cl_arm_controlled_kernel_termination.html)
         #[doc(alias = "CL_DEVICE_CONTROLLED_TERMINATION_FAILURE_ARM")]
         pub const FAILURE_ARM: Self = Self(1 << 1);
 
+        /// An event can tell why its command ended.
+        ///
         /// `CL_DEVICE_CONTROLLED_TERMINATION_QUERY_ARM`. With
         /// `cl_arm_controlled_kernel_termination`.
         /// [Specification](https://registry.khronos.org/OpenCL/extensions/arm/cl_arm_controlled_kernel_termination.html)

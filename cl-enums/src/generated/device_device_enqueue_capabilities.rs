@@ -11,11 +11,15 @@ c_flags! {
     pub struct DeviceDeviceEnqueueCapabilities(cl_device_device_enqueue_capabilities);
 
     impl DeviceDeviceEnqueueCapabilities {
+        /// Kernels can enqueue kernels on a device-side queue.
+        ///
         /// `CL_DEVICE_QUEUE_SUPPORTED`. Since OpenCL 3.0.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_QUEUE_SUPPORTED)
         #[doc(alias = "CL_DEVICE_QUEUE_SUPPORTED")]
         pub const SUPPORTED: Self = Self(1 << 0);
 
+        /// The default device-side queue can be replaced.
+        ///
         /// `CL_DEVICE_QUEUE_REPLACEABLE_DEFAULT`. Since OpenCL 3.0.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_QUEUE_REPLACEABLE_DEFAULT)
         #[doc(alias = "CL_DEVICE_QUEUE_REPLACEABLE_DEFAULT")]

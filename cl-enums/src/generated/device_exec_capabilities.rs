@@ -11,11 +11,15 @@ c_flags! {
     pub struct DeviceExecCapabilities(cl_device_exec_capabilities);
 
     impl DeviceExecCapabilities {
+        /// The device runs OpenCL kernels.
+        ///
         /// `CL_EXEC_KERNEL`. Since OpenCL 1.0.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_EXEC_KERNEL)
         #[doc(alias = "CL_EXEC_KERNEL")]
         pub const KERNEL: Self = Self(1 << 0);
 
+        /// The device runs functions of the host program.
+        ///
         /// `CL_EXEC_NATIVE_KERNEL`. Since OpenCL 1.0.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_EXEC_NATIVE_KERNEL)
         #[doc(alias = "CL_EXEC_NATIVE_KERNEL")]

@@ -11,11 +11,15 @@ c_flags! {
     pub struct DeviceFeatureCapabilitiesIntel(cl_device_feature_capabilities_intel);
 
     impl DeviceFeatureCapabilitiesIntel {
+        /// An instruction for the dot product of four 8-bit integers.
+        ///
         /// `CL_DEVICE_FEATURE_FLAG_DP4A_INTEL`. With `cl_intel_device_attribute_query`.
         /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_device_attribute_query.html)
         #[doc(alias = "CL_DEVICE_FEATURE_FLAG_DP4A_INTEL")]
         pub const DP4A_INTEL: Self = Self(1 << 0);
 
+        /// Systolic instructions for matrix products.
+        ///
         /// `CL_DEVICE_FEATURE_FLAG_DPAS_INTEL`. With `cl_intel_device_attribute_query`.
         /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_device_attribute_query.html)
         #[doc(alias = "CL_DEVICE_FEATURE_FLAG_DPAS_INTEL")]

@@ -11,31 +11,43 @@ c_flags! {
     pub struct DeviceFpAtomicCapabilitiesExt(cl_device_fp_atomic_capabilities_ext);
 
     impl DeviceFpAtomicCapabilitiesExt {
+        /// Atomic loads, stores and exchanges in global memory.
+        ///
         /// `CL_DEVICE_GLOBAL_FP_ATOMIC_LOAD_STORE_EXT`. With `cl_ext_float_atomics`.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_GLOBAL_FP_ATOMIC_LOAD_STORE_EXT)
         #[doc(alias = "CL_DEVICE_GLOBAL_FP_ATOMIC_LOAD_STORE_EXT")]
         pub const GLOBAL_FP_ATOMIC_LOAD_STORE_EXT: Self = Self(1 << 0);
 
+        /// Atomic addition and subtraction in global memory.
+        ///
         /// `CL_DEVICE_GLOBAL_FP_ATOMIC_ADD_EXT`. With `cl_ext_float_atomics`.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_GLOBAL_FP_ATOMIC_ADD_EXT)
         #[doc(alias = "CL_DEVICE_GLOBAL_FP_ATOMIC_ADD_EXT")]
         pub const GLOBAL_FP_ATOMIC_ADD_EXT: Self = Self(1 << 1);
 
+        /// Atomic minimum and maximum in global memory.
+        ///
         /// `CL_DEVICE_GLOBAL_FP_ATOMIC_MIN_MAX_EXT`. With `cl_ext_float_atomics`.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_GLOBAL_FP_ATOMIC_MIN_MAX_EXT)
         #[doc(alias = "CL_DEVICE_GLOBAL_FP_ATOMIC_MIN_MAX_EXT")]
         pub const GLOBAL_FP_ATOMIC_MIN_MAX_EXT: Self = Self(1 << 2);
 
+        /// Atomic loads, stores and exchanges in local memory.
+        ///
         /// `CL_DEVICE_LOCAL_FP_ATOMIC_LOAD_STORE_EXT`. With `cl_ext_float_atomics`.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_LOCAL_FP_ATOMIC_LOAD_STORE_EXT)
         #[doc(alias = "CL_DEVICE_LOCAL_FP_ATOMIC_LOAD_STORE_EXT")]
         pub const LOCAL_FP_ATOMIC_LOAD_STORE_EXT: Self = Self(1 << 16);
 
+        /// Atomic addition and subtraction in local memory.
+        ///
         /// `CL_DEVICE_LOCAL_FP_ATOMIC_ADD_EXT`. With `cl_ext_float_atomics`.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_LOCAL_FP_ATOMIC_ADD_EXT)
         #[doc(alias = "CL_DEVICE_LOCAL_FP_ATOMIC_ADD_EXT")]
         pub const LOCAL_FP_ATOMIC_ADD_EXT: Self = Self(1 << 17);
 
+        /// Atomic minimum and maximum in local memory.
+        ///
         /// `CL_DEVICE_LOCAL_FP_ATOMIC_MIN_MAX_EXT`. With `cl_ext_float_atomics`.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_LOCAL_FP_ATOMIC_MIN_MAX_EXT)
         #[doc(alias = "CL_DEVICE_LOCAL_FP_ATOMIC_MIN_MAX_EXT")]

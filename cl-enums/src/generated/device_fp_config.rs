@@ -11,41 +11,57 @@ c_flags! {
     pub struct DeviceFpConfig(cl_device_fp_config);
 
     impl DeviceFpConfig {
+        /// Subnormal numbers are supported.
+        ///
         /// `CL_FP_DENORM`. Since OpenCL 1.0.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_FP_DENORM)
         #[doc(alias = "CL_FP_DENORM")]
         pub const DENORM: Self = Self(1 << 0);
 
+        /// Infinities and quiet NaNs are supported.
+        ///
         /// `CL_FP_INF_NAN`. Since OpenCL 1.0.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_FP_INF_NAN)
         #[doc(alias = "CL_FP_INF_NAN")]
         pub const INF_NAN: Self = Self(1 << 1);
 
+        /// Results can be rounded to the nearest value, with ties to even.
+        ///
         /// `CL_FP_ROUND_TO_NEAREST`. Since OpenCL 1.0.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_FP_ROUND_TO_NEAREST)
         #[doc(alias = "CL_FP_ROUND_TO_NEAREST")]
         pub const ROUND_TO_NEAREST: Self = Self(1 << 2);
 
+        /// Results can be rounded towards zero.
+        ///
         /// `CL_FP_ROUND_TO_ZERO`. Since OpenCL 1.0.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_FP_ROUND_TO_ZERO)
         #[doc(alias = "CL_FP_ROUND_TO_ZERO")]
         pub const ROUND_TO_ZERO: Self = Self(1 << 3);
 
+        /// Results can be rounded up and down.
+        ///
         /// `CL_FP_ROUND_TO_INF`. Since OpenCL 1.0.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_FP_ROUND_TO_INF)
         #[doc(alias = "CL_FP_ROUND_TO_INF")]
         pub const ROUND_TO_INF: Self = Self(1 << 4);
 
+        /// A multiplication and an addition can be fused, with one rounding.
+        ///
         /// `CL_FP_FMA`. Since OpenCL 1.0.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_FP_FMA)
         #[doc(alias = "CL_FP_FMA")]
         pub const FMA: Self = Self(1 << 5);
 
+        /// Basic arithmetic is done in software.
+        ///
         /// `CL_FP_SOFT_FLOAT`. Since OpenCL 1.1.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_FP_SOFT_FLOAT)
         #[doc(alias = "CL_FP_SOFT_FLOAT")]
         pub const SOFT_FLOAT: Self = Self(1 << 6);
 
+        /// Division and square roots can be rounded as IEEE 754 requires.
+        ///
         /// `CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT`. Since OpenCL 1.2.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT)
         #[doc(alias = "CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT")]

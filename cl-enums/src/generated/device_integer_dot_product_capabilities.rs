@@ -13,22 +13,30 @@ c_flags! {
     );
 
     impl DeviceIntegerDotProductCapabilities {
+        /// Four 8-bit integers packed into one of 32 bits.
+        ///
         /// `CL_DEVICE_INTEGER_DOT_PRODUCT_INPUT_4x8BIT_PACKED`. Since OpenCL 3.1.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_INTEGER_DOT_PRODUCT_INPUT_4x8BIT_PACKED)
         #[doc(alias = "CL_DEVICE_INTEGER_DOT_PRODUCT_INPUT_4x8BIT_PACKED")]
         pub const INPUT_4X8BIT_PACKED: Self = Self(1 << 0);
 
+        /// Four 8-bit integers packed into one of 32 bits.
+        ///
         /// `CL_DEVICE_INTEGER_DOT_PRODUCT_INPUT_4x8BIT_PACKED_KHR`. With
         /// `cl_khr_integer_dot_product`.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_INTEGER_DOT_PRODUCT_INPUT_4x8BIT_PACKED_KHR)
         #[doc(alias = "CL_DEVICE_INTEGER_DOT_PRODUCT_INPUT_4x8BIT_PACKED_KHR")]
         pub const INPUT_4X8BIT_PACKED_KHR: Self = Self(1 << 0);
 
+        /// Vectors of four 8-bit integers.
+        ///
         /// `CL_DEVICE_INTEGER_DOT_PRODUCT_INPUT_4x8BIT`. Since OpenCL 3.1.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_INTEGER_DOT_PRODUCT_INPUT_4x8BIT)
         #[doc(alias = "CL_DEVICE_INTEGER_DOT_PRODUCT_INPUT_4x8BIT")]
         pub const INPUT_4X8BIT: Self = Self(1 << 1);
 
+        /// Vectors of four 8-bit integers.
+        ///
         /// `CL_DEVICE_INTEGER_DOT_PRODUCT_INPUT_4x8BIT_KHR`. With `cl_khr_integer_dot_product`.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_INTEGER_DOT_PRODUCT_INPUT_4x8BIT_KHR)
         #[doc(alias = "CL_DEVICE_INTEGER_DOT_PRODUCT_INPUT_4x8BIT_KHR")]

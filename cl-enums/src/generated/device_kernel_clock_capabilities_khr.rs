@@ -11,16 +11,22 @@ c_flags! {
     pub struct DeviceKernelClockCapabilitiesKhr(cl_device_kernel_clock_capabilities_khr);
 
     impl DeviceKernelClockCapabilitiesKhr {
+        /// A clock that all work-items of the device share.
+        ///
         /// `CL_DEVICE_KERNEL_CLOCK_SCOPE_DEVICE_KHR`. With `cl_khr_kernel_clock`.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_KERNEL_CLOCK_SCOPE_DEVICE_KHR)
         #[doc(alias = "CL_DEVICE_KERNEL_CLOCK_SCOPE_DEVICE_KHR")]
         pub const SCOPE_DEVICE_KHR: Self = Self(1 << 0);
 
+        /// A clock that all work-items of a work-group share.
+        ///
         /// `CL_DEVICE_KERNEL_CLOCK_SCOPE_WORK_GROUP_KHR`. With `cl_khr_kernel_clock`.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_KERNEL_CLOCK_SCOPE_WORK_GROUP_KHR)
         #[doc(alias = "CL_DEVICE_KERNEL_CLOCK_SCOPE_WORK_GROUP_KHR")]
         pub const SCOPE_WORK_GROUP_KHR: Self = Self(1 << 1);
 
+        /// A clock that all work-items of a sub-group share.
+        ///
         /// `CL_DEVICE_KERNEL_CLOCK_SCOPE_SUB_GROUP_KHR`. With `cl_khr_kernel_clock`.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_KERNEL_CLOCK_SCOPE_SUB_GROUP_KHR)
         #[doc(alias = "CL_DEVICE_KERNEL_CLOCK_SCOPE_SUB_GROUP_KHR")]

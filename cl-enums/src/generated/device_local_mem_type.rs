@@ -10,16 +10,22 @@ c_enum! {
     #[doc(alias = "cl_device_local_mem_type")]
     #[repr(u32)]
     pub enum DeviceLocalMemType {
+        /// The device has no memory of this kind.
+        ///
         /// `CL_NONE`. Since OpenCL 1.0.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_NONE)
         #[doc(alias = "CL_NONE")]
         None = 0,
 
+        /// Local memory has storage of its own.
+        ///
         /// `CL_LOCAL`. Since OpenCL 1.0.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_LOCAL)
         #[doc(alias = "CL_LOCAL")]
         Local = 1,
 
+        /// Local memory is a part of global memory.
+        ///
         /// `CL_GLOBAL`. Since OpenCL 1.0.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_GLOBAL)
         #[doc(alias = "CL_GLOBAL")]

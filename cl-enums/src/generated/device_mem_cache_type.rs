@@ -10,16 +10,22 @@ c_enum! {
     #[doc(alias = "cl_device_mem_cache_type")]
     #[repr(u32)]
     pub enum DeviceMemCacheType {
+        /// The device has no memory of this kind.
+        ///
         /// `CL_NONE`. Since OpenCL 1.0.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_NONE)
         #[doc(alias = "CL_NONE")]
         None = 0,
 
+        /// The cache serves reads only.
+        ///
         /// `CL_READ_ONLY_CACHE`. Since OpenCL 1.0.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_READ_ONLY_CACHE)
         #[doc(alias = "CL_READ_ONLY_CACHE")]
         ReadOnlyCache = 1,
 
+        /// The cache serves reads and writes.
+        ///
         /// `CL_READ_WRITE_CACHE`. Since OpenCL 1.0.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_READ_WRITE_CACHE)
         #[doc(alias = "CL_READ_WRITE_CACHE")]

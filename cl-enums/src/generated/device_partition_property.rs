@@ -10,21 +10,29 @@ c_enum! {
     #[doc(alias = "cl_device_partition_property")]
     #[repr(isize)]
     pub enum DevicePartitionProperty {
+        /// Makes as many sub-devices as fit, each with the given number of compute units.
+        ///
         /// `CL_DEVICE_PARTITION_EQUALLY`. Since OpenCL 1.2.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_PARTITION_EQUALLY)
         #[doc(alias = "CL_DEVICE_PARTITION_EQUALLY")]
         Equally = 0x1086,
 
+        /// Makes one sub-device for each number of compute units in a list.
+        ///
         /// `CL_DEVICE_PARTITION_BY_COUNTS`. Since OpenCL 1.2.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_PARTITION_BY_COUNTS)
         #[doc(alias = "CL_DEVICE_PARTITION_BY_COUNTS")]
         ByCounts = 0x1087,
 
+        /// Makes sub-devices whose compute units share a cache or a NUMA node.
+        ///
         /// `CL_DEVICE_PARTITION_BY_AFFINITY_DOMAIN`. Since OpenCL 1.2.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_PARTITION_BY_AFFINITY_DOMAIN)
         #[doc(alias = "CL_DEVICE_PARTITION_BY_AFFINITY_DOMAIN")]
         ByAffinityDomain = 0x1088,
 
+        /// Makes a sub-device of the compute units whose indices are listed.
+        ///
         /// `CL_DEVICE_PARTITION_BY_NAMES_INTEL`. With `cl_intel_device_partition_by_names`.
         /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_device_partition_by_names.txt)
         #[doc(alias = "CL_DEVICE_PARTITION_BY_NAMES_INTEL")]

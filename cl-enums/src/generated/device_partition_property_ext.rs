@@ -10,21 +10,29 @@ c_enum! {
     #[doc(alias = "cl_device_partition_property_ext")]
     #[repr(u64)]
     pub enum DevicePartitionPropertyExt {
+        /// Makes as many sub-devices as fit, each with the given number of compute units.
+        ///
         /// `CL_DEVICE_PARTITION_EQUALLY_EXT`. With `cl_ext_device_fission`.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_PARTITION_EQUALLY_EXT)
         #[doc(alias = "CL_DEVICE_PARTITION_EQUALLY_EXT")]
         EquallyExt = 0x4050,
 
+        /// Makes one sub-device for each number of compute units in a list.
+        ///
         /// `CL_DEVICE_PARTITION_BY_COUNTS_EXT`. With `cl_ext_device_fission`.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_PARTITION_BY_COUNTS_EXT)
         #[doc(alias = "CL_DEVICE_PARTITION_BY_COUNTS_EXT")]
         ByCountsExt = 0x4051,
 
+        /// Makes a sub-device of the compute units whose indices are listed.
+        ///
         /// `CL_DEVICE_PARTITION_BY_NAMES_EXT`. With `cl_ext_device_fission`.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_PARTITION_BY_NAMES_EXT)
         #[doc(alias = "CL_DEVICE_PARTITION_BY_NAMES_EXT")]
         ByNamesExt = 0x4052,
 
+        /// Makes sub-devices whose compute units share a cache or a NUMA node.
+        ///
         /// `CL_DEVICE_PARTITION_BY_AFFINITY_DOMAIN_EXT`. With `cl_ext_device_fission`.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_PARTITION_BY_AFFINITY_DOMAIN_EXT)
         #[doc(alias = "CL_DEVICE_PARTITION_BY_AFFINITY_DOMAIN_EXT")]

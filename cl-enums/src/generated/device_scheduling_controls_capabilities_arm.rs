@@ -13,43 +13,59 @@ c_flags! {
     );
 
     impl DeviceSchedulingControlsCapabilitiesArm {
+        /// A queue can choose whether its kernels are batched.
+        ///
         /// `CL_DEVICE_SCHEDULING_KERNEL_BATCHING_ARM`. With `cl_arm_scheduling_controls`.
         /// [Specification](https://registry.khronos.org/OpenCL/extensions/arm/cl_arm_scheduling_controls.html)
         #[doc(alias = "CL_DEVICE_SCHEDULING_KERNEL_BATCHING_ARM")]
         pub const KERNEL_BATCHING_ARM: Self = Self(1 << 0);
 
+        /// A kernel can set the size of its batches of work-groups.
+        ///
         /// `CL_DEVICE_SCHEDULING_WORKGROUP_BATCH_SIZE_ARM`. With `cl_arm_scheduling_controls`.
         /// [Specification](https://registry.khronos.org/OpenCL/extensions/arm/cl_arm_scheduling_controls.html)
         #[doc(alias = "CL_DEVICE_SCHEDULING_WORKGROUP_BATCH_SIZE_ARM")]
         pub const WORKGROUP_BATCH_SIZE_ARM: Self = Self(1 << 1);
 
+        /// A kernel can scale the batch size that the driver chooses.
+        ///
         /// `CL_DEVICE_SCHEDULING_WORKGROUP_BATCH_SIZE_MODIFIER_ARM`. With
         /// `cl_arm_scheduling_controls`.
         /// [Specification](https://registry.khronos.org/OpenCL/extensions/arm/cl_arm_scheduling_controls.html)
         #[doc(alias = "CL_DEVICE_SCHEDULING_WORKGROUP_BATCH_SIZE_MODIFIER_ARM")]
         pub const WORKGROUP_BATCH_SIZE_MODIFIER_ARM: Self = Self(1 << 2);
 
+        /// A queue can choose whether its flushes are deferred.
+        ///
         /// `CL_DEVICE_SCHEDULING_DEFERRED_FLUSH_ARM`. With `cl_arm_scheduling_controls`.
         /// [Specification](https://registry.khronos.org/OpenCL/extensions/arm/cl_arm_scheduling_controls.html)
         #[doc(alias = "CL_DEVICE_SCHEDULING_DEFERRED_FLUSH_ARM")]
         pub const DEFERRED_FLUSH_ARM: Self = Self(1 << 3);
 
+        /// The compiler takes the option `-fregister-allocation`.
+        ///
         /// `CL_DEVICE_SCHEDULING_REGISTER_ALLOCATION_ARM`. With `cl_arm_scheduling_controls`.
         /// [Specification](https://registry.khronos.org/OpenCL/extensions/arm/cl_arm_scheduling_controls.html)
         #[doc(alias = "CL_DEVICE_SCHEDULING_REGISTER_ALLOCATION_ARM")]
         pub const REGISTER_ALLOCATION_ARM: Self = Self(1 << 4);
 
+        /// A kernel can limit its warps on each compute unit.
+        ///
         /// `CL_DEVICE_SCHEDULING_WARP_THROTTLING_ARM`. With `cl_arm_scheduling_controls`.
         /// [Specification](https://registry.khronos.org/OpenCL/extensions/arm/cl_arm_scheduling_controls.html)
         #[doc(alias = "CL_DEVICE_SCHEDULING_WARP_THROTTLING_ARM")]
         pub const WARP_THROTTLING_ARM: Self = Self(1 << 5);
 
+        /// A kernel can limit the batches that wait on each compute unit.
+        ///
         /// `CL_DEVICE_SCHEDULING_COMPUTE_UNIT_BATCH_QUEUE_SIZE_ARM`. With
         /// `cl_arm_scheduling_controls`.
         /// [Specification](https://registry.khronos.org/OpenCL/extensions/arm/cl_arm_scheduling_controls.html)
         #[doc(alias = "CL_DEVICE_SCHEDULING_COMPUTE_UNIT_BATCH_QUEUE_SIZE_ARM")]
         pub const COMPUTE_UNIT_BATCH_QUEUE_SIZE_ARM: Self = Self(1 << 6);
 
+        /// A queue can limit the compute units that it uses.
+        ///
         /// `CL_DEVICE_SCHEDULING_COMPUTE_UNIT_LIMIT_ARM`. With `cl_arm_scheduling_controls`.
         /// [Specification](https://registry.khronos.org/OpenCL/extensions/arm/cl_arm_scheduling_controls.html)
         #[doc(alias = "CL_DEVICE_SCHEDULING_COMPUTE_UNIT_LIMIT_ARM")]

@@ -11,21 +11,29 @@ c_flags! {
     pub struct DeviceSvmCapabilities(cl_device_svm_capabilities);
 
     impl DeviceSvmCapabilities {
+        /// Allocations that the host must map before it uses them.
+        ///
         /// `CL_DEVICE_SVM_COARSE_GRAIN_BUFFER`. Since OpenCL 2.0.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_SVM_COARSE_GRAIN_BUFFER)
         #[doc(alias = "CL_DEVICE_SVM_COARSE_GRAIN_BUFFER")]
         pub const COARSE_GRAIN_BUFFER: Self = Self(1 << 0);
 
+        /// Allocations that the host can use without mapping them.
+        ///
         /// `CL_DEVICE_SVM_FINE_GRAIN_BUFFER`. Since OpenCL 2.0.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_SVM_FINE_GRAIN_BUFFER)
         #[doc(alias = "CL_DEVICE_SVM_FINE_GRAIN_BUFFER")]
         pub const FINE_GRAIN_BUFFER: Self = Self(1 << 1);
 
+        /// Kernels can use any memory of the host process.
+        ///
         /// `CL_DEVICE_SVM_FINE_GRAIN_SYSTEM`. Since OpenCL 2.0.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_SVM_FINE_GRAIN_SYSTEM)
         #[doc(alias = "CL_DEVICE_SVM_FINE_GRAIN_SYSTEM")]
         pub const FINE_GRAIN_SYSTEM: Self = Self(1 << 2);
 
+        /// Atomic operations synchronize the host and running kernels.
+        ///
         /// `CL_DEVICE_SVM_ATOMICS`. Since OpenCL 2.0.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_SVM_ATOMICS)
         #[doc(alias = "CL_DEVICE_SVM_ATOMICS")]

@@ -11,21 +11,29 @@ c_flags! {
     pub struct DeviceSvmCapabilitiesArm(cl_device_svm_capabilities_arm);
 
     impl DeviceSvmCapabilitiesArm {
+        /// Allocations that the host must map before it uses them.
+        ///
         /// `CL_DEVICE_SVM_COARSE_GRAIN_BUFFER_ARM`. With `cl_arm_shared_virtual_memory`.
         /// [Specification](https://registry.khronos.org/OpenCL/extensions/arm/cl_arm_shared_virtual_memory.txt)
         #[doc(alias = "CL_DEVICE_SVM_COARSE_GRAIN_BUFFER_ARM")]
         pub const COARSE_GRAIN_BUFFER_ARM: Self = Self(1 << 0);
 
+        /// Allocations that the host can use without mapping them.
+        ///
         /// `CL_DEVICE_SVM_FINE_GRAIN_BUFFER_ARM`. With `cl_arm_shared_virtual_memory`.
         /// [Specification](https://registry.khronos.org/OpenCL/extensions/arm/cl_arm_shared_virtual_memory.txt)
         #[doc(alias = "CL_DEVICE_SVM_FINE_GRAIN_BUFFER_ARM")]
         pub const FINE_GRAIN_BUFFER_ARM: Self = Self(1 << 1);
 
+        /// Kernels can use any memory of the host process.
+        ///
         /// `CL_DEVICE_SVM_FINE_GRAIN_SYSTEM_ARM`. With `cl_arm_shared_virtual_memory`.
         /// [Specification](https://registry.khronos.org/OpenCL/extensions/arm/cl_arm_shared_virtual_memory.txt)
         #[doc(alias = "CL_DEVICE_SVM_FINE_GRAIN_SYSTEM_ARM")]
         pub const FINE_GRAIN_SYSTEM_ARM: Self = Self(1 << 2);
 
+        /// Atomic operations synchronize the host and running kernels.
+        ///
         /// `CL_DEVICE_SVM_ATOMICS_ARM`. With `cl_arm_shared_virtual_memory`.
         /// [Specification](https://registry.khronos.org/OpenCL/extensions/arm/cl_arm_shared_virtual_memory.txt)
         #[doc(alias = "CL_DEVICE_SVM_ATOMICS_ARM")]

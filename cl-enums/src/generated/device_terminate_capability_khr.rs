@@ -11,6 +11,8 @@ c_flags! {
     pub struct DeviceTerminateCapabilityKhr(cl_device_terminate_capability_khr);
 
     impl DeviceTerminateCapabilityKhr {
+        /// A context can be terminated.
+        ///
         /// `CL_DEVICE_TERMINATE_CAPABILITY_CONTEXT_KHR`. With `cl_khr_terminate_context`.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_TERMINATE_CAPABILITY_CONTEXT_KHR)
         #[doc(alias = "CL_DEVICE_TERMINATE_CAPABILITY_CONTEXT_KHR")]

@@ -11,31 +11,43 @@ c_flags! {
     pub struct DeviceType(cl_device_type);
 
     impl DeviceType {
+        /// The platform's default device.
+        ///
         /// `CL_DEVICE_TYPE_DEFAULT`. Since OpenCL 1.0.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_TYPE_DEFAULT)
         #[doc(alias = "CL_DEVICE_TYPE_DEFAULT")]
         pub const DEFAULT: Self = Self(1 << 0);
 
+        /// A processor like the host's, or the host's own.
+        ///
         /// `CL_DEVICE_TYPE_CPU`. Since OpenCL 1.0.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_TYPE_CPU)
         #[doc(alias = "CL_DEVICE_TYPE_CPU")]
         pub const CPU: Self = Self(1 << 1);
 
+        /// A graphics processor.
+        ///
         /// `CL_DEVICE_TYPE_GPU`. Since OpenCL 1.0.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_TYPE_GPU)
         #[doc(alias = "CL_DEVICE_TYPE_GPU")]
         pub const GPU: Self = Self(1 << 2);
 
+        /// A dedicated accelerator, such as an FPGA or a DSP.
+        ///
         /// `CL_DEVICE_TYPE_ACCELERATOR`. Since OpenCL 1.0.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_TYPE_ACCELERATOR)
         #[doc(alias = "CL_DEVICE_TYPE_ACCELERATOR")]
         pub const ACCELERATOR: Self = Self(1 << 3);
 
+        /// A specialised device that implements only a part of OpenCL.
+        ///
         /// `CL_DEVICE_TYPE_CUSTOM`. Since OpenCL 1.2.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_TYPE_CUSTOM)
         #[doc(alias = "CL_DEVICE_TYPE_CUSTOM")]
         pub const CUSTOM: Self = Self(1 << 4);
 
+        /// Selects devices of any type. No device reports it.
+        ///
         /// `CL_DEVICE_TYPE_ALL`. Since OpenCL 1.0.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_TYPE_ALL)
         #[doc(alias = "CL_DEVICE_TYPE_ALL")]

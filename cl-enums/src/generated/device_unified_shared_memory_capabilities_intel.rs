@@ -13,22 +13,31 @@ c_flags! {
     );
 
     impl DeviceUnifiedSharedMemoryCapabilitiesIntel {
+        /// The device can read and write the memory.
+        ///
         /// `CL_UNIFIED_SHARED_MEMORY_ACCESS_INTEL`. With `cl_intel_unified_shared_memory`.
         /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_unified_shared_memory.html)
         #[doc(alias = "CL_UNIFIED_SHARED_MEMORY_ACCESS_INTEL")]
         pub const ACCESS_INTEL: Self = Self(1 << 0);
 
+        /// The device can use atomic operations on the memory.
+        ///
         /// `CL_UNIFIED_SHARED_MEMORY_ATOMIC_ACCESS_INTEL`. With `cl_intel_unified_shared_memory`.
         /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_unified_shared_memory.html)
         #[doc(alias = "CL_UNIFIED_SHARED_MEMORY_ATOMIC_ACCESS_INTEL")]
         pub const ATOMIC_ACCESS_INTEL: Self = Self(1 << 1);
 
+        /// The device can use the memory while the host or another device does.
+        ///
         /// `CL_UNIFIED_SHARED_MEMORY_CONCURRENT_ACCESS_INTEL`. With
         /// `cl_intel_unified_shared_memory`.
         /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_unified_shared_memory.html)
         #[doc(alias = "CL_UNIFIED_SHARED_MEMORY_CONCURRENT_ACCESS_INTEL")]
         pub const CONCURRENT_ACCESS_INTEL: Self = Self(1 << 2);
 
+        /// The device can use atomic operations on the memory while the host or another device
+        /// does.
+        ///
         /// `CL_UNIFIED_SHARED_MEMORY_CONCURRENT_ATOMIC_ACCESS_INTEL`. With
         /// `cl_intel_unified_shared_memory`.
         /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_unified_shared_memory.html)

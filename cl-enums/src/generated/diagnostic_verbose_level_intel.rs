@@ -11,21 +11,29 @@ c_flags! {
     pub struct DiagnosticVerboseLevelIntel(cl_diagnostic_verbose_level_intel);
 
     impl DiagnosticVerboseLevelIntel {
+        /// Hints about what helps performance.
+        ///
         /// `CL_CONTEXT_DIAGNOSTICS_LEVEL_GOOD_INTEL`. With `cl_intel_driver_diagnostics`.
         /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_driver_diagnostics.txt)
         #[doc(alias = "CL_CONTEXT_DIAGNOSTICS_LEVEL_GOOD_INTEL")]
         pub const GOOD_INTEL: Self = Self(1 << 0);
 
+        /// Hints about what harms performance.
+        ///
         /// `CL_CONTEXT_DIAGNOSTICS_LEVEL_BAD_INTEL`. With `cl_intel_driver_diagnostics`.
         /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_driver_diagnostics.txt)
         #[doc(alias = "CL_CONTEXT_DIAGNOSTICS_LEVEL_BAD_INTEL")]
         pub const BAD_INTEL: Self = Self(1 << 1);
 
+        /// Hints that are for information only.
+        ///
         /// `CL_CONTEXT_DIAGNOSTICS_LEVEL_NEUTRAL_INTEL`. With `cl_intel_driver_diagnostics`.
         /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_driver_diagnostics.txt)
         #[doc(alias = "CL_CONTEXT_DIAGNOSTICS_LEVEL_NEUTRAL_INTEL")]
         pub const NEUTRAL_INTEL: Self = Self(1 << 2);
 
+        /// Every hint.
+        ///
         /// `CL_CONTEXT_DIAGNOSTICS_LEVEL_ALL_INTEL`. With `cl_intel_driver_diagnostics`.
         /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_driver_diagnostics.txt)
         #[doc(alias = "CL_CONTEXT_DIAGNOSTICS_LEVEL_ALL_INTEL")]

@@ -10,11 +10,15 @@ c_enum! {
     #[doc(alias = "cl_dx9_device_set_intel")]
     #[repr(u32)]
     pub enum Dx9DeviceSetIntel {
+        /// The devices that share best with the Direct3D 9 object.
+        ///
         /// `CL_PREFERRED_DEVICES_FOR_DX9_INTEL`. With `cl_intel_dx9_media_sharing`.
         /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_dx9_media_sharing.txt)
         #[doc(alias = "CL_PREFERRED_DEVICES_FOR_DX9_INTEL")]
         PreferredDevicesForDx9Intel = 0x4024,
 
+        /// Every device that can share with the Direct3D 9 object, even slowly.
+        ///
         /// `CL_ALL_DEVICES_FOR_DX9_INTEL`. With `cl_intel_dx9_media_sharing`.
         /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_dx9_media_sharing.txt)
         #[doc(alias = "CL_ALL_DEVICES_FOR_DX9_INTEL")]

@@ -10,16 +10,22 @@ c_enum! {
     #[doc(alias = "cl_dx9_device_source_intel")]
     #[repr(u32)]
     pub enum Dx9DeviceSourceIntel {
+        /// An `IDirect3DDevice9`.
+        ///
         /// `CL_D3D9_DEVICE_INTEL`. With `cl_intel_dx9_media_sharing`.
         /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_dx9_media_sharing.txt)
         #[doc(alias = "CL_D3D9_DEVICE_INTEL")]
         D3d9DeviceIntel = 0x4022,
 
+        /// An `IDirect3DDevice9Ex`.
+        ///
         /// `CL_D3D9EX_DEVICE_INTEL`. With `cl_intel_dx9_media_sharing`.
         /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_dx9_media_sharing.txt)
         #[doc(alias = "CL_D3D9EX_DEVICE_INTEL")]
         D3d9exDeviceIntel = 0x4070,
 
+        /// An `IDXVAHD_Device`.
+        ///
         /// `CL_DXVA_DEVICE_INTEL`. With `cl_intel_dx9_media_sharing`.
         /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_dx9_media_sharing.txt)
         #[doc(alias = "CL_DXVA_DEVICE_INTEL")]

@@ -10,11 +10,15 @@ c_enum! {
     #[doc(alias = "cl_dx9_media_adapter_set_khr")]
     #[repr(u32)]
     pub enum Dx9MediaAdapterSetKhr {
+        /// The devices that share best with the media adapter.
+        ///
         /// `CL_PREFERRED_DEVICES_FOR_DX9_MEDIA_ADAPTER_KHR`. With `cl_khr_dx9_media_sharing`.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_PREFERRED_DEVICES_FOR_DX9_MEDIA_ADAPTER_KHR)
         #[doc(alias = "CL_PREFERRED_DEVICES_FOR_DX9_MEDIA_ADAPTER_KHR")]
         PreferredDevicesForDx9MediaAdapterKhr = 0x2023,
 
+        /// Every device that can share with the media adapter, even slowly.
+        ///
         /// `CL_ALL_DEVICES_FOR_DX9_MEDIA_ADAPTER_KHR`. With `cl_khr_dx9_media_sharing`.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_ALL_DEVICES_FOR_DX9_MEDIA_ADAPTER_KHR)
         #[doc(alias = "CL_ALL_DEVICES_FOR_DX9_MEDIA_ADAPTER_KHR")]

@@ -10,16 +10,22 @@ c_enum! {
     #[doc(alias = "cl_dx9_media_adapter_type_khr")]
     #[repr(u32)]
     pub enum Dx9MediaAdapterTypeKhr {
+        /// An `IDirect3DDevice9`.
+        ///
         /// `CL_ADAPTER_D3D9_KHR`. With `cl_khr_dx9_media_sharing`.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_ADAPTER_D3D9_KHR)
         #[doc(alias = "CL_ADAPTER_D3D9_KHR")]
         D3d9Khr = 0x2020,
 
+        /// An `IDirect3DDevice9Ex`.
+        ///
         /// `CL_ADAPTER_D3D9EX_KHR`. With `cl_khr_dx9_media_sharing`.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_ADAPTER_D3D9EX_KHR)
         #[doc(alias = "CL_ADAPTER_D3D9EX_KHR")]
         D3d9exKhr = 0x2021,
 
+        /// An `IDXVAHD_Device`.
+        ///
         /// `CL_ADAPTER_DXVA_KHR`. With `cl_khr_dx9_media_sharing`.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_ADAPTER_DXVA_KHR)
         #[doc(alias = "CL_ADAPTER_DXVA_KHR")]

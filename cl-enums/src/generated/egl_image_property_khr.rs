@@ -10,6 +10,8 @@ c_enum! {
     #[doc(alias = "cl_egl_image_properties_khr")]
     #[repr(isize)]
     pub enum EglImagePropertyKhr {
+        /// The plane of the EGL image that the image was created from.
+        ///
         /// `CL_EGL_YUV_PLANE_INTEL`. With `cl_intel_egl_image_yuv`.
         /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_egl_image_yuv.txt)
         #[doc(alias = "CL_EGL_YUV_PLANE_INTEL")]

@@ -10,31 +10,43 @@ c_enum! {
     #[doc(alias = "cl_external_memory_handle_type_khr")]
     #[repr(u32)]
     pub enum ExternalMemoryHandleTypeKhr {
+        /// A POSIX file descriptor that only compatible drivers can interpret.
+        ///
         /// `CL_EXTERNAL_MEMORY_HANDLE_OPAQUE_FD_KHR`. With `cl_khr_external_memory_opaque_fd`.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_EXTERNAL_MEMORY_HANDLE_OPAQUE_FD_KHR)
         #[doc(alias = "CL_EXTERNAL_MEMORY_HANDLE_OPAQUE_FD_KHR")]
         OpaqueFdKhr = 0x2060,
 
+        /// A Windows NT handle, which holds a reference to the object.
+        ///
         /// `CL_EXTERNAL_MEMORY_HANDLE_OPAQUE_WIN32_KHR`. With `cl_khr_external_memory_win32`.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_EXTERNAL_MEMORY_HANDLE_OPAQUE_WIN32_KHR)
         #[doc(alias = "CL_EXTERNAL_MEMORY_HANDLE_OPAQUE_WIN32_KHR")]
         OpaqueWin32Khr = 0x2061,
 
+        /// A global Windows share handle, which holds no reference to the object.
+        ///
         /// `CL_EXTERNAL_MEMORY_HANDLE_OPAQUE_WIN32_KMT_KHR`. With `cl_khr_external_memory_win32`.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_EXTERNAL_MEMORY_HANDLE_OPAQUE_WIN32_KMT_KHR)
         #[doc(alias = "CL_EXTERNAL_MEMORY_HANDLE_OPAQUE_WIN32_KMT_KHR")]
         OpaqueWin32KmtKhr = 0x2062,
 
+        /// The file descriptor of a Linux dma-buf.
+        ///
         /// `CL_EXTERNAL_MEMORY_HANDLE_DMA_BUF_KHR`. With `cl_khr_external_memory_dma_buf`.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_EXTERNAL_MEMORY_HANDLE_DMA_BUF_KHR)
         #[doc(alias = "CL_EXTERNAL_MEMORY_HANDLE_DMA_BUF_KHR")]
         DmaBufKhr = 0x2067,
 
+        /// The name of a Windows NT handle.
+        ///
         /// `CL_EXTERNAL_MEMORY_HANDLE_OPAQUE_WIN32_NAME_KHR`. With `cl_khr_external_memory_win32`.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_EXTERNAL_MEMORY_HANDLE_OPAQUE_WIN32_NAME_KHR)
         #[doc(alias = "CL_EXTERNAL_MEMORY_HANDLE_OPAQUE_WIN32_NAME_KHR")]
         OpaqueWin32NameKhr = 0x2069,
 
+        /// A pointer to an Android hardware buffer.
+        ///
         /// `CL_EXTERNAL_MEMORY_HANDLE_ANDROID_HARDWARE_BUFFER_KHR`. With
         /// `cl_khr_external_memory_android_hardware_buffer`. Provisional: it may change or go.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_EXTERNAL_MEMORY_HANDLE_ANDROID_HARDWARE_BUFFER_KHR)

@@ -10,11 +10,15 @@ c_enum! {
     #[doc(alias = "cl_external_semaphore_handle_type_khr")]
     #[repr(u32)]
     pub enum ExternalSemaphoreHandleTypeKhr {
+        /// A POSIX file descriptor that only compatible drivers can interpret.
+        ///
         /// `CL_SEMAPHORE_HANDLE_OPAQUE_FD_KHR`. With `cl_khr_external_semaphore_opaque_fd`.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_SEMAPHORE_HANDLE_OPAQUE_FD_KHR)
         #[doc(alias = "CL_SEMAPHORE_HANDLE_OPAQUE_FD_KHR")]
         OpaqueFdKhr = 0x2055,
 
+        /// A Windows NT handle, which holds a reference to the object.
+        ///
         /// `CL_SEMAPHORE_HANDLE_OPAQUE_WIN32_KHR`. With `cl_khr_external_semaphore_win32`.
         /// Provisional: it may change or go.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_SEMAPHORE_HANDLE_OPAQUE_WIN32_KHR)
@@ -22,6 +26,8 @@ c_enum! {
         #[cfg(feature = "beta")]
         OpaqueWin32Khr = 0x2056,
 
+        /// A global Windows share handle, which holds no reference to the object.
+        ///
         /// `CL_SEMAPHORE_HANDLE_OPAQUE_WIN32_KMT_KHR`. With `cl_khr_external_semaphore_win32`.
         /// Provisional: it may change or go.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_SEMAPHORE_HANDLE_OPAQUE_WIN32_KMT_KHR)
@@ -29,11 +35,15 @@ c_enum! {
         #[cfg(feature = "beta")]
         OpaqueWin32KmtKhr = 0x2057,
 
+        /// The file descriptor of a Linux sync file or an Android fence.
+        ///
         /// `CL_SEMAPHORE_HANDLE_SYNC_FD_KHR`. With `cl_khr_external_semaphore_sync_fd`.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_SEMAPHORE_HANDLE_SYNC_FD_KHR)
         #[doc(alias = "CL_SEMAPHORE_HANDLE_SYNC_FD_KHR")]
         SyncFdKhr = 0x2058,
 
+        /// The handle of a Direct3D 12 fence.
+        ///
         /// `CL_SEMAPHORE_HANDLE_D3D12_FENCE_KHR`. With `cl_khr_external_semaphore_dx_fence`.
         /// Provisional: it may change or go.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_SEMAPHORE_HANDLE_D3D12_FENCE_KHR)
@@ -41,6 +51,8 @@ c_enum! {
         #[cfg(feature = "beta")]
         D3d12FenceKhr = 0x2059,
 
+        /// The name of a Windows NT handle.
+        ///
         /// `CL_SEMAPHORE_HANDLE_OPAQUE_WIN32_NAME_KHR`. With `cl_khr_external_semaphore_win32`.
         /// Provisional: it may change or go.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_SEMAPHORE_HANDLE_OPAQUE_WIN32_NAME_KHR)

@@ -10,11 +10,15 @@ c_enum! {
     #[doc(alias = "cl_filter_mode")]
     #[repr(u32)]
     pub enum FilterMode {
+        /// Reads the one pixel closest to the coordinates.
+        ///
         /// `CL_FILTER_NEAREST`. Since OpenCL 1.0.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_FILTER_NEAREST)
         #[doc(alias = "CL_FILTER_NEAREST")]
         Nearest = 0x1140,
 
+        /// Interpolates between the pixels around the coordinates.
+        ///
         /// `CL_FILTER_LINEAR`. Since OpenCL 1.0.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_FILTER_LINEAR)
         #[doc(alias = "CL_FILTER_LINEAR")]

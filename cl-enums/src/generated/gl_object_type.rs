@@ -10,41 +10,57 @@ c_enum! {
     #[doc(alias = "cl_gl_object_type")]
     #[repr(u32)]
     pub enum GlObjectType {
+        /// A buffer object.
+        ///
         /// `CL_GL_OBJECT_BUFFER`. With `cl_khr_gl_sharing`.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_GL_OBJECT_BUFFER)
         #[doc(alias = "CL_GL_OBJECT_BUFFER")]
         Buffer = 0x2000,
 
+        /// A 2D texture.
+        ///
         /// `CL_GL_OBJECT_TEXTURE2D`. With `cl_khr_gl_sharing`.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_GL_OBJECT_TEXTURE2D)
         #[doc(alias = "CL_GL_OBJECT_TEXTURE2D")]
         Texture2d = 0x2001,
 
+        /// A 3D texture.
+        ///
         /// `CL_GL_OBJECT_TEXTURE3D`. With `cl_khr_gl_sharing`.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_GL_OBJECT_TEXTURE3D)
         #[doc(alias = "CL_GL_OBJECT_TEXTURE3D")]
         Texture3d = 0x2002,
 
+        /// A renderbuffer.
+        ///
         /// `CL_GL_OBJECT_RENDERBUFFER`. With `cl_khr_gl_sharing`.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_GL_OBJECT_RENDERBUFFER)
         #[doc(alias = "CL_GL_OBJECT_RENDERBUFFER")]
         Renderbuffer = 0x2003,
 
+        /// An array of 2D textures.
+        ///
         /// `CL_GL_OBJECT_TEXTURE2D_ARRAY`. With `cl_khr_gl_sharing`.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_GL_OBJECT_TEXTURE2D_ARRAY)
         #[doc(alias = "CL_GL_OBJECT_TEXTURE2D_ARRAY")]
         Texture2dArray = 0x200E,
 
+        /// A 1D texture.
+        ///
         /// `CL_GL_OBJECT_TEXTURE1D`. With `cl_khr_gl_sharing`.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_GL_OBJECT_TEXTURE1D)
         #[doc(alias = "CL_GL_OBJECT_TEXTURE1D")]
         Texture1d = 0x200F,
 
+        /// An array of 1D textures.
+        ///
         /// `CL_GL_OBJECT_TEXTURE1D_ARRAY`. With `cl_khr_gl_sharing`.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_GL_OBJECT_TEXTURE1D_ARRAY)
         #[doc(alias = "CL_GL_OBJECT_TEXTURE1D_ARRAY")]
         Texture1dArray = 0x2010,
 
+        /// A texture that is stored in a buffer object.
+        ///
         /// `CL_GL_OBJECT_TEXTURE_BUFFER`. With `cl_khr_gl_sharing`.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_GL_OBJECT_TEXTURE_BUFFER)
         #[doc(alias = "CL_GL_OBJECT_TEXTURE_BUFFER")]

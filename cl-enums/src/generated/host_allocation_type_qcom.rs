@@ -10,11 +10,15 @@ c_enum! {
     #[doc(alias = "cl_mem_ext_host_ptr.allocation_type")]
     #[repr(u32)]
     pub enum HostAllocationTypeQcom {
+        /// An allocation of Android's ION allocator.
+        ///
         /// `CL_MEM_ION_HOST_PTR_QCOM`. With `cl_qcom_ion_host_ptr`.
         /// [Specification](https://registry.khronos.org/OpenCL/extensions/qcom/cl_qcom_ion_host_ptr.txt)
         #[doc(alias = "CL_MEM_ION_HOST_PTR_QCOM")]
         IonHostPtrQcom = 0x40A8,
 
+        /// An Android native buffer.
+        ///
         /// `CL_MEM_ANDROID_NATIVE_BUFFER_HOST_PTR_QCOM`. With
         /// `cl_qcom_android_native_buffer_host_ptr`.
         /// [Specification](https://registry.khronos.org/OpenCL/extensions/qcom/cl_qcom_android_native_buffer_host_ptr.txt)

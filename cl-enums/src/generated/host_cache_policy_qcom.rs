@@ -10,26 +10,36 @@ c_enum! {
     #[doc(alias = "cl_mem_ext_host_ptr.host_cache_policy")]
     #[repr(u32)]
     pub enum HostCachePolicyQcom {
+        /// The host does not cache the memory.
+        ///
         /// `CL_MEM_HOST_UNCACHED_QCOM`. With `cl_qcom_ext_host_ptr`.
         /// [Specification](https://registry.khronos.org/OpenCL/extensions/qcom/cl_qcom_ext_host_ptr.txt)
         #[doc(alias = "CL_MEM_HOST_UNCACHED_QCOM")]
         UncachedQcom = 0x40A4,
 
+        /// The host's writes stay in its cache until they are written back.
+        ///
         /// `CL_MEM_HOST_WRITEBACK_QCOM`. With `cl_qcom_ext_host_ptr`.
         /// [Specification](https://registry.khronos.org/OpenCL/extensions/qcom/cl_qcom_ext_host_ptr.txt)
         #[doc(alias = "CL_MEM_HOST_WRITEBACK_QCOM")]
         WritebackQcom = 0x40A5,
 
+        /// The host's writes go to its cache and to the memory.
+        ///
         /// `CL_MEM_HOST_WRITETHROUGH_QCOM`. With `cl_qcom_ext_host_ptr`.
         /// [Specification](https://registry.khronos.org/OpenCL/extensions/qcom/cl_qcom_ext_host_ptr.txt)
         #[doc(alias = "CL_MEM_HOST_WRITETHROUGH_QCOM")]
         WritethroughQcom = 0x40A6,
 
+        /// The host combines its writes, and does not cache reads.
+        ///
         /// `CL_MEM_HOST_WRITE_COMBINING_QCOM`. With `cl_qcom_ext_host_ptr`.
         /// [Specification](https://registry.khronos.org/OpenCL/extensions/qcom/cl_qcom_ext_host_ptr.txt)
         #[doc(alias = "CL_MEM_HOST_WRITE_COMBINING_QCOM")]
         WriteCombiningQcom = 0x40A7,
 
+        /// The host caches the memory, and the device sees those caches.
+        ///
         /// `CL_MEM_HOST_IOCOHERENT_QCOM`. With `cl_qcom_ext_host_ptr_iocoherent`.
         /// [Specification](https://registry.khronos.org/OpenCL/extensions/qcom/cl_qcom_ext_host_ptr_iocoherent.txt)
         #[doc(alias = "CL_MEM_HOST_IOCOHERENT_QCOM")]

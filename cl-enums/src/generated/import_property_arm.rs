@@ -10,26 +10,36 @@ c_enum! {
     #[doc(alias = "cl_import_properties_arm")]
     #[repr(isize)]
     pub enum ImportPropertyArm {
+        /// The kind of memory to import.
+        ///
         /// `CL_IMPORT_TYPE_ARM`. With `cl_arm_import_memory`.
         /// [Specification](https://registry.khronos.org/OpenCL/extensions/arm/cl_arm_import_memory.txt)
         #[doc(alias = "CL_IMPORT_TYPE_ARM")]
         TypeArm = 0x40B2,
 
+        /// Whether the imported memory is protected.
+        ///
         /// `CL_IMPORT_TYPE_PROTECTED_ARM`. With `cl_arm_import_memory`.
         /// [Specification](https://registry.khronos.org/OpenCL/extensions/arm/cl_arm_import_memory.txt)
         #[doc(alias = "CL_IMPORT_TYPE_PROTECTED_ARM")]
         TypeProtectedArm = 0x40B5,
 
+        /// Whether the driver keeps the dma-buf consistent with the host's view.
+        ///
         /// `CL_IMPORT_DMA_BUF_DATA_CONSISTENCY_WITH_HOST_ARM`. With `cl_arm_import_memory`.
         /// [Specification](https://registry.khronos.org/OpenCL/extensions/arm/cl_arm_import_memory.txt)
         #[doc(alias = "CL_IMPORT_DMA_BUF_DATA_CONSISTENCY_WITH_HOST_ARM")]
         DmaBufDataConsistencyWithHostArm = 0x41E3,
 
+        /// The plane of the hardware buffer to import.
+        ///
         /// `CL_IMPORT_ANDROID_HARDWARE_BUFFER_PLANE_INDEX_ARM`. With `cl_arm_import_memory`.
         /// [Specification](https://registry.khronos.org/OpenCL/extensions/arm/cl_arm_import_memory.txt)
         #[doc(alias = "CL_IMPORT_ANDROID_HARDWARE_BUFFER_PLANE_INDEX_ARM")]
         AndroidHardwareBufferPlaneIndexArm = 0x41EF,
 
+        /// The layer of the hardware buffer to import.
+        ///
         /// `CL_IMPORT_ANDROID_HARDWARE_BUFFER_LAYER_INDEX_ARM`. With `cl_arm_import_memory`.
         /// [Specification](https://registry.khronos.org/OpenCL/extensions/arm/cl_arm_import_memory.txt)
         #[doc(alias = "CL_IMPORT_ANDROID_HARDWARE_BUFFER_LAYER_INDEX_ARM")]

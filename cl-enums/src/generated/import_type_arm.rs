@@ -10,16 +10,22 @@ c_enum! {
     #[doc(alias = "cl_import_properties_arm.type")]
     #[repr(isize)]
     pub enum ImportTypeArm {
+        /// Memory of the host process.
+        ///
         /// `CL_IMPORT_TYPE_HOST_ARM`. With `cl_arm_import_memory`.
         /// [Specification](https://registry.khronos.org/OpenCL/extensions/arm/cl_arm_import_memory.txt)
         #[doc(alias = "CL_IMPORT_TYPE_HOST_ARM")]
         HostArm = 0x40B3,
 
+        /// A Linux dma-buf.
+        ///
         /// `CL_IMPORT_TYPE_DMA_BUF_ARM`. With `cl_arm_import_memory`.
         /// [Specification](https://registry.khronos.org/OpenCL/extensions/arm/cl_arm_import_memory.txt)
         #[doc(alias = "CL_IMPORT_TYPE_DMA_BUF_ARM")]
         DmaBufArm = 0x40B4,
 
+        /// An Android hardware buffer.
+        ///
         /// `CL_IMPORT_TYPE_ANDROID_HARDWARE_BUFFER_ARM`. With `cl_arm_import_memory`.
         /// [Specification](https://registry.khronos.org/OpenCL/extensions/arm/cl_arm_import_memory.txt)
         #[doc(alias = "CL_IMPORT_TYPE_ANDROID_HARDWARE_BUFFER_ARM")]

@@ -10,21 +10,29 @@ c_enum! {
     #[doc(alias = "cl_kernel_arg_access_qualifier")]
     #[repr(u32)]
     pub enum KernelArgAccessQualifier {
+        /// The kernel may only read it.
+        ///
         /// `CL_KERNEL_ARG_ACCESS_READ_ONLY`. Since OpenCL 1.2.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_KERNEL_ARG_ACCESS_READ_ONLY)
         #[doc(alias = "CL_KERNEL_ARG_ACCESS_READ_ONLY")]
         ReadOnly = 0x11A0,
 
+        /// The kernel may only write it.
+        ///
         /// `CL_KERNEL_ARG_ACCESS_WRITE_ONLY`. Since OpenCL 1.2.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_KERNEL_ARG_ACCESS_WRITE_ONLY)
         #[doc(alias = "CL_KERNEL_ARG_ACCESS_WRITE_ONLY")]
         WriteOnly = 0x11A1,
 
+        /// The kernel may read and write it.
+        ///
         /// `CL_KERNEL_ARG_ACCESS_READ_WRITE`. Since OpenCL 1.2.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_KERNEL_ARG_ACCESS_READ_WRITE)
         #[doc(alias = "CL_KERNEL_ARG_ACCESS_READ_WRITE")]
         ReadWrite = 0x11A2,
 
+        /// The argument has no access qualifier, as it is not an image or a pipe.
+        ///
         /// `CL_KERNEL_ARG_ACCESS_NONE`. Since OpenCL 1.2.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_KERNEL_ARG_ACCESS_NONE)
         #[doc(alias = "CL_KERNEL_ARG_ACCESS_NONE")]

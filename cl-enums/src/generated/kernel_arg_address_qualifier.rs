@@ -10,21 +10,29 @@ c_enum! {
     #[doc(alias = "cl_kernel_arg_address_qualifier")]
     #[repr(u32)]
     pub enum KernelArgAddressQualifier {
+        /// Global memory, which all work-items share.
+        ///
         /// `CL_KERNEL_ARG_ADDRESS_GLOBAL`. Since OpenCL 1.2.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_KERNEL_ARG_ADDRESS_GLOBAL)
         #[doc(alias = "CL_KERNEL_ARG_ADDRESS_GLOBAL")]
         Global = 0x119B,
 
+        /// Local memory, which a work-group shares.
+        ///
         /// `CL_KERNEL_ARG_ADDRESS_LOCAL`. Since OpenCL 1.2.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_KERNEL_ARG_ADDRESS_LOCAL)
         #[doc(alias = "CL_KERNEL_ARG_ADDRESS_LOCAL")]
         Local = 0x119C,
 
+        /// Constant memory, which kernels can only read.
+        ///
         /// `CL_KERNEL_ARG_ADDRESS_CONSTANT`. Since OpenCL 1.2.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_KERNEL_ARG_ADDRESS_CONSTANT)
         #[doc(alias = "CL_KERNEL_ARG_ADDRESS_CONSTANT")]
         Constant = 0x119D,
 
+        /// Private memory: the argument is passed by value.
+        ///
         /// `CL_KERNEL_ARG_ADDRESS_PRIVATE`. Since OpenCL 1.2.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_KERNEL_ARG_ADDRESS_PRIVATE)
         #[doc(alias = "CL_KERNEL_ARG_ADDRESS_PRIVATE")]

@@ -11,26 +11,36 @@ c_flags! {
     pub struct KernelArgTypeQualifier(cl_kernel_arg_type_qualifier);
 
     impl KernelArgTypeQualifier {
+        /// No qualifier.
+        ///
         /// `CL_KERNEL_ARG_TYPE_NONE`. Since OpenCL 1.2.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_KERNEL_ARG_TYPE_NONE)
         #[doc(alias = "CL_KERNEL_ARG_TYPE_NONE")]
         pub const NONE: Self = Self(0);
 
+        /// It points to `const` data, or into constant memory.
+        ///
         /// `CL_KERNEL_ARG_TYPE_CONST`. Since OpenCL 1.2.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_KERNEL_ARG_TYPE_CONST)
         #[doc(alias = "CL_KERNEL_ARG_TYPE_CONST")]
         pub const CONST: Self = Self(1 << 0);
 
+        /// It is a `restrict` pointer.
+        ///
         /// `CL_KERNEL_ARG_TYPE_RESTRICT`. Since OpenCL 1.2.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_KERNEL_ARG_TYPE_RESTRICT)
         #[doc(alias = "CL_KERNEL_ARG_TYPE_RESTRICT")]
         pub const RESTRICT: Self = Self(1 << 1);
 
+        /// It points to `volatile` data.
+        ///
         /// `CL_KERNEL_ARG_TYPE_VOLATILE`. Since OpenCL 1.2.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_KERNEL_ARG_TYPE_VOLATILE)
         #[doc(alias = "CL_KERNEL_ARG_TYPE_VOLATILE")]
         pub const VOLATILE: Self = Self(1 << 2);
 
+        /// It is a pipe.
+        ///
         /// `CL_KERNEL_ARG_TYPE_PIPE`. Since OpenCL 2.0.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_KERNEL_ARG_TYPE_PIPE)
         #[doc(alias = "CL_KERNEL_ARG_TYPE_PIPE")]

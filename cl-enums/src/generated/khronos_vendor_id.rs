@@ -10,6 +10,8 @@ c_enum! {
     #[doc(alias = "cl_khronos_vendor_id")]
     #[repr(u32)]
     pub enum KhronosVendorId {
+        /// Codeplay Software.
+        ///
         /// `CL_KHRONOS_VENDOR_ID_CODEPLAY`. Since OpenCL 3.0.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_KHRONOS_VENDOR_ID_CODEPLAY)
         #[doc(alias = "CL_KHRONOS_VENDOR_ID_CODEPLAY")]

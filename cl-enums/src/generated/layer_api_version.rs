@@ -10,6 +10,8 @@ c_enum! {
     #[doc(alias = "cl_layer_api_version")]
     #[repr(u32)]
     pub enum LayerApiVersion {
+        /// The first version of the interface.
+        ///
         /// `CL_LAYER_API_VERSION_100`. With `cl_loader_layers`.
         /// [Specification](https://github.com/KhronosGroup/OpenCL-Docs/blob/main/extensions/cl_loader_layers.asciidoc)
         #[doc(alias = "CL_LAYER_API_VERSION_100")]

@@ -11,16 +11,22 @@ c_flags! {
     pub struct MapFlags(cl_map_flags);
 
     impl MapFlags {
+        /// The host will read the mapping.
+        ///
         /// `CL_MAP_READ`. Since OpenCL 1.0.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_MAP_READ)
         #[doc(alias = "CL_MAP_READ")]
         pub const READ: Self = Self(1 << 0);
 
+        /// The host will write the mapping, which starts with the current contents.
+        ///
         /// `CL_MAP_WRITE`. Since OpenCL 1.0.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_MAP_WRITE)
         #[doc(alias = "CL_MAP_WRITE")]
         pub const WRITE: Self = Self(1 << 1);
 
+        /// The host will overwrite the mapping, which starts with undefined contents.
+        ///
         /// `CL_MAP_WRITE_INVALIDATE_REGION`. Since OpenCL 1.2.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_MAP_WRITE_INVALIDATE_REGION)
         #[doc(alias = "CL_MAP_WRITE_INVALIDATE_REGION")]

@@ -11,31 +11,43 @@ c_flags! {
     pub struct MemAllocFlagsImg(cl_mem_alloc_flags_img);
 
     impl MemAllocFlagsImg {
+        /// The size may exceed `CL_DEVICE_MAX_MEM_ALLOC_SIZE`.
+        ///
         /// `CL_MEM_ALLOC_RELAX_REQUIREMENTS_IMG`. With `cl_img_mem_properties`.
         /// [Specification](https://registry.khronos.org/OpenCL/extensions/img/cl_img_mem_properties.html)
         #[doc(alias = "CL_MEM_ALLOC_RELAX_REQUIREMENTS_IMG")]
         pub const RELAX_REQUIREMENTS_IMG: Self = Self(1 << 0);
 
+        /// The GPU combines its writes to the memory.
+        ///
         /// `CL_MEM_ALLOC_GPU_WRITE_COMBINE_IMG`. With `cl_img_mem_properties`.
         /// [Specification](https://registry.khronos.org/OpenCL/extensions/img/cl_img_mem_properties.html)
         #[doc(alias = "CL_MEM_ALLOC_GPU_WRITE_COMBINE_IMG")]
         pub const GPU_WRITE_COMBINE_IMG: Self = Self(1 << 1);
 
+        /// The GPU caches the memory.
+        ///
         /// `CL_MEM_ALLOC_GPU_CACHED_IMG`. With `cl_img_mem_properties`.
         /// [Specification](https://registry.khronos.org/OpenCL/extensions/img/cl_img_mem_properties.html)
         #[doc(alias = "CL_MEM_ALLOC_GPU_CACHED_IMG")]
         pub const GPU_CACHED_IMG: Self = Self(1 << 2);
 
+        /// Memory local to the CPU, which both the CPU and the GPU can access.
+        ///
         /// `CL_MEM_ALLOC_CPU_LOCAL_IMG`. With `cl_img_mem_properties`.
         /// [Specification](https://registry.khronos.org/OpenCL/extensions/img/cl_img_mem_properties.html)
         #[doc(alias = "CL_MEM_ALLOC_CPU_LOCAL_IMG")]
         pub const CPU_LOCAL_IMG: Self = Self(1 << 3);
 
+        /// Memory local to the GPU, which both the CPU and the GPU can access.
+        ///
         /// `CL_MEM_ALLOC_GPU_LOCAL_IMG`. With `cl_img_mem_properties`.
         /// [Specification](https://registry.khronos.org/OpenCL/extensions/img/cl_img_mem_properties.html)
         #[doc(alias = "CL_MEM_ALLOC_GPU_LOCAL_IMG")]
         pub const GPU_LOCAL_IMG: Self = Self(1 << 4);
 
+        /// Memory that only the GPU can access.
+        ///
         /// `CL_MEM_ALLOC_GPU_PRIVATE_IMG`. With `cl_img_mem_properties`.
         /// [Specification](https://registry.khronos.org/OpenCL/extensions/img/cl_img_mem_properties.html)
         #[doc(alias = "CL_MEM_ALLOC_GPU_PRIVATE_IMG")]

@@ -11,16 +11,22 @@ c_flags! {
     pub struct MemAllocFlagsIntel(cl_mem_alloc_flags_intel);
 
     impl MemAllocFlagsIntel {
+        /// Write-combined memory, which may be slow for the host to read.
+        ///
         /// `CL_MEM_ALLOC_WRITE_COMBINED_INTEL`. With `cl_intel_unified_shared_memory`.
         /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_unified_shared_memory.html)
         #[doc(alias = "CL_MEM_ALLOC_WRITE_COMBINED_INTEL")]
         pub const WRITE_COMBINED_INTEL: Self = Self(1 << 0);
 
+        /// A shared allocation should start in the device's memory.
+        ///
         /// `CL_MEM_ALLOC_INITIAL_PLACEMENT_DEVICE_INTEL`. With `cl_intel_unified_shared_memory`.
         /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_unified_shared_memory.html)
         #[doc(alias = "CL_MEM_ALLOC_INITIAL_PLACEMENT_DEVICE_INTEL")]
         pub const INITIAL_PLACEMENT_DEVICE_INTEL: Self = Self(1 << 1);
 
+        /// A shared allocation should start in the host's memory.
+        ///
         /// `CL_MEM_ALLOC_INITIAL_PLACEMENT_HOST_INTEL`. With `cl_intel_unified_shared_memory`.
         /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_unified_shared_memory.html)
         #[doc(alias = "CL_MEM_ALLOC_INITIAL_PLACEMENT_HOST_INTEL")]

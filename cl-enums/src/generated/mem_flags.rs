@@ -11,96 +11,134 @@ c_flags! {
     pub struct MemFlags(cl_mem_flags);
 
     impl MemFlags {
+        /// Kernels may read and write it. This is the default.
+        ///
         /// `CL_MEM_READ_WRITE`. Since OpenCL 1.0.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_MEM_READ_WRITE)
         #[doc(alias = "CL_MEM_READ_WRITE")]
         pub const READ_WRITE: Self = Self(1 << 0);
 
+        /// Kernels may only write it.
+        ///
         /// `CL_MEM_WRITE_ONLY`. Since OpenCL 1.0.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_MEM_WRITE_ONLY)
         #[doc(alias = "CL_MEM_WRITE_ONLY")]
         pub const WRITE_ONLY: Self = Self(1 << 1);
 
+        /// Kernels may only read it.
+        ///
         /// `CL_MEM_READ_ONLY`. Since OpenCL 1.0.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_MEM_READ_ONLY)
         #[doc(alias = "CL_MEM_READ_ONLY")]
         pub const READ_ONLY: Self = Self(1 << 2);
 
+        /// The given host memory is its storage, which a device may cache.
+        ///
         /// `CL_MEM_USE_HOST_PTR`. Since OpenCL 1.0.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_MEM_USE_HOST_PTR)
         #[doc(alias = "CL_MEM_USE_HOST_PTR")]
         pub const USE_HOST_PTR: Self = Self(1 << 3);
 
+        /// The driver allocates it in memory that the host can access.
+        ///
         /// `CL_MEM_ALLOC_HOST_PTR`. Since OpenCL 1.0.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_MEM_ALLOC_HOST_PTR)
         #[doc(alias = "CL_MEM_ALLOC_HOST_PTR")]
         pub const ALLOC_HOST_PTR: Self = Self(1 << 4);
 
+        /// It starts as a copy of the given host memory.
+        ///
         /// `CL_MEM_COPY_HOST_PTR`. Since OpenCL 1.0.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_MEM_COPY_HOST_PTR)
         #[doc(alias = "CL_MEM_COPY_HOST_PTR")]
         pub const COPY_HOST_PTR: Self = Self(1 << 5);
 
+        /// Its contents cannot change once it is created.
+        ///
         /// `CL_MEM_IMMUTABLE_EXT`. With `cl_ext_immutable_memory_objects`.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_MEM_IMMUTABLE_EXT)
         #[doc(alias = "CL_MEM_IMMUTABLE_EXT")]
         pub const IMMUTABLE_EXT: Self = Self(1 << 6);
 
+        /// The host may only write it.
+        ///
         /// `CL_MEM_HOST_WRITE_ONLY`. Since OpenCL 1.2.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_MEM_HOST_WRITE_ONLY)
         #[doc(alias = "CL_MEM_HOST_WRITE_ONLY")]
         pub const HOST_WRITE_ONLY: Self = Self(1 << 7);
 
+        /// The host may only read it.
+        ///
         /// `CL_MEM_HOST_READ_ONLY`. Since OpenCL 1.2.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_MEM_HOST_READ_ONLY)
         #[doc(alias = "CL_MEM_HOST_READ_ONLY")]
         pub const HOST_READ_ONLY: Self = Self(1 << 8);
 
+        /// The host may neither read nor write it.
+        ///
         /// `CL_MEM_HOST_NO_ACCESS`. Since OpenCL 1.2.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_MEM_HOST_NO_ACCESS)
         #[doc(alias = "CL_MEM_HOST_NO_ACCESS")]
         pub const HOST_NO_ACCESS: Self = Self(1 << 9);
 
+        /// Asks for the image formats that one kernel can both read and write.
+        ///
         /// `CL_MEM_KERNEL_READ_AND_WRITE`. Since OpenCL 2.0.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_MEM_KERNEL_READ_AND_WRITE)
         #[doc(alias = "CL_MEM_KERNEL_READ_AND_WRITE")]
         pub const KERNEL_READ_AND_WRITE: Self = Self(1 << 12);
 
+        /// It must be stored in host memory.
+        ///
         /// `CL_MEM_FORCE_HOST_MEMORY_INTEL`. With `cl_intel_mem_force_host_memory`.
         /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_mem_force_host_memory.html)
         #[doc(alias = "CL_MEM_FORCE_HOST_MEMORY_INTEL")]
         pub const FORCE_HOST_MEMORY_INTEL: Self = Self(1 << 20);
 
+        /// Kernels may neither read nor write it.
+        ///
         /// `CL_MEM_NO_ACCESS_INTEL`. With `cl_intel_planar_yuv`.
         /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_planar_yuv.html)
         #[doc(alias = "CL_MEM_NO_ACCESS_INTEL")]
         pub const NO_ACCESS_INTEL: Self = Self(1 << 24);
 
+        /// Objects that are made from it may allow more access than it does.
+        ///
         /// `CL_MEM_ACCESS_FLAGS_UNRESTRICTED_INTEL`. With `cl_intel_planar_yuv`.
         /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_planar_yuv.html)
         #[doc(alias = "CL_MEM_ACCESS_FLAGS_UNRESTRICTED_INTEL")]
         pub const ACCESS_FLAGS_UNRESTRICTED_INTEL: Self = Self(1 << 25);
 
+        /// The host does not cache it.
+        ///
         /// `CL_MEM_USE_UNCACHED_CPU_MEMORY_IMG`. With `cl_img_cached_allocations`.
         /// [Specification](https://registry.khronos.org/OpenCL/extensions/img/cl_img_cached_allocations.html)
         #[doc(alias = "CL_MEM_USE_UNCACHED_CPU_MEMORY_IMG")]
         pub const USE_UNCACHED_CPU_MEMORY_IMG: Self = Self(1 << 26);
 
+        /// The host caches it.
+        ///
         /// `CL_MEM_USE_CACHED_CPU_MEMORY_IMG`. With `cl_img_cached_allocations`.
         /// [Specification](https://registry.khronos.org/OpenCL/extensions/img/cl_img_cached_allocations.html)
         #[doc(alias = "CL_MEM_USE_CACHED_CPU_MEMORY_IMG")]
         pub const USE_CACHED_CPU_MEMORY_IMG: Self = Self(1 << 27);
 
+        /// The host pointer is the handle of a gralloc allocation.
+        ///
         /// `CL_MEM_USE_GRALLOC_PTR_IMG`. With `cl_img_use_gralloc_ptr`.
         /// [Specification](https://registry.khronos.org/OpenCL/extensions/img/cl_img_use_gralloc_ptr.html)
         #[doc(alias = "CL_MEM_USE_GRALLOC_PTR_IMG")]
         pub const USE_GRALLOC_PTR_IMG: Self = Self(1 << 28);
 
+        /// The host pointer points to a struct that describes external memory.
+        ///
         /// `CL_MEM_EXT_HOST_PTR_QCOM`. With `cl_qcom_ext_host_ptr`.
         /// [Specification](https://registry.khronos.org/OpenCL/extensions/qcom/cl_qcom_ext_host_ptr.txt)
         #[doc(alias = "CL_MEM_EXT_HOST_PTR_QCOM")]
         pub const EXT_HOST_PTR_QCOM: Self = Self(1 << 29);
 
+        /// It is in protected memory, which the host cannot access.
+        ///
         /// `CL_MEM_PROTECTED_ALLOC_ARM`. With `cl_arm_protected_memory_allocation`.
         /// [Specification](https://registry.khronos.org/OpenCL/extensions/arm/cl_arm_protected_memory_allocation.html)
         #[doc(alias = "CL_MEM_PROTECTED_ALLOC_ARM")]

@@ -11,11 +11,15 @@ c_flags! {
     pub struct MemMigrationFlags(cl_mem_migration_flags);
 
     impl MemMigrationFlags {
+        /// Moves the objects to the host, instead of the queue's device.
+        ///
         /// `CL_MIGRATE_MEM_OBJECT_HOST`. Since OpenCL 1.2.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_MIGRATE_MEM_OBJECT_HOST)
         #[doc(alias = "CL_MIGRATE_MEM_OBJECT_HOST")]
         pub const HOST: Self = Self(1 << 0);
 
+        /// The contents need not be kept.
+        ///
         /// `CL_MIGRATE_MEM_OBJECT_CONTENT_UNDEFINED`. Since OpenCL 1.2.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_MIGRATE_MEM_OBJECT_CONTENT_UNDEFINED)
         #[doc(alias = "CL_MIGRATE_MEM_OBJECT_CONTENT_UNDEFINED")]

@@ -11,6 +11,8 @@ c_flags! {
     pub struct MemMigrationFlagsExt(cl_mem_migration_flags_ext);
 
     impl MemMigrationFlagsExt {
+        /// Moves the objects to the host, instead of the queue's device.
+        ///
         /// `CL_MIGRATE_MEM_OBJECT_HOST_EXT`. With `cl_ext_migrate_memobject`.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_MIGRATE_MEM_OBJECT_HOST_EXT)
         #[doc(alias = "CL_MIGRATE_MEM_OBJECT_HOST_EXT")]

@@ -10,41 +10,57 @@ c_enum! {
     #[doc(alias = "cl_mem_object_type")]
     #[repr(u32)]
     pub enum MemObjectType {
+        /// A buffer.
+        ///
         /// `CL_MEM_OBJECT_BUFFER`. Since OpenCL 1.0.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_MEM_OBJECT_BUFFER)
         #[doc(alias = "CL_MEM_OBJECT_BUFFER")]
         Buffer = 0x10F0,
 
+        /// A 2D image.
+        ///
         /// `CL_MEM_OBJECT_IMAGE2D`. Since OpenCL 1.0.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_MEM_OBJECT_IMAGE2D)
         #[doc(alias = "CL_MEM_OBJECT_IMAGE2D")]
         Image2d = 0x10F1,
 
+        /// A 3D image.
+        ///
         /// `CL_MEM_OBJECT_IMAGE3D`. Since OpenCL 1.0.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_MEM_OBJECT_IMAGE3D)
         #[doc(alias = "CL_MEM_OBJECT_IMAGE3D")]
         Image3d = 0x10F2,
 
+        /// An array of 2D images.
+        ///
         /// `CL_MEM_OBJECT_IMAGE2D_ARRAY`. Since OpenCL 1.2.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_MEM_OBJECT_IMAGE2D_ARRAY)
         #[doc(alias = "CL_MEM_OBJECT_IMAGE2D_ARRAY")]
         Image2dArray = 0x10F3,
 
+        /// A 1D image.
+        ///
         /// `CL_MEM_OBJECT_IMAGE1D`. Since OpenCL 1.2.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_MEM_OBJECT_IMAGE1D)
         #[doc(alias = "CL_MEM_OBJECT_IMAGE1D")]
         Image1d = 0x10F4,
 
+        /// An array of 1D images.
+        ///
         /// `CL_MEM_OBJECT_IMAGE1D_ARRAY`. Since OpenCL 1.2.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_MEM_OBJECT_IMAGE1D_ARRAY)
         #[doc(alias = "CL_MEM_OBJECT_IMAGE1D_ARRAY")]
         Image1dArray = 0x10F5,
 
+        /// A 1D image whose pixels are stored in a buffer.
+        ///
         /// `CL_MEM_OBJECT_IMAGE1D_BUFFER`. Since OpenCL 1.2.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_MEM_OBJECT_IMAGE1D_BUFFER)
         #[doc(alias = "CL_MEM_OBJECT_IMAGE1D_BUFFER")]
         Image1dBuffer = 0x10F6,
 
+        /// A pipe.
+        ///
         /// `CL_MEM_OBJECT_PIPE`. Since OpenCL 2.0.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_MEM_OBJECT_PIPE)
         #[doc(alias = "CL_MEM_OBJECT_PIPE")]

@@ -10,24 +10,34 @@ c_enum! {
     #[doc(alias = "cl_mem_properties")]
     #[repr(u64)]
     pub enum MemProperty {
+        /// Starts the list of devices that may use the external memory.
+        ///
         /// `CL_MEM_DEVICE_HANDLE_LIST_KHR`. With `cl_khr_external_memory`.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_MEM_DEVICE_HANDLE_LIST_KHR)
         #[doc(alias = "CL_MEM_DEVICE_HANDLE_LIST_KHR")]
         DeviceHandleListKhr = 0x2051,
 
+        /// Flags for where and how to allocate.
+        ///
         /// `CL_MEM_ALLOC_FLAGS_IMG`. With `cl_img_mem_properties`.
         /// [Specification](https://registry.khronos.org/OpenCL/extensions/img/cl_img_mem_properties.html)
         #[doc(alias = "CL_MEM_ALLOC_FLAGS_IMG")]
         AllocFlagsImg = 0x40D7,
 
+        /// Asks that the device's local caches do not hold the object.
+        ///
         /// `CL_MEM_LOCALLY_UNCACHED_RESOURCE_INTEL`. With `cl_intel_create_mem_object_properties`.
         #[doc(alias = "CL_MEM_LOCALLY_UNCACHED_RESOURCE_INTEL")]
         LocallyUncachedResourceIntel = 0x4218,
 
+        /// The device to allocate the object on.
+        ///
         /// `CL_MEM_DEVICE_ID_INTEL`. With `cl_intel_create_mem_object_properties`.
         #[doc(alias = "CL_MEM_DEVICE_ID_INTEL")]
         DeviceIdIntel = 0x4219,
 
+        /// Whether the buffer keeps a fixed address on each device.
+        ///
         /// `CL_MEM_DEVICE_PRIVATE_ADDRESS_EXT`. With `cl_ext_buffer_device_address`.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_MEM_DEVICE_PRIVATE_ADDRESS_EXT)
         #[doc(alias = "CL_MEM_DEVICE_PRIVATE_ADDRESS_EXT")]

@@ -10,16 +10,22 @@ c_enum! {
     #[doc(alias = "cl_mem_properties_intel")]
     #[repr(u64)]
     pub enum MemPropertyIntel {
+        /// The flags that the allocation was created with.
+        ///
         /// `CL_MEM_ALLOC_FLAGS_INTEL`. With `cl_intel_unified_shared_memory`.
         /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_unified_shared_memory.html)
         #[doc(alias = "CL_MEM_ALLOC_FLAGS_INTEL")]
         AllocFlagsIntel = 0x4195,
 
+        /// The kind of global memory that holds the allocation.
+        ///
         /// `CL_MEM_ALLOC_BUFFER_LOCATION_INTEL`. With `cl_intel_mem_alloc_buffer_location`.
         /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_mem_alloc_buffer_location.html)
         #[doc(alias = "CL_MEM_ALLOC_BUFFER_LOCATION_INTEL")]
         AllocBufferLocationIntel = 0x419E,
 
+        /// The memory channel to allocate the buffer in.
+        ///
         /// `CL_MEM_CHANNEL_INTEL`. With `cl_intel_mem_channel_property`.
         /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_mem_channel_property.html)
         #[doc(alias = "CL_MEM_CHANNEL_INTEL")]

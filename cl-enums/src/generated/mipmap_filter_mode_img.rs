@@ -10,11 +10,15 @@ c_enum! {
     #[doc(alias = "cl_mipmap_filter_mode_img")]
     #[repr(u32)]
     pub enum MipmapFilterModeImg {
+        /// The driver chooses the filter.
+        ///
         /// `CL_MIPMAP_FILTER_ANY_IMG`. With `cl_img_generate_mipmap`.
         /// [Specification](https://registry.khronos.org/OpenCL/extensions/img/cl_img_generate_mipmap.html)
         #[doc(alias = "CL_MIPMAP_FILTER_ANY_IMG")]
         AnyImg = 0,
 
+        /// Averages the pixels that each smaller pixel covers.
+        ///
         /// `CL_MIPMAP_FILTER_BOX_IMG`. With `cl_img_generate_mipmap`.
         /// [Specification](https://registry.khronos.org/OpenCL/extensions/img/cl_img_generate_mipmap.html)
         #[doc(alias = "CL_MIPMAP_FILTER_BOX_IMG")]

@@ -11,6 +11,8 @@ c_flags! {
     pub struct MutableDispatchAssertsKhr(u64);
 
     impl MutableDispatchAssertsKhr {
+        /// No update will need more work-groups than were recorded.
+        ///
         /// `CL_MUTABLE_DISPATCH_ASSERT_NO_ADDITIONAL_WORK_GROUPS_KHR`. With
         /// `cl_khr_command_buffer_mutable_dispatch`. Provisional: it may change or go.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_MUTABLE_DISPATCH_ASSERT_NO_ADDITIONAL_WORK_GROUPS_KHR)

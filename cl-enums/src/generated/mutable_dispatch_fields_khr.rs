@@ -11,30 +11,40 @@ c_flags! {
     pub struct MutableDispatchFieldsKhr(u64);
 
     impl MutableDispatchFieldsKhr {
+        /// The kernel command's global offset.
+        ///
         /// `CL_MUTABLE_DISPATCH_GLOBAL_OFFSET_KHR`. With `cl_khr_command_buffer_mutable_dispatch`.
         /// Provisional: it may change or go.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_MUTABLE_DISPATCH_GLOBAL_OFFSET_KHR)
         #[doc(alias = "CL_MUTABLE_DISPATCH_GLOBAL_OFFSET_KHR")]
         pub const GLOBAL_OFFSET_KHR: Self = Self(1 << 0);
 
+        /// The kernel command's global size.
+        ///
         /// `CL_MUTABLE_DISPATCH_GLOBAL_SIZE_KHR`. With `cl_khr_command_buffer_mutable_dispatch`.
         /// Provisional: it may change or go.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_MUTABLE_DISPATCH_GLOBAL_SIZE_KHR)
         #[doc(alias = "CL_MUTABLE_DISPATCH_GLOBAL_SIZE_KHR")]
         pub const GLOBAL_SIZE_KHR: Self = Self(1 << 1);
 
+        /// The kernel command's local size.
+        ///
         /// `CL_MUTABLE_DISPATCH_LOCAL_SIZE_KHR`. With `cl_khr_command_buffer_mutable_dispatch`.
         /// Provisional: it may change or go.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_MUTABLE_DISPATCH_LOCAL_SIZE_KHR)
         #[doc(alias = "CL_MUTABLE_DISPATCH_LOCAL_SIZE_KHR")]
         pub const LOCAL_SIZE_KHR: Self = Self(1 << 2);
 
+        /// The kernel command's arguments.
+        ///
         /// `CL_MUTABLE_DISPATCH_ARGUMENTS_KHR`. With `cl_khr_command_buffer_mutable_dispatch`.
         /// Provisional: it may change or go.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_MUTABLE_DISPATCH_ARGUMENTS_KHR)
         #[doc(alias = "CL_MUTABLE_DISPATCH_ARGUMENTS_KHR")]
         pub const ARGUMENTS_KHR: Self = Self(1 << 3);
 
+        /// The kernel command's execution info.
+        ///
         /// `CL_MUTABLE_DISPATCH_EXEC_INFO_KHR`. With `cl_khr_command_buffer_mutable_dispatch`.
         /// Provisional: it may change or go.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_MUTABLE_DISPATCH_EXEC_INFO_KHR)

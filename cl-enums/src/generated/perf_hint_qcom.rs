@@ -10,16 +10,22 @@ c_enum! {
     #[doc(alias = "cl_perf_hint_qcom")]
     #[repr(u32)]
     pub enum PerfHintQcom {
+        /// Favours speed over power use.
+        ///
         /// `CL_PERF_HINT_HIGH_QCOM`. With `cl_qcom_perf_hint`.
         /// [Specification](https://registry.khronos.org/OpenCL/extensions/qcom/cl_qcom_perf_hint.html)
         #[doc(alias = "CL_PERF_HINT_HIGH_QCOM")]
         HighQcom = 0x40C3,
 
+        /// Balances speed and power use.
+        ///
         /// `CL_PERF_HINT_NORMAL_QCOM`. With `cl_qcom_perf_hint`.
         /// [Specification](https://registry.khronos.org/OpenCL/extensions/qcom/cl_qcom_perf_hint.html)
         #[doc(alias = "CL_PERF_HINT_NORMAL_QCOM")]
         NormalQcom = 0x40C4,
 
+        /// Favours low power use over speed.
+        ///
         /// `CL_PERF_HINT_LOW_QCOM`. With `cl_qcom_perf_hint`.
         /// [Specification](https://registry.khronos.org/OpenCL/extensions/qcom/cl_qcom_perf_hint.html)
         #[doc(alias = "CL_PERF_HINT_LOW_QCOM")]

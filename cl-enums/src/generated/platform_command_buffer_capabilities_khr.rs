@@ -11,18 +11,24 @@ c_flags! {
     pub struct PlatformCommandBufferCapabilitiesKhr(u64);
 
     impl PlatformCommandBufferCapabilitiesKhr {
+        /// Sync points work between commands of any queues.
+        ///
         /// `CL_COMMAND_BUFFER_PLATFORM_UNIVERSAL_SYNC_KHR`. With
         /// `cl_khr_command_buffer_multi_device`. Provisional: it may change or go.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_COMMAND_BUFFER_PLATFORM_UNIVERSAL_SYNC_KHR)
         #[doc(alias = "CL_COMMAND_BUFFER_PLATFORM_UNIVERSAL_SYNC_KHR")]
         pub const UNIVERSAL_SYNC_KHR: Self = Self(1 << 0);
 
+        /// A command buffer can be copied for other queues.
+        ///
         /// `CL_COMMAND_BUFFER_PLATFORM_REMAP_QUEUES_KHR`. With
         /// `cl_khr_command_buffer_multi_device`. Provisional: it may change or go.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_COMMAND_BUFFER_PLATFORM_REMAP_QUEUES_KHR)
         #[doc(alias = "CL_COMMAND_BUFFER_PLATFORM_REMAP_QUEUES_KHR")]
         pub const REMAP_QUEUES_KHR: Self = Self(1 << 1);
 
+        /// In such a copy, the driver can choose each command's queue.
+        ///
         /// `CL_COMMAND_BUFFER_PLATFORM_AUTOMATIC_REMAP_KHR`. With
         /// `cl_khr_command_buffer_multi_device`. Provisional: it may change or go.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_COMMAND_BUFFER_PLATFORM_AUTOMATIC_REMAP_KHR)

@@ -10,26 +10,36 @@ c_enum! {
     #[doc(alias = "cl_program_binary_type")]
     #[repr(u32)]
     pub enum ProgramBinaryType {
+        /// The device has no binary.
+        ///
         /// `CL_PROGRAM_BINARY_TYPE_NONE`. Since OpenCL 1.2.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_PROGRAM_BINARY_TYPE_NONE)
         #[doc(alias = "CL_PROGRAM_BINARY_TYPE_NONE")]
         None = 0,
 
+        /// Compiled code that has yet to be linked.
+        ///
         /// `CL_PROGRAM_BINARY_TYPE_COMPILED_OBJECT`. Since OpenCL 1.2.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_PROGRAM_BINARY_TYPE_COMPILED_OBJECT)
         #[doc(alias = "CL_PROGRAM_BINARY_TYPE_COMPILED_OBJECT")]
         CompiledObject = 1,
 
+        /// A library to link into other programs.
+        ///
         /// `CL_PROGRAM_BINARY_TYPE_LIBRARY`. Since OpenCL 1.2.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_PROGRAM_BINARY_TYPE_LIBRARY)
         #[doc(alias = "CL_PROGRAM_BINARY_TYPE_LIBRARY")]
         Library = 2,
 
+        /// Linked code, from which kernels can be made.
+        ///
         /// `CL_PROGRAM_BINARY_TYPE_EXECUTABLE`. Since OpenCL 1.2.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_PROGRAM_BINARY_TYPE_EXECUTABLE)
         #[doc(alias = "CL_PROGRAM_BINARY_TYPE_EXECUTABLE")]
         Executable = 4,
 
+        /// SPIR code that has yet to be compiled or built.
+        ///
         /// `CL_PROGRAM_BINARY_TYPE_INTERMEDIATE`. With `cl_khr_spir`.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_PROGRAM_BINARY_TYPE_INTERMEDIATE)
         #[doc(alias = "CL_PROGRAM_BINARY_TYPE_INTERMEDIATE")]

@@ -10,16 +10,22 @@ c_enum! {
     #[doc(alias = "cl_queue_priority_khr")]
     #[repr(u32)]
     pub enum QueuePriorityKhr {
+        /// High priority.
+        ///
         /// `CL_QUEUE_PRIORITY_HIGH_KHR`. With `cl_khr_priority_hints`.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_QUEUE_PRIORITY_HIGH_KHR)
         #[doc(alias = "CL_QUEUE_PRIORITY_HIGH_KHR")]
         HighKhr = 1,
 
+        /// Medium priority, which is the default.
+        ///
         /// `CL_QUEUE_PRIORITY_MED_KHR`. With `cl_khr_priority_hints`.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_QUEUE_PRIORITY_MED_KHR)
         #[doc(alias = "CL_QUEUE_PRIORITY_MED_KHR")]
         MedKhr = 2,
 
+        /// Low priority.
+        ///
         /// `CL_QUEUE_PRIORITY_LOW_KHR`. With `cl_khr_priority_hints`.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_QUEUE_PRIORITY_LOW_KHR)
         #[doc(alias = "CL_QUEUE_PRIORITY_LOW_KHR")]

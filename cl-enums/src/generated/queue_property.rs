@@ -10,51 +10,71 @@ c_enum! {
     #[doc(alias = "cl_queue_properties")]
     #[repr(u64)]
     pub enum QueueProperty {
+        /// Property flags of the queue.
+        ///
         /// `CL_QUEUE_PROPERTIES`. Since OpenCL 2.0.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_QUEUE_PROPERTIES)
         #[doc(alias = "CL_QUEUE_PROPERTIES")]
         Properties = 0x1093,
 
+        /// The size of a device-side queue.
+        ///
         /// `CL_QUEUE_SIZE`. Since OpenCL 2.0.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_QUEUE_SIZE)
         #[doc(alias = "CL_QUEUE_SIZE")]
         Size = 0x1094,
 
+        /// The queue's priority among the device's queues.
+        ///
         /// `CL_QUEUE_PRIORITY_KHR`. With `cl_khr_priority_hints`.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_QUEUE_PRIORITY_KHR)
         #[doc(alias = "CL_QUEUE_PRIORITY_KHR")]
         PriorityKhr = 0x1096,
 
+        /// How the queue trades speed for power.
+        ///
         /// `CL_QUEUE_THROTTLE_KHR`. With `cl_khr_throttle_hints`.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_QUEUE_THROTTLE_KHR)
         #[doc(alias = "CL_QUEUE_THROTTLE_KHR")]
         ThrottleKhr = 0x1097,
 
+        /// The queue's family.
+        ///
         /// `CL_QUEUE_FAMILY_INTEL`. With `cl_intel_command_queue_families`.
         /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_command_queue_families.html)
         #[doc(alias = "CL_QUEUE_FAMILY_INTEL")]
         FamilyIntel = 0x418C,
 
+        /// Index of the queue in its family.
+        ///
         /// `CL_QUEUE_INDEX_INTEL`. With `cl_intel_command_queue_families`.
         /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_command_queue_families.html)
         #[doc(alias = "CL_QUEUE_INDEX_INTEL")]
         IndexIntel = 0x418D,
 
+        /// The job slot that the queue submits to.
+        ///
         /// `CL_QUEUE_JOB_SLOT_ARM`. With `cl_arm_job_slot_selection`.
         /// [Specification](https://registry.khronos.org/OpenCL/extensions/arm/cl_arm_job_slot_selection.txt)
         #[doc(alias = "CL_QUEUE_JOB_SLOT_ARM")]
         JobSlotArm = 0x41E1,
 
+        /// Whether kernels go to the device in batches.
+        ///
         /// `CL_QUEUE_KERNEL_BATCHING_ARM`. With `cl_arm_scheduling_controls`.
         /// [Specification](https://registry.khronos.org/OpenCL/extensions/arm/cl_arm_scheduling_controls.html)
         #[doc(alias = "CL_QUEUE_KERNEL_BATCHING_ARM")]
         KernelBatchingArm = 0x41E7,
 
+        /// Whether the driver may do the work of a flush later.
+        ///
         /// `CL_QUEUE_DEFERRED_FLUSH_ARM`. With `cl_arm_scheduling_controls`.
         /// [Specification](https://registry.khronos.org/OpenCL/extensions/arm/cl_arm_scheduling_controls.html)
         #[doc(alias = "CL_QUEUE_DEFERRED_FLUSH_ARM")]
         DeferredFlushArm = 0x41EC,
 
+        /// The most compute units that the queue may use.
+        ///
         /// `CL_QUEUE_COMPUTE_UNIT_LIMIT_ARM`. With `cl_arm_scheduling_controls`.
         /// [Specification](https://registry.khronos.org/OpenCL/extensions/arm/cl_arm_scheduling_controls.html)
         #[doc(alias = "CL_QUEUE_COMPUTE_UNIT_LIMIT_ARM")]

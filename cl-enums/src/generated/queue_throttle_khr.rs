@@ -10,16 +10,22 @@ c_enum! {
     #[doc(alias = "cl_queue_throttle_khr")]
     #[repr(u32)]
     pub enum QueueThrottleKhr {
+        /// Full speed, at the cost of more power.
+        ///
         /// `CL_QUEUE_THROTTLE_HIGH_KHR`. With `cl_khr_throttle_hints`.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_QUEUE_THROTTLE_HIGH_KHR)
         #[doc(alias = "CL_QUEUE_THROTTLE_HIGH_KHR")]
         HighKhr = 1,
 
+        /// The usual balance of speed and power.
+        ///
         /// `CL_QUEUE_THROTTLE_MED_KHR`. With `cl_khr_throttle_hints`.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_QUEUE_THROTTLE_MED_KHR)
         #[doc(alias = "CL_QUEUE_THROTTLE_MED_KHR")]
         MedKhr = 2,
 
+        /// Less power, at the cost of speed.
+        ///
         /// `CL_QUEUE_THROTTLE_LOW_KHR`. With `cl_khr_throttle_hints`.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_QUEUE_THROTTLE_LOW_KHR)
         #[doc(alias = "CL_QUEUE_THROTTLE_LOW_KHR")]

@@ -10,31 +10,43 @@ c_enum! {
     #[doc(alias = "cl_sampler_properties")]
     #[repr(u64)]
     pub enum SamplerProperty {
+        /// Whether coordinates are normalized, from 0 to 1.
+        ///
         /// `CL_SAMPLER_NORMALIZED_COORDS`. Since OpenCL 2.0.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_SAMPLER_NORMALIZED_COORDS)
         #[doc(alias = "CL_SAMPLER_NORMALIZED_COORDS")]
         NormalizedCoords = 0x1152,
 
+        /// Addressing mode for coordinates outside the image.
+        ///
         /// `CL_SAMPLER_ADDRESSING_MODE`. Since OpenCL 2.0.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_SAMPLER_ADDRESSING_MODE)
         #[doc(alias = "CL_SAMPLER_ADDRESSING_MODE")]
         AddressingMode = 0x1153,
 
+        /// Filter mode between neighbouring pixels.
+        ///
         /// `CL_SAMPLER_FILTER_MODE`. Since OpenCL 2.0.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_SAMPLER_FILTER_MODE)
         #[doc(alias = "CL_SAMPLER_FILTER_MODE")]
         FilterMode = 0x1154,
 
+        /// Filter mode between mipmap levels.
+        ///
         /// `CL_SAMPLER_MIP_FILTER_MODE`. Since OpenCL 2.0.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_SAMPLER_MIP_FILTER_MODE)
         #[doc(alias = "CL_SAMPLER_MIP_FILTER_MODE")]
         MipFilterMode = 0x1155,
 
+        /// Minimum level of detail.
+        ///
         /// `CL_SAMPLER_LOD_MIN`. Since OpenCL 2.0.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_SAMPLER_LOD_MIN)
         #[doc(alias = "CL_SAMPLER_LOD_MIN")]
         LodMin = 0x1156,
 
+        /// Maximum level of detail.
+        ///
         /// `CL_SAMPLER_LOD_MAX`. Since OpenCL 2.0.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_SAMPLER_LOD_MAX)
         #[doc(alias = "CL_SAMPLER_LOD_MAX")]
@@ -45,21 +57,21 @@ c_enum! {
 
 #[allow(non_upper_case_globals)]
 impl SamplerProperty {
-    /// Another name for [`Self::MipFilterMode`].
+    /// Another name for [`Self::MipFilterMode`]. Filter mode between mipmap levels.
     ///
     /// `CL_SAMPLER_MIP_FILTER_MODE_KHR`. With `cl_khr_mipmap_image`.
     /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_SAMPLER_MIP_FILTER_MODE_KHR)
     #[doc(alias = "CL_SAMPLER_MIP_FILTER_MODE_KHR")]
     pub const MipFilterModeKhr: Self = Self::MipFilterMode;
 
-    /// Another name for [`Self::LodMin`].
+    /// Another name for [`Self::LodMin`]. Minimum level of detail.
     ///
     /// `CL_SAMPLER_LOD_MIN_KHR`. With `cl_khr_mipmap_image`.
     /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_SAMPLER_LOD_MIN_KHR)
     #[doc(alias = "CL_SAMPLER_LOD_MIN_KHR")]
     pub const LodMinKhr: Self = Self::LodMin;
 
-    /// Another name for [`Self::LodMax`].
+    /// Another name for [`Self::LodMax`]. Maximum level of detail.
     ///
     /// `CL_SAMPLER_LOD_MAX_KHR`. With `cl_khr_mipmap_image`.
     /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_SAMPLER_LOD_MAX_KHR)

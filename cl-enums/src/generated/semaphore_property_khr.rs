@@ -10,16 +10,22 @@ c_enum! {
     #[doc(alias = "cl_semaphore_properties_khr")]
     #[repr(u64)]
     pub enum SemaphorePropertyKhr {
+        /// Type of the semaphore.
+        ///
         /// `CL_SEMAPHORE_TYPE_KHR`. With `cl_khr_semaphore`.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_SEMAPHORE_TYPE_KHR)
         #[doc(alias = "CL_SEMAPHORE_TYPE_KHR")]
         TypeKhr = 0x203D,
 
+        /// Handle types that the semaphore can be exported as.
+        ///
         /// `CL_SEMAPHORE_EXPORT_HANDLE_TYPES_KHR`. With `cl_khr_external_semaphore`.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_SEMAPHORE_EXPORT_HANDLE_TYPES_KHR)
         #[doc(alias = "CL_SEMAPHORE_EXPORT_HANDLE_TYPES_KHR")]
         ExportHandleTypesKhr = 0x203F,
 
+        /// Devices associated with the semaphore.
+        ///
         /// `CL_SEMAPHORE_DEVICE_HANDLE_LIST_KHR`. With `cl_khr_semaphore`.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_SEMAPHORE_DEVICE_HANDLE_LIST_KHR)
         #[doc(alias = "CL_SEMAPHORE_DEVICE_HANDLE_LIST_KHR")]

@@ -10,6 +10,8 @@ c_enum! {
     #[doc(alias = "cl_semaphore_type_khr")]
     #[repr(u32)]
     pub enum SemaphoreTypeKhr {
+        /// It is either signalled or not, and a wait resets it.
+        ///
         /// `CL_SEMAPHORE_TYPE_BINARY_KHR`. With `cl_khr_semaphore`.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_SEMAPHORE_TYPE_BINARY_KHR)
         #[doc(alias = "CL_SEMAPHORE_TYPE_BINARY_KHR")]

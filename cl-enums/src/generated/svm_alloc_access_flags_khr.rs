@@ -11,24 +11,32 @@ c_flags! {
     pub struct SvmAllocAccessFlagsKhr(u64);
 
     impl SvmAllocAccessFlagsKhr {
+        /// The host will not read the allocation.
+        ///
         /// `CL_SVM_ALLOC_ACCESS_HOST_NOREAD_KHR`. With `cl_khr_unified_svm`. Provisional: it may
         /// change or go.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_SVM_ALLOC_ACCESS_HOST_NOREAD_KHR)
         #[doc(alias = "CL_SVM_ALLOC_ACCESS_HOST_NOREAD_KHR")]
         pub const HOST_NOREAD_KHR: Self = Self(1 << 0);
 
+        /// The host will not write the allocation.
+        ///
         /// `CL_SVM_ALLOC_ACCESS_HOST_NOWRITE_KHR`. With `cl_khr_unified_svm`. Provisional: it may
         /// change or go.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_SVM_ALLOC_ACCESS_HOST_NOWRITE_KHR)
         #[doc(alias = "CL_SVM_ALLOC_ACCESS_HOST_NOWRITE_KHR")]
         pub const HOST_NOWRITE_KHR: Self = Self(1 << 1);
 
+        /// Devices will not read the allocation.
+        ///
         /// `CL_SVM_ALLOC_ACCESS_DEVICE_NOREAD_KHR`. With `cl_khr_unified_svm`. Provisional: it may
         /// change or go.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_SVM_ALLOC_ACCESS_DEVICE_NOREAD_KHR)
         #[doc(alias = "CL_SVM_ALLOC_ACCESS_DEVICE_NOREAD_KHR")]
         pub const DEVICE_NOREAD_KHR: Self = Self(1 << 8);
 
+        /// Devices will not write the allocation.
+        ///
         /// `CL_SVM_ALLOC_ACCESS_DEVICE_NOWRITE_KHR`. With `cl_khr_unified_svm`. Provisional: it
         /// may change or go.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_SVM_ALLOC_ACCESS_DEVICE_NOWRITE_KHR)

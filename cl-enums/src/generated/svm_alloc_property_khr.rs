@@ -10,29 +10,39 @@ c_enum! {
     #[doc(alias = "cl_svm_alloc_properties_khr")]
     #[repr(u64)]
     pub enum SvmAllocPropertyKhr {
+        /// The device that the allocation belongs to.
+        ///
         /// `CL_SVM_ALLOC_ASSOCIATED_DEVICE_HANDLE_KHR`. With `cl_khr_unified_svm`. Provisional: it
         /// may change or go.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_SVM_ALLOC_ASSOCIATED_DEVICE_HANDLE_KHR)
         #[doc(alias = "CL_SVM_ALLOC_ASSOCIATED_DEVICE_HANDLE_KHR")]
         AssociatedDeviceHandleKhr = 0x2078,
 
+        /// The kinds of access that the allocation does not need.
+        ///
         /// `CL_SVM_ALLOC_ACCESS_FLAGS_KHR`. With `cl_khr_unified_svm`. Provisional: it may change
         /// or go.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_SVM_ALLOC_ACCESS_FLAGS_KHR)
         #[doc(alias = "CL_SVM_ALLOC_ACCESS_FLAGS_KHR")]
         AccessFlagsKhr = 0x2079,
 
+        /// The least alignment of the allocation, in bytes.
+        ///
         /// `CL_SVM_ALLOC_ALIGNMENT_KHR`. With `cl_khr_unified_svm`. Provisional: it may change or
         /// go.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_SVM_ALLOC_ALIGNMENT_KHR)
         #[doc(alias = "CL_SVM_ALLOC_ALIGNMENT_KHR")]
         AlignmentKhr = 0x207A,
 
+        /// The virtual address of the dma-buf that holds the allocation.
+        ///
         /// `CL_SVM_ALLOC_EXTERNAL_MEMORY_DMA_BUF_VIRTUAL_ADDRESS_IMG`. With
         /// `cl_img_unified_svm_external_memory_dma_buf`. Provisional: it may change or go.
         #[doc(alias = "CL_SVM_ALLOC_EXTERNAL_MEMORY_DMA_BUF_VIRTUAL_ADDRESS_IMG")]
         ExternalMemoryDmaBufVirtualAddressImg = 0x4220,
 
+        /// The dma-buf that holds the allocation.
+        ///
         /// `CL_SVM_ALLOC_EXTERNAL_MEMORY_DMA_BUF_IMG`. With
         /// `cl_img_unified_svm_external_memory_dma_buf`. Provisional: it may change or go.
         #[doc(alias = "CL_SVM_ALLOC_EXTERNAL_MEMORY_DMA_BUF_IMG")]

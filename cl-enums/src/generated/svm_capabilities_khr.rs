@@ -11,126 +11,169 @@ c_flags! {
     pub struct SvmCapabilitiesKhr(u64);
 
     impl SvmCapabilitiesKhr {
+        /// An allocation has one address, on the host and on every device.
+        ///
         /// `CL_SVM_CAPABILITY_SINGLE_ADDRESS_SPACE_KHR`. With `cl_khr_unified_svm`. Provisional:
         /// it may change or go.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_SVM_CAPABILITY_SINGLE_ADDRESS_SPACE_KHR)
         #[doc(alias = "CL_SVM_CAPABILITY_SINGLE_ADDRESS_SPACE_KHR")]
         pub const SINGLE_ADDRESS_SPACE_KHR: Self = Self(1 << 0);
 
+        /// The memory comes from the system's allocator, such as `malloc`.
+        ///
         /// `CL_SVM_CAPABILITY_SYSTEM_ALLOCATED_KHR`. With `cl_khr_unified_svm`. Provisional: it
         /// may change or go.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_SVM_CAPABILITY_SYSTEM_ALLOCATED_KHR)
         #[doc(alias = "CL_SVM_CAPABILITY_SYSTEM_ALLOCATED_KHR")]
         pub const SYSTEM_ALLOCATED_KHR: Self = Self(1 << 1);
 
+        /// A device owns the memory.
+        ///
         /// `CL_SVM_CAPABILITY_DEVICE_OWNED_KHR`. With `cl_khr_unified_svm`. Provisional: it may
         /// change or go.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_SVM_CAPABILITY_DEVICE_OWNED_KHR)
         #[doc(alias = "CL_SVM_CAPABILITY_DEVICE_OWNED_KHR")]
         pub const DEVICE_OWNED_KHR: Self = Self(1 << 2);
 
+        /// An allocation need not belong to a device.
+        ///
         /// `CL_SVM_CAPABILITY_DEVICE_UNASSOCIATED_KHR`. With `cl_khr_unified_svm`. Provisional: it
         /// may change or go.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_SVM_CAPABILITY_DEVICE_UNASSOCIATED_KHR)
         #[doc(alias = "CL_SVM_CAPABILITY_DEVICE_UNASSOCIATED_KHR")]
         pub const DEVICE_UNASSOCIATED_KHR: Self = Self(1 << 3);
 
+        /// Every device of the context that has this type can access an allocation.
+        ///
         /// `CL_SVM_CAPABILITY_CONTEXT_ACCESS_KHR`. With `cl_khr_unified_svm`. Provisional: it may
         /// change or go.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_SVM_CAPABILITY_CONTEXT_ACCESS_KHR)
         #[doc(alias = "CL_SVM_CAPABILITY_CONTEXT_ACCESS_KHR")]
         pub const CONTEXT_ACCESS_KHR: Self = Self(1 << 4);
 
+        /// The host owns the memory.
+        ///
         /// `CL_SVM_CAPABILITY_HOST_OWNED_KHR`. With `cl_khr_unified_svm`. Provisional: it may
         /// change or go.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_SVM_CAPABILITY_HOST_OWNED_KHR)
         #[doc(alias = "CL_SVM_CAPABILITY_HOST_OWNED_KHR")]
         pub const HOST_OWNED_KHR: Self = Self(1 << 5);
 
+        /// The host can read the memory without mapping it.
+        ///
         /// `CL_SVM_CAPABILITY_HOST_READ_KHR`. With `cl_khr_unified_svm`. Provisional: it may
         /// change or go.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_SVM_CAPABILITY_HOST_READ_KHR)
         #[doc(alias = "CL_SVM_CAPABILITY_HOST_READ_KHR")]
         pub const HOST_READ_KHR: Self = Self(1 << 6);
 
+        /// The host can write the memory without mapping it.
+        ///
         /// `CL_SVM_CAPABILITY_HOST_WRITE_KHR`. With `cl_khr_unified_svm`. Provisional: it may
         /// change or go.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_SVM_CAPABILITY_HOST_WRITE_KHR)
         #[doc(alias = "CL_SVM_CAPABILITY_HOST_WRITE_KHR")]
         pub const HOST_WRITE_KHR: Self = Self(1 << 7);
 
+        /// The host can map the memory.
+        ///
         /// `CL_SVM_CAPABILITY_HOST_MAP_KHR`. With `cl_khr_unified_svm`. Provisional: it may change
         /// or go.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_SVM_CAPABILITY_HOST_MAP_KHR)
         #[doc(alias = "CL_SVM_CAPABILITY_HOST_MAP_KHR")]
         pub const HOST_MAP_KHR: Self = Self(1 << 8);
 
+        /// The device can read the memory.
+        ///
         /// `CL_SVM_CAPABILITY_DEVICE_READ_KHR`. With `cl_khr_unified_svm`. Provisional: it may
         /// change or go.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_SVM_CAPABILITY_DEVICE_READ_KHR)
         #[doc(alias = "CL_SVM_CAPABILITY_DEVICE_READ_KHR")]
         pub const DEVICE_READ_KHR: Self = Self(1 << 9);
 
+        /// The device can write the memory.
+        ///
         /// `CL_SVM_CAPABILITY_DEVICE_WRITE_KHR`. With `cl_khr_unified_svm`. Provisional: it may
         /// change or go.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_SVM_CAPABILITY_DEVICE_WRITE_KHR)
         #[doc(alias = "CL_SVM_CAPABILITY_DEVICE_WRITE_KHR")]
         pub const DEVICE_WRITE_KHR: Self = Self(1 << 10);
 
+        /// The device can use atomic operations on the memory.
+        ///
         /// `CL_SVM_CAPABILITY_DEVICE_ATOMIC_ACCESS_KHR`. With `cl_khr_unified_svm`. Provisional:
         /// it may change or go.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_SVM_CAPABILITY_DEVICE_ATOMIC_ACCESS_KHR)
         #[doc(alias = "CL_SVM_CAPABILITY_DEVICE_ATOMIC_ACCESS_KHR")]
         pub const DEVICE_ATOMIC_ACCESS_KHR: Self = Self(1 << 11);
 
+        /// The capabilities that make up coarse-grained buffers.
+        ///
         /// `CL_SVM_TYPE_MACRO_COARSE_GRAIN_BUFFER_KHR`. With `cl_khr_unified_svm`. Provisional: it
         /// may change or go.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_SVM_TYPE_MACRO_COARSE_GRAIN_BUFFER_KHR)
         #[doc(alias = "CL_SVM_TYPE_MACRO_COARSE_GRAIN_BUFFER_KHR")]
         pub const TYPE_MACRO_COARSE_GRAIN_BUFFER_KHR: Self = Self(0xF19);
 
+        /// The host and devices can use the memory at the same time.
+        ///
         /// `CL_SVM_CAPABILITY_CONCURRENT_ACCESS_KHR`. With `cl_khr_unified_svm`. Provisional: it
         /// may change or go.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_SVM_CAPABILITY_CONCURRENT_ACCESS_KHR)
         #[doc(alias = "CL_SVM_CAPABILITY_CONCURRENT_ACCESS_KHR")]
         pub const CONCURRENT_ACCESS_KHR: Self = Self(1 << 12);
 
+        /// The capabilities that make up fine-grained buffers.
+        ///
         /// `CL_SVM_TYPE_MACRO_FINE_GRAIN_BUFFER_KHR`. With `cl_khr_unified_svm`. Provisional: it
         /// may change or go.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_SVM_TYPE_MACRO_FINE_GRAIN_BUFFER_KHR)
         #[doc(alias = "CL_SVM_TYPE_MACRO_FINE_GRAIN_BUFFER_KHR")]
         pub const TYPE_MACRO_FINE_GRAIN_BUFFER_KHR: Self = Self(0x1FD9);
 
+        /// The host and devices can use atomic operations on the memory at the same time.
+        ///
         /// `CL_SVM_CAPABILITY_CONCURRENT_ATOMIC_ACCESS_KHR`. With `cl_khr_unified_svm`.
         /// Provisional: it may change or go.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_SVM_CAPABILITY_CONCURRENT_ATOMIC_ACCESS_KHR)
         #[doc(alias = "CL_SVM_CAPABILITY_CONCURRENT_ATOMIC_ACCESS_KHR")]
         pub const CONCURRENT_ATOMIC_ACCESS_KHR: Self = Self(1 << 13);
 
+        /// One setting lets a kernel reach all such allocations through pointers that are not its
+        /// arguments.
+        ///
         /// `CL_SVM_CAPABILITY_INDIRECT_ACCESS_KHR`. With `cl_khr_unified_svm`. Provisional: it may
         /// change or go.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_SVM_CAPABILITY_INDIRECT_ACCESS_KHR)
         #[doc(alias = "CL_SVM_CAPABILITY_INDIRECT_ACCESS_KHR")]
         pub const INDIRECT_ACCESS_KHR: Self = Self(1 << 14);
 
+        /// The capabilities that make up memory that the host and one device share.
+        ///
         /// `CL_SVM_TYPE_MACRO_SINGLE_DEVICE_SHARED_KHR`. With `cl_khr_unified_svm`. Provisional:
         /// it may change or go.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_SVM_TYPE_MACRO_SINGLE_DEVICE_SHARED_KHR)
         #[doc(alias = "CL_SVM_TYPE_MACRO_SINGLE_DEVICE_SHARED_KHR")]
         pub const TYPE_MACRO_SINGLE_DEVICE_SHARED_KHR: Self = Self(0x46C1);
 
+        /// The capabilities that make up host memory.
+        ///
         /// `CL_SVM_TYPE_MACRO_HOST_KHR`. With `cl_khr_unified_svm`. Provisional: it may change or
         /// go.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_SVM_TYPE_MACRO_HOST_KHR)
         #[doc(alias = "CL_SVM_TYPE_MACRO_HOST_KHR")]
         pub const TYPE_MACRO_HOST_KHR: Self = Self(0x46F9);
 
+        /// The capabilities that make up device memory.
+        ///
         /// `CL_SVM_TYPE_MACRO_DEVICE_KHR`. With `cl_khr_unified_svm`. Provisional: it may change
         /// or go.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_SVM_TYPE_MACRO_DEVICE_KHR)
         #[doc(alias = "CL_SVM_TYPE_MACRO_DEVICE_KHR")]
         pub const TYPE_MACRO_DEVICE_KHR: Self = Self(0x4E05);
 
+        /// The capabilities that make up memory from the system's allocator.
+        ///
         /// `CL_SVM_TYPE_MACRO_SYSTEM_KHR`. With `cl_khr_unified_svm`. Provisional: it may change
         /// or go.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_SVM_TYPE_MACRO_SYSTEM_KHR)

@@ -11,26 +11,36 @@ c_flags! {
     pub struct SvmMemFlags(cl_svm_mem_flags);
 
     impl SvmMemFlags {
+        /// Kernels may read and write it. This is the default.
+        ///
         /// `CL_MEM_READ_WRITE`. Since OpenCL 2.0.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_MEM_READ_WRITE)
         #[doc(alias = "CL_MEM_READ_WRITE")]
         pub const READ_WRITE: Self = Self(1 << 0);
 
+        /// Kernels may only write it.
+        ///
         /// `CL_MEM_WRITE_ONLY`. Since OpenCL 2.0.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_MEM_WRITE_ONLY)
         #[doc(alias = "CL_MEM_WRITE_ONLY")]
         pub const WRITE_ONLY: Self = Self(1 << 1);
 
+        /// Kernels may only read it.
+        ///
         /// `CL_MEM_READ_ONLY`. Since OpenCL 2.0.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_MEM_READ_ONLY)
         #[doc(alias = "CL_MEM_READ_ONLY")]
         pub const READ_ONLY: Self = Self(1 << 2);
 
+        /// The host can use the allocation without mapping it.
+        ///
         /// `CL_MEM_SVM_FINE_GRAIN_BUFFER`. Since OpenCL 2.0.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_MEM_SVM_FINE_GRAIN_BUFFER)
         #[doc(alias = "CL_MEM_SVM_FINE_GRAIN_BUFFER")]
         pub const SVM_FINE_GRAIN_BUFFER: Self = Self(1 << 10);
 
+        /// Atomic operations on the fine-grained allocation synchronize the host and devices.
+        ///
         /// `CL_MEM_SVM_ATOMICS`. Since OpenCL 2.0.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_MEM_SVM_ATOMICS)
         #[doc(alias = "CL_MEM_SVM_ATOMICS")]

@@ -11,11 +11,15 @@ c_flags! {
     pub struct SvmMemFlagsArm(cl_svm_mem_flags_arm);
 
     impl SvmMemFlagsArm {
+        /// The host can use the allocation without mapping it.
+        ///
         /// `CL_MEM_SVM_FINE_GRAIN_BUFFER_ARM`. With `cl_arm_shared_virtual_memory`.
         /// [Specification](https://registry.khronos.org/OpenCL/extensions/arm/cl_arm_shared_virtual_memory.txt)
         #[doc(alias = "CL_MEM_SVM_FINE_GRAIN_BUFFER_ARM")]
         pub const SVM_FINE_GRAIN_BUFFER_ARM: Self = Self(1 << 10);
 
+        /// Atomic operations on the fine-grained allocation synchronize the host and devices.
+        ///
         /// `CL_MEM_SVM_ATOMICS_ARM`. With `cl_arm_shared_virtual_memory`.
         /// [Specification](https://registry.khronos.org/OpenCL/extensions/arm/cl_arm_shared_virtual_memory.txt)
         #[doc(alias = "CL_MEM_SVM_ATOMICS_ARM")]

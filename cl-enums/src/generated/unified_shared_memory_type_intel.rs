@@ -10,21 +10,29 @@ c_enum! {
     #[doc(alias = "cl_unified_shared_memory_type_intel")]
     #[repr(u32)]
     pub enum UnifiedSharedMemoryTypeIntel {
+        /// The pointer is not into unified shared memory of this context.
+        ///
         /// `CL_MEM_TYPE_UNKNOWN_INTEL`. With `cl_intel_unified_shared_memory`.
         /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_unified_shared_memory.html)
         #[doc(alias = "CL_MEM_TYPE_UNKNOWN_INTEL")]
         UnknownIntel = 0x4196,
 
+        /// Host memory that devices can access.
+        ///
         /// `CL_MEM_TYPE_HOST_INTEL`. With `cl_intel_unified_shared_memory`.
         /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_unified_shared_memory.html)
         #[doc(alias = "CL_MEM_TYPE_HOST_INTEL")]
         HostIntel = 0x4197,
 
+        /// Memory of one device, which the host cannot access.
+        ///
         /// `CL_MEM_TYPE_DEVICE_INTEL`. With `cl_intel_unified_shared_memory`.
         /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_unified_shared_memory.html)
         #[doc(alias = "CL_MEM_TYPE_DEVICE_INTEL")]
         DeviceIntel = 0x4198,
 
+        /// Memory that can move between the host and devices.
+        ///
         /// `CL_MEM_TYPE_SHARED_INTEL`. With `cl_intel_unified_shared_memory`.
         /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_unified_shared_memory.html)
         #[doc(alias = "CL_MEM_TYPE_SHARED_INTEL")]

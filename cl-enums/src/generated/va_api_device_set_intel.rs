@@ -10,11 +10,15 @@ c_enum! {
     #[doc(alias = "cl_va_api_device_set_intel")]
     #[repr(u32)]
     pub enum VaApiDeviceSetIntel {
+        /// The devices that share best with the VA-API display.
+        ///
         /// `CL_PREFERRED_DEVICES_FOR_VA_API_INTEL`. With `cl_intel_va_api_media_sharing`.
         /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_va_api_media_sharing.txt)
         #[doc(alias = "CL_PREFERRED_DEVICES_FOR_VA_API_INTEL")]
         PreferredDevicesForVaApiIntel = 0x4095,
 
+        /// Every device that can share with the VA-API display, even slowly.
+        ///
         /// `CL_ALL_DEVICES_FOR_VA_API_INTEL`. With `cl_intel_va_api_media_sharing`.
         /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_va_api_media_sharing.txt)
         #[doc(alias = "CL_ALL_DEVICES_FOR_VA_API_INTEL")]

@@ -10,6 +10,8 @@ c_enum! {
     #[doc(alias = "cl_va_api_device_source_intel")]
     #[repr(u32)]
     pub enum VaApiDeviceSourceIntel {
+        /// A `VADisplay`.
+        ///
         /// `CL_VA_API_DISPLAY_INTEL`. With `cl_intel_va_api_media_sharing`.
         /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_va_api_media_sharing.txt)
         #[doc(alias = "CL_VA_API_DISPLAY_INTEL")]

@@ -89,6 +89,7 @@ pub(crate) fn group(headers: &Headers, tables: &Tables) -> Result<Model> {
         share_rows_between_aliases(group);
         keep_sign_bits_to_themselves(group, headers);
     }
+    describe_properties_as_queries(&mut model);
     for (name, skipped) in &headers.skipped {
         model.skip(
             name,
@@ -99,6 +100,17 @@ pub(crate) fn group(headers: &Headers, tables: &Tables) -> Result<Model> {
     declared::add_declarations(&mut model, headers, &outlines, tables);
     mark_provisional(&mut model, tables);
     Ok(model)
+}
+
+/// A property key often has the name of the query that reads it back.
+fn describe_properties_as_queries(model: &mut Model) {
+    let queries = model.constants().filter(|(group, _)| group.kind == Kind::Query);
+    let docs: BTreeMap<String, String> =
+        queries.filter_map(|(_, it)| Some((it.name.clone(), it.row.doc.clone()?))).collect();
+    let properties = model.groups.values_mut().filter(|group| group.kind == Kind::Property);
+    for Constant { name, row, .. } in properties.flat_map(|group| &mut group.constants) {
+        row.doc = row.doc.take().or_else(|| docs.get(name).cloned());
+    }
 }
 
 /// `(1 << 31)` is a negative `int`. As a flag it means that one bit, and not all the higher ones too.
