@@ -64,14 +64,20 @@ fn every_key_has_an_accessor_that_survives_any_answer() {
     macro_rules! groups {
         ($($value:ident)*) => { [$(exercise::<$value, _>()),*] };
     }
-    let exercised = BTreeSet::from(groups!(
+    let mut exercised = BTreeSet::from(groups!(
         AcceleratorValueIntel CommandQueueValue ContextValue DeviceValue EventValue GlContextValue GlTextureValue IcdlValue
         ImageValue ImagePitchValueQcom ImageRequirementsValueExt KernelArgValue KernelValue KernelSubGroupValue
         KernelWorkGroupValue LayerValue MemValue MemValueIntel PipeValue PlatformValue ProfilingValue ProgramBuildValue
         ProgramValue SamplerValue SemaphoreValueKhr
     ));
     #[cfg(feature = "beta")]
-    groups!(CommandBufferValueKhr MutableCommandValueKhr);
+    exercised.extend(groups!(CommandBufferValueKhr MutableCommandValueKhr SvmPointerValueKhr));
+    #[cfg(not(feature = "beta"))]
+    exercised.extend([
+        "cl_command_buffer_info_khr",
+        "cl_mutable_command_info_khr",
+        "cl_svm_pointer_info_khr",
+    ]);
 
     let lock = include_str!("../../codegen/data/published.toml");
     let published = lock
