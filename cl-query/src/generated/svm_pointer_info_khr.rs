@@ -2,7 +2,7 @@
 
 use super::*;
 
-info_group!(SvmPointerInfoKhr, "cl_svm_pointer_info_khr");
+info_group!(SvmPointerInfoKhr, "cl_svm_pointer_info_khr", SvmPointerValueKhr);
 
 /// The answer to a [`SvmPointerInfoKhr`] key that is chosen at run time.
 ///
