@@ -29,11 +29,12 @@ pub(super) fn add(on: &mut Handlers) {
         // SAFETY: the pointer is null, or points to a format.
         check_format(driver, unsafe { format.as_ref() })?;
         let parent = if shape.buffer.is_null() { context } else { Type::MEM.find(shape.buffer)? };
+        let pitches = area_pitches(kind, [shape.image_row_pitch, shape.image_slice_pitch]);
         // SAFETY: the pointers are null, or point to a format and to the pixels.
         unsafe {
             parent
                 .check_context(context)
-                .and_then(|()| new_image(parent, flags, kind, format, size, host))
+                .and_then(|()| new_image(parent, flags, kind, format, size, pitches, host))
         }
     });
 
@@ -41,14 +42,14 @@ pub(super) fn add(on: &mut Handlers) {
         let context = Type::CONTEXT.find(context)?;
         let size = [width, height, 1];
         // SAFETY: the pointers are null, or point to a format and to the pixels.
-        unsafe { new_image(context, flags, MemObjectType::Image2d, format, size, host) }
+        unsafe { new_image(context, flags, MemObjectType::Image2d, format, size, [0; 2], host) }
     });
 
     on.clCreateImage3D = Some(|_, context, flags, format, width, height, depth, _, _, host| {
         let context = Type::CONTEXT.find(context)?;
         let size = [width, height, depth];
         // SAFETY: the pointers are null, or point to a format and to the pixels.
-        unsafe { new_image(context, flags, MemObjectType::Image3d, format, size, host) }
+        unsafe { new_image(context, flags, MemObjectType::Image3d, format, size, [0; 2], host) }
     });
 
     on.clGetSupportedImageFormats = Some(|driver, context, _, _, capacity, list, count| {
@@ -107,7 +108,7 @@ fn usual_formats() -> Vec<[u32; 2]> {
     [all.as_flattened(), &[[ChannelOrder::Bgra.raw(), UnormInt8.raw()]]].concat()
 }
 
-/// The mock takes the host's pixels for packed.
+/// The pitches are for an image of a buffer. The mock takes the host's pixels for packed.
 ///
 /// # Safety
 ///
@@ -118,6 +119,7 @@ unsafe fn new_image(
     kind: MemObjectType,
     format: *const cl_image_format,
     [width, rows, slices]: [usize; 3],
+    pitches: [usize; 2],
     host: Raw,
 ) -> Outcome<Raw> {
     // SAFETY: `format` is null or readable.
@@ -126,7 +128,7 @@ unsafe fn new_image(
     let pixel_size = pixel_size(format);
     let size = [width.saturating_mul(pixel_size), rows, slices];
     let pixels = match parent.kind {
-        Kind::Mem { .. } => buffer(parent, parent.as_ptr())?.rect([0; 3], size, [0; 2])?,
+        Kind::Mem { .. } => buffer(parent, parent.as_ptr())?.rect([0; 3], size, pitches)?,
         // SAFETY: `host` is null or has the pixels, which take `size` bytes.
         _ => unsafe { filled(size, host) }.ok_or(Status::InvalidImageSize)?,
     };
@@ -136,10 +138,13 @@ unsafe fn new_image(
 
 /// The constants' names tell the sizes. A format that is not known gets the least, one byte.
 fn pixel_size(ImageFormat { channel_order, channel_type }: ImageFormat) -> usize {
-    use ChannelOrder::{Abgr, Argb, Bgra, Ra, Rg, Rgba, Sbgra, Srgba};
+    use ChannelOrder::{
+        Abgr, Argb, Bgra, Ra, Rg, Rgb, Rgba, Rgbx, Rgx, Rx, Sbgra, Srgb, Srgba, Srgbx,
+    };
     let channels = match channel_order {
-        Rg | Ra => 2,
-        Rgba | Bgra | Argb | Abgr | Srgba | Sbgra => 4,
+        Rg | Ra | Rx => 2,
+        Rgb | Rgx | Srgb => 3,
+        Rgba | Bgra | Argb | Abgr | Srgba | Sbgra | Rgbx | Srgbx => 4,
         _ => 1,
     };
     match channel_type.to_string() {
@@ -149,6 +154,23 @@ fn pixel_size(ImageFormat { channel_order, channel_type }: ImageFormat) -> usize
         name if name.ends_with("16") || channel_type == ChannelType::HalfFloat => 2 * channels,
         name if name.ends_with('8') => channels,
         _ => 1,
+    }
+}
+
+/// The images of a 1D array are an area's rows, but OpenCL sets them apart by the slice pitch.
+fn area_pitches(kind: MemObjectType, [row, slice]: [usize; 2]) -> [usize; 2] {
+    if kind == MemObjectType::Image1dArray && slice > 0 { [slice, 0] } else { [row, slice] }
+}
+
+/// The pitches of the host's pixels in a transfer with this image.
+pub(super) fn host_pitches(
+    user: &'static Object,
+    image: Raw,
+    pitches: [usize; 2],
+) -> Outcome<[usize; 2]> {
+    match storage(user, image)? {
+        Storage::Image { kind, .. } => Ok(area_pitches(*kind, pitches)),
+        _ => Err(Status::InvalidMemObject),
     }
 }
 

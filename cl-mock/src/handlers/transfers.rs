@@ -30,9 +30,9 @@ pub(super) fn add(on: &mut Handlers) {
             copy_rect(size, (buffer(queue, source)?, from, [row, slice]), (buffer(queue, target)?, to, [to_row, to_slice]));
 
         clEnqueueReadImage, ReadImage: (image, blocking, from, size, row, slice, data) queue blocks if blocking =>
-            pixels(queue, image, from, size).and_then(|own| own.copy_to(host(data)?.rect([0; 3], own.size, [row, slice])?));
+            pixels(queue, image, from, size).and_then(|own| own.copy_to(host(data)?.rect([0; 3], own.size, images::host_pitches(queue, image, [row, slice])?)?));
         clEnqueueWriteImage, WriteImage: (image, blocking, to, size, row, slice, data) queue blocks if blocking =>
-            pixels(queue, image, to, size).and_then(|own| host(data)?.rect([0; 3], own.size, [row, slice])?.copy_to(own));
+            pixels(queue, image, to, size).and_then(|own| host(data)?.rect([0; 3], own.size, images::host_pitches(queue, image, [row, slice])?)?.copy_to(own));
         clEnqueueCopyImage or clCommandCopyImageKHR, CopyImage: (source, target, from, to, size) queue =>
             pixels(queue, source, from, size)?.copy_to(pixels(queue, target, to, size)?);
         clEnqueueCopyImageToBuffer or clCommandCopyImageToBufferKHR, CopyImageToBuffer: (image, target, from, size, to) queue =>
