@@ -5,17 +5,20 @@ use std::ptr;
 use cl_query::{ImageFormat, MemFlags};
 
 use super::initialize::initialize;
-use crate::data::plain::{Plain, zeros};
+use crate::data::plain::{Plain, bytes_of_slice, zeros};
 use crate::error::kinds::Result;
 use crate::object::buffer::Buffer;
 use crate::object::context::Context;
 use crate::object::image::{Image, ImageRequest, ImageShape};
 use crate::object::memory::{MemState, PLAIN_FLAGS};
+use crate::object::pitched::{Pitched, Pitches};
 use crate::object::queue::Queue;
 
 impl ImageRequest<'_> {
-    fn holding<T: Plain>(&self, pixels: &[T]) -> Result<Image> {
-        self.layout.check_data(self.bytes()?, size_of_val(pixels))?;
+    /// `pixels` are packed.
+    fn holding(&self, pixels: &[u8]) -> Result<Image> {
+        // This is what keeps the driver inside `pixels`.
+        Pitched::from(self.shape).pitches_in::<u8>(&self.layout, self.layout.size, pixels.len())?;
         let state = MemState::new(self.context, self.flags);
         if PLAIN_FLAGS.contains(self.flags) {
             // SAFETY: the data has the image's size, and the driver only reads it, during the call.
@@ -38,7 +41,7 @@ impl Image {
     /// # Errors
     ///
     /// No device supports images or the format, an extent is 0 or exceeds the devices' limits, or `flags` need a
-    /// host pointer.
+    /// host pointer. The error for a format names the nearest supported one.
     pub fn new(
         context: &Context,
         flags: MemFlags,
@@ -46,26 +49,53 @@ impl Image {
         shape: ImageShape,
     ) -> Result<Self> {
         let request = ImageRequest::new(context, flags, format, shape, None)?;
-        match request.bytes() {
-            Ok(bytes) => request.holding(&zeros::<u8>(bytes)?),
+        match request.layout.pixel_size {
+            Some(size) => {
+                request.holding(&zeros(request.layout.size.iter().product::<usize>() * size)?)
+            }
             // SAFETY: there is no host pointer.
-            Err(_) => unsafe { request.create(ptr::null_mut(), MemState::new(context, flags)) },
+            None => unsafe { request.create(ptr::null_mut(), MemState::new(context, flags)) },
         }
     }
 
-    /// An image with a copy of `pixels`, which are packed row by row. `T` may be a channel, a pixel or a byte.
+    /// An image with a copy of `pixels`. `T` may be a channel, a pixel or a byte of the format.
+    ///
+    /// The pixels are packed row by row, unless the shape has a [row pitch](ImageShape::with_row_pitch).
     ///
     /// # Errors
     ///
-    /// As for [`new`](Self::new), or `pixels` differs in size from the image.
+    /// As for [`new`](Self::new), or `T` does not suit the format, or the size of `pixels` does not suit the image.
     pub fn from_slice<T: Plain>(
         context: &Context,
         flags: MemFlags,
         format: ImageFormat,
-        shape: ImageShape,
+        shape: impl Into<Pitched<ImageShape>>,
         pixels: &[T],
     ) -> Result<Self> {
-        ImageRequest::new(context, flags - MemFlags::COPY_HOST_PTR, format, shape, None)?
-            .holding(pixels)
+        let shape = shape.into();
+        let flags = flags - MemFlags::COPY_HOST_PTR;
+        let request = ImageRequest::new(context, flags, format, shape.extent, None)?;
+        request.require_pixel_size()?;
+        let size = request.layout.size;
+        let pitches = shape.pitches_in::<T>(&request.layout, size, pixels.len())?;
+        let bytes = bytes_of_slice(pixels);
+        if shape.is_packed() {
+            return request.holding(bytes);
+        }
+        request.holding(&without_padding(bytes, size, pitches)?)
     }
+}
+
+/// Given a pitch, a driver reads the last row's padding too, and takes only whole pixels of padding.
+fn without_padding(
+    bytes: &[u8],
+    [_, height, depth]: [usize; 3],
+    pitches: Pitches,
+) -> Result<Vec<u8>> {
+    let mut packed = zeros(pitches.row_size * height * depth)?;
+    let rows = bytes.chunks(pitches.slice).flat_map(|slice| slice.chunks(pitches.row).take(height));
+    for (target, row) in packed.chunks_mut(pitches.row_size).zip(rows) {
+        target.copy_from_slice(&row[..pitches.row_size]);
+    }
+    Ok(packed)
 }

@@ -1,7 +1,8 @@
 //! Commands that map images for the host.
 
-use cl_query::{CL_FALSE, MemObjectType};
+use cl_query::{CL_FALSE, MapFlags, MemFlags, MemObjectType};
 
+use super::buffer_lines::BufferLine;
 use super::mapped_image::{MappedImage, MappedImageMut, Rows};
 use super::mapping::Memory;
 use super::maps::map_flags;
@@ -37,23 +38,44 @@ impl Commands<'_> {
         region: Region,
     ) -> Result<MappedImage<T>> {
         let (_, layout, _) = self.image_region(image, region)?;
+        layout.check_element::<T>()?;
+        // A mapping for writing has the latest pixels too, so this flag is enough where the host may not read.
+        let is_write_only =
+            access == Access::Write && image.state().flags.contains(MemFlags::HOST_WRITE_ONLY);
+        let flags = if is_write_only { MapFlags::WRITE.raw() } else { map_flags(access) };
+        let line = BufferLine::new(image, region);
+        let object = line.map_or(image.as_ref(), |line| line.buffer);
         let Region { mut origin, mut size, .. } = region;
         let starts_at_first = layout.kind == MemObjectType::Image1dArray
             && self.handle.context.quirks().images.maps_from_first_line;
         let skipped = if starts_at_first { std::mem::take(&mut origin[1]) } else { 0 };
         size[1] += skipped;
-        let part = Part::Pixels([0, 1, 2].map(|axis| origin[axis]..origin[axis] + size[axis]));
+        let part = match line {
+            Some(line) => Part::Bytes(line.start..line.start + line.size),
+            None => Part::Pixels([0, 1, 2].map(|axis| origin[axis]..origin[axis] + size[axis])),
+        };
         let mut pitches = [0; 2];
-        let mapping = self.create_mapping(Memory::Object(image.as_ref().clone()), part, access, |at| {
+        let mapping = self.create_mapping(Memory::Object(object.clone()), part, access, |at| {
             let [row_pitch, slice_pitch] = &mut pitches;
-            // SAFETY: the objects are live and of one context, and the region is inside the image.
-            Ok(unsafe {
-                create!(at.lock; clEnqueueMapImage(
-                    self.raw(), image.as_ptr(), CL_FALSE, map_flags(access), origin.as_ptr(), size.as_ptr(),
-                    row_pitch, slice_pitch, at.count, at.list, at.event
-                ))
+            Ok(match line {
+                // SAFETY: the objects are live and of one context, and the line is inside its buffer.
+                Some(line) => unsafe {
+                    create!(at.lock; clEnqueueMapBuffer(
+                        self.raw(), object.as_ptr(), CL_FALSE, flags, line.start, line.size, at.count, at.list, at.event
+                    ))
+                },
+                // SAFETY: the objects are live and of one context, and the region is inside the image.
+                None => unsafe {
+                    create!(at.lock; clEnqueueMapImage(
+                        self.raw(), object.as_ptr(), CL_FALSE, flags, origin.as_ptr(), size.as_ptr(),
+                        row_pitch, slice_pitch, at.count, at.list, at.event
+                    ))
+                },
             }?)
-        })?;
+        });
+        let written = (access == Access::Write).then_some(image);
+        let mapping =
+            mapping.map_err(|error| self.explain_image_command(error, Some(image), written))?;
         let rows = Rows::new::<T>(layout, size, skipped, pitches)?;
         // SAFETY: the driver has mapped the region with these pitches, and the mapping's reservation keeps
         // conflicting uses away.

@@ -2,6 +2,7 @@
 
 use cl_query::{MemObjectType, Status};
 
+use super::buffer_lines::BufferLine;
 use super::operation::{Kind, Operation, overlapping_copy};
 use super::region::{Region, padded};
 use crate::data::plain::Plain;
@@ -9,8 +10,9 @@ use crate::data::vector::Uint4;
 use crate::error::kinds::{Error, Result};
 use crate::object::buffer::Buffer;
 use crate::object::driver::View;
-use crate::object::format::{Layout, Numbers};
+use crate::object::format::{Layout, Numbers, channel_size};
 use crate::object::image::Image;
+use crate::object::memory::Mem;
 use crate::object::queue::Commands;
 
 /// The red, green, blue and alpha values for [`fill_image`](Commands::fill_image). Arrays convert into it.
@@ -38,14 +40,17 @@ macro_rules! colors {
 colors!(Float: f32, Signed: i32, Unsigned: u32);
 
 impl Color {
-    /// Fails unless the image has channels of this kind.
+    /// Fails unless the image has channels of this kind. Integers saturate, as OpenCL says and Oclgrind omits.
     fn bits_for(self, image: &Layout) -> Result<Uint4> {
+        let unused_bits = 32 - 8 * channel_size(image.format.channel_type).unwrap_or(4);
+        let signed = |value: i32| value.clamp(i32::MIN >> unused_bits, i32::MAX >> unused_bits);
+        let unsigned = |value: u32| value.min(u32::MAX >> unused_bits);
         match (self, Numbers::from_channels(image.format.channel_type)) {
             (Self::Float(channels), Numbers::Float) => Ok(channels.map(f32::to_bits).into()),
             (Self::Signed(channels), Numbers::Signed) => {
-                Ok(channels.map(i32::cast_unsigned).into())
+                Ok(channels.map(signed).map(i32::cast_unsigned).into())
             }
-            (Self::Unsigned(channels), Numbers::Unsigned) => Ok(channels.into()),
+            (Self::Unsigned(channels), Numbers::Unsigned) => Ok(channels.map(unsigned).into()),
             (_, needed) => Err(Error::invalid(format!(
                 "an image of {} needs a `Color::{needed:?}`, not {self:?}",
                 image.format.channel_type
@@ -71,9 +76,19 @@ impl<'a> Operation<'a> {
             return Err(Error::rejected(Status::ImageFormatMismatch, reason));
         }
         if read.overlaps(written) && (source != target || region.overlaps(to)) {
-            return Err(overlapping_copy());
+            let reason = format!(
+                "the source at {:?} and the target at {:?} of a copy of {:?} pixels overlap, or their images share a buffer",
+                region.origin, to.origin, region.size
+            );
+            return Err(Error::rejected(Status::MemCopyOverlap, reason));
         }
-        Ok(Self::between(source, target, Kind::CopyImage { from: region, to: to.origin }))
+        Ok(match (BufferLine::new(source, region), BufferLine::new(target, to)) {
+            (None, None) => {
+                Self::between(source, target, Kind::CopyImage { from: region, to: to.origin })
+            }
+            (Some(line), _) => Self::packed_to_image(line.buffer, line.start, target, to),
+            (None, Some(line)) => Self::image_to_packed(source, region, line.buffer, line.start),
+        })
     }
 
     pub(super) fn copy_buffer_to_image<T: Plain>(
@@ -84,7 +99,7 @@ impl<'a> Operation<'a> {
         region: Region,
     ) -> Result<Self> {
         let start = packed_start(queue, image, region, buffer, offset)?;
-        Ok(Self::between(buffer, image, Kind::BufferToImage { start, region }))
+        Ok(Self::packed_to_image(buffer.as_ref(), start, image, region))
     }
 
     pub(super) fn copy_image_to_buffer<T: Plain>(
@@ -95,7 +110,7 @@ impl<'a> Operation<'a> {
         offset: usize,
     ) -> Result<Self> {
         let start = packed_start(queue, image, region, buffer, offset)?;
-        Ok(Self::between(image, buffer, Kind::ImageToBuffer { region, start }))
+        Ok(Self::image_to_packed(image, region, buffer.as_ref(), start))
     }
 
     pub(super) fn fill_image(
@@ -106,8 +121,33 @@ impl<'a> Operation<'a> {
     ) -> Result<Self> {
         queue.supports(cl_api::Function::clEnqueueFillImage)?;
         let (_, layout, _) = queue.image_region(image, region)?;
-        let kind = Kind::FillImage { color: color.bits_for(layout)?, region };
-        Ok(Self { source: None, target: image.as_ref(), kind })
+        let color = color.bits_for(layout)?;
+        if let Some(line) = BufferLine::new(image, region) {
+            return line.fill(queue, image, color);
+        }
+        Ok(Self { source: None, target: image.as_ref(), kind: Kind::FillImage { color, region } })
+    }
+
+    fn packed_to_image(buffer: &'a Mem, start: usize, image: &'a Image, region: Region) -> Self {
+        match BufferLine::new(image, region) {
+            Some(line) => Self::between(
+                buffer,
+                line.buffer,
+                Kind::Copy { from: start, to: line.start, size: line.size },
+            ),
+            None => Self::between(buffer, image, Kind::BufferToImage { start, region }),
+        }
+    }
+
+    fn image_to_packed(image: &'a Image, region: Region, buffer: &'a Mem, start: usize) -> Self {
+        match BufferLine::new(image, region) {
+            Some(line) => Self::between(
+                line.buffer,
+                buffer,
+                Kind::Copy { from: line.start, to: start, size: line.size },
+            ),
+            None => Self::between(image, buffer, Kind::ImageToBuffer { region, start }),
+        }
     }
 }
 
@@ -139,7 +179,8 @@ fn packed_start<T: Plain>(
     if queue.view_of(buffer)?.overlaps(view) {
         return Err(overlapping_copy());
     }
-    let (start, _) = buffer.byte_span(offset, bytes.div_ceil(size_of::<T>().max(1)))?;
+    layout.check_element::<T>()?;
+    let (start, _) = buffer.byte_span(offset, bytes / size_of::<T>())?;
     let quirks = queue.handle.context.quirks();
     let is_past_first_line =
         layout.kind == MemObjectType::Image1dArray && region.origin[1] + region.size[1] > 1;

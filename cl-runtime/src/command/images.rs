@@ -1,75 +1,94 @@
 //! Commands on images.
 
+use cl_query::MemObjectType;
+
+use super::buffer_lines::BufferLine;
 use super::enqueue::{Blocking, command};
 use super::image_operations::Color;
 use super::operation::Operation;
 use super::region::Region;
 use super::transfer::{Source, Target, Transfer, TransferError};
-use crate::data::plain::Plain;
+use crate::data::plain::{Plain, zeros};
 use crate::error::kinds::Result;
 use crate::object::buffer::Buffer;
+use crate::object::driver::View;
 use crate::object::event::Event;
 use crate::object::image::Image;
+use crate::object::pitched::Pitched;
 use crate::object::queue::Commands;
 use crate::sync::backend::Access;
 
 /// # Images
 ///
-/// Pixels in a slice or a buffer are packed, row by row. `T` may be a channel, a pixel or a byte.
+/// `T` may be a channel, a pixel or a byte of the image's format. Any other type is refused, since no command converts.
+///
+/// Pixels in a slice or a buffer are packed row by row, and a slice has exactly the region's size. With a
+/// [row pitch](Region::with_row_pitch), a slice must reach the last pixel, and its other elements are left alone.
 impl Commands<'_> {
-    /// Fills `data`, which has exactly the region's size, from the image.
+    /// Fills `data` from a region of the image.
     ///
     /// # Errors
     ///
-    /// `data` differs in size from the region, or a [check of all commands](Commands#errors) fails.
+    /// `T` does not suit the format, the size of `data` does not suit the region, or
+    /// a [check of all commands](Commands#errors) fails.
     pub fn read_image<T: Plain>(
         &self,
         image: &Image,
-        region: Region,
+        region: impl Into<Pitched<Region>>,
         data: &mut [T],
     ) -> Result<Event> {
         // SAFETY: the command ends before the borrow does.
-        unsafe { self.read_image_into(Blocking::Yes, image, region, data) }
+        unsafe { self.read_image_into(Blocking::Yes, image, region.into(), data) }
+    }
+
+    /// Reads the whole image.
+    pub fn read_image_all<T: Plain>(&self, image: &Image) -> Result<Vec<T>> {
+        let region = image.region()?;
+        let (_, layout, bytes) = self.image_region(image, region)?;
+        layout.check_element::<T>()?;
+        let mut data = zeros(bytes / size_of::<T>())?;
+        self.read_image(image, region, &mut data).map(|_| data)
     }
 
     /// Starts [`read_image`](Self::read_image). The transfer owns `data` until it has ended.
     pub fn read_image_async<T: Plain, H: Target<T>>(
         &self,
         image: &Image,
-        region: Region,
+        region: impl Into<Pitched<Region>>,
         data: H,
     ) -> Result<Transfer<H>, TransferError<H>> {
         // SAFETY: the transfer keeps the memory until the command ends.
         Transfer::filling(data, |data| unsafe {
-            self.read_image_into(Blocking::No, image, region, data)
+            self.read_image_into(Blocking::No, image, region.into(), data)
         })
     }
 
-    /// Copies `data`, which has exactly the region's size, into the image.
+    /// Copies `data` into a region of the image.
     ///
     /// # Errors
     ///
-    /// `data` differs in size from the region, or a [check of all commands](Commands#errors) fails.
+    /// `T` does not suit the format, the size of `data` does not suit the region, or
+    /// a [check of all commands](Commands#errors) fails.
     pub fn write_image<T: Plain>(
         &self,
         image: &Image,
-        region: Region,
+        region: impl Into<Pitched<Region>>,
         data: &[T],
     ) -> Result<Event> {
         // SAFETY: the command ends before the borrow does.
-        unsafe { self.write_image_from(Blocking::Yes, image, region, data) }
+        unsafe { self.write_image_from(Blocking::Yes, image, region.into(), data) }
     }
 
     /// Starts [`write_image`](Self::write_image). The transfer owns `data` until it has ended.
     pub fn write_image_async<T: Plain, H: Source<T>>(
         &self,
         image: &Image,
-        region: Region,
+        region: impl Into<Pitched<Region>>,
         data: H,
     ) -> Result<Transfer<H>, TransferError<H>> {
         // SAFETY: the transfer keeps the memory until the command ends.
         Transfer::reading(data, |data| unsafe {
-            self.write_image_from(Blocking::No, image, region, data)
+            self.write_image_from(Blocking::No, image, region.into(), data)
         })
     }
 
@@ -82,6 +101,7 @@ impl Commands<'_> {
         origin: [usize; N],
     ) -> Result<Event> {
         self.enqueue_operation(Operation::copy_image(self, source, region, target, origin)?)
+            .map_err(|error| self.explain_image_command(error, Some(source), Some(target)))
     }
 
     /// Copies pixels from the buffer, from the element `offset` on, into a region of the image.
@@ -95,6 +115,7 @@ impl Commands<'_> {
         self.enqueue_operation(Operation::copy_buffer_to_image(
             self, buffer, offset, image, region,
         )?)
+        .map_err(|error| self.explain_image_command(error, None, Some(image)))
     }
 
     /// Copies a region of the image into the buffer, from the element `offset` on.
@@ -108,6 +129,7 @@ impl Commands<'_> {
         self.enqueue_operation(Operation::copy_image_to_buffer(
             self, image, region, buffer, offset,
         )?)
+        .map_err(|error| self.explain_image_command(error, Some(image), None))
     }
 
     /// Sets each pixel of a region to a colour. This needs OpenCL 1.2.
@@ -123,6 +145,7 @@ impl Commands<'_> {
         color: impl Into<Color>,
     ) -> Result<Event> {
         self.enqueue_operation(Operation::fill_image(self, image, region, color.into())?)
+            .map_err(|error| self.explain_image_command(error, None, Some(image)))
     }
 
     /// # Safety
@@ -132,13 +155,25 @@ impl Commands<'_> {
         &self,
         blocking: Blocking,
         image: &Image,
-        region: Region,
+        region: Pitched<Region>,
         data: *mut [T],
     ) -> Result<Event> {
-        let (view, layout, bytes) = self.image_region(image, region)?;
-        layout.check_data(bytes, data.len() * size_of::<T>())?;
-        let Region { origin, size, .. } = region;
-        // SAFETY: the region is inside the image, and packed it fills `data`, which stays valid until the command ends.
+        let (view, [row_pitch, slice_pitch]) = self.host_pitches::<T>(image, region, data.len())?;
+        if let Some(line) = BufferLine::new(image, region.extent) {
+            // SAFETY: the line is inside its buffer and no larger than `data`, which stays valid until the command ends.
+            return self.transfer(blocking, view.used_for(Access::Read), unsafe {
+                command!(|at| clEnqueueReadBuffer(
+                    self.raw(),
+                    line.buffer.as_ptr(),
+                    at.blocking,
+                    line.start,
+                    line.size,
+                    data.cast()
+                ))
+            });
+        }
+        let Region { origin, size, .. } = region.extent;
+        // SAFETY: the region is inside the image, and with these pitches inside `data`, which stays valid until the command ends.
         self.transfer(blocking, view.used_for(Access::Read), unsafe {
             command!(|at| clEnqueueReadImage(
                 self.raw(),
@@ -146,11 +181,12 @@ impl Commands<'_> {
                 at.blocking,
                 origin.as_ptr(),
                 size.as_ptr(),
-                0,
-                0,
+                row_pitch,
+                slice_pitch,
                 data.cast()
             ))
         })
+        .map_err(|error| self.explain_image_command(error, Some(image), None))
     }
 
     /// # Safety
@@ -160,13 +196,25 @@ impl Commands<'_> {
         &self,
         blocking: Blocking,
         image: &Image,
-        region: Region,
+        region: Pitched<Region>,
         data: *const [T],
     ) -> Result<Event> {
-        let (view, layout, bytes) = self.image_region(image, region)?;
-        layout.check_data(bytes, data.len() * size_of::<T>())?;
-        let Region { origin, size, .. } = region;
-        // SAFETY: the region is inside the image, and packed it fills `data`, which stays valid until the command ends.
+        let (view, [row_pitch, slice_pitch]) = self.host_pitches::<T>(image, region, data.len())?;
+        if let Some(line) = BufferLine::new(image, region.extent) {
+            // SAFETY: the line is inside its buffer and no larger than `data`, which stays valid until the command ends.
+            return self.transfer(blocking, view.used_for(Access::Write), unsafe {
+                command!(|at| clEnqueueWriteBuffer(
+                    self.raw(),
+                    line.buffer.as_ptr(),
+                    at.blocking,
+                    line.start,
+                    line.size,
+                    data.cast()
+                ))
+            });
+        }
+        let Region { origin, size, .. } = region.extent;
+        // SAFETY: the region is inside the image, and with these pitches inside `data`, which stays valid until the command ends.
         self.transfer(blocking, view.used_for(Access::Write), unsafe {
             command!(|at| clEnqueueWriteImage(
                 self.raw(),
@@ -174,11 +222,40 @@ impl Commands<'_> {
                 at.blocking,
                 origin.as_ptr(),
                 size.as_ptr(),
-                0,
-                0,
+                row_pitch,
+                slice_pitch,
                 data.cast()
             ))
         })
+        .map_err(|error| self.explain_image_command(error, None, Some(image)))
+    }
+
+    /// Checks a transfer with `len` elements, and returns the image's view, and the pitches as OpenCL takes them.
+    fn host_pitches<'i, T: Plain>(
+        &self,
+        image: &'i Image,
+        region: Pitched<Region>,
+        len: usize,
+    ) -> Result<(&'i View, [usize; 2])> {
+        let (view, layout, _) = self.image_region(image, region.extent)?;
+        let size = region.extent.size;
+        let pitches = region.pitches_in::<T>(layout, size, len)?;
+        let pitches = match size {
+            _ if region.is_packed() => [0, 0],
+            [_, 1, 1] => [0, 0],
+            // The specification takes the slice pitch for the distance between these images, and some drivers the row's.
+            _ if layout.kind == MemObjectType::Image1dArray => [pitches.row; 2],
+            [_, _, 1] => [pitches.row, 0],
+            _ => [pitches.row, pitches.slice],
+        };
+        Ok((view, pitches))
+    }
+}
+
+impl Region {
+    /// The region of an image, for a slice that has this many elements from the start of one row to the next.
+    pub fn with_row_pitch(self, elements: usize) -> Pitched<Self> {
+        Pitched::new(self, elements)
     }
 }
 

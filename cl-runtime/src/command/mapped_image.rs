@@ -23,7 +23,7 @@ pub(crate) struct Rows {
 }
 
 impl Rows {
-    /// Fails unless the driver's pitches keep the rows apart and aligned.
+    /// Fails unless the driver's pitches keep the rows apart and aligned. `T` suits the format.
     pub(crate) fn new<T>(
         image: &Layout,
         [width, height, depth]: [usize; 3],
@@ -31,12 +31,6 @@ impl Rows {
         [row_pitch, slice_pitch]: [usize; 2],
     ) -> Result<Self> {
         let bytes = width * image.pixel_size()?;
-        if size_of::<T>() == 0 || !bytes.is_multiple_of(size_of::<T>()) {
-            let size = size_of::<T>();
-            return Err(Error::invalid(format!(
-                "a row of {bytes} bytes has no whole number of elements of {size}"
-            )));
-        }
         let is_line_array = image.kind == MemObjectType::Image1dArray;
         let axes =
             [(height, if is_line_array { slice_pitch } else { row_pitch }), (depth, slice_pitch)];

@@ -13,6 +13,7 @@
 //! # Ok::<(), Error>(())
 //! ```
 
+mod buffer_lines;
 mod buffers;
 #[cfg(all(feature = "extensions", feature = "beta"))]
 pub(crate) mod command_buffer;
@@ -20,6 +21,7 @@ mod enqueue;
 mod image_creation;
 mod image_maps;
 mod image_operations;
+mod image_refusals;
 mod images;
 mod initialize;
 pub(crate) mod launch;

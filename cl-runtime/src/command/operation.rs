@@ -36,6 +36,7 @@ pub(super) enum Kind<'a> {
     BufferToImage { start: usize, region: Region },
     ImageToBuffer { region: Region, start: usize },
     FillImage { color: Uint4, region: Region },
+    FillPixels { pixel: [u8; 16], pixel_size: usize, start: usize, size: usize },
 }
 
 /// Passes the function that enqueues an operation, the one that records it, and their common arguments to `$then`.
@@ -95,6 +96,10 @@ macro_rules! dispatch {
                     region.size.as_ptr(),
                     start
                 )
+            ),
+            Kind::FillPixels { pixel, pixel_size, start, size } => $then!(
+                clEnqueueFillBuffer,
+                clCommandFillBufferKHR(target, pixel.as_ptr().cast(), pixel_size, start, size)
             ),
             Kind::FillImage { color, region } => $then!(
                 clEnqueueFillImage,

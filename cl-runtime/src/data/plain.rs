@@ -98,6 +98,10 @@ pub(crate) fn zeros<T: Plain>(len: usize) -> Result<Vec<T>> {
 }
 
 pub(crate) fn bytes_of<T: Plain>(value: &T) -> &[u8] {
-    // SAFETY: a `Plain` value has no padding.
-    unsafe { std::slice::from_raw_parts(std::ptr::from_ref(value).cast(), size_of::<T>()) }
+    bytes_of_slice(std::slice::from_ref(value))
+}
+
+pub(crate) fn bytes_of_slice<T: Plain>(values: &[T]) -> &[u8] {
+    // SAFETY: `Plain` values have no padding.
+    unsafe { std::slice::from_raw_parts(values.as_ptr().cast(), size_of_val(values)) }
 }

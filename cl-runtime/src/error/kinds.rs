@@ -236,6 +236,7 @@ impl Error {
             Self::TooOld { .. }
             | Self::MissingFeature { .. }
             | Self::MissingExtension { .. }
+            | Self::Rejected { status: Status::ImageFormatNotSupported, .. }
             | Self::MissingFunction { .. } => true,
             _ => false,
         }

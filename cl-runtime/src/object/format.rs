@@ -1,6 +1,7 @@
 //! The formats and sizes of images.
 
 use std::fmt;
+use std::ops::RangeInclusive;
 
 use cl_query::{ChannelOrder, ChannelType, ImageFormat, ImageInfo, ImageQueries, MemObjectType};
 
@@ -26,22 +27,13 @@ impl Layout {
         let extents =
             [image.width()?, image.height()?, image.depth()?, image.array_size().unwrap_or(0)];
         let format = image.format()?;
-        let pixel_size = pixel_size(format).filter(|size| image.element_size() == Ok(*size));
+        let pixel_size = image.element_size().ok().filter(|size| is_pixel_size(format, *size));
         Ok(Self { kind, format, size: region_size(kind, extents), pixel_size })
     }
 
     pub(crate) fn pixel_size(&self) -> Result<usize> {
         self.pixel_size
             .ok_or_else(|| Error::invalid(format!("the size of a pixel of {self} is not known")))
-    }
-
-    pub(crate) fn check_data(&self, needed: usize, given: usize) -> Result<()> {
-        if needed == given {
-            return Ok(());
-        }
-        Err(Error::invalid(format!(
-            "the region has {needed} bytes, but the data has {given}; the format is {self}"
-        )))
     }
 }
 
@@ -52,7 +44,7 @@ impl fmt::Display for Layout {
 }
 
 /// How a kernel sees an image's channels.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Numbers {
     Float,
     Signed,
@@ -64,30 +56,60 @@ impl Numbers {
         use ChannelType::*;
         match channels {
             SignedInt8 | SignedInt16 | SignedInt32 => Self::Signed,
-            UnsignedInt8 | UnsignedInt16 | UnsignedInt32 => Self::Unsigned,
+            UnsignedInt8 | UnsignedInt16 | UnsignedInt32 | UnsignedInt10x6Ext
+            | UnsignedInt12x4Ext | UnsignedInt14x2Ext | UnsignedIntRaw10Ext
+            | UnsignedIntRaw12Ext => Self::Unsigned,
             _ => Self::Float,
         }
     }
 }
 
-/// The bytes of a pixel, for the formats of core OpenCL that have one layout on every driver.
-pub(crate) fn pixel_size(format: ImageFormat) -> Option<usize> {
-    use ChannelOrder::*;
+/// The bytes of a channel. `None` if a pixel's channels share bytes, or the type is not known.
+pub(crate) fn channel_size(channels: ChannelType) -> Option<usize> {
     use ChannelType::*;
-    let channel = match (format.channel_order, format.channel_type) {
-        (Rgb | Rgbx, UnormShort565 | UnormShort555) => return Some(2),
-        (Rgb | Rgbx, UnormInt101010) | (Rgba, UnormInt101010_2) => return Some(4),
-        (_, SnormInt8 | UnormInt8 | SignedInt8 | UnsignedInt8) => 1,
-        (_, SnormInt16 | UnormInt16 | SignedInt16 | UnsignedInt16 | HalfFloat) => 2,
-        (_, SignedInt32 | UnsignedInt32 | Float) => 4,
-        _ => return None,
-    };
-    match format.channel_order {
-        R | A | Intensity | Luminance | Depth => Some(channel),
-        Rg | Ra => Some(2 * channel),
-        Rgba | Bgra | Argb | Abgr | Srgba | Sbgra => Some(4 * channel),
+    match channels {
+        SnormInt8 | UnormInt8 | SignedInt8 | UnsignedInt8 => Some(1),
+        SnormInt16 | UnormInt16 | SignedInt16 | UnsignedInt16 | HalfFloat => Some(2),
+        UnormInt10x6Ext | UnormInt12x4Ext | UnormInt14x2Ext => Some(2),
+        UnsignedInt10x6Ext | UnsignedInt12x4Ext | UnsignedInt14x2Ext => Some(2),
+        SignedInt32 | UnsignedInt32 | Float => Some(4),
         _ => None,
     }
+}
+
+/// How many channels a pixel stores. Drivers differ in whether they store an `x`, and pad three channels to four.
+pub(crate) fn channel_count(order: ChannelOrder) -> Option<RangeInclusive<usize>> {
+    use ChannelOrder::*;
+    match order {
+        R | A | Intensity | Luminance | Depth => Some(1..=1),
+        Rx => Some(1..=2),
+        Rg | Ra => Some(2..=2),
+        Rgx => Some(2..=4),
+        Rgb | Rgbx | Srgb | Srgbx => Some(3..=4),
+        Rgba | Bgra | Argb | Abgr | Srgba | Sbgra => Some(4..=4),
+        _ => None,
+    }
+}
+
+/// The least and the most bytes that a driver may give a pixel. `None` for a vendor's format.
+pub(crate) fn pixel_sizes(format: ImageFormat) -> Option<RangeInclusive<usize>> {
+    use ChannelOrder::*;
+    use ChannelType::*;
+    match (format.channel_order, format.channel_type) {
+        (Rgb | Rgbx, UnormShort565 | UnormShort555) => Some(2..=2),
+        (Rgb | Rgbx, UnormInt101010) | (Rgba, UnormInt101010_2) | (Abgr, UnormInt2_101010Ext) => {
+            Some(4..=4)
+        }
+        (order, channels) => {
+            let size = channel_size(channels)?;
+            channel_count(order).map(|count| count.start() * size..=count.end() * size)
+        }
+    }
+}
+
+fn is_pixel_size(format: ImageFormat, size: usize) -> bool {
+    pixel_sizes(format).is_some_and(|sizes| sizes.contains(&size))
+        && size.is_multiple_of(channel_size(format.channel_type).unwrap_or(1))
 }
 
 pub(crate) fn region_size(

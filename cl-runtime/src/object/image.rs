@@ -5,21 +5,23 @@ use std::ptr;
 
 use cl_api::Function;
 use cl_query::{
-    DeviceInfo, DeviceQueries, ImageFormat, ImageQueries, InfoKey, MemFlags, MemObjectType, Status,
-    cl_image_desc, cl_image_format, cl_mem,
+    DeviceQueries, ImageFormat, ImageQueries, MemFlags, MemObjectType, Status, cl_image_desc,
+    cl_image_format, cl_mem,
 };
 
 use super::buffer::Buffer;
 use super::context::Context;
-use super::driver::answers;
-use super::format::{Layout, pixel_size, region_size};
+use super::driver::{Borrowed, answers};
+use super::format::{Layout, pixel_sizes, region_size};
 use super::handle::Ownership;
-use super::limits::{check_limit, highest_limit};
+use super::image_limits::check_extents;
+use super::image_refusals::explain_creation;
 use super::memory::{Mem, MemState, memory_object, without_host_pointer, zero_terminated};
+use super::pitched::Pitched;
+use super::supported_formats::{check_listed, supported_formats};
 use crate::data::plain::Plain;
 use crate::error::kinds::{Error, Result, require};
-use crate::ffi::call::{create, list};
-use crate::ffi::device::Device;
+use crate::ffi::call::create;
 
 /// An image. It has the accessors of [`ImageQueries`] and of [`MemQueries`](crate::MemQueries).
 ///
@@ -32,9 +34,7 @@ use crate::ffi::device::Device;
 /// let (red, blue) = ([255_u8, 0, 0, 255], [0, 0, 255, 255]);
 /// let image = Image::from_slice(&context, MemFlags::READ_ONLY, format, ImageShape::Plane(2, 1), &[red, blue])?;
 ///
-/// let mut pixels = [[0_u8; 4]; 2];
-/// queue.read_image(&image, image.region()?, &mut pixels)?;
-/// assert_eq!(pixels, [red, blue]);
+/// assert_eq!(queue.read_image_all::<[u8; 4]>(&image)?, [red, blue]);
 /// # Ok::<(), Error>(())
 /// ```
 #[derive(Clone)]
@@ -62,6 +62,22 @@ pub enum ImageShape {
 }
 
 impl ImageShape {
+    /// The shape, for a slice or a buffer that has this many elements from the start of one row to the next.
+    pub fn with_row_pitch(self, elements: usize) -> Pitched<Self> {
+        Pitched::new(self, elements)
+    }
+
+    /// The least shape of this kind that every version of OpenCL allows.
+    fn smallest(self) -> Self {
+        match self {
+            Self::Line(_) => Self::Line(1),
+            Self::Plane(..) => Self::Plane(1, 1),
+            Self::Volume(..) => Self::Volume(1, 1, 2),
+            Self::LineArray(..) => Self::LineArray(1, 1),
+            Self::PlaneArray(..) => Self::PlaneArray(1, 1, 1),
+        }
+    }
+
     fn description(self) -> Result<cl_image_desc> {
         let (kind, [image_width, image_height, image_depth, image_array_size]) = match self {
             Self::Line(width) => (MemObjectType::Image1d, [width, 1, 1, 1]),
@@ -78,8 +94,14 @@ impl ImageShape {
         let bytes = [image_width, image_height, image_depth, image_array_size]
             .into_iter()
             .try_fold(16, usize::checked_mul);
-        if matches!(bytes, None | Some(0)) {
-            return Err(Error::invalid(format!("OpenCL has no image of the shape {self:?}")));
+        if let None | Some(0) = bytes {
+            let limit = if bytes.is_none() {
+                "fit in the address space"
+            } else {
+                "have at least one pixel"
+            };
+            let reason = format!("the image's shape is {self:?}, but it must {limit}");
+            return Err(Error::rejected(Status::InvalidImageSize, reason));
         }
         Ok(cl_image_desc {
             image_type: kind.raw(),
@@ -100,8 +122,9 @@ impl ImageShape {
 pub(crate) struct ImageRequest<'a> {
     pub context: &'a Context,
     pub flags: MemFlags,
-    shape: ImageShape,
+    pub shape: ImageShape,
     description: cl_image_desc,
+    buffer: Option<&'a Mem>,
     pub layout: Layout,
 }
 
@@ -111,10 +134,37 @@ impl<'a> ImageRequest<'a> {
         flags: MemFlags,
         format: ImageFormat,
         shape: ImageShape,
-        buffer: Option<&Mem>,
+        buffer: Option<&'a Mem>,
     ) -> Result<Self> {
         context.require_feature("images", DeviceQueries::image_support)?;
-        let flags = without_host_pointer(flags)?;
+        let mut request =
+            Self::unchecked(context, without_host_pointer(flags)?, format, shape, buffer)?;
+        // PoCL gives no cause for a size, and `Image::new` allocates its zeros before the driver sees it.
+        check_extents(context.held_devices()?, &request.layout)?;
+        request.layout.pixel_size = match pixel_sizes(format) {
+            Some(sizes) if sizes.start() == sizes.end() => Some(*sizes.start()),
+            Some(_) => request.ask_pixel_size()?,
+            None => None,
+        };
+        if buffer.is_none() {
+            let pixels = request.layout.size.iter().product::<usize>();
+            let bytes = pixels as u128 * request.layout.pixel_size.unwrap_or(1) as u128;
+            context.check_allocation(
+                "the image's size in bytes",
+                bytes,
+                Status::InvalidImageSize,
+            )?;
+        }
+        Ok(request)
+    }
+
+    fn unchecked(
+        context: &'a Context,
+        flags: MemFlags,
+        format: ImageFormat,
+        shape: ImageShape,
+        buffer: Option<&'a Mem>,
+    ) -> Result<Self> {
         let mut description = shape.description()?;
         if let Some(buffer) = buffer {
             description.buffer = buffer.as_ptr();
@@ -126,13 +176,77 @@ impl<'a> ImageRequest<'a> {
             description;
         let kind = description.image_type.into();
         let size = region_size(kind, [image_width, image_height, image_depth, image_array_size]);
-        let layout = Layout { kind, format, size, pixel_size: pixel_size(format) };
-        check_image(context, &layout)?;
-        Ok(Self { context, flags, shape, description, layout })
+        let layout = Layout { kind, format, size, pixel_size: None };
+        Ok(Self { context, flags, shape, description, buffer, layout })
     }
 
-    pub(crate) fn bytes(&self) -> Result<usize> {
-        Ok(self.layout.size.iter().product::<usize>() * self.layout.pixel_size()?)
+    /// For a format whose pixels differ in size between drivers. Only an image tells, so this makes a small one.
+    fn ask_pixel_size(&self) -> Result<Option<usize>> {
+        self.check_listed()?;
+        let Self { context, shape, .. } = *self;
+        let request = Self::unchecked(
+            context,
+            self.flags - MemFlags::IMMUTABLE_EXT,
+            self.layout.format,
+            shape.smallest(),
+            None,
+        )?;
+        // SAFETY: there is no host pointer.
+        let sample =
+            unsafe { request.create(ptr::null_mut(), MemState::new(context, request.flags)) }?;
+        // SAFETY: the image is live during these queries.
+        let queries = unsafe { Borrowed::new(sample.as_ptr(), context.lock()) };
+        Ok(Layout::read(&queries, request.layout.kind)?.pixel_size)
+    }
+
+    /// Fails if the format is not among the context's.
+    pub(crate) fn check_listed(&self) -> Result<()> {
+        let flags = self.buffer.map_or(self.flags, |buffer| buffer.state().flags);
+        check_listed(self.context, flags, &self.layout)
+    }
+
+    /// Fails unless the format's pixels have a known size, which data for the image needs.
+    pub(crate) fn require_pixel_size(&self) -> Result<usize> {
+        self.layout.pixel_size().or_else(|unknown| self.check_listed().and(Err(unknown)))
+    }
+
+    /// Sets the pitches. Not every driver checks that they keep the image inside its buffer.
+    fn place_in<T: Plain>(&mut self, buffer: &Buffer<T>, shape: Pitched<ImageShape>) -> Result<()> {
+        let pixel_size = self.require_pixel_size()?;
+        let Layout { kind, size, .. } = self.layout;
+        let pitches = shape.pitches::<T>(&self.layout, size)?;
+        let is_line = kind == MemObjectType::Image1dBuffer;
+        let needed = if is_line { pitches.span } else { pitches.slice.saturating_mul(size[2]) };
+        let given = buffer.state().size;
+        if needed > given {
+            let reason = format!(
+                "an image of {size:?} pixels of {} takes {needed} bytes, which is out of bounds for a buffer of {given} bytes",
+                self.layout
+            );
+            return Err(Error::OutOfBounds { reason });
+        }
+        if is_line || shape.is_packed() {
+            return Ok(());
+        }
+        if !pitches.row.is_multiple_of(pixel_size) {
+            let reason = format!(
+                "the image's row pitch is {} bytes, but must be a multiple of a pixel's {pixel_size}",
+                pitches.row
+            );
+            return Err(Error::rejected(Status::InvalidImageDescriptor, reason));
+        }
+        self.description.image_row_pitch = pitches.row;
+        self.description.image_slice_pitch = match kind {
+            MemObjectType::Image2d => 0,
+            MemObjectType::Image1dArray => pitches.row,
+            _ => pitches.slice,
+        };
+        Ok(())
+    }
+
+    fn explain(&self, error: impl Into<Error>) -> Error {
+        let Self { context, flags, layout, description, buffer, .. } = self;
+        explain_creation(error.into(), context, *flags, layout, description, *buffer)
     }
 
     /// # Safety
@@ -159,7 +273,8 @@ impl<'a> ImageRequest<'a> {
                 create!(lock; clCreateImage3D(context, flags, &format, width, height, depth, 0, 0, host))
             },
             (Err(error), _) => return Err(error),
-        }?;
+        }
+        .map_err(|error| self.explain(error))?;
         // SAFETY: the driver has just created the image from this request.
         unsafe { self.wrap(raw, state) }
     }
@@ -185,22 +300,31 @@ impl Image {
 
     /// An image that shares the buffer's memory and flags.
     ///
-    /// A `Line` is an `image1d_buffer_t`, and needs OpenCL 1.2. A `Plane` needs `cl_khr_image2d_from_buffer`,
-    /// and a width that is a multiple of the device's `image_pitch_alignment`.
+    /// A `Line` is an `image1d_buffer_t`, and needs OpenCL 1.2. A `Plane` needs `cl_khr_image2d_from_buffer`, and a
+    /// [row pitch](ImageShape::with_row_pitch) of a multiple of the device's `image_pitch_alignment` pixels. Other
+    /// shapes need `cl_ext_image_from_buffer`.
     ///
     /// # Errors
     ///
-    /// As for [`new`](Self::new), or the shape is neither of those, or the buffer is too small.
+    /// As for [`new`](Self::new), or `T` does not suit the format, the pitch is not aligned, or the buffer is too small.
     pub fn from_buffer<T: Plain>(
         buffer: &Buffer<T>,
         format: ImageFormat,
-        shape: ImageShape,
+        shape: impl Into<Pitched<ImageShape>>,
     ) -> Result<Self> {
+        let shape = shape.into();
         let context = &buffer.state().context;
         let parent = buffer.as_ref();
-        let request = ImageRequest::new(context, MemFlags::empty(), format, shape, Some(parent))?;
-        check_image_from_buffer(context, shape)?;
-        buffer.byte_span(0, request.bytes()?.div_ceil(size_of::<T>().max(1)))?;
+        // An image inherits all of its buffer's flags but this one.
+        let flags = parent.state().flags & MemFlags::IMMUTABLE_EXT;
+        let mut request = ImageRequest::new(context, flags, format, shape.extent, Some(parent))?;
+        require_shape_from_buffer(context, shape.extent)?;
+        if context.quirks().images.refuses_sub_buffers
+            && matches!(parent.state().parent, Ok(Some(_)))
+        {
+            return Err(Error::MissingFeature { feature: "an image of a sub-buffer" });
+        }
+        request.place_in(buffer, shape)?;
         // SAFETY: there is no host pointer.
         unsafe { request.create(ptr::null_mut(), MemState::inside(parent, None)) }
     }
@@ -225,7 +349,8 @@ impl Image {
         unsafe {
             let raw = create!(context.lock(); supported => clCreateImageWithProperties(
                 context.as_ptr(), properties.as_ptr(), flags.raw(), &format, &request.description, ptr::null_mut()
-            ))?;
+            ))
+            .map_err(|error| request.explain(error))?;
             request.wrap(raw, MemState::new(context, flags))
         }
     }
@@ -240,12 +365,7 @@ impl Image {
         flags: MemFlags,
         kind: MemObjectType,
     ) -> Result<Vec<ImageFormat>> {
-        let blank = cl_image_format { image_channel_order: 0, image_channel_data_type: 0 };
-        // SAFETY: the context is live, and `list!` passes a list of the stated capacity.
-        let formats = unsafe {
-            list!(context.lock(); clGetSupportedImageFormats(context.as_ptr(), flags.raw(), kind.raw()), blank)
-        }?;
-        Ok(formats.into_iter().map(ImageFormat::from).collect())
+        supported_formats(context, flags, kind)
     }
 
     /// The buffer that the image was made from, if any.
@@ -257,46 +377,15 @@ impl Image {
     }
 }
 
-fn check_image(context: &Context, layout: &Layout) -> Result<()> {
-    use DeviceInfo::{Image2dMaxHeight, Image2dMaxWidth, ImageMaxArraySize, ImageMaxBufferSize};
-    use DeviceInfo::{Image3dMaxDepth, Image3dMaxHeight, Image3dMaxWidth};
-    let keys: &[DeviceInfo] = match layout.kind {
-        MemObjectType::Image1dBuffer => &[ImageMaxBufferSize],
-        MemObjectType::Image1dArray => &[Image2dMaxWidth, ImageMaxArraySize],
-        MemObjectType::Image2d => &[Image2dMaxWidth, Image2dMaxHeight],
-        MemObjectType::Image2dArray => &[Image2dMaxWidth, Image2dMaxHeight, ImageMaxArraySize],
-        MemObjectType::Image3d => &[Image3dMaxWidth, Image3dMaxHeight, Image3dMaxDepth],
-        _ => &[Image2dMaxWidth],
-    };
-    let status = Status::InvalidImageSize;
-    let mut bytes = layout.pixel_size.unwrap_or(1) as u128;
-    for (extent, &key) in layout.size.into_iter().zip(keys) {
-        let limit = |device: &Device| key.query::<usize>(device).ok().map(|limit| limit as u64);
-        let limit = highest_limit(context.held_devices()?, limit);
-        check_limit("an extent of the image", extent as u128, key, limit, status)?;
-        bytes = bytes.saturating_mul(extent as u128);
-    }
-    context.check_allocation("the image's size in bytes", bytes, status)
-}
-
-fn check_image_from_buffer(context: &Context, shape: ImageShape) -> Result<()> {
-    let width = match shape {
-        ImageShape::Line(_) => return Ok(()),
-        ImageShape::Plane(width, _) => width,
-        _ => return Err(Error::invalid("only a `Line` or a `Plane` can be made from a buffer")),
-    };
-    context.require_feature("2D images from buffers", |device| {
-        Ok(device.image_pitch_alignment()? > 0)
-    })?;
-    let alignment = |device: &Device| Some(device.image_pitch_alignment().unwrap_or(0).into());
-    match highest_limit(context.held_devices()?, alignment) {
-        Some(alignment @ 1..) if !(width as u64).is_multiple_of(alignment) => {
-            let reason = format!(
-                "the width is {width}, but {} is {alignment}",
-                DeviceInfo::ImagePitchAlignment
-            );
-            Err(Error::rejected(Status::InvalidImageDescriptor, reason))
-        }
-        _ => Ok(()),
+/// A driver without the feature may ignore the buffer, or its pitch.
+fn require_shape_from_buffer(context: &Context, shape: ImageShape) -> Result<()> {
+    match shape {
+        ImageShape::Line(_) => Ok(()),
+        ImageShape::Plane(..) => context.require_feature("2D images from buffers", |device| {
+            Ok(device.image_pitch_alignment()? > 0)
+        }),
+        _ => context.require_feature("3D images or image arrays from buffers", |device| {
+            Ok(device.extensions()?.contains("cl_ext_image_from_buffer"))
+        }),
     }
 }

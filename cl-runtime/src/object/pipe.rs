@@ -42,27 +42,39 @@ impl Pipe {
     pub fn new(context: &Context, packet_size: u32, max_packets: u32) -> Result<Self> {
         let supported = context.supports(Function::clCreatePipe)?;
         context.require_feature("pipes", |device| Ok(device.max_pipe_args()? > 0))?;
-        check_pipe(context, packet_size, max_packets)?;
+        if context.quirks().overflows_pipe_size {
+            check_sizes(context, packet_size, max_packets)?;
+        }
         // SAFETY: the context is live, and the properties may be null.
         let raw = unsafe {
             create!(context.lock(); supported => clCreatePipe(context.as_ptr(), 0, packet_size, max_packets, ptr::null()))
-        }?;
+        }
+        .map_err(|error| match error.into() {
+            error @ Error::Call { .. } => check_sizes(context, packet_size, max_packets).err().unwrap_or(error),
+            other => other,
+        })?;
         let state = MemState::new(context, MemFlags::READ_WRITE);
         // SAFETY: a new object comes with one reference.
         Ok(Self { mem: unsafe { Mem::wrap(raw, Ownership::Adopt, state) }? })
     }
 }
 
-fn check_pipe(context: &Context, packet_size: u32, max_packets: u32) -> Result<()> {
+fn check_sizes(context: &Context, packet_size: u32, max_packets: u32) -> Result<()> {
     let status = Status::InvalidPipeSize;
     let key = DeviceInfo::PipeMaxPacketSize;
     let limit = |device: &Device| device.pipe_max_packet_size().ok().map(u64::from);
     let limit = highest_limit(context.held_devices()?, limit);
-    check_limit("the packet size", packet_size.into(), key, limit, status)?;
+    check_limit("the pipe's packet size", packet_size.into(), key, limit, status)?;
     let bytes = u64::from(packet_size) * u64::from(max_packets);
-    if !(1..=MAX_PIPE_BYTES).contains(&bytes) {
-        let most = MAX_PIPE_BYTES;
-        let reason = format!("the pipe's size in bytes is {bytes}, but must be from 1 to {most}");
+    if bytes == 0 {
+        let reason = format!(
+            "the pipe's size is {max_packets} packets of {packet_size} bytes, but both must be at least 1"
+        );
+        return Err(Error::rejected(status, reason));
+    }
+    if bytes > MAX_PIPE_BYTES && context.quirks().overflows_pipe_size {
+        let reason =
+            format!("the pipe's size in bytes is {bytes}, but this driver allows {MAX_PIPE_BYTES}");
         return Err(Error::rejected(status, reason));
     }
     context.check_allocation("the pipe's size in bytes", bytes.into(), status)

@@ -1,18 +1,21 @@
 //! Samplers.
 
+use std::sync::Arc;
+
 use cl_api::Function;
 use cl_query::{
     AddressingMode, DeviceQueries, FilterMode, SamplerInfo, SamplerProperty, SamplerQueries,
-    cl_sampler,
+    Status, cl_sampler,
 };
 
 use super::context::Context;
 use super::driver::{Borrowed, answers};
 use super::handle::{Counted, Handle, Ownership, counted, object};
-use crate::error::kinds::Result;
+use crate::error::kinds::{Error, Result};
 use crate::ffi::call::create;
 use crate::ffi::lock::Lock;
-use crate::ffi::owned::RawHandle;
+use crate::ffi::owned::{Owned, RawHandle};
+use crate::sync::deferred::Deferred;
 
 /// How a kernel reads an image. It has the accessors of [`SamplerQueries`].
 #[derive(Clone)]
@@ -21,7 +24,24 @@ pub struct Sampler {
 }
 
 pub(crate) struct SamplerState {
+    owned: Arc<Owned>,
     pub context: Context,
+}
+
+impl SamplerState {
+    fn new(context: &Context, owned: &Arc<Owned>) -> Self {
+        Self { owned: Arc::clone(owned), context: context.clone() }
+    }
+}
+
+impl Drop for SamplerState {
+    /// An untyped launch does not tell which samplers it uses, so the release waits for all earlier commands.
+    fn drop(&mut self) {
+        if self.context.quirks().images.frees_samplers_in_use {
+            let tracker = self.context.handle.tracker();
+            tracker.release(Deferred::new(Arc::clone(&self.owned), tracker.all_tickets()));
+        }
+    }
 }
 
 counted!(SamplerState, cl_sampler, clRetainSampler, clReleaseSampler);
@@ -40,7 +60,7 @@ impl Sampler {
         };
         // SAFETY: the sampler is live, and with `Adopt` it has a reference to give up.
         let handle = unsafe {
-            context.wrap(raw, ownership, None, |_| SamplerState { context: context.clone() })
+            context.wrap(raw, ownership, None, |owned| SamplerState::new(&context, owned))
         }?;
         Ok(Self { handle })
     }
@@ -54,7 +74,7 @@ impl Sampler {
     ///
     /// # Errors
     ///
-    /// No device supports images, or the driver refuses this combination of modes.
+    /// No device supports images, a repeating mode lacks normalized coordinates, or the driver refuses a mode.
     pub fn new(
         context: &Context,
         normalized_coords: bool,
@@ -62,6 +82,25 @@ impl Sampler {
         filter: FilterMode,
     ) -> Result<Self> {
         context.require_feature("images", DeviceQueries::image_support)?;
+        // Some drivers accept this, and their kernels then read undefined values.
+        if !normalized_coords
+            && matches!(addressing, AddressingMode::Repeat | AddressingMode::MirroredRepeat)
+        {
+            let reason = format!("a sampler with {addressing} needs normalized coordinates");
+            return Err(Error::rejected(Status::InvalidValue, reason));
+        }
+        let refusal = move |status| {
+            let coordinates = if normalized_coords { "normalized" } else { "unnormalized" };
+            let reason = format!(
+                "the driver has no sampler with the addressing mode {addressing}, the filter mode {filter} and {coordinates} coordinates"
+            );
+            Error::rejected(status, reason)
+        };
+        let is_unknown = matches!(addressing, AddressingMode::Unknown(_))
+            || matches!(filter, FilterMode::Unknown(_));
+        if is_unknown && context.quirks().images.accepts_unknown_sampler_modes {
+            return Err(refusal(Status::InvalidValue));
+        }
         let normalized = u32::from(normalized_coords);
         let addressing = addressing.raw();
         let filter = filter.raw();
@@ -80,10 +119,14 @@ impl Sampler {
             Err(_) => unsafe {
                 create!(context.lock(); clCreateSampler(context.as_ptr(), normalized, addressing, filter))
             },
-        }?;
+        }
+        .map_err(|error| match error.into() {
+            Error::Call { status: status @ (Status::InvalidValue | Status::InvalidOperation), .. } => refusal(status),
+            other => other,
+        })?;
         // SAFETY: a new object comes with one reference.
         let handle = unsafe {
-            context.wrap(raw, Ownership::Adopt, None, |_| SamplerState { context: context.clone() })
+            context.wrap(raw, Ownership::Adopt, None, |owned| SamplerState::new(context, owned))
         }?;
         Ok(Self { handle })
     }

@@ -8,8 +8,7 @@ use cl_query::KernelExecInfo;
 use self::images::ImageQuirks;
 use self::programs::ProgramQuirks;
 
-/// Intel computes a pipe's size in 32 bits, after adding a packet and a header, and overflows its heap.
-/// Test: `sizes_past_a_limit_are_refused`.
+/// The largest pipe that is safe with [`Quirks::overflows_pipe_size`].
 pub(crate) const MAX_PIPE_BYTES: u64 = 1 << 31;
 
 /// Intel refuses to launch a kernel that has a list of USM, unless these are set too. Test: `kernels_follow_pointers`.
@@ -75,6 +74,9 @@ pub(crate) struct Quirks {
     pub understates_work_group_size: bool,
     /// PoCL 7.1 crashes at a fill of system SVM. Test: `data_moves_in_and_out`.
     pub cannot_fill_system_svm: bool,
+    /// Intel computes a pipe's size in 32 bits, after adding a packet and a header, and overflows its heap.
+    /// Test: `sizes_past_a_limit_are_refused`.
+    pub overflows_pipe_size: bool,
     pub images: ImageQuirks,
     pub programs: ProgramQuirks,
 }
@@ -94,9 +96,12 @@ impl Quirks {
                 wait_is_unreliable: true,
                 ..none
             },
-            "Intel(R) OpenCL" => {
-                Self { terminates_only_chains: true, needs_finish_before_release: true, ..none }
-            }
+            "Intel(R) OpenCL" => Self {
+                terminates_only_chains: true,
+                needs_finish_before_release: true,
+                overflows_pipe_size: true,
+                ..none
+            },
             "NVIDIA CUDA" => Self {
                 merges_mappings: true,
                 releases_sub_buffers_in_order: true,

@@ -10,7 +10,7 @@ use super::primitives::atomic::Ordering::{AcqRel, Acquire, Release};
 use super::primitives::atomic::{AtomicBool, AtomicI32};
 use super::primitives::{Condvar, Mutex, RwLock, lock, thread};
 use super::schedule::Schedule;
-use super::sequence::{Origin, QueueKind, Record, Sequence};
+use super::sequence::{Origin, QueueKind, Record, Sequence, Ticket};
 
 pub(crate) struct Tracker<B: Backend> {
     pub backend: B,
@@ -93,6 +93,11 @@ impl<B: Backend> Tracker<B> {
 
     pub(super) fn sequences(&self) -> Vec<Arc<Sequence<B>>> {
         lock(&self.state).sequences.iter().filter_map(Weak::upgrade).collect()
+    }
+
+    /// All commands that the context's queues have been given so far.
+    pub(crate) fn all_tickets(&self) -> Vec<Ticket<B>> {
+        self.sequences().iter().map(Sequence::ticket).collect()
     }
 
     /// Notes that other code has queues or events in the context.
