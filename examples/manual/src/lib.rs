@@ -22,6 +22,7 @@ mod pages {
         Devices: "docs/devices.md",
         Programs: "docs/programs.md",
         Commands: "docs/commands.md",
+        Images: "docs/images.md",
         Kernels: "docs/kernels.md",
         WithoutTheGpu: "docs/without-the-gpu.md",
     }
