@@ -63,6 +63,7 @@
 //!
 //! | Feature | Adds |
 //! |---|---|
+//! | `trace` (default) | A timeline's trace for Perfetto, through `serde_json`. |
 //! | `cache` | A cache of program binaries. |
 //! | `extensions` | Semaphores, Intel's USM and the KHR fallbacks. |
 //! | `beta` | Provisional extensions; with `extensions`, command buffers. |

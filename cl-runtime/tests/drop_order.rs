@@ -292,11 +292,13 @@ impl Object {
             Self::Shared(shared) => {
                 assert_eq!(*queue_in(&shared.context())?.map_shared(shared, ..)?, [3; 8])
             }
-            Self::Timeline(timeline) => match timeline.trace() {
+            Self::Timeline(timeline) => match timeline.summary() {
                 Err(Error::Labelled { cause, .. }) => {
                     assert!(matches!(*cause, Error::ProfilingUnavailable { .. }))
                 }
-                trace => assert!(trace?.contains("read")),
+                #[cfg(feature = "trace")]
+                Ok(_) => assert!(timeline.trace()?.contains("read")),
+                summary => assert_eq!(summary?.rows[0].label, "read"),
             },
             #[cfg(feature = "extensions")]
             Self::Semaphore(semaphore) => {

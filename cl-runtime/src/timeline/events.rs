@@ -2,6 +2,7 @@
 
 use super::span::Span;
 use super::summary::Summary;
+#[cfg(feature = "trace")]
 use super::trace::trace_json;
 use crate::error::kinds::{Error, Result};
 use crate::object::event::Event;
@@ -40,10 +41,11 @@ impl Timeline {
     }
 
     /// Waits for the commands, and returns them in the Trace Event format, which Perfetto opens as a `.json`
-    /// file. It fails as [`summary`](Self::summary) does.
+    /// file. It fails as [`summary`](Self::summary) does. This needs the default feature `trace`.
     ///
     /// Each queue is a track of its device. Commands that overlap on one queue go to further tracks beside
     /// it. Devices have their own clocks, so each starts at 0.
+    #[cfg(feature = "trace")]
     pub fn trace(&self) -> Result<String> {
         trace_json(self.spans()?, &self.names)
     }

@@ -9,6 +9,7 @@
 //! let mut timeline = Timeline::new();
 //! timeline.record("clear", &queue.fill(&buffer, .., 0)?);
 //! println!("{}", timeline.summary()?);
+//! # #[cfg(feature = "trace")]
 //! let json: String = timeline.trace()?;
 //! # Ok::<(), Error>(())
 //! ```
@@ -16,6 +17,7 @@
 mod events;
 mod span;
 mod summary;
+#[cfg(feature = "trace")]
 mod trace;
 
 pub use self::events::Timeline;

@@ -1,6 +1,6 @@
 //! Writes the Trace Event format, in which a device is a process and a track is a thread.
 
-use std::fmt::{self, Write};
+use serde_json::{Value, json};
 
 use super::span::Span;
 use crate::error::kinds::{Error, Result, require};
@@ -48,49 +48,25 @@ pub(super) fn trace_json(mut spans: Vec<Span<'_>>, names: &[(Queue, String)]) ->
             entries.push(name("thread_name", process, track, &title));
         }
         tracks[track].end = profile.end;
-        entries.push(format!(
-            r#"{{"ph":"X","pid":{},"tid":{},"name":{},"ts":{},"dur":{}}}"#,
-            process + 1,
-            track + 1,
-            Quoted(label),
-            Microseconds(profile.start - devices[process].1),
-            Microseconds(profile.end - profile.start),
-        ));
+        entries.push(json!({
+            "ph": "X",
+            "pid": process + 1,
+            "tid": track + 1,
+            "name": label,
+            "ts": microseconds(profile.start - devices[process].1),
+            "dur": microseconds(profile.end - profile.start),
+        }));
     }
-    Ok(format!("{{\"displayTimeUnit\":\"ns\",\"traceEvents\":[\n{}\n]}}\n", entries.join(",\n")))
+    let trace =
+        Value::from_iter([("displayTimeUnit", Value::from("ns")), ("traceEvents", entries.into())]);
+    Ok(format!("{trace}\n"))
 }
 
 /// Perfetto keeps the number 0 for the idle process.
-fn name(kind: &str, process: usize, track: usize, text: &str) -> String {
-    let process = process + 1;
-    let track = track + 1;
-    let text = Quoted(text);
-    format!(
-        r#"{{"ph":"M","pid":{process},"tid":{track},"name":"{kind}","args":{{"name":{text}}}}}"#
-    )
+fn name(kind: &str, process: usize, track: usize, text: &str) -> Value {
+    json!({ "ph": "M", "pid": process + 1, "tid": track + 1, "name": kind, "args": { "name": text } })
 }
 
-struct Microseconds(u64);
-
-impl fmt::Display for Microseconds {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}.{:03}", self.0 / 1000, self.0 % 1000)
-    }
-}
-
-/// A JSON string.
-struct Quoted<'a>(&'a str);
-
-impl fmt::Display for Quoted<'_> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_char('"')?;
-        for character in self.0.chars() {
-            if character.is_control() || "\"\\".contains(character) {
-                write!(f, "\\u{:04x}", u32::from(character))?;
-            } else {
-                f.write_char(character)?;
-            }
-        }
-        f.write_char('"')
-    }
+fn microseconds(nanoseconds: u64) -> f64 {
+    nanoseconds as f64 / 1000.0
 }
