@@ -7,7 +7,7 @@ use cl_runtime::prelude::*;
 use cl_runtime::timeline::Timeline;
 use cl_runtime::typed::Local;
 use cl_runtime::{Buffer, CommandQueueProperties, Context, Device, MemFlags, Program, Queue};
-use common::{Outcome, verify};
+use common::{Outcome, if_timed, verify};
 
 const SOURCE: &str = "
 kernel void sums(global const uint *x, global uint *totals, local uint *partial) {
@@ -49,7 +49,10 @@ fn autotune(device: &Device) -> Outcome {
         })?;
     }
 
-    let summary = timeline.summary()?;
+    let Some(summary) = if_timed(timeline.summary())? else {
+        println!("verified each size; the driver measures no time");
+        return Ok(());
+    };
     let fastest = summary.rows.iter().min_by_key(|row| row.median).ok_or("no size was tried")?;
     println!("{summary}\nverified each size; the fastest is {}", fastest.label);
     if let Ok([suggested]) = sums.suggested_local_size(&queue, LEN) {

@@ -6,7 +6,7 @@ mod common;
 use cl_runtime::host::{Pinned, Transfer};
 use cl_runtime::timeline::Timeline;
 use cl_runtime::{Buffer, CommandQueueProperties, Context, Device, MemFlags, Program, Queue};
-use common::{Outcome, verify};
+use common::{Outcome, if_timed, verify};
 
 const SOURCE: &str =
     "kernel void square(global uint *x) { x[get_global_id(0)] *= x[get_global_id(0)]; }";
@@ -59,11 +59,15 @@ fn pipeline(device: &Device) -> Outcome {
         in_flight[chunk % 2] = Some([upload, download]);
     }
 
+    let Some(summary) = if_timed(timeline.summary())? else {
+        println!("verified {CHUNKS} chunks; the driver measures no time");
+        return Ok(());
+    };
     let path = std::env::temp_dir().join(format!("pipeline-{}.json", std::process::id()));
     std::io::Write::write_all(
         &mut std::fs::File::create_new(&path)?,
         timeline.trace()?.as_bytes(),
     )?;
-    println!("{}\nverified {CHUNKS} chunks; the trace is {}", timeline.summary()?, path.display());
+    println!("{summary}\nverified {CHUNKS} chunks; the trace is {}", path.display());
     Ok(())
 }

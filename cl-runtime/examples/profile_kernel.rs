@@ -1,7 +1,9 @@
 //! Builds, runs, verifies and times a kernel. An argument, such as `gpu`, selects the device.
 
 use cl_runtime::prelude::*;
-use cl_runtime::{Buffer, CommandQueueProperties, Context, MemFlags, Program, Queue, Selector};
+use cl_runtime::{
+    Buffer, CommandQueueProperties, Context, Error, MemFlags, Program, Queue, Selector,
+};
 
 const SOURCE: &str = "
 kernel void saxpy(float a, global const float *x, global float *y) {
@@ -33,12 +35,15 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
         return Err(format!("element {index} is wrong: {}", y[index]).into());
     }
 
-    let profile = event.profile()?;
     println!("{}: verified {COUNT} elements", device.display_name()?);
-    println!(
-        "the kernel ran for {:?}; from enqueue to end took {:?}",
-        profile.duration()?,
-        profile.total()?
-    );
+    match event.profile() {
+        Err(Error::ProfilingUnavailable { .. }) => println!("the driver measures no time"),
+        Err(error) => return Err(error.into()),
+        Ok(profile) => println!(
+            "the kernel ran for {:?}; from enqueue to end took {:?}",
+            profile.duration()?,
+            profile.total()?
+        ),
+    }
     Ok(())
 }

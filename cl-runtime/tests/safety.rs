@@ -164,7 +164,7 @@ fn a_blocking_transfer_has_finished() -> Result<()> {
                 [queue.write(&buffer, 0, &[value; 4096])?, queue.read(&buffer, 0, &mut read)?]
             {
                 assert_eq!(event.command_execution_status()?, CommandExecutionStatus::Complete);
-                event.duration()?;
+                assert_eq!(event.duration().is_ok(), !is_on(&["rusticl"]));
             }
             assert!(read == [value; 4096]);
         }

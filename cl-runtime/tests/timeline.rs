@@ -1,5 +1,7 @@
 //! Timelines and timers. `scripts/drivers` runs this on each driver.
 
+#![cfg(feature = "trace")]
+
 mod common;
 
 use cl_runtime::prelude::*;
@@ -24,6 +26,10 @@ fn a_timeline_sums_up_by_label_and_has_a_track_for_each_queue() -> Result<()> {
     events.iter().for_each(|(label, event)| timeline.record(*label, event));
     drop(second);
 
+    if rig.is("rusticl") {
+        refused(timeline.summary(), "`write`: the event has no time stamps");
+        return Ok(());
+    }
     let summary = timeline.summary()?;
     let writes = summary.rows.iter().find(|row| row.label == "write").unwrap();
     let [one, other] = [events[0].1.duration()?, events[1].1.duration()?];
@@ -50,6 +56,32 @@ fn a_timeline_sums_up_by_label_and_has_a_track_for_each_queue() -> Result<()> {
     assert!(track_of("write").0.starts_with("queue "));
     assert_eq!(entries.iter().filter(|entry| entry["ph"] == "X").count(), 3);
     Ok(())
+}
+
+#[test]
+fn a_duration_is_measured_or_unavailable() -> Result<()> {
+    let rig = Rig::new();
+    let data = vec![1; 1 << 18];
+    let event = rig.queue.write(&rig.buffer(&data), 0, &data)?;
+    for duration in [event.duration(), event.profile().and_then(|profile| profile.duration())] {
+        if rig.is("rusticl") {
+            assert!(matches!(duration, Err(Error::ProfilingUnavailable { .. })), "{duration:?}");
+        } else {
+            assert!(duration?.as_nanos() > 1);
+        }
+    }
+    Ok(())
+}
+
+#[test]
+fn a_rusticl_that_measures_time_is_believed_on_the_mock() -> Result<(), cl_mock::Error> {
+    use ProfilingInfo::{End, Queued, Start, Submit};
+    let stamps = [(Queued, 0), (Submit, 1), (Start, 2), (End, 50)];
+    let script =
+        stamps.into_iter().fold(cl_mock::Script::shipped("rusticl")?, |script, (key, stamp)| {
+            script.answer(key, cl_mock::Recorded::U64(stamp))
+        });
+    script.run(|| assert_eq!(Rig::new().queue.marker().unwrap().duration().unwrap().as_nanos(), 48))
 }
 
 #[test]

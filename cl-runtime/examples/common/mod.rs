@@ -25,6 +25,19 @@ pub(crate) fn run(example: fn(&Device) -> Outcome) -> ExitCode {
     }
 }
 
+/// `None` if the driver measures no time.
+#[allow(dead_code)]
+pub(crate) fn if_timed<T>(outcome: Result<T, Error>) -> Result<Option<T>, Error> {
+    match outcome {
+        Err(Error::Labelled { cause, .. })
+            if matches!(*cause, Error::ProfilingUnavailable { .. }) =>
+        {
+            Ok(None)
+        }
+        outcome => outcome.map(Some),
+    }
+}
+
 /// Fails at the first element that differs.
 pub(crate) fn verify<T: PartialEq + std::fmt::Debug>(
     found: &[T],

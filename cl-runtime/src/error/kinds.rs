@@ -178,7 +178,8 @@ pub enum Error {
         /// The event's status.
         status: Status,
     },
-    /// The event has no time stamps: its queue does not profile, or its command is not complete.
+    /// The event has no time stamps: its queue does not profile, its command is not complete, or the driver measures
+    /// no time.
     ProfilingUnavailable {
         /// How the driver said so.
         status: Status,
@@ -393,7 +394,7 @@ impl fmt::Display for Error {
             }
             Self::ProfilingUnavailable { status } => write!(
                 f,
-                "the event has no time stamps ({status}): its queue needs PROFILING_ENABLE, and its command must be complete"
+                "the event has no time stamps ({status}): it must be a complete command of a queue with PROFILING_ENABLE, on a driver that measures time"
             ),
             Self::StampsOutOfOrder { first, second } => {
                 write!(f, "{} ({} ns) is before {} ({} ns)", second.0, second.1, first.0, first.1)

@@ -7,6 +7,9 @@ use cl_query::{InfoKey, ProfilingInfo, Status};
 use super::event::Event;
 use crate::error::kinds::{Error, Result};
 
+const UNAVAILABLE: Error =
+    Error::ProfilingUnavailable { status: Status::ProfilingInfoNotAvailable };
+
 /// A command's time stamps: nanoseconds on the device's clock.
 ///
 /// Each duration fails with [`Error::StampsOutOfOrder`] if the driver's stamps would make it negative.
@@ -71,8 +74,10 @@ impl Event {
     ///
     /// # Errors
     ///
-    /// [`Error::ProfilingUnavailable`] if the queue does not profile or the command is not complete.
+    /// [`Error::ProfilingUnavailable`] if the queue does not profile, the command is not complete, or the driver
+    /// measures no time.
     pub fn profile(&self) -> Result<Profile> {
+        self.check_measured()?;
         Ok(Profile {
             queued: self.stamp(ProfilingInfo::Queued)?,
             submit: self.stamp(ProfilingInfo::Submit)?,
@@ -85,12 +90,13 @@ impl Event {
         })
     }
 
-    /// How long the command ran. It queries two stamps only, unless the first is 0.
+    /// How long the command ran. On most drivers it queries two stamps only, unless the first is 0.
     ///
     /// # Errors
     ///
     /// As for [`profile`](Self::profile) and [`Profile::duration`].
     pub fn duration(&self) -> Result<Duration> {
+        self.check_measured()?;
         let start = (ProfilingInfo::Start, self.stamp(ProfilingInfo::Start)?);
         if start.1 == 0 {
             let earlier = |key| self.stamp(key).unwrap_or(0);
@@ -99,12 +105,29 @@ impl Event {
         between(start, (ProfilingInfo::End, self.stamp(ProfilingInfo::End)?))
     }
 
+    fn check_measured(&self) -> Result<()> {
+        use ProfilingInfo::{End, Queued, Start, Submit};
+        let is_invented =
+            |(key, invented): (ProfilingInfo, u64)| key.query::<u64>(self) == Ok(invented);
+        if self.held_context().quirks().programs.may_invent_stamps
+            && [Queued, Submit, Start, End].into_iter().zip(0..).all(is_invented)
+        {
+            return Err(UNAVAILABLE);
+        }
+        Ok(())
+    }
+
     fn stamp(&self, key: ProfilingInfo) -> Result<u64> {
-        key.query(self).map_err(|error| match error.status() {
+        let stamp = key.query(self).map_err(|error| match error.status() {
             Some(status @ (Status::ProfilingInfoNotAvailable | Status::InvalidValue)) => {
                 Error::ProfilingUnavailable { status }
             }
             _ => error.into(),
-        })
+        })?;
+        // Oclgrind answers 0 for what a command has not reached yet.
+        if stamp == 0 && self.outcome().is_none() {
+            return Err(UNAVAILABLE);
+        }
+        Ok(stamp)
     }
 }
