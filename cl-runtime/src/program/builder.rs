@@ -3,6 +3,7 @@
 use std::fmt::Display;
 use std::path::{Path, PathBuf};
 
+use super::literals::spell;
 use super::paths::normalised;
 use super::sources::{Inputs, Unit};
 use crate::data::plain::{Plain, bytes_of};
@@ -65,12 +66,13 @@ impl ProgramBuilder {
 
     /// Defines a macro for the source, instead of an earlier one of this name. The name may have parameters.
     ///
-    /// Unlike with `-D`, the value may hold spaces, quotes and line ends. Rust prints `1.0` as `1`, so pass
-    /// a `float` as text.
+    /// A number keeps its type and sign: `2.0_f32` is `2.0f`, `2.0` is a `double`, `7_u64` is `7UL`, and `-1` is
+    /// `(-1)`. A `usize` is plain digits, which `##` can paste. Anything else is the text that it prints, and unlike
+    /// with `-D`, that may hold spaces, quotes and line ends.
     pub fn define(mut self, name: impl Into<String>, value: impl Display) -> Self {
         let name = name.into();
         self.inputs.defines.retain(|(other, _)| *other != name);
-        self.inputs.defines.push((name, value.to_string()));
+        self.inputs.defines.push((name, spell(&value)));
         self
     }
 
@@ -89,7 +91,8 @@ impl ProgramBuilder {
         Self { skips_argument_info: !is_wanted, ..self }
     }
 
-    /// Builds for this device, and any others named so, instead of for all of the context's.
+    /// Builds for this device, and any others named so, instead of for all of the context's. Binaries and objects
+    /// are by default built for the devices that they are for.
     pub fn device(mut self, device: &Device) -> Self {
         self.devices.push(device.clone());
         self

@@ -8,6 +8,7 @@ mod create;
 mod defines;
 mod excerpt;
 mod finish;
+mod literals;
 mod log;
 mod names;
 mod options;
