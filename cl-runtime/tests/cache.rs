@@ -12,7 +12,7 @@ use cl_mock::{Recorded, Script};
 use cl_runtime::cache::Cache;
 use cl_runtime::prelude::*;
 use cl_runtime::*;
-use common::{Rig, folder_with, refused};
+use common::{Rig, folder_with, if_supported, refused};
 
 const KERNEL: &str = "kernel void k(global int *x) { *x = VALUE; }";
 
@@ -108,9 +108,19 @@ fn each_change_of_the_driver_rebuilds_on_the_mock() -> Result<(), cl_mock::Error
     }
     plain.run(|| {
         assert!(is_hit());
-        // SAFETY: this process has no other thread that reads the environment.
-        unsafe { std::env::set_var("POCL_EXTRA_BUILD_FLAGS", "-O0") };
-        assert!(!is_hit());
+        for name in [
+            "POCL_EXTRA_BUILD_FLAGS",
+            "AMD_COMGR_DRIVER_OPTIONS_APPEND",
+            "CLVK_CLSPV_OPTIONS",
+            "InjectInternalBuildOptions",
+            "OF_AN_UNKNOWN_DRIVER",
+        ] {
+            for value in ["-O0", "-O1"] {
+                // SAFETY: this process has no other thread that reads the environment.
+                unsafe { std::env::set_var(name, value) };
+                assert_eq!([is_hit(), is_hit()], [false, true], "{name}");
+            }
+        }
     })?;
     plain.fail("clCreateProgramWithBinary", Status::InvalidBinary).run(|| assert!(!is_hit()))
 }
@@ -135,7 +145,9 @@ fn what_cannot_be_followed_is_not_cached() -> Result<()> {
     ] {
         assert_eq!(fingerprint(text, "")?, None, "{text}");
     }
-    for options in ["-include a.h", "-isystem /usr", "-Xclang -include", "-DH=__has_include"] {
+    for options in
+        ["-include a.h", "-isystem /usr", "-Xclang -include", "-DH=__has_include", "-DT=__TIME__"]
+    {
         assert_eq!(fingerprint("", options)?, None, "{options}");
     }
     for text in ["// #include NAME", "int include;", "#ifdef __has_include", "#include <absent.h>"]
@@ -303,4 +315,125 @@ fn an_entry_of_format_version_1_is_a_hit_on_the_mock() -> Result<(), cl_mock::Er
         fs::write(folder.path().join(name), include_bytes!("formats/cache-entry-1.clbin")).unwrap();
         assert!(builder.build(&rig.context).unwrap().1.is_cache_hit);
     })
+}
+
+#[test]
+fn files_that_the_environment_adds_are_not_cached_on_the_mock() -> Result<(), cl_mock::Error> {
+    Script::shipped("nvidia-h100")?.run(|| {
+        let rig = Rig::new();
+        let has_key = |text: &str| {
+            Program::builder().source("k.cl", text).fingerprint(&rig.context).unwrap().is_some()
+        };
+        // With whether a source without includes has a key, and one with them.
+        for (name, value, expected) in [
+            ("POCL_EXTRA_BUILD_FLAGS", "-Idir", [true, false]),
+            ("OCLGRIND_BUILD_OPTIONS", "-w -I dir", [true, false]),
+            ("CPATH", "dir", [true, false]),
+            ("AMD_OCL_BUILD_OPTIONS_APPEND", "-include a.h", [false, false]),
+            ("NEOReadDebugKeys", "1", [false, false]),
+            ("POCL_DEVICES", "basic pthread", [true, true]),
+            ("CFLAGS", "-isystem dir", [true, true]),
+            ("DEB_BUILD_OPTIONS", "nocheck", [true, true]),
+        ] {
+            // SAFETY: the scenario's process has no other thread that reads the environment.
+            unsafe { std::env::set_var(name, value) };
+            assert_eq!(["", "#include <a.h>"].map(has_key), expected, "{name}");
+            // SAFETY: the scenario's process has no other thread that reads the environment.
+            unsafe { std::env::remove_var(name) };
+        }
+    })
+}
+
+#[test]
+fn a_header_that_the_environment_adds_is_never_stale() {
+    const FOLDER: &str = "CL_TEST_ADDED_FOLDER";
+    let Some(folder) = std::env::var_os(FOLDER).map(PathBuf::from) else {
+        let folder = folder_with("added", &[]);
+        let option = format!("-I{}", folder.path().display());
+        let child = std::process::Command::new(std::env::current_exe().unwrap())
+            .args(["--exact", "a_header_that_the_environment_adds_is_never_stale"])
+            .env(FOLDER, folder.path())
+            .envs(["POCL_EXTRA_BUILD_FLAGS", "OCLGRIND_BUILD_OPTIONS"].map(|name| (name, &option)))
+            .output()
+            .unwrap();
+        return assert!(child.status.success(), "{child:?}");
+    };
+    let rig = Rig::new();
+    let mut builder = Program::builder()
+        .source("k.cl", format!("#include <added.h>\n{KERNEL}"))
+        .cache(&cache_in(&folder.join("cache")));
+    if !rig.is("Portable") && !rig.is("Oclgrind") {
+        builder = builder.include_dir(&folder);
+    }
+    for value in [1, 2] {
+        fs::write(folder.join("added.h"), format!("#define VALUE {value}")).unwrap();
+        assert_eq!(run(&rig, &builder), (value, false));
+    }
+}
+
+#[test]
+fn an_edit_that_is_undone_during_a_build_is_not_stored() {
+    let (rig, store) = (Rig::new(), folder_with("cache", &[]));
+    let near = folder_with("near", &[]);
+    let far = folder_with("far", &[]);
+    // A macro of 65,536 terms keeps the compiler busy after it has read the header.
+    let slow: String = (0..16).map(|n| format!("#define S{} S{n} S{n}\n", n + 1)).collect();
+    let main = format!("#include <v.h>\n#define S0 +0\n{slow}#if S16\n#endif\n{KERNEL}");
+    fs::write(near.path().join("m.cl"), main).unwrap();
+    let put = |text: String| {
+        fs::write(store.path().join("new"), text).unwrap();
+        fs::rename(store.path().join("new"), far.path().join("v.h")).unwrap();
+    };
+    let builder = Program::builder().file(near.path().join("m.cl")).include_dir(far.path());
+    let builder = builder.cache(&cache_in(&store.path().join("cache")));
+    let mut time = Duration::ZERO;
+    for value in 0..10_u32 {
+        put(format!("#define VALUE {value}"));
+        std::thread::scope(|scope| {
+            // The edit covers another part of the build each time.
+            scope.spawn(|| {
+                std::thread::sleep(time / 50 + time * (value % 5) / 8);
+                put("#define VALUE -1".to_owned());
+                std::thread::sleep(time * (1 + value / 5) / 4);
+                put(format!("#define VALUE {value}"));
+            });
+            builder.build(&rig.context).unwrap();
+        });
+        assert_eq!(run(&rig, &builder).0, value as i32);
+        if value == 0 {
+            let start = std::time::Instant::now();
+            let uncached = builder.clone().define("NOW", "__TIME__").options("-DTIMED");
+            uncached.build(&rig.context).unwrap();
+            time = start.elapsed();
+        }
+    }
+    assert_eq!(run(&rig, &builder), (9, true));
+}
+
+#[test]
+fn builds_for_sub_devices_are_hits() -> Result<()> {
+    let rig = Rig::new();
+    let Some(parts) = if_supported(rig.device.partition(Partition::ByCounts(&[1, 1])))? else {
+        assert!(!rig.is("Portable") && !rig.is("Intel"));
+        return Ok(());
+    };
+    let [one, other, parent] = [&parts[0], &parts[1], &rig.device];
+    // The context's devices, and those that the build names.
+    let cases: [(&[&Device], &[&Device]); 5] = [
+        (&[one], &[]),
+        (&[one, other], &[]),
+        (&[parent, one], &[]),
+        (&[parent, one], &[one]),
+        (&[one, other], &[other]),
+    ];
+    for (index, (all, named)) in cases.into_iter().enumerate() {
+        let (context, store) = (Context::new(all.iter().copied())?, folder_with("cache", &[]));
+        let builder =
+            named.iter().copied().fold(simple(4, &cache_in(store.path())), ProgramBuilder::device);
+        let device = all[all.len() - 1].clone();
+        let queue = Queue::new(&context, &device, CommandQueueProperties::empty())?;
+        let rig = Rig { device, context, queue };
+        assert_eq!([run(&rig, &builder), run(&rig, &builder)], [(4, false), (4, true)], "{index}");
+    }
+    Ok(())
 }

@@ -210,14 +210,19 @@ fn an_edited_include_changes_the_text_that_drivers_cache_by() -> Result<()> {
     for main in ["#include \"a.h\"", "#define A \"a.h\"\n#include A"] {
         let folder =
             folder_with("edited", &[("m.cl", main.as_bytes()), ("a.h", b"#include \"b.h\"")]);
+        let edit = |name: &str| {
+            fs::write(folder.path().join("b.h"), format!("kernel void {name}() {{}}")).unwrap()
+        };
         let build = |name: &str| {
-            fs::write(folder.path().join("b.h"), format!("kernel void {name}() {{}}")).unwrap();
             let (program, _) =
                 Program::builder().file(folder.path().join("m.cl")).build(&rig.context)?;
             assert_eq!(kernel_names(&program), name);
             Ok::<_, Error>(program.source()?)
         };
-        let (old, new, again) = (build("old")?, build("new")?, build("new")?);
+        edit("old");
+        let old = build("old")?;
+        edit("new");
+        let (new, again) = (build("new")?, build("new")?);
         assert!(old != new && (new == again) == main.starts_with("#include"));
     }
     Ok(())
@@ -265,4 +270,140 @@ fn a_define_takes_any_value() -> Result<()> {
     refused(builder.clone().define("A", "/*").build(&rig.context), "leaves a comment open");
     refused(builder.define("A", "\0").build(&rig.context), "NUL");
     Ok(())
+}
+
+#[test]
+fn a_number_keeps_its_type_and_sign() -> Result<()> {
+    let rig = rig();
+    let one = |value: &dyn Fn(ProgramBuilder) -> ProgramBuilder, test: &'static str| {
+        (value(Program::builder()), test)
+    };
+    let mut cases = vec![
+        one(&|all| all.define("N", 2.0), "1 / N == 0.5f"),
+        one(&|all| all.define("N", 2.0_f32), "1 / N == 0.5f && sizeof(N) == 4"),
+        one(&|all| all.define("N", [0.1_f32].first().unwrap()), "as_uint(N) == 0x3DCCCCCD"),
+        one(&|all| all.define("N", f32::MAX), "N == FLT_MAX"),
+        one(&|all| all.define("N", f32::MIN_POSITIVE), "N == FLT_MIN"),
+        one(&|all| all.define("N", -0.0_f32), "as_uint(N) == 0x80000000"),
+        one(&|all| all.define("N", f32::INFINITY), "as_uint(N) == 0x7F800000"),
+        one(&|all| all.define("N", f32::NEG_INFINITY), "as_uint(N) == 0xFF800000"),
+        one(&|all| all.define("N", f64::NEG_INFINITY), "N < -FLT_MAX && sizeof(N) == sizeof(1.0)"),
+        one(&|all| all.define("N", f32::NAN), "isnan(N) && sizeof(N) == 4"),
+        one(&|all| all.define("N", -3), "1-N == 4 && sizeof N == 4"),
+        one(&|all| all.define("N", i32::MIN), "N == INT_MIN && sizeof(N) == 4"),
+        one(&|all| all.define("N", u32::MAX), "N + 1 == 0"),
+        one(&|all| all.define("N", 1_i64), "(N << 40) == 0x10000000000 && -N < 0"),
+        one(&|all| all.define("N", i64::MIN), "N < 0 && N == LONG_MIN && sizeof(N) == 8"),
+        one(&|all| all.define("N", 1_u64), "-N == ULONG_MAX && sizeof(N) == 8"),
+        one(&|all| all.define("N", 4_usize), "sizeof(PASTE(float, N)) == 16"),
+        one(&|all| all.define("N", "2"), "1 / N == 0"),
+        one(&|all| all.define("N", format_args!("{} + 1", 2.0)), "2 * N == 5"),
+    ];
+    if rig.device.extensions()?.contains("cl_khr_fp64") && !rig.is_before([1, 2]) {
+        cases.push(one(&|all| all.define("N", 0.1), "as_ulong(N) == 0x3FB999999999999A"));
+        cases.push(one(&|all| all.define("N", 1e300), "N == 1e300"));
+    }
+    #[cfg(feature = "half")]
+    cases.push(one(&|all| all.define("N", half::f16::from_f32(2.0)), "1 / N == 0.5f"));
+    let found = rig.buffer(&[0]);
+    for (builder, test) in cases {
+        let source = format!(
+            "#define GLUE(a, b) a##b\n#define PASTE(a, b) GLUE(a, b)\nkernel void k(global int *x) {{ *x = ({test}) ? 1 : 2; }}"
+        );
+        let (program, _) = builder.source("k.cl", source).build(&rig.context)?;
+        // SAFETY: one work-item writes one element.
+        unsafe { rig.queue.launch(&program.typed_kernel::<(Buffer<i32>,)>("k")?, (&found,), 1) }?;
+        assert_eq!(rig.queue.read_all(&found)?, [1], "{test}");
+    }
+    let conditional =
+        Program::builder().define("A", i64::MIN).define("B", u64::MAX).define("C", -1);
+    let conditional = conditional.source("k.cl", "#if A < C && B > 0\nkernel void k() {}\n#endif");
+    assert_eq!(kernel_names(&conditional.build(&rig.context)?.0), "k");
+    Ok(())
+}
+
+#[test]
+fn an_include_that_a_macro_names_finds_the_users_header() -> Result<()> {
+    let rig = rig();
+    let header = "kernel void users() {}";
+    let folder = folder_with("own", &[("a.h", header.as_bytes())]);
+    let named = || Program::builder().source("m.cl", "#include NAME");
+    let built_up = "#define TEXT(x) #x\n#define FILE(x) TEXT(x)\n#define SAME(x) x\n#include FILE(SAME(a).SAME(h))";
+    for builder in [
+        named().define("NAME", "\"a.h\""),
+        named().define("NAME", "<a.h>"),
+        named().options("-D NAME=<a.h>"),
+        Program::builder().source("m.cl", built_up),
+    ] {
+        for builder in [builder.clone().header("a.h", header), builder.include_dir(folder.path())] {
+            assert_eq!(kernel_names(&builder.build(&rig.context)?.0), "users");
+        }
+    }
+    Ok(())
+}
+
+#[test]
+fn a_source_may_end_in_a_nul() -> Result<()> {
+    let rig = rig();
+    let folder = folder_with(
+        "nul",
+        &[
+            ("plain.cl", b"kernel void k() {}\n\0"),
+            ("m.cl", b"#include \"a.h\"\n\0\0\n"),
+            ("a.h", b"kernel void k() {}\0"),
+        ],
+    );
+    for builder in [
+        Program::builder().file(folder.path().join("plain.cl")),
+        Program::builder().file(folder.path().join("m.cl")),
+        Program::builder().source("a.cl", "// first\0").source("b.cl", "kernel void k() {}\0"),
+        Program::builder().source("m.cl", "#include <b.h>\0").header("b.h", "kernel void k() {}\0"),
+    ] {
+        assert_eq!(kernel_names(&builder.build(&rig.context)?.0), "k");
+    }
+    Ok(())
+}
+
+#[test]
+fn a_path_may_hold_trigraphs() -> Result<()> {
+    let rig = rig();
+    for name in ["tri??)x", "a???=b??"] {
+        let parent = folder_with("tri", &[]);
+        let folder = parent.path().join(name);
+        fs::create_dir(&folder).unwrap();
+        fs::write(folder.join("m.cl"), "#include \"a.h\"").unwrap();
+        fs::write(folder.join("a.h"), "kernel void k() {}").unwrap();
+        let on_disk = Program::builder().file(folder.join("m.cl"));
+        let in_memory = Program::builder().source(format!("{name}/m.cl"), "#include \"a.h\"");
+        for builder in [on_disk, in_memory.include_dir(&folder)] {
+            assert_eq!(kernel_names(&builder.build(&rig.context)?.0), "k");
+            let broken = builder.source(format!("{name}/b.cl"), "\nint b() { return absent; }");
+            refused(broken.build(&rig.context), &format!("{name}/b.cl:2:"));
+        }
+    }
+    Ok(())
+}
+
+#[test]
+fn the_temporary_folder_is_removed_or_explained_on_the_mock() -> Result<(), cl_mock::Error> {
+    common::plain_mock().run(|| {
+        let rig = Rig::new();
+        let [plain, spaced] = ["plain", "a b"].map(|name| folder_with(name, &[]));
+        let build = |parent: &Path| {
+            // SAFETY: the scenario's process has no other thread that reads the environment.
+            unsafe { std::env::set_var("TMPDIR", parent) };
+            Program::builder()
+                .source("m.cl", "#include <a.h>")
+                .header("a.h", "")
+                .build(&rig.context)
+        };
+        let (program, _) = build(plain.path()).unwrap();
+        let options = program.build_info(&rig.device).unwrap().build_options().unwrap();
+        assert!(options.contains(plain.path().to_str().unwrap()), "{options}");
+        refused(build(spaced.path()), "set TMPDIR");
+        refused(build(&plain.path().join("absent")), "temporary folder in");
+        assert!(
+            [plain, spaced].iter().all(|parent| parent.path().read_dir().unwrap().count() == 0)
+        );
+    })
 }

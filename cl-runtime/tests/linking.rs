@@ -150,6 +150,11 @@ fn intermediate_code_takes_specialization_constants() -> Result<()> {
         return Ok(());
     };
     assert_eq!((run(&rig, &program)?, run(&rig, &special.build(&rig.context)?.0)?), (1, 42));
+    // SAFETY: the specification has an error for each of these constants.
+    let (unknown, wide) =
+        unsafe { (plain.clone().specialization(8, 1_u32), plain.clone().specialization(7, 1_u64)) };
+    refused(unknown.build(&rig.context), "no specialization constant 8");
+    refused(wide.build(&rig.context), "constant 7 is not of 8 bytes");
     #[cfg(feature = "cache")]
     assert_ne!(plain.fingerprint(&rig.context)?, special.fingerprint(&rig.context)?);
     Ok(())

@@ -84,6 +84,11 @@ pub(super) fn add(on: &mut Handlers) {
         Ok(context.child(Kind::program(source)))
     });
 
+    on.clCreateProgramWithIL = Some(|driver, context, _, _| {
+        let context = driver.find(Type::CONTEXT, context, "clCreateProgramWithIL", [2, 1])?;
+        Ok(context.child(Kind::program(String::new())))
+    });
+
     on.clCreateProgramWithILKHR = Some(|_, context, _, _| {
         Ok(Type::CONTEXT.find(context)?.child(Kind::program(String::new())))
     });

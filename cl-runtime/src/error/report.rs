@@ -15,6 +15,8 @@ pub struct BuildReport {
     pub logs: Vec<DeviceLog>,
     /// Whether the program came from the binary cache. The logs are then those of its first build.
     pub is_cache_hit: bool,
+    /// What we know of a failure, besides the logs.
+    pub(crate) cause: Option<String>,
 }
 
 /// What the compiler said for one device.
@@ -49,6 +51,9 @@ impl BuildReport {
     /// After a failure that no diagnostic explains, the raw logs are written instead.
     pub(crate) fn write(&self, f: &mut fmt::Formatter<'_>, has_failed: bool) -> fmt::Result {
         let shows_raw = has_failed && self.errors().next().is_none();
+        if let Some(cause) = &self.cause {
+            writeln!(f, "note: {}", Printable(cause))?;
+        }
         if shows_raw && self.logs.is_empty() {
             writeln!(f, "The driver returned no log.")?;
         }

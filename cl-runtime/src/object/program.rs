@@ -2,10 +2,14 @@
 
 use std::collections::BTreeMap;
 
-use cl_query::{ProgramInfo, ProgramQueries, Status, cl_program};
+use cl_query::{
+    BuildStatus, DeviceQueries, ProgramBuildQueries, ProgramInfo, ProgramQueries, Status,
+    cl_program,
+};
 
 use super::argument_info::ArgumentInfo;
 use super::context::Context;
+use super::device::without_duplicates;
 use super::driver::{Borrowed, answers};
 use super::handle::{Counted, Handle, Ownership, counted, object};
 use crate::error::kinds::{Error, Result};
@@ -36,7 +40,7 @@ pub struct Program {
 }
 
 pub(crate) struct ProgramState {
-    /// What `clBuildProgram` was given: empty for all devices, and for an adopted program.
+    /// In the context's order. It is empty for an adopted program, which its owner may still build.
     pub built_for: Vec<Device>,
     /// False for a compiled object and a library.
     pub is_executable: bool,
@@ -94,6 +98,58 @@ impl Program {
             .ok_or_else(|| Error::rejected(Status::InvalidProgramExecutable, reason))
     }
 
+    /// Why the driver has refused a kernel's name.
+    pub(crate) fn explain_kernel_name(&self, name: &str) -> Error {
+        let available = self.kernel_names().unwrap_or_default();
+        if available.iter().all(|listed| listed != name) {
+            return Error::NoKernel { name: name.to_owned(), available };
+        }
+        // Oclgrind resolves a kernel's calls only as the kernel is created, and logs nothing.
+        let reason = "it is in the program, but the driver cannot link it: it calls a function that is not defined, \
+            or one that the driver lacks. The driver may have named it on standard error";
+        Error::Kernel {
+            kernel: name.to_owned(),
+            argument: None,
+            status: Status::InvalidProgramExecutable,
+            reason: reason.to_owned(),
+        }
+    }
+
+    /// Whether it was built or compiled for the device, or for one that the device was split from. True if unknown.
+    pub(crate) fn is_built_for(&self, device: &Device) -> bool {
+        match &self.handle.built_for[..] {
+            [] => self.is_reported_as_built_for(device),
+            built_for => lineage(device).any(|device| built_for.contains(device)),
+        }
+    }
+
+    fn is_reported_as_built_for(&self, device: &Device) -> bool {
+        let context = &self.handle.context;
+        let Ok(platform) = context.platform() else { return true };
+        if let Err(error) = device.check_platform(platform) {
+            return !matches!(error, Error::ForeignObject { .. });
+        }
+        let may_be_built = |device| match (ProgramBuild { program: self, device }).build_status() {
+            Ok(status) => status == BuildStatus::Success,
+            Err(error) => error.status() != Some(Status::InvalidDevice),
+        };
+        lineage(device).any(may_be_built)
+            && !(context.quirks().programs.shares_build_status
+                && self.lacks_binary(root_of(device)))
+    }
+
+    /// False if unknown. PoCL compiles every kernel for the sizes, so they are not queried for a lone device.
+    fn lacks_binary(&self, device: &Device) -> bool {
+        let devices = ProgramQueries::devices(self).unwrap_or_default();
+        let Some(index) = devices.iter().position(|raw| *raw == device.as_ptr()) else {
+            return !devices.is_empty();
+        };
+        devices.len() > 1
+            && self
+                .binary_sizes()
+                .is_ok_and(|sizes| sizes.len() == devices.len() && sizes[index] == 0)
+    }
+
     pub(crate) fn cached_argument_info(&self, kernel: &str) -> &[ArgumentInfo] {
         self.handle.argument_info.get(kernel).map_or(&[], Vec::as_slice)
     }
@@ -120,10 +176,50 @@ impl Program {
     }
 
     /// The program's build for one device, for its queries.
+    ///
+    /// # Errors
+    ///
+    /// The device is not one of the program's.
     pub fn build_info<'a>(&'a self, device: &'a Device) -> Result<ProgramBuild<'a>> {
         device.check_platform(self.handle.context.platform()?)?;
-        Ok(ProgramBuild { program: self, device })
+        let build = ProgramBuild { program: self, device };
+        if self.handle.built_for.contains(device) {
+            return Ok(build);
+        }
+        // The accessors could only pass on a status, and PoCL 3.1 answers for any device.
+        let own = self.devices().unwrap_or_default();
+        let is_unrelated = !own.is_empty() && own.iter().all(|own| root_of(own) != root_of(device));
+        if is_unrelated
+            || build
+                .build_status()
+                .is_err_and(|error| error.status() == Some(Status::InvalidDevice))
+        {
+            return Err(foreign_device(device, "program", &own));
+        }
+        Ok(build)
     }
+}
+
+/// The device, and then each that it was split from.
+pub(crate) fn lineage(device: &Device) -> impl Iterator<Item = &Device> {
+    std::iter::successors(Some(device), |device| device.held_parent())
+}
+
+pub(crate) fn root_of(device: &Device) -> &Device {
+    lineage(device).last().unwrap_or(device)
+}
+
+/// What a message calls a device. Names alone do not tell two of one model apart.
+pub(crate) fn label(device: &Device) -> String {
+    let kind = if device.held_parent().is_some() { "sub-device" } else { "device" };
+    format!("the {kind} `{}` ({:p})", device.name().unwrap_or_default().trim(), device.as_ptr())
+}
+
+/// `owner` is the kind of object that has the devices `own`.
+pub(crate) fn foreign_device(device: &Device, owner: &str, own: &[Device]) -> Error {
+    let own = own.iter().map(label).collect::<Vec<_>>().join(", ");
+    let reason = format!("{} is not one of the {owner}'s, which has {own}", label(device));
+    Error::rejected(Status::InvalidDevice, reason)
 }
 
 /// A program on one device. It has the accessors of [`ProgramBuildQueries`](crate::ProgramBuildQueries).
@@ -142,6 +238,7 @@ fn one_for_each_device(
     devices: &[Device],
     built_for: &[Device],
 ) -> Vec<Option<Vec<u8>>> {
+    let built_for = without_duplicates(built_for.iter().map(root_of));
     if built_for.is_empty() || binaries.len() != built_for.len() || binaries.len() == devices.len()
     {
         return binaries;

@@ -4,15 +4,16 @@ use std::path::{Path, PathBuf};
 use std::ptr;
 
 use cl_api::Function;
-use cl_query::{
-    DeviceQueries, ProgramBinaryType, ProgramBuildQueries, Status, cl_device_id, cl_program,
-};
+use cl_query::{DeviceQueries, ProgramBuildQueries, Status, cl_device_id, cl_program};
 
 use super::builder::ProgramBuilder;
+use super::causes::Failure;
 use super::create::{from_binaries, from_il, from_source, with_built_in_kernels};
 use super::names::Names;
 use super::options::check_options;
 use super::sources::Sources;
+use super::staging::Staging;
+use super::targets::{choose_devices, position_in};
 use super::working_directory::build_elsewhere;
 use crate::error::diagnostic::Diagnostic;
 use crate::error::kinds::{Error, Result, c_string};
@@ -20,7 +21,6 @@ use crate::error::report::BuildReport;
 use crate::ffi::call::{call, check, list_argument, raw_call};
 use crate::ffi::device::Device;
 use crate::object::context::Context;
-use crate::object::device::without_duplicates;
 use crate::object::handle::Ownership;
 use crate::object::program::{Program, ProgramBuild, ProgramState};
 use crate::object::versions::ClVersions;
@@ -39,8 +39,8 @@ pub(super) struct Build<'a> {
     pub builder: &'a ProgramBuilder,
     pub context: &'a Context,
     goal: Goal,
-    /// Those that the user named. Empty means all.
-    named: Vec<Device>,
+    /// Those that are built for.
+    pub devices: Vec<Device>,
     /// The options are in here, also if there is no source.
     pub sources: Sources,
 }
@@ -51,21 +51,10 @@ impl<'a> Build<'a> {
         context: &'a Context,
         goal: Goal,
     ) -> Result<Self> {
-        let ProgramBuilder {
-            inputs,
-            binaries,
-            il,
-            objects,
-            built_in_kernels,
-            devices,
-            options,
-            ..
-        } = builder;
+        let ProgramBuilder { inputs, binaries, il, objects, built_in_kernels, options, .. } =
+            builder;
         c_string(options, "the build options")?;
         check_options(context.quirks(), options)?;
-        for device in devices.iter().chain(binaries.iter().map(|(device, _)| device)) {
-            device.check_platform(context.platform()?)?;
-        }
         let has_source = !inputs.units.is_empty();
         let kinds = [
             has_source,
@@ -90,6 +79,11 @@ impl<'a> Build<'a> {
         if !problem.is_empty() {
             return Err(Error::invalid(problem));
         }
+        if goal != Goal::Executable || !objects.is_empty() {
+            context.supports(Function::clLinkProgram)?;
+            context.require_feature("linking", DeviceQueries::linker_available)?;
+        }
+        let devices = choose_devices(builder, context)?;
         let has_argument_info = || {
             context
                 .verify_platform_version([1, 2])
@@ -97,7 +91,7 @@ impl<'a> Build<'a> {
                 .is_ok()
         };
         let sources = match has_source {
-            false => Sources { options: options.clone(), ..Sources::default() },
+            false => Sources::without_text(options),
             true if builder.skips_argument_info
                 || options.contains(ARGUMENT_INFO)
                 || !has_argument_info() =>
@@ -106,17 +100,18 @@ impl<'a> Build<'a> {
             }
             true => Sources::read(inputs, format!("{ARGUMENT_INFO} {options}").trim_end())?,
         };
-        Ok(Self { builder, context, goal, named: without_duplicates(devices), sources })
+        Ok(Self { builder, context, goal, devices, sources })
     }
 
-    /// The devices that are built for.
-    pub(super) fn devices(&self) -> Result<&[Device]> {
-        Ok(if self.named.is_empty() { self.context.held_devices()? } else { &self.named })
+    /// The list for the driver, which is empty for all of the context's devices.
+    fn raw_devices(&self) -> Result<Vec<cl_device_id>> {
+        let is_for_all = self.devices == self.context.held_devices()?;
+        Ok(self.devices.iter().filter(|_| !is_for_all).map(Device::as_ptr).collect())
     }
 
     /// Also returns where the temporary folder was.
     pub(super) fn run(&self) -> Result<(Program, BuildReport, PathBuf)> {
-        match self.run_once() {
+        let outcome = match self.run_once() {
             Err(error)
                 if !self.builder.skips_argument_info
                     && self.context.quirks().programs.rejects_empty_argument_info
@@ -126,39 +121,39 @@ impl<'a> Build<'a> {
                     .run_once()
             }
             outcome => outcome,
-        }
+        };
+        let failure =
+            Failure { builder: self.builder, context: self.context, devices: &self.devices };
+        outcome.map_err(|error| failure.explain(error))
     }
 
     fn run_once(&self) -> Result<(Program, BuildReport, PathBuf)> {
         let builder = self.builder;
         let context = self.context;
         let mut options = self.sources.options.clone();
-        if self.goal != Goal::Executable || !builder.objects.is_empty() {
-            context.supports(Function::clLinkProgram)?;
-            context.require_feature("linking", DeviceQueries::linker_available)?;
-        }
         let mut staging = None;
         let mut linked = Ok(());
         let raw = if let Some(il) = &builder.il {
             // SAFETY: the caller of `il` vouches for the module.
             unsafe { from_il(context, il) }?
         } else if !builder.binaries.is_empty() {
-            let binaries: Vec<_> =
+            let mut binaries: Vec<_> =
                 builder.binaries.iter().map(|(device, binary)| (device, &binary[..])).collect();
+            binaries.sort_by_key(|(device, _)| position_in(context, device));
             // SAFETY: the devices have been checked, and the caller of `binary` vouches for the bytes.
             unsafe { from_binaries(context, &binaries) }?
         } else if !builder.built_in_kernels.is_empty() {
-            with_built_in_kernels(context, self.devices()?, &builder.built_in_kernels)?
+            with_built_in_kernels(context, &self.devices, &builder.built_in_kernels)?
         } else if !builder.objects.is_empty() {
             self.link(&mut linked)?
         } else {
-            let (text, with_folders, folder) = self.sources.deliver()?;
+            let (text, with_folders, folder) = self.sources.deliver(context.quirks())?;
             (options, staging) = (with_folders, Some(folder));
             from_source(context, text)?
         };
         // SAFETY: a new object comes with one reference.
         let program = unsafe { self.wrap(raw, ProgramState::new(context)) }?;
-        let root = staging.as_ref().map_or(Path::new(""), |staging| &staging.root);
+        let root = staging.as_ref().map_or(Path::new(""), Staging::root);
         let outcome = match self.goal {
             _ if !builder.objects.is_empty() => linked,
             _ if !builder.built_in_kernels.is_empty()
@@ -170,28 +165,22 @@ impl<'a> Build<'a> {
             _ => {
                 self.specialize(&program)?;
                 let translate = || self.translate(&program, &options);
-                match &self.sources.scan.shadowing_file {
-                    Some(name) if context.quirks().programs.searches_working_directory_first => {
-                        build_elsewhere(name, root, translate)
-                    }
-                    _ => translate(),
+                match staging.as_ref().and_then(Staging::empty_folder) {
+                    Some(folder) => build_elsewhere(
+                        self.sources.scan.shadowing_file.as_deref(),
+                        &folder,
+                        translate,
+                    ),
+                    None => translate(),
                 }
             }
         };
 
-        let devices = if self.named.is_empty() {
-            program.devices()?
-        } else {
-            self.named.iter().map(Device::clone).collect()
-        };
-        let log = |device: Device| {
-            (ProgramBuild { program: &program, device: &device }.build_log(), device)
+        let log = |device: &Device| {
+            (device.clone(), ProgramBuild { program: &program, device }.build_log())
         };
         let names = Names::new(&self.sources, root);
-        let report = BuildReport::from_logs(
-            devices.into_iter().map(log).map(|(log, device)| (device, log)).collect(),
-            &names,
-        );
+        let report = BuildReport::from_logs(self.devices.iter().map(log).collect(), &names);
         match outcome {
             Ok(()) => Ok((program, report, root.to_owned())),
             Err(Error::Call { status, .. }) => Err(Error::Build { status, report }),
@@ -203,10 +192,7 @@ impl<'a> Build<'a> {
     ///
     /// `raw` is null, or a new program of the context with its one reference.
     pub(super) unsafe fn wrap(&self, raw: cl_program, state: ProgramState) -> Result<Program> {
-        // PoCL 3.1 lists the binaries in the order of the build's devices, and not of the program's.
-        let mut built_for = without_duplicates(&self.named);
-        let all = self.context.held_devices()?;
-        built_for.sort_by_key(|device| all.iter().position(|own| own == device));
+        let built_for = self.devices.clone();
         let state =
             ProgramState { built_for, is_executable: self.goal == Goal::Executable, ..state };
         // SAFETY: `raw` is null or a new program with its one reference, which no other thread has before it is built.
@@ -218,13 +204,23 @@ impl<'a> Build<'a> {
         self.builder.constants.iter().try_for_each(|(id, value)| {
             let supported = self.context.supports(Function::clSetProgramSpecializationConstant)?;
             // SAFETY: the program is live, and the caller of `specialization` vouches for the value.
-            Ok(unsafe { call!(self.context.lock(); supported => clSetProgramSpecializationConstant(program.as_ptr(), *id, value.len(), value.as_ptr().cast())) }?)
+            let outcome = unsafe { call!(self.context.lock(); supported => clSetProgramSpecializationConstant(program.as_ptr(), *id, value.len(), value.as_ptr().cast())) };
+            outcome.map_err(|error| match Error::from(error) {
+                Error::Call { status: status @ Status::InvalidSpecId, .. } => {
+                    Error::rejected(status, format!("the module has no specialization constant {id}"))
+                }
+                Error::Call { status: status @ Status::InvalidValue, .. } => {
+                    let size = value.len();
+                    Error::rejected(status, format!("specialization constant {id} is not of {size} bytes in the module"))
+                }
+                error => error,
+            })
         })
     }
 
     /// Builds or compiles a new program.
     pub(super) fn translate(&self, program: &Program, options: &str) -> Result<()> {
-        let devices = raw_devices(&program.handle.built_for);
+        let devices = self.raw_devices()?;
         let options = c_string(options, "the build options")?;
         let ((count, devices), raw, none) =
             (list_argument(&devices)?, program.as_ptr(), ptr::null_mut());
@@ -244,14 +240,11 @@ impl<'a> Build<'a> {
     /// A link that fails may still return a program, for its log.
     fn link(&self, outcome: &mut Result<()>) -> Result<cl_program> {
         let supported = self.context.supports(Function::clLinkProgram)?;
-        for (index, object) in self.builder.objects.iter().enumerate() {
-            self.check_linkable(index, object)?;
-        }
         let library = if self.goal == Goal::Library { "-create-library " } else { "" };
         let options =
             c_string(format!("{library}{}", self.sources.options).trim_end(), "the link options")?;
         let objects: Vec<_> = self.builder.objects.iter().map(Program::as_ptr).collect();
-        let devices = raw_devices(&self.named);
+        let devices = self.raw_devices()?;
         let ((device_count, devices), (count, objects), mut status) =
             (list_argument(&devices)?, list_argument(&objects)?, 0);
         // SAFETY: the objects are live, compiled and of this context. Without a callback, the call blocks.
@@ -264,34 +257,14 @@ impl<'a> Build<'a> {
         match outcome {
             Err(Error::Call { status, .. }) if raw.is_null() => Err(Error::Build {
                 status: *status,
-                report: BuildReport { logs: Vec::new(), is_cache_hit: false },
+                report: BuildReport { logs: Vec::new(), is_cache_hit: false, cause: None },
             }),
             _ => Ok(raw),
         }
-    }
-
-    fn check_linkable(&self, index: usize, object: &Program) -> Result<()> {
-        let refuse = |problem: &str| {
-            Err(Error::rejected(Status::InvalidOperation, format!("object {index} {problem}")))
-        };
-        if object.handle.context != *self.context {
-            return refuse("belongs to another context");
-        }
-        for device in if self.named.is_empty() { object.devices()? } else { self.named.clone() } {
-            let kind = ProgramBuild { program: object, device: &device }.binary_type();
-            if !matches!(kind, Ok(ProgramBinaryType::CompiledObject | ProgramBinaryType::Library)) {
-                return refuse("is no compiled object or library for each device");
-            }
-        }
-        Ok(())
     }
 }
 
 fn is_about_empty_argument_info(error: &Error) -> bool {
     let is_it = |error: &Diagnostic| error.message.starts_with("Parsing error near '}'");
     matches!(error, Error::Build { report, .. } if report.errors().any(is_it))
-}
-
-fn raw_devices(devices: &[Device]) -> Vec<cl_device_id> {
-    devices.iter().map(Device::as_ptr).collect()
 }

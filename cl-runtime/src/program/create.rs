@@ -11,7 +11,7 @@ use crate::ffi::call::{create, list_argument};
 use crate::ffi::choice::il_program_creation;
 use crate::ffi::device::Device;
 use crate::object::context::Context;
-use crate::object::device::without_duplicates;
+use crate::object::program::label;
 
 pub(super) fn from_source(context: &Context, text: Vec<u8>) -> Result<cl_program> {
     let text = CString::new(text).map_err(|_| Error::invalid("the source must not hold a NUL"))?;
@@ -32,11 +32,13 @@ pub(super) unsafe fn from_binaries(
     let devices: Vec<_> = binaries.iter().map(|(device, _)| device.as_ptr()).collect();
     let sizes: Vec<_> = binaries.iter().map(|(_, binary)| binary.len()).collect();
     let mut starts: Vec<_> = binaries.iter().map(|(_, binary)| binary.as_ptr()).collect();
-    if without_duplicates(binaries.iter().map(|(device, _)| *device)).len() < devices.len() {
-        return Err(Error::invalid("a device has two binaries"));
-    }
-    if sizes.contains(&0) {
-        return Err(Error::invalid("a binary is empty"));
+    for (index, (device, binary)) in binaries.iter().enumerate() {
+        if binaries[..index].iter().any(|(earlier, _)| earlier == device) {
+            return Err(Error::invalid(format!("{} has two binaries", label(device))));
+        }
+        if binary.is_empty() {
+            return Err(Error::invalid(format!("the binary is empty for {}", label(device))));
+        }
     }
     let ((count, devices), sizes, starts) =
         (list_argument(&devices)?, sizes.as_ptr(), starts.as_mut_ptr());
@@ -78,15 +80,18 @@ pub(super) fn with_built_in_kernels(
     names: &[String],
 ) -> Result<cl_program> {
     let supported = context.supports(Function::clCreateProgramWithBuiltInKernels)?;
+    // A driver without built-in kernels may have left the function out.
+    let mut offered = Vec::new();
     for device in devices {
-        let offered = device.built_in_kernels()?;
-        if let Some(name) = names.iter().find(|name| !offered.contains(name)) {
-            let reason = format!(
-                "the device has no built-in kernel `{name}`; it has [{}]",
-                offered.join(", ")
-            );
-            return Err(Error::rejected(Status::InvalidValue, reason));
-        }
+        offered.extend(device.built_in_kernels()?);
+    }
+    if let Some(name) = names.iter().find(|name| !offered.contains(name)) {
+        let devices = devices.iter().map(label).collect::<Vec<_>>().join(" or ");
+        let reason = format!(
+            "there is no built-in kernel `{name}` on {devices}; there are [{}]",
+            offered.join(", ")
+        );
+        return Err(Error::rejected(Status::InvalidValue, reason));
     }
     let names = c_string(&names.join(";"), "a kernel's name")?;
     let devices: Vec<_> = devices.iter().map(Device::as_ptr).collect();

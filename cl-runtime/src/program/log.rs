@@ -217,6 +217,6 @@ impl BuildReport {
             device,
             raw,
         };
-        Self { logs: logs.into_iter().map(read).collect(), is_cache_hit: false }
+        Self { logs: logs.into_iter().map(read).collect(), is_cache_hit: false, cause: None }
     }
 }

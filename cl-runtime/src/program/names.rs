@@ -36,7 +36,7 @@ pub(super) enum Origin {
 pub(super) struct Names<'a> {
     sources: &'a Sources,
     /// The sources that `#line` has named.
-    named: BTreeMap<&'a str, usize>,
+    named: BTreeMap<String, usize>,
     /// The copies by their paths, for NVIDIA, whose compiler ignores `#line`.
     staged: BTreeMap<PathBuf, usize>,
     /// Each folder as the compiler, the user and the file system know it.
@@ -60,7 +60,9 @@ impl<'a> Names<'a> {
             if let Delivery::Staged(staged_path) = &source.delivery {
                 names.staged.insert(normalised(&root.join(staged_path)), index);
             }
-            names.named.entry(&source.name).or_insert(index);
+            for name in [source.name.clone(), source.escaped_name()] {
+                names.named.entry(name).or_insert(index);
+            }
         }
         for (index, folder) in sources.folders.iter().enumerate() {
             names.folders.push((

@@ -8,8 +8,19 @@ use crate::error::kinds::{Error, Result};
 use crate::quirks::Quirks;
 
 /// Options that start like this make Clang read files that we do not follow.
-const READING: [&str; 10] =
-    ["-i", "--i", "--sysroot", "-X", "-Wp,", "-F", "-fmodule", "-fplugin", "-fprofile", "-mlink"];
+const READING: [&str; 11] = [
+    "-i",
+    "--i",
+    "--config",
+    "--sysroot",
+    "-X",
+    "-Wp,",
+    "-F",
+    "-fmodule",
+    "-fplugin",
+    "-fprofile",
+    "-mlink",
+];
 
 /// The options of Clang whose value may be the next word.
 const OPTIONS_WITH_A_VALUE: [&str; 12] = [
@@ -59,7 +70,7 @@ fn unquoted(word: &str) -> String {
 pub(super) struct Options {
     pub folders: Vec<PathBuf>,
     pub others: String,
-    /// Whether the others may make the compiler read a file.
+    /// Whether the others may make the compiler read a file, or the clock.
     pub read_files: bool,
 }
 
@@ -67,8 +78,10 @@ impl Options {
     pub(super) fn new(options: &str) -> Self {
         let mut folders = Vec::new();
         let mut others = Vec::new();
-        let mut read_files = options.contains("__has_");
-        let mut words = split(options).unwrap_or_default().into_iter();
+        let words = split(options);
+        let mut read_files = words.is_none()
+            || ["__has_", "__DATE__", "__TIME"].iter().any(|word| options.contains(word));
+        let mut words = words.unwrap_or_default().into_iter();
         while let Some(word) = words.next() {
             match unquoted(word).as_str() {
                 "-I" => folders.extend(words.next().map(|folder| unquoted(folder).into())),

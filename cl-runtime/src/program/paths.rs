@@ -1,6 +1,5 @@
 //! Names and limits of source files.
 
-use std::fs;
 use std::io;
 use std::path::{Component, Path, PathBuf};
 
@@ -45,12 +44,16 @@ pub(super) fn staged_path(name: &Path) -> Result<PathBuf> {
     Ok(staged_path)
 }
 
-pub(super) fn private_folder() -> fs::DirBuilder {
-    #[cfg_attr(not(unix), allow(unused_mut))]
-    let mut builder = fs::DirBuilder::new();
-    #[cfg(unix)]
-    std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
-    builder
+/// Continues the line between any two question marks, since a compiler replaces trigraphs before it joins lines.
+pub(super) fn without_trigraphs(name: &[u8]) -> Vec<u8> {
+    let mut spelled = Vec::new();
+    for &byte in name {
+        if byte == b'?' && spelled.last() == Some(&b'?') {
+            spelled.extend(b"\\\n");
+        }
+        spelled.push(byte);
+    }
+    spelled
 }
 
 pub(super) fn unreadable(path: &Path, cause: io::Error) -> Error {

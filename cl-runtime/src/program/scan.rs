@@ -8,6 +8,8 @@ use std::path::{Path, PathBuf};
 
 use super::paths::MAX_SOURCE_BYTES;
 
+const LONGEST_NAME: usize = 4096;
+
 /// What one text says about files.
 #[derive(Default)]
 pub(super) struct Mentions {
@@ -17,6 +19,8 @@ pub(super) struct Mentions {
     pub has_hidden_name: bool,
     /// Whether the result depends on something besides files, such as the time.
     pub is_volatile: bool,
+    /// The words in its macros that look like the names of files.
+    pub possible_names: Vec<String>,
 }
 
 impl Mentions {
@@ -38,13 +42,22 @@ impl Mentions {
                         None => "",
                     }
                 }
+                "define" if is_directive(&text[..start]) => {
+                    let line = after()
+                        .chars()
+                        .take(LONGEST_NAME)
+                        .take_while(|next| !"\r\n".contains(*next));
+                    found.possible_names.extend(possible_names(&line.collect::<String>()));
+                    continue;
+                }
                 "__DATE__" | "__TIME__" | "__TIMESTAMP__" | "incbin" => {
                     found.is_volatile = true;
                     continue;
                 }
                 _ => continue,
             };
-            match literal_name(operand) {
+            // Not every compiler replaces trigraphs.
+            match literal_name(operand).filter(|name| !name.contains("??")) {
                 Some(name) => found.names.push((name.to_owned(), operand.starts_with('"'))),
                 None => found.has_hidden_name = true,
             }
@@ -55,6 +68,15 @@ impl Mentions {
     pub(super) fn has_includes(&self) -> bool {
         self.has_hidden_name || !self.names.is_empty()
     }
+}
+
+/// The words of a text that have an extension.
+pub(super) fn possible_names(text: &str) -> impl Iterator<Item = String> {
+    let words = text.split(|next: char| next.is_whitespace() || "\"\\<>(),=".contains(next));
+    let has_extension = |word: &&str| {
+        word.rsplit_once('.').is_some_and(|(_, end)| end.starts_with(char::is_alphabetic))
+    };
+    words.filter(has_extension).map(str::to_owned)
 }
 
 /// The text with its trigraphs for `#` and `\` replaced, and its continued lines joined.
@@ -99,11 +121,12 @@ fn without_space(text: &str) -> &str {
 
 /// The name in `"name"` or `<name>` at the start of the text.
 pub(super) fn literal_name(text: &str) -> Option<&str> {
-    const LONGEST: usize = 4096;
     let close = if text.starts_with('"') { '"' } else { '>' };
     let rest = text.strip_prefix(['"', '<'])?;
-    let (end, last) =
-        rest.char_indices().take(LONGEST).find(|(_, last)| [close, '\n', '\r'].contains(last))?;
+    let (end, last) = rest
+        .char_indices()
+        .take(LONGEST_NAME)
+        .find(|(_, last)| [close, '\n', '\r'].contains(last))?;
     Some(&rest[..end]).filter(|name| last == close && !name.contains(char::REPLACEMENT_CHARACTER))
 }
 
@@ -126,6 +149,8 @@ pub(super) struct Scan {
     pub files: Vec<Included>,
     /// Whether the result may depend on more than these files.
     pub is_incomplete: bool,
+    /// Whether an include has a name that we cannot read.
+    pub has_hidden_name: bool,
     /// A file in the working directory that has the name of another include.
     pub shadowing_file: Option<String>,
     /// The identity of what is at each path.
@@ -138,12 +163,16 @@ pub(super) struct Scan {
 impl Scan {
     pub(super) fn new(
         texts: Vec<(Includer, Mentions)>,
+        options: &str,
         folders: &[&Path],
         is_header: impl Fn(&Path) -> bool,
     ) -> Self {
         let mut scan = Self { unread: texts, ..Self::default() };
+        let mut guesses: Vec<_> = possible_names(options).collect();
         while let Some((includer, mentions)) = scan.unread.pop() {
             scan.is_incomplete |= mentions.has_hidden_name || mentions.is_volatile;
+            scan.has_hidden_name |= mentions.has_hidden_name;
+            guesses.extend(mentions.possible_names);
             for (name, is_quoted) in mentions.names {
                 let is_beside = match &includer {
                     Includer::Disk(path) => scan.visit(path.with_file_name(&name), false).is_some(),
@@ -162,7 +191,22 @@ impl Scan {
                 }
             }
         }
+        if scan.has_hidden_name && scan.shadowing_file.is_none() {
+            let file = |path: PathBuf| path.canonicalize().ok().filter(|path| !path.is_dir());
+            scan.shadowing_file = guesses.into_iter().find(|name| {
+                let first = || folders.iter().find_map(|folder| file(folder.join(name)));
+                file(name.into()).is_some_and(|here| {
+                    is_header(name.as_ref()) || first().is_some_and(|first| first != here)
+                })
+            });
+        }
         scan
+    }
+
+    /// Each path at which a file was looked for.
+    #[cfg(feature = "cache")]
+    pub(super) fn tried_paths(&self) -> impl Iterator<Item = &PathBuf> {
+        self.tried.keys()
     }
 
     /// Returns the identity of the file, if there is one.

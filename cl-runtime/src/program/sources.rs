@@ -9,8 +9,9 @@ use std::path::{Path, PathBuf};
 
 use cl_query::Printable;
 
+use super::environment::Environment;
 use super::options::Options;
-use super::paths::{MAX_SOURCE_BYTES, normalised, staged_path, unreadable};
+use super::paths::{MAX_SOURCE_BYTES, normalised, staged_path, unreadable, without_trigraphs};
 use super::scan::{Includer, Mentions, Scan};
 use crate::error::kinds::{Error, Result};
 
@@ -68,10 +69,14 @@ pub(super) struct Sources {
     /// With no `-I` for those folders.
     pub options: String,
     pub scan: Scan,
+    pub environment: Environment,
+    /// Whether a file in the working directory may have the name of one of the user's includes.
+    pub may_be_shadowed: bool,
 }
 
 impl Source {
     fn new(path: PathBuf, text: &[u8]) -> Self {
+        let text = without_terminator(text);
         let lines = text
             .strip_prefix(b"\xEF\xBB\xBF")
             .unwrap_or(text)
@@ -89,7 +94,12 @@ impl Source {
 
     /// The directive that makes the compiler use the user's name.
     pub(super) fn heading(&self) -> String {
-        format!("#line 1 \"{}\"\n", self.name.replace('\\', "\\\\").replace('"', "\\\""))
+        format!("#line 1 \"{}\"\n", self.escaped_name())
+    }
+
+    /// The name as in a string literal, which is also how Intel's compiler reports it.
+    pub(super) fn escaped_name(&self) -> String {
+        self.name.replace('\\', "\\\\").replace('"', "\\\"").replace('?', "\\?")
     }
 }
 
@@ -101,6 +111,15 @@ impl Sources {
             compiled: 1,
             ..Self::default()
         }
+    }
+
+    /// For a program that is not made from source.
+    pub(super) fn without_text(options: &str) -> Self {
+        let environment = Environment::read();
+        let mut sources = Self { options: options.to_owned(), environment, ..Self::default() };
+        sources.scan.is_incomplete =
+            sources.environment.reads_files || Options::new(options).read_files;
+        sources
     }
 
     pub(super) fn read(inputs: &Inputs, options: &str) -> Result<Self> {
@@ -124,8 +143,12 @@ impl Sources {
             if size > MAX_SOURCE_BYTES {
                 return Err(Error::invalid(too_large()));
             }
-            if source.text.contains(&0) {
-                return Err(Error::invalid("the source must not hold a NUL"));
+            if let Some(at) = source.text.iter().position(|byte| *byte == 0) {
+                let line = crate::program::excerpt::lines(&source.text[..at]).count();
+                let name = &source.name;
+                return Err(Error::invalid(format!(
+                    "{name}:{line}: the source must not hold a NUL before its end"
+                )));
             }
             let mentions = Mentions::new(&source.text);
             if mentions.has_includes() {
@@ -165,14 +188,24 @@ impl Sources {
             options = parsed.others;
         }
         let searched: Vec<_> = folders.iter().map(|folder| &*folder.absolute).collect();
-        let mut scan =
-            Scan::new(mentioned, &searched, |name| inputs.headers.contains_key(&normalised(name)));
-        if scan.shadowing_file.is_some() {
+        let mut scan = Scan::new(mentioned, &options, &searched, |name| {
+            inputs.headers.contains_key(&normalised(name))
+        });
+        let environment = Environment::read();
+        let has_own_includes = files.len() > compiled || !folders.is_empty();
+        // Paths in other options may be relative to the working directory, so a mere chance is no reason to leave it.
+        let has_other_paths =
+            parsed.read_files || environment.reads_files || environment.has_folders;
+        let may_be_shadowed = scan.shadowing_file.is_some()
+            || scan.has_hidden_name && has_own_includes && !has_other_paths;
+        if may_be_shadowed {
             // The compiler may run elsewhere then.
             folders.push(Folder { given: ".".into(), absolute: absolute(".".as_ref())? });
         }
-        scan.is_incomplete |= parsed.read_files;
-        let mut sources = Self { files, compiled, folders, options, scan };
+        scan.is_incomplete |=
+            parsed.read_files || environment.reads_files || environment.has_folders && has_includes;
+        let mut sources =
+            Self { files, compiled, folders, options, scan, environment, may_be_shadowed };
         sources.number_lines();
         Ok(sources)
     }
@@ -181,15 +214,29 @@ impl Sources {
     fn number_lines(&mut self) {
         let mut line = 1;
         for source in self.files[..self.compiled].iter_mut().filter(|_| self.compiled > 1) {
-            if let Delivery::Inline(first) = &mut source.delivery {
-                *first = line + 1;
-                line += source.line_count - 1;
+            match &mut source.delivery {
+                Delivery::Inline(first) => {
+                    *first = line + 1;
+                    line += source.line_count - 1;
+                }
+                Delivery::Disk(path) | Delivery::Staged(path) => {
+                    let spelled = without_trigraphs(path.as_os_str().as_encoded_bytes());
+                    line += spelled.iter().filter(|byte| **byte == b'\n').count() as u32;
+                }
             }
             line += 3;
         }
     }
 
-    /// Passes on all that the result depends on, but for the device.
+    /// The sources that the compiler reads from their own files.
+    pub(super) fn paths_on_disk(&self) -> impl Iterator<Item = &PathBuf> {
+        self.files.iter().filter_map(|source| match &source.delivery {
+            Delivery::Disk(path) => Some(path),
+            _ => None,
+        })
+    }
+
+    /// Passes on all that the result depends on, but for the device and the environment.
     pub(super) fn describe(&self, feed: &mut dyn FnMut(&[u8])) {
         let bytes = |path: &Path| path.as_os_str().as_encoded_bytes().to_vec();
         for count in [self.compiled, self.files.len(), self.folders.len(), self.scan.files.len()] {
@@ -207,6 +254,13 @@ impl Sources {
                 .for_each(|part| feed(part));
         }
     }
+}
+
+/// Files that were written from C strings end in a NUL, which an editor may have followed with a line end.
+fn without_terminator(text: &[u8]) -> &[u8] {
+    let is_padding = |byte: &&u8| **byte == 0 || byte.is_ascii_whitespace();
+    let tail = text.len() - text.iter().rev().take_while(is_padding).count();
+    text[tail..].iter().position(|byte| *byte == 0).map_or(text, |at| &text[..tail + at])
 }
 
 pub(super) fn printable(path: &Path) -> String {
@@ -230,7 +284,7 @@ fn load(path: &Path) -> Result<(Source, Option<PathBuf>)> {
     if text.len() > MAX_SOURCE_BYTES {
         return Err(unreadable(path, io::Error::new(io::ErrorKind::FileTooLarge, too_large())));
     }
-    if text.contains(&0) {
+    if without_terminator(&text).contains(&0) {
         return Err(unreadable(
             path,
             io::Error::new(

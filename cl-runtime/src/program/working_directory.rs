@@ -7,18 +7,24 @@ use crate::error::kinds::{Error, Result};
 /// The usual size of a main thread's, which the compiler may need.
 const STACK_BYTES: usize = 8 << 20;
 
-/// Builds on a thread whose working directory is `elsewhere`, which only Linux allows. `name` is the shadowing file.
+/// Builds on a thread whose working directory is `elsewhere`, which only Linux allows. Where that is not allowed,
+/// the build fails if a `shadowing_file` is known, and otherwise stays where it is.
 pub(super) fn build_elsewhere(
-    name: &str,
+    shadowing_file: Option<&str>,
     elsewhere: &Path,
     build: impl FnOnce() -> Result<()> + Send,
 ) -> Result<()> {
     let moved = || {
-        detach_working_directory().and_then(|()| std::env::set_current_dir(elsewhere)).map_err(|cause| Error::Io {
-            action: format!("leave the working directory, whose `{name}` the driver would include instead of yours"),
-            cause: cause.into(),
-        })?;
-        build()
+        let left = detach_working_directory().and_then(|()| std::env::set_current_dir(elsewhere));
+        match (left, shadowing_file) {
+            (Err(cause), Some(name)) => Err(Error::Io {
+                action: format!(
+                    "leave the working directory, whose `{name}` the driver would include instead of yours"
+                ),
+                cause: cause.into(),
+            }),
+            _ => build(),
+        }
     };
     std::thread::scope(|scope| {
         let thread = std::thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, moved);

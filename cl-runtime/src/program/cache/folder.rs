@@ -1,13 +1,11 @@
 //! The files of a cache. Each is written under another name and then renamed, so no process needs a lock.
 
 use std::fs::{self, File};
-use std::hash::{BuildHasher, RandomState};
 use std::io::{self, Write};
 use std::path::PathBuf;
 use std::time::{Duration, SystemTime};
 
 use super::fingerprint::Fingerprint;
-use crate::program::paths::private_folder;
 
 const ENTRY: &str = "clbin";
 const UNFINISHED: &str = "tmp";
@@ -57,15 +55,20 @@ impl Cache {
     }
 
     pub(super) fn write(&self, key: Fingerprint, bytes: &[u8]) -> io::Result<()> {
-        private_folder().recursive(true).create(&self.folder)?;
+        let mut folder = fs::DirBuilder::new();
+        #[cfg(unix)]
+        std::os::unix::fs::DirBuilderExt::mode(&mut folder, 0o700);
+        folder.recursive(true).create(&self.folder)?;
         if bytes.len() as u64 <= self.max_bytes {
-            let unfinished = self
-                .folder
-                .join(format!("{key}.{:016x}.{UNFINISHED}", RandomState::new().hash_one(key)));
-            let written = File::create_new(&unfinished)?.write_all(bytes);
-            written
-                .and_then(|()| fs::rename(&unfinished, self.path(key)))
-                .inspect_err(|_| drop(fs::remove_file(&unfinished)))?;
+            let (prefix, suffix) = (format!("{key}."), format!(".{UNFINISHED}"));
+            let mut builder = tempfile::Builder::new();
+            // As for any new file, the umask decides: a folder may be filled for other users to read.
+            #[cfg(unix)]
+            builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o666));
+            let mut unfinished =
+                builder.prefix(&prefix).suffix(&suffix).tempfile_in(&self.folder)?;
+            unfinished.write_all(bytes)?;
+            unfinished.persist(self.path(key))?;
         }
         self.evict()
     }

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 
-use cl_query::{DeviceInfo, InfoKey, KernelQueries, PlatformInfo};
+use cl_query::{DeviceInfo, InfoKey, KernelQueries, PlatformInfo, ProgramQueries};
 use sha2::{Digest, Sha256};
 
 use super::entry::{Entry, VERSION};
@@ -13,24 +13,13 @@ use crate::error::kinds::Result;
 use crate::error::report::BuildReport;
 use crate::object::argument_info::ArgumentInfo;
 use crate::object::context::Context;
-use crate::object::program::{Program, ProgramState};
+use crate::object::program::{Program, ProgramState, lineage};
 use crate::program::build::{Build, Goal};
 use crate::program::builder::ProgramBuilder;
 use crate::program::create::from_binaries;
 use crate::program::names::Names;
-
-/// Drivers take further options from variables whose names start like this.
-const VARIABLES: [&str; 9] = [
-    "POCL_",
-    "AMD_OCL_",
-    "OCLGRIND_",
-    "CLOVER_",
-    "RUSTICL_",
-    "CL_CONFIG_",
-    "IGC_",
-    "CPATH",
-    "C_INCLUDE_PATH",
-];
+use crate::program::revision::Revision;
+use crate::program::sources::Sources;
 
 impl Fingerprint {
     fn from_build(build: &Build<'_>) -> Result<Option<Self>> {
@@ -53,18 +42,13 @@ impl Fingerprint {
         for key in [PlatformInfo::Name, PlatformInfo::Version] {
             feed(key.query::<String>(&build.context.platform()?)?.as_bytes());
         }
-        for device in build.devices()? {
+        for device in &build.devices {
             use DeviceInfo::{DriverVersion, Extensions, Name, Vendor, Version};
             for key in [Name, Vendor, Version, DriverVersion, Extensions] {
                 feed(key.query::<String>(device)?.as_bytes());
             }
         }
-        let is_drivers =
-            |name: &[u8]| VARIABLES.iter().any(|start| name.starts_with(start.as_bytes()));
-        let mut variables: Vec<_> =
-            std::env::vars_os().filter(|(name, _)| is_drivers(name.as_encoded_bytes())).collect();
-        variables.sort();
-        for (name, value) in variables {
+        for (name, value) in &sources.environment.variables {
             feed(&[name.as_encoded_bytes(), b"=", value.as_encoded_bytes()].concat());
         }
         Ok(Some(Self(hasher.finalize().into())))
@@ -77,10 +61,14 @@ impl Cache {
         if let Some(hit) = key.and_then(|key| self.load(build, key)) {
             return Ok(hit);
         }
+        let before = key.and_then(|_| revisions(&build.sources));
         let (program, report, root) = build.run()?;
-        // A file may have been edited while the compiler ran.
-        let is_current =
-            |key: &Fingerprint| build.builder.fingerprint(build.context).ok() == Some(Some(*key));
+        // The files have the key's contents now, and have not changed since before the compiler ran.
+        let is_current = |key: &Fingerprint| {
+            build.builder.fingerprint(build.context).ok() == Some(Some(*key))
+                && before.is_some()
+                && before == revisions(&build.sources)
+        };
         if let Some(key) = key.filter(is_current) {
             self.store(key, &program, &report, &root);
         }
@@ -89,7 +77,7 @@ impl Cache {
 
     fn load(&self, build: &Build<'_>, key: Fingerprint) -> Option<(Program, BuildReport)> {
         let bytes = self.read(key)?;
-        let devices = build.devices().ok()?;
+        let devices = &build.devices;
         let entry =
             Entry::decode(&bytes, key).filter(|entry| entry.devices.len() == devices.len())?;
         let binaries: Vec<_> = devices
@@ -128,17 +116,32 @@ impl Cache {
             argument_info: argument_info(program).ok()?,
         };
         for log in &report.logs {
-            let (_, binary) = binaries.iter().find(|(device, _)| *device == log.device)?;
-            entry.devices.push((log.raw.as_deref().ok()?, binary.as_deref()?));
+            // A sub-device runs its parent's binary, and PoCL lists only that.
+            let binary = lineage(&log.device).find_map(|device| {
+                binaries.iter().find(|(owner, _)| owner == device)?.1.as_deref()
+            })?;
+            entry.devices.push((log.raw.as_deref().ok()?, binary));
         }
         self.write(key, &entry.encode(key)).ok()
     }
 }
 
+/// Those of every place where the compiler may look for a file. `None` if they could miss a change.
+fn revisions(sources: &Sources) -> Option<Vec<Revision>> {
+    let paths = sources.paths_on_disk().chain(sources.scan.tried_paths());
+    let revisions = paths.flat_map(|path| Revision::along(path));
+    revisions.map(|revision| (!revision.is_ambiguous()).then_some(revision)).collect()
+}
+
 /// Empty for a kernel of which the driver has none.
 fn argument_info(program: &Program) -> Result<BTreeMap<String, Vec<ArgumentInfo>>> {
     let mut all = BTreeMap::new();
-    for kernel in program.kernels()? {
+    // Intel creates kernels only by name, unless the program is built for all devices. OpenCL 1.1 has no names.
+    let kernels = match program.kernel_names() {
+        Ok(names) => names.iter().map(|name| program.kernel(name)).collect(),
+        Err(_) => program.kernels(),
+    };
+    for kernel in kernels? {
         let arguments =
             (0..kernel.num_args()?).map(|index| ArgumentInfo::read(&kernel.arg(index)?));
         all.insert(kernel.function_name()?, arguments.collect::<Result<_>>().unwrap_or_default());
