@@ -8,8 +8,7 @@ use std::sync::{Arc, Mutex};
 
 use cl_api::Function;
 use cl_query::{
-    CL_TRUE, KernelExecInfo, KernelInfo, KernelQueries, KernelWorkGroupQueries, ProgramQueries,
-    Status, cl_kernel,
+    CL_TRUE, KernelExecInfo, KernelInfo, KernelQueries, KernelWorkGroupQueries, Status, cl_kernel,
 };
 
 use super::allocation::Allocation;
@@ -115,10 +114,9 @@ impl Program {
         let created =
             unsafe { create!(self.handle.lock(); clCreateKernel(self.as_ptr(), c_name.as_ptr())) };
         match created.map_err(Error::from) {
-            Err(Error::Call { status: Status::InvalidKernelName, .. }) => Err(Error::NoKernel {
-                name: name.to_owned(),
-                available: self.kernel_names().unwrap_or_default(),
-            }),
+            Err(Error::Call { status: Status::InvalidKernelName, .. }) => {
+                Err(self.explain_kernel_name(name))
+            }
             // SAFETY: a new object comes with one reference.
             created => unsafe { Kernel::created(self, created?) },
         }
