@@ -33,6 +33,9 @@ pub struct Usage {
     /// Each kernel that it has enqueued or recorded.
     #[serde(default)]
     pub launches: Vec<Launch>,
+    /// The key and the value of each call of `clSetKernelExecInfo`.
+    #[serde(default)]
+    pub exec_info: Vec<(u32, Vec<u8>)>,
 }
 
 /// One launch of a kernel.
@@ -54,6 +57,7 @@ pub(crate) struct Log {
     calls: VecDeque<&'static str>,
     pub build_options: Vec<String>,
     pub launches: Vec<Launch>,
+    pub exec_info: Vec<(u32, Vec<u8>)>,
 }
 
 pub(crate) static LOG: Mutex<Log> = Mutex::new(Log {
@@ -61,6 +65,7 @@ pub(crate) static LOG: Mutex<Log> = Mutex::new(Log {
     calls: VecDeque::new(),
     build_options: Vec::new(),
     launches: Vec::new(),
+    exec_info: Vec::new(),
 });
 
 pub(crate) fn log_call(function: &'static str) {
@@ -103,6 +108,7 @@ unsafe extern "system" fn export(receive: Receiver, json: *mut Vec<u8>) {
         log: log.calls.iter().map(ToString::to_string).collect(),
         build_options: log.build_options.clone(),
         launches: log.launches.clone(),
+        exec_info: log.exec_info.clone(),
     };
     drop(log);
     for object in unreleased() {

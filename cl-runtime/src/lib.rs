@@ -65,7 +65,7 @@
 //! |---|---|
 //! | `trace` (default) | A timeline's trace for Perfetto, through `serde_json`. |
 //! | `cache` | A cache of program binaries. |
-//! | `extensions` | Semaphores, Intel's USM and the KHR fallbacks. |
+//! | `extensions` | Semaphores, Intel's USM, objects of other APIs and the KHR fallbacks. |
 //! | `beta` | Provisional extensions; with `extensions`, command buffers. |
 //! | `half`, `bytemuck` | Those crates' types as buffer elements. |
 //! | `serde`, `num-traits`, `cl-sys` | The features of `cl-query` of the same names. |

@@ -148,7 +148,6 @@ fn wait_lists_and_barriers_order_commands() -> Result<()> {
 fn wrong_ranges_are_refused() -> Result<()> {
     let rig = Rig::new();
     let (queue, buffer, small) = (&rig.queue, rig.buffer(&[0_u32; 1024]), rig.buffer(&[0; 4]));
-    refused(queue.fill(&buffer, 1024.., 0), "the range 1024..1024 is empty");
     refused(queue.fill(&buffer, ..=usize::MAX, 0), "out of bounds");
     refused(queue.map(&buffer, 1000..1025), "out of bounds");
     refused(queue.read_async(&buffer, usize::MAX, vec![0; 2]), "out of bounds");

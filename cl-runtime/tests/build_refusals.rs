@@ -196,6 +196,9 @@ fn programs_are_built_for_some_of_two_devices() -> Result<()> {
     }
     check_foreign_device(first, last)?;
     let first_at = format!("{:p}", first.as_ptr());
+    let partial = source(KERNEL).device(last).build(&context)?.0;
+    assert_eq!(partial.kernels()?.len(), 1);
+    common::refused(run(&context, &partial, first), "was not built for");
     let helper = compile(source("int one(void) { return 1; }"))?;
     check(&[
         (failure(link(&for_last).device(first).build(&context)), &["object 0", &first_at]),

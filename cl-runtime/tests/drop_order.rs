@@ -365,7 +365,7 @@ fn overlapping_sub_buffers_are_dropped_in_any_order() -> Result<()> {
     let rig = common::Rig::new();
     let mut random = fastrand::Rng::with_seed(1);
     for _ in 0..40 {
-        let whole = rig.whole_buffer(&[0; 4096]);
+        let whole = rig.buffer::<u32>(&[0; 4096]);
         let mut parts = Vec::new();
         for value in 0..12 {
             let start = 1024 * random.usize(..4);
@@ -384,7 +384,7 @@ fn overlapping_sub_buffers_are_dropped_in_any_order() -> Result<()> {
 fn nvidia_releases_the_newer_of_two_overlapping_sub_buffers_first_on_the_mock()
 -> Result<(), cl_mock::Error> {
     cl_mock::Script::shipped("nvidia-h100")?.run(|| {
-        let whole = common::Rig::new().whole_buffer(&[0; 4096]);
+        let whole = common::Rig::new().buffer::<u32>(&[0; 4096]);
         let [older, newer, apart] =
             [0..2048, 1024..2048, 2048..4096].map(|range| whole.sub_buffer(range).unwrap());
         let live = || cl_mock::usage().unwrap().unreleased["cl_mem"];

@@ -432,7 +432,7 @@ fn an_image_of_a_sub_buffer_works_or_is_unsupported() -> Result<()> {
     let Some(rig) = rig() else { return Ok(()) };
     let start = rig.device.mem_base_addr_align()? as usize / 32;
     let data = Vec::from_iter(0..start as u32 + 4);
-    let part = rig.whole_buffer(&data).sub_buffer(start..start + 4)?;
+    let part = rig.buffer::<u32>(&data).sub_buffer(start..start + 4)?;
     let image = if_supported(Image::from_buffer(&part, RGBA, ImageShape::Line(4)))?;
     if let Some(image) = &image {
         assert_eq!(rig.queue.read_image_all::<u32>(image)?, data[start..]);

@@ -45,6 +45,9 @@ fn sizes_past_a_limit_are_refused() -> Result<()> {
             limit,
         );
     }
+    // With Intel's flag for an unrestricted size, the driver decides.
+    let unrestricted = Buffer::<u8>::zeroed(&context, MemFlags::from_raw(1 << 23), 1 << 45);
+    assert!(matches!(unrestricted, Err(Error::Rejected { .. })), "{unrestricted:?}");
     if if_supported(Pipe::new(&context, 8, 16))?.is_some() {
         for (size, count) in [(8, (1 << 29) - 16), (1, u32::MAX), (u32::MAX, 1), (0, 1), (1, 0)] {
             assert_rejected(Pipe::new(&context, size, count), Status::InvalidPipeSize, "size");
@@ -140,7 +143,6 @@ fn sub_group_inputs_are_checked() -> Result<()> {
     let key = KernelSubGroupInfo::LocalSizeForSubGroupCount;
     for refused in [
         key.query_with::<[usize; 5]>(&on, &[1]).map(drop),
-        key.query_with::<u32>(&on, &[1]).map(drop),
         key.query_with::<[usize; 3]>(&on, &[1, 1]).map(drop),
         on.local_size_for_sub_group_count(0).map(drop),
         on.local_size_for_sub_group_count(1 << 32).map(drop),

@@ -64,7 +64,7 @@ struct Sweep {
 impl Sweep {
     fn group<V, K>(&mut self, object: &dyn InfoSource<K>)
     where
-        V: InfoValue<Key = K>,
+        V: InfoValue<Key = K> + ToValue,
         K: Enumeration + InfoGroup + InfoKey<Group = K>,
     {
         for &key in K::ALL {

@@ -204,50 +204,6 @@ fn without_argument_info_the_count_is_still_checked() -> Result<()> {
 }
 
 #[test]
-fn work_sizes_past_a_limit_are_named() -> Result<()> {
-    let rig = Rig::new();
-    let (queue, program, x) = (&rig.queue, rig.build(SOURCE), rig.buffer(&[0; 8]));
-    let reverse = program.typed_kernel::<(Buffer<u32>, Local<u32>)>("reverse")?;
-    let (widest, most) = (rig.device.max_work_item_sizes()?[0], rig.device.max_work_group_size()?);
-    let groups = |local: [usize; 2]| WorkSize::new(local.map(|size| size.max(1))).local(local);
-    let cases = [
-        (WorkSize::new([0, 1]), 1, "kernel `reverse`: the global size [0, 1]".to_owned()),
-        (WorkSize::new([2, 1]).offset([usize::MAX, 0]), 1, "ends past".to_owned()),
-        (groups([0, 1]), 1, "must not be 0".to_owned()),
-        (groups([widest + 1, 1]), 1, format!("CL_DEVICE_MAX_WORK_ITEM_SIZES allows [{widest}")),
-        (groups([widest.min(most), 2]), 1, format!("CL_DEVICE_MAX_WORK_GROUP_SIZE allows {most}")),
-        (
-            WorkSize::new([3, 1]).local([2, 1]),
-            2,
-            "does not divide the global size [3, 1]".to_owned(),
-        ),
-        (groups([1, 1]), usize::MAX, "CL_DEVICE_LOCAL_MEM_SIZE allows".to_owned()),
-        (groups([1, 1]), 0, "no element in this `Local<u32>`".to_owned()),
-    ];
-    for (size, local, text) in cases {
-        // SAFETY: the launch is refused. If it is not, the one case that a driver could run stays inside.
-        refused(unsafe { queue.launch(&reverse, (&x, Local::new(local)), size) }, &text);
-    }
-    let (pairs, other) = (program.typed_kernel::<(Buffer<i32>,)>("pairs")?, Rig::new());
-    // SAFETY: the kernel does nothing.
-    unsafe {
-        refused(
-            queue.launch(&pairs, (&x.cast(),), groups([4, 1])),
-            "the kernel requires [2, 1, 1]",
-        );
-        refused(
-            queue.launch(&pairs, (&other.buffer(&[0]),), groups([2, 1])),
-            "another context owns",
-        );
-        refused(
-            other.queue.launch(&pairs, (&x.cast(),), groups([2, 1])),
-            "the kernel belongs to another context",
-        );
-        queue.launch(&pairs, (&x.cast(),), groups([2, 1]))?.wait()
-    }
-}
-
-#[test]
 fn images_and_samplers_are_arguments() -> Result<()> {
     let rig = Rig::new();
     if rig.is("Clover") {

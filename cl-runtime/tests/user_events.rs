@@ -47,7 +47,7 @@ fn held_back_launches_keep_their_arguments() -> Result<()> {
 #[test]
 fn a_mapping_does_not_wait_for_a_sibling_or_a_reader() -> Result<()> {
     let (_watchdog, rig) = guarded_rig();
-    let whole = rig.whole_buffer(&[0; 2048]);
+    let whole = rig.buffer::<u32>(&[0; 2048]);
     let [low, high] = [whole.sub_buffer(0..1024)?, whole.sub_buffer(1024..2048)?];
     let second = rig.another_queue();
     let gate = rig.gate();

@@ -1,4 +1,4 @@
-//! Semaphores and command buffers.
+//! Semaphores, command buffers, and the objects of other APIs.
 
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -27,6 +27,12 @@ pub(super) fn add(on: &mut Handlers) {
             switch(queue, take_list(list, count, Type::SEMAPHORE)?, true);
         clEnqueueWaitSemaphoresKHR, SemaphoreWaitKhr: (count, list, _) queue =>
             switch(queue, take_list(list, count, Type::SEMAPHORE)?, false);
+        clEnqueueAcquireGLObjects, AcquireGlObjects: (count, list) queue => hand_over(queue, take_list(list, count, Type::MEM)?);
+        clEnqueueReleaseGLObjects, ReleaseGlObjects: (count, list) queue => hand_over(queue, take_list(list, count, Type::MEM)?);
+        clEnqueueAcquireExternalMemObjectsKHR, AcquireExternalMemObjectsKhr: (count, list) queue =>
+            hand_over(queue, take_list(list, count, Type::MEM)?);
+        clEnqueueReleaseExternalMemObjectsKHR, ReleaseExternalMemObjectsKhr: (count, list) queue =>
+            hand_over(queue, take_list(list, count, Type::MEM)?);
     }
 
     on.clCreateCommandBufferKHR = Some(|_, count, queues, _| {
@@ -61,6 +67,12 @@ pub(super) fn add(on: &mut Handlers) {
         // SAFETY: the last arguments are those of every command.
         unsafe { call.enqueue((count, after, event), replay) }
     });
+}
+
+/// Any memory object counts as one of the other API.
+fn hand_over(queue: &'static Object, objects: Vec<&'static Object>) -> Outcome<Work> {
+    objects.iter().try_for_each(|object| object.check_context(queue))?;
+    Ok(objects.into_iter().filter_map(Object::area).map(Step::Need).collect())
 }
 
 fn switch(

@@ -11,6 +11,7 @@ use super::maps::in_place;
 use super::transfers::host;
 use crate::area::Area;
 use crate::generated::handlers::Handlers;
+use crate::inspect::LOG;
 use crate::objects::{Kind, Object, Type};
 use crate::outcome::{Outcome, lock};
 use crate::pointers::{Raw, take_pattern};
@@ -43,8 +44,16 @@ pub(super) fn add(on: &mut Handlers) {
         find(kernel, pointer).map(|found| set_memory(kernel, index, found.map(|(_, area, _)| area)))
     });
     on.clSetKernelArgMemPointerINTEL = on.clSetKernelArgSVMPointer;
-    on.clSetKernelExecInfo = Some(|driver, kernel, _, _, _| {
-        driver.find(Type::KERNEL, kernel, "clSetKernelExecInfo", [2, 0]).map(drop)
+    on.clSetKernelExecInfo = Some(|driver, kernel, key, size, value| {
+        driver.find(Type::KERNEL, kernel, "clSetKernelExecInfo", [2, 0])?;
+        let bytes = match (size, value.is_null()) {
+            (0, _) => Vec::new(),
+            (_, true) => return Err(Status::InvalidValue),
+            // SAFETY: the value has `size` bytes.
+            _ => unsafe { std::slice::from_raw_parts(value.cast(), size) }.to_vec(),
+        };
+        lock(&LOG).exec_info.push((key, bytes));
+        Ok(())
     });
 
     commands! { on;

@@ -5,19 +5,21 @@ use std::ops::{Range, RangeBounds};
 use cl_api::Function;
 use cl_query::MemFlags;
 
-use super::enqueue::{Blocking, command};
+use super::enqueue::{Blocking, Command, command};
 use super::operation::{Operation, pattern_of};
 use super::transfer::{Source, Target, Transfer, TransferError};
 use crate::data::plain::{Plain, zeros};
 use crate::error::kinds::Result;
 use crate::object::buffer::Buffer;
 use crate::object::event::Event;
+use crate::object::memory::Mem;
+use crate::object::memory_flags::check_host_access;
 use crate::object::queue::Commands;
 use crate::object::ranges::{bounded, byte_range};
 use crate::sync::backend::Access;
 
 /// The most that a fill stages at a time, where the driver cannot do it.
-const STAGED_BYTES: usize = 1 << 20;
+pub(super) const STAGED_BYTES: usize = 1 << 20;
 
 /// # Buffers
 impl Commands<'_> {
@@ -101,7 +103,10 @@ impl Commands<'_> {
         if self.supports(Function::clEnqueueFillBuffer).is_ok() && pattern_of(&value).is_ok() {
             return self.enqueue_operation(Operation::fill(self, buffer, elements, &value)?);
         }
-        byte_range::<T>(elements.clone(), buffer.len())?;
+        self.view_of(buffer)?;
+        if byte_range::<T>(elements.clone(), buffer.len())?.1 == 0 {
+            return self.do_nothing(Blocking::No);
+        }
         self.fill_by_copies(buffer, elements, value)
     }
 
@@ -119,6 +124,23 @@ impl Commands<'_> {
         self.also_after(&copies).marker()
     }
 
+    /// As [`transfer`](Self::transfer), for a buffer of the queue's context.
+    #[inline(always)]
+    pub(super) fn transfer_buffer(
+        &self,
+        blocking: Blocking,
+        buffer: &Mem,
+        access: Access,
+        command: impl Command,
+    ) -> Result<Event> {
+        check_host_access(buffer.state().flags, access)?;
+        let written = (access == Access::Write).then_some(buffer);
+        match self.transfer(blocking, buffer.state().view.used_for(access), command) {
+            Ok(event) => Ok(event),
+            Err(error) => Err(self.explain_buffer_command(error, Some(buffer), written)),
+        }
+    }
+
     /// # Safety
     ///
     /// `data` stays valid and untouched until the command ends.
@@ -130,10 +152,13 @@ impl Commands<'_> {
         offset: usize,
         data: *mut [T],
     ) -> Result<Event> {
-        let view = self.view_of(buffer)?;
+        self.view_of(buffer)?;
         let (start, size) = buffer.byte_span(offset, data.len())?;
+        if size == 0 {
+            return self.do_nothing(blocking);
+        }
         // SAFETY: the range is inside both, any bytes are a `T`, and `data` stays valid until the command ends.
-        self.transfer(blocking, view.used_for(Access::Read), unsafe {
+        self.transfer_buffer(blocking, buffer.as_ref(), Access::Read, unsafe {
             command!(|at| clEnqueueReadBuffer(
                 self.raw(),
                 buffer.as_ptr(),
@@ -156,10 +181,13 @@ impl Commands<'_> {
         offset: usize,
         data: *const [T],
     ) -> Result<Event> {
-        let view = self.view_of(buffer)?;
+        self.view_of(buffer)?;
         let (start, size) = buffer.byte_span(offset, data.len())?;
+        if size == 0 {
+            return self.do_nothing(blocking);
+        }
         // SAFETY: the range is inside both, and `data` stays valid until the command ends.
-        self.transfer(blocking, view.used_for(Access::Write), unsafe {
+        self.transfer_buffer(blocking, buffer.as_ref(), Access::Write, unsafe {
             command!(|at| clEnqueueWriteBuffer(
                 self.raw(),
                 buffer.as_ptr(),

@@ -80,6 +80,11 @@ impl<C: Command> Request<Driver> for Submission<'_, C> {
     }
 
     fn prepare(&self) -> Result<()> {
+        // Such a queue is out of order, so its requests always come here.
+        if self.commands.handle.is_on_device {
+            let reason = "a queue with CL_QUEUE_ON_DEVICE takes commands only from kernels";
+            return Err(Error::rejected(Status::InvalidCommandQueue, reason));
+        }
         let must_follow = self.traits.may_block && !self.commands.handle.sequence.is_in_order();
         if must_follow { self.commands.follow_earlier_commands() } else { Ok(()) }
     }

@@ -10,7 +10,8 @@ use crate::error::kinds::Result;
 use crate::object::buffer::Buffer;
 use crate::object::context::Context;
 use crate::object::image::{Image, ImageRequest, ImageShape};
-use crate::object::memory::{MemState, PLAIN_FLAGS};
+use crate::object::memory::MemState;
+use crate::object::memory_flags::PLAIN_FLAGS;
 use crate::object::pitched::{Pitched, Pitches};
 use crate::object::queue::Queue;
 

@@ -1,6 +1,6 @@
 //! Commands that map images for the host.
 
-use cl_query::{CL_FALSE, MapFlags, MemFlags, MemObjectType};
+use cl_query::{CL_FALSE, MemObjectType};
 
 use super::buffer_lines::BufferLine;
 use super::mapped_image::{MappedImage, MappedImageMut, Rows};
@@ -39,10 +39,11 @@ impl Commands<'_> {
     ) -> Result<MappedImage<T>> {
         let (_, layout, _) = self.image_region(image, region)?;
         layout.check_element::<T>()?;
-        // A mapping for writing has the latest pixels too, so this flag is enough where the host may not read.
-        let is_write_only =
-            access == Access::Write && image.state().flags.contains(MemFlags::HOST_WRITE_ONLY);
-        let flags = if is_write_only { MapFlags::WRITE.raw() } else { map_flags(access) };
+        if region.is_empty() {
+            // SAFETY: there is no row.
+            return unsafe { MappedImage::new(self.empty_mapping::<T>()?, Rows::NONE) };
+        }
+        let flags = map_flags(image.state().flags, access)?;
         let line = BufferLine::new(image, region);
         let object = line.map_or(image.as_ref(), |line| line.buffer);
         let Region { mut origin, mut size, .. } = region;
@@ -73,9 +74,9 @@ impl Commands<'_> {
                 },
             }?)
         });
-        let written = (access == Access::Write).then_some(image);
-        let mapping =
-            mapping.map_err(|error| self.explain_image_command(error, Some(image), written))?;
+        let written = (access == Access::Write).then_some(image.as_ref());
+        let mapping = mapping
+            .map_err(|error| self.explain_image_command(error, Some(image.as_ref()), written))?;
         let rows = Rows::new::<T>(layout, size, skipped, pitches)?;
         // SAFETY: the driver has mapped the region with these pitches, and the mapping's reservation keeps
         // conflicting uses away.

@@ -3,7 +3,7 @@
 use cl_query::{MemObjectType, Status};
 
 use super::buffer_lines::BufferLine;
-use super::operation::{Kind, Operation, overlapping_copy};
+use super::operation::{Kind, Operation};
 use super::region::{Region, padded};
 use crate::data::plain::Plain;
 use crate::data::vector::Uint4;
@@ -75,7 +75,8 @@ impl<'a> Operation<'a> {
                 format!("an image of {read_layout} cannot be copied to one of {written_layout}");
             return Err(Error::rejected(Status::ImageFormatMismatch, reason));
         }
-        if read.overlaps(written) && (source != target || region.overlaps(to)) {
+        if !region.is_empty() && read.overlaps(written) && (source != target || region.overlaps(to))
+        {
             let reason = format!(
                 "the source at {:?} and the target at {:?} of a copy of {:?} pixels overlap, or their images share a buffer",
                 region.origin, to.origin, region.size
@@ -177,7 +178,8 @@ fn packed_start<T: Plain>(
 ) -> Result<usize> {
     let (view, layout, bytes) = queue.image_region(image, region)?;
     if queue.view_of(buffer)?.overlaps(view) {
-        return Err(overlapping_copy());
+        let reason = "the buffer and the image of a copy share their memory";
+        return Err(Error::rejected(Status::MemCopyOverlap, reason));
     }
     layout.check_element::<T>()?;
     let (start, _) = buffer.byte_span(offset, bytes / size_of::<T>())?;

@@ -5,8 +5,8 @@ use std::slice;
 use cl_query::{MemFlags, Status};
 
 use crate::error::kinds::Error;
-use crate::object::image::Image;
 use crate::object::image_limits::check_extents;
+use crate::object::memory::Mem;
 use crate::object::queue::Commands;
 
 impl Commands<'_> {
@@ -16,12 +16,15 @@ impl Commands<'_> {
     pub(super) fn explain_image_command(
         &self,
         error: Error,
-        read: Option<&Image>,
-        written: Option<&Image>,
+        read: Option<&Mem>,
+        written: Option<&Mem>,
     ) -> Error {
         let Error::Call { status, .. } = error else { return error };
-        let mut layouts = read.into_iter().chain(written).filter_map(|image| image.layout().ok());
-        let is_immutable = |image: &Image| image.state().flags.contains(MemFlags::IMMUTABLE_EXT);
+        let mut layouts =
+            read.into_iter().chain(written).filter_map(|image| image.state().layout.as_ref().ok());
+        let is_immutable = |image: &Mem| {
+            image.state().layout.is_ok() && image.state().flags.contains(MemFlags::IMMUTABLE_EXT)
+        };
         let explained = match status {
             Status::InvalidImageSize => self.handle.device.as_ref().ok().and_then(|device| {
                 layouts.find_map(|layout| check_extents(slice::from_ref(device), layout).err())

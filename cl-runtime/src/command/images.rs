@@ -14,6 +14,7 @@ use crate::object::buffer::Buffer;
 use crate::object::driver::View;
 use crate::object::event::Event;
 use crate::object::image::Image;
+use crate::object::memory_flags::check_host_access;
 use crate::object::pitched::Pitched;
 use crate::object::queue::Commands;
 use crate::sync::backend::Access;
@@ -101,7 +102,6 @@ impl Commands<'_> {
         origin: [usize; N],
     ) -> Result<Event> {
         self.enqueue_operation(Operation::copy_image(self, source, region, target, origin)?)
-            .map_err(|error| self.explain_image_command(error, Some(source), Some(target)))
     }
 
     /// Copies pixels from the buffer, from the element `offset` on, into a region of the image.
@@ -115,7 +115,6 @@ impl Commands<'_> {
         self.enqueue_operation(Operation::copy_buffer_to_image(
             self, buffer, offset, image, region,
         )?)
-        .map_err(|error| self.explain_image_command(error, None, Some(image)))
     }
 
     /// Copies a region of the image into the buffer, from the element `offset` on.
@@ -129,7 +128,6 @@ impl Commands<'_> {
         self.enqueue_operation(Operation::copy_image_to_buffer(
             self, image, region, buffer, offset,
         )?)
-        .map_err(|error| self.explain_image_command(error, Some(image), None))
     }
 
     /// Sets each pixel of a region to a colour. This needs OpenCL 1.2.
@@ -145,7 +143,6 @@ impl Commands<'_> {
         color: impl Into<Color>,
     ) -> Result<Event> {
         self.enqueue_operation(Operation::fill_image(self, image, region, color.into())?)
-            .map_err(|error| self.explain_image_command(error, None, Some(image)))
     }
 
     /// # Safety
@@ -159,6 +156,10 @@ impl Commands<'_> {
         data: *mut [T],
     ) -> Result<Event> {
         let (view, [row_pitch, slice_pitch]) = self.host_pitches::<T>(image, region, data.len())?;
+        if region.extent.is_empty() {
+            return self.do_nothing(blocking);
+        }
+        check_host_access(image.state().flags, Access::Read)?;
         if let Some(line) = BufferLine::new(image, region.extent) {
             // SAFETY: the line is inside its buffer and no larger than `data`, which stays valid until the command ends.
             return self.transfer(blocking, view.used_for(Access::Read), unsafe {
@@ -186,7 +187,7 @@ impl Commands<'_> {
                 data.cast()
             ))
         })
-        .map_err(|error| self.explain_image_command(error, Some(image), None))
+        .map_err(|error| self.explain_image_command(error, Some(image.as_ref()), None))
     }
 
     /// # Safety
@@ -200,6 +201,10 @@ impl Commands<'_> {
         data: *const [T],
     ) -> Result<Event> {
         let (view, [row_pitch, slice_pitch]) = self.host_pitches::<T>(image, region, data.len())?;
+        if region.extent.is_empty() {
+            return self.do_nothing(blocking);
+        }
+        check_host_access(image.state().flags, Access::Write)?;
         if let Some(line) = BufferLine::new(image, region.extent) {
             // SAFETY: the line is inside its buffer and no larger than `data`, which stays valid until the command ends.
             return self.transfer(blocking, view.used_for(Access::Write), unsafe {
@@ -227,7 +232,7 @@ impl Commands<'_> {
                 data.cast()
             ))
         })
-        .map_err(|error| self.explain_image_command(error, None, Some(image)))
+        .map_err(|error| self.explain_image_command(error, None, Some(image.as_ref())))
     }
 
     /// Checks a transfer with `len` elements, and returns the image's view, and the pitches as OpenCL takes them.

@@ -7,9 +7,10 @@ use crate::error::kinds::Result;
 use crate::ffi::device::Device;
 use crate::object::allocation::Sharing;
 use crate::object::buffer::Buffer;
+use crate::object::buffer_creation::checked_size;
 use crate::object::context::Context;
 use crate::object::event::Event;
-use crate::object::memory::{PLAIN_FLAGS, without_host_pointer};
+use crate::object::memory_flags::{PLAIN_FLAGS, UNRESTRICTED_SIZE, without_host_pointer};
 use crate::object::queue::Queue;
 use crate::object::shared::SharedBuffer;
 
@@ -30,18 +31,28 @@ impl<T: Plain> Buffer<T> {
     ///
     /// # Errors
     ///
-    /// `data` is empty or exceeds `max_mem_alloc_size`, or `flags` need a host pointer.
+    /// `data` exceeds `max_mem_alloc_size`, or `flags` contradict each other or need a host pointer.
     pub fn from_slice(context: &Context, flags: MemFlags, data: &[T]) -> Result<Self> {
         let flags = without_host_pointer(flags - MemFlags::COPY_HOST_PTR)?;
-        if PLAIN_FLAGS.contains(flags) {
-            let flags = flags | MemFlags::COPY_HOST_PTR;
-            let host = data.as_ptr().cast_mut().cast();
-            // SAFETY: with these flags the driver only reads `data`, during the call.
-            return unsafe { Self::create(context, flags, data.len(), host) };
+        let copied = |flags| {
+            // SAFETY: with these flags the driver only reads `data`, during the call, and never if it is empty.
+            unsafe {
+                Self::create(
+                    context,
+                    flags | MemFlags::COPY_HOST_PTR,
+                    data.len(),
+                    data.as_ptr().cast_mut().cast(),
+                )
+            }
+        };
+        let must_stage =
+            context.quirks().rereads_copied_memory && !flags.contains(MemFlags::IMMUTABLE_EXT);
+        if data.is_empty() || PLAIN_FLAGS.contains(flags) && !must_stage {
+            return copied(flags);
         }
         // SAFETY: the buffer is returned only once the copy has filled it.
         let buffer = unsafe { Self::uninitialized(context, flags, data.len()) }?;
-        let staged = Self::from_slice(context, MemFlags::READ_ONLY, data)?;
+        let staged = copied(MemFlags::READ_ONLY | flags & UNRESTRICTED_SIZE)?;
         initialize(context, None, |queue| queue.copy(&staged, .., &buffer, 0)).map(|()| buffer)
     }
 
@@ -51,7 +62,9 @@ impl<T: Plain> Buffer<T> {
     ///
     /// As for [`from_slice`](Self::from_slice).
     pub fn zeroed(context: &Context, flags: MemFlags, len: usize) -> Result<Self> {
-        if context.buffer_size(len, size_of::<T>())? < LEAST_DEVICE_FILL {
+        if checked_size::<T>(context, flags, len)? < LEAST_DEVICE_FILL
+            || flags.contains(MemFlags::IMMUTABLE_EXT)
+        {
             return Self::from_slice(context, without_host_pointer(flags)?, &zeros(len)?);
         }
         // SAFETY: the buffer is returned only once it has been filled.
@@ -65,7 +78,7 @@ impl<T: Plain> SharedBuffer<T> {
     ///
     /// # Errors
     ///
-    /// A device lacks this kind of memory, or the size is 0 or too large.
+    /// No device has this kind of memory, or the size is too large.
     pub fn zeroed(context: &Context, sharing: Sharing<'_>, len: usize) -> Result<Self> {
         Self::initialized(context, sharing, len, |queue, shared| {
             queue.fill_shared(&shared.as_bytes(), .., 0)
@@ -87,6 +100,7 @@ impl<T: Plain> SharedBuffer<T> {
     ) -> Result<Self> {
         // SAFETY: the buffer is returned only once it has been filled.
         let shared = unsafe { Self::uninitialized(context, sharing, len) }?;
-        initialize(context, sharing.device(), |queue| fill(queue, &shared)).map(|()| shared)
+        initialize(context, shared.allocation().users.first(), |queue| fill(queue, &shared))
+            .map(|()| shared)
     }
 }

@@ -5,7 +5,7 @@
 
 use std::sync::Arc;
 
-use super::enqueue::Enqueue;
+use super::enqueue::{Blocking, Enqueue};
 use super::work_size::WorkSize;
 use crate::error::kinds::{Error, Result};
 use crate::ffi::call::call;
@@ -58,6 +58,9 @@ pub(crate) mod sealed {
         fn uses<'a>(&self, arguments: Self::Arguments<'a>) -> impl Uses<'a, Driver>;
 
         fn held(arguments: Self::Arguments<'_>) -> Vec<Held>;
+
+        /// The size of each argument's buffer, or else 0; `None` if it is not set.
+        fn sizes(&self, arguments: Self::Arguments<'_>) -> Vec<Option<usize>>;
     }
 }
 
@@ -87,12 +90,18 @@ impl sealed::Launch for Kernel {
     fn held((): ()) -> Vec<Held> {
         Vec::new()
     }
+
+    fn sizes(&self, (): ()) -> Vec<Option<usize>> {
+        self.handle.arguments.sizes()
+    }
 }
 
 /// # Kernels
 impl Commands<'_> {
     /// Sets a [`TypedKernel`](crate::typed::TypedKernel)'s arguments, and enqueues it. A [`Kernel`] takes
     /// `()`, and runs with the arguments of [`set_arg`](Kernel::set_arg).
+    ///
+    /// Without a local size, a kernel with `reqd_work_group_size` gets that one. An empty global size runs nothing.
     ///
     /// # Errors
     ///
@@ -116,13 +125,18 @@ impl Commands<'_> {
     ) -> Result<Event> {
         let size = size.into();
         let untyped = kernel.untyped();
-        untyped.check_launch(self, size, K::local_bytes(arguments))?;
+        let Some(size) = untyped.plan_launch(self, size, K::local_bytes(arguments))? else {
+            return self.do_nothing(Blocking::No);
+        };
+        let explain =
+            |error| untyped.explain_launch(self, size.any(), &kernel.sizes(arguments), error);
         if untyped.handle.lock().is_needed() {
             // SAFETY: unchecked arguments have the declared types, and this is the kernel's lock.
             unsafe { kernel.set(untyped.handle.lock(), arguments) }.map_err(|error| *error)?;
             // SAFETY: the arguments are set and alive, and with them and these sizes the kernel is sound.
             let record =
-                unsafe { self.launch_serialized(untyped, kernel.uses(arguments).spilled(), size) }?;
+                unsafe { self.launch_serialized(untyped, kernel.uses(arguments).spilled(), size) }
+                    .map_err(explain)?;
             return Ok(self.event_of(Submitted::Recorded(record)));
         }
         // SAFETY: unchecked arguments have the declared types, and the kernel needs no lock.
@@ -135,7 +149,7 @@ impl Commands<'_> {
         );
         match enqueued {
             Ok(event) => Ok(event),
-            Err(error) => Err(untyped.explain_launch(self, size.in_three_dimensions(), N, error)),
+            Err(error) => Err(explain(error)),
         }
     }
 
@@ -162,8 +176,7 @@ impl Commands<'_> {
             // SAFETY: a copy has the same arguments, with which and these sizes the kernel is sound.
             unsafe { self.enqueue_kernel(copy.as_ref().unwrap_or(untyped), size, at) }
         });
-        let explain = |error| untyped.explain_launch(self, size.in_three_dimensions(), N, error);
-        enqueued.map(|event| Arc::clone(event.record())).map_err(explain)
+        enqueued.map(|event| Arc::clone(event.record()))
     }
 
     /// # Safety

@@ -23,6 +23,8 @@ pub(crate) struct Rows {
 }
 
 impl Rows {
+    pub(crate) const NONE: Self = Self { len: 0, skipped: 0, axes: [(0, 0); 2] };
+
     /// Fails unless the driver's pitches keep the rows apart and aligned. `T` suits the format.
     pub(crate) fn new<T>(
         image: &Layout,

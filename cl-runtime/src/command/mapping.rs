@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use cl_query::{MemFlags, Status};
 
-use super::enqueue::{Enqueue, command};
+use super::enqueue::{Blocking, Enqueue, command};
 use crate::error::kinds::{Error, Result};
 use crate::ffi::call::Supported;
 use crate::ffi::owned::RawHandle;
@@ -39,9 +39,8 @@ impl Memory {
 pub(crate) struct Mapping {
     pointer: RawHandle,
     pub(super) event: Event,
-    /// `None` once it is unmapped.
-    reservation: Option<Reservation<Driver>>,
-    memory: Arc<Memory>,
+    /// `None` if it is empty, and once it is unmapped.
+    reserved: Option<(Arc<Memory>, Reservation<Driver>)>,
 }
 
 // It changes only under locks, and no code that can panic runs under them.
@@ -82,12 +81,18 @@ impl Commands<'_> {
         let outcome = event.wait();
         let pointer = RawHandle(started.map(|(start, _pending)| start).unwrap_or_default());
         let mut mapping =
-            Mapping { pointer, event, reservation: Some(reservation), memory: Arc::clone(&memory) };
+            Mapping { pointer, event, reserved: Some((Arc::clone(&memory), reservation)) };
         if let Err(Error::Terminated { .. }) = outcome {
-            mapping.count_as_unmapped();
-            mapping.reservation = None;
+            mapping.count_as_unmapped(&memory);
+            mapping.reserved = None;
         }
         outcome.map(|()| mapping)
+    }
+
+    /// A mapping of no element. It is in no command's way.
+    pub(super) fn empty_mapping<T>(&self) -> Result<Mapping> {
+        let pointer = RawHandle(std::ptr::dangling_mut::<T>().cast());
+        Ok(Mapping { pointer, event: self.do_nothing(Blocking::Yes)?, reserved: None })
     }
 }
 
@@ -109,48 +114,54 @@ impl Mapping {
     }
 
     pub(super) fn end(&mut self) -> Result<()> {
-        let Some(reservation) = self.reservation.take() else { return Ok(()) };
-        self.unmap().inspect_err(|cause| {
+        let Some((memory, reservation)) = self.reserved.take() else { return Ok(()) };
+        self.unmap(&memory).inspect_err(|cause| {
             reservation.fail(Error::NotUnmapped { cause: Box::new(cause.clone()) })
         })
     }
 
-    fn count_as_unmapped(&self) {
-        self.memory.view().map_calls().unmap(self.pointer.0.addr(), drop);
+    fn count_as_unmapped(&self, memory: &Memory) {
+        memory.view().map_calls().unmap(self.pointer.0.addr(), drop);
     }
 
     /// The mapping's own queue may be behind a user event that this very thread is to set, so one of ours unmaps.
-    fn unmap(&self) -> Result<()> {
-        if let Memory::InPlace(_) = *self.memory {
-            self.count_as_unmapped();
+    fn unmap(&self, memory: &Arc<Memory>) -> Result<()> {
+        if let Memory::InPlace(_) = **memory {
+            self.count_as_unmapped(memory);
             return Ok(());
         }
         let context = self.event.held_context();
         let device = self.event.held_queue()?.and_then(|queue| queue.device.as_ref().ok());
         let queue = Queue::internal(context, device)?;
-        let calls = self.memory.view().map_calls();
+        let calls = memory.view().map_calls();
         let address = self.pointer.0.addr();
         calls.wait_for_maps(address);
-        let unmap = |at| calls.unmap(address, |is_last| self.enqueue_unmap(&queue, at, is_last));
+        let unmap =
+            |at| calls.unmap(address, |is_last| self.enqueue_unmap(memory, &queue, at, is_last));
         let event = queue.enqueue([], unmap)?;
         event.wait().inspect_err(|_| {
             // The command may still be running.
-            event.tracker().drop_when_free(Deferred::new(
-                Arc::clone(&self.memory),
-                vec![event.record().ticket()],
-            ));
+            event
+                .tracker()
+                .drop_when_free(Deferred::new(Arc::clone(memory), vec![event.record().ticket()]));
         })
     }
 
     /// `is_last` says that no other mapping has this address.
-    fn enqueue_unmap(&self, queue: &Queue, at: Enqueue, is_last: bool) -> Result<()> {
+    fn enqueue_unmap(
+        &self,
+        memory: &Memory,
+        queue: &Queue,
+        at: Enqueue,
+        is_last: bool,
+    ) -> Result<()> {
         let raw = queue.raw();
         let pointer = self.pointer.0;
         let supported = Supported::BY_THE_OBJECT;
         let is_merged = queue.handle.context.quirks().merges_mappings;
         // SAFETY: the queue is live.
         let marker = unsafe { command!(supported => clEnqueueMarkerWithWaitList(raw)) };
-        let Memory::Object(object) = &*self.memory else {
+        let Memory::Object(object) = memory else {
             // SAFETY: the allocation is live and of the queue's context, and this is the one unmap of the range.
             let unmap = unsafe { command!(supported => clEnqueueSVMUnmap(raw, pointer)) };
             return if is_merged && !is_last { marker(at) } else { unmap(at) };

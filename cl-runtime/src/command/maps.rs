@@ -3,7 +3,7 @@
 use std::ops::RangeBounds;
 use std::sync::Arc;
 
-use cl_query::{CL_FALSE, MapFlags};
+use cl_query::{CL_FALSE, MapFlags, MemFlags};
 
 use super::enqueue::command;
 use super::mapped::{Mapped, MappedMut};
@@ -12,8 +12,9 @@ use crate::data::plain::Plain;
 use crate::error::kinds::Result;
 use crate::ffi::call::create;
 use crate::object::buffer::Buffer;
+use crate::object::memory_flags::check_host_access;
 use crate::object::queue::{Commands, Queue};
-use crate::object::ranges::byte_range;
+use crate::object::ranges::{bounded, byte_range};
 use crate::object::shared::SharedBuffer;
 use crate::sync::backend::Access;
 use crate::sync::hazards::Part;
@@ -78,17 +79,29 @@ impl Commands<'_> {
     ) -> Result<Mapped<T>> {
         self.view_of(buffer)?;
         let (start, size) = byte_range::<T>(range, buffer.len())?;
+        if size == 0 {
+            return self.map_nothing();
+        }
+        let flags = map_flags(buffer.state().flags, access)?;
         let memory = Memory::Object(buffer.as_ref().clone());
         let mapping = self.create_mapping(memory, Part::Bytes(start..start + size), access, |at| {
             // SAFETY: the objects are live and of one context, and the range is inside the buffer.
             Ok(unsafe {
                 create!(at.lock; clEnqueueMapBuffer(
-                    self.raw(), buffer.as_ptr(), CL_FALSE, map_flags(access), start, size, at.count, at.list, at.event
+                    self.raw(), buffer.as_ptr(), CL_FALSE, flags, start, size, at.count, at.list, at.event
                 ))
             }?)
-        })?;
+        });
+        let written = (access == Access::Write).then_some(buffer.as_ref());
+        let mapping = mapping
+            .map_err(|error| self.explain_buffer_command(error, Some(buffer.as_ref()), written))?;
         // SAFETY: the driver has mapped `size` bytes, and the mapping's reservation keeps conflicting uses away.
         unsafe { Mapped::new(mapping, size / size_of::<T>()) }
+    }
+
+    fn map_nothing<T: Plain>(&self) -> Result<Mapped<T>> {
+        // SAFETY: there is no element.
+        unsafe { Mapped::new(self.empty_mapping::<T>()?, 0) }
     }
 
     fn map_allocation<T: Plain>(
@@ -99,6 +112,11 @@ impl Commands<'_> {
     ) -> Result<Mapped<T>> {
         let allocation = Arc::clone(self.allocation_of(shared)?);
         let is_coarse = allocation.needs_mapping()?;
+        let range = bounded(range, shared.len());
+        let (start, size) = byte_range::<T>(range.clone(), shared.len())?;
+        if size == 0 {
+            return self.map_nothing();
+        }
         if !is_coarse && !self.handle.sequence.is_in_order() {
             // On this queue, the marker below would also follow the commands that are held back.
             self.wait_for_turn()?;
@@ -106,7 +124,7 @@ impl Commands<'_> {
             return Queue::internal(&self.handle.context, device)?
                 .map_allocation(access, shared, range);
         }
-        let (start, size) = byte_range::<T>(range, shared.len())?;
+        let flags = map_flags(MemFlags::READ_WRITE, access)?;
         let pointer = allocation.at(start);
         let memory =
             if is_coarse { Memory::CoarseSvm(allocation) } else { Memory::InPlace(allocation) };
@@ -115,7 +133,7 @@ impl Commands<'_> {
         let mapping = self.create_mapping(memory, Part::Bytes(start..start + size), access, |at| {
             let enqueued: Result<()> = if is_coarse {
                 // SAFETY: the range is inside a live allocation of the queue's context.
-                unsafe { command!(supported => clEnqueueSVMMap(self.raw(), CL_FALSE, map_flags(access), pointer, size))(at) }
+                unsafe { command!(supported => clEnqueueSVMMap(self.raw(), CL_FALSE, flags, pointer, size))(at) }
             } else {
                 // SAFETY: the queue is live.
                 unsafe { command!(supported => clEnqueueMarkerWithWaitList(self.raw()))(at) }
@@ -127,9 +145,13 @@ impl Commands<'_> {
     }
 }
 
-pub(super) fn map_flags(access: Access) -> u64 {
-    match access {
+/// Fails if the object's flags forbid the access.
+pub(super) fn map_flags(flags: MemFlags, access: Access) -> Result<u64> {
+    check_host_access(flags, access)?;
+    Ok(match access {
         Access::Read => MapFlags::READ.raw(),
+        // The specification promises the latest contents for this flag too, so the slice is initialised.
+        Access::Write if flags.contains(MemFlags::HOST_WRITE_ONLY) => MapFlags::WRITE.raw(),
         Access::Write => (MapFlags::READ | MapFlags::WRITE).raw(),
-    }
+    })
 }

@@ -1,16 +1,21 @@
 //! Commands that change no data: markers, barriers and migrations.
 
-use cl_api::Function;
-use cl_query::MemMigrationFlags;
+use std::sync::Arc;
 
-use super::enqueue::{Enqueue, Traits, command};
+use cl_api::Function;
+use cl_query::{MemFlags, MemMigrationFlags};
+
+use super::enqueue::{Blocking, Enqueue, Traits, command};
 use crate::error::kinds::{Error, Result};
 use crate::ffi::call::call;
+use crate::object::buffer::Buffer;
+use crate::object::driver::Record;
 use crate::object::event::Event;
 use crate::object::memory::Mem;
 use crate::object::queue::Commands;
 use crate::sync::backend::Access;
 use crate::sync::sequence::Ordering;
+use crate::sync::submit::Submitted;
 
 impl Commands<'_> {
     /// An event that completes after the wait list, or without one after all earlier commands.
@@ -58,6 +63,32 @@ impl Commands<'_> {
         })
     }
 
+    /// Stands for an empty command, which OpenCL refuses. Its event is ordered as that command's would be.
+    #[inline(always)]
+    pub(super) fn do_nothing(&self, blocking: Blocking) -> Result<Event> {
+        Ok(self.event_of(Submitted::Recorded(self.enqueue_nothing(blocking)?)))
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn enqueue_nothing(&self, blocking: Blocking) -> Result<Arc<Record>> {
+        let event = if self.handle.sequence.is_in_order() {
+            self.marker()?
+        } else {
+            if blocking == Blocking::Yes {
+                self.follow_earlier_commands()?;
+            }
+            // A marker would also follow the commands that a user event holds back.
+            let scratch =
+                Buffer::from_slice(&self.handle.context, MemFlags::READ_WRITE, &[0_u8; 2])?;
+            self.copy(&scratch, ..1, &scratch, 1)?
+        };
+        if blocking == Blocking::Yes {
+            event.wait()?;
+        }
+        Ok(Arc::clone(event.record()))
+    }
+
     /// Moves a buffer or an image to the queue's device, or with `HOST` to the host. This needs OpenCL 1.2.
     ///
     /// `CONTENT_UNDEFINED` is refused, since it would leave the object uninitialised.
@@ -65,10 +96,18 @@ impl Commands<'_> {
         let supported = self.supports(Function::clEnqueueMigrateMemObjects)?;
         let flags = keeping_contents(flags)?;
         let used = self.view_of(object)?.used_for(Access::Write);
+        let object = object.as_ref();
+        if object.state().offset.is_some()
+            && self.handle.context.quirks().cannot_migrate_sub_buffers
+        {
+            return self.do_nothing(Blocking::No);
+        }
         // SAFETY: the objects are live and of one context, and the list holds one.
-        self.enqueue([Some(used)], unsafe {
-            command!(supported => clEnqueueMigrateMemObjects(self.raw(), 1, &object.as_ref().as_ptr(), flags))
-        })
+        let migrate = unsafe {
+            command!(supported => clEnqueueMigrateMemObjects(self.raw(), 1, &object.as_ptr(), flags))
+        };
+        self.enqueue([Some(used)], migrate)
+            .map_err(|error| self.explain_buffer_command(error, Some(object), None))
     }
 }
 

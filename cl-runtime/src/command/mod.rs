@@ -24,6 +24,8 @@ mod image_operations;
 mod image_refusals;
 mod images;
 mod initialize;
+#[cfg(feature = "extensions")]
+pub(crate) mod interop;
 pub(crate) mod launch;
 mod launch_checks;
 pub(crate) mod mapped;
@@ -36,6 +38,7 @@ pub(crate) mod pinned;
 #[cfg(all(feature = "extensions", feature = "beta"))]
 pub(crate) mod recorder;
 mod rects;
+mod refusals;
 mod region;
 #[cfg(feature = "extensions")]
 mod semaphores;

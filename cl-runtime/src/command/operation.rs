@@ -4,7 +4,7 @@ use std::ops::RangeBounds;
 
 use cl_query::Status;
 
-use super::enqueue::Enqueue;
+use super::enqueue::{Blocking, Enqueue};
 use super::region::{ByteRect, Rect, Region};
 use crate::data::plain::{Plain, bytes_of};
 use crate::data::vector::Uint4;
@@ -15,10 +15,11 @@ use crate::object::driver::Use;
 use crate::object::event::Event;
 use crate::object::memory::Mem;
 use crate::object::queue::Commands;
-use crate::object::ranges::byte_range;
+use crate::object::ranges::{byte_range, no_bytes};
 use crate::sync::backend::Access;
 
 /// Its objects are live and of the queue's context, and its ranges are inside them.
+#[derive(Clone, Copy)]
 pub(super) struct Operation<'a> {
     /// `None` for a fill.
     pub source: Option<&'a Mem>,
@@ -37,6 +38,21 @@ pub(super) enum Kind<'a> {
     ImageToBuffer { region: Region, start: usize },
     FillImage { color: Uint4, region: Region },
     FillPixels { pixel: [u8; 16], pixel_size: usize, start: usize, size: usize },
+}
+
+impl Kind<'_> {
+    pub(super) fn is_empty(self) -> bool {
+        match self {
+            Self::Copy { size, .. } | Self::Fill { size, .. } | Self::FillPixels { size, .. } => {
+                size == 0
+            }
+            Self::CopyRect { from, .. } => from.size.contains(&0),
+            Self::CopyImage { from: region, .. }
+            | Self::BufferToImage { region, .. }
+            | Self::ImageToBuffer { region, .. }
+            | Self::FillImage { region, .. } => region.is_empty(),
+        }
+    }
 }
 
 /// Passes the function that enqueues an operation, the one that records it, and their common arguments to `$then`.
@@ -128,8 +144,8 @@ impl<'a> Operation<'a> {
         let views = [queue.view_of(source)?, queue.view_of(target)?];
         let (from, size) = byte_range::<T>(range, source.len())?;
         let (to, _) = target.byte_span(offset, size / size_of::<T>())?;
-        if views[0].overlaps_at(from..from + size, views[1], to..to + size) {
-            return Err(overlapping_copy());
+        if size > 0 && views[0].overlaps_at(from..from + size, views[1], to..to + size) {
+            return Err(overlapping_ranges::<T>(from, to, size));
         }
         Ok(Self::between(source, target, Kind::Copy { from, to, size }))
     }
@@ -143,7 +159,7 @@ impl<'a> Operation<'a> {
     ) -> Result<Self> {
         let views = [queue.view_of(source)?, queue.view_of(target)?];
         let rects = matching::<T>([(from, source.len()), (to, target.len())])?;
-        if views[0].overlaps(views[1]) {
+        if !rects[0].size.contains(&0) && views[0].overlaps(views[1]) {
             let [mut read, mut written] = [0, 1].map(|side| {
                 let row = move |start| views[side].absolute(start..start + rects[side].size[0]);
                 rects[side].rows().map(row).peekable()
@@ -152,7 +168,11 @@ impl<'a> Operation<'a> {
                 match (one.end <= other.start, other.end <= one.start) {
                     (true, _) => read.next(),
                     (_, true) => written.next(),
-                    _ => return Err(overlapping_copy()),
+                    _ => {
+                        let reason =
+                            format!("the source {from} and the target {to} of a copy overlap");
+                        return Err(Error::rejected(Status::MemCopyOverlap, reason));
+                    }
                 };
             }
         }
@@ -180,6 +200,27 @@ impl<'a> Operation<'a> {
         Self { source: Some(source.as_ref()), target: target.as_ref(), kind }
     }
 
+    /// The same operation, with a sub-buffer's parent in its place where drivers mishandle one.
+    fn on_roots(self) -> Self {
+        let (source, source_offset) = self.source.unwrap_or(self.target).root();
+        let (target, target_offset) = self.target.root();
+        let kind = match self.kind {
+            Kind::CopyRect { mut from, mut to } => {
+                from.origin[0] += source_offset;
+                to.origin[0] += target_offset;
+                Kind::CopyRect { from, to }
+            }
+            Kind::BufferToImage { start, region } => {
+                Kind::BufferToImage { start: start + source_offset, region }
+            }
+            Kind::ImageToBuffer { region, start } => {
+                Kind::ImageToBuffer { region, start: start + target_offset }
+            }
+            _ => return self,
+        };
+        Self::between(source, target, kind)
+    }
+
     pub(super) fn uses(&self) -> [Option<Use<'a>>; 2] {
         let read = self.source.map(|source| source.state().view.used_for(Access::Read));
         [read, Some(self.target.state().view.used_for(Access::Write))]
@@ -188,7 +229,11 @@ impl<'a> Operation<'a> {
 
 impl Commands<'_> {
     pub(super) fn enqueue_operation(&self, operation: Operation<'_>) -> Result<Event> {
-        self.enqueue(operation.uses(), |at: Enqueue| {
+        if operation.kind.is_empty() {
+            return self.do_nothing(Blocking::No);
+        }
+        let needs_roots = self.handle.context.quirks().copies_only_whole_buffers;
+        let enqueued = self.enqueue(operation.uses(), |at: Enqueue| {
             // The constructors of the two fills have checked for their functions.
             let supported = Supported::BY_THE_OBJECT;
             macro_rules! enqueue {
@@ -197,23 +242,44 @@ impl Commands<'_> {
                     unsafe { call!(at.lock; supported => $function(self.raw(), $($argument,)* at.count, at.list, at.event)) }
                 };
             }
-            Ok(dispatch!(operation, enqueue)?)
+            Ok(dispatch!(if needs_roots { operation.on_roots() } else { operation }, enqueue)?)
+        });
+        enqueued.map_err(|error| self.explain_operation(operation, error))
+    }
+
+    #[cold]
+    pub(super) fn explain_operation(&self, operation: Operation<'_>, error: Error) -> Error {
+        let Operation { source, target, kind } = operation;
+        let error = self.explain_image_command(error, source, Some(target));
+        self.explain_buffer_command(error, source, Some(target)).explained(|status| match (status, kind) {
+            (Status::InvalidValue, Kind::CopyRect { from, to }) if source == Some(target) => Some(format!(
+                "a copy inside one buffer needs matrices of one shape, but their rows have {} and {} bytes, and their slices {} and {}",
+                from.row_pitch, to.row_pitch, from.slice_pitch, to.slice_pitch
+            )),
+            (Status::MemCopyOverlap, _) => Some("the driver refuses a copy between two buffers that share memory".to_owned()),
+            _ => None,
         })
     }
 }
 
 /// Checks two rectangles, each with the length of its memory.
 pub(super) fn matching<T>([first, second]: [(Rect, usize); 2]) -> Result<[ByteRect; 2]> {
-    let [first, second] = [first, second].map(|(rect, len)| rect.in_bytes(size_of::<T>(), len));
-    match [first?, second?] {
-        [first, second] if first.size == second.size => Ok([first, second]),
-        _ => Err(Error::invalid("the two rectangles differ in size")),
+    let [one, other] = [first, second].map(|(rect, len)| rect.in_bytes(size_of::<T>(), len));
+    match [one?, other?] {
+        [one, other] if one.size == other.size => Ok([one, other]),
+        _ => Err(Error::invalid(format!(
+            "the rectangles {} and {} differ in size",
+            first.0, second.0
+        ))),
     }
 }
 
 /// The longest pattern that OpenCL takes and whose repetition is `value`.
 pub(super) fn pattern_of<T: Plain>(value: &T) -> Result<&[u8]> {
     let bytes = bytes_of(value);
+    if bytes.is_empty() {
+        return Err(no_bytes());
+    }
     let period = 1 << bytes.len().trailing_zeros().min(7);
     if bytes.chunks(period).all(|chunk| chunk == &bytes[..period]) {
         return Ok(&bytes[..period]);
@@ -223,6 +289,10 @@ pub(super) fn pattern_of<T: Plain>(value: &T) -> Result<&[u8]> {
     Err(Error::rejected(Status::InvalidValue, reason))
 }
 
-pub(super) fn overlapping_copy() -> Error {
-    Error::rejected(Status::MemCopyOverlap, "the source and the target of a copy overlap")
+/// The arguments are in bytes.
+pub(super) fn overlapping_ranges<T>(from: usize, to: usize, size: usize) -> Error {
+    let [from, to] =
+        [from, to].map(|start| start / size_of::<T>()..(start + size) / size_of::<T>());
+    let reason = format!("the source {from:?} and the target {to:?} of a copy overlap");
+    Error::rejected(Status::MemCopyOverlap, reason)
 }

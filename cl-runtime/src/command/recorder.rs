@@ -66,7 +66,11 @@ impl Recorder {
     ) -> Result<&mut Self> {
         let size = size.into();
         let untyped = kernel.untyped();
-        untyped.check_launch(&self.commands.queue, size, K::local_bytes(arguments))?;
+        let Some(size) =
+            untyped.plan_launch(&self.commands.queue, size, K::local_bytes(arguments))?
+        else {
+            return Ok(self);
+        };
         // SAFETY: unchecked arguments have the declared types, as this function requires.
         unsafe { kernel.set(untyped.handle.lock(), arguments) }.map_err(|error| *error)?;
         let recorded = size.with_pointers(|[offset, global, local]| {
@@ -81,8 +85,8 @@ impl Recorder {
         recorded.map_err(|error| {
             untyped.explain_launch(
                 &self.commands.queue,
-                size.in_three_dimensions(),
-                N,
+                size.any(),
+                &kernel.sizes(arguments),
                 error.into(),
             )
         })?;
@@ -190,6 +194,9 @@ impl Recorder {
     }
 
     fn record(&mut self, operation: Operation<'_>) -> Result<&mut Self> {
+        if operation.kind.is_empty() {
+            return Ok(self);
+        }
         let recorder = &mut *self;
         macro_rules! record_call {
             ($enqueuing:ident, $($call:tt)+) => {
@@ -197,7 +204,8 @@ impl Recorder {
                 unsafe { record!(recorder, $($call)+) }
             };
         }
-        dispatch!(operation, record_call)?;
+        dispatch!(operation, record_call)
+            .map_err(|error| self.commands.queue.explain_operation(operation, error.into()))?;
         self.note_uses(&operation.uses());
         let objects = operation.source.into_iter().chain([operation.target]);
         self.commands.held.extend(objects.map(|object| Held::Object(object.handle.owned())));

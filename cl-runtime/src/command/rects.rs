@@ -1,5 +1,7 @@
 //! Commands on rectangles of buffers.
 
+use cl_query::MemFlags;
+
 use super::enqueue::{Blocking, command};
 use super::operation::{Operation, matching};
 use super::region::Rect;
@@ -87,7 +89,18 @@ impl Commands<'_> {
         target: &Buffer<T>,
         to: Rect,
     ) -> Result<Event> {
-        self.enqueue_operation(Operation::copy_rect(self, source, from, target, to)?)
+        let operation = Operation::copy_rect(self, source, from, target, to)?;
+        let context = &self.handle.context;
+        let are_siblings = source != target && source.as_ref().root().0 == target.as_ref().root().0;
+        if !are_siblings || !context.quirks().copies_only_whole_buffers {
+            return self.enqueue_operation(operation);
+        }
+        // With the parent in the place of both, the matrices would need one shape.
+        let packed = from.packed();
+        // SAFETY: the first copy fills it before the second reads it.
+        let staged = unsafe { Buffer::uninitialized(context, MemFlags::READ_WRITE, packed.len()) }?;
+        let copied = self.copy_rect(source, from, &staged, packed)?;
+        self.also_after([&copied]).copy_rect(&staged, packed, target, to)
     }
 
     /// # Safety
@@ -101,10 +114,13 @@ impl Commands<'_> {
         data: *mut [T],
         data_rect: Rect,
     ) -> Result<Event> {
-        let view = self.view_of(buffer)?;
+        self.view_of(buffer)?;
         let [own, host] = matching::<T>([(rect, buffer.len()), (data_rect, data.len())])?;
+        if own.size.contains(&0) {
+            return self.do_nothing(blocking);
+        }
         // SAFETY: each rectangle is inside its memory, and `data` stays valid until the command ends.
-        self.transfer(blocking, view.used_for(Access::Read), unsafe {
+        self.transfer_buffer(blocking, buffer.as_ref(), Access::Read, unsafe {
             command!(|at| clEnqueueReadBufferRect(
                 self.raw(),
                 buffer.as_ptr(),
@@ -132,10 +148,13 @@ impl Commands<'_> {
         data: *const [T],
         data_rect: Rect,
     ) -> Result<Event> {
-        let view = self.view_of(buffer)?;
+        self.view_of(buffer)?;
         let [own, host] = matching::<T>([(rect, buffer.len()), (data_rect, data.len())])?;
+        if own.size.contains(&0) {
+            return self.do_nothing(blocking);
+        }
         // SAFETY: each rectangle is inside its memory, and `data` stays valid until the command ends.
-        self.transfer(blocking, view.used_for(Access::Write), unsafe {
+        self.transfer_buffer(blocking, buffer.as_ref(), Access::Write, unsafe {
             command!(|at| clEnqueueWriteBufferRect(
                 self.raw(),
                 buffer.as_ptr(),

@@ -1,6 +1,9 @@
 //! Ranges, and boxes of up to three dimensions.
 
+use std::fmt;
+
 use crate::error::kinds::{Error, Result};
+use crate::object::ranges::no_bytes;
 
 /// A box of pixels or elements in one to three dimensions. In an image array, the index is the last one.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -12,7 +15,8 @@ pub struct Region {
     pub size: [usize; 3],
 }
 
-/// A [`Region`] of a buffer or a slice that holds a matrix, or a stack of matrices, row by row.
+/// A [`Region`] of a buffer or a slice that holds a matrix, or a stack of matrices, row by row. The memory may end
+/// after the region's last element.
 ///
 /// ```
 /// # use cl_runtime::{*, command::Region};
@@ -49,18 +53,21 @@ impl Region {
         Rect { region: self, shape: padded(shape, 1) }
     }
 
-    /// Fails unless the region is not empty and lies inside `shape`. Returns its number of pixels.
+    pub(crate) fn is_empty(self) -> bool {
+        self.size.contains(&0)
+    }
+
+    /// Fails unless the region lies inside `shape`. Returns its number of pixels.
     pub(crate) fn check_inside(self, shape: [usize; 3]) -> Result<usize> {
         let Self { origin, size } = self;
         let fits = |axis: usize| {
-            size[axis] > 0
-                && origin[axis].checked_add(size[axis]).is_some_and(|end| end <= shape[axis])
+            origin[axis].checked_add(size[axis]).is_some_and(|end| end <= shape[axis])
         };
         size.into_iter().try_fold(1, usize::checked_mul).filter(|_| (0..3).all(fits)).ok_or_else(
-            || {
-                Error::OutOfBounds { reason: format!(
-                    "the region of size {size:?} at {origin:?} is empty or out of bounds for {shape:?}"
-                ) }
+            || Error::OutOfBounds {
+                reason: format!(
+                    "the region of size {size:?} at {origin:?} is out of bounds for {shape:?}"
+                ),
             },
         )
     }
@@ -88,21 +95,38 @@ impl Rect {
         Region::new([0; 3], self.region.size).within(self.region.size)
     }
 
-    /// Fails unless the region is inside the matrix, and that inside `len` elements. OpenCL requires less, but
-    /// drivers copy whole rows and slices.
+    /// The number of elements in a region that has passed [`in_bytes`](Self::in_bytes).
+    pub(super) fn len(self) -> usize {
+        self.region.size.into_iter().fold(1, usize::saturating_mul)
+    }
+
+    /// Fails unless the region is inside the matrix, and its last element inside `len` elements.
     pub(super) fn in_bytes(self, element_size: usize, len: usize) -> Result<ByteRect> {
         let Self { region: Region { mut origin, mut size }, shape } = self;
         self.region.check_inside(shape)?;
-        let needed = shape.into_iter().try_fold(1, usize::checked_mul);
-        if element_size == 0 || needed.is_none_or(|needed| needed > len) {
+        if element_size == 0 {
+            return Err(no_bytes());
+        }
+        if self.region.is_empty() {
+            return Ok(ByteRect { origin: [0; 3], size: [0; 3], row_pitch: 0, slice_pitch: 0 });
+        }
+        let [x, y, z] = [0, 1, 2].map(|axis| origin[axis] + size[axis] - 1);
+        let has_size = shape.into_iter().try_fold(element_size, usize::checked_mul).is_some();
+        if !has_size || (z * shape[1] + y) * shape[0] + x >= len {
             return Err(Error::OutOfBounds {
-                reason: format!("a matrix of {shape:?} does not fit in {len} elements"),
+                reason: format!("the rectangle {self} does not fit in {len} elements"),
             });
         }
         origin[0] *= element_size;
         size[0] *= element_size;
         let row_pitch = shape[0] * element_size;
         Ok(ByteRect { origin, size, row_pitch, slice_pitch: row_pitch * shape[1] })
+    }
+}
+
+impl fmt::Display for Rect {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{:?} at {:?} of {:?}", self.region.size, self.region.origin, self.shape)
     }
 }
 

@@ -1,15 +1,16 @@
 //! Commands on shared memory.
 
 use std::ffi::c_void;
-use std::ops::RangeBounds;
+use std::ops::{Range, RangeBounds};
 use std::sync::Arc;
 
 use cl_api::Function;
 use cl_query::MemMigrationFlags;
 
+use super::buffers::STAGED_BYTES;
 use super::enqueue::{Blocking, Command, Enqueue, Traits, command};
 use super::markers::keeping_contents;
-use super::operation::{overlapping_copy, pattern_of};
+use super::operation::{overlapping_ranges, pattern_of};
 use super::transfer::{Source, Target, Transfer, TransferError};
 use crate::data::plain::Plain;
 use crate::error::kinds::{Error, Result};
@@ -72,7 +73,7 @@ impl Commands<'_> {
     }
 
     /// Copies a range of `source` into `target`, from the element `offset` on. They must not overlap, and
-    /// be both SVM or both USM.
+    /// be both SVM or both USM. One of the two may be another device's USM.
     pub fn copy_shared<T: Plain>(
         &self,
         source: &SharedBuffer<T>,
@@ -82,10 +83,18 @@ impl Commands<'_> {
     ) -> Result<Event> {
         let (from, size) = byte_range::<T>(range, source.len())?;
         let (to, _) = byte_span::<T>(offset, size / size_of::<T>(), target.len())?;
-        let source = self.allocation_of(source)?;
-        let target = self.allocation_of(target)?;
+        let source = self.allocation_in_context(source)?;
+        let target = self.allocation_in_context(target)?;
+        let device = &self.handle.device;
+        match [source, target].map(|side| side.check_device(device)) {
+            [Ok(()), _] | [_, Ok(())] if source.is_usm() => {}
+            [first, second] => first.and(second)?,
+        }
+        if size == 0 {
+            return self.do_nothing(Blocking::No);
+        }
         if source.view.overlaps_at(from..from + size, &target.view, to..to + size) {
-            return Err(overlapping_copy());
+            return Err(overlapping_ranges::<T>(from, to, size));
         }
         if source.is_usm() != target.is_usm() {
             return Err(Error::invalid("OpenCL has no copy between SVM and USM"));
@@ -98,7 +107,10 @@ impl Commands<'_> {
         )
     }
 
-    /// Sets each element of a range to `value`, whose size must be a power of two up to 128 bytes.
+    /// Sets each element of a range to `value`.
+    ///
+    /// For a value whose size is no power of two up to 128 bytes, this takes several writes, and the event is a marker
+    /// after them.
     pub fn fill_shared<T: Plain>(
         &self,
         shared: &SharedBuffer<T>,
@@ -108,7 +120,18 @@ impl Commands<'_> {
         let (start, size) = byte_range::<T>(range, shared.len())?;
         let allocation = self.allocation_of(shared)?;
         let target = allocation.at(start);
-        let pattern = pattern_of(&value)?;
+        if size == 0 {
+            return self.do_nothing(Blocking::No);
+        }
+        let is_system = !allocation.is_svm_buffer() && !allocation.is_usm();
+        let would_crash = is_system && allocation.context.quirks().cannot_fill_system_svm;
+        let Some(pattern) = pattern_of(&value).ok().filter(|_| !would_crash) else {
+            return self.fill_by_writes(
+                shared,
+                start / size_of::<T>()..(start + size) / size_of::<T>(),
+                value,
+            );
+        };
         let uses = [Some(allocation.view.used_for(Access::Write))];
         #[cfg(feature = "extensions")]
         if let Some(usm) = allocation.usm() {
@@ -123,13 +146,6 @@ impl Commands<'_> {
                 ))
             });
         }
-        if !allocation.is_svm_buffer() && allocation.context.quirks().cannot_fill_system_svm {
-            let values = vec![value; size / size_of::<T>()];
-            return Ok(self
-                .write_shared_async(shared, start / size_of::<T>(), values)?
-                .event()
-                .clone());
-        }
         let supported = Supported::BY_THE_OBJECT;
         // SAFETY: the range is inside the allocation and a multiple of the pattern, which the call copies.
         self.enqueue(uses, unsafe {
@@ -137,7 +153,28 @@ impl Commands<'_> {
         })
     }
 
+    fn fill_by_writes<T: Plain>(
+        &self,
+        shared: &SharedBuffer<T>,
+        elements: Range<usize>,
+        value: T,
+    ) -> Result<Event> {
+        let step = elements.len().min(STAGED_BYTES.div_ceil(size_of::<T>()));
+        let repeated = |count| Arc::<[T]>::from_iter(std::iter::repeat_n(value, count));
+        let whole_step = repeated(step);
+        let write = |start| {
+            let left = elements.end - start;
+            let values = if left < step { repeated(left) } else { Arc::clone(&whole_step) };
+            Ok(self.write_shared_async(shared, start, values)?.event().clone())
+        };
+        let writes = elements.clone().step_by(step).map(write).collect::<Result<Vec<_>>>()?;
+        self.also_after(&writes).marker()
+    }
+
     /// As [`migrate`](Self::migrate), for shared memory. For SVM this needs OpenCL 2.1.
+    ///
+    /// It does nothing for memory that cannot move: system SVM, host USM and device USM. Shared USM moves to a device
+    /// only from version 1.2.0 of its extension on.
     pub fn migrate_shared<T: Plain>(
         &self,
         shared: &SharedBuffer<T>,
@@ -149,15 +186,16 @@ impl Commands<'_> {
         let size = shared.len() * size_of::<T>();
         let uses = [Some(allocation.view.used_for(Access::Write))];
         #[cfg(feature = "extensions")]
-        if let Some(usm) = allocation.usm().filter(|_| flags != 0) {
+        if let Some(usm) = allocation.usm().filter(|_| {
+            allocation.is_shared_usm() && size > 0 && (flags != 0 || self.migrates_usm_to_device())
+        }) {
             // SAFETY: this is a whole live allocation of the queue's context.
             return self.enqueue(uses, unsafe {
                 command!(usm.clEnqueueMigrateMemINTEL(self.raw(), pointer, size, flags))
             });
         }
-        // USM has no call to move memory to a device, and SVM's takes only what `clSVMAlloc` has returned.
-        if !allocation.is_svm_buffer() {
-            return self.marker();
+        if !allocation.is_svm_buffer() || size == 0 {
+            return self.do_nothing(Blocking::No);
         }
         let supported = self.supports(Function::clEnqueueSVMMigrateMem)?;
         // SAFETY: the lists hold one whole live allocation of the queue's context.
@@ -166,10 +204,24 @@ impl Commands<'_> {
         })
     }
 
+    #[cfg(feature = "extensions")]
+    fn migrates_usm_to_device(&self) -> bool {
+        use cl_query::{DeviceQueries, Version};
+        let listed = self
+            .handle
+            .device
+            .as_ref()
+            .ok()
+            .and_then(|device| device.extensions_with_version().ok());
+        listed.into_iter().flatten().any(|it| {
+            it.name == "cl_intel_unified_shared_memory" && it.version >= Version::new(1, 2, 0)
+        })
+    }
+
     /// Drops shared memory without blocking. It is freed after its commands, its mappings and the returned
     /// [marker](Self::marker).
     pub fn free_shared<T: Plain>(&self, shared: SharedBuffer<T>) -> Result<Event> {
-        let allocation = self.allocation_of(&shared)?;
+        let allocation = self.allocation_in_context(&shared)?;
         let marker = self.marker_with(Traits { needs_record: true, ..Traits::default() })?;
         allocation.freed_after.get_or_init(|| marker.record().ticket());
         Ok(marker)
@@ -179,12 +231,20 @@ impl Commands<'_> {
         &self,
         shared: &'s SharedBuffer<T>,
     ) -> Result<&'s Arc<Allocation>> {
+        let allocation = self.allocation_in_context(shared)?;
+        allocation.check_device(&self.handle.device).map(|()| allocation)
+    }
+
+    fn allocation_in_context<'s, T>(
+        &self,
+        shared: &'s SharedBuffer<T>,
+    ) -> Result<&'s Arc<Allocation>> {
         let allocation = shared.allocation();
         self.check_context(
             &allocation.context.handle,
             "the shared buffer belongs to another context than the queue",
         )?;
-        allocation.check_device(&self.handle.device).map(|()| allocation)
+        Ok(allocation)
     }
 
     /// # Safety
@@ -234,6 +294,9 @@ impl Commands<'_> {
     ) -> Result<Event> {
         let allocation = self.allocation_of(shared)?;
         let (start, size) = byte_span::<T>(offset, data.len(), shared.len())?;
+        if size == 0 {
+            return self.do_nothing(blocking);
+        }
         // SAFETY: the range is inside both, and `data` stays valid until the command ends.
         let copy = unsafe { self.memcpy(allocation, data.cast(), allocation.at(start), size) };
         self.transfer(blocking, allocation.view.used_for(Access::Read), copy)
@@ -251,6 +314,9 @@ impl Commands<'_> {
     ) -> Result<Event> {
         let allocation = self.allocation_of(shared)?;
         let (start, size) = byte_span::<T>(offset, data.len(), shared.len())?;
+        if size == 0 {
+            return self.do_nothing(blocking);
+        }
         // SAFETY: the range is inside both, and `data` stays valid until the command ends.
         let copy = unsafe { self.memcpy(allocation, allocation.at(start), data.cast(), size) };
         self.transfer(blocking, allocation.view.used_for(Access::Write), copy)

@@ -14,8 +14,16 @@ pub struct WorkSize<const N: usize> {
     pub(crate) offset: Option<[usize; N]>,
 }
 
+/// A work size with any number of dimensions, for the code that is not generic.
+#[derive(Clone, Copy)]
+pub(crate) struct AnyWorkSize {
+    pub size: WorkSize<3>,
+    pub dimensions: usize,
+}
+
 impl<const N: usize> WorkSize<N> {
-    /// This many work-items in each of one to three dimensions, in work-groups of the driver's choice.
+    /// This many work-items in each of one to three dimensions, in work-groups that the kernel requires, or else of
+    /// the driver's choice.
     pub fn new(global: [usize; N]) -> Self {
         const { assert!(N >= 1 && N <= 3, "OpenCL has one to three dimensions") };
         Self { global, local: None, offset: None }
@@ -50,13 +58,14 @@ impl<const N: usize> WorkSize<N> {
         ])
     }
 
-    pub(crate) fn in_three_dimensions(self) -> WorkSize<3> {
-        let local = self.local.map(|local| padded(local, 1));
-        WorkSize {
+    #[inline(always)]
+    pub(crate) fn any(self) -> AnyWorkSize {
+        let size = WorkSize {
             global: padded(self.global, 1),
-            local,
+            local: self.local.map(|local| padded(local, 1)),
             offset: self.offset.map(|offset| padded(offset, 0)),
-        }
+        };
+        AnyWorkSize { size, dimensions: N }
     }
 }
 

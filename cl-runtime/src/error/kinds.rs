@@ -230,6 +230,12 @@ impl Error {
         Self::Rejected { status, reason: reason.into() }
     }
 
+    /// Adds a reason to a driver's refusal, if `explain` finds one.
+    pub(crate) fn explained(self, explain: impl FnOnce(Status) -> Option<String>) -> Self {
+        let Self::Call { status, .. } = self else { return self };
+        explain(status).map_or(self, |reason| Self::Rejected { status, reason })
+    }
+
     /// Whether the platform or the device lacks what was requested: a version, feature, extension or query.
     pub fn is_unsupported(&self) -> bool {
         match self {

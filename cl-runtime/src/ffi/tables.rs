@@ -13,7 +13,7 @@ use super::owned::RawHandle;
 pub(crate) struct MissingExtension(pub &'static str, pub String);
 
 macro_rules! tables {
-    ($($(#[$condition:meta])? $method:ident: $extension:ident,)*) => {
+    ($($(#[$condition:meta])? $method:ident: $extension:ident $(or $other:ident)?,)*) => {
         pub(crate) struct Tables {
             platform: RawHandle,
             mutex: Mutex<()>,
@@ -39,6 +39,11 @@ macro_rules! tables {
                 pub(crate) fn $method(&self) -> Result<&cl_api::ext::$extension::Functions, MissingExtension> {
                     // SAFETY: `for_platform` requires a live platform, and platforms live as long as the process.
                     let load = || unsafe { cl_api::ext::$extension::Functions::load(self.platform.0) }
+                        $(.or_else(|cause| {
+                            let other = cl_api::codegen::Extension::new(stringify!($other));
+                            // SAFETY: the platform is live, and the other extension has the same functions.
+                            unsafe { other.load(self.platform.0, |find| cl_api::ext::$extension::Functions::load_with(find)) }.or(Err(cause))
+                        }))?
                         .map_err(|cause| MissingExtension(stringify!($extension), cause.to_string()));
                     self.$method.get_or_init(load).as_ref().map_err(Clone::clone)
                 }
@@ -51,9 +56,11 @@ tables! {
     #[cfg(feature = "beta")]
     command_buffer_khr: cl_khr_command_buffer,
     create_command_queue_khr: cl_khr_create_command_queue,
+    external_memory_khr: cl_khr_external_memory,
+    gl_sharing_khr: cl_khr_gl_sharing,
     il_program_khr: cl_khr_il_program,
     semaphore_khr: cl_khr_semaphore,
-    subgroups_khr: cl_khr_subgroups,
+    subgroups_khr: cl_khr_subgroups or cl_intel_subgroups,
     suggested_local_work_size_khr: cl_khr_suggested_local_work_size,
     unified_shared_memory_intel: cl_intel_unified_shared_memory,
 }

@@ -8,11 +8,12 @@ use std::sync::OnceLock;
 use cl_api::Function;
 #[cfg(feature = "extensions")]
 use cl_api::ext::cl_intel_unified_shared_memory::Functions as Usm;
-use cl_query::{DeviceQueries, DeviceSvmCapabilities, SvmMemFlags};
+use cl_query::{DeviceQueries, DeviceSvmCapabilities, KernelExecInfo, Status, SvmMemFlags};
 
 use super::context::Context;
 use super::driver::{Ticket, View};
-use crate::error::kinds::{Error, Result};
+use super::program::{label, root_of};
+use crate::error::kinds::{Error, Result, require};
 use crate::ffi::call::{CallError, Supported, raw_call};
 #[cfg(feature = "extensions")]
 use crate::ffi::call::{call, create};
@@ -23,9 +24,9 @@ use crate::sync::backend::Access;
 use crate::sync::deferred::Deferred;
 
 /// The alignment of the largest type of OpenCL C, which drivers use by default.
-const ALIGNMENT: usize = 128;
+pub(super) const ALIGNMENT: usize = 128;
 
-/// A kind of shared memory. Every device of the context must support it.
+/// A kind of shared memory. Only the context's devices that support it can use the memory.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Sharing<'a> {
@@ -40,9 +41,9 @@ pub enum Sharing<'a> {
     /// USM that stays on the host. Like the next two it needs the feature `extensions`, and
     /// `cl_intel_unified_shared_memory`.
     HostUsm,
-    /// USM on one device, for that device only. It cannot be mapped.
+    /// USM on one device, for that device only. It can be copied to another device's, and cannot be mapped.
     DeviceUsm(&'a Device),
-    /// USM that migrates between the host and one device.
+    /// USM that migrates between the host and one device, and to others if they have cross-device access.
     SharedUsm(&'a Device),
 }
 
@@ -51,8 +52,8 @@ pub(crate) struct Allocation {
     /// Dropping it frees the memory. It is `None` only while `self` is dropped.
     owned: Option<Owned>,
     kind: Kind,
-    /// The only device that may use it, if there is one.
-    pub device: Option<Device>,
+    /// The devices that may use it. There is at least one.
+    pub users: Vec<Device>,
     pub view: View,
     /// Set by `free_shared`: one more command to wait for, and the drop then does not block.
     pub freed_after: OnceLock<Ticket>,
@@ -72,9 +73,20 @@ enum Kind {
     #[cfg(feature = "extensions")]
     Usm {
         table: &'static Usm,
-        is_on_device: bool,
+        place: UsmPlace,
     },
 }
+
+#[cfg(feature = "extensions")]
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum UsmPlace {
+    Host,
+    Device,
+    Shared,
+}
+
+/// A new allocation's address and kind, and the devices that may use it.
+type Allocated = (*mut c_void, Kind, Vec<Device>);
 
 impl<'a> Sharing<'a> {
     pub(crate) fn device(self) -> Option<&'a Device> {
@@ -97,7 +109,7 @@ impl Allocation {
         let fine = SvmMemFlags::SVM_FINE_GRAIN_BUFFER;
         let atomics = SvmMemFlags::SVM_ATOMICS;
         let svm = |feature, needed, flags| svm(context, feature, needed, flags, size);
-        let (start, kind) = match sharing {
+        let (start, kind, users) = match sharing {
             Sharing::CoarseSvm => {
                 svm("coarse-grained SVM", Has::COARSE_GRAIN_BUFFER, Some(SvmMemFlags::empty()))
             }
@@ -110,11 +122,14 @@ impl Allocation {
         }?;
         let start = RawHandle::non_null(start, "allocation")
             .or(Err(Error::OutOfMemory { bytes: size as u128 }))?;
-        let device = sharing.device().cloned();
         let raw_context = RawHandle(context.as_ptr());
         let svm_lock = context.driver().svm_lock;
-        let parents =
-            device.iter().filter_map(Device::owned).chain([context.handle.owned()]).collect();
+        let parents = sharing
+            .device()
+            .and_then(Device::owned)
+            .into_iter()
+            .chain([context.handle.owned()])
+            .collect();
         // SAFETY: `Owned` keeps the context and calls this once, and `drop` lets it go only once no command uses it.
         let owned = context.driver().owned(
             start,
@@ -130,7 +145,7 @@ impl Allocation {
             start,
             owned: Some(owned),
             kind,
-            device,
+            users,
             view: View::new(),
             freed_after: OnceLock::new(),
             context: context.clone(),
@@ -158,21 +173,55 @@ impl Allocation {
     pub(crate) fn needs_mapping(&self) -> Result<bool> {
         match self.kind {
             #[cfg(feature = "extensions")]
-            Kind::Usm { is_on_device: true, .. } => {
+            Kind::Usm { place: UsmPlace::Device, .. } => {
                 Err(Error::invalid("the host cannot map device USM"))
             }
             kind => Ok(matches!(kind, Kind::Svm { is_coarse: true })),
         }
     }
 
-    pub(crate) fn check_device(&self, device: &Result<Device>) -> Result<()> {
-        match &self.device {
-            Some(own) if device.as_ref().ok() != Some(own) => Err(Error::ForeignObject {
-                reason: "the USM belongs to another device than the queue",
+    /// Whether it is USM that can migrate.
+    #[cfg(feature = "extensions")]
+    pub(crate) fn is_shared_usm(&self) -> bool {
+        matches!(self.kind, Kind::Usm { place: UsmPlace::Shared, .. })
+    }
+
+    /// The key that lets a kernel reach any USM of this kind.
+    pub(crate) fn indirect_access_key(&self) -> Option<KernelExecInfo> {
+        match self.kind {
+            Kind::Svm { .. } | Kind::System(_) => None,
+            #[cfg(feature = "extensions")]
+            Kind::Usm { place, .. } => Some(match place {
+                UsmPlace::Host => KernelExecInfo::IndirectHostAccessIntel,
+                UsmPlace::Device => KernelExecInfo::IndirectDeviceAccessIntel,
+                UsmPlace::Shared => KernelExecInfo::IndirectSharedAccessIntel,
             }),
-            _ => Ok(()),
         }
     }
+
+    /// A device that cannot reach the memory would fault. Sub-devices share their root's memory.
+    pub(crate) fn check_device(&self, device: &Result<Device>) -> Result<()> {
+        let device = require(device)?;
+        if self.users.iter().any(|user| root_of(user) == root_of(device)) {
+            return Ok(());
+        }
+        let users = Vec::from_iter(self.users.iter().map(label)).join(", ");
+        let reason = format!(
+            "the shared memory is only for {users}, and the queue is for {}",
+            label(device)
+        );
+        Err(Error::rejected(Status::InvalidOperation, reason))
+    }
+}
+
+/// Fails if none of the devices has the feature.
+fn having(
+    devices: &[Device],
+    feature: &'static str,
+    has_it: impl Fn(&Device) -> bool,
+) -> Result<Vec<Device>> {
+    let users = Vec::from_iter(devices.iter().filter(|device| has_it(device)).cloned());
+    if users.is_empty() { Err(Error::MissingFeature { feature }) } else { Ok(users) }
 }
 
 /// Without `flags`, the memory comes from Rust's allocator.
@@ -182,69 +231,79 @@ fn svm(
     needed: DeviceSvmCapabilities,
     flags: Option<SvmMemFlags>,
     size: usize,
-) -> Result<(*mut c_void, Kind)> {
+) -> Result<Allocated> {
     let supported = context.supports(Function::clSVMAlloc)?;
-    if !context
-        .held_devices()?
-        .iter()
-        .all(|device| device.svm_capabilities().is_ok_and(|has| has.contains(needed)))
-    {
-        return Err(Error::MissingFeature { feature });
-    }
+    let users = having(context.held_devices()?, feature, |device| {
+        device.svm_capabilities().is_ok_and(|has| has.contains(needed))
+    })?;
     let Some(flags) = flags else {
         let layout = Layout::from_size_align(size, ALIGNMENT)
             .or(Err(Error::OutOfMemory { bytes: size as u128 }))?;
         // SAFETY: the size is not zero.
-        return Ok((unsafe { alloc::alloc(layout) }.cast(), Kind::System(layout)));
+        return Ok((unsafe { alloc::alloc(layout) }.cast(), Kind::System(layout), users));
     };
     let _turn = context.driver().svm_lock.acquire();
     // SAFETY: the context is live.
     let start = unsafe {
         raw_call!(context.lock(); supported => clSVMAlloc(context.as_ptr(), (flags | SvmMemFlags::READ_WRITE).raw(), size, 0))
     };
-    Ok((start, Kind::Svm { is_coarse: flags.is_empty() }))
+    Ok((start, Kind::Svm { is_coarse: flags.is_empty() }, users))
 }
 
 #[cfg(feature = "extensions")]
-fn usm(context: &Context, sharing: Sharing<'_>, size: usize) -> Result<(*mut c_void, Kind)> {
+fn usm(context: &Context, sharing: Sharing<'_>, size: usize) -> Result<Allocated> {
     use cl_query::DeviceUnifiedSharedMemoryCapabilitiesIntel as Has;
     let table = context.driver().tables()?.unified_shared_memory_intel()?;
     let devices = context.held_devices()?;
     sharing.device().map_or(Ok(()), |device| context.check_own_device(device))?;
-    let require = |feature, has: Result<Has, _>| match has {
-        Ok(has) if has.contains(Has::ACCESS_INTEL) => Ok(()),
-        _ => Err(Error::MissingFeature { feature }),
-    };
+    let allows = |has: Result<Has, _>| has.is_ok_and(|has| has.contains(Has::ACCESS_INTEL));
+    let crosses = |device: &Device| allows(device.cross_device_shared_mem_capabilities_intel());
     let raw = context.as_ptr();
     let none = std::ptr::null();
-    let start = match sharing {
+    let (created, place, users) = match sharing {
         Sharing::DeviceUsm(device) => {
-            require("device USM", device.device_mem_capabilities_intel())?;
+            let users = having(std::slice::from_ref(device), "device USM", |device| {
+                allows(device.device_mem_capabilities_intel())
+            })?;
             // SAFETY: the objects are live and belong together.
-            unsafe {
+            let created = unsafe {
                 create!(context.lock(); table.clDeviceMemAllocINTEL(raw, device.as_ptr(), none, size, 0))
-            }
+            };
+            (created, UsmPlace::Device, users)
         }
         Sharing::SharedUsm(device) => {
-            require("shared USM", device.single_device_shared_mem_capabilities_intel())?;
-            // SAFETY: the objects are live and belong together.
-            unsafe {
-                create!(context.lock(); table.clSharedMemAllocINTEL(raw, device.as_ptr(), none, size, 0))
+            let mut users = having(std::slice::from_ref(device), "shared USM", |device| {
+                allows(device.single_device_shared_mem_capabilities_intel()) || crosses(device)
+            })?;
+            if crosses(device) {
+                users.extend(
+                    devices.iter().filter(|other| *other != device && crosses(other)).cloned(),
+                );
             }
+            // SAFETY: the objects are live and belong together.
+            let created = unsafe {
+                create!(context.lock(); table.clSharedMemAllocINTEL(raw, device.as_ptr(), none, size, 0))
+            };
+            (created, UsmPlace::Shared, users)
         }
         _ => {
-            devices
-                .iter()
-                .try_for_each(|device| require("host USM", device.host_mem_capabilities_intel()))?;
+            let users =
+                having(devices, "host USM", |device| allows(device.host_mem_capabilities_intel()))?;
             // SAFETY: the context is live.
-            unsafe { create!(context.lock(); table.clHostMemAllocINTEL(raw, none, size, 0)) }
+            let created =
+                unsafe { create!(context.lock(); table.clHostMemAllocINTEL(raw, none, size, 0)) };
+            (created, UsmPlace::Host, users)
         }
-    }?;
-    Ok((start, Kind::Usm { table, is_on_device: matches!(sharing, Sharing::DeviceUsm(_)) }))
+    };
+    let start = created.map_err(|error| {
+        Error::from(error)
+            .explained(|_| Some(format!("the driver cannot allocate {size} bytes of USM")))
+    })?;
+    Ok((start, Kind::Usm { table, place }, users))
 }
 
 #[cfg(not(feature = "extensions"))]
-fn usm(_: &Context, _: Sharing<'_>, _: usize) -> Result<(*mut c_void, Kind)> {
+fn usm(_: &Context, _: Sharing<'_>, _: usize) -> Result<Allocated> {
     let reason = "USM needs the feature `extensions` of cl-runtime".to_owned();
     Err(Error::MissingExtension { extension: "cl_intel_unified_shared_memory", reason })
 }

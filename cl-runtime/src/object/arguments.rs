@@ -25,9 +25,9 @@ pub struct Local<T> {
 }
 
 impl<T> Local<T> {
-    /// This many elements.
+    /// This many elements. OpenCL before 3.1 has no empty local memory, so 0 counts as 1.
     pub const fn new(len: usize) -> Self {
-        Self { len, elements: PhantomData }
+        Self { len: if len == 0 { 1 } else { len }, elements: PhantomData }
     }
 
     #[inline(always)]
@@ -50,19 +50,41 @@ pub(crate) enum ArgumentValue<'a> {
     Shared(&'a Allocation),
 }
 
-mod sealed {
+impl ArgumentValue<'_> {
+    /// The size that the driver is told.
+    #[inline(always)]
+    pub(crate) fn size(self) -> usize {
+        match self {
+            Self::Bytes(bytes) => bytes.len(),
+            Self::Local(size) => size,
+            Self::Object(_) | Self::Shared(_) => size_of::<RawHandle>(),
+        }
+    }
+}
+
+pub(crate) mod sealed {
     pub trait Argument {
         fn value(&self) -> super::ArgumentValue<'_>;
+
+        /// The size of a buffer or of local memory, and otherwise 0.
+        fn memory_bytes(&self) -> usize;
     }
 }
 
 macro_rules! arguments {
-    ($($(<$element:ident $(: $bound:ident)?>)? for $type:ty: |$this:ident| $value:expr;)*) => {$(
+    ($($(<$element:ident $(: $bound:ident)?>)? for $type:ty: |$this:ident| $value:expr $(, $bytes:expr)?;)*) => {$(
         impl$(<$element $(: $bound)?>)? sealed::Argument for $type {
             #[inline(always)]
             fn value(&self) -> ArgumentValue<'_> {
                 let $this = self;
                 $value
+            }
+
+            #[inline(always)]
+            #[allow(unused_variables)]
+            fn memory_bytes(&self) -> usize {
+                let $this = self;
+                0 $(+ $bytes)?
             }
         }
     )*};
@@ -72,10 +94,11 @@ static NO_BUFFER: RawHandle = RawHandle(ptr::null_mut());
 
 arguments! {
     <T: Plain> for T: |value| ArgumentValue::Bytes(bytes_of(value));
-    <T> for Local<T>: |local| ArgumentValue::Local(local.bytes());
-    <T> for Buffer<T>: |buffer| ArgumentValue::Object(buffer.state().raw_place());
-    <T> for Option<&Buffer<T>>: |buffer| ArgumentValue::Object(buffer.map_or(&NO_BUFFER, |buffer| buffer.state().raw_place()));
-    <T> for SharedBuffer<T>: |shared| ArgumentValue::Shared(shared.allocation());
+    <T> for Local<T>: |local| ArgumentValue::Local(local.bytes()), local.bytes();
+    <T> for Buffer<T>: |buffer| ArgumentValue::Object(buffer.state().raw_place()), buffer.state().size;
+    <T> for Option<&Buffer<T>>: |buffer| ArgumentValue::Object(buffer.map_or(&NO_BUFFER, |buffer| buffer.state().raw_place())),
+        buffer.map_or(0, |buffer| buffer.state().size);
+    <T> for SharedBuffer<T>: |shared| ArgumentValue::Shared(shared.allocation()), shared.len() * size_of::<T>();
     for Image: |image| ArgumentValue::Object(image.state().raw_place());
     for Mem: |mem| ArgumentValue::Object(mem.state().raw_place());
     for Pipe: |pipe| ArgumentValue::Object(pipe.state().raw_place());

@@ -13,6 +13,8 @@ use super::driver::{Borrowed, Driver, Sequence, Tracker, answers};
 use super::handle::{Counted, Handle, Ownership, Registry, counted, object, own};
 use super::limits::{DeviceLimits, check_limit, highest_limit};
 use super::platform::PlatformId;
+#[cfg(feature = "extensions")]
+use super::program::{foreign_device, lineage};
 use crate::error::kinds::{Error, Result, require};
 use crate::ffi::call::{Supported, call};
 use crate::ffi::callbacks::{Registration, register_destructor};
@@ -277,13 +279,14 @@ impl Context {
         Err(Error::MissingFeature { feature })
     }
 
+    /// Fails unless the device is one of the context's, or was split from one.
     #[cfg(feature = "extensions")]
     pub(crate) fn check_own_device(&self, device: &Device) -> Result<()> {
-        let reason = "the device is not one of the context's";
-        if self.held_devices()?.contains(device) {
+        let own = self.held_devices()?;
+        if lineage(device).any(|device| own.contains(device)) {
             Ok(())
         } else {
-            Err(Error::ForeignObject { reason })
+            Err(foreign_device(device, "context", own))
         }
     }
 
@@ -295,20 +298,5 @@ impl Context {
             self.handle.largest_allocation,
             status,
         )
-    }
-
-    /// The size in bytes of a buffer of `len` elements.
-    pub(crate) fn buffer_size(&self, len: usize, element_size: usize) -> Result<usize> {
-        let size = len.checked_mul(element_size).filter(|size| *size > 0).ok_or_else(|| {
-            Error::invalid(format!(
-                "OpenCL has no buffer of {len} elements of {element_size} bytes"
-            ))
-        })?;
-        self.check_allocation(
-            "the buffer's size in bytes",
-            size as u128,
-            Status::InvalidBufferSize,
-        )?;
-        Ok(size)
     }
 }

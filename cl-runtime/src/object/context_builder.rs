@@ -3,11 +3,12 @@
 use std::sync::Arc;
 use std::{fmt, ptr};
 
-use cl_query::ContextProperty;
+use cl_query::{ContextProperty, DeviceQueries, Status};
 
 use super::context::{Context, ContextParts};
 use super::device::without_duplicates;
 use super::handle::Ownership;
+use super::program::label;
 use crate::error::kinds::{Error, Result};
 use crate::ffi::call::{create, list_argument};
 use crate::ffi::callbacks::{Notice, Registration, error_reported};
@@ -76,7 +77,8 @@ impl ContextBuilder {
     ///
     /// # Errors
     ///
-    /// There is no device, the devices are of several platforms, or the driver refuses a property.
+    /// There is no device, the devices are of several platforms, a device cannot share with OpenGL as the properties
+    /// request, or the driver refuses a property.
     pub fn build(&self) -> Result<Context> {
         let devices = without_duplicates(&self.devices);
         if devices.is_empty() {
@@ -89,6 +91,7 @@ impl ContextBuilder {
             device.check_platform(platform)?;
             device.prepare_for_commands(driver.quirks);
         }
+        self.check_sharing(&devices)?;
         let raw_devices: Vec<_> = devices.iter().map(Device::as_ptr).collect();
         let (count, list) = list_argument(&raw_devices)?;
         let platform = [ContextProperty::Platform.raw(), platform.as_ptr() as isize];
@@ -102,9 +105,55 @@ impl ContextBuilder {
         // ends in zero, and `notify` takes `data`.
         let raw = unsafe {
             create!(driver.lock; clCreateContext(properties.as_ptr(), count, list, notify, data))
-        }?;
+        }
+        .map_err(|error| self.explain(&devices, error.into()))?;
         // SAFETY: the context has these devices, and a new object comes with one reference.
         unsafe { parts.own(raw, Ownership::Adopt) }
+    }
+
+    /// A driver without sharing may ignore these properties, and its context then has no functions for OpenGL.
+    fn check_sharing(&self, devices: &[Device]) -> Result<()> {
+        let names_opengl = |[key, value]: &[isize; 2]| {
+            *value != 0
+                && matches!(
+                    ContextProperty::from_raw(*key),
+                    ContextProperty::GlContextKhr | ContextProperty::CglSharegroupKhr
+                )
+        };
+        let feature = "cl_khr_gl_sharing";
+        let lacks_it = |device: &Device| {
+            device
+                .extensions()
+                .is_ok_and(|has| !has.contains(feature) && !has.contains("cl_APPLE_gl_sharing"))
+        };
+        if self.properties.iter().any(names_opengl) && devices.iter().any(lacks_it) {
+            return Err(Error::MissingFeature { feature });
+        }
+        Ok(())
+    }
+
+    #[cold]
+    fn explain(&self, devices: &[Device], error: Error) -> Error {
+        error.explained(|status| {
+            let listed = |items: Vec<String>| items.join(", ");
+            match status {
+                Status::DeviceNotAvailable | Status::InvalidDevice => Some(format!(
+                    "the driver cannot create a context for {}",
+                    listed(devices.iter().map(label).collect())
+                )),
+                Status::OutOfResources | Status::OutOfHostMemory => None,
+                _ if self.properties.is_empty() => None,
+                _ => {
+                    let property = |[key, value]: &[isize; 2]| {
+                        format!("{} = {value:#x}", ContextProperty::from_raw(*key))
+                    };
+                    Some(format!(
+                        "the driver refuses a context with {}",
+                        listed(self.properties.iter().map(property).collect())
+                    ))
+                }
+            }
+        })
     }
 }
 

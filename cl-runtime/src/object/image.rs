@@ -16,7 +16,8 @@ use super::format::{Layout, pixel_sizes, region_size};
 use super::handle::Ownership;
 use super::image_limits::check_extents;
 use super::image_refusals::explain_creation;
-use super::memory::{Mem, MemState, memory_object, without_host_pointer, zero_terminated};
+use super::memory::{Mem, MemState, memory_object, zero_terminated};
+use super::memory_flags::{check_consistent, without_host_pointer};
 use super::pitched::Pitched;
 use super::supported_formats::{check_listed, supported_formats};
 use crate::data::plain::Plain;
@@ -137,6 +138,7 @@ impl<'a> ImageRequest<'a> {
         buffer: Option<&'a Mem>,
     ) -> Result<Self> {
         context.require_feature("images", DeviceQueries::image_support)?;
+        check_consistent(flags)?;
         let mut request =
             Self::unchecked(context, without_host_pointer(flags)?, format, shape, buffer)?;
         // PoCL gives no cause for a size, and `Image::new` allocates its zeros before the driver sees it.

@@ -4,26 +4,29 @@ use std::cell::Cell;
 use std::collections::BTreeMap;
 use std::marker::PhantomData;
 use std::ptr;
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, Mutex};
 
 use cl_api::Function;
 use cl_query::{
-    CL_TRUE, KernelExecInfo, KernelInfo, KernelQueries, KernelWorkGroupQueries, Status, cl_kernel,
+    DeviceQueries, KernelArgQueries, KernelInfo, KernelQueries, KernelWorkGroupQueries,
+    ProgramQueries, Status, cl_kernel,
 };
 
 use super::allocation::Allocation;
+use super::argument_info::ArgumentInfo;
+use super::argument_log::ArgumentLog;
 use super::arguments::{ArgumentValue, AsKernelArg};
 use super::context::Context;
 use super::driver::{Borrowed, answers};
 use super::handle::{Counted, Handle, Ownership, counted, object};
 use super::program::Program;
-use super::shared::AsShared;
 use crate::error::kinds::{Error, Result, c_string, require};
 use crate::ffi::call::{CallError, Supported, call, create, list};
 use crate::ffi::device::Device;
 use crate::ffi::lock::Lock;
 use crate::ffi::owned::{Owned, RawHandle};
-use crate::quirks::INDIRECT_USM;
 use crate::sync::primitives::lock;
 
 /// One function of a built program. It has the accessors of [`KernelQueries`].
@@ -59,6 +62,11 @@ pub(crate) struct KernelState {
     name: String,
     /// For each device of the context.
     pub limits: Vec<KernelLimits>,
+    /// Whether even a launch without a local size or typed local memory depends on `limits`.
+    pub needs_checks: AtomicBool,
+    pub arguments: ArgumentLog,
+    /// Whether the driver holds a list of SVM, and one of USM.
+    pub has_indirect_lists: [AtomicBool; 2],
     /// By index, for a driver that reads arguments late.
     saved_arguments: Mutex<BTreeMap<u32, SavedArgument>>,
     program: Result<Program>,
@@ -71,7 +79,8 @@ type SavedArgument = (usize, Option<Vec<u8>>);
 /// A kernel's limits on one device.
 pub(crate) struct KernelLimits {
     pub device: Device,
-    pub work_group_size: usize,
+    pub is_built: bool,
+    pub work_group_size: Option<usize>,
     /// From `reqd_work_group_size`.
     pub required: Option<[usize; 3]>,
     /// What the kernel declares itself, in bytes.
@@ -83,17 +92,30 @@ struct OnDevice<'a>(&'a Borrowed<KernelInfo>, &'a Device);
 answers!(KernelWorkGroupInfo for OnDevice<'_>, clGetKernelWorkGroupInfo, |on| on.0.lock; on.0.raw.0, on.1.as_ptr());
 
 impl KernelLimits {
-    fn read(kernel: OnDevice<'_>) -> Self {
+    fn read(kernel: OnDevice<'_>, program: &Result<Program>) -> Self {
+        let device = kernel.1.clone();
+        if program.as_ref().is_ok_and(|program| !program.is_built_for(&device)) {
+            return Self {
+                device,
+                is_built: false,
+                work_group_size: None,
+                required: None,
+                local_mem_size: 0,
+            };
+        }
         Self {
-            device: kernel.1.clone(),
-            work_group_size: kernel
-                .work_group_size()
-                .ok()
-                .filter(|size| *size > 0)
-                .unwrap_or(usize::MAX),
+            device,
+            is_built: true,
+            work_group_size: kernel.work_group_size().ok().filter(|size| *size > 0),
             required: kernel.compile_work_group_size().ok().filter(|sizes| !sizes.contains(&0)),
             local_mem_size: kernel.local_mem_size().unwrap_or(0),
         }
+    }
+
+    fn needs_checks(&self) -> bool {
+        let has_too_much =
+            || self.device.local_mem_size().is_ok_and(|limit| self.local_mem_size > limit);
+        !self.is_built || self.required.is_some() || self.local_mem_size > 0 && has_too_much()
     }
 }
 
@@ -129,6 +151,11 @@ impl Program {
     /// The program is not a built executable.
     pub fn kernels(&self) -> Result<Vec<Kernel>> {
         self.check_executable()?;
+        // The call for all kernels is left to OpenCL 1.1. Intel refuses it unless the program is built for every
+        // device, and Oclgrind returns kernels that crash if they call an undefined function.
+        if let Ok(names) = self.kernel_names() {
+            return names.iter().map(|name| self.kernel(name)).collect();
+        }
         // SAFETY: the program is live, and `list!` passes a list of the stated capacity.
         let created = unsafe {
             list!(self.handle.lock(); clCreateKernelsInProgram(self.as_ptr()), ptr::null_mut())
@@ -177,12 +204,14 @@ impl Kernel {
             // SAFETY: `owned` keeps the kernel alive during these queries.
             let kernel = unsafe { Borrowed::<KernelInfo>::new(owned.raw(), context.lock()) };
             let devices = context.held_devices().unwrap_or_default();
+            let read = |device| KernelLimits::read(OnDevice(&kernel, device), &program);
+            let limits = Vec::from_iter(devices.iter().map(read));
             KernelState {
                 name: kernel.function_name().unwrap_or_default(),
-                limits: devices
-                    .iter()
-                    .map(|device| KernelLimits::read(OnDevice(&kernel, device)))
-                    .collect(),
+                needs_checks: AtomicBool::new(limits.iter().any(KernelLimits::needs_checks)),
+                limits,
+                arguments: ArgumentLog::new(kernel.num_args().unwrap_or(0)),
+                has_indirect_lists: Default::default(),
                 saved_arguments: Mutex::default(),
                 program,
                 context: context.clone(),
@@ -208,7 +237,7 @@ impl Kernel {
     ///
     /// # Errors
     ///
-    /// The driver refuses the index, or the size of the value.
+    /// The driver refuses the index or the value. The error names the kernel and the argument.
     ///
     /// # Safety
     ///
@@ -217,8 +246,45 @@ impl Kernel {
     /// - No other thread uses a clone of the kernel meanwhile.
     #[inline(always)]
     pub unsafe fn set_arg(&self, index: u32, argument: &impl AsKernelArg) -> Result<()> {
+        let value = argument.value();
         // SAFETY: the value borrows from the argument, which is of the declared kind, and only this thread uses the kernel.
-        Ok(unsafe { self.set_value(self.handle.lock(), index, argument.value()) }?)
+        if let Err(error) = unsafe { self.set_value(self.handle.lock(), index, value) } {
+            return Err(*self.explain_argument(index, value.size(), error));
+        }
+        let is_local = matches!(value, ArgumentValue::Local(_));
+        self.handle.arguments.note(index, argument.memory_bytes(), is_local);
+        if is_local {
+            self.handle.needs_checks.store(true, Relaxed);
+        }
+        Ok(())
+    }
+
+    /// With a boxed error, the compiler sees that a failure is no success.
+    #[cold]
+    #[inline(never)]
+    fn explain_argument(&self, index: u32, size: usize, error: CallError) -> Box<Error> {
+        let error = Error::from(error);
+        let Error::Call { status, .. } = error else { return error.into() };
+        let reason = match self.num_args() {
+            Ok(count) if index >= count => {
+                format!("it has {count} arguments, so there is no argument {index}")
+            }
+            _ => {
+                let info = self.arg(index).and_then(|argument| ArgumentInfo::read(&argument));
+                let declared = info.map(|info| format!(", which is `{info}`")).unwrap_or_default();
+                format!(
+                    "the driver refuses a value of {size} bytes for {}{declared}",
+                    self.argument_label(index)
+                )
+            }
+        };
+        self.error(Some(index), status, reason).into()
+    }
+
+    /// What a message calls an argument.
+    pub(crate) fn argument_label(&self, index: u32) -> String {
+        let name = self.arg(index).ok().and_then(|argument| argument.name().ok());
+        format!("argument {index}{}", name.map(|name| format!(" (`{name}`)")).unwrap_or_default())
     }
 
     /// # Safety
@@ -314,58 +380,6 @@ impl Kernel {
         Ok(Some(copy))
     }
 
-    /// Names the shared memory that the kernel reaches through pointers in memory, and not as an argument.
-    /// Each call replaces the list of SVM buffers, or that of USM. System SVM needs no list.
-    ///
-    /// # Errors
-    ///
-    /// The memory belongs to another context, or the platform is older than OpenCL 2.0.
-    ///
-    /// # Safety
-    ///
-    /// The memory outlives the launches. No other thread uses a clone of the kernel meanwhile.
-    pub unsafe fn set_indirect(&self, shared: &[&dyn AsShared]) -> Result<()> {
-        let allocations = shared.iter().map(|shared| shared.allocation());
-        if allocations
-            .clone()
-            .any(|allocation| !allocation.context.handle.shares_context_with(&self.handle))
-        {
-            return Err(Error::ForeignObject {
-                reason: "the shared memory belongs to another context than the kernel",
-            });
-        }
-        let list = |is_listed: fn(&Allocation) -> bool| -> Vec<usize> {
-            let listed = allocations.clone().filter(|allocation| is_listed(allocation));
-            listed.map(|allocation| allocation.at(0).expose_provenance()).collect()
-        };
-        let svm = list(Allocation::is_svm_buffer);
-        let usm = list(Allocation::is_usm);
-        // SAFETY: each key takes such a value, the memory outlives the launches, and only this thread uses the kernel.
-        unsafe {
-            if !svm.is_empty() {
-                self.set_exec_info(KernelExecInfo::SvmPtrs, &svm)?;
-            }
-            if !usm.is_empty() {
-                self.set_exec_info(KernelExecInfo::UsmPtrsIntel, &usm)?;
-                INDIRECT_USM.into_iter().try_for_each(|key| self.set_exec_info(key, &[CL_TRUE]))?;
-            }
-        }
-        Ok(())
-    }
-
-    /// Calls `clSetKernelExecInfo`, which needs OpenCL 2.0. A `cl_bool` is `&[1_u32]`.
-    ///
-    /// # Safety
-    ///
-    /// The value is valid for the key. No other thread uses a clone of the kernel meanwhile.
-    pub unsafe fn set_exec_info<T>(&self, key: KernelExecInfo, value: &[T]) -> Result<()> {
-        let supported = self.handle.context.supports(Function::clSetKernelExecInfo)?;
-        // SAFETY: the value has this size, and the caller vouches for its meaning.
-        Ok(unsafe {
-            call!(self.handle.lock(); supported => clSetKernelExecInfo(self.as_ptr(), key.raw(), size_of_val(value), value.as_ptr().cast()))
-        }?)
-    }
-
     /// A separate kernel that starts with this one's arguments. This needs OpenCL 2.1.
     ///
     /// # Safety
@@ -376,12 +390,19 @@ impl Kernel {
         let supported = self.handle.context.supports(Function::clCloneKernel)?;
         let program = require(&self.handle.program)?;
         // SAFETY: the arguments' objects are alive, only this thread uses the kernel, and a new object comes with one reference.
-        unsafe {
+        let copy = unsafe {
             Self::created(
                 program,
                 create!(self.handle.lock(); supported => clCloneKernel(self.as_ptr()))?,
             )
+        }?;
+        let [own, new] = [&self.handle, &copy.handle];
+        new.arguments.copy_from(&own.arguments);
+        new.needs_checks.store(own.needs_checks.load(Relaxed), Relaxed);
+        for (own, new) in own.has_indirect_lists.iter().zip(&new.has_indirect_lists) {
+            new.store(own.load(Relaxed), Relaxed);
         }
+        Ok(copy)
     }
 
     #[cold]

@@ -33,7 +33,7 @@ impl Kernel {
     }
 
     /// The kernel's sub-groups on one device, for its queries. This needs OpenCL 2.1, or the feature
-    /// `extensions` and `cl_khr_subgroups`.
+    /// `extensions` and `cl_khr_subgroups` or `cl_intel_subgroups`.
     ///
     /// # Errors
     ///

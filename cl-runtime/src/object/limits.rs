@@ -39,7 +39,6 @@ pub(crate) struct DeviceLimits {
     pub work_group_size: usize,
     pub work_item_sizes: [usize; 3],
     pub local_mem_size: u64,
-    pub has_non_uniform_work_groups: bool,
     /// The feature that commands on images would need.
     pub lacking_for_images: Option<&'static str>,
 }
@@ -47,11 +46,6 @@ pub(crate) struct DeviceLimits {
 impl DeviceLimits {
     pub(crate) fn new(device: Option<&Device>, quirks: Quirks) -> Self {
         let sizes = device.and_then(|device| device.max_work_item_sizes().ok()).unwrap_or_default();
-        let is_before_2 =
-            |device: &Device| device.version().is_ok_and(|version| version.major() < 2);
-        let is_uniform = |device: &Device| {
-            device.non_uniform_work_group_support().map_or_else(|_| is_before_2(device), |has| !has)
-        };
         Self {
             global_size: match device.map(DeviceQueries::address_bits) {
                 Some(Ok(32)) => u32::MAX as usize,
@@ -64,7 +58,6 @@ impl DeviceLimits {
             local_mem_size: device
                 .and_then(|device| device.local_mem_size().ok())
                 .unwrap_or(u64::MAX),
-            has_non_uniform_work_groups: !device.is_some_and(is_uniform),
             lacking_for_images: match device {
                 Some(device) if device.image_support() == Ok(false) => Some("images"),
                 Some(device)

@@ -72,6 +72,8 @@ pub(crate) struct MemState {
     pub kernel_access: Access,
     /// In bytes, and 0 if it is no buffer.
     pub size: usize,
+    /// Where a sub-buffer starts in its parent, in bytes.
+    pub offset: Option<usize>,
     pub layout: Result<Layout>,
     pub parent: Result<Option<Mem>>,
     pub(super) sub_buffers: OnceLock<SubBuffers>,
@@ -105,6 +107,7 @@ impl MemState {
                 Access::Write
             },
             size: 0,
+            offset: None,
             layout: Err(Error::NullHandle { kind: "image" }),
             parent: Ok(None),
             sub_buffers: OnceLock::new(),
@@ -141,6 +144,7 @@ impl Mem {
         };
         let state = MemState {
             size: size.clone().unwrap_or(0),
+            offset: bytes.filter(|_| matches!(parent, Ok(Some(_)))).map(|(start, _)| start),
             // SAFETY: the object is live during these queries.
             layout: Layout::read(&unsafe { Borrowed::new(raw, context.lock()) }, kind),
             parent,
@@ -163,6 +167,14 @@ impl Mem {
         Ok(Self { handle: unsafe { context.wrap(raw, ownership, parent, |_| state) }? })
     }
 
+    /// A sub-buffer's parent and its offset there. Any other object is its own root.
+    pub(crate) fn root(&self) -> (&Self, usize) {
+        match (&self.state().parent, self.state().offset) {
+            (Ok(Some(parent)), Some(offset)) => (parent, offset),
+            _ => (self, 0),
+        }
+    }
+
     /// Calls `callback` on the [callback thread](crate::Event::on_status), once the driver has deleted the object.
     pub fn on_release(&self, callback: impl FnOnce() + Send + 'static) -> Result<()> {
         let runner = self.handle.context.callback_runner()?;
@@ -177,27 +189,6 @@ impl Mem {
                 call!(self.handle.lock(); clSetMemObjectDestructorCallback(self.as_ptr(), Some(notify), data))
             }
         })?)
-    }
-}
-
-/// The flags that are known to leave the meaning of a host pointer alone. A vendor's flag may change it:
-/// one of Xilinx's makes the driver read it as a struct of pointers.
-pub(crate) const PLAIN_FLAGS: MemFlags = MemFlags::READ_WRITE
-    .union(MemFlags::WRITE_ONLY)
-    .union(MemFlags::READ_ONLY)
-    .union(MemFlags::HOST_WRITE_ONLY)
-    .union(MemFlags::HOST_READ_ONLY)
-    .union(MemFlags::HOST_NO_ACCESS)
-    .union(MemFlags::ALLOC_HOST_PTR);
-
-/// Refuses the flags that need a host pointer.
-pub(crate) fn without_host_pointer(flags: MemFlags) -> Result<MemFlags> {
-    let vendors = MemFlags::USE_GRALLOC_PTR_IMG | MemFlags::EXT_HOST_PTR_QCOM;
-    match flags & (MemFlags::USE_HOST_PTR | MemFlags::COPY_HOST_PTR | vendors) {
-        refused if refused.is_empty() => Ok(flags),
-        refused => Err(Error::invalid(format!(
-            "{refused} cannot be used safely; create the object yourself and adopt it"
-        ))),
     }
 }
 

@@ -2,8 +2,10 @@
 
 pub(crate) mod allocation;
 pub(crate) mod argument_info;
+mod argument_log;
 pub(crate) mod arguments;
 pub(crate) mod buffer;
+pub(crate) mod buffer_creation;
 pub(crate) mod context;
 pub(crate) mod context_builder;
 pub(crate) mod describe;
@@ -17,11 +19,13 @@ pub(crate) mod image;
 mod image_elements;
 pub(crate) mod image_limits;
 mod image_refusals;
+mod indirect;
 pub(crate) mod kernel;
 pub(crate) mod kernel_views;
 pub(crate) mod limits;
 pub(crate) mod loader;
 pub(crate) mod memory;
+pub(crate) mod memory_flags;
 pub(crate) mod pipe;
 pub(crate) mod pitched;
 pub(crate) mod platform;

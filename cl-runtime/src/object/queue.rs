@@ -41,13 +41,16 @@ pub struct Queue {
 /// in `_async`; every other command returns at once. A command that blocks and has no wait list follows
 /// all earlier commands. On an out-of-order queue it follows all but those that a user event holds back.
 ///
+/// A command on an empty range does nothing, and its event is ordered as any other.
+///
 /// # Errors
 ///
-/// Each command is checked before the driver sees it. It fails if:
+/// A command fails if:
 ///
-/// - a range is empty or out of bounds;
+/// - a range is out of bounds;
 /// - an object or event belongs to another context;
 /// - an event of the wait list has failed;
+/// - a memory object's flags forbid it;
 /// - a mapping of the same memory is in the way;
 /// - the device or its OpenCL version lacks the command.
 pub struct Commands<'a> {

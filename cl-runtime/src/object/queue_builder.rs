@@ -9,6 +9,7 @@ use cl_query::{
 use super::context::Context;
 use super::handle::Ownership;
 use super::limits::check_limit;
+use super::program::foreign_device;
 use super::queue::Queue;
 use super::queue_state::QueueState;
 use crate::error::kinds::{Error, Result};
@@ -110,7 +111,8 @@ impl QueueBuilder {
     ///
     /// The device is not one of the context's, or lacks a property.
     pub fn build(&self, context: &Context, device: &Device) -> Result<Queue> {
-        let raw = self.create(context, device)?;
+        let raw =
+            self.create(context, device).map_err(|error| self.explain(context, device, error))?;
         // SAFETY: the driver has just created the queue for this context and device.
         let handle = unsafe {
             QueueState::wrap(context, raw, Ownership::Adopt, Ok(device.clone()), Some(self.flags))
@@ -145,6 +147,25 @@ impl QueueBuilder {
         Ok(unsafe {
             create!(context.lock(); (create)(context.as_ptr(), device.as_ptr(), list.as_ptr()))
         }?)
+    }
+
+    #[cold]
+    fn explain(&self, context: &Context, device: &Device, error: Error) -> Error {
+        if error.status() == Some(Status::InvalidDevice)
+            && let Ok(own) = context.held_devices()
+        {
+            return foreign_device(device, "context", own);
+        }
+        error.explained(|status| {
+            let others = self.others.iter().map(|(key, value)| format!(", {key} = {value}"));
+            matches!(status, Status::InvalidValue | Status::InvalidQueueProperties).then(|| {
+                format!(
+                    "the driver refuses a queue with the properties {}{}",
+                    self.flags,
+                    String::from_iter(others)
+                )
+            })
+        })
     }
 
     fn check(&self, device: &Device, key: QueueProperty, value: u64) -> Result<()> {

@@ -32,7 +32,10 @@ pub(crate) fn byte_range<T>(range: impl RangeBounds<usize>, len: usize) -> Resul
 /// The offset and size in bytes of some of `len` elements. Not every driver's own check allows for overflow.
 #[inline(always)]
 pub(crate) fn byte_span<T>(offset: usize, count: usize, len: usize) -> Result<(usize, usize)> {
-    if count == 0 || offset.checked_add(count).is_none_or(|end| end > len) {
+    if size_of::<T>() == 0 {
+        return Err(no_bytes());
+    }
+    if offset.checked_add(count).is_none_or(|end| end > len) {
         return Err(Error::OutOfBounds { reason: out_of_bounds(offset, count, len) });
     }
     Ok((offset * size_of::<T>(), count * size_of::<T>()))
@@ -42,10 +45,18 @@ pub(crate) fn byte_span<T>(offset: usize, count: usize, len: usize) -> Result<(u
 #[cold]
 fn out_of_bounds(offset: usize, count: usize, len: usize) -> String {
     let end = offset as u128 + count as u128;
-    let problem = if count == 0 {
-        "is empty, and OpenCL has no empty command or object"
-    } else {
-        "is out of bounds"
-    };
-    format!("the range {offset}..{end} {problem} for a buffer of {len} elements")
+    format!("the range {offset}..{end} is out of bounds for a buffer of {len} elements")
+}
+
+/// The size of `len` elements.
+pub(crate) fn size_in_bytes<T>(len: usize) -> Result<usize> {
+    if size_of::<T>() == 0 {
+        return Err(no_bytes());
+    }
+    let bytes = len as u128 * size_of::<T>() as u128;
+    bytes.try_into().or(Err(Error::OutOfMemory { bytes }))
+}
+
+pub(crate) fn no_bytes() -> Error {
+    Error::invalid("OpenCL has no elements of 0 bytes")
 }

@@ -7,7 +7,10 @@ use std::fmt;
 use std::marker::PhantomData;
 use std::sync::Arc;
 
+use cl_query::MemFlags;
+
 use super::allocation::{Allocation, Sharing};
+use super::buffer_creation::checked_size;
 use super::context::Context;
 use crate::data::plain::Plain;
 use crate::error::kinds::Result;
@@ -31,7 +34,8 @@ impl<T: Plain> SharedBuffer<T> {
         sharing: Sharing<'_>,
         len: usize,
     ) -> Result<Self> {
-        let size = context.buffer_size(len, size_of::<T>())?;
+        // OpenCL has no empty allocation.
+        let size = checked_size::<T>(context, MemFlags::READ_WRITE, len)?.max(1);
         let allocation = Arc::new(Allocation::new(context, sharing, size, align_of::<T>())?);
         Ok(Self { allocation, len, elements: PhantomData })
     }

@@ -3,20 +3,11 @@
 mod images;
 mod programs;
 
-use cl_query::KernelExecInfo;
-
 use self::images::ImageQuirks;
 use self::programs::ProgramQuirks;
 
 /// The largest pipe that is safe with [`Quirks::overflows_pipe_size`].
 pub(crate) const MAX_PIPE_BYTES: u64 = 1 << 31;
-
-/// Intel refuses to launch a kernel that has a list of USM, unless these are set too. Test: `kernels_follow_pointers`.
-pub(crate) const INDIRECT_USM: [KernelExecInfo; 3] = [
-    KernelExecInfo::IndirectHostAccessIntel,
-    KernelExecInfo::IndirectDeviceAccessIntel,
-    KernelExecInfo::IndirectSharedAccessIntel,
-];
 
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Quirks {
@@ -56,7 +47,7 @@ pub(crate) struct Quirks {
     pub holds_back_whole_queues: bool,
     /// NVIDIA's calls on semaphores block while a user event holds them back.
     /// Test: `a_wait_for_a_terminated_signal_fails`.
-    #[cfg_attr(not(feature = "extensions"), allow(dead_code))]
+    #[allow(dead_code, reason = "only the feature `extensions` has semaphores")]
     pub semaphore_calls_block: bool,
     /// NVIDIA crashes at the release of a sub-buffer, if a newer one overlaps it and is not released first.
     /// Test: `overlapping_sub_buffers_are_dropped_in_any_order`.
@@ -69,9 +60,19 @@ pub(crate) struct Quirks {
     /// NVIDIA reports a quarter of its memory as the largest allocation, and programs rely on it to accept the whole.
     /// Test: `sizes_past_a_limit_are_refused`.
     pub understates_largest_allocation: bool,
-    /// NVIDIA reports 256 as every kernel's work-group size, and runs larger groups where they fit.
-    /// Test: `work_sizes_past_a_limit_are_named`.
-    pub understates_work_group_size: bool,
+    /// rusticl launches work-groups past its limit. Test: `mistakes_in_a_launch`.
+    pub accepts_any_work_group: bool,
+    /// Oclgrind ignores Intel's flag for an unrestricted size, and aborts if it cannot allocate a buffer.
+    /// Test: `sizes_past_a_limit_are_refused`.
+    pub ignores_unknown_memory_flags: bool,
+    /// PoCL 3.1 crashes at a rectangular copy with a sub-buffer, and at a copy between one and an image. In the
+    /// latter, rusticl ignores the sub-buffer's offset. Test: `sub_buffers_take_every_command`.
+    pub copies_only_whole_buffers: bool,
+    /// NVIDIA crashes at the migration of a sub-buffer. Test: `sub_buffers_take_every_command`.
+    pub cannot_migrate_sub_buffers: bool,
+    /// For a sub-buffer, Clover reads the source of its parent's `COPY_HOST_PTR` again, though that may be freed.
+    /// Test: `sub_buffers_nest`.
+    pub rereads_copied_memory: bool,
     /// PoCL 7.1 crashes at a fill of system SVM. Test: `data_moves_in_and_out`.
     pub cannot_fill_system_svm: bool,
     /// Intel computes a pipe's size in 32 bits, after adding a packet and a header, and overflows its heap.
@@ -93,6 +94,7 @@ impl Quirks {
             "Clover" => Self {
                 is_not_thread_safe: true,
                 reads_arguments_late: true,
+                rereads_copied_memory: true,
                 wait_is_unreliable: true,
                 ..none
             },
@@ -109,13 +111,19 @@ impl Quirks {
                 holds_back_whole_queues: true,
                 semaphore_calls_block: true,
                 understates_largest_allocation: true,
-                understates_work_group_size: true,
+                cannot_migrate_sub_buffers: true,
                 ..none
             },
-            "Oclgrind" => Self { is_not_thread_safe: true, flush_runs_commands: true, ..none },
+            "Oclgrind" => Self {
+                is_not_thread_safe: true,
+                flush_runs_commands: true,
+                ignores_unknown_memory_flags: true,
+                ..none
+            },
             "Portable Computing Language" => Self {
                 blocks_on_the_whole_queue: true,
                 uses_terminated_events: pocl_release(version).is_none_or(|major| major < 7),
+                copies_only_whole_buffers: pocl_release(version).is_none_or(|major| major < 7),
                 markers_follow_all_commands: true,
                 outlives_sub_devices: true,
                 cannot_fill_system_svm: true,
@@ -123,6 +131,8 @@ impl Quirks {
             },
             "rusticl" => Self {
                 blocks_on_the_whole_queue: true,
+                accepts_any_work_group: true,
+                copies_only_whole_buffers: true,
                 finish_is_unreliable: true,
                 wait_is_unreliable: true,
                 ..none

@@ -94,4 +94,8 @@ impl<S: Signature> crate::command::launch::sealed::Launch for TypedKernel<S> {
     fn held(arguments: Self::Arguments<'_>) -> Vec<Held> {
         S::held(arguments)
     }
+
+    fn sizes(&self, arguments: Self::Arguments<'_>) -> Vec<Option<usize>> {
+        S::sizes(arguments)
+    }
 }

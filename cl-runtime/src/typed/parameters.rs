@@ -15,6 +15,7 @@ use crate::data::plain::Plain;
 use crate::error::kinds::{Error, Result};
 use crate::ffi::call::CallError;
 use crate::ffi::lock::Lock;
+use crate::object::arguments::sealed::Argument as _;
 use crate::object::arguments::{AsKernelArg, Local};
 use crate::object::buffer::Buffer;
 use crate::object::driver::Use;
@@ -67,6 +68,11 @@ mod sealed {
 
         fn held(_: Self::Argument<'_>) -> Option<Held> {
             None
+        }
+
+        /// The size of a buffer, and otherwise 0.
+        fn buffer_bytes(_: Self::Argument<'_>) -> usize {
+            0
         }
     }
 }
@@ -182,13 +188,6 @@ impl<T: Plain> sealed::Parameter for Local<T> {
 
     #[inline(always)]
     unsafe fn set(slot: Slot<'_>, local: Self) -> Result<(), Box<Error>> {
-        if local.bytes() == 0 {
-            return Err(slot.refuse(
-                Status::InvalidArgSize,
-                "there is no element in this",
-                type_name::<Self>(),
-            ));
-        }
         // SAFETY: the trait requires that the kernel declares local memory, and that only this thread uses it.
         unsafe { slot.pass::<Self>(&local) }
     }
@@ -225,6 +224,10 @@ impl<T: Plain> sealed::Parameter for Option<Buffer<T>> {
     fn held(buffer: Option<&Buffer<T>>) -> Option<Held> {
         Buffer::held(buffer?)
     }
+
+    fn buffer_bytes(buffer: Option<&Buffer<T>>) -> usize {
+        buffer.memory_bytes()
+    }
 }
 
 /// `$handle` checks the object and yields a handle of its context. `$used` and `$held` are the bodies of those methods.
@@ -253,6 +256,10 @@ macro_rules! objects {
 
             fn held($object: &Self) -> Option<Held> {
                 Some($held)
+            }
+
+            fn buffer_bytes(object: &Self) -> usize {
+                object.memory_bytes()
             }
         }
     )*};
@@ -309,6 +316,10 @@ macro_rules! with_access {
 
             fn held(argument: P::Argument<'_>) -> Option<Held> {
                 P::held(argument)
+            }
+
+            fn buffer_bytes(argument: P::Argument<'_>) -> usize {
+                P::buffer_bytes(argument)
             }
         }
     )*};

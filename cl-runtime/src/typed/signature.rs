@@ -42,6 +42,8 @@ mod sealed {
         fn uses<'a>(writable: u64, arguments: Self::Arguments<'a>) -> impl Uses<'a, Driver>;
 
         fn held(arguments: Self::Arguments<'_>) -> Vec<Held>;
+
+        fn sizes(arguments: Self::Arguments<'_>) -> Vec<Option<usize>>;
     }
 }
 
@@ -85,6 +87,10 @@ macro_rules! signatures {
 
             fn held(arguments: Self::Arguments<'_>) -> Vec<Held> {
                 present([$($name::held(arguments.$index)),*])
+            }
+
+            fn sizes(arguments: Self::Arguments<'_>) -> Vec<Option<usize>> {
+                vec![$(Some($name::buffer_bytes(arguments.$index))),*]
             }
         }
 

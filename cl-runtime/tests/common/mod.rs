@@ -46,6 +46,38 @@ pub(crate) fn refused<T>(result: Result<T, impl std::fmt::Display>, text: &str) 
     }
 }
 
+/// A call that must fail, with the texts that its message must hold.
+pub(crate) struct Mistake {
+    pub call: &'static str,
+    pub outcome: Result<()>,
+    pub texts: Vec<String>,
+}
+
+#[allow(unused_macros)]
+macro_rules! mistakes {
+    ($($call:expr => [$($text:expr),+];)+) => {
+        [$(common::Mistake { call: stringify!($call), outcome: $call.map(drop), texts: vec![$($text.to_string()),+] }),+]
+    };
+}
+
+#[allow(unused_imports)]
+pub(crate) use mistakes;
+
+/// Fails, listing them all, if calls succeed, end as a bare status, or have a message that lacks a text.
+#[track_caller]
+pub(crate) fn explained(mistakes: impl IntoIterator<Item = Mistake>) {
+    let fault = |Mistake { call, outcome, texts }| match outcome {
+        Err(error @ Error::Call { .. }) => Some(format!("{call}: a bare status: {error}")),
+        Err(error) => {
+            let lacking = texts.iter().find(|text| !error.to_string().contains(*text))?;
+            Some(format!("{call}: `{error}` lacks `{lacking}`"))
+        }
+        Ok(()) => Some(format!("{call}: it is accepted")),
+    };
+    let faults = Vec::from_iter(mistakes.into_iter().filter_map(fault));
+    assert!(faults.is_empty(), "{}", faults.join("\n"));
+}
+
 /// It only turns a hang into a failure.
 const PATIENCE: Duration = Duration::from_secs(120);
 
@@ -162,17 +194,6 @@ impl Rig {
         if self.is("Intel") {
             on_exit(exit_now, 0);
         }
-    }
-
-    /// A buffer that can have sub-buffers on every driver.
-    #[allow(unsafe_code)]
-    pub(crate) fn whole_buffer(&self, data: &[u32]) -> Buffer<u32> {
-        // SAFETY: it is written before it is returned.
-        let buffer =
-            unsafe { Buffer::uninitialized(&self.context, MemFlags::READ_WRITE, data.len()) }
-                .unwrap();
-        self.queue.write(&buffer, 0, data).unwrap();
-        buffer
     }
 
     pub(crate) fn buffer<T: Plain>(&self, data: &[T]) -> Buffer<T> {

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 
-use cl_query::{DeviceInfo, InfoKey, KernelQueries, PlatformInfo, ProgramQueries};
+use cl_query::{DeviceInfo, InfoKey, KernelQueries, PlatformInfo};
 use sha2::{Digest, Sha256};
 
 use super::entry::{Entry, VERSION};
@@ -136,12 +136,7 @@ fn revisions(sources: &Sources) -> Option<Vec<Revision>> {
 /// Empty for a kernel of which the driver has none.
 fn argument_info(program: &Program) -> Result<BTreeMap<String, Vec<ArgumentInfo>>> {
     let mut all = BTreeMap::new();
-    // Intel creates kernels only by name, unless the program is built for all devices. OpenCL 1.1 has no names.
-    let kernels = match program.kernel_names() {
-        Ok(names) => names.iter().map(|name| program.kernel(name)).collect(),
-        Err(_) => program.kernels(),
-    };
-    for kernel in kernels? {
+    for kernel in program.kernels()? {
         let arguments =
             (0..kernel.num_args()?).map(|index| ArgumentInfo::read(&kernel.arg(index)?));
         all.insert(kernel.function_name()?, arguments.collect::<Result<_>>().unwrap_or_default());
