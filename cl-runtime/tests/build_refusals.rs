@@ -1,11 +1,13 @@
 //! Each mistake in a build is explained. `scripts/drivers` runs this on each driver.
 
 mod common;
+mod mock;
 
 use cl_mock::{Recorded, Script};
 use cl_runtime::prelude::*;
 use cl_runtime::*;
-use common::{Rig, first_device, if_supported, plain_mock};
+use common::{Rig, first_device, if_supported};
+use mock::plain_mock;
 
 const KERNEL: &str = "kernel void k(global int *x) { *x = 7; }";
 const UNDEFINED: &str = "int absent(void);\nkernel void k(global int *x) { *x = absent(); }";

@@ -1,6 +1,7 @@
 //! Memory and driver calls grow no faster than the job. `scripts/bench scaling` measures the time.
 
 mod common;
+mod mock;
 
 use std::alloc::{GlobalAlloc, Layout, System};
 use std::pin::pin;
@@ -11,7 +12,8 @@ use std::task::{Wake, Waker};
 use std::time::Duration;
 
 use cl_runtime::*;
-use common::{Rig, eventually, plain_mock};
+use common::{Rig, eventually};
+use mock::plain_mock;
 
 type Outcome = Result<(), cl_mock::Error>;
 

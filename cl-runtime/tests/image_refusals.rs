@@ -1,6 +1,7 @@
 //! Each mistake with an image, a sampler or a pipe gets a message. `scripts/drivers` runs this on each driver.
 
 mod common;
+mod mock;
 
 use cl_mock::Recorded;
 use cl_runtime::ChannelOrder::{Bgra, R, Rgb, Rgba, Srgb};
@@ -9,7 +10,8 @@ use cl_runtime::ImageShape::{Line, Plane, PlaneArray, Volume};
 use cl_runtime::command::Region;
 use cl_runtime::prelude::*;
 use cl_runtime::*;
-use common::{Rig, if_supported, plain_mock};
+use common::{Rig, if_supported};
+use mock::plain_mock;
 
 const FLAGS: MemFlags = MemFlags::READ_WRITE;
 const RGBA: ImageFormat = format(Rgba, UnormInt8);

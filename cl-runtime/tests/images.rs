@@ -1,12 +1,14 @@
 //! Images of every shape, with pixels in and out. `scripts/drivers` runs this on each driver.
 
 mod common;
+mod mock;
 
 use cl_mock::{Recorded, Script};
 use cl_runtime::command::Region;
 use cl_runtime::prelude::*;
 use cl_runtime::*;
-use common::{Rig, if_supported, plain_mock, refused};
+use common::{Rig, if_supported, refused};
+use mock::plain_mock;
 
 type Pixel = [u8; 4];
 
@@ -235,7 +237,7 @@ fn host_rows_may_be_padded() -> Result<()> {
 
 #[test]
 fn host_rows_may_be_padded_on_the_mock() -> Result<(), cl_mock::Error> {
-    common::run_late(&[transfer_padded_rows, view_a_buffer_with_padded_rows])
+    mock::run_late(&[transfer_padded_rows, view_a_buffer_with_padded_rows])
 }
 
 fn view_a_buffer_with_padded_rows() -> Result<()> {

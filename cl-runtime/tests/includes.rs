@@ -1,6 +1,7 @@
 //! We build what the driver builds from the same file. `scripts/drivers` runs this on each driver.
 
 mod common;
+mod mock;
 
 use std::ffi::CString;
 use std::fs;
@@ -386,7 +387,7 @@ fn a_path_may_hold_trigraphs() -> Result<()> {
 
 #[test]
 fn the_temporary_folder_is_removed_or_explained_on_the_mock() -> Result<(), cl_mock::Error> {
-    common::plain_mock().run(|| {
+    mock::plain_mock().run(|| {
         let rig = Rig::new();
         let [plain, spaced] = ["plain", "a b"].map(|name| folder_with(name, &[]));
         let build = |parent: &Path| {

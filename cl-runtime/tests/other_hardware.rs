@@ -3,6 +3,7 @@
 #![cfg(feature = "extensions")]
 
 mod common;
+mod mock;
 
 use cl_mock::{Recorded, Script};
 use cl_runtime::command::WorkSize;
@@ -10,7 +11,8 @@ use cl_runtime::ext::Interop;
 use cl_runtime::prelude::*;
 use cl_runtime::shared::{SharedBuffer, Sharing};
 use cl_runtime::*;
-use common::{Rig, explained, mistakes, plain_mock};
+use common::{Rig, explained, mistakes};
+use mock::plain_mock;
 
 type Outcome = Result<(), cl_mock::Error>;
 

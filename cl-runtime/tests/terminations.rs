@@ -2,12 +2,14 @@
 //! freed too early. `scripts/drivers` runs this on each driver, and `scripts/valgrind` on two.
 
 mod common;
+mod mock;
 
 use std::time::Duration;
 
 use cl_runtime::shared::{SharedBuffer, Sharing};
 use cl_runtime::*;
-use common::{Rig, eventually, guarded_rig, if_supported, plain_mock, refused, run_late};
+use common::{Rig, eventually, guarded_rig, if_supported, refused};
+use mock::{plain_mock, run_late};
 
 type Outcome = Result<(), cl_mock::Error>;
 

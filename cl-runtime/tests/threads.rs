@@ -1,13 +1,15 @@
 //! The program's threads, the runtime's and the driver's. `scripts/drivers` runs this on each driver.
 
 mod common;
+mod mock;
 
 use std::sync::Arc;
 use std::sync::mpsc::{Sender, channel};
 
 use cl_runtime::shared::{SharedBuffer, Sharing};
 use cl_runtime::*;
-use common::{Rig, eventually, guarded_rig, if_supported, next, plain_mock, run_late};
+use common::{Rig, eventually, guarded_rig, if_supported, next};
+use mock::{plain_mock, run_late};
 
 type Outcome = Result<(), cl_mock::Error>;
 

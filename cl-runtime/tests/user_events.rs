@@ -2,6 +2,7 @@
 //! `scripts/valgrind` on two.
 
 mod common;
+mod mock;
 
 use std::sync::Arc;
 use std::sync::mpsc::channel;
@@ -9,7 +10,8 @@ use std::time::Duration;
 
 use cl_runtime::shared::{SharedBuffer, Sharing};
 use cl_runtime::*;
-use common::{Rig, eventually, guarded_rig, if_supported, next, run_late};
+use common::{Rig, eventually, guarded_rig, if_supported, next};
+use mock::run_late;
 
 const COMPLETE: CommandExecutionStatus = CommandExecutionStatus::Complete;
 

@@ -1,13 +1,15 @@
 //! Programs that the specification allows, and that our checks or a driver's bug could get in the way of.
 
 mod common;
+mod mock;
 
 use cl_runtime::command::{Commands, Region, WorkSize};
 use cl_runtime::host::Pinned;
 use cl_runtime::shared::{SharedBuffer, Sharing};
 use cl_runtime::typed::Local;
 use cl_runtime::*;
-use common::{Rig, guarded_rig, if_supported, plain_mock, run_late};
+use common::{Rig, guarded_rig, if_supported};
+use mock::{plain_mock, run_late};
 
 const SOURCE: &str = "
 kernel void mark(global uint *x, local uint *unused) { x[get_global_id(0)] = 1; }

@@ -64,7 +64,7 @@ fn two_vendors_and_the_runtime_work_in_one_program() {
             println!("{}", Buffer::from_slice(&Context::new([&device]).unwrap(), MemFlags::WIDGET_ACME, &[1]).unwrap_err());
         }"#;
     let printed = scratch.run_program(&runtime_and(&["acme", "zenith"]), source);
-    assert!(printed.ends_with("clCreateBuffer failed with status CL_INVALID_VALUE\n"), "{printed}");
+    assert!(printed.ends_with("the flags 0x10000000000 (CL_INVALID_VALUE)\n"), "{printed}");
 }
 
 #[test]

@@ -12,7 +12,9 @@ use super::shared::AsShared;
 use crate::error::kinds::{Error, Result};
 use crate::ffi::call::call;
 
-const LISTS: [(KernelExecInfo, fn(&Allocation) -> bool); 2] = [
+type IsListed = fn(&Allocation) -> bool;
+
+const LISTS: [(KernelExecInfo, IsListed); 2] = [
     (KernelExecInfo::SvmPtrs, Allocation::is_svm_buffer),
     (KernelExecInfo::UsmPtrsIntel, Allocation::is_usm),
 ];

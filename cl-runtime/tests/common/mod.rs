@@ -6,7 +6,6 @@
 use std::sync::mpsc::{Receiver, RecvTimeoutError, Sender, channel};
 use std::time::{Duration, Instant};
 
-use cl_mock::{Recorded, Script};
 use cl_runtime::prelude::*;
 use cl_runtime::{
     Buffer, CommandQueueProperties, Context, Device, Error, MemFlags, Plain, Program, Queue,
@@ -113,21 +112,6 @@ impl Watchdog {
         });
         Self(sender)
     }
-}
-
-/// A mock that has every kind of queue and of shared memory, and a name that the runtime has no workaround for.
-pub(crate) fn plain_mock() -> Script {
-    Script::shipped("intel-cpu").unwrap().answer(PlatformInfo::Name, Recorded::Text("Mock".into()))
-}
-
-/// Runs tests that suit any driver in the mock's late mode, and checks that they release everything.
-pub(crate) fn run_late(tests: &[fn() -> Result<()>]) -> Result<(), cl_mock::Error> {
-    plain_mock().run_commands_late(1).run(|| {
-        for test in tests {
-            test().unwrap();
-            eventually(|| cl_mock::usage().unwrap().unreleased.is_empty());
-        }
-    })
 }
 
 /// A context and a queue on the driver under test.

@@ -5,6 +5,8 @@
 
 #[path = "../common/mod.rs"]
 mod common;
+#[path = "../mock/mod.rs"]
+mod mock;
 
 mod actor;
 mod memory;
@@ -16,7 +18,8 @@ use std::sync::Arc;
 
 use actor::Actor;
 use cl_mock::Script;
-use common::{Watchdog, eventually, plain_mock};
+use common::{Watchdog, eventually};
+use mock::plain_mock;
 use world::{Driver, World};
 
 /// Overwrites what it frees, so that the mock and the model both notice a use of it.
