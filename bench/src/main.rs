@@ -9,11 +9,11 @@ mod queries;
 type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;
 type Report = fn() -> Result<()>;
 
-/// Runs the program `cache` once for each value of `OCL_ICD_VENDORS` in the path list `BENCH_DRIVERS`.
-fn cache() -> Result<()> {
+/// Runs a program once for each value of `OCL_ICD_VENDORS` in the path list `BENCH_DRIVERS`.
+fn on_each_driver(name: &str) -> Result<()> {
     let drivers = std::env::var_os("BENCH_DRIVERS").ok_or("BENCH_DRIVERS is not set")?;
     for (index, driver) in std::env::split_paths(&drivers).enumerate() {
-        let mut program = std::process::Command::new(measure::sibling("cache")?);
+        let mut program = std::process::Command::new(measure::sibling(name)?);
         let table = measure::printed(program.env("OCL_ICD_VENDORS", driver))?;
         let heading_lines = if index == 0 { 0 } else { 2 };
         table.lines().skip(heading_lines).for_each(|line| println!("{line}"));
@@ -28,13 +28,14 @@ fn table_of(program: &str) -> Result<()> {
 }
 
 fn main() -> Result<()> {
-    let parts: [(&str, Report); 9] = [
+    let parts: [(&str, Report); 10] = [
         ("queries", queries::report),
         ("calls", queries::calls),
         ("commands", commands::report),
         ("scaling", || table_of("scaling")),
         ("awaiting", || table_of("awaiting")),
-        ("cache", cache),
+        ("cache", || on_each_driver("cache")),
+        ("checks", || on_each_driver("checks")),
         ("conversions", builds::conversions),
         ("builds", builds::report),
         ("generator", generator::report),

@@ -6,7 +6,9 @@
 
 use proc_macro2::TokenStream;
 use quote::quote;
-use syn::{Ident, Path};
+use syn::{Attribute, Ident, Path};
+
+use crate::attributes::{Mistakes, set_once};
 
 /// The path of `cl-query`'s support for expansions. `stated` is the user's `#[cl(crate = path)]`.
 pub(crate) fn support(stated: Option<Path>) -> TokenStream {
@@ -14,7 +16,11 @@ pub(crate) fn support(stated: Option<Path>) -> TokenStream {
     quote!(#krate::__private)
 }
 
-pub(crate) fn runtime(stated: Option<Path>) -> TokenStream {
+/// The path of `cl-runtime`, for an item whose only setting is `crate`.
+pub(crate) fn runtime_in(attributes: &[Attribute], mistakes: &mut Mistakes) -> TokenStream {
+    let mut stated: Option<Path> = None;
+    mistakes
+        .read_settings(attributes, &["crate"], &mut |_, setting| set_once(&mut stated, setting));
     find(stated, &["cl_runtime"]).unwrap_or(quote!(::cl_runtime))
 }
 

@@ -6,16 +6,21 @@
 //! | [`FromInfo`] | A result type |
 //! | [`InfoKey`] | A key type |
 //! | [`Plain`] | A struct that buffers can hold |
+//! | [`Arguments`] | A kernel's arguments, by name |
+//! | [`Kernels`] | A program's kernels |
 //!
 //! They work by path, by name and through a prelude, also where the dependency is renamed. If your crate has them
 //! only through another one, name that crate's re-export of either with `#[cl(crate = path)]`.
 
 #![forbid(unsafe_code)]
 
+mod arguments;
 mod attributes;
 mod conversion;
 mod crate_path;
+mod fields;
 mod from_info;
+mod kernels;
 mod key;
 mod names;
 mod plain;
@@ -145,10 +150,38 @@ pub fn info_key(input: TokenStream) -> TokenStream {
 
 /// Implements `cl_runtime::Plain` for a `#[repr(C)]` or `#[repr(transparent)]` struct of `Plain` fields.
 ///
-/// Padding is a compile error. The trait has an example.
+/// Padding is a compile error, so fill each gap with a field whose name starts with `_`. A typed kernel checks the
+/// fields by their names, and `#[cl(name = "…")]` gives a field's name in OpenCL C. The trait has an example.
 #[proc_macro_derive(Plain, attributes(cl))]
 pub fn plain(input: TokenStream) -> TokenStream {
     let expansion = syn::parse(input).and_then(|input| plain::derive(&input));
+    expansion.unwrap_or_else(Error::into_compile_error).into()
+}
+
+/// Makes a struct the signature of a typed kernel. Its fields are the kernel's arguments, in their order.
+///
+/// A field has the type that a launch passes, such as `&'a Buffer<f32>`, `Local<u32>` or `f32`.
+///
+/// | Attribute on a field | Meaning |
+/// |---|---|
+/// | `name = "…"` | The argument's name in OpenCL C, where the field is named otherwise. |
+/// | `read_only`, `write_only` | As `ReadOnly` and `WriteOnly` in a tuple. |
+/// | `c_type = "…"` | The type of the value or of the elements in OpenCL C, so that `build_kernels` checks it in the only build. |
+///
+/// The module `cl_runtime::typed` has an example.
+#[proc_macro_derive(Arguments, attributes(cl))]
+pub fn arguments(input: TokenStream) -> TokenStream {
+    let expansion = syn::parse(input).and_then(|input| arguments::derive(&input));
+    expansion.unwrap_or_else(Error::into_compile_error).into()
+}
+
+/// Implements `cl_runtime::typed::KernelSet` for a struct of `TypedKernel`s.
+///
+/// Each field is the kernel of its name, or of the one in `#[cl(name = "…")]`. The module `cl_runtime::typed` has an
+/// example.
+#[proc_macro_derive(Kernels, attributes(cl))]
+pub fn kernels(input: TokenStream) -> TokenStream {
+    let expansion = syn::parse(input).and_then(|input| kernels::derive(&input));
     expansion.unwrap_or_else(Error::into_compile_error).into()
 }
 

@@ -123,6 +123,13 @@ fn describe(kernel: &Kernel, device: &Device) -> Result<String> {
 fn declaration(argument: KernelArg<'_>) -> Option<String> {
     let qualifiers = argument.type_qualifier().ok()?;
     let qualifier = |flag, word| if qualifiers.contains(flag) { word } else { "" };
+    // For a pointer to an array, drivers leave the elements' qualifiers in the name.
+    let type_name = argument.type_name().ok()?.replace('[', " [");
+    let is_qualifier = |word: &&str| {
+        ["const", "volatile", "global", "constant", "local"]
+            .contains(&word.trim_start_matches("__"))
+    };
+    let words = Vec::from_iter(type_name.split_whitespace().filter(|word| !is_qualifier(word)));
     let prefix = match (argument.access_qualifier().ok()?, argument.address_qualifier().ok()?) {
         (KernelArgAccessQualifier::ReadOnly, _) => "read_only ",
         (KernelArgAccessQualifier::WriteOnly, _) => "write_only ",
@@ -137,7 +144,7 @@ fn declaration(argument: KernelArg<'_>) -> Option<String> {
         qualifier(KernelArgTypeQualifier::CONST, "const "),
         qualifier(KernelArgTypeQualifier::VOLATILE, "volatile "),
         qualifier(KernelArgTypeQualifier::PIPE, "pipe "),
-        argument.type_name().ok()?,
+        words.join(" ").replace(" [", "["),
         qualifier(KernelArgTypeQualifier::RESTRICT, "restrict "),
         argument.name().ok()?,
     ))

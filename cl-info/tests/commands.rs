@@ -133,14 +133,14 @@ fn build_lists_kernels_or_fails_with_the_source_line() {
     let file = folder.path().join("mon noyau.cl");
     std::fs::write(
         &file,
-        "kernel void k(global const float *x, local int *t) {\r\n    t[0] = VALUE;\r\n}",
+        "kernel void k(global const float *x, local int *t, global const uchar (*tiles)[5]) {\r\n    t[0] = VALUE;\r\n}",
     )
     .unwrap();
     let build = |more: &[&str]| finish(command(&["build", file.to_str().unwrap()]).args(more));
     let Printed { out, err, is_success } = build(&["-D", "VALUE=1.5f"]);
     assert!(
         is_success
-            && out.contains("k(global const float* x, local int* t)")
+            && out.contains("k(global const float* x, local int* t, global const uchar[5]* tiles)")
             && out.contains("work group size"),
         "{out}"
     );

@@ -1,4 +1,4 @@
-//! Reads the kernels that a source declares. It expands no macro, and follows no include.
+//! Reads the kernels that a source declares. It expands no macro.
 
 use cl_query::{KernelArgAccessQualifier, KernelArgAddressQualifier, KernelArgTypeQualifier};
 
@@ -23,28 +23,43 @@ fn words(text: &str) -> impl Iterator<Item = &str> {
         .filter(|word| !word.is_empty())
 }
 
-fn without_comments(mut source: &str) -> String {
+/// A string ends with its line, at the latest.
+pub(crate) fn without_comments(mut source: &str) -> String {
     let mut code = String::new();
-    while let Some(start) = source
-        .match_indices('/')
-        .map(|(at, _)| at)
-        .find(|at| source[at + 1..].starts_with(['/', '*']))
-    {
-        let end = if source[start..].starts_with("//") { "\n" } else { "*/" };
-        code.extend([&source[..start], " "]);
-        source = source[start + 2..].split_once(end).unwrap_or_default().1;
+    while let Some(start) = source.find(['/', '"']) {
+        code += &source[..start];
+        let rest = &source[start..];
+        let (kept, length) = if rest.starts_with("//") {
+            (" ", rest.find('\n'))
+        } else if let Some(comment) = rest.strip_prefix("/*") {
+            (" ", comment.find("*/").map(|end| end + 4))
+        } else {
+            let string = rest.strip_prefix('"').and_then(|text| text.find(['"', '\n']));
+            let length = string.map_or(1, |end| end + 2);
+            (&rest[..length], Some(length))
+        };
+        code += kept;
+        source = length.map_or("", |length| &rest[length..]);
     }
     code + source
 }
 
 /// The items in the first brackets.
 fn list(text: &str) -> impl Iterator<Item = &str> {
-    text.split(['(', ')'])
-        .nth(1)
-        .unwrap_or_default()
-        .split(',')
-        .map(str::trim)
-        .filter(|item| !["", "void"].contains(item))
+    let mut depth = 0;
+    let nest =
+        |depth: &mut i32, next: char| *depth += i32::from(next == '(') - i32::from(next == ')');
+    let inside = text.split_once('(').unwrap_or_default().1;
+    let inside = inside.split(|next| {
+        nest(&mut depth, next);
+        depth < 0
+    });
+    let mut depth = 0;
+    let items = inside.into_iter().next().unwrap_or_default().split(move |next| {
+        nest(&mut depth, next);
+        depth == 0 && next == ','
+    });
+    items.map(str::trim).filter(|item| !["", "void"].contains(item))
 }
 
 /// A kernel's name is the word after the first `void` that follows each `kernel`.
@@ -118,5 +133,6 @@ fn argument(declaration: &str) -> Option<Argument> {
     } else {
         is_pointer || access != Access::None
     };
+    let is_plain = is_plain && !declaration.contains(['(', '[']);
     is_plain.then(|| Argument { name: (*name).to_owned(), type_name, address, access, qualifiers })
 }

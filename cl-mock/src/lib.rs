@@ -40,6 +40,7 @@ mod execution;
 #[rustfmt::skip]
 mod generated;
 mod handlers;
+mod includes;
 mod inspect;
 mod launch;
 mod object_info;

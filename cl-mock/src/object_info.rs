@@ -81,10 +81,10 @@ pub(crate) fn own_answer(
             ProgramBuildInfo::BuildStatus => Recorded::U32(BuildStatus::Success.raw() as u32),
             _ => return None,
         },
-        (Kind::Program { source, .. }, _) => match key.into() {
-            ProgramInfo::NumKernels => size(declarations::kernels(source).len()),
+        (Kind::Program { source, code, .. }, _) => match key.into() {
+            ProgramInfo::NumKernels => size(declarations::kernels(&lock(code)).len()),
             ProgramInfo::KernelNames => Recorded::Text(
-                declarations::kernels(source)
+                declarations::kernels(&lock(code))
                     .into_iter()
                     .map(|kernel| kernel.name)
                     .collect::<Vec<_>>()

@@ -48,6 +48,8 @@ pub(crate) enum Kind {
     },
     Program {
         source: String,
+        /// The source with its includes, as the last build has found them.
+        code: Mutex<String>,
         options: Mutex<String>,
     },
     /// With the memory that its arguments name, by their index.
@@ -77,7 +79,7 @@ pub(crate) enum Kind {
 
 impl Kind {
     pub(crate) fn program(source: String) -> Self {
-        Self::Program { source, options: Mutex::default() }
+        Self::Program { code: Mutex::new(source.clone()), source, options: Mutex::default() }
     }
 
     pub(crate) fn event(command: CommandType, status: CommandExecutionStatus) -> Self {

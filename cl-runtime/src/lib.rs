@@ -100,7 +100,7 @@ pub mod ext;
 pub mod host;
 pub mod shared;
 
-pub use cl_derive::Plain;
+pub use cl_derive::{Arguments, Kernels, Plain};
 // Listed one by one, its hundreds of generated names would bury this crate's own.
 #[doc(no_inline)]
 pub use cl_query::*;

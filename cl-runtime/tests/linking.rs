@@ -139,6 +139,24 @@ fn module() -> Vec<u8> {
 }
 
 #[test]
+fn intermediate_code_has_integers_without_a_sign() -> Result<()> {
+    let rig = Rig::new();
+    // SAFETY: the module is valid.
+    let builder = unsafe { Program::builder().il(module()) };
+    let options = if rig.is_before([1, 2]) { "" } else { "-cl-kernel-arg-info" };
+    let Some((program, _)) = if_supported(builder.options(options).build(&rig.context))? else {
+        return Ok(());
+    };
+    let signed = program.typed_kernel::<(Buffer<i32>,)>("k")?;
+    let unsigned = program.typed_kernel::<(Buffer<u32>,)>("k")?;
+    assert_eq!(unsigned.unchecked().len(), signed.unchecked().len());
+    if signed.unchecked().is_empty() {
+        refused(program.typed_kernel::<(Buffer<f32>,)>("k"), "is `global int*`");
+    }
+    Ok(())
+}
+
+#[test]
 fn intermediate_code_takes_specialization_constants() -> Result<()> {
     let rig = Rig::new();
     // SAFETY: the module is valid, and its constant has 32 bits.
@@ -149,7 +167,12 @@ fn intermediate_code_takes_specialization_constants() -> Result<()> {
         assert!(rig.is_before([1, 2]) || rig.device.il_version().unwrap_or_default().is_empty());
         return Ok(());
     };
-    assert_eq!((run(&rig, &program)?, run(&rig, &special.build(&rig.context)?.0)?), (1, 42));
+    assert_eq!(run(&rig, &program)?, 1);
+    if rig.is_before([2, 2]) {
+        refused(special.build(&rig.context), "OpenCL 2.2 is needed");
+        return Ok(());
+    }
+    assert_eq!(run(&rig, &special.build(&rig.context)?.0)?, 42);
     // SAFETY: the specification has an error for each of these constants.
     let (unknown, wide) =
         unsafe { (plain.clone().specialization(8, 1_u32), plain.clone().specialization(7, 1_u64)) };

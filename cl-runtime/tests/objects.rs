@@ -148,14 +148,10 @@ fn buffers_hold_typed_slices_and_refuse_what_is_out_of_range() -> Result<()> {
     assert!(matches!(queue.read(&buffer, 1, &mut data), Err(Error::OutOfBounds { .. })));
     assert!(matches!(queue.read(&buffer, usize::MAX, &mut data), Err(Error::OutOfBounds { .. })));
     assert!(matches!(queue.read(&foreign, 0, &mut data), Err(Error::ForeignObject { .. })));
-    let refusals = [
-        Buffer::from_slice(&context, MemFlags::USE_HOST_PTR, &data).map(drop),
-        Buffer::<u64>::zeroed(&context, MemFlags::READ_WRITE, usize::MAX).map(drop),
-        Buffer::<u8>::from_slice(&context, MemFlags::READ_WRITE, &[]).map(drop),
-    ];
-    for refusal in refusals {
-        assert!(matches!(refusal, Err(Error::InvalidArgument { .. })), "{refusal:?}");
-    }
+    let borrowing = Buffer::from_slice(&context, MemFlags::USE_HOST_PTR, &data);
+    assert!(matches!(borrowing, Err(Error::InvalidArgument { .. })), "{borrowing:?}");
+    let overflowing = Buffer::<u64>::zeroed(&context, MemFlags::READ_WRITE, usize::MAX);
+    assert!(matches!(overflowing, Err(Error::OutOfMemory { .. })), "{overflowing:?}");
     assert_eq!(
         Buffer::<u8>::zeroed(&context, MemFlags::READ_WRITE, 1 << 50).unwrap_err().status(),
         Some(Status::InvalidBufferSize)

@@ -57,7 +57,7 @@ fn a_launch_is_one_expression() -> Result<()> {
     unsafe {
         let first = queue.launch(&saxpy, (Some(&x), &y, 3.0), 2)?;
         rig.another_queue().after([&first]).launch(&saxpy, (None, &y, 0.5), 2)?.wait()?;
-        queue.launch(&*saxpy, (), 1)?;
+        queue.launch(&saxpy.clone(), (None, &y, 0.5), 1)?;
     }
     assert_eq!(queue.read_all(&y)?, [14.0, 26.5]);
 
@@ -78,14 +78,7 @@ fn a_launch_is_one_expression() -> Result<()> {
 fn structs_and_vectors_have_the_layout_of_the_kernel() -> Result<()> {
     let rig = Rig::new();
     let step = rig.build(SOURCE).typed_kernel::<(Buffer<Particle>, Float3, f32)>("step_all")?;
-    if !rig.is_before([1, 2]) {
-        let unchecked: Vec<_> = step.unchecked().iter().map(ToString::to_string).collect();
-        assert_eq!(
-            unchecked[0],
-            "argument 0 is `global particle*`, which is taken for `Buffer<Particle>`"
-        );
-        assert_eq!(unchecked[1..], ["argument 2 is `real`, which is taken for `f32`"]);
-    }
+    assert_eq!(step.unchecked().len(), if rig.is_before([1, 2]) { 3 } else { 0 });
     let particle = Particle {
         position: Float3::splat(1.0),
         color: [1, 2, 3, 4].into(),
@@ -93,7 +86,7 @@ fn structs_and_vectors_have_the_layout_of_the_kernel() -> Result<()> {
         size: [0.0, 100.0].into(),
     };
     let (all, by) = (rig.buffer(&[particle; 2]), Float3::new([1.0, 2.0, 3.0]));
-    // SAFETY: each work-item has an element, and the unchecked types are the kernel's.
+    // SAFETY: each work-item has an element.
     unsafe { rig.queue.launch(&step, (&all, by, 2.0), 2) }?;
     let position = particle.position + by * Float3::splat(2.0);
     assert_eq!(rig.queue.read_all(&all)?, [Particle { position, id: 114, ..particle }; 2]);
@@ -248,11 +241,14 @@ fn images_and_samplers_are_arguments() -> Result<()> {
 #[test]
 fn newer_kernel_functions_work_or_say_what_they_need() -> Result<()> {
     let rig = Rig::new();
-    let saxpy = rig.build(SOURCE).typed_kernel::<Saxpy>("saxpy")?;
-    let (x, y) = (rig.buffer(&[1.0; 64]), rig.buffer(&[0.0; 64]));
+    let saxpy = rig.build(SOURCE).kernel("saxpy")?;
+    let (x, y) = (rig.buffer(&[1.0_f32; 64]), rig.buffer(&[0.0_f32; 64]));
     // SAFETY: each work-item has an element, and the buffers outlive both kernels.
     let copy = unsafe {
-        rig.queue.launch(&saxpy, (Some(&x), &y, 1.0), 64)?;
+        saxpy.set_arg(0, &x)?;
+        saxpy.set_arg(1, &y)?;
+        saxpy.set_arg(2, &1.0_f32)?;
+        rig.queue.launch(&saxpy, (), 64)?;
         if_supported(saxpy.duplicate())?.map(|copy| rig.queue.launch(&copy, (), 64)).transpose()?
     };
     assert_eq!(copy.is_none(), rig.is_before([2, 1]));
@@ -262,5 +258,63 @@ fn newer_kernel_functions_work_or_say_what_they_need() -> Result<()> {
     } else {
         assert!(rig.is_before([3, 1]));
     }
+    Ok(())
+}
+
+#[test]
+fn threads_launch_one_kernel_with_their_own_arguments() -> Result<()> {
+    fn shared<T: Send + Sync>(value: T) -> T {
+        value
+    }
+    let rig = Rig::new();
+    let saxpy = shared(rig.build(SOURCE).typed_kernel::<Saxpy>("saxpy")?);
+    let work = |number: u8| {
+        let queue = if number.is_multiple_of(2) { rig.queue.clone() } else { rig.another_queue() };
+        let y = rig.buffer(&[0.0]);
+        for _ in 0..300 {
+            // SAFETY: the one work-item has an element.
+            unsafe { queue.launch(&saxpy, (None, &y, f32::from(number)), 1) }.unwrap();
+        }
+        assert_eq!(queue.read_all(&y).unwrap(), [300.0 * f32::from(number)]);
+    };
+    std::thread::scope(|scope| (1..=4).for_each(|number| _ = scope.spawn(move || work(number))));
+    Ok(())
+}
+
+#[test]
+fn a_cover_reaches_every_item_in_groups_that_the_kernel_allows() -> Result<()> {
+    let rig = Rig::new();
+    let source = "kernel void mark(global uint *x, uint4 n, global uint *group) {
+        uint i = get_global_id(0), j = get_global_id(1), k = get_global_id(2);
+        if (i < n.x && j < n.y && k < n.z) x[(k * n.y + j) * n.x + i] += 1;
+        if (i + j + k == 0) *group = get_local_size(0) * get_local_size(1) * get_local_size(2);
+    }";
+    let mark = rig.build(source).typed_kernel::<(Buffer<u32>, [u32; 4], Buffer<u32>)>("mark")?;
+    fn group_for<const N: usize>(
+        rig: &Rig,
+        mark: &typed::TypedKernel<(Buffer<u32>, [u32; 4], Buffer<u32>)>,
+        extent: [usize; N],
+    ) -> Result<u32> {
+        let ends = std::array::from_fn(|axis| extent.get(axis).map_or(1, |end| *end as u32));
+        let (x, group) = (rig.buffer(&vec![0; extent.iter().product()]), rig.buffer(&[0]));
+        // SAFETY: the work-items past the extent touch nothing.
+        unsafe { rig.queue.launch(mark, (&x, ends, &group), mark.cover(&rig.queue, extent)?) }?;
+        assert!(rig.queue.read_all(&x)?.iter().all(|count| *count == 1));
+        Ok(rig.queue.read_all(&group)?[0])
+    }
+    // These sizes are prime, so a driver left to itself would make groups of 1.
+    assert!(group_for(&rig, &mark, [10_007])? >= 32);
+    assert!(group_for(&rig, &mark, [101, 103])? >= 32);
+    assert!(group_for(&rig, &mark, [1, 103, 101])? >= 32);
+    assert_eq!((group_for(&rig, &mark, [1])?, group_for(&rig, &mark, [0, 5])?), (1, 0));
+
+    let pairs = rig.build(SOURCE).kernel("pairs")?;
+    // Clover does not tell the size that a kernel requires.
+    if pairs.work_group(&rig.device)?.compile_work_group_size()? != [0; 3] {
+        assert_eq!(pairs.cover(&rig.queue, 5)?, WorkSize::new([6]).local([2]));
+    }
+    let given = WorkSize::new([5]).local([4]).offset([3]);
+    assert_eq!(mark.cover(&rig.queue, given)?, WorkSize::new([8]).local([4]).offset([3]));
+    refused(mark.cover(&rig.queue, usize::MAX), "kernel `mark`");
     Ok(())
 }

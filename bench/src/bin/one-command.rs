@@ -7,7 +7,7 @@ use std::mem::ManuallyDrop;
 use std::ptr::{null, null_mut};
 
 use cl_runtime::typed::TypedKernel;
-use cl_runtime::{Buffer, Context, MemFlags, Program, Queue, Selector};
+use cl_runtime::{Buffer, Context, Kernel, MemFlags, Program, Queue, Selector};
 use opencl3::memory::ClMem;
 
 const SOURCE: &str = "kernel void scale(global float *x, global const float *y, float a) {
@@ -18,6 +18,7 @@ const LEN: usize = 16;
 struct Objects {
     queue: Queue,
     kernel: TypedKernel<(Buffer<f32>, Buffer<f32>, f32)>,
+    untyped: Kernel,
     x: Buffer<f32>,
     y: Buffer<f32>,
 }
@@ -29,7 +30,7 @@ fn repeat(count: u32, mut command: impl FnMut()) {
     }
 }
 
-fn raw(Objects { queue, kernel, x, y }: &Objects, command: &str, count: u32) {
+fn raw(Objects { queue, kernel, x, y, .. }: &Objects, command: &str, count: u32) {
     use cl_sys::{clEnqueueNDRangeKernel, clEnqueueReadBuffer, clReleaseEvent, clSetKernelArg};
     let (queue, kernel, x, y) = (queue.as_ptr(), kernel.as_ptr(), x.as_ptr(), y.as_ptr());
     let (mut event, mut host, size) = (null_mut(), [0.0_f32; LEN], size_of::<*mut c_void>());
@@ -81,15 +82,15 @@ fn opencl3(ours: &Objects, command: &str, count: u32) -> Result<(), Box<dyn Erro
     Ok(queue.finish()?)
 }
 
-fn ours(Objects { queue, kernel, x, y }: &Objects, command: &str, count: u32) {
+fn ours(Objects { queue, kernel, untyped, x, y }: &Objects, command: &str, count: u32) {
     let mut host = [0.0; LEN];
     match command {
         // SAFETY: the arguments and the size suit the kernel.
         "untyped" => repeat(count, || unsafe {
-            kernel.set_arg(0, x).unwrap();
-            kernel.set_arg(1, y).unwrap();
-            kernel.set_arg(2, &2.0_f32).unwrap();
-            queue.launch(&**kernel, (), LEN).unwrap();
+            untyped.set_arg(0, x).unwrap();
+            untyped.set_arg(1, y).unwrap();
+            untyped.set_arg(2, &2.0_f32).unwrap();
+            queue.launch(untyped, (), LEN).unwrap();
         }),
         // SAFETY: the size suits the kernel.
         "launch" => repeat(count, || unsafe {
@@ -106,13 +107,11 @@ fn main() -> Result<(), Box<dyn Error>> {
     let (device, count) = (Selector::new().first()?, count.parse()?);
     let context = Context::new([&device])?;
     let buffer = || Buffer::from_slice(&context, MemFlags::READ_WRITE, &[1.0; LEN]);
+    let (program, _) = Program::builder().source("scale.cl", SOURCE).build(&context)?;
     let objects = black_box(Objects {
         queue: Queue::new(&context, &device, Default::default())?,
-        kernel: Program::builder()
-            .source("scale.cl", SOURCE)
-            .build(&context)?
-            .0
-            .typed_kernel("scale")?,
+        kernel: program.typed_kernel("scale")?,
+        untyped: program.kernel("scale")?,
         x: buffer()?,
         y: buffer()?,
     });

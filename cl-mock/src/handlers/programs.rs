@@ -5,12 +5,15 @@ use std::slice;
 
 use cl_query::Status;
 
-use crate::declarations;
 use crate::generated::handlers::Handlers;
 use crate::inspect::LOG;
 use crate::objects::{Kind, Object, Type};
 use crate::outcome::lock;
 use crate::pointers::{store, take_list, write_new_objects};
+use crate::{declarations, includes};
+
+/// `cl-runtime` appends a function of this name to learn about types from whether it compiles.
+const CHECKS: &str = "void cl_runtime_checks_";
 
 pub(super) fn add(on: &mut Handlers) {
     on.clCreateProgramWithSource = Some(|_, context, count, texts, lengths| {
@@ -30,11 +33,15 @@ pub(super) fn add(on: &mut Handlers) {
 
     on.clBuildProgram = Some(|_, program, count, devices, given, _notify, _data| {
         let program = Type::PROGRAM.find(program)?;
-        if let Kind::Program { options, .. } = &program.kind {
+        if let Kind::Program { source, code, options } = &program.kind {
+            if source.contains(CHECKS) {
+                return Err(Status::CompilerNotAvailable);
+            }
             // SAFETY: the options are null or a C string.
             let given =
                 (!given.is_null()).then(|| unsafe { CStr::from_ptr(given) }.to_string_lossy());
             *lock(options) = given.unwrap_or_default().into_owned();
+            *lock(code) = includes::expand(source, &lock(options));
             lock(&LOG).build_options.push(lock(options).clone());
         }
         // SAFETY: `devices` has `count` handles.
@@ -102,8 +109,8 @@ pub(super) fn add(on: &mut Handlers) {
 }
 
 fn kernels_of(program: &Object) -> Vec<Kind> {
-    let Kind::Program { source, .. } = &program.kind else { return Vec::new() };
-    declarations::kernels(source)
+    let Kind::Program { code, .. } = &program.kind else { return Vec::new() };
+    declarations::kernels(&lock(code))
         .into_iter()
         .map(|kernel| Kind::Kernel(kernel, Default::default()))
         .collect()

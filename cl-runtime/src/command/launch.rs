@@ -3,7 +3,7 @@
 // The sealed methods name private types, so that no other crate can call them.
 #![allow(private_interfaces, private_bounds)]
 
-use std::sync::Arc;
+use std::sync::{Arc, MutexGuard};
 
 use super::enqueue::{Blocking, Enqueue};
 use super::work_size::WorkSize;
@@ -23,7 +23,7 @@ use crate::sync::submit::{Submitted, Uses};
 /// Other crates cannot reach the runtime's state through its methods:
 ///
 /// ```compile_fail
-/// fn misuse<K: cl_runtime::typed::Launch>(kernel: &K, arguments: K::Arguments<'_>) {
+/// fn misuse<K: cl_runtime::typed::Launch>(kernel: &K, arguments: K::Values<'_>) {
 ///     let _memory = kernel.uses(arguments).as_ref().first();
 /// }
 /// ```
@@ -39,33 +39,45 @@ pub(crate) enum Held {
 }
 
 pub(crate) mod sealed {
-    use super::{Driver, Error, Held, Kernel, Lock, Result, Uses};
+    use super::{Driver, Error, Held, Kernel, Lock, MutexGuard, Result, Uses};
 
     pub trait Launch {
-        type Arguments<'a>: Copy;
+        type Arguments<'a>;
+        /// The arguments, once they have been checked.
+        type Values<'a>: Copy;
 
         fn untyped(&self) -> &Kernel;
 
+        // With a boxed error, the compiler sees that a failure is no success, and needs no second check.
+        fn check<'a>(&self, arguments: Self::Arguments<'a>)
+        -> Result<Self::Values<'a>, Box<Error>>;
+
+        /// No other thread changes the arguments while the guard lives.
+        ///
         /// # Safety
         ///
-        /// Unchecked arguments have the declared types, and `lock` is the kernel's own.
-        // With a boxed error, the compiler sees that a failure is no success, and needs no second check.
-        unsafe fn set(&self, lock: Lock, arguments: Self::Arguments<'_>) -> Result<(), Box<Error>>;
+        /// `check` has returned the values, unchecked arguments have the declared types, and `lock` is the kernel's own.
+        unsafe fn set(
+            &self,
+            lock: Lock,
+            values: Self::Values<'_>,
+        ) -> Result<Option<MutexGuard<'_, ()>>, Box<Error>>;
 
-        fn local_bytes(arguments: Self::Arguments<'_>) -> usize;
+        fn local_bytes(values: Self::Values<'_>) -> usize;
 
         /// The memory that the arguments name.
-        fn uses<'a>(&self, arguments: Self::Arguments<'a>) -> impl Uses<'a, Driver>;
+        fn uses<'a>(&self, values: Self::Values<'a>) -> impl Uses<'a, Driver>;
 
-        fn held(arguments: Self::Arguments<'_>) -> Vec<Held>;
+        fn held(values: Self::Values<'_>) -> Vec<Held>;
 
         /// The size of each argument's buffer, or else 0; `None` if it is not set.
-        fn sizes(&self, arguments: Self::Arguments<'_>) -> Vec<Option<usize>>;
+        fn sizes(&self, values: Self::Values<'_>) -> Vec<Option<usize>>;
     }
 }
 
 impl sealed::Launch for Kernel {
     type Arguments<'a> = ();
+    type Values<'a> = ();
 
     #[inline(always)]
     fn untyped(&self) -> &Kernel {
@@ -73,8 +85,13 @@ impl sealed::Launch for Kernel {
     }
 
     #[inline(always)]
-    unsafe fn set(&self, _: Lock, (): ()) -> Result<(), Box<Error>> {
+    fn check<'a>(&self, (): Self::Arguments<'a>) -> Result<Self::Values<'a>, Box<Error>> {
         Ok(())
+    }
+
+    #[inline(always)]
+    unsafe fn set(&self, _: Lock, (): ()) -> Result<Option<MutexGuard<'_, ()>>, Box<Error>> {
+        Ok(None)
     }
 
     #[inline(always)]
@@ -83,7 +100,7 @@ impl sealed::Launch for Kernel {
     }
 
     #[inline(always)]
-    fn uses<'a>(&self, (): Self::Arguments<'a>) -> impl Uses<'a, Driver> {
+    fn uses<'a>(&self, (): Self::Values<'a>) -> impl Uses<'a, Driver> {
         [None; 0]
     }
 
@@ -112,8 +129,7 @@ impl Commands<'_> {
     ///
     /// - With these arguments and sizes, the kernel stays inside its memory and has no data race, also with
     ///   other commands and with mappings. On a CPU device it runs in this process.
-    /// - Arguments that are [unchecked](crate::typed::TypedKernel::unchecked) have the declared types, and a struct
-    ///   has the same size and fields on both sides.
+    /// - Arguments that are [unchecked](crate::typed::TypedKernel::unchecked) have the declared types.
     /// - Every argument of an untyped `Kernel` is set. Its buffers are alive at the call, and its shared memory
     ///   until the kernel ends.
     #[inline(always)]
@@ -125,27 +141,28 @@ impl Commands<'_> {
     ) -> Result<Event> {
         let size = size.into();
         let untyped = kernel.untyped();
-        let Some(size) = untyped.plan_launch(self, size, K::local_bytes(arguments))? else {
+        let values = kernel.check(arguments).map_err(|error| *error)?;
+        let Some(size) = untyped.plan_launch(self, size, K::local_bytes(values))? else {
             return self.do_nothing(Blocking::No);
         };
         let explain =
-            |error| untyped.explain_launch(self, size.any(), &kernel.sizes(arguments), error);
+            |error| untyped.explain_launch(self, size.any(), &kernel.sizes(values), error);
         if untyped.handle.lock().is_needed() {
-            // SAFETY: unchecked arguments have the declared types, and this is the kernel's lock.
-            unsafe { kernel.set(untyped.handle.lock(), arguments) }.map_err(|error| *error)?;
-            // SAFETY: the arguments are set and alive, and with them and these sizes the kernel is sound.
+            // SAFETY: the values are checked, and with them and these sizes the kernel is sound.
             let record =
-                unsafe { self.launch_serialized(untyped, kernel.uses(arguments).spilled(), size) }
-                    .map_err(explain)?;
+                unsafe { self.launch_serialized(kernel, values, size) }.map_err(explain)?;
             return Ok(self.event_of(Submitted::Recorded(record)));
         }
-        // SAFETY: unchecked arguments have the declared types, and the kernel needs no lock.
-        unsafe { kernel.set(Lock::NONE, arguments) }.map_err(|error| *error)?;
+        // The arguments are set only inside, so that no thread waits for its queue while it has the kernel's turn.
         let enqueued = self.enqueue(
-            kernel.uses(arguments),
-            // SAFETY: the arguments are set and alive, and with them and these sizes the kernel is sound.
+            kernel.uses(values),
             #[inline(always)]
-            move |at: Enqueue| unsafe { self.enqueue_kernel(untyped, size, at) },
+            move |at: Enqueue| {
+                // SAFETY: the values are checked, unchecked ones have the declared types, and the kernel needs no lock.
+                let _turn = unsafe { kernel.set(Lock::NONE, values) }.map_err(|error| *error)?;
+                // SAFETY: the arguments are set and alive, and with them and these sizes the kernel is sound.
+                unsafe { self.enqueue_kernel(untyped, size, at) }
+            },
         );
         match enqueued {
             Ok(event) => Ok(event),
@@ -157,18 +174,22 @@ impl Commands<'_> {
     ///
     /// # Safety
     ///
-    /// The kernel's arguments are set and alive, and with them and these sizes it is sound.
+    /// `check` has returned the values, and with them and these sizes the kernel is sound.
     #[cold]
     #[inline(never)]
-    unsafe fn launch_serialized<'a, const N: usize>(
+    unsafe fn launch_serialized<K: Launch, const N: usize>(
         &self,
-        untyped: &Kernel,
-        uses: impl Uses<'a, Driver>,
+        kernel: &K,
+        values: K::Values<'_>,
         size: WorkSize<N>,
     ) -> Result<Arc<Record>> {
+        let untyped = kernel.untyped();
         // It is dropped only once its command is known to be held back, so its release waits too.
         let mut copy = None;
-        let enqueued = self.enqueue(uses, |at: Enqueue| {
+        let enqueued = self.enqueue(kernel.uses(values), |at: Enqueue| {
+            // SAFETY: the values are checked, unchecked ones have the declared types, and this is the kernel's lock.
+            let _turn =
+                unsafe { kernel.set(untyped.handle.lock(), values) }.map_err(|error| *error)?;
             if at.is_held_back && self.handle.context.quirks().reads_arguments_late {
                 // SAFETY: the objects among the arguments are alive.
                 copy = unsafe { untyped.frozen_copy() }?;

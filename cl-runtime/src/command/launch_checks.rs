@@ -13,7 +13,7 @@ use crate::ffi::call::call;
 use crate::ffi::choice::local_size_suggestion;
 use crate::ffi::device::Device;
 use crate::object::kernel::{Kernel, KernelLimits};
-use crate::object::program::{label, lineage};
+use crate::object::lineage::{label, lineage};
 use crate::object::queue::{Commands, Queue};
 
 impl Kernel {
@@ -38,6 +38,7 @@ impl Kernel {
         };
         let offset = size.offset.unwrap_or([0; N]);
         let mut local = [0; N];
+        let _turn = self.take_turn();
         // SAFETY: the objects are live and of one context, and the lists have `N` entries.
         let outcome = unsafe {
             call!(context.lock(); (suggest)(
@@ -93,7 +94,7 @@ impl Kernel {
         self.error(None, Status::InvalidGlobalWorkSize, reason)
     }
 
-    fn limits_on(&self, queue: &Commands<'_>) -> Option<&KernelLimits> {
+    pub(super) fn limits_on(&self, queue: &Commands<'_>) -> Option<&KernelLimits> {
         let limits =
             |device: &Device| self.handle.limits.iter().find(|limits| limits.device == *device);
         lineage(queue.handle.device.as_ref().ok()?).find_map(limits)

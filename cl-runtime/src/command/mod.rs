@@ -17,6 +17,7 @@ mod buffer_lines;
 mod buffers;
 #[cfg(all(feature = "extensions", feature = "beta"))]
 pub(crate) mod command_buffer;
+mod cover;
 mod enqueue;
 mod image_creation;
 mod image_maps;
@@ -44,7 +45,7 @@ mod region;
 mod semaphores;
 mod shared;
 pub(crate) mod transfer;
-mod work_size;
+pub(crate) mod work_size;
 
 pub use self::image_operations::Color;
 pub use self::region::{Rect, Region};

@@ -66,13 +66,13 @@ impl Recorder {
     ) -> Result<&mut Self> {
         let size = size.into();
         let untyped = kernel.untyped();
-        let Some(size) =
-            untyped.plan_launch(&self.commands.queue, size, K::local_bytes(arguments))?
+        let values = kernel.check(arguments).map_err(|error| *error)?;
+        let Some(size) = untyped.plan_launch(&self.commands.queue, size, K::local_bytes(values))?
         else {
             return Ok(self);
         };
-        // SAFETY: unchecked arguments have the declared types, as this function requires.
-        unsafe { kernel.set(untyped.handle.lock(), arguments) }.map_err(|error| *error)?;
+        // SAFETY: the values are checked, unchecked ones have the declared types, and this is the kernel's lock.
+        let turn = unsafe { kernel.set(untyped.handle.lock(), values) }.map_err(|error| *error)?;
         let recorded = size.with_pointers(|[offset, global, local]| {
             // SAFETY: the kernel is of the queue's context, and the lists have `N` entries.
             unsafe {
@@ -82,16 +82,17 @@ impl Recorder {
                 )
             }
         });
+        drop(turn);
         recorded.map_err(|error| {
             untyped.explain_launch(
                 &self.commands.queue,
                 size.any(),
-                &kernel.sizes(arguments),
+                &kernel.sizes(values),
                 error.into(),
             )
         })?;
-        self.note_uses(kernel.uses(arguments).as_ref());
-        self.commands.held.extend(K::held(arguments));
+        self.note_uses(kernel.uses(values).as_ref());
+        self.commands.held.extend(K::held(values));
         self.commands.held.push(Held::Object(untyped.handle.owned()));
         Ok(self)
     }

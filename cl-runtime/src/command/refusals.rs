@@ -3,7 +3,7 @@
 use cl_query::{DeviceInfo, DeviceQueries, MemFlags, Status};
 
 use crate::error::kinds::Error;
-use crate::object::buffer_creation::base_alignment;
+use crate::object::limits::base_alignment;
 use crate::object::memory::Mem;
 use crate::object::queue::Commands;
 

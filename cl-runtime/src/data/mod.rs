@@ -24,7 +24,7 @@ pub(crate) mod vector;
 #[cfg(feature = "half")]
 pub use half::f16 as Half;
 
-pub use self::plain::OpenClType;
+pub use self::plain::{Field, OpenClType, TypeLayout};
 #[cfg(feature = "bytemuck")]
 pub use self::pod::Pod;
 pub use self::vector::*;

@@ -41,12 +41,54 @@ pub unsafe trait Plain: Copy + Send + Sync + 'static {
 pub enum OpenClType {
     /// A scalar such as `float`, or a vector of this many of them.
     Numbers(&'static str, usize),
-    /// An array of this scalar. It suits a vector of its size, and a pointer to the scalar.
-    Array(&'static str),
-    /// A struct.
-    Struct,
+    /// An array of this element. One of numbers also suits a vector of its size, and a pointer to its element.
+    Array(&'static TypeLayout),
+    /// A struct with these fields.
+    Struct(&'static [Field]),
     /// Any type of the same size.
     Unknown,
+}
+
+/// How a [`Plain`] type lies in memory.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct TypeLayout {
+    /// The type in OpenCL C.
+    pub kind: OpenClType,
+    /// In bytes.
+    pub size: usize,
+    /// In bytes.
+    pub alignment: usize,
+}
+
+impl TypeLayout {
+    /// That of `T`.
+    pub const fn new<T: Plain>() -> Self {
+        Self { kind: T::OPENCL_TYPE, size: size_of::<T>(), alignment: align_of::<T>() }
+    }
+
+    /// The type, and while that is an array, its element.
+    pub(crate) fn nesting(&self) -> impl Iterator<Item = &Self> {
+        std::iter::successors(Some(self), |outer| match outer.kind {
+            OpenClType::Array(element) => Some(element),
+            _ => None,
+        })
+    }
+
+    pub(crate) fn innermost(&self) -> &Self {
+        self.nesting().last().unwrap_or(self)
+    }
+}
+
+/// One field of a struct.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Field {
+    /// In OpenCL C.
+    pub name: &'static str,
+    /// In bytes.
+    pub offset: usize,
+    /// That of its type.
+    pub layout: TypeLayout,
 }
 
 macro_rules! scalars {
@@ -76,10 +118,7 @@ scalars!(
 
 // SAFETY: an array has no padding between its elements.
 unsafe impl<T: Plain, const N: usize> Plain for [T; N] {
-    const OPENCL_TYPE: OpenClType = match T::OPENCL_TYPE {
-        OpenClType::Numbers(scalar, _) | OpenClType::Array(scalar) => OpenClType::Array(scalar),
-        other => other,
-    };
+    const OPENCL_TYPE: OpenClType = OpenClType::Array(&TypeLayout::new::<T>());
 }
 
 /// Unlike `vec!`, this does not abort when memory runs out. Pages that are only read take no memory.

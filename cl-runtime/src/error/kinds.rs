@@ -173,6 +173,11 @@ pub enum Error {
         /// What is wrong.
         reason: String,
     },
+    /// Some of a set's kernels are missing, or do not have their signatures.
+    Signatures {
+        /// Each mistake, in the order of the kernels and their arguments.
+        mistakes: Vec<Error>,
+    },
     /// A command was terminated, or a user event was made to fail.
     Terminated {
         /// The event's status.
@@ -259,6 +264,7 @@ impl Error {
             | Self::Terminated { status }
             | Self::ProfilingUnavailable { status } => Some(*status),
             Self::NoKernel { .. } => Some(Status::InvalidKernelName),
+            Self::Signatures { mistakes } => mistakes.first()?.status(),
             Self::Query(error) => error.status(),
             Self::Mapped { .. } => Some(Status::InvalidOperation),
             Self::Labelled { cause, .. } | Self::NotUnmapped { cause } | Self::InDrop { cause } => {
@@ -346,6 +352,10 @@ impl fmt::Display for Error {
             Self::MissingExtension { reason, .. } => Printable(reason).fmt(f),
             Self::Kernel { kernel, status, reason, .. } => {
                 write!(f, "kernel `{}`: {} ({status})", Printable(kernel), Printable(reason))
+            }
+            Self::Signatures { mistakes } => {
+                f.write_str("the kernels do not have these signatures:")?;
+                mistakes.iter().try_for_each(|mistake| write!(f, "\n- {mistake}"))
             }
             Self::Terminated { status } => {
                 write!(f, "a command was terminated with status {status}")

@@ -12,7 +12,7 @@ use cl_query::{DeviceQueries, DeviceSvmCapabilities, KernelExecInfo, Status, Svm
 
 use super::context::Context;
 use super::driver::{Ticket, View};
-use super::program::{label, root_of};
+use super::lineage::{label, root_of};
 use crate::error::kinds::{Error, Result, require};
 use crate::ffi::call::{CallError, Supported, raw_call};
 #[cfg(feature = "extensions")]

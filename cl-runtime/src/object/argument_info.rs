@@ -27,6 +27,15 @@ impl ArgumentInfo {
             qualifiers: argument.type_qualifier()?,
         })
     }
+
+    /// PoCL adds a prefix to each name that a built-in function has too, such as `step`.
+    pub(crate) fn name_in_source(&self) -> &str {
+        self.name.strip_prefix("_cl_").unwrap_or(&self.name)
+    }
+
+    pub(crate) fn may_be_named(&self, name: &str) -> bool {
+        self.name.is_empty() || self.name == name || self.name_in_source() == name
+    }
 }
 
 /// Drivers differ in the spaces and qualifiers that they leave in a type's name.
@@ -44,9 +53,14 @@ fn plain_spelling(name: &str) -> String {
         "read_write",
         "signed",
     ];
-    let spaced = name.replace('*', " * ");
+    let spaced = name.replace('*', " * ").replace('[', " [");
     let words = spaced
         .split_whitespace()
         .filter(|word| !QUALIFIERS.contains(&word.trim_start_matches("__")));
-    words.collect::<Vec<_>>().join(" ").replace(" *", "*").replace("unsigned ", "u")
+    words
+        .collect::<Vec<_>>()
+        .join(" ")
+        .replace(" *", "*")
+        .replace(" [", "[")
+        .replace("unsigned ", "u")
 }

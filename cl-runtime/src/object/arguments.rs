@@ -51,6 +51,8 @@ pub(crate) enum ArgumentValue<'a> {
 }
 
 impl ArgumentValue<'_> {
+    pub(crate) const NO_BUFFER: Self = Self::Object(&RawHandle(ptr::null_mut()));
+
     /// The size that the driver is told.
     #[inline(always)]
     pub(crate) fn size(self) -> usize {
@@ -90,17 +92,15 @@ macro_rules! arguments {
     )*};
 }
 
-static NO_BUFFER: RawHandle = RawHandle(ptr::null_mut());
-
 arguments! {
     <T: Plain> for T: |value| ArgumentValue::Bytes(bytes_of(value));
     <T> for Local<T>: |local| ArgumentValue::Local(local.bytes()), local.bytes();
     <T> for Buffer<T>: |buffer| ArgumentValue::Object(buffer.state().raw_place()), buffer.state().size;
-    <T> for Option<&Buffer<T>>: |buffer| ArgumentValue::Object(buffer.map_or(&NO_BUFFER, |buffer| buffer.state().raw_place())),
+    <T> for Option<&Buffer<T>>: |buffer| buffer.map_or(ArgumentValue::NO_BUFFER, |buffer| buffer.value()),
         buffer.map_or(0, |buffer| buffer.state().size);
     <T> for SharedBuffer<T>: |shared| ArgumentValue::Shared(shared.allocation()), shared.len() * size_of::<T>();
     for Image: |image| ArgumentValue::Object(image.state().raw_place());
-    for Mem: |mem| ArgumentValue::Object(mem.state().raw_place());
+    for Mem: |mem| ArgumentValue::Object(mem.state().raw_place()), mem.state().size;
     for Pipe: |pipe| ArgumentValue::Object(pipe.state().raw_place());
     for Queue: |queue| ArgumentValue::Object(queue.handle.raw_place());
     for Sampler: |sampler| ArgumentValue::Object(sampler.handle.raw_place());

@@ -5,9 +5,9 @@ use std::ops::Range;
 
 use cl_query::{BufferCreateType, DeviceInfo, Status, cl_buffer_region, cl_mem};
 
-use super::buffer_creation::base_alignment;
 use super::context::Context;
 use super::handle::{Handle, Ownership};
+use super::limits::base_alignment;
 use super::memory::{Mem, MemState, memory_object};
 use super::memory_flags::ACCESS_FLAGS;
 use super::ranges::{byte_range, byte_span};

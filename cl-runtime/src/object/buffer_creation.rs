@@ -10,14 +10,13 @@ use cl_query::{DeviceInfo, DeviceQueries, MemFlags, Status};
 use super::allocation::ALIGNMENT;
 use super::buffer::Buffer;
 use super::context::Context;
-use super::limits::highest_limit;
+use super::limits::{base_alignment, highest_limit};
 use super::memory::{MemState, zero_terminated};
 use super::memory_flags::{PLAIN_FLAGS, UNRESTRICTED_SIZE, check_consistent, without_host_pointer};
 use super::ranges::size_in_bytes;
 use crate::data::plain::Plain;
 use crate::error::kinds::{Error, Result};
 use crate::ffi::call::create;
-use crate::ffi::device::Device;
 
 impl<T: Plain> Buffer<T> {
     /// A buffer whose storage is `data`, which it keeps until the driver has deleted it. Devices that share
@@ -167,11 +166,6 @@ fn explain_creation(context: &Context, flags: MemFlags, size: usize, error: Erro
         }
         _ => None,
     })
-}
-
-/// The bytes that a buffer's start is a multiple of.
-pub(crate) fn base_alignment(device: &Device) -> usize {
-    device.mem_base_addr_align().map_or(1, |bits| (bits as usize / 8).max(1))
 }
 
 /// Moves the elements' bytes up inside the vector's allocation, and returns where they are now. `data` is not empty.

@@ -12,9 +12,9 @@ use cl_query::{
 use super::driver::{Borrowed, Driver, Sequence, Tracker, answers};
 use super::handle::{Counted, Handle, Ownership, Registry, counted, object, own};
 use super::limits::{DeviceLimits, check_limit, highest_limit};
-use super::platform::PlatformId;
 #[cfg(feature = "extensions")]
-use super::program::{foreign_device, lineage};
+use super::lineage::{foreign_device, lineage};
+use super::platform::PlatformId;
 use crate::error::kinds::{Error, Result, require};
 use crate::ffi::call::{Supported, call};
 use crate::ffi::callbacks::{Registration, register_destructor};

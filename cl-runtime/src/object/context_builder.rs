@@ -8,7 +8,7 @@ use cl_query::{ContextProperty, DeviceQueries, Status};
 use super::context::{Context, ContextParts};
 use super::device::without_duplicates;
 use super::handle::Ownership;
-use super::program::label;
+use super::lineage::label;
 use crate::error::kinds::{Error, Result};
 use crate::ffi::call::{create, list_argument};
 use crate::ffi::callbacks::{Notice, Registration, error_reported};

@@ -5,7 +5,7 @@ use std::any::type_name;
 use cl_query::ChannelType;
 
 use super::format::{Layout, channel_size};
-use crate::data::plain::{OpenClType, Plain};
+use crate::data::plain::{OpenClType, Plain, TypeLayout};
 use crate::error::kinds::{Error, Result};
 
 /// A scalar's names in OpenCL C and in Rust.
@@ -22,11 +22,11 @@ impl Layout {
         let is_channel_or_pixel = size == channel || size == pixel;
         let is_channels =
             |name| is_channel_or_pixel && scalars.iter().flatten().any(|scalar| scalar.0 == name);
-        let fits = match T::OPENCL_TYPE {
-            OpenClType::Numbers("uchar", 1) => true,
-            OpenClType::Numbers(name, 1) if word.is_some_and(|word| word.0 == name) => true,
-            OpenClType::Numbers(name, _) | OpenClType::Array(name) => is_channels(name),
-            OpenClType::Struct | OpenClType::Unknown => is_channel_or_pixel || size == 1,
+        let fits = match (T::OPENCL_TYPE, TypeLayout::new::<T>().innermost().kind) {
+            (OpenClType::Numbers("uchar", 1), _) => true,
+            (OpenClType::Numbers(name, 1), _) if word.is_some_and(|word| word.0 == name) => true,
+            (_, OpenClType::Numbers(name, _)) => is_channels(name),
+            _ => is_channel_or_pixel || size == 1,
         };
         if fits {
             return Ok(());

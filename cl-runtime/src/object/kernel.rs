@@ -6,7 +6,7 @@ use std::marker::PhantomData;
 use std::ptr;
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, MutexGuard};
 
 use cl_api::Function;
 use cl_query::{
@@ -65,6 +65,8 @@ pub(crate) struct KernelState {
     /// Whether even a launch without a local size or typed local memory depends on `limits`.
     pub needs_checks: AtomicBool,
     pub arguments: ArgumentLog,
+    /// Held from setting a typed kernel's arguments until the driver has read them.
+    turn: Mutex<()>,
     /// Whether the driver holds a list of SVM, and one of USM.
     pub has_indirect_lists: [AtomicBool; 2],
     /// By index, for a driver that reads arguments late.
@@ -211,6 +213,7 @@ impl Kernel {
                 needs_checks: AtomicBool::new(limits.iter().any(KernelLimits::needs_checks)),
                 limits,
                 arguments: ArgumentLog::new(kernel.num_args().unwrap_or(0)),
+                turn: Mutex::default(),
                 has_indirect_lists: Default::default(),
                 saved_arguments: Mutex::default(),
                 program,
@@ -225,6 +228,15 @@ impl Kernel {
     /// The context that the kernel belongs to.
     pub fn context(&self) -> Result<Context> {
         self.handle.context.if_retained()
+    }
+
+    pub(crate) fn name(&self) -> &str {
+        &self.handle.name
+    }
+
+    #[inline(always)]
+    pub(crate) fn take_turn(&self) -> MutexGuard<'_, ()> {
+        lock(&self.handle.turn)
     }
 
     /// The program that the kernel comes from.
@@ -262,7 +274,7 @@ impl Kernel {
     /// With a boxed error, the compiler sees that a failure is no success.
     #[cold]
     #[inline(never)]
-    fn explain_argument(&self, index: u32, size: usize, error: CallError) -> Box<Error> {
+    pub(crate) fn explain_argument(&self, index: u32, size: usize, error: CallError) -> Box<Error> {
         let error = Error::from(error);
         let Error::Call { status, .. } = error else { return error.into() };
         let reason = match self.num_args() {

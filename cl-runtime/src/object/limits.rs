@@ -17,6 +17,11 @@ pub(crate) fn highest_limit(
     devices.iter().try_fold(0, |highest, device| Some(limit(device)?.max(highest)))
 }
 
+/// The bytes that a buffer's start is a multiple of.
+pub(crate) fn base_alignment(device: &Device) -> usize {
+    device.mem_base_addr_align().map_or(1, |bits| (bits as usize / 8).max(1))
+}
+
 pub(crate) fn check_limit(
     what: &str,
     value: u128,

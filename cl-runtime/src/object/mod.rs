@@ -23,6 +23,7 @@ mod indirect;
 pub(crate) mod kernel;
 pub(crate) mod kernel_views;
 pub(crate) mod limits;
+pub(crate) mod lineage;
 pub(crate) mod loader;
 pub(crate) mod memory;
 pub(crate) mod memory_flags;

@@ -1,17 +1,18 @@
 //! Programs. They are built in `program`.
 
+use std::any::Any;
 use std::collections::BTreeMap;
+use std::panic::AssertUnwindSafe;
+use std::sync::Arc;
 
-use cl_query::{
-    BuildStatus, DeviceQueries, ProgramBuildQueries, ProgramInfo, ProgramQueries, Status,
-    cl_program,
-};
+use cl_query::{BuildStatus, ProgramBuildQueries, ProgramInfo, ProgramQueries, Status, cl_program};
 
 use super::argument_info::ArgumentInfo;
 use super::context::Context;
 use super::device::without_duplicates;
 use super::driver::{Borrowed, answers};
 use super::handle::{Counted, Handle, Ownership, counted, object};
+use super::lineage::{foreign_device, lineage, root_of};
 use crate::error::kinds::{Error, Result};
 use crate::ffi::device::Device;
 use crate::ffi::lock::Lock;
@@ -46,7 +47,21 @@ pub(crate) struct ProgramState {
     pub is_executable: bool,
     /// By kernel. It comes from the cache, since a binary need not keep it.
     pub argument_info: BTreeMap<String, Vec<ArgumentInfo>>,
+    /// The `Recipe` of its source, or of each linked object's. That type belongs to a later layer.
+    pub recipes: Vec<AssertUnwindSafe<Arc<dyn Any + Send + Sync>>>,
+    pub is_linked: bool,
+    pub signs: Signs,
     pub context: Context,
+}
+
+/// Whether the argument info tells unsigned integers from signed ones.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Signs {
+    Known,
+    /// SPIR-V's integers have no sign.
+    Absent,
+    /// Some of the program may come from SPIR-V.
+    Uncertain,
 }
 
 impl ProgramState {
@@ -55,6 +70,9 @@ impl ProgramState {
             built_for: Vec::new(),
             is_executable: true,
             argument_info: BTreeMap::new(),
+            recipes: Vec::new(),
+            is_linked: false,
+            signs: Signs::Uncertain,
             context: context.clone(),
         }
     }
@@ -198,28 +216,6 @@ impl Program {
         }
         Ok(build)
     }
-}
-
-/// The device, and then each that it was split from.
-pub(crate) fn lineage(device: &Device) -> impl Iterator<Item = &Device> {
-    std::iter::successors(Some(device), |device| device.held_parent())
-}
-
-pub(crate) fn root_of(device: &Device) -> &Device {
-    lineage(device).last().unwrap_or(device)
-}
-
-/// What a message calls a device. Names alone do not tell two of one model apart.
-pub(crate) fn label(device: &Device) -> String {
-    let kind = if device.held_parent().is_some() { "sub-device" } else { "device" };
-    format!("the {kind} `{}` ({:p})", device.name().unwrap_or_default().trim(), device.as_ptr())
-}
-
-/// `owner` is the kind of object that has the devices `own`.
-pub(crate) fn foreign_device(device: &Device, owner: &str, own: &[Device]) -> Error {
-    let own = own.iter().map(label).collect::<Vec<_>>().join(", ");
-    let reason = format!("{} is not one of the {owner}'s, which has {own}", label(device));
-    Error::rejected(Status::InvalidDevice, reason)
 }
 
 /// A program on one device. It has the accessors of [`ProgramBuildQueries`](crate::ProgramBuildQueries).

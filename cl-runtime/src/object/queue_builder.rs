@@ -9,7 +9,7 @@ use cl_query::{
 use super::context::Context;
 use super::handle::Ownership;
 use super::limits::check_limit;
-use super::program::foreign_device;
+use super::lineage::foreign_device;
 use super::queue::Queue;
 use super::queue_state::QueueState;
 use crate::error::kinds::{Error, Result};

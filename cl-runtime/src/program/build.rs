@@ -1,7 +1,9 @@
 //! Builds, compiles and links.
 
+use std::panic::AssertUnwindSafe;
 use std::path::{Path, PathBuf};
 use std::ptr;
+use std::sync::Arc;
 
 use cl_api::Function;
 use cl_query::{DeviceQueries, ProgramBuildQueries, Status, cl_device_id, cl_program};
@@ -11,6 +13,7 @@ use super::causes::Failure;
 use super::create::{from_binaries, from_il, from_source, with_built_in_kernels};
 use super::names::Names;
 use super::options::check_options;
+use super::recipe::Recipe;
 use super::sources::Sources;
 use super::staging::Staging;
 use super::targets::{choose_devices, position_in};
@@ -22,7 +25,7 @@ use crate::ffi::call::{call, check, list_argument, raw_call};
 use crate::ffi::device::Device;
 use crate::object::context::Context;
 use crate::object::handle::Ownership;
-use crate::object::program::{Program, ProgramBuild, ProgramState};
+use crate::object::program::{Program, ProgramBuild, ProgramState, Signs};
 use crate::object::versions::ClVersions;
 
 const ARGUMENT_INFO: &str = "-cl-kernel-arg-info";
@@ -38,11 +41,13 @@ pub(super) enum Goal {
 pub(super) struct Build<'a> {
     pub builder: &'a ProgramBuilder,
     pub context: &'a Context,
-    goal: Goal,
+    pub goal: Goal,
     /// Those that are built for.
     pub devices: Vec<Device>,
     /// The options are in here, also if there is no source.
-    pub sources: Sources,
+    pub sources: Arc<Sources>,
+    /// For a program from source.
+    pub recipe: Option<Arc<Recipe>>,
 }
 
 impl<'a> Build<'a> {
@@ -80,8 +85,7 @@ impl<'a> Build<'a> {
             return Err(Error::invalid(problem));
         }
         if goal != Goal::Executable || !objects.is_empty() {
-            context.supports(Function::clLinkProgram)?;
-            context.require_feature("linking", DeviceQueries::linker_available)?;
+            Self::check_linker(context)?;
         }
         let devices = choose_devices(builder, context)?;
         let has_argument_info = || {
@@ -100,7 +104,14 @@ impl<'a> Build<'a> {
             }
             true => Sources::read(inputs, format!("{ARGUMENT_INFO} {options}").trim_end())?,
         };
-        Ok(Self { builder, context, goal, devices, sources })
+        let sources = Arc::new(sources);
+        let recipe = has_source.then(|| Arc::new(Recipe::new(&sources, &devices)));
+        Ok(Self { builder, context, goal, devices, sources, recipe })
+    }
+
+    pub(super) fn check_linker(context: &Context) -> Result<()> {
+        context.supports(Function::clLinkProgram)?;
+        context.require_feature("linking", DeviceQueries::linker_available)
     }
 
     /// The list for the driver, which is empty for all of the context's devices.
@@ -127,7 +138,7 @@ impl<'a> Build<'a> {
         outcome.map_err(|error| failure.explain(error))
     }
 
-    fn run_once(&self) -> Result<(Program, BuildReport, PathBuf)> {
+    pub(super) fn run_once(&self) -> Result<(Program, BuildReport, PathBuf)> {
         let builder = self.builder;
         let context = self.context;
         let mut options = self.sources.options.clone();
@@ -192,9 +203,27 @@ impl<'a> Build<'a> {
     ///
     /// `raw` is null, or a new program of the context with its one reference.
     pub(super) unsafe fn wrap(&self, raw: cl_program, state: ProgramState) -> Result<Program> {
-        let built_for = self.devices.clone();
-        let state =
-            ProgramState { built_for, is_executable: self.goal == Goal::Executable, ..state };
+        let objects = self.builder.objects.iter().map(|object| &object.handle);
+        let linked =
+            objects.clone().flat_map(|object| &object.recipes).map(|recipe| recipe.0.clone());
+        let own = self.recipe.clone().map(|recipe| recipe as _);
+        let is_linked = !self.builder.objects.is_empty();
+        let all_have = |signs| is_linked && objects.clone().all(|object| object.signs == signs);
+        let signs = if own.is_some() || all_have(Signs::Known) {
+            Signs::Known
+        } else if self.builder.il.is_some() || all_have(Signs::Absent) {
+            Signs::Absent
+        } else {
+            Signs::Uncertain
+        };
+        let state = ProgramState {
+            built_for: self.devices.clone(),
+            is_executable: self.goal == Goal::Executable,
+            recipes: linked.chain(own).map(AssertUnwindSafe).collect(),
+            is_linked,
+            signs,
+            ..state
+        };
         // SAFETY: `raw` is null or a new program with its one reference, which no other thread has before it is built.
         let handle = unsafe { self.context.wrap(raw, Ownership::Adopt, None, |_| state) }?;
         Ok(Program { handle })

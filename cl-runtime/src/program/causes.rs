@@ -7,7 +7,7 @@ use crate::error::kinds::Error;
 use crate::error::report::BuildReport;
 use crate::ffi::device::Device;
 use crate::object::context::Context;
-use crate::object::program::{foreign_device, label, lineage, root_of};
+use crate::object::lineage::{foreign_device, label, lineage, root_of};
 
 /// A build that has failed.
 pub(super) struct Failure<'a> {

@@ -11,7 +11,7 @@ use crate::ffi::call::{create, list_argument};
 use crate::ffi::choice::il_program_creation;
 use crate::ffi::device::Device;
 use crate::object::context::Context;
-use crate::object::program::label;
+use crate::object::lineage::label;
 
 pub(super) fn from_source(context: &Context, text: Vec<u8>) -> Result<cl_program> {
     let text = CString::new(text).map_err(|_| Error::invalid("the source must not hold a NUL"))?;

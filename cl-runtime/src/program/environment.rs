@@ -38,7 +38,7 @@ const REPLACEMENTS: [&str; 8] = [
     "NEOREADDEBUGKEYS",
 ];
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) struct Environment {
     /// Sorted. Besides drivers' variables, it has all that look like options, for the drivers that we do not know.
     #[cfg_attr(not(feature = "cache"), allow(dead_code))]

@@ -15,6 +15,8 @@ mod log;
 mod names;
 mod options;
 pub(crate) mod paths;
+mod rebuild;
+pub(crate) mod recipe;
 mod revision;
 mod scan;
 mod sources;

@@ -11,7 +11,7 @@ use super::paths::MAX_SOURCE_BYTES;
 const LONGEST_NAME: usize = 4096;
 
 /// What one text says about files.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) struct Mentions {
     /// Each with whether it is in quotes.
     pub names: Vec<(String, bool)>,
@@ -130,12 +130,14 @@ pub(super) fn literal_name(text: &str) -> Option<&str> {
     Some(&rest[..end]).filter(|name| last == close && !name.contains(char::REPLACEMENT_CHARACTER))
 }
 
+#[derive(Clone)]
 pub(super) enum Includer {
     Disk(PathBuf),
     Memory(PathBuf),
 }
 
 /// A file on disk that the build may read.
+#[derive(Clone)]
 pub(super) struct Included {
     pub path: PathBuf,
     /// With its folder's canonical path.
@@ -144,7 +146,7 @@ pub(super) struct Included {
     pub text: Vec<u8>,
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) struct Scan {
     pub files: Vec<Included>,
     /// Whether the result may depend on more than these files.

@@ -33,6 +33,7 @@ pub(super) struct Inputs {
     pub defines: Vec<(String, String)>,
 }
 
+#[derive(Clone)]
 pub(super) struct Source {
     /// As the user spelled it.
     pub path: PathBuf,
@@ -44,6 +45,7 @@ pub(super) struct Source {
 }
 
 /// How a source reaches the compiler.
+#[derive(Clone)]
 pub(super) enum Delivery {
     /// In the program's text, from this line on.
     Inline(u32),
@@ -54,12 +56,13 @@ pub(super) enum Delivery {
 }
 
 /// A folder that is searched for includes.
+#[derive(Clone)]
 pub(super) struct Folder {
     pub given: PathBuf,
     pub absolute: PathBuf,
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) struct Sources {
     /// The macros, the sources that are compiled, and then the headers, if anything may include them.
     pub files: Vec<Source>,
@@ -208,6 +211,15 @@ impl Sources {
             Self { files, compiled, folders, options, scan, environment, may_be_shadowed };
         sources.number_lines();
         Ok(sources)
+    }
+
+    /// These, and then a text that includes nothing.
+    pub(super) fn with_last(&self, name: &str, text: &str) -> Self {
+        let mut sources = self.clone();
+        sources.files.insert(self.compiled, Source::new(name.into(), text.as_bytes()));
+        sources.compiled += 1;
+        sources.number_lines();
+        sources
     }
 
     /// Each source has a heading and two line ends around it, unless it is alone.

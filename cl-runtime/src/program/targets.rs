@@ -7,7 +7,8 @@ use crate::error::kinds::{Error, Result};
 use crate::ffi::device::Device;
 use crate::object::context::Context;
 use crate::object::device::without_duplicates;
-use crate::object::program::{Program, ProgramBuild, foreign_device, label, root_of};
+use crate::object::lineage::{foreign_device, label, root_of};
+use crate::object::program::{Program, ProgramBuild};
 
 /// Those that the user has named, or else all that the inputs are for. The list is never empty.
 pub(super) fn choose_devices(builder: &ProgramBuilder, context: &Context) -> Result<Vec<Device>> {

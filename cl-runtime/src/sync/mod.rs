@@ -14,7 +14,7 @@
 //! 1. A semaphore's or a command buffer's last command.
 //! 2. `Sequence::turn`, while a recorded command is enqueued.
 //! 3. `Tracker::failing`, which keeps a user event from failing meanwhile.
-//! 4. An allocation's map and unmap calls, a buffer's sub-buffers, or a kernel's saved arguments.
+//! 4. An allocation's map and unmap calls, a buffer's sub-buffers, or a kernel's turn and then its saved arguments.
 //! 5. `Tracker::state`, or `Allocation::state`.
 //! 6. `Sequence::log`, or `Lane::others`.
 //! 7. The lock of a driver that is not thread-safe.

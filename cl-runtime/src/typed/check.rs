@@ -1,299 +1,196 @@
-//! Holds a signature against a kernel's argument info.
+//! Checks the signatures of several kernels together, so that they share one question to the compiler.
 
-use std::fmt;
+use std::collections::BTreeSet;
+use std::{fmt, ptr};
 
-use cl_query::{
-    KernelArgAccessQualifier, KernelArgAddressQualifier, KernelArgTypeQualifier, KernelQueries,
-    MemFlags, MemObjectType, Printable, Status,
-};
+use cl_query::{KernelQueries, Printable, Status};
 
-use crate::data::plain::{OpenClType, Plain};
-use crate::error::kinds::Result;
-use crate::object::argument_info::ArgumentInfo;
-use crate::object::image::Image;
+use super::declared::{Declared, Expected, Finding};
+use super::describe::both_layouts;
+use super::judge::judge;
+use super::layout::{Place, Verdict};
+use crate::error::kinds::{Error, Result};
+use crate::object::context::Context;
 use crate::object::kernel::Kernel;
-use crate::sync::backend::Access;
+use crate::object::program::Program;
+use crate::program::recipe::Recipe;
+use crate::sync::primitives::lock;
 
-const SCALARS: [(&str, usize); 11] = [
-    ("char", 1),
-    ("uchar", 1),
-    ("short", 2),
-    ("ushort", 2),
-    ("half", 2),
-    ("int", 4),
-    ("uint", 4),
-    ("float", 4),
-    ("long", 8),
-    ("ulong", 8),
-    ("double", 8),
-];
-
-const IMAGES: [(&str, MemObjectType); 8] = [
-    ("image1d_t", MemObjectType::Image1d),
-    ("image1d_array_t", MemObjectType::Image1dArray),
-    ("image1d_buffer_t", MemObjectType::Image1dBuffer),
-    ("image2d_t", MemObjectType::Image2d),
-    ("image2d_depth_t", MemObjectType::Image2d),
-    ("image2d_array_t", MemObjectType::Image2dArray),
-    ("image2d_array_depth_t", MemObjectType::Image2dArray),
-    ("image3d_t", MemObjectType::Image3d),
-];
-
-/// An argument whose type could not be checked. `Display` says why.
+/// An argument whose type could not be checked in full. `Display` says why.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Unchecked {
+    /// The kernel's name.
+    pub kernel: String,
     /// The argument's index.
     pub index: u32,
     /// What the kernel declares, such as `global real*`; `None` if the driver does not say.
     pub declared: Option<String>,
     /// The type in the signature, such as `Buffer<f32>`.
     pub expected: String,
+    /// Whether the size is known to be right, as for a struct whose fields have other names.
+    pub is_partly_checked: bool,
 }
 
 impl fmt::Display for Unchecked {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let Self { index, expected, .. } = self;
-        match &self.declared {
-            Some(declared) => write!(
-                f,
-                "argument {index} is `{}`, which is taken for `{expected}`",
-                Printable(declared)
-            ),
-            None => write!(
+        let Some(declared) = self.declared.as_deref().map(Printable) else {
+            return write!(
                 f,
                 "argument {index} is taken for `{expected}`: the driver has no argument info"
-            ),
-        }
-    }
-}
-
-/// One entry of a signature.
-pub(crate) struct Expected {
-    pub(super) kind: Kind,
-    pub(super) access: Option<Qualifier>,
-    pub(super) rust: &'static str,
-}
-
-#[derive(Clone, Copy)]
-pub(super) enum Kind {
-    Value(Element),
-    Global(Element),
-    Local(Element),
-    Image,
-    Pipe,
-    Sampler,
-    Queue,
-}
-
-#[derive(Clone, Copy)]
-pub(super) struct Element(OpenClType, usize);
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Qualifier {
-    ReadOnly,
-    WriteOnly,
-}
-
-impl Expected {
-    pub(super) fn new<P>(kind: Kind) -> Self {
-        Self { kind, access: None, rust: std::any::type_name::<P>() }
-    }
-}
-
-impl Element {
-    pub(super) fn new<T: Plain>() -> Self {
-        Self(T::OPENCL_TYPE, size_of::<T>())
-    }
-
-    /// Whether a kernel's type of this name is the same; `None` if that cannot be told.
-    fn suits(self, declared: &str, is_pointee: bool) -> Option<bool> {
-        let Self(own, size) = self;
-        let stem = declared.trim_end_matches(|last: char| last.is_ascii_digit());
-        let lanes = match &declared[stem.len()..] {
-            "" => Some(1),
-            digits => digits.parse::<usize>().ok().filter(|lanes| [2, 3, 4, 8, 16].contains(lanes)),
+            );
         };
-        let Some((&(scalar, scalar_size), lanes)) =
-            SCALARS.iter().find(|(name, _)| *name == stem).zip(lanes)
-        else {
-            return match own {
-                _ if declared == "void" => Some(true),
-                _ if ["sampler_t", "queue_t"].contains(&declared) => Some(false),
-                OpenClType::Numbers(..) if declared.starts_with("struct ") => Some(false),
-                _ => None,
+        write!(f, "argument {index} is `{declared}`, which is taken for `{expected}`")?;
+        if self.is_partly_checked {
+            f.write_str(": it is partly checked, and its size is right")?;
+        }
+        Ok(())
+    }
+}
+
+/// A kernel's name with its signature.
+#[doc(hidden)]
+pub struct Wanted<'a> {
+    pub(super) name: &'a str,
+    pub(super) expected: Vec<Expected>,
+}
+
+/// A kernel that has passed the check.
+pub(super) struct Checked {
+    pub kernel: Kernel,
+    pub declared: Vec<Declared>,
+    pub unchecked: Vec<Unchecked>,
+}
+
+struct Argument {
+    declared: Declared,
+    finding: Finding,
+    /// What an error says after the two types.
+    details: String,
+}
+
+/// A kernel that is being checked.
+struct Candidate<'p> {
+    kernel: Kernel,
+    recipe: Option<&'p Recipe>,
+    arguments: Vec<Argument>,
+}
+
+impl<'p> Candidate<'p> {
+    fn new(program: &'p Program, Wanted { name, expected }: &Wanted<'_>) -> Result<Self> {
+        let kernel = program.kernel(name)?;
+        let count = kernel.num_args()?;
+        if count as usize != expected.len() {
+            let reason =
+                format!("it has {count} arguments, but the signature has {}", expected.len());
+            return Err(kernel.error(None, Status::InvalidKernelArgs, reason));
+        }
+        let read = |(index, expected): (u32, &Expected)| {
+            let declared = Declared::read(program, &kernel, index, *expected)?;
+            let finding = match (&declared.info, expected.c_type) {
+                (Some(info), _) => info.compare(expected, program.handle.signs),
+                (None, Some(c_type)) => Finding::Open(c_type.to_owned()),
+                (None, None) => Finding::Decided(Verdict::Unknown),
             };
+            Ok(Argument { declared, finding, details: String::new() })
         };
-        let has_its_size = size == scalar_size * lanes.next_power_of_two();
-        match own {
-            OpenClType::Numbers(name, count) => Some((name, count) == (scalar, lanes)),
-            OpenClType::Array(name) => {
-                Some(name == scalar && (has_its_size || is_pointee && lanes == 1))
+        let arguments: Vec<_> = (0..).zip(expected).map(read).collect::<Result<_>>()?;
+        let is_open = arguments.iter().any(|argument| matches!(argument.finding, Finding::Open(_)));
+        Ok(Self { kernel, recipe: is_open.then(|| program.recipe_for(name)).flatten(), arguments })
+    }
+
+    fn conclude(self) -> Result<Checked, Vec<Error>> {
+        let Self { kernel, arguments, .. } = self;
+        let (mut mistakes, mut unchecked) = (Vec::new(), Vec::new());
+        for Argument { declared, finding, details } in &arguments {
+            let (index, rust) = (declared.index, declared.rust());
+            let is_another =
+                |name: &&str| declared.info.as_ref().is_some_and(|info| !info.may_be_named(name));
+            let mut refuse =
+                |reason| mistakes.push(kernel.error(Some(index), Status::InvalidArgValue, reason));
+            match (declared.expected.name.filter(is_another), finding) {
+                (Some(name), _) => {
+                    refuse(format!("{declared}, but the signature has `{name}` there"))
+                }
+                (_, Finding::Decided(Verdict::Differs(field))) if field.is_empty() => {
+                    refuse(format!("{declared}, but the signature has `{rust}`{details}"));
+                }
+                (_, Finding::Decided(Verdict::Differs(field))) => refuse(format!(
+                    "{declared}, but the signature has `{rust}`, whose field `{field}` differs{details}"
+                )),
+                (_, Finding::Decided(Verdict::Same)) if declared.info.is_some() => {}
+                _ => unchecked.push(Unchecked {
+                    kernel: kernel.name().to_owned(),
+                    index,
+                    declared: declared.info.as_ref().map(ToString::to_string),
+                    expected: rust,
+                    is_partly_checked: matches!(finding, Finding::Decided(Verdict::Partly)),
+                }),
             }
-            OpenClType::Unknown if has_its_size => None,
-            _ => Some(false),
         }
+        if !mistakes.is_empty() {
+            return Err(mistakes);
+        }
+        let declared = arguments.into_iter().map(|argument| argument.declared).collect();
+        Ok(Checked { kernel, declared, unchecked })
     }
 }
 
-/// One argument, as the driver describes it.
-pub(crate) struct Declared {
-    /// The most that the kernel can do with the memory.
-    pub(super) access: Access,
-    index: u32,
-    info: Option<ArgumentInfo>,
-    image: Option<MemObjectType>,
-}
-
-impl ArgumentInfo {
-    fn image(&self) -> Option<MemObjectType> {
-        IMAGES.iter().find(|(name, _)| *name == self.type_name).map(|(_, kind)| *kind)
-    }
-
-    fn is_pipe(&self) -> bool {
-        self.qualifiers.contains(KernelArgTypeQualifier::PIPE)
-    }
-
-    /// Only images and pipes have an access qualifier.
-    fn is_image(&self) -> bool {
-        self.image().is_some() || self.access != KernelArgAccessQualifier::None && !self.is_pipe()
-    }
-
-    fn has(&self, access: Qualifier) -> bool {
-        let is_constant = self.address == KernelArgAddressQualifier::Constant
-            || self.qualifiers.contains(KernelArgTypeQualifier::CONST);
-        match (self.access, access) {
-            (KernelArgAccessQualifier::None, access) => {
-                is_constant == (access == Qualifier::ReadOnly)
-            }
-            (own, Qualifier::ReadOnly) => own == KernelArgAccessQualifier::ReadOnly,
-            (own, Qualifier::WriteOnly) => own == KernelArgAccessQualifier::WriteOnly,
-        }
-    }
-
-    /// `None` if nothing differs, but not all can be told.
-    fn suits(&self, expected: &Expected) -> Option<bool> {
-        use KernelArgAddressQualifier::{Constant, Global, Local, Private};
-        if expected.access.is_some_and(|access| !self.has(access)) {
-            return Some(false);
-        }
-        let name = self.type_name.as_str();
-        let pointee = self.type_name.strip_suffix('*');
-        let is_opaque = |wanted| match Element(OpenClType::Struct, 0).suits(name, false) {
-            _ if name == wanted => Some(true),
-            None if pointee.is_none() && !name.starts_with("struct ") => None,
-            _ => Some(false),
-        };
-        match (expected.kind, self.address) {
-            (Kind::Pipe, _) => Some(self.is_pipe()),
-            (Kind::Image, _) if self.is_image() => self.image().map(|_| true),
-            _ if self.is_pipe() || self.is_image() => Some(false),
-            (Kind::Sampler, Private) => is_opaque("sampler_t"),
-            (Kind::Queue, Private) => is_opaque("queue_t"),
-            (Kind::Value(element), Private) => element.suits(name, false),
-            (Kind::Global(element), Global | Constant) | (Kind::Local(element), Local) => {
-                element.suits(pointee?, true)
-            }
-            _ => Some(false),
-        }
-    }
-}
-
-impl fmt::Display for ArgumentInfo {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(match (self.access, self.address) {
-            (KernelArgAccessQualifier::ReadOnly, _) => "read_only ",
-            (KernelArgAccessQualifier::WriteOnly, _) => "write_only ",
-            (KernelArgAccessQualifier::ReadWrite, _) => "read_write ",
-            (_, KernelArgAddressQualifier::Global) if self.has(Qualifier::ReadOnly) => {
-                "global const "
-            }
-            (_, KernelArgAddressQualifier::Global) => "global ",
-            (_, KernelArgAddressQualifier::Constant) => "constant ",
-            (_, KernelArgAddressQualifier::Local) => "local ",
-            _ => "",
-        })?;
-        write!(f, "{}{}", if self.is_pipe() { "pipe " } else { "" }, self.type_name)
-    }
-}
-
-impl fmt::Display for Declared {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match &self.info {
-            Some(info) => write!(f, "argument {} (`{}`) is `{info}`", self.index, info.name),
-            None => write!(f, "argument {} is unchecked", self.index),
-        }
-    }
-}
-
-impl Declared {
-    /// What is wrong with the image's shape or flags, as the words before its type's name.
-    pub(super) fn objection_to(&self, image: &Image) -> Result<Option<String>> {
-        let Some(info) = &self.info else { return Ok(None) };
-        let kind = image.layout()?.kind;
-        let forbidden = image.state().flags
-            & match info.access {
-                KernelArgAccessQualifier::ReadOnly => MemFlags::WRITE_ONLY,
-                KernelArgAccessQualifier::WriteOnly => MemFlags::READ_ONLY,
-                _ => MemFlags::READ_ONLY | MemFlags::WRITE_ONLY,
-            };
-        Ok(match self.image {
-            Some(declared) if declared != kind => Some(format!("it is given a {kind}")),
-            _ => (!forbidden.is_empty()).then(|| format!("it is given a {forbidden}")),
-        })
-    }
-}
-
-pub(super) fn check_signature(
-    kernel: &Kernel,
-    cached: &[ArgumentInfo],
-    expected: &[Expected],
-) -> Result<(Box<[Declared]>, Vec<Unchecked>)> {
-    let count = kernel.num_args()?;
-    if count as usize != expected.len() {
-        let reason = format!("it has {count} arguments, but the signature has {}", expected.len());
-        return Err(kernel.error(None, Status::InvalidKernelArgs, reason));
-    }
-    let mut unchecked = Vec::new();
-    let check = |(index, expected): (u32, &Expected)| {
-        let info = match cached
-            .get(index as usize)
-            .cloned()
-            .map_or_else(|| ArgumentInfo::read(&kernel.arg(index)?), Ok)
-        {
-            Err(error)
-                if error.is_unsupported()
-                    || error.status() == Some(Status::KernelArgInfoNotAvailable) =>
-            {
-                None
-            }
-            info => Some(info?),
-        };
-        let image = info.as_ref().and_then(ArgumentInfo::image);
-        let is_read_only = info.as_ref().is_some_and(|info| info.has(Qualifier::ReadOnly));
-        let access = if is_read_only { Access::Read } else { Access::Write };
-        let argument = Declared { access, index, info, image };
-        let rust = without_modules(expected.rust);
-        match argument.info.as_ref().and_then(|info| info.suits(expected)) {
-            Some(true) => {}
-            Some(false) => {
-                let reason = format!("{argument}, but the signature has `{rust}`");
-                return Err(kernel.error(Some(index), Status::InvalidArgValue, reason));
-            }
-            None => unchecked.push(Unchecked {
-                index,
-                declared: argument.info.as_ref().map(ArgumentInfo::to_string),
-                expected: rust,
-            }),
-        }
-        Ok(argument)
+/// Decides the open findings that the recipe's compiler can decide.
+fn ask_compiler<'a>(
+    recipe: &Recipe,
+    context: &Context,
+    arguments: impl Iterator<Item = &'a mut Argument>,
+) {
+    let words = recipe.words();
+    let with_question = |argument: &'a mut Argument| {
+        let Finding::Open(c_type) = &argument.finding else { return None };
+        Some((argument.declared.expected.question(c_type, &words)?, argument))
     };
-    let declared = (0..).zip(expected).map(check).collect::<Result<_>>()?;
-    Ok((declared, unchecked))
+    let questions = Vec::from_iter(arguments.filter_map(with_question));
+    let mut checks = BTreeSet::new();
+    questions.iter().for_each(|(place, _)| place.add_checks(&mut checks));
+    judge(recipe, context, &checks);
+
+    let verdict_on = |check: &str| lock(&recipe.verdicts).get(check).copied().flatten();
+    let holds = |check: &str| verdict_on(check) == Some(true);
+    let mut wrong = Vec::new();
+    for (place, argument) in questions {
+        let mut own = Vec::new();
+        place.add_checks(&mut own);
+        if !own.into_iter().all(|check| verdict_on(check).is_some()) {
+            continue;
+        }
+        let verdict = place.verdict(&holds);
+        let differs = matches!(verdict, Verdict::Differs(_));
+        argument.finding = Finding::Decided(verdict);
+        wrong.extend(differs.then_some((place, argument)));
+    }
+    let places: Vec<&Place> = wrong.iter().map(|(place, _)| place).collect();
+    let layouts = both_layouts(recipe, context, &places, &holds);
+    wrong.into_iter().zip(layouts).for_each(|((_, argument), details)| argument.details = details);
 }
 
-/// Turns `core::option::Option<cl_runtime::Buffer<f32>>` into `Option<Buffer<f32>>`.
-pub(super) fn without_modules(rust: &str) -> String {
-    let pieces = rust.split_inclusive(['<', '[', ' ']);
-    pieces.map(|piece| piece.rsplit("::").next().unwrap_or(piece)).collect()
+/// The kernels in the order asked for, or else every mistake.
+pub(super) fn check_signatures(
+    program: &Program,
+    wanted: &[Wanted<'_>],
+) -> Result<Vec<Checked>, Vec<Error>> {
+    let mut candidates = Vec::from_iter(wanted.iter().map(|one| Candidate::new(program, one)));
+    while let Some(recipe) = candidates.iter().flatten().find_map(|candidate| candidate.recipe) {
+        let arguments = candidates.iter_mut().flatten().filter_map(|candidate| {
+            candidate.recipe.take_if(|own| ptr::eq(*own, recipe))?;
+            Some(&mut candidate.arguments)
+        });
+        ask_compiler(recipe, &program.handle.context, arguments.flatten());
+    }
+    let (mut checked, mut mistakes) = (Vec::new(), Vec::new());
+    for candidate in candidates {
+        match candidate.map_err(|error| vec![error]).and_then(Candidate::conclude) {
+            Ok(kernel) => checked.push(kernel),
+            Err(own) => mistakes.extend(own),
+        }
+    }
+    if mistakes.is_empty() { Ok(checked) } else { Err(mistakes) }
 }

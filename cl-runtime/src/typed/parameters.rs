@@ -3,36 +3,47 @@
 // The sealed methods name private types, so that no other crate can call them.
 #![allow(private_interfaces, private_bounds)]
 
-use std::any::type_name;
 use std::marker::PhantomData;
 use std::sync::Arc;
 
-use cl_query::Status;
+use cl_query::{MemObjectType, MemQueries, Status};
 
-use super::check::{Declared, Element, Expected, Kind, Qualifier, without_modules};
+use super::declared::{Declared, Expected, Kind, Qualifier};
 use crate::command::launch::Held;
-use crate::data::plain::Plain;
+use crate::data::plain::{Plain, TypeLayout};
 use crate::error::kinds::{Error, Result};
-use crate::ffi::call::CallError;
-use crate::ffi::lock::Lock;
-use crate::object::arguments::sealed::Argument as _;
-use crate::object::arguments::{AsKernelArg, Local};
+use crate::object::arguments::sealed::Argument;
+use crate::object::arguments::{ArgumentValue, Local};
 use crate::object::buffer::Buffer;
 use crate::object::driver::Use;
 use crate::object::handle::Handle;
 use crate::object::image::Image;
 use crate::object::kernel::Kernel;
-use crate::object::memory::MemState;
+use crate::object::memory::{Mem, MemState};
 use crate::object::pipe::Pipe;
 use crate::object::queue::Queue;
 use crate::object::sampler::Sampler;
 use crate::object::shared::SharedBuffer;
 use crate::sync::backend::Access;
 
-/// A type in a [`Signature`](crate::typed::Signature). [The module](crate::typed) lists them.
+/// A type in a tuple that is a [`Signature`](crate::typed::Signature). [The module](crate::typed) lists them.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` cannot stand in a kernel's signature",
+    note = "a tuple has `Buffer<T>` without `&`, and a struct of your own must derive `Plain`"
+)]
 pub trait Parameter: sealed::Parameter {}
 
 impl<P: sealed::Parameter> Parameter for P {}
+
+/// The type of a field of a struct that derives [`Arguments`](crate::Arguments).
+#[doc(hidden)]
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` cannot be a kernel's argument",
+    note = "a field holds what a launch passes, such as `&Buffer<T>`, and a struct of your own must derive `Plain`"
+)]
+pub trait Passed {
+    type Parameter: Parameter;
+}
 
 /// In a signature: the kernel must declare `P` as `const`, `constant` or `read_only`.
 #[derive(Debug)]
@@ -43,24 +54,27 @@ pub struct ReadOnly<P>(PhantomData<P>);
 pub struct WriteOnly<P>(PhantomData<P>);
 
 mod sealed {
-    use super::{Access, Error, Expected, Held, Result, Slot, Use};
+    use super::{Access, ArgumentValue, Error, Expected, Held, Result, Slot, Use};
 
     pub trait Parameter: 'static {
         type Argument<'a>: Copy;
 
         fn expected() -> Expected;
 
-        /// # Safety
-        ///
-        /// The kernel declares what is expected, and no other thread uses it.
-        unsafe fn set(slot: Slot<'_>, argument: Self::Argument<'_>) -> Result<(), Box<Error>>;
+        /// Fails unless an object is of the kernel's context, and suits what the kernel declares.
+        #[inline(always)]
+        fn check(_: Slot<'_>, _: Self::Argument<'_>) -> Result<(), Box<Error>> {
+            Ok(())
+        }
+
+        fn value<'v>(argument: &'v Self::Argument<'_>) -> ArgumentValue<'v>;
 
         #[inline(always)]
         fn local_bytes(_: Self::Argument<'_>) -> usize {
             0
         }
 
-        /// The memory that the argument names. `declared` returns the most that the kernel can do with it.
+        /// The memory that the argument names. `declared` is the most that the kernel can do with it.
         #[inline(always)]
         fn used<'a>(_: Self::Argument<'a>, _declared: Access) -> Option<Use<'a>> {
             None
@@ -81,83 +95,68 @@ mod sealed {
 #[derive(Clone, Copy)]
 pub(crate) struct Slot<'a> {
     pub(super) kernel: &'a Kernel,
-    pub(super) declared: &'a [Declared],
-    pub(super) index: u32,
-    /// The kernel's own.
-    pub(super) lock: Lock,
+    pub(super) declared: &'a Declared,
 }
 
 impl Slot<'_> {
-    /// # Safety
-    ///
-    /// The kernel declares this kind of argument, an object is of its context, and no other thread uses the kernel.
     #[inline(always)]
-    unsafe fn pass<P>(self, argument: &impl AsKernelArg) -> Result<(), Box<Error>> {
-        // SAFETY: the argument is of the declared kind, and only this thread uses the kernel.
-        match unsafe { self.kernel.set_value(self.lock, self.index, argument.value()) } {
-            Ok(()) => Ok(()),
-            Err(error) => {
-                Err(explain(self.kernel, self.declared, self.index, error, type_name::<P>()))
-            }
+    fn check_context<S>(self, object: &Handle<S>) -> Result<(), Box<Error>> {
+        if object.shares_context_with(&self.kernel.handle) { Ok(()) } else { Err(self.foreign()) }
+    }
+
+    #[inline(always)]
+    fn check_memory(self, state: &Handle<MemState>) -> Result<(), Box<Error>> {
+        self.check_context(state)?;
+        if state.flags.intersects(self.declared.forbidden) {
+            Err(self.forbidden(state))
+        } else {
+            Ok(())
         }
     }
 
-    /// # Safety
-    ///
-    /// The kernel declares this kind of argument, and no other thread uses the kernel.
-    #[inline(always)]
-    unsafe fn pass_object<P, S>(
-        self,
-        object: &Handle<S>,
-        argument: &impl AsKernelArg,
-    ) -> Result<(), Box<Error>> {
-        if !object.shares_context_with(&self.kernel.handle) {
-            let problem = "another context owns this";
-            return Err(self.refuse(Status::InvalidContext, problem, type_name::<P>()));
+    fn check_image(self, image: &Image) -> Result<(), Box<Error>> {
+        match self.declared.wrong_shape(image)? {
+            Some(kind) => Err(self.is_given(&kind)),
+            None => self.check_memory(image.state()),
         }
-        // SAFETY: the object is of the declared kind and of the kernel's context, and only this thread uses the kernel.
-        unsafe { self.pass::<P>(argument) }
     }
 
+    /// A driver would take an image or a pipe for a buffer.
     #[inline(always)]
-    fn refuse(self, status: Status, problem: &str, rust: &str) -> Box<Error> {
-        refusal(self.kernel, &self.declared[self.index as usize], self.index, status, problem, rust)
+    fn check_buffer(self, mem: &Mem) -> Result<(), Box<Error>> {
+        if mem.state().size == 0 {
+            self.check_type(mem)?;
+        }
+        self.check_memory(mem.state())
     }
-}
 
-// These take a slot's parts, since the whole would have to be in memory for every launch.
-#[cold]
-fn explain(
-    kernel: &Kernel,
-    declared: &[Declared],
-    index: u32,
-    error: CallError,
-    rust: &str,
-) -> Box<Error> {
-    match error.into() {
-        Error::Call { status, .. } => refusal(
-            kernel,
-            &declared[index as usize],
-            index,
-            status,
-            "the driver refuses this",
-            rust,
-        ),
-        other => other.into(),
+    #[cold]
+    fn check_type(self, mem: &Mem) -> Result<(), Box<Error>> {
+        match mem.mem_type().map_err(Error::from)? {
+            MemObjectType::Buffer => Ok(()),
+            kind => Err(self.is_given(&kind)),
+        }
     }
-}
 
-#[cold]
-fn refusal(
-    kernel: &Kernel,
-    declared: &Declared,
-    index: u32,
-    status: Status,
-    problem: &str,
-    rust: &str,
-) -> Box<Error> {
-    let reason = format!("{declared}, but {problem} `{}`", without_modules(rust));
-    kernel.error(Some(index), status, reason).into()
+    #[cold]
+    fn foreign(self) -> Box<Error> {
+        self.refuse(Status::InvalidContext, "another context owns this")
+    }
+
+    #[cold]
+    fn forbidden(self, state: &MemState) -> Box<Error> {
+        self.is_given(&(state.flags & self.declared.forbidden))
+    }
+
+    fn is_given(self, what: &dyn std::fmt::Display) -> Box<Error> {
+        self.refuse(Status::InvalidArgValue, &format!("it is given a {what}"))
+    }
+
+    fn refuse(self, status: Status, problem: &str) -> Box<Error> {
+        let declared = self.declared;
+        let reason = format!("{declared}, but {problem} `{}`", declared.rust());
+        self.kernel.error(Some(declared.index), status, reason).into()
+    }
 }
 
 #[inline(always)]
@@ -165,31 +164,37 @@ fn used_object(state: &MemState, declared: Access) -> Option<Use<'_>> {
     Some(state.view.used_by_kernel(declared.min(state.kernel_access)))
 }
 
+impl<T: Plain> Passed for T {
+    type Parameter = Self;
+}
+
 impl<T: Plain> sealed::Parameter for T {
     type Argument<'a> = T;
 
     fn expected() -> Expected {
-        Expected::new::<Self>(Kind::Value(Element::new::<T>()))
+        Expected::new::<Self>(Kind::Value(TypeLayout::new::<T>()))
     }
 
     #[inline(always)]
-    unsafe fn set(slot: Slot<'_>, value: T) -> Result<(), Box<Error>> {
-        // SAFETY: the trait requires that the kernel declares such a value, and that only this thread uses it.
-        unsafe { slot.pass::<Self>(&value) }
+    fn value<'v>(value: &'v Self::Argument<'_>) -> ArgumentValue<'v> {
+        Argument::value(value)
     }
+}
+
+impl<T: Plain> Passed for Local<T> {
+    type Parameter = Self;
 }
 
 impl<T: Plain> sealed::Parameter for Local<T> {
     type Argument<'a> = Self;
 
     fn expected() -> Expected {
-        Expected::new::<Self>(Kind::Local(Element::new::<T>()))
+        Expected::new::<Self>(Kind::Local(TypeLayout::new::<T>()))
     }
 
     #[inline(always)]
-    unsafe fn set(slot: Slot<'_>, local: Self) -> Result<(), Box<Error>> {
-        // SAFETY: the trait requires that the kernel declares local memory, and that only this thread uses it.
-        unsafe { slot.pass::<Self>(&local) }
+    fn value<'v>(local: &'v Self::Argument<'_>) -> ArgumentValue<'v> {
+        Argument::value(local)
     }
 
     #[inline(always)]
@@ -198,41 +203,13 @@ impl<T: Plain> sealed::Parameter for Local<T> {
     }
 }
 
-impl<T: Plain> sealed::Parameter for Option<Buffer<T>> {
-    type Argument<'a> = Option<&'a Buffer<T>>;
-
-    fn expected() -> Expected {
-        Expected::new::<Self>(Kind::Global(Element::new::<T>()))
-    }
-
-    #[inline(always)]
-    unsafe fn set(slot: Slot<'_>, buffer: Option<&Buffer<T>>) -> Result<(), Box<Error>> {
-        // SAFETY: the trait requires that the kernel declares a global pointer, and that only this thread uses it.
-        unsafe {
-            match buffer {
-                Some(buffer) => slot.pass_object::<Self, _>(buffer.state(), buffer),
-                None => slot.pass::<Self>(&buffer),
-            }
-        }
-    }
-
-    #[inline(always)]
-    fn used<'a>(buffer: Self::Argument<'a>, declared: Access) -> Option<Use<'a>> {
-        Buffer::used(buffer?, declared)
-    }
-
-    fn held(buffer: Option<&Buffer<T>>) -> Option<Held> {
-        Buffer::held(buffer?)
-    }
-
-    fn buffer_bytes(buffer: Option<&Buffer<T>>) -> usize {
-        buffer.memory_bytes()
-    }
-}
-
-/// `$handle` checks the object and yields a handle of its context. `$used` and `$held` are the bodies of those methods.
+/// The expressions are the bodies of `check`, `used` and `held`.
 macro_rules! objects {
-    ($($name:ident $(<$element:ident>)?: $kind:expr, |$slot:pat_param, $object:ident, $declared:pat_param| $handle:expr, $used:expr, $held:expr;)*) => {$(
+    ($($name:ident $(<$element:ident>)?: $kind:expr, |$slot:ident, $object:ident, $declared:pat_param| $check:expr, $used:expr, $held:expr;)*) => {$(
+        impl$(<$element: Plain>)? Passed for &$name$(<$element>)? {
+            type Parameter = $name$(<$element>)?;
+        }
+
         impl$(<$element: Plain>)? sealed::Parameter for $name$(<$element>)? {
             type Argument<'a> = &'a Self;
 
@@ -241,11 +218,13 @@ macro_rules! objects {
             }
 
             #[inline(always)]
-            unsafe fn set(slot: Slot<'_>, $object: &Self) -> Result<(), Box<Error>> {
-                let $slot = slot;
-                let handle = $handle;
-                // SAFETY: the trait requires that the kernel declares this kind of object, and that only this thread uses it.
-                unsafe { slot.pass_object::<Self, _>(handle, $object) }
+            fn check($slot: Slot<'_>, $object: &Self) -> Result<(), Box<Error>> {
+                $check
+            }
+
+            #[inline(always)]
+            fn value<'v>(object: &'v Self::Argument<'_>) -> ArgumentValue<'v> {
+                Argument::value(*object)
             }
 
             #[inline(always)]
@@ -266,28 +245,61 @@ macro_rules! objects {
 }
 
 objects! {
-    Buffer<T>: Kind::Global(Element::new::<T>()), |_, buffer, declared|
-        buffer.state(), used_object(buffer.state(), declared), Held::Object(buffer.state().owned());
-    SharedBuffer<T>: Kind::Global(Element::new::<T>()), |_, shared, declared|
-        &shared.allocation().context.handle,
+    Buffer<T>: Kind::Global(TypeLayout::new::<T>()), |slot, buffer, declared|
+        slot.check_memory(buffer.state()), used_object(buffer.state(), declared), Held::Object(buffer.state().owned());
+    Mem: Kind::Bytes, |slot, mem, declared|
+        slot.check_buffer(mem), used_object(mem.state(), declared), Held::Object(mem.state().owned());
+    SharedBuffer<T>: Kind::Global(TypeLayout::new::<T>()), |slot, shared, declared|
+        slot.check_context(&shared.allocation().context.handle),
         Some(shared.allocation().view.used_by_kernel(declared)),
         Held::Shared(Arc::clone(shared.allocation()));
     Image: Kind::Image, |slot, image, declared|
-        suitable_image(slot, image)?, used_object(image.state(), declared), Held::Object(image.state().owned());
-    Pipe: Kind::Pipe, |_, pipe, _| pipe.state(), None, Held::Object(pipe.state().owned());
-    Sampler: Kind::Sampler, |_, sampler, _| &sampler.handle, None, Held::Object(sampler.handle.owned());
-    Queue: Kind::Queue, |_, queue, _| &queue.handle, None, Held::Object(queue.handle.owned());
+        slot.check_image(image), used_object(image.state(), declared), Held::Object(image.state().owned());
+    Pipe: Kind::Pipe, |slot, pipe, _| slot.check_context(pipe.state()), None, Held::Object(pipe.state().owned());
+    Sampler: Kind::Sampler, |slot, sampler, _| slot.check_context(&sampler.handle), None, Held::Object(sampler.handle.owned());
+    Queue: Kind::Queue, |slot, queue, _| slot.check_context(&queue.handle), None, Held::Object(queue.handle.owned());
 }
 
-fn suitable_image<'i>(
-    slot: Slot<'_>,
-    image: &'i Image,
-) -> Result<&'i Handle<MemState>, Box<Error>> {
-    match slot.declared[slot.index as usize].objection_to(image)? {
-        Some(problem) => Err(slot.refuse(Status::InvalidArgValue, &problem, type_name::<Image>())),
-        None => Ok(image.state()),
-    }
+macro_rules! nullable {
+    ($($name:ident $(<$element:ident>)?),*) => {$(
+        impl$(<$element: Plain>)? Passed for Option<&$name$(<$element>)?> {
+            type Parameter = Option<$name$(<$element>)?>;
+        }
+
+        impl$(<$element: Plain>)? sealed::Parameter for Option<$name$(<$element>)?> {
+            type Argument<'a> = Option<&'a $name$(<$element>)?>;
+
+            fn expected() -> Expected {
+                Expected::new::<Self>(<$name$(<$element>)?>::expected().kind)
+            }
+
+            #[inline(always)]
+            fn check(slot: Slot<'_>, buffer: Self::Argument<'_>) -> Result<(), Box<Error>> {
+                buffer.map_or(Ok(()), |buffer| $name::check(slot, buffer))
+            }
+
+            #[inline(always)]
+            fn value<'v>(buffer: &'v Self::Argument<'_>) -> ArgumentValue<'v> {
+                buffer.map_or(ArgumentValue::NO_BUFFER, Argument::value)
+            }
+
+            #[inline(always)]
+            fn used<'a>(buffer: Self::Argument<'a>, declared: Access) -> Option<Use<'a>> {
+                $name::used(buffer?, declared)
+            }
+
+            fn held(buffer: Self::Argument<'_>) -> Option<Held> {
+                $name::held(buffer?)
+            }
+
+            fn buffer_bytes(buffer: Self::Argument<'_>) -> usize {
+                buffer.map_or(0, Argument::memory_bytes)
+            }
+        }
+    )*};
 }
+
+nullable!(Buffer<T>, Mem);
 
 macro_rules! with_access {
     ($($name:ident),*) => {$(
@@ -299,9 +311,13 @@ macro_rules! with_access {
             }
 
             #[inline(always)]
-            unsafe fn set(slot: Slot<'_>, argument: P::Argument<'_>) -> Result<(), Box<Error>> {
-                // SAFETY: a kernel that declares `P` with this access declares `P`, and only this thread uses it.
-                unsafe { P::set(slot, argument) }
+            fn check(slot: Slot<'_>, argument: P::Argument<'_>) -> Result<(), Box<Error>> {
+                P::check(slot, argument)
+            }
+
+            #[inline(always)]
+            fn value<'v>(argument: &'v Self::Argument<'_>) -> ArgumentValue<'v> {
+                P::value(argument)
             }
 
             #[inline(always)]

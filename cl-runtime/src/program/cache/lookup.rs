@@ -13,7 +13,8 @@ use crate::error::kinds::Result;
 use crate::error::report::BuildReport;
 use crate::object::argument_info::ArgumentInfo;
 use crate::object::context::Context;
-use crate::object::program::{Program, ProgramState, lineage};
+use crate::object::lineage::lineage;
+use crate::object::program::{Program, ProgramState};
 use crate::program::build::{Build, Goal};
 use crate::program::builder::ProgramBuilder;
 use crate::program::create::from_binaries;
@@ -58,7 +59,13 @@ impl Fingerprint {
 impl Cache {
     pub(in crate::program) fn build(&self, build: &Build<'_>) -> Result<(Program, BuildReport)> {
         let key = Fingerprint::from_build(build).ok().flatten();
-        if let Some(hit) = key.and_then(|key| self.load(build, key)) {
+        let keep_verdicts = |key| {
+            if let Some(recipe) = &build.recipe {
+                recipe.cached.get_or_init(|| (self.clone(), key));
+            }
+        };
+        if let Some((key, hit)) = key.and_then(|key| Some((key, self.load(build, key)?))) {
+            keep_verdicts(key);
             return Ok(hit);
         }
         let before = key.and_then(|_| revisions(&build.sources));
@@ -71,6 +78,7 @@ impl Cache {
         };
         if let Some(key) = key.filter(is_current) {
             self.store(key, &program, &report, &root);
+            keep_verdicts(key);
         }
         Ok((program, report))
     }

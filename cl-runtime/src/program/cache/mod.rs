@@ -13,9 +13,10 @@
 //! ```
 
 mod entry;
-mod fingerprint;
+pub(super) mod fingerprint;
 pub(super) mod folder;
 mod lookup;
+mod verdicts;
 
 pub use self::fingerprint::Fingerprint;
 pub use self::folder::Cache;

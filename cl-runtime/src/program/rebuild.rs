@@ -1,0 +1,50 @@
+//! Builds a program's sources again, with more text after them.
+
+use std::sync::Arc;
+
+use super::build::{Build, Goal};
+use super::builder::ProgramBuilder;
+use super::recipe::{APPENDED, Recipe};
+use crate::error::kinds::{Error, Result};
+use crate::object::context::Context;
+use crate::object::program::Program;
+
+impl Recipe {
+    /// Compiles the sources again with `text` after them, and links them only where it must.
+    pub(crate) fn compile_with(&self, context: &Context, text: &str) -> Result<()> {
+        let goal =
+            if Build::check_linker(context).is_ok() { Goal::Object } else { Goal::Executable };
+        self.translate(context, text, goal).map(drop)
+    }
+
+    /// Builds the sources again with `text` after them.
+    pub(crate) fn build_with(&self, context: &Context, text: &str) -> Result<Program> {
+        self.translate(context, text, Goal::Executable)
+    }
+
+    fn translate(&self, context: &Context, text: &str, goal: Goal) -> Result<Program> {
+        let build = Build {
+            builder: &ProgramBuilder::default(),
+            context,
+            goal,
+            devices: self.devices.clone(),
+            sources: Arc::new(self.sources.with_last(APPENDED, text)),
+            recipe: None,
+        };
+        let check_files = || match self.is_current() {
+            true => Ok(()),
+            false => Err(Error::invalid("a source file has changed since the build")),
+        };
+        check_files()?;
+        let outcome = build.run_once();
+        check_files()?;
+        outcome.map(|(program, ..)| program)
+    }
+}
+
+impl ProgramBuilder {
+    /// `None` unless the program is from source.
+    pub(crate) fn recipe(&self, context: &Context) -> Result<Option<Arc<Recipe>>> {
+        Ok(Build::new(self, context, Goal::Executable)?.recipe)
+    }
+}
