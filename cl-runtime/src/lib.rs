@@ -33,7 +33,7 @@
 //! | Platform, device | [`PlatformId`], [`Device`] | [`Selector`], [`Capabilities`], [`DeviceQueries`] |
 //! | Context | [`Context`] | [`builder`] |
 //! | Command-queue | [`Queue`] | [`command`], which has every command |
-//! | Memory object | [`Buffer`], [`Image`], [`Pipe`] | [`Plain`], [`data`], [`host`] |
+//! | Memory object | [`Buffer`], [`Image`], [`Pipe`] | [`Plain`], [`data`], [`host`], [`pool`] |
 //! | SVM, USM | [`shared`] | |
 //! | Program | [`Program`] | [`ProgramBuilder`], [`BuildReport`] |
 //! | Kernel | [`Kernel`] | [`typed`] |
@@ -90,6 +90,7 @@ mod select;
 
 mod program;
 
+pub mod pool;
 pub mod timeline;
 pub mod typed;
 

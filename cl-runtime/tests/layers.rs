@@ -4,9 +4,9 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
 /// Each imports only those before it.
-const LAYERS: [&str; 11] = [
-    "ffi", "quirks", "sync", "error", "data", "object", "command", "select", "program", "timeline",
-    "typed",
+const LAYERS: [&str; 12] = [
+    "ffi", "quirks", "sync", "error", "data", "object", "command", "select", "program", "pool",
+    "timeline", "typed",
 ];
 /// These only give public paths to items.
 const FACADES: [&str; 5] = ["lib", "builder", "ext", "host", "shared"];

@@ -1,19 +1,26 @@
 //! Buffers, pipes and samplers.
 
-use cl_query::{Status, cl_buffer_region};
+use std::sync::atomic::AtomicU64;
+use std::sync::atomic::Ordering::SeqCst;
+
+use cl_query::{DeviceQueries, Status, cl_buffer_region};
 
 use crate::area::Area;
 use crate::generated::handlers::Handlers;
-use crate::objects::{Kind, Object, Storage, Type};
+use crate::objects::{Kind, Moment, Object, Storage, Type};
 use crate::outcome::Outcome;
 use crate::pointers::Raw;
+use crate::script::Script;
 
 pub(super) fn add(on: &mut Handlers) {
-    on.clCreateBuffer = Some(|_, context, flags, size, host| {
+    on.clCreateBuffer = Some(|driver, context, flags, size, host| {
         let context = Type::CONTEXT.find(context)?;
         // SAFETY: a host pointer has `size` bytes.
         let bytes = unsafe { filled([size, 1, 1], host) }.ok_or(Status::InvalidBufferSize)?;
-        Ok(context.child(Kind::Mem { flags, storage: Storage::Buffer(bytes) }))
+        let give_back = reserve(driver.script, size as u64)?;
+        let buffer = context.child_object(Kind::Mem { flags, storage: Storage::Buffer(bytes) });
+        buffer.add_callback(Moment::Release, Box::new(move |_| give_back()));
+        Ok(buffer.as_ptr())
     });
 
     on.clCreateSubBuffer = Some(|_, raw, flags, _, region| {
@@ -41,6 +48,17 @@ pub(super) fn add(on: &mut Handlers) {
             driver.find(Type::CONTEXT, context, "clCreateSamplerWithProperties", [2, 0])?;
         Ok(context.child(Kind::Sampler))
     });
+}
+
+/// Counts a buffer against the global memory of all devices together. The result undoes that.
+fn reserve(script: &Script, size: u64) -> Outcome<impl Fn() + use<>> {
+    static IN_USE: AtomicU64 = AtomicU64::new(0);
+    let sizes =
+        script.recording().devices().map(|device| device.global_mem_size().unwrap_or(u64::MAX));
+    let capacity = sizes.fold(0, u64::saturating_add);
+    let add = |in_use: u64| in_use.checked_add(size).filter(|total| *total <= capacity);
+    IN_USE.fetch_update(SeqCst, SeqCst, add).or(Err(Status::MemObjectAllocationFailure))?;
+    Ok(move || _ = IN_USE.fetch_sub(size, SeqCst))
 }
 
 /// New memory, with a copy of the host's if there is any.

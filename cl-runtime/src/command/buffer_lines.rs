@@ -47,7 +47,11 @@ impl<'a> BufferLine<'a> {
         let region = sample.region()?;
         let own_queue = Queue::internal(context, queue.handle.device.as_ref().ok())?;
         let kind = Kind::FillImage { color, region };
-        own_queue.enqueue_operation(Operation { source: None, target: sample.as_ref(), kind })?;
+        own_queue.enqueue_operation::<()>(Operation {
+            source: None,
+            target: sample.as_ref(),
+            kind,
+        })?;
         let pixel_size = layout.pixel_size()?;
         let mut pixel = [0_u8; 16];
         own_queue.read_image(&sample, region, &mut pixel[..pixel_size])?;

@@ -7,8 +7,9 @@ use cl_query::MemFlags;
 
 use super::enqueue::{Blocking, Command, command};
 use super::operation::{Operation, pattern_of};
+use super::outcome::Outcome;
 use super::transfer::{Source, Target, Transfer, TransferError};
-use crate::data::plain::{Plain, zeros};
+use crate::data::plain::{Plain, zeros_to_overwrite};
 use crate::error::kinds::Result;
 use crate::object::buffer::Buffer;
 use crate::object::event::Event;
@@ -37,7 +38,7 @@ impl Commands<'_> {
 
     /// Reads the whole buffer.
     pub fn read_all<T: Plain>(&self, buffer: &Buffer<T>) -> Result<Vec<T>> {
-        let mut data = zeros(buffer.len())?;
+        let mut data = zeros_to_overwrite(buffer.len())?;
         self.read(buffer, 0, &mut data).map(|_| data)
     }
 
@@ -99,6 +100,15 @@ impl Commands<'_> {
         range: impl RangeBounds<usize>,
         value: T,
     ) -> Result<Event> {
+        self.fill_as(buffer, range, value)
+    }
+
+    pub(crate) fn fill_as<T: Plain, O: Outcome>(
+        &self,
+        buffer: &Buffer<T>,
+        range: impl RangeBounds<usize>,
+        value: T,
+    ) -> Result<O> {
         let elements = bounded(range, buffer.len());
         if self.supports(Function::clEnqueueFillBuffer).is_ok() && pattern_of(&value).is_ok() {
             return self.enqueue_operation(Operation::fill(self, buffer, elements, &value)?);
@@ -107,7 +117,7 @@ impl Commands<'_> {
         if byte_range::<T>(elements.clone(), buffer.len())?.1 == 0 {
             return self.do_nothing(Blocking::No);
         }
-        self.fill_by_copies(buffer, elements, value)
+        Ok(O::from_event(self, &self.fill_by_copies(buffer, elements, value)?))
     }
 
     fn fill_by_copies<T: Plain>(
@@ -161,7 +171,7 @@ impl Commands<'_> {
         self.transfer_buffer(blocking, buffer.as_ref(), Access::Read, unsafe {
             command!(|at| clEnqueueReadBuffer(
                 self.raw(),
-                buffer.as_ptr(),
+                buffer.raw(),
                 at.blocking,
                 start,
                 size,
@@ -190,7 +200,7 @@ impl Commands<'_> {
         self.transfer_buffer(blocking, buffer.as_ref(), Access::Write, unsafe {
             command!(|at| clEnqueueWriteBuffer(
                 self.raw(),
-                buffer.as_ptr(),
+                buffer.raw(),
                 at.blocking,
                 start,
                 size,

@@ -1,10 +1,12 @@
 //! The way from a checked command to the driver.
 
+use std::marker::PhantomData;
 use std::ptr;
 use std::sync::Arc;
 
 use cl_query::{CL_FALSE, Status, cl_bool, cl_event, cl_uint};
 
+use super::outcome::{Outcome, Returned};
 use crate::error::kinds::{Error, Result};
 use crate::ffi::call::{CallError, Supported};
 use crate::ffi::lock::Lock;
@@ -15,7 +17,7 @@ use crate::object::memory::Mem;
 use crate::object::queue::Commands;
 use crate::object::queue_state::QueueState;
 use crate::sync::backend::Backend;
-use crate::sync::sequence::{Ordering, Position};
+use crate::sync::sequence::Ordering;
 use crate::sync::submit::{Conditions, Request, Submitted, Uses};
 
 /// The arguments that every `clEnqueue…` call shares.
@@ -27,6 +29,7 @@ pub(crate) struct Enqueue {
     pub is_held_back: bool,
     pub count: cl_uint,
     pub list: *const cl_event,
+    /// Null if no event is wanted.
     pub event: *mut cl_event,
 }
 
@@ -67,13 +70,16 @@ pub(crate) struct Traits {
     pub may_block: bool,
 }
 
-struct Submission<'a, C> {
+struct Submission<'a, C, E> {
     commands: &'a Commands<'a>,
     traits: Traits,
     command: C,
+    returned: PhantomData<E>,
 }
 
-impl<C: Command> Request<Driver> for Submission<'_, C> {
+impl<C: Command, E: Returned> Request<Driver> for Submission<'_, C, E> {
+    type Unrecorded = E;
+
     #[inline(always)]
     fn is_simple(&self) -> bool {
         !self.traits.needs_record && self.commands.waits.is_empty()
@@ -107,14 +113,25 @@ impl<C: Command> Request<Driver> for Submission<'_, C> {
     }
 
     #[inline(always)]
-    fn enqueue(self, conditions: Conditions) -> Result<NewEvent> {
+    fn enqueue_unrecorded(self, conditions: Conditions) -> Result<E> {
+        self.call(conditions, &[])
+    }
+
+    fn enqueue(self, conditions: Conditions, further: &[Arc<Record>]) -> Result<NewEvent> {
+        self.call(conditions, further)
+    }
+}
+
+impl<C: Command, E> Submission<'_, C, E> {
+    #[inline(always)]
+    fn call<R: Returned>(self, conditions: Conditions, further: &[Arc<Record>]) -> Result<R> {
         let queue = &self.commands.handle;
         let is_unrecorded = matches!(conditions, Conditions::Unrecorded | Conditions::Simple);
         let handles;
         let (count, list) = if conditions == Conditions::Simple {
             (0, ptr::null())
         } else {
-            handles = self.commands.waits.handles();
+            handles = self.commands.waits.handles(further);
             handles.argument()?
         };
         let mut event = ptr::null_mut();
@@ -128,19 +145,19 @@ impl<C: Command> Request<Driver> for Submission<'_, C> {
             is_held_back: conditions == Conditions::HeldBack,
             count,
             list,
-            event: &raw mut event,
+            event: if R::IS_EVENT { &raw mut event } else { ptr::null_mut() },
         })?;
         // SAFETY: a command's event comes with one reference.
-        match unsafe { NewEvent::new(event) } {
+        match unsafe { R::new(event) } {
             Ok(event) => Ok(event),
-            Err(error) => Err(without_event(queue, error).into()),
+            Err(error) => Err(missing_event(queue, error).into()),
         }
     }
 }
 
 /// A driver that returns no event may still have enqueued the command. None is known to.
 #[cold]
-fn without_event(queue: &Handle<QueueState>, error: CallError) -> CallError {
+fn missing_event(queue: &Handle<QueueState>, error: CallError) -> CallError {
     queue.driver().finish(&queue.owned()).unwrap_or_else(|cause| queue.tracker().report(cause));
     error
 }
@@ -174,20 +191,14 @@ impl Commands<'_> {
         traits: Traits,
         command: impl Command,
     ) -> Result<Submitted<Driver>> {
-        let request = Submission { commands: self, traits, command };
+        let request = Submission { commands: self, traits, command, returned: PhantomData };
         let wait = move |event: &NewEvent| traits.may_block && wait_unrecorded(*event);
         self.handle.tracker().submit(&self.handle.sequence, uses, request, wait)
     }
 
     #[inline(always)]
     pub(super) fn event_of(&self, submitted: Submitted<Driver>) -> Event {
-        match submitted {
-            Submitted::Unrecorded(event, covers) => Event::unrecorded(event, covers, &self.handle),
-            Submitted::Complete(event) => {
-                Event::unrecorded(event, Position::default(), &self.handle)
-            }
-            Submitted::Recorded(record) => Event::recorded(record, &self.handle),
-        }
+        Outcome::new(self, submitted)
     }
 
     /// Enqueues a command that uses this memory until it ends.
@@ -197,7 +208,26 @@ impl Commands<'_> {
         uses: impl Uses<'a, Driver>,
         command: impl Command,
     ) -> Result<Event> {
-        self.enqueue_with(uses, Traits::default(), command)
+        self.enqueue_as(uses, command)
+    }
+
+    /// Likewise, with an event only if the outcome needs one.
+    #[inline(always)]
+    pub(crate) fn enqueue_as<'a, O: Outcome>(
+        &self,
+        uses: impl Uses<'a, Driver>,
+        command: impl Command,
+    ) -> Result<O> {
+        let request = Submission {
+            commands: self,
+            traits: Traits::default(),
+            command,
+            returned: PhantomData,
+        };
+        Ok(O::new(
+            self,
+            self.handle.tracker().submit(&self.handle.sequence, uses, request, |_| false)?,
+        ))
     }
 
     #[inline(always)]

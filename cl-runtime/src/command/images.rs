@@ -8,7 +8,7 @@ use super::image_operations::Color;
 use super::operation::Operation;
 use super::region::Region;
 use super::transfer::{Source, Target, Transfer, TransferError};
-use crate::data::plain::{Plain, zeros};
+use crate::data::plain::{Plain, zeros_to_overwrite};
 use crate::error::kinds::Result;
 use crate::object::buffer::Buffer;
 use crate::object::driver::View;
@@ -47,7 +47,7 @@ impl Commands<'_> {
         let region = image.region()?;
         let (_, layout, bytes) = self.image_region(image, region)?;
         layout.check_element::<T>()?;
-        let mut data = zeros(bytes / size_of::<T>())?;
+        let mut data = zeros_to_overwrite(bytes / size_of::<T>())?;
         self.read_image(image, region, &mut data).map(|_| data)
     }
 
@@ -165,7 +165,7 @@ impl Commands<'_> {
             return self.transfer(blocking, view.used_for(Access::Read), unsafe {
                 command!(|at| clEnqueueReadBuffer(
                     self.raw(),
-                    line.buffer.as_ptr(),
+                    line.buffer.raw(),
                     at.blocking,
                     line.start,
                     line.size,
@@ -178,7 +178,7 @@ impl Commands<'_> {
         self.transfer(blocking, view.used_for(Access::Read), unsafe {
             command!(|at| clEnqueueReadImage(
                 self.raw(),
-                image.as_ptr(),
+                image.raw(),
                 at.blocking,
                 origin.as_ptr(),
                 size.as_ptr(),
@@ -210,7 +210,7 @@ impl Commands<'_> {
             return self.transfer(blocking, view.used_for(Access::Write), unsafe {
                 command!(|at| clEnqueueWriteBuffer(
                     self.raw(),
-                    line.buffer.as_ptr(),
+                    line.buffer.raw(),
                     at.blocking,
                     line.start,
                     line.size,
@@ -223,7 +223,7 @@ impl Commands<'_> {
         self.transfer(blocking, view.used_for(Access::Write), unsafe {
             command!(|at| clEnqueueWriteImage(
                 self.raw(),
-                image.as_ptr(),
+                image.raw(),
                 at.blocking,
                 origin.as_ptr(),
                 size.as_ptr(),

@@ -17,8 +17,11 @@ use crate::object::shared::SharedBuffer;
 /// A smaller buffer is zeroed from the host, which costs less than a command does.
 const LEAST_DEVICE_FILL: usize = 1 << 20;
 
+/// Likewise, a smaller one is copied at its creation on every driver.
+const LEAST_WRITE: usize = 1 << 20;
+
 /// Runs a command that initialises a new object, on a queue of ours.
-pub(super) fn initialize(
+pub(crate) fn initialize(
     context: &Context,
     device: Option<&Device>,
     command: impl FnOnce(&Queue) -> Result<Event>,
@@ -45,6 +48,17 @@ impl<T: Plain> Buffer<T> {
                 )
             }
         };
+        let unwritable =
+            MemFlags::HOST_READ_ONLY | MemFlags::HOST_NO_ACCESS | MemFlags::IMMUTABLE_EXT;
+        if context.quirks().copies_host_pointer_slowly
+            && size_of_val(data) >= LEAST_WRITE
+            && !flags.intersects(unwritable)
+        {
+            // SAFETY: the buffer is returned only once the write has filled it.
+            let buffer = unsafe { Self::uninitialized(context, flags, data.len()) }?;
+            return initialize(context, None, |queue| queue.write(&buffer, 0, data))
+                .map(|()| buffer);
+        }
         let must_stage =
             context.quirks().rereads_copied_memory && !flags.contains(MemFlags::IMMUTABLE_EXT);
         if data.is_empty() || PLAIN_FLAGS.contains(flags) && !must_stage {

@@ -6,13 +6,14 @@
 use std::sync::{Arc, MutexGuard};
 
 use super::enqueue::{Blocking, Enqueue};
+use super::outcome::{Outcome, Returned};
 use super::work_size::WorkSize;
 use crate::error::kinds::{Error, Result};
 use crate::ffi::call::call;
 use crate::ffi::lock::Lock;
 use crate::ffi::owned::Owned;
 use crate::object::allocation::Allocation;
-use crate::object::driver::{Driver, Record};
+use crate::object::driver::Driver;
 use crate::object::event::Event;
 use crate::object::kernel::Kernel;
 use crate::object::queue::Commands;
@@ -139,22 +140,33 @@ impl Commands<'_> {
         arguments: K::Arguments<'_>,
         size: impl Into<WorkSize<N>>,
     ) -> Result<Event> {
-        let size = size.into();
+        // SAFETY: the kernel stays inside its memory, has no data race, and has all of its arguments.
+        unsafe { self.launch_as(kernel, arguments, size.into()) }
+    }
+
+    /// # Safety
+    ///
+    /// With these arguments and sizes, the kernel keeps the contract of [`launch`](Self::launch).
+    #[inline(always)]
+    pub(super) unsafe fn launch_as<K: Launch, const N: usize, O: Outcome>(
+        &self,
+        kernel: &K,
+        arguments: K::Arguments<'_>,
+        size: WorkSize<N>,
+    ) -> Result<O> {
         let untyped = kernel.untyped();
+        self.check_context(
+            &untyped.handle,
+            "the kernel belongs to another context than the queue",
+        )?;
         let values = kernel.check(arguments).map_err(|error| *error)?;
-        let Some(size) = untyped.plan_launch(self, size, K::local_bytes(values))? else {
-            return self.do_nothing(Blocking::No);
-        };
-        let explain =
-            |error| untyped.explain_launch(self, size.any(), &kernel.sizes(values), error);
-        if untyped.handle.lock().is_needed() {
+        if !untyped.needs_no_plan(self, size, K::local_bytes(values)) {
             // SAFETY: the values are checked, and with them and these sizes the kernel is sound.
-            let record =
-                unsafe { self.launch_serialized(kernel, values, size) }.map_err(explain)?;
-            return Ok(self.event_of(Submitted::Recorded(record)));
+            let submitted = unsafe { self.launch_planned(kernel, values, size) };
+            return Ok(O::new(self, submitted?.in_registers()?));
         }
         // The arguments are set only inside, so that no thread waits for its queue while it has the kernel's turn.
-        let enqueued = self.enqueue(
+        let enqueued = self.enqueue_as(
             kernel.uses(values),
             #[inline(always)]
             move |at: Enqueue| {
@@ -165,28 +177,30 @@ impl Commands<'_> {
             },
         );
         match enqueued {
-            Ok(event) => Ok(event),
-            Err(error) => Err(explain(error)),
+            Ok(outcome) => Ok(outcome),
+            Err(error) => Err(self.explain_refused_launch(kernel, values, size, error)),
         }
     }
 
-    /// For a driver that is not thread-safe, whose commands all have records.
+    /// For a launch whose sizes depend on the device, or whose driver is not thread-safe.
     ///
     /// # Safety
     ///
     /// `check` has returned the values, and with them and these sizes the kernel is sound.
-    #[cold]
     #[inline(never)]
-    unsafe fn launch_serialized<K: Launch, const N: usize>(
+    unsafe fn launch_planned<K: Launch, const N: usize, E: Returned>(
         &self,
         kernel: &K,
         values: K::Values<'_>,
         size: WorkSize<N>,
-    ) -> Result<Arc<Record>> {
+    ) -> Result<Submitted<Driver, E>> {
         let untyped = kernel.untyped();
+        let Some(size) = untyped.plan_launch(self, size, K::local_bytes(values))? else {
+            return self.do_nothing(Blocking::No);
+        };
         // It is dropped only once its command is known to be held back, so its release waits too.
         let mut copy = None;
-        let enqueued = self.enqueue(kernel.uses(values), |at: Enqueue| {
+        let enqueued = self.enqueue_as(kernel.uses(values), |at: Enqueue| {
             // SAFETY: the values are checked, unchecked ones have the declared types, and this is the kernel's lock.
             let _turn =
                 unsafe { kernel.set(untyped.handle.lock(), values) }.map_err(|error| *error)?;
@@ -197,7 +211,18 @@ impl Commands<'_> {
             // SAFETY: a copy has the same arguments, with which and these sizes the kernel is sound.
             unsafe { self.enqueue_kernel(copy.as_ref().unwrap_or(untyped), size, at) }
         });
-        enqueued.map(|event| Arc::clone(event.record()))
+        enqueued.map_err(|error| self.explain_refused_launch(kernel, values, size, error))
+    }
+
+    #[inline(always)]
+    fn explain_refused_launch<K: Launch, const N: usize>(
+        &self,
+        kernel: &K,
+        values: K::Values<'_>,
+        size: WorkSize<N>,
+        error: Error,
+    ) -> Error {
+        kernel.untyped().explain_launch(self, size.any(), &kernel.sizes(values), error)
     }
 
     /// # Safety

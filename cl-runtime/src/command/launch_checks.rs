@@ -50,35 +50,41 @@ impl Kernel {
         })
     }
 
-    /// The size to give the driver; `None` if it is empty. `local_bytes` is the sum of the arguments in local memory.
+    /// Whether the size can go to the driver as it is. `local_bytes` is the sum of the arguments in local memory.
     #[inline(always)]
+    pub(super) fn needs_no_plan<const N: usize>(
+        &self,
+        queue: &Commands<'_>,
+        size: WorkSize<N>,
+        local_bytes: usize,
+    ) -> bool {
+        size.local.is_none()
+            && local_bytes == 0
+            && !self.handle.needs_checks.load(Relaxed)
+            && size.fits(queue.handle.limits.global_size)
+    }
+
+    /// The size to give the driver; `None` if it is empty.
     pub(crate) fn plan_launch<const N: usize>(
         &self,
         queue: &Commands<'_>,
-        mut size: WorkSize<N>,
+        size: WorkSize<N>,
         local_bytes: usize,
     ) -> Result<Option<WorkSize<N>>> {
         queue
             .check_context(&self.handle, "the kernel belongs to another context than the queue")?;
+        if size.global.contains(&0) {
+            return Ok(None);
+        }
         let most = queue.handle.limits.global_size;
-        let global = size.global;
-        let offset = size.offset.unwrap_or([0; N]);
-        let fits = |axis: usize| {
-            global[axis] > 0
-                && global[axis].checked_add(offset[axis]).is_some_and(|end| end <= most)
-        };
-        if !(0..N).all(fits) || global.into_iter().try_fold(1, usize::checked_mul).is_none() {
-            return if global.contains(&0) {
-                Ok(None)
-            } else {
-                Err(self.bad_global_size(global, offset, most))
-            };
+        if !size.fits(most) {
+            return Err(self.bad_global_size(size.global, size.offset.unwrap_or([0; N]), most));
         }
-        if size.local.is_some() || local_bytes > 0 || self.handle.needs_checks.load(Relaxed) {
-            let local = self.check_on_device(queue, size.any(), local_bytes)?;
-            size.local = local.map(|local| std::array::from_fn(|axis| local[axis]));
-        }
-        Ok(Some(size))
+        let local = self.check_on_device(queue, size.any(), local_bytes)?;
+        Ok(Some(WorkSize {
+            local: local.map(|local| std::array::from_fn(|axis| local[axis])),
+            ..size
+        }))
     }
 
     #[cold]

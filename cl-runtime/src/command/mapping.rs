@@ -167,7 +167,7 @@ impl Mapping {
             return if is_merged && !is_last { marker(at) } else { unmap(at) };
         };
         // SAFETY: the objects are live and of one context, and this is the one unmap of the driver's pointer.
-        match unsafe { command!(clEnqueueUnmapMemObject(raw, object.as_ptr(), pointer))(at) } {
+        match unsafe { command!(clEnqueueUnmapMemObject(raw, object.raw(), pointer))(at) } {
             // Another reader's unmap has ended this mapping too. Its memory was the host's own, so it stayed valid.
             Err(Error::Call { status: Status::InvalidValue, .. })
                 if is_merged && object.state().flags.contains(MemFlags::USE_HOST_PTR) =>

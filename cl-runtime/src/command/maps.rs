@@ -88,7 +88,7 @@ impl Commands<'_> {
             // SAFETY: the objects are live and of one context, and the range is inside the buffer.
             Ok(unsafe {
                 create!(at.lock; clEnqueueMapBuffer(
-                    self.raw(), buffer.as_ptr(), CL_FALSE, flags, start, size, at.count, at.list, at.event
+                    self.raw(), buffer.raw(), CL_FALSE, flags, start, size, at.count, at.list, at.event
                 ))
             }?)
         });

@@ -6,6 +6,7 @@ use cl_api::Function;
 use cl_query::{MemFlags, MemMigrationFlags};
 
 use super::enqueue::{Blocking, Enqueue, Traits, command};
+use super::outcome::Outcome;
 use crate::error::kinds::{Error, Result};
 use crate::ffi::call::call;
 use crate::object::buffer::Buffer;
@@ -65,8 +66,8 @@ impl Commands<'_> {
 
     /// Stands for an empty command, which OpenCL refuses. Its event is ordered as that command's would be.
     #[inline(always)]
-    pub(super) fn do_nothing(&self, blocking: Blocking) -> Result<Event> {
-        Ok(self.event_of(Submitted::Recorded(self.enqueue_nothing(blocking)?)))
+    pub(super) fn do_nothing<O: Outcome>(&self, blocking: Blocking) -> Result<O> {
+        Ok(O::new(self, Submitted::Recorded(self.enqueue_nothing(blocking)?)))
     }
 
     #[cold]
@@ -104,7 +105,7 @@ impl Commands<'_> {
         }
         // SAFETY: the objects are live and of one context, and the list holds one.
         let migrate = unsafe {
-            command!(supported => clEnqueueMigrateMemObjects(self.raw(), 1, &object.as_ptr(), flags))
+            command!(supported => clEnqueueMigrateMemObjects(self.raw(), 1, &object.raw(), flags))
         };
         self.enqueue([Some(used)], migrate)
             .map_err(|error| self.explain_buffer_command(error, Some(object), None))

@@ -24,7 +24,7 @@ mod image_maps;
 mod image_operations;
 mod image_refusals;
 mod images;
-mod initialize;
+pub(crate) mod initialize;
 #[cfg(feature = "extensions")]
 pub(crate) mod interop;
 pub(crate) mod launch;
@@ -35,6 +35,7 @@ mod mapping;
 mod maps;
 mod markers;
 mod operation;
+pub(crate) mod outcome;
 pub(crate) mod pinned;
 #[cfg(all(feature = "extensions", feature = "beta"))]
 pub(crate) mod recorder;
@@ -45,9 +46,11 @@ mod region;
 mod semaphores;
 mod shared;
 pub(crate) mod transfer;
+mod without_event;
 pub(crate) mod work_size;
 
 pub use self::image_operations::Color;
 pub use self::region::{Rect, Region};
+pub use self::without_event::WithoutEvent;
 pub use self::work_size::WorkSize;
 pub use crate::object::queue::Commands;

@@ -5,6 +5,7 @@ use std::ops::RangeBounds;
 use cl_query::Status;
 
 use super::enqueue::{Blocking, Enqueue};
+use super::outcome::Outcome;
 use super::region::{ByteRect, Rect, Region};
 use crate::data::plain::{Plain, bytes_of};
 use crate::data::vector::Uint4;
@@ -12,7 +13,6 @@ use crate::error::kinds::{Error, Result};
 use crate::ffi::call::{Supported, call};
 use crate::object::buffer::Buffer;
 use crate::object::driver::Use;
-use crate::object::event::Event;
 use crate::object::memory::Mem;
 use crate::object::queue::Commands;
 use crate::object::ranges::{byte_range, no_bytes};
@@ -59,8 +59,8 @@ impl Kind<'_> {
 macro_rules! dispatch {
     ($operation:expr, $then:ident) => {{
         let Operation { source, target, kind } = $operation;
-        let source = source.unwrap_or(target).as_ptr();
-        let target = target.as_ptr();
+        let source = source.unwrap_or(target).raw();
+        let target = target.raw();
         match kind {
             Kind::Copy { from, to, size } => {
                 $then!(clEnqueueCopyBuffer, clCommandCopyBufferKHR(source, target, from, to, size))
@@ -228,12 +228,12 @@ impl<'a> Operation<'a> {
 }
 
 impl Commands<'_> {
-    pub(super) fn enqueue_operation(&self, operation: Operation<'_>) -> Result<Event> {
+    pub(super) fn enqueue_operation<O: Outcome>(&self, operation: Operation<'_>) -> Result<O> {
         if operation.kind.is_empty() {
             return self.do_nothing(Blocking::No);
         }
         let needs_roots = self.handle.context.quirks().copies_only_whole_buffers;
-        let enqueued = self.enqueue(operation.uses(), |at: Enqueue| {
+        let enqueued = self.enqueue_as(operation.uses(), |at: Enqueue| {
             // The constructors of the two fills have checked for their functions.
             let supported = Supported::BY_THE_OBJECT;
             macro_rules! enqueue {

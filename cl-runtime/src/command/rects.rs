@@ -4,6 +4,7 @@ use cl_query::MemFlags;
 
 use super::enqueue::{Blocking, command};
 use super::operation::{Operation, matching};
+use super::outcome::Outcome;
 use super::region::Rect;
 use super::transfer::{Source, Target, Transfer, TransferError};
 use crate::data::plain::Plain;
@@ -89,6 +90,16 @@ impl Commands<'_> {
         target: &Buffer<T>,
         to: Rect,
     ) -> Result<Event> {
+        self.copy_rect_as(source, from, target, to)
+    }
+
+    pub(super) fn copy_rect_as<T: Plain, O: Outcome>(
+        &self,
+        source: &Buffer<T>,
+        from: Rect,
+        target: &Buffer<T>,
+        to: Rect,
+    ) -> Result<O> {
         let operation = Operation::copy_rect(self, source, from, target, to)?;
         let context = &self.handle.context;
         let are_siblings = source != target && source.as_ref().root().0 == target.as_ref().root().0;
@@ -100,7 +111,7 @@ impl Commands<'_> {
         // SAFETY: the first copy fills it before the second reads it.
         let staged = unsafe { Buffer::uninitialized(context, MemFlags::READ_WRITE, packed.len()) }?;
         let copied = self.copy_rect(source, from, &staged, packed)?;
-        self.also_after([&copied]).copy_rect(&staged, packed, target, to)
+        self.also_after([&copied]).copy_rect_as(&staged, packed, target, to)
     }
 
     /// # Safety
@@ -123,7 +134,7 @@ impl Commands<'_> {
         self.transfer_buffer(blocking, buffer.as_ref(), Access::Read, unsafe {
             command!(|at| clEnqueueReadBufferRect(
                 self.raw(),
-                buffer.as_ptr(),
+                buffer.raw(),
                 at.blocking,
                 own.origin.as_ptr(),
                 host.origin.as_ptr(),
@@ -157,7 +168,7 @@ impl Commands<'_> {
         self.transfer_buffer(blocking, buffer.as_ref(), Access::Write, unsafe {
             command!(|at| clEnqueueWriteBufferRect(
                 self.raw(),
-                buffer.as_ptr(),
+                buffer.raw(),
                 at.blocking,
                 own.origin.as_ptr(),
                 host.origin.as_ptr(),

@@ -11,6 +11,7 @@ use super::buffers::STAGED_BYTES;
 use super::enqueue::{Blocking, Command, Enqueue, Traits, command};
 use super::markers::keeping_contents;
 use super::operation::{overlapping_ranges, pattern_of};
+use super::outcome::Outcome;
 use super::transfer::{Source, Target, Transfer, TransferError};
 use crate::data::plain::Plain;
 use crate::error::kinds::{Error, Result};
@@ -81,6 +82,16 @@ impl Commands<'_> {
         target: &SharedBuffer<T>,
         offset: usize,
     ) -> Result<Event> {
+        self.copy_shared_as(source, range, target, offset)
+    }
+
+    pub(super) fn copy_shared_as<T: Plain, O: Outcome>(
+        &self,
+        source: &SharedBuffer<T>,
+        range: impl RangeBounds<usize>,
+        target: &SharedBuffer<T>,
+        offset: usize,
+    ) -> Result<O> {
         let (from, size) = byte_range::<T>(range, source.len())?;
         let (to, _) = byte_span::<T>(offset, size / size_of::<T>(), target.len())?;
         let source = self.allocation_in_context(source)?;
@@ -101,7 +112,7 @@ impl Commands<'_> {
         }
         // SAFETY: the ranges are apart, and inside allocations that outlive their commands.
         let copy = unsafe { self.memcpy(source, target.at(to), source.at(from), size) };
-        self.enqueue(
+        self.enqueue_as(
             [Some(source.view.used_for(Access::Read)), Some(target.view.used_for(Access::Write))],
             copy,
         )
@@ -117,6 +128,15 @@ impl Commands<'_> {
         range: impl RangeBounds<usize>,
         value: T,
     ) -> Result<Event> {
+        self.fill_shared_as(shared, range, value)
+    }
+
+    pub(super) fn fill_shared_as<T: Plain, O: Outcome>(
+        &self,
+        shared: &SharedBuffer<T>,
+        range: impl RangeBounds<usize>,
+        value: T,
+    ) -> Result<O> {
         let (start, size) = byte_range::<T>(range, shared.len())?;
         let allocation = self.allocation_of(shared)?;
         let target = allocation.at(start);
@@ -126,17 +146,14 @@ impl Commands<'_> {
         let is_system = !allocation.is_svm_buffer() && !allocation.is_usm();
         let would_crash = is_system && allocation.context.quirks().cannot_fill_system_svm;
         let Some(pattern) = pattern_of(&value).ok().filter(|_| !would_crash) else {
-            return self.fill_by_writes(
-                shared,
-                start / size_of::<T>()..(start + size) / size_of::<T>(),
-                value,
-            );
+            let elements = start / size_of::<T>()..(start + size) / size_of::<T>();
+            return Ok(O::from_event(self, &self.fill_by_writes(shared, elements, value)?));
         };
         let uses = [Some(allocation.view.used_for(Access::Write))];
         #[cfg(feature = "extensions")]
         if let Some(usm) = allocation.usm() {
             // SAFETY: the range is inside the allocation and a multiple of the pattern, which the call copies.
-            return self.enqueue(uses, unsafe {
+            return self.enqueue_as(uses, unsafe {
                 command!(usm.clEnqueueMemFillINTEL(
                     self.raw(),
                     target,
@@ -148,7 +165,7 @@ impl Commands<'_> {
         }
         let supported = Supported::BY_THE_OBJECT;
         // SAFETY: the range is inside the allocation and a multiple of the pattern, which the call copies.
-        self.enqueue(uses, unsafe {
+        self.enqueue_as(uses, unsafe {
             command!(supported => clEnqueueSVMMemFill(self.raw(), target, pattern.as_ptr().cast(), pattern.len(), size))
         })
     }

@@ -41,6 +41,17 @@ impl<const N: usize> WorkSize<N> {
         Self { offset: Some(offset), ..self }
     }
 
+    /// Whether it has work-items, whose number and whose IDs do not overflow.
+    #[inline(always)]
+    pub(crate) fn fits(self, most: usize) -> bool {
+        let offset = self.offset.unwrap_or([0; N]);
+        let fits = |axis: usize| {
+            self.global[axis] > 0
+                && self.global[axis].checked_add(offset[axis]).is_some_and(|end| end <= most)
+        };
+        (0..N).all(fits) && self.global.into_iter().try_fold(1, usize::checked_mul).is_some()
+    }
+
     /// Calls `call` with the offset, the global size and the local size, as OpenCL takes them.
     #[inline(always)]
     pub(crate) fn with_pointers<R>(self, call: impl FnOnce([*const usize; 3]) -> R) -> R {

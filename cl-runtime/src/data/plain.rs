@@ -136,6 +136,26 @@ pub(crate) fn zeros<T: Plain>(len: usize) -> Result<Vec<T>> {
         .ok_or_else(no_memory)
 }
 
+/// Zeros that are all about to be overwritten. With huge pages, that takes far fewer page faults.
+pub(crate) fn zeros_to_overwrite<T: Plain>(len: usize) -> Result<Vec<T>> {
+    zeros(len).inspect(|data| advise_huge_pages(bytes_of_slice(data)))
+}
+
+#[cfg(target_os = "linux")]
+fn advise_huge_pages(bytes: &[u8]) {
+    const HUGE_PAGE: usize = 2 << 20;
+    let aligned = bytes.get(bytes.as_ptr().addr().wrapping_neg() % HUGE_PAGE..).unwrap_or_default();
+    let size = aligned.len() / HUGE_PAGE * HUGE_PAGE;
+    if size > 0 {
+        let advice = rustix::mm::Advice::LinuxHugepage;
+        // SAFETY: these are whole pages of a live slice, and this advice changes no byte. A refusal costs only time.
+        let _ = unsafe { rustix::mm::madvise(aligned.as_ptr().cast_mut().cast(), size, advice) };
+    }
+}
+
+#[cfg(not(target_os = "linux"))]
+fn advise_huge_pages(_: &[u8]) {}
+
 pub(crate) fn bytes_of<T: Plain>(value: &T) -> &[u8] {
     bytes_of_slice(std::slice::from_ref(value))
 }

@@ -8,6 +8,7 @@ use std::ptr;
 
 use super::allocation::Allocation;
 use super::buffer::Buffer;
+use super::handle::Counted;
 use super::image::Image;
 use super::memory::Mem;
 use super::pipe::Pipe;
@@ -70,11 +71,14 @@ pub(crate) mod sealed {
 
         /// The size of a buffer or of local memory, and otherwise 0.
         fn memory_bytes(&self) -> usize;
+
+        /// For an untyped kernel, whose launches we cannot follow.
+        fn expose(&self);
     }
 }
 
 macro_rules! arguments {
-    ($($(<$element:ident $(: $bound:ident)?>)? for $type:ty: |$this:ident| $value:expr $(, $bytes:expr)?;)*) => {$(
+    ($($(<$element:ident $(: $bound:ident)?>)? for $type:ty: |$this:ident| $value:expr $(, $bytes:expr)? $(=> $expose:expr)?;)*) => {$(
         impl$(<$element $(: $bound)?>)? sealed::Argument for $type {
             #[inline(always)]
             fn value(&self) -> ArgumentValue<'_> {
@@ -88,6 +92,13 @@ macro_rules! arguments {
                 let $this = self;
                 0 $(+ $bytes)?
             }
+
+            #[inline(always)]
+            #[allow(unused_variables)]
+            fn expose(&self) {
+                let $this = self;
+                $($expose;)?
+            }
         }
     )*};
 }
@@ -95,12 +106,12 @@ macro_rules! arguments {
 arguments! {
     <T: Plain> for T: |value| ArgumentValue::Bytes(bytes_of(value));
     <T> for Local<T>: |local| ArgumentValue::Local(local.bytes()), local.bytes();
-    <T> for Buffer<T>: |buffer| ArgumentValue::Object(buffer.state().raw_place()), buffer.state().size;
+    <T> for Buffer<T>: |buffer| ArgumentValue::Object(buffer.state().raw_place()), buffer.state().size => buffer.state().expose();
     <T> for Option<&Buffer<T>>: |buffer| buffer.map_or(ArgumentValue::NO_BUFFER, |buffer| buffer.value()),
-        buffer.map_or(0, |buffer| buffer.state().size);
+        buffer.map_or(0, |buffer| buffer.state().size) => buffer.inspect(|buffer| buffer.state().expose());
     <T> for SharedBuffer<T>: |shared| ArgumentValue::Shared(shared.allocation()), shared.len() * size_of::<T>();
-    for Image: |image| ArgumentValue::Object(image.state().raw_place());
-    for Mem: |mem| ArgumentValue::Object(mem.state().raw_place()), mem.state().size;
+    for Image: |image| ArgumentValue::Object(image.state().raw_place()) => image.state().expose();
+    for Mem: |mem| ArgumentValue::Object(mem.state().raw_place()), mem.state().size => mem.state().expose();
     for Pipe: |pipe| ArgumentValue::Object(pipe.state().raw_place());
     for Queue: |queue| ArgumentValue::Object(queue.handle.raw_place());
     for Sampler: |sampler| ArgumentValue::Object(sampler.handle.raw_place());

@@ -2,13 +2,14 @@
 
 use std::marker::PhantomData;
 use std::ops::Range;
+use std::sync::Arc;
 
 use cl_query::{BufferCreateType, DeviceInfo, Status, cl_buffer_region, cl_mem};
 
 use super::context::Context;
 use super::handle::{Handle, Ownership};
 use super::limits::base_alignment;
-use super::memory::{Mem, MemState, memory_object};
+use super::memory::{Loan, Mem, MemState, memory_object};
 use super::memory_flags::ACCESS_FLAGS;
 use super::ranges::{byte_range, byte_span};
 use crate::data::plain::Plain;
@@ -62,6 +63,20 @@ impl<T> Buffer<T> {
     }
 }
 
+impl Buffer<u8> {
+    /// The first `size` bytes as a buffer of their own, with the same handle.
+    pub(crate) fn lend<T>(&self, size: usize, loan: Arc<dyn Loan>) -> Buffer<T> {
+        let whole = self.state();
+        let state = MemState {
+            size: size.min(whole.size),
+            loan: Some(loan),
+            ..MemState::with_view(&whole.context, whole.flags, whole.view.narrow(None))
+        };
+        let handle = Handle::new(whole.owned(), whole.tracker(), state);
+        Buffer { mem: Mem { handle }, elements: PhantomData }
+    }
+}
+
 impl<T: Plain> Buffer<T> {
     /// # Safety
     ///
@@ -99,7 +114,7 @@ impl<T: Plain> Buffer<T> {
         let narrower = (flags & ACCESS_FLAGS) - parent.flags;
         // SAFETY: the buffer is live, and `region` is what this type of creation reads.
         let create = || unsafe {
-            create!(parent.lock(); clCreateSubBuffer(root.as_ptr(), narrower.raw(), kind, (&raw const region).cast()))
+            create!(parent.lock(); clCreateSubBuffer(root.raw(), narrower.raw(), kind, (&raw const region).cast()))
         };
         let bytes = origin..origin.saturating_add(size);
         let state = MemState {

@@ -20,7 +20,7 @@ use crate::quirks::Quirks;
 /// Each level of partitioning needs a compute unit of its own, or repeats the level above.
 const MAX_DEPTH: usize = 256;
 
-adoptable!(Device, cl_device_id);
+adoptable!(Device, cl_device_id, as_ptr);
 
 /// A way to split a device.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

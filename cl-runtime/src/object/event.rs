@@ -56,7 +56,7 @@ enum Parent {
 impl UnwindSafe for Event {}
 impl RefUnwindSafe for Event {}
 
-adoptable!(Event, cl_event);
+adoptable!(Event, cl_event, as_ptr);
 answers!(EventInfo for Event, clGetEventInfo, |event| event.lock(); event.as_ptr());
 answers!(ProfilingInfo for Event, clGetEventProfilingInfo, |event| event.lock(); event.as_ptr());
 

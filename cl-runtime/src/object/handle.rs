@@ -70,6 +70,14 @@ impl<S> Handle<S> {
         Arc::clone(&self.0.owned)
     }
 
+    /// Whether no child, command buffer or deferred release shares the reference.
+    pub(crate) fn has_only_reference(&self) -> bool {
+        let is_only = Arc::strong_count(&self.0.owned) == 1;
+        // What the last other owner has done before it let go is then visible.
+        std::sync::atomic::fence(std::sync::atomic::Ordering::Acquire);
+        is_only
+    }
+
     #[inline(always)]
     pub(crate) fn tracker(&self) -> &Arc<Tracker> {
         &self.0.tracker
@@ -88,6 +96,7 @@ impl<S> Handle<S> {
 impl<S: Counted> Handle<S> {
     /// The raw handle with a new reference.
     pub(crate) fn retained(&self) -> Result<*mut c_void> {
+        self.expose();
         // SAFETY: `self` keeps the object alive.
         unsafe { S::retain(self.lock(), self.raw()) }?;
         Ok(self.raw())
@@ -113,6 +122,10 @@ impl<S> Deref for Handle<S> {
 /// The state of a kind of object that has a reference count.
 pub(crate) trait Counted: 'static {
     const C_TYPE: &'static str;
+
+    /// Called before the raw handle goes where we cannot follow it.
+    #[inline(always)]
+    fn expose(&self) {}
 
     /// # Safety
     ///
@@ -200,9 +213,11 @@ impl<S: Counted> Registry<S> {
 }
 
 macro_rules! counted {
-    ($state:ty, $raw:ident, $retain:ident, $release:ident) => {
+    ($state:ty, $raw:ident, $retain:ident, $release:ident $(, $expose:item)?) => {
         impl crate::object::handle::Counted for $state {
             const C_TYPE: &'static str = stringify!($raw);
+
+            $($expose)?
 
             unsafe fn retain(lock: crate::ffi::lock::Lock, raw: cl_query::$raw) -> Result<(), crate::ffi::call::CallError> {
                 // SAFETY: the trait requires a live object of this kind.
@@ -217,12 +232,12 @@ macro_rules! counted {
     };
 }
 
-/// Compares, hashes and prints a wrapper by its `as_ptr`.
+/// Compares, hashes and prints a wrapper by the handle that this method returns.
 macro_rules! identity {
-    ($name:ident $(<$element:ident>)?) => {
+    ($name:ident $(<$element:ident>)?, $handle:ident) => {
         impl$(<$element>)? PartialEq for $name$(<$element>)? {
             fn eq(&self, other: &Self) -> bool {
-                self.as_ptr() == other.as_ptr()
+                self.$handle() == other.$handle()
             }
         }
 
@@ -230,13 +245,13 @@ macro_rules! identity {
 
         impl$(<$element>)? std::hash::Hash for $name$(<$element>)? {
             fn hash<H: std::hash::Hasher>(&self, state: &mut H) {
-                self.as_ptr().hash(state);
+                self.$handle().hash(state);
             }
         }
 
         impl$(<$element>)? std::fmt::Debug for $name$(<$element>)? {
             fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-                f.debug_tuple(stringify!($name)).field(&self.as_ptr()).finish()
+                f.debug_tuple(stringify!($name)).field(&self.$handle()).finish()
             }
         }
     };
@@ -244,8 +259,8 @@ macro_rules! identity {
 
 /// Adds `adopt` and `retain` to a wrapper that has `acquire(raw, ownership)`. Lines of their safety contract may follow.
 macro_rules! adoptable {
-    ($name:ident $(<$element:ident>)?, $raw:ident $(, $contract:literal)*) => {
-        crate::object::handle::identity!($name$(<$element>)?);
+    ($name:ident $(<$element:ident>)?, $raw:ident, $handle:ident $(, $contract:literal)*) => {
+        crate::object::handle::identity!($name$(<$element>)?, $handle);
 
         impl$(<$element>)? $name$(<$element>)? {
             /// Takes over one reference to a raw handle, and retains its parents. Null is an error.
@@ -278,12 +293,19 @@ macro_rules! adoptable {
 /// An [`adoptable!`] wrapper whose `Handle` is at this path, with `as_ptr` and `into_raw`.
 macro_rules! object {
     ($name:ident $(<$element:ident>)?, $raw:ident, self $(.$field:ident)+ $(, $contract:literal)*) => {
-        crate::object::handle::adoptable!($name$(<$element>)?, $raw $(, $contract)*);
+        crate::object::handle::adoptable!($name$(<$element>)?, $raw, raw $(, $contract)*);
 
         impl$(<$element>)? $name$(<$element>)? {
             /// The raw handle. It is valid while `self` lives.
             #[inline]
             pub fn as_ptr(&self) -> cl_query::$raw {
+                crate::object::handle::Counted::expose(&*self$(.$field)+);
+                self.raw()
+            }
+
+            /// For our own calls, whose use of the object is known.
+            #[inline(always)]
+            pub(crate) fn raw(&self) -> cl_query::$raw {
                 self$(.$field)+.raw()
             }
 

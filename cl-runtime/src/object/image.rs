@@ -44,7 +44,7 @@ pub struct Image {
 }
 
 memory_object!(Image, self.mem, "Its pixels are initialised before they are read.");
-answers!(ImageInfo for Image, clGetImageInfo, |image| image.state().lock(); image.as_ptr());
+answers!(ImageInfo for Image, clGetImageInfo, |image| image.state().lock(); image.raw());
 
 /// The kind and size of an image, in pixels. OpenCL 1.1 has only `Plane` and `Volume`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -169,7 +169,7 @@ impl<'a> ImageRequest<'a> {
     ) -> Result<Self> {
         let mut description = shape.description()?;
         if let Some(buffer) = buffer {
-            description.buffer = buffer.as_ptr();
+            description.buffer = buffer.raw();
             if let ImageShape::Line(_) = shape {
                 description.image_type = MemObjectType::Image1dBuffer.raw();
             }
@@ -197,7 +197,7 @@ impl<'a> ImageRequest<'a> {
         let sample =
             unsafe { request.create(ptr::null_mut(), MemState::new(context, request.flags)) }?;
         // SAFETY: the image is live during these queries.
-        let queries = unsafe { Borrowed::new(sample.as_ptr(), context.lock()) };
+        let queries = unsafe { Borrowed::new(sample.raw(), context.lock()) };
         Ok(Layout::read(&queries, request.layout.kind)?.pixel_size)
     }
 

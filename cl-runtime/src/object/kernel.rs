@@ -62,7 +62,7 @@ pub(crate) struct KernelState {
     name: String,
     /// For each device of the context.
     pub limits: Vec<KernelLimits>,
-    /// Whether even a launch without a local size or typed local memory depends on `limits`.
+    /// Whether even a launch without a local size or typed local memory depends on `limits`, or needs the lock.
     pub needs_checks: AtomicBool,
     pub arguments: ArgumentLog,
     /// Held from setting a typed kernel's arguments until the driver has read them.
@@ -210,7 +210,9 @@ impl Kernel {
             let limits = Vec::from_iter(devices.iter().map(read));
             KernelState {
                 name: kernel.function_name().unwrap_or_default(),
-                needs_checks: AtomicBool::new(limits.iter().any(KernelLimits::needs_checks)),
+                needs_checks: AtomicBool::new(
+                    context.lock().is_needed() || limits.iter().any(KernelLimits::needs_checks),
+                ),
                 limits,
                 arguments: ArgumentLog::new(kernel.num_args().unwrap_or(0)),
                 turn: Mutex::default(),
@@ -258,6 +260,7 @@ impl Kernel {
     /// - No other thread uses a clone of the kernel meanwhile.
     #[inline(always)]
     pub unsafe fn set_arg(&self, index: u32, argument: &impl AsKernelArg) -> Result<()> {
+        argument.expose();
         let value = argument.value();
         // SAFETY: the value borrows from the argument, which is of the declared kind, and only this thread uses the kernel.
         if let Err(error) = unsafe { self.set_value(self.handle.lock(), index, value) } {

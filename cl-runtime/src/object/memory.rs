@@ -1,7 +1,7 @@
 //! What buffers, images and pipes have in common.
 
 use std::ops::Range;
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
 use cl_query::{MemFlags, MemInfo, MemObjectType, MemQueries, cl_mem};
 
@@ -26,7 +26,7 @@ macro_rules! memory_object {
             $(, $contract)*
         );
         crate::object::driver::answers!(
-            $(<$element>)? MemInfo for $name$(<$element>)?, clGetMemObjectInfo, |mem| mem.state().lock(); mem.as_ptr()
+            $(<$element>)? MemInfo for $name$(<$element>)?, clGetMemObjectInfo, |mem| mem.state().lock(); mem.raw()
         );
 
         impl$(<$element>)? $name$(<$element>)? {
@@ -77,10 +77,29 @@ pub(crate) struct MemState {
     pub layout: Result<Layout>,
     pub parent: Result<Option<Mem>>,
     pub(super) sub_buffers: OnceLock<SubBuffers>,
+    /// For a pool's buffer and all that is made from it. It is dropped after the view has left its tickets.
+    pub(super) loan: Option<Arc<dyn Loan>>,
     pub context: Context,
 }
 
-counted!(MemState, cl_mem, clRetainMemObject, clReleaseMemObject);
+/// Memory that goes back to its lender when this is dropped.
+pub(crate) trait Loan: Send + Sync {
+    /// Code that we cannot follow is about to get the handle.
+    fn expose(&self);
+}
+
+counted!(
+    MemState,
+    cl_mem,
+    clRetainMemObject,
+    clReleaseMemObject,
+    #[inline(always)]
+    fn expose(&self) {
+        if let Some(loan) = &self.loan {
+            loan.expose();
+        }
+    }
+);
 memory_object!(Mem, self);
 
 impl MemState {
@@ -93,11 +112,12 @@ impl MemState {
         let outer = parent.state();
         Self {
             parent: Ok(Some(parent.clone())),
+            loan: outer.loan.clone(),
             ..Self::with_view(&outer.context, outer.flags, outer.view.narrow(bytes))
         }
     }
 
-    fn with_view(context: &Context, flags: MemFlags, view: View) -> Self {
+    pub(super) fn with_view(context: &Context, flags: MemFlags, view: View) -> Self {
         Self {
             view,
             flags,
@@ -111,6 +131,7 @@ impl MemState {
             layout: Err(Error::NullHandle { kind: "image" }),
             parent: Ok(None),
             sub_buffers: OnceLock::new(),
+            loan: None,
             context: context.clone(),
         }
     }

@@ -1,9 +1,11 @@
 //! The events that a command waits for.
 
 use std::ptr;
+use std::sync::Arc;
 
 use cl_query::{cl_event, cl_uint};
 
+use super::driver::Record;
 use super::event::Event;
 use super::handle::Handle;
 use super::queue_state::QueueState;
@@ -28,7 +30,7 @@ pub(crate) struct WaitList<'a> {
 pub(crate) struct Handles {
     len: usize,
     short: [RawHandle; SHORT],
-    /// All handles, if there are more than `SHORT`.
+    /// All handles, or none if `short` has them all.
     long: Vec<RawHandle>,
 }
 
@@ -62,13 +64,14 @@ impl<'a> WaitList<'a> {
         if self.events().all(is_own) { Ok(()) } else { Err(Error::ForeignObject { reason }) }
     }
 
-    pub(crate) fn handles(&self) -> Handles {
+    pub(crate) fn handles(&self, further: &[Arc<Record>]) -> Handles {
         let raw = |event: &Event| RawHandle(event.as_ptr());
         let short = self.short.map(|event| event.map_or(RawHandle(ptr::null_mut()), raw));
         let mut long = Vec::new();
-        if self.len > SHORT {
-            long.reserve_exact(self.len);
+        if self.len > SHORT || !further.is_empty() {
+            long.reserve_exact(self.len + further.len());
             long.extend(self.events().map(raw));
+            long.extend(further.iter().map(|record| RawHandle(record.event.raw())));
         }
         Handles { len: self.len, short, long }
     }
@@ -76,7 +79,8 @@ impl<'a> WaitList<'a> {
 
 impl Handles {
     pub(crate) fn argument(&self) -> Result<(cl_uint, *const cl_event), CallError> {
-        let (count, list) = list_argument(self.short.get(..self.len).unwrap_or(&self.long))?;
+        let (count, list) =
+            list_argument(if self.long.is_empty() { &self.short[..self.len] } else { &self.long })?;
         Ok((count, list.cast()))
     }
 }

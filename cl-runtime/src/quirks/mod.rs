@@ -73,6 +73,9 @@ pub(crate) struct Quirks {
     /// For a sub-buffer, Clover reads the source of its parent's `COPY_HOST_PTR` again, though that may be freed.
     /// Test: `sub_buffers_nest`.
     pub rereads_copied_memory: bool,
+    /// NVIDIA keeps the data of `COPY_HOST_PTR` on the host until the first use, which takes six times as long as a
+    /// write. The benchmark `throughput` shows it.
+    pub copies_host_pointer_slowly: bool,
     /// PoCL 7.1 crashes at a fill of system SVM. Test: `data_moves_in_and_out`.
     pub cannot_fill_system_svm: bool,
     /// Intel computes a pipe's size in 32 bits, after adding a packet and a header, and overflows its heap.
@@ -112,6 +115,7 @@ impl Quirks {
                 semaphore_calls_block: true,
                 understates_largest_allocation: true,
                 cannot_migrate_sub_buffers: true,
+                copies_host_pointer_slowly: true,
                 ..none
             },
             "Oclgrind" => Self {

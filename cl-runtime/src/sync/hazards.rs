@@ -7,7 +7,7 @@
 //! lanes that conflict with it, waits for their claims, and then for their tickets.
 
 use std::ops::Range;
-use std::sync::Arc;
+use std::sync::{Arc, Weak};
 
 use super::backend::{Access, Backend, Refusal};
 use super::intervals::{Intervals, overlap};
@@ -38,6 +38,14 @@ struct State<B: Backend> {
     last_mapping: usize,
     /// Objects that the driver may still take for mapped, and why.
     failed_unmaps: Vec<(Range<usize>, B::Error)>,
+    /// While there is one, every lane stays closed.
+    initialization: Option<Initialization<B>>,
+}
+
+/// A command that the user has no event of, and that each later one must follow.
+struct Initialization<B: Backend> {
+    ticket: Ticket<B>,
+    queue: Weak<Sequence<B>>,
 }
 
 /// The commands that use one object in one direction.
@@ -209,6 +217,7 @@ impl<B: Backend> View<B> {
             mappings: [Intervals::default(), Intervals::default()],
             last_mapping: 0,
             failed_unmaps: Vec::new(),
+            initialization: None,
         };
         let allocation = Allocation {
             state: Mutex::new(state),
@@ -277,6 +286,25 @@ impl<B: Backend> View<B> {
         &self.allocation.map_calls
     }
 
+    pub(crate) fn has_failed_unmap(&self) -> bool {
+        lock(&self.allocation.state).check_unmaps(&self.bytes).is_err()
+    }
+
+    /// Makes each later command on the allocation follow the ticket's, which is on this queue.
+    pub(crate) fn set_initialization(&self, ticket: Ticket<B>, queue: &Arc<Sequence<B>>) {
+        let mut state = lock(&self.allocation.state);
+        state.close_lanes(&self.bytes, Access::Write);
+        state.initialization = Some(Initialization { ticket, queue: Arc::downgrade(queue) });
+    }
+
+    pub(super) fn initialization(&self) -> Option<Ticket<B>> {
+        Some(lock(&self.allocation.state).initialization.as_ref()?.ticket.clone())
+    }
+
+    pub(super) fn clear_initialization(&self) {
+        lock(&self.allocation.state).initialization = None;
+    }
+
     /// The commands that conflict with this access to the object.
     pub(crate) fn tickets(&self, access: Access) -> Vec<Ticket<B>> {
         let state = lock(&self.allocation.state);
@@ -341,7 +369,7 @@ impl<B: Backend> Drop for View<B> {
     }
 }
 
-impl<B: Backend> Use<'_, B> {
+impl<'a, B: Backend> Use<'a, B> {
     /// A copy that the compiler does not take for the original's memory.
     #[inline(always)]
     pub(super) fn rebuilt(self) -> Self {
@@ -355,12 +383,16 @@ impl<B: Backend> Use<'_, B> {
         self.claimed.claims.fetch_add(ONE_CLAIM, AcqRel) & CLOSED == 0
     }
 
-    /// Confirms a claim that found its lane closed, or takes it back.
+    /// Confirms a claim that found its lane closed, or takes it back. Returns the view if a command of this queue
+    /// must still be made to follow its initialisation.
     #[cold]
-    pub(super) fn claim_closed(self) -> Result<(), B::Error> {
+    pub(super) fn claim_closed(
+        self,
+        sequence: &Arc<Sequence<B>>,
+    ) -> Result<Option<&'a View<B>>, B::Error> {
         let View { allocation, bytes, .. } = self.view;
         let access = self.view.access_of(self.claimed);
-        let state = lock(&allocation.state);
+        let mut state = lock(&allocation.state);
         let is_mapped = |other: &&Access| {
             state.mapped_objects[**other as usize].overlapping(bytes).next().is_some()
         };
@@ -368,13 +400,20 @@ impl<B: Backend> Use<'_, B> {
             Some(other) => Err(Refusal::Mapped(*other).into()),
             None => state.check_unmaps(bytes),
         };
-        if verdict.is_ok() {
-            self.claimed.claims.fetch_and(!CLOSED, AcqRel);
-        } else {
+        if let Err(refusal) = verdict {
             self.claimed.claims.fetch_sub(ONE_CLAIM, AcqRel);
             allocation.unclaimed.notify_all();
+            return Err(refusal);
         }
-        verdict
+        let is_own = |own: &Initialization<B>| own.queue.as_ptr() == Arc::as_ptr(sequence);
+        state.initialization.take_if(|own| {
+            is_own(own) && matches!(own.ticket, Ticket::Through(_, position) if position <= sequence.ended())
+        });
+        let Some(initialization) = &state.initialization else {
+            self.claimed.claims.fetch_and(!CLOSED, AcqRel);
+            return Ok(None);
+        };
+        Ok(Some(self.view).filter(|_| !is_own(initialization) || !sequence.is_in_order()))
     }
 
     #[inline(always)]

@@ -18,7 +18,7 @@
 //! 5. `Tracker::state`, or `Allocation::state`.
 //! 6. `Sequence::log`, or `Lane::others`.
 //! 7. The lock of a driver that is not thread-safe.
-//! 8. `Tracker::watches`, and the tables that a driver's callback reads.
+//! 8. `Tracker::watches`, a pool's shelf, and the tables that a driver's callback reads.
 //!
 //! Nothing waits for a command while it holds one of them, except inside a driver that is not thread-safe.
 //! No driver is called under 5, 6 or 8, and no code of the user's runs under any.
@@ -31,6 +31,7 @@ mod holds;
 pub(crate) mod intervals;
 pub(crate) mod map_calls;
 pub(crate) mod primitives;
+mod reuse;
 mod schedule;
 pub(crate) mod sequence;
 mod settle;

@@ -116,6 +116,17 @@ impl<B: Backend> Clone for Ticket<B> {
 }
 
 impl<B: Backend> Ticket<B> {
+    /// Whether its commands are known to be those of this queue.
+    pub(super) fn is_on(&self, sequence: &Arc<Sequence<B>>) -> bool {
+        match self {
+            Self::Through(own, _) => own.as_ptr() == Arc::as_ptr(sequence),
+            Self::Command(record) => {
+                let is_it = |own: &Arc<Sequence<B>>| Arc::ptr_eq(own, sequence);
+                record.upgrade().is_some_and(|record| record.sequence.as_ref().is_some_and(is_it))
+            }
+        }
+    }
+
     /// False only if the commands are already known to have ended. This calls no driver.
     pub(super) fn may_be_pending(&self) -> bool {
         match self {
@@ -267,6 +278,11 @@ impl<B: Backend> Sequence<B> {
         log.last_recorded
     }
 
+    /// Whether a command may be held back, or be on its way to that.
+    pub(crate) fn is_recording(&self) -> bool {
+        self.start_unrecorded().is_none()
+    }
+
     pub(super) fn record_for_now(&self) {
         self.counter.fetch_or(RECORDS_FOR_NOW, AcqRel);
     }
@@ -376,7 +392,7 @@ impl<B: Backend> Sequence<B> {
         lock(&self.log).held_back.values().next().cloned()
     }
 
-    pub(super) fn has_held_back(&self) -> bool {
+    pub(crate) fn has_held_back(&self) -> bool {
         !lock(&self.log).held_back.is_empty()
     }
 

@@ -140,7 +140,7 @@ impl<B: Backend> Tracker<B> {
 
     /// Waits until the ticket's commands have ended. Returns false if that would depend on a user event that
     /// does not hold them back.
-    fn settle(self: &Arc<Self>, ticket: &Ticket<B>) -> Result<bool, B::Error> {
+    pub(super) fn settle(self: &Arc<Self>, ticket: &Ticket<B>) -> Result<bool, B::Error> {
         loop {
             match self.obstacle(ticket)? {
                 None => return Ok(true),

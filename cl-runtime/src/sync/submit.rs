@@ -4,7 +4,7 @@ use std::sync::{Arc, PoisonError};
 
 use super::backend::{Backend, COMPLETE, Refusal, TERMINATED};
 use super::deferred::Deferred;
-use super::hazards::Use;
+use super::hazards::{Use, View};
 use super::primitives::{lock, wait};
 use super::sequence::{Contention, Ordering, Origin, Position, QueueKind, Record, Sequence};
 use super::tracker::Tracker;
@@ -20,19 +20,30 @@ pub(crate) enum Conditions {
     HeldBack,
 }
 
-/// A command that has been enqueued.
-pub(crate) enum Submitted<B: Backend> {
-    /// With the position that the event covers.
-    Unrecorded(B::NewEvent, Position),
-    Recorded(Arc<Record<B>>),
-    /// It has been waited for.
-    Complete(B::NewEvent),
+/// What the driver returns for a command without a record: its event, or nothing.
+pub(crate) trait MaybeEvent<B: Backend>: Sized {
+    fn into_event(self) -> Result<B::NewEvent, Self>;
 }
 
-impl<B: Backend> Submitted<B> {
+impl<B: Backend> MaybeEvent<B> for () {
+    fn into_event(self) -> Result<B::NewEvent, Self> {
+        Err(())
+    }
+}
+
+/// A command that has been enqueued.
+pub(crate) enum Submitted<B: Backend, E = <B as Backend>::NewEvent> {
+    /// With the position that the event covers.
+    Unrecorded(E, Position),
+    Recorded(Arc<Record<B>>),
+    /// It has been waited for.
+    Complete(E),
+}
+
+impl<B: Backend, E> Submitted<B, E> {
     /// Copies what a function has returned in memory. Else the compiler puts the fast path's result there too.
     #[inline(always)]
-    fn in_registers(self) -> Result<Self, B::Error> {
+    pub(crate) fn in_registers(self) -> Result<Self, B::Error> {
         match self {
             Self::Unrecorded(event, covers) => Ok(Self::Unrecorded(event, covers)),
             Self::Recorded(record) => Ok(Self::Recorded(record)),
@@ -43,6 +54,8 @@ impl<B: Backend> Submitted<B> {
 
 /// A command to enqueue.
 pub(crate) trait Request<B: Backend> {
+    type Unrecorded: MaybeEvent<B>;
+
     /// Whether it has no wait list, and needs no record.
     fn is_simple(&self) -> bool;
 
@@ -56,7 +69,14 @@ pub(crate) trait Request<B: Backend> {
 
     fn ordering(&self) -> Ordering;
 
-    fn enqueue(self, conditions: Conditions) -> Result<B::NewEvent, B::Error>;
+    fn enqueue_unrecorded(self, conditions: Conditions) -> Result<Self::Unrecorded, B::Error>;
+
+    /// The command waits for `further` events, besides its wait list.
+    fn enqueue(
+        self,
+        conditions: Conditions,
+        further: &[Arc<Record<B>>],
+    ) -> Result<B::NewEvent, B::Error>;
 }
 
 type Enqueue<'a, B> =
@@ -103,13 +123,13 @@ impl<B: Backend> Tracker<B> {
     ///
     /// For a command without a record, `wait` may wait for it. It returns whether the command is complete.
     #[inline(always)]
-    pub(crate) fn submit<'a>(
+    pub(crate) fn submit<'a, R: Request<B>>(
         self: &Arc<Self>,
         sequence: &Arc<Sequence<B>>,
         uses: impl Uses<'a, B>,
-        request: impl Request<B>,
-        wait: impl FnOnce(&B::NewEvent) -> bool,
-    ) -> Result<Submitted<B>, B::Error> {
+        request: R,
+        wait: impl FnOnce(&R::Unrecorded) -> bool,
+    ) -> Result<Submitted<B, R::Unrecorded>, B::Error> {
         if request.is_simple()
             && let Some(start) = sequence.start_unrecorded()
             && try_claim(uses)
@@ -118,7 +138,7 @@ impl<B: Backend> Tracker<B> {
                 sequence,
                 uses,
                 start,
-                request.enqueue(Conditions::Simple),
+                request.enqueue_unrecorded(Conditions::Simple),
                 wait,
             );
         }
@@ -127,39 +147,49 @@ impl<B: Backend> Tracker<B> {
 
     #[cold]
     #[inline(never)]
-    fn submit_slowly<'a>(
+    fn submit_slowly<'a, R: Request<B>>(
         self: &Arc<Self>,
         sequence: &Arc<Sequence<B>>,
         uses: impl Uses<'a, B>,
-        request: impl Request<B>,
-        wait: impl FnOnce(&B::NewEvent) -> bool,
-    ) -> Result<Submitted<B>, B::Error> {
+        request: R,
+        wait: impl FnOnce(&R::Unrecorded) -> bool,
+    ) -> Result<Submitted<B, R::Unrecorded>, B::Error> {
         request.prepare()?;
         let uses = uses.as_ref();
-        claim(uses)?;
-        if let Some(start) = sequence.start_unrecorded().filter(|_| !request.needs_record()) {
+        let uninitialized = claim(uses, sequence)?;
+        let further = self.initializations(&uninitialized).inspect_err(|_| unclaim(uses))?;
+        let needs_record = request.needs_record() || !further.is_empty();
+        if let Some(start) = sequence.start_unrecorded().filter(|_| !needs_record) {
             return self.submit_unrecorded(
                 sequence,
                 uses,
                 start,
-                request.enqueue(Conditions::Unrecorded),
+                request.enqueue_unrecorded(Conditions::Unrecorded),
                 wait,
             );
         }
-        let record = self.submit_request(sequence, request).inspect_err(|_| unclaim(uses))?;
+        let record =
+            self.submit_request(sequence, request, &further).inspect_err(|_| unclaim(uses))?;
         Ok(leave_record(uses, record))
+    }
+
+    fn initializations(
+        self: &Arc<Self>,
+        views: &[&View<B>],
+    ) -> Result<Vec<Arc<Record<B>>>, B::Error> {
+        views.iter().filter_map(|view| self.event_after_initialization(view).transpose()).collect()
     }
 
     /// Follows the enqueue call, for which `uses` were claimed when the queue was at `start`.
     #[inline(always)]
-    fn submit_unrecorded<'a>(
-        &self,
+    fn submit_unrecorded<'a, E: MaybeEvent<B>>(
+        self: &Arc<Self>,
         sequence: &Arc<Sequence<B>>,
         uses: impl Uses<'a, B>,
         start: Position,
-        enqueued: Result<B::NewEvent, B::Error>,
-        wait: impl FnOnce(&B::NewEvent) -> bool,
-    ) -> Result<Submitted<B>, B::Error> {
+        enqueued: Result<E, B::Error>,
+        wait: impl FnOnce(&E) -> bool,
+    ) -> Result<Submitted<B, E>, B::Error> {
         let event = match enqueued {
             Ok(event) => event,
             Err(error) => {
@@ -186,15 +216,27 @@ impl<B: Backend> Tracker<B> {
 
     #[cold]
     #[inline(never)]
-    fn place_contended<'a>(
-        &self,
+    fn place_contended<'a, E: MaybeEvent<B>>(
+        self: &Arc<Self>,
         sequence: &Arc<Sequence<B>>,
         uses: impl Uses<'a, B>,
-        event: B::NewEvent,
+        mut event: E,
         Contention { position, may_be_held_back }: Contention,
-    ) -> Submitted<B> {
+    ) -> Submitted<B, E> {
         if may_be_held_back {
-            return leave_record(uses.as_ref(), self.record_raced(sequence, position, event));
+            event = match event.into_event() {
+                Ok(event) => {
+                    return leave_record(
+                        uses.as_ref(),
+                        self.record_raced(sequence, position, event),
+                    );
+                }
+                Err(none) => none,
+            };
+            // The position keeps the memory safe. The marker only lets a mapping see that it may wait for a user event.
+            if let Ok(marker) = self.submit_marker(sequence) {
+                uses.as_ref().iter().flatten().for_each(|used| used.note_command(marker.ticket()));
+            }
         }
         leave_position(uses.as_ref(), sequence, position);
         // The driver may have got the other thread's command after this one.
@@ -207,17 +249,19 @@ impl<B: Backend> Tracker<B> {
         self: &Arc<Self>,
         sequence: &Arc<Sequence<B>>,
         request: impl Request<B>,
+        further: &[Arc<Record<B>>],
     ) -> Result<Arc<Record<B>>, B::Error> {
         if sequence.kind != QueueKind::Internal {
             self.take_failure()?;
         }
-        let wait_list = request.wait_list()?;
+        let mut wait_list = request.wait_list()?;
+        wait_list.extend_from_slice(further);
         let order = request.ordering();
         self.submit_recorded(
             sequence,
             &wait_list,
             order,
-            Box::new(|conditions| request.enqueue(conditions)),
+            Box::new(|conditions| request.enqueue(conditions, further)),
         )
     }
 
@@ -225,14 +269,14 @@ impl<B: Backend> Tracker<B> {
     pub(super) fn submit_marker(
         self: &Arc<Self>,
         sequence: &Arc<Sequence<B>>,
-    ) -> Result<(), B::Error> {
+    ) -> Result<Arc<Record<B>>, B::Error> {
         let marker = Box::new(|_| self.backend.marker(&sequence.queue));
         let record = self.submit_recorded(sequence, &[], Ordering::default(), marker)?;
         // A record keeps its queue until its end is observed, and on a closed queue nothing else may look.
         if sequence.is_closed() {
             self.drop_when_free(Deferred::new((), vec![record.ticket()]));
         }
-        Ok(())
+        Ok(record)
     }
 
     fn submit_recorded(
@@ -392,13 +436,19 @@ fn try_claim<'a, B: Backend>(uses: impl Uses<'a, B>) -> bool {
     is_open
 }
 
-fn claim<B: Backend>(uses: &[Option<Use<'_, B>>]) -> Result<(), B::Error> {
+/// Returns the views whose initialisation the command must be made to follow.
+fn claim<'a, B: Backend>(
+    uses: &[Option<Use<'a, B>>],
+    sequence: &Arc<Sequence<B>>,
+) -> Result<Vec<&'a View<B>>, B::Error> {
+    let mut uninitialized = Vec::new();
     for (index, used) in uses.iter().enumerate() {
         if let Some(used) = used.filter(|used| !used.try_claim()) {
-            used.claim_closed().inspect_err(|_| unclaim(&uses[..index]))?;
+            uninitialized
+                .extend(used.claim_closed(sequence).inspect_err(|_| unclaim(&uses[..index]))?);
         }
     }
-    Ok(())
+    Ok(uninitialized)
 }
 
 #[inline(always)]
@@ -428,7 +478,10 @@ fn leave_position<B: Backend>(
     );
 }
 
-fn leave_record<B: Backend>(uses: &[Option<Use<'_, B>>], record: Arc<Record<B>>) -> Submitted<B> {
+fn leave_record<B: Backend, E>(
+    uses: &[Option<Use<'_, B>>],
+    record: Arc<Record<B>>,
+) -> Submitted<B, E> {
     uses.iter().flatten().for_each(|used| used.note_command(record.ticket()));
     unclaim(uses);
     Submitted::Recorded(record)

@@ -216,6 +216,7 @@ impl<S: Signature> crate::command::launch::sealed::Launch for TypedKernel<S> {
         all
     }
 
+    #[inline(always)]
     fn sizes(&self, values: Self::Values<'_>) -> Vec<Option<usize>> {
         let mut all = Vec::new();
         Parameters::<S>::add_sizes(values, &mut all);

@@ -191,6 +191,7 @@ impl<P: Parameter> sealed::Tree for P {
         all.extend(P::held(value));
     }
 
+    #[inline(always)]
     fn add_sizes(value: P::Argument<'_>, all: &mut Vec<Option<usize>>) {
         all.push(Some(P::buffer_bytes(value)));
     }
@@ -250,6 +251,7 @@ impl<A: sealed::Tree, B: sealed::Tree> sealed::Tree for (A, B) {
         B::add_held(values.1, all);
     }
 
+    #[inline(always)]
     fn add_sizes(values: Self::Values<'_>, all: &mut Vec<Option<usize>>) {
         A::add_sizes(values.0, all);
         B::add_sizes(values.1, all);

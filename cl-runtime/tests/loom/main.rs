@@ -17,7 +17,7 @@ use sync::backend::{Access, Backend, COMPLETE, TERMINATED};
 use sync::deferred::Deferred;
 use sync::hazards::{Part, View};
 use sync::sequence::{Ordering, Origin, Position, QueueKind, Sequence};
-use sync::submit::{Conditions, Request, Submitted};
+use sync::submit::{Conditions, MaybeEvent, Request, Submitted};
 use sync::tracker::Tracker;
 
 type Record = Arc<sync::sequence::Record<Driver>>;
@@ -34,9 +34,18 @@ struct Command<'a> {
     queue: usize,
     after: Option<&'a Record>,
     uses_memory: bool,
+    wants_event: bool,
+}
+
+impl MaybeEvent<Driver> for Option<usize> {
+    fn into_event(self) -> Result<usize, Self> {
+        self.ok_or(None)
+    }
 }
 
 impl Request<Driver> for Command<'_> {
+    type Unrecorded = Option<usize>;
+
     fn is_simple(&self) -> bool {
         self.after.is_none()
     }
@@ -57,8 +66,14 @@ impl Request<Driver> for Command<'_> {
         Ordering::default()
     }
 
-    fn enqueue(self, _: Conditions) -> Result<usize, Error> {
-        let wait_list = Vec::from_iter(self.after.map(|record| record.event));
+    fn enqueue_unrecorded(self, conditions: Conditions) -> Result<Option<usize>, Error> {
+        let wants_event = self.wants_event;
+        self.enqueue(conditions, &[]).map(|event| wants_event.then_some(event))
+    }
+
+    fn enqueue(self, _: Conditions, further: &[Record]) -> Result<usize, Error> {
+        let wait_list =
+            Vec::from_iter(self.after.into_iter().chain(further).map(|record| record.event));
         Ok(self.driver.add(Some(self.queue), wait_list, self.uses_memory))
     }
 }
@@ -80,18 +95,26 @@ impl Rig {
         uses_memory: bool,
     ) -> Result<Record, Error> {
         let uses = [uses_memory.then(|| self.view.used_for(Access::Write))];
-        let command = Command { driver: &self.tracker.backend, queue, after, uses_memory };
+        let command =
+            Command { driver: &self.tracker.backend, queue, after, uses_memory, wants_event: true };
         let sequence = &self.queues[queue];
         Ok(match self.tracker.submit(sequence, uses, command, |_| false)? {
             Submitted::Recorded(record) => record,
             Submitted::Complete(_) => unreachable!(),
             Submitted::Unrecorded(event, covers) => sync::sequence::Record::new(
-                event,
+                event.unwrap(),
                 Some(Arc::clone(sequence)),
                 Origin::Unlogged,
                 covers,
             ),
         })
+    }
+
+    fn write_without_event(&self, queue: usize) -> Result<(), Error> {
+        let driver = &self.tracker.backend;
+        let command = Command { driver, queue, after: None, uses_memory: true, wants_event: false };
+        let uses = [Some(self.view.used_for(Access::Write))];
+        self.tracker.submit(&self.queues[queue], uses, command, |_| false).map(drop)
     }
 
     fn write(&self, queue: usize) -> Result<Record, Error> {
@@ -182,9 +205,10 @@ fn a_blocking_command_leaves_no_ticket_and_covers_only_earlier_ones() {
     check(|rig| {
         let block = |rig: &Rig| {
             let driver = &rig.tracker.backend;
-            let command = Command { driver, queue: 0, after: None, uses_memory: true };
+            let command =
+                Command { driver, queue: 0, after: None, uses_memory: true, wants_event: true };
             let uses = [Some(rig.view.used_for(Access::Write))];
-            let wait = |event: &usize| driver.wait(event) == Ok(COMPLETE);
+            let wait = |event: &Option<usize>| driver.wait(&event.unwrap()) == Ok(COMPLETE);
             rig.tracker.submit(&rig.queues[0], uses, command, wait).map(drop)
         };
         let write_and_map = |rig: &Rig| rig.write(0).and_then(|_| rig.map());
@@ -293,8 +317,13 @@ fn a_user_event_gets_one_status() {
 fn a_marker_that_another_thread_adds_does_not_keep_a_closed_queue() {
     check(|rig| {
         let sequence = rig.tracker.new_sequence(2, QueueKind::InOrder);
-        let command =
-            Command { driver: &rig.tracker.backend, queue: 2, after: None, uses_memory: true };
+        let command = Command {
+            driver: &rig.tracker.backend,
+            queue: 2,
+            after: None,
+            uses_memory: true,
+            wants_event: true,
+        };
         let uses = [Some(rig.view.used_for(Access::Write))];
         let Ok(Submitted::Unrecorded(_, covers)) =
             rig.tracker.submit(&sequence, uses, command, |_| false)
@@ -311,5 +340,31 @@ fn a_marker_that_another_thread_adds_does_not_keep_a_closed_queue() {
         rig.tracker.backend.run_all();
         rig.tracker.close();
         assert_eq!(weak.strong_count(), 0);
+    });
+}
+
+#[test]
+fn a_command_without_an_event_keeps_its_memory_across_a_termination() {
+    check(|rig| {
+        let gate = rig.gate();
+        let hold_back = |rig: &Rig| rig.enqueue(0, Some(&gate), false).unwrap();
+        race(&rig, |rig| rig.write_without_event(0).unwrap(), hold_back);
+        rig.set_status(&gate, TERMINATED).unwrap();
+        assert!(!rig.tracker.is_free(&rig.view, None) || !rig.tracker.backend.is_memory_in_use());
+        rig.map().unwrap();
+    });
+}
+
+#[test]
+fn another_queue_follows_an_initialization() {
+    check(|rig| {
+        rig.write_without_event(0).unwrap();
+        rig.view.set_initialization(rig.queues[0].ticket(), &rig.queues[0]);
+        // The driver's first event is the initialisation's.
+        let follow = |rig: &Rig| {
+            rig.tracker.wait(&rig.write(1).unwrap()).unwrap();
+            assert_eq!(rig.tracker.backend.status(&0), Ok(COMPLETE));
+        };
+        race(&rig, |rig| rig.write_without_event(0).unwrap(), follow);
     });
 }

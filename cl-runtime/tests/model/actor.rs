@@ -85,7 +85,11 @@ impl<'a> Actor<'a> {
         match self.random.u32(..100) {
             0..6 => self.allocate(),
             6..12 => self.narrow(&view),
-            12..18 => self.drop_view(view),
+            12..15 => self.drop_view(view),
+            15..18 => {
+                self.drop_view(view);
+                self.borrow();
+            }
             18..30 => self.fill(&view, range),
             30..36 => self.copy(&view, range),
             36..40 => self.launch(&view),
@@ -161,6 +165,9 @@ impl<'a> Actor<'a> {
     }
 
     fn allocate(&mut self) {
+        if self.random.u8(..3) == 0 {
+            return self.borrow();
+        }
         let World { rig, deletions, .. } = self.world;
         let data = self.values(LEN);
         let device = &rig.device;
@@ -203,6 +210,21 @@ impl<'a> Actor<'a> {
         self.views.push(Rc::new(View { object, extent: 0..LEN, allocation }));
     }
 
+    /// Takes a buffer from a pool, which often reuses memory that was dropped a moment ago.
+    fn borrow(&mut self) {
+        let pool = self.random.choice(&self.world.pools).unwrap();
+        let is_zeroed = self.random.u8(..4) > 0;
+        let data = if is_zeroed { vec![0; LEN] } else { self.values(LEN) };
+        let buffer = if is_zeroed { pool.zeroed(LEN) } else { pool.from_slice(&data) };
+        let Some(buffer) = self.world.allow(buffer) else { return };
+        let allocation = Rc::new(RefCell::new(Allocation { data, uses: Vec::new() }));
+        self.views.push(Rc::new(View {
+            object: Object::Buffer(buffer),
+            extent: 0..LEN,
+            allocation,
+        }));
+    }
+
     fn narrow(&mut self, view: &View) {
         let Object::Buffer(buffer) = &view.object else { return };
         if view.extent.len() < LEN || buffer.flags().unwrap().contains(MemFlags::USE_HOST_PTR) {
@@ -241,7 +263,18 @@ impl<'a> Actor<'a> {
         if (state.is_in_order || follows_by_blocking) && self.random.u8(..4) > 0 {
             uses.retain(|used| !is_own(used));
         }
-        let mut wait_list = Vec::from_iter(uses.into_iter().map(|used| used.event));
+        let mut wait_list = Vec::new();
+        for used in uses {
+            if used.event.is_some() {
+                wait_list.extend(used.event);
+            } else if used.queue != self.queues[queue_index].queue
+                || !self.queues[queue_index].is_in_order
+            {
+                // The queue may hold later commands of any thread, so the host waits, as a mapping would.
+                self.open(Gates::MAX);
+                self.world.allow(used.queue.finish());
+            }
+        }
         if let Some(bit) = self
             .random
             .choice(self.incomplete(Gates::MAX))
@@ -277,7 +310,11 @@ impl<'a> Actor<'a> {
 
     /// Returns whether the command was enqueued.
     #[track_caller]
-    fn enqueue(&mut self, plan: &Plan, command: impl FnOnce(&Commands) -> Result<Event>) -> bool {
+    fn enqueue<E: Into<Option<Event>>>(
+        &mut self,
+        plan: &Plan,
+        command: impl FnOnce(&Commands) -> Result<E>,
+    ) -> bool {
         let is_mapped = plan.views.iter().any(|(view, writes)| {
             self.is_mapped(view, *writes, |mapping| overlap(&mapping.extent, &view.extent))
         });
@@ -285,6 +322,7 @@ impl<'a> Actor<'a> {
         let Some(event) = self.judge(command(&queue.after(&plan.wait_list)), is_mapped) else {
             return false;
         };
+        let event = event.into();
         let state = &mut self.queues[plan.queue_index];
         state.awaited |= plan.gates;
         if state.is_in_order || self.world.holds_back_whole_queues {
@@ -310,7 +348,14 @@ impl<'a> Actor<'a> {
     fn fill(&mut self, view: &View, range: Range<usize>) {
         let value = self.random.u32(..);
         let plan = self.plan(&[(view, true)], false);
-        if self.enqueue(&plan, |commands| view.fill(commands, range.clone(), value)) {
+        let wants_event = self.random.bool();
+        let fill = |commands: &Commands| match wants_event {
+            true => view.fill(commands, range.clone(), value).map(Some),
+            false => view
+                .fill_without_event(commands.without_event(), range.clone(), value)
+                .map(|()| None),
+        };
+        if self.enqueue(&plan, fill) {
             view.expect(&range, &vec![value; range.len()]);
         }
     }
@@ -320,7 +365,10 @@ impl<'a> Actor<'a> {
         let targets = Vec::from_iter(self.views.iter().filter(suits).cloned());
         let Some(target) = self.random.choice(targets) else { return };
         let plan = self.plan(&[(source, false), (&target, true)], false);
-        if self.enqueue(&plan, |commands| source.copy_to(commands, range.clone(), &target)) {
+        let wants_event = self.random.bool();
+        if self.enqueue(&plan, |commands| {
+            source.copy_to(commands, range.clone(), &target, wants_event)
+        }) {
             target.expect(&(0..range.len()), &source.expected(&range));
         }
     }
@@ -334,9 +382,17 @@ impl<'a> Actor<'a> {
         // The mock runs no kernel.
         let addend = if self.world.driver == Driver::Real { self.random.u32(..) } else { 0 };
         let plan = self.plan(&[(view, true)], false);
+        let wants_event = self.random.bool();
         // SAFETY: each work-item has an element, the buffer is not mapped, and its commands are ordered.
-        if self.enqueue(&plan, |commands| unsafe { commands.launch(&kernel, (buffer, addend), 16) })
-        {
+        let launch = |commands: &Commands| unsafe {
+            match wants_event {
+                true => commands.launch(&kernel, (buffer, addend), 16).map(Some),
+                false => {
+                    commands.without_event().launch(&kernel, (buffer, addend), 16).map(|()| None)
+                }
+            }
+        };
+        if self.enqueue(&plan, launch) {
             let sums = view.expected(&(0..16)).into_iter().map(|value| value.wrapping_add(addend));
             view.expect(&(0..16), &Vec::from_iter(sums));
         }
@@ -443,7 +499,9 @@ impl<'a> Actor<'a> {
     }
 
     fn watch(&mut self, view: &View) {
-        let Some(Use { event, gates, .. }) = self.random.choice(view.conflicting_uses(true)) else {
+        let Some(Use { event: Some(event), gates, .. }) =
+            self.random.choice(view.conflicting_uses(true))
+        else {
             return;
         };
         if self.random.bool() {

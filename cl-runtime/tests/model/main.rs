@@ -1,4 +1,4 @@
-//! Random programs of commands, views, mappings, user events, failures, callbacks and drops, compared with a plain
+//! Random programs of commands, views, pools, mappings, user events, failures, callbacks and drops, compared with a plain
 //! model. `scripts/drivers` runs this on each driver, and `scripts/valgrind` on two.
 //!
 //! `MODEL_SEEDS=1000..3000` runs other seeds than the usual few.

@@ -4,7 +4,7 @@ use std::cell::RefCell;
 use std::ops::{Deref, Range};
 use std::rc::Rc;
 
-use cl_runtime::command::Commands;
+use cl_runtime::command::{Commands, WithoutEvent};
 use cl_runtime::host::{Mapped, MappedMut, Transfer, TransferError};
 use cl_runtime::shared::SharedBuffer;
 use cl_runtime::*;
@@ -35,7 +35,8 @@ pub(crate) struct Allocation {
 pub(crate) struct Use {
     pub extent: Range<usize>,
     pub writes: bool,
-    pub event: Event,
+    /// `None` for a command without one.
+    pub event: Option<Event>,
     pub queue: Queue,
     /// Those that hold it back.
     pub gates: Gates,
@@ -100,6 +101,15 @@ impl View {
         either!(self, commands.fill or fill_shared(range, value))
     }
 
+    pub(crate) fn fill_without_event(
+        &self,
+        commands: WithoutEvent,
+        range: Range<usize>,
+        value: u32,
+    ) -> Result<()> {
+        either!(self, commands.fill or fill_shared(range, value))
+    }
+
     pub(crate) fn read(
         &self,
         commands: &Commands,
@@ -147,11 +157,17 @@ impl View {
         commands: &Commands,
         range: Range<usize>,
         target: &Self,
-    ) -> Result<Event> {
+        wants_event: bool,
+    ) -> Result<Option<Event>> {
         match (&self.object, &target.object) {
-            (Object::Buffer(from), Object::Buffer(to)) => commands.copy(from, range, to, 0),
+            (Object::Buffer(from), Object::Buffer(to)) if wants_event => {
+                commands.copy(from, range, to, 0).map(Some)
+            }
+            (Object::Buffer(from), Object::Buffer(to)) => {
+                commands.without_event().copy(from, range, to, 0).map(|()| None)
+            }
             (Object::Shared { shared: from, .. }, Object::Shared { shared: to, .. }) => {
-                commands.copy_shared(from, range, to, 0)
+                commands.copy_shared(from, range, to, 0).map(Some)
             }
             _ => unreachable!("`can_copy_to` is false"),
         }

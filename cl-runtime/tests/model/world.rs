@@ -3,6 +3,7 @@
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
+use cl_runtime::pool::Pool;
 use cl_runtime::*;
 
 use crate::common::Rig;
@@ -22,6 +23,8 @@ pub(crate) struct World {
     pub holds_back_whole_queues: bool,
     /// Each with whether it is in order.
     pub queues: Vec<(Queue, bool)>,
+    /// One on each queue.
+    pub pools: Vec<Pool>,
     pub program: Option<Program>,
     /// All threads use it in no order, so only its mappings are checked.
     pub contended: Buffer<u32>,
@@ -45,6 +48,7 @@ impl World {
             threads: [1, 3][seed as usize % 2],
             fails_user_events: seed % 3 == 2,
             holds_back_whole_queues: rig.is("NVIDIA"),
+            pools: queues.iter().map(|(queue, _)| Pool::new(queue)).collect(),
             queues,
             // A real driver takes longer to build than to run a whole program.
             program: (driver != Driver::Real || seed % 11 < 2).then(|| rig.build(SOURCE)),
