@@ -82,8 +82,8 @@ fn mistakes_in_a_new_image_are_explained() -> Result<()> {
         Image::from_slice(context, FLAGS, RGBA, Plane(1, 1), &[0.0_f32]) => "no elements of `f32`";
         Image::supported_formats(context, FLAGS, MemObjectType::Buffer) => "CL_MEM_OBJECT_BUFFER is no kind of image";
     }
-    // Oclgrind accepts formats that it does not list.
-    if !rig.is("Oclgrind") {
+    // Oclgrind accepts formats that it does not list, and NVIDIA has floats in any order.
+    if !rig.is("Oclgrind") && !rig.is("NVIDIA") {
         refusals! {
             new(format(Rgba, UnormShort565), Plane(2, 2)) => "CL_RGBA and CL_UNORM_SHORT_565 is unsupported";
             new(format(Bgra, Float), Plane(2, 2)) => "nearest supported format is CL_RGBA and CL_FLOAT";

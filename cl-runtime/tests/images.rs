@@ -205,7 +205,12 @@ fn transfer_padded_rows() -> Result<()> {
             for region in [part, image.region()?] {
                 let at = padded_indices(region.size, pitches);
                 let padded = region.with_row_pitch(row).with_slice_pitch(slice);
-                queue.write_image(&image, padded, &data[..=at[at.len() - 1]])?;
+                let written = queue.write_image(&image, padded, &data[..=at[at.len() - 1]]);
+                if rig.is("NVIDIA") && region.size[2] > 1 && slice % row != 0 {
+                    refused(written, "a multiple of the row pitch");
+                    continue;
+                }
+                written?;
                 let found = queue.read_image_async(&image, region, vec![0_u8; at.len()])?.wait()?;
                 assert_eq!(found, Vec::from_iter(at.iter().map(|index| data[*index])), "{case}");
 

@@ -224,7 +224,10 @@ fn an_edited_include_changes_the_text_that_drivers_cache_by() -> Result<()> {
         let old = build("old")?;
         edit("new");
         let (new, again) = (build("new")?, build("new")?);
-        assert!(old != new && (new == again) == main.starts_with("#include"));
+        assert!(
+            old != new && (new == again) == main.starts_with("#include"),
+            "{old:?}, {new:?}, {again:?}"
+        );
     }
     Ok(())
 }

@@ -35,6 +35,8 @@ kernel void bytes(global void *any, global const char *text, global float *out) 
     *out = ((global const float *)text)[1] + (any ? *(global int *)any : 0);
 }
 kernel void copy(global const int *from, global int *to) { *to = *from; }
+// NVIDIA builds no program with argument info that has such a kernel.
+kernel void idle(void) {}
 "#;
 
 macro_rules! plain {
@@ -506,7 +508,7 @@ fn includes_are_followed_on_the_mock() -> Result<(), cl_mock::Error> {
         let (set, _) = builder.build_kernels::<Set<f32>>(&Rig::new().context).unwrap();
         assert_eq!(set.unchecked().len(), 3);
         let program = set.scale.program().unwrap();
-        assert_eq!(program.kernel_names().unwrap()[11..], ["copy", "own"]);
+        assert_eq!(program.kernel_names().unwrap()[11..], ["copy", "idle", "own"]);
         assert_eq!(program.kernel("pick").unwrap().num_args().unwrap(), 2);
         differs::<(f32,)>(&program, "own", "is `int`");
     })

@@ -199,7 +199,8 @@ fn a_transfer_follows_earlier_commands_on_any_queue() -> Result<()> {
         queue.write(&buffer, 0, &[0])?;
         assert_eq!(queue.read_all(&buffer)?[0], 0);
     }
-    if queue.properties()?.contains(OUT_OF_ORDER) {
+    // On NVIDIA's driver, a user event holds back all later commands of the queue.
+    if queue.properties()?.contains(OUT_OF_ORDER) && !is_on(&["NVIDIA CUDA"]) {
         let gate = UserEvent::new(&context)?;
         let after = [&*gate];
         run(&after)?;

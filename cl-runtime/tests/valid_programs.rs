@@ -225,6 +225,17 @@ fn a_rectangle_s_last_row_needs_no_padding() -> Result<()> {
             Vec::from_iter(counting(len).iter().map(|at| if is_inside(at) { *at } else { 0 }));
         let source = rig.buffer(&counting(len));
         let host = before_a_guard_page(len);
+        if rig.is("NVIDIA") {
+            common::refused(
+                queue.read_rect(&source, rect, host, rect),
+                "each slice of the rectangle's matrix whole",
+            );
+            common::refused(
+                queue.copy_rect(&source, rect, &rig.buffer(&expected), rect),
+                "matrix whole",
+            );
+            continue;
+        }
         queue.read_rect(&source, rect, host, rect)?;
         assert_eq!(host, expected);
         let [written, copied] = [0; 2].map(|_| rig.buffer(&vec![0; len]));

@@ -39,7 +39,17 @@ impl Commands<'_> {
     /// Reads the whole buffer.
     pub fn read_all<T: Plain>(&self, buffer: &Buffer<T>) -> Result<Vec<T>> {
         let mut data = zeros_to_overwrite(buffer.len())?;
-        self.read(buffer, 0, &mut data).map(|_| data)
+        let view = self.view_of(buffer)?;
+        if buffer.byte_span(0, data.len())?.1 == 0 {
+            return self.do_nothing(Blocking::Yes).map(|()| data);
+        }
+        check_host_access(buffer.state().flags, Access::Read)?;
+        // SAFETY: the vector has the buffer's elements, and the call blocks until the command has ended.
+        let read = unsafe { self.read_command(buffer, 0, &raw mut data[..]) };
+        let outcome = self.read_without_event(view.used_for(Access::Read), read);
+        outcome
+            .map(|()| data)
+            .map_err(|error| self.explain_buffer_command(error, Some(buffer.as_ref()), None))
     }
 
     /// Starts [`read`](Self::read). The transfer owns `data` until it has ended.
@@ -167,8 +177,25 @@ impl Commands<'_> {
         if size == 0 {
             return self.do_nothing(blocking);
         }
-        // SAFETY: the range is inside both, any bytes are a `T`, and `data` stays valid until the command ends.
-        self.transfer_buffer(blocking, buffer.as_ref(), Access::Read, unsafe {
+        // SAFETY: the range is inside the buffer, and `data` stays valid until the command ends.
+        let read = unsafe { self.read_command(buffer, start, data) };
+        self.transfer_buffer(blocking, buffer.as_ref(), Access::Read, read)
+    }
+
+    /// # Safety
+    ///
+    /// The buffer has as many elements from the byte `start` on as `data`, which stays valid and untouched until the
+    /// command ends.
+    #[inline(always)]
+    unsafe fn read_command<T: Plain>(
+        &self,
+        buffer: &Buffer<T>,
+        start: usize,
+        data: *mut [T],
+    ) -> impl Command {
+        let size = data.len() * size_of::<T>();
+        // SAFETY: the range is inside both, and any bytes are a `T`.
+        unsafe {
             command!(|at| clEnqueueReadBuffer(
                 self.raw(),
                 buffer.raw(),
@@ -177,7 +204,7 @@ impl Commands<'_> {
                 size,
                 data.cast()
             ))
-        })
+        }
     }
 
     /// # Safety

@@ -128,7 +128,9 @@ impl<C: Command, E> Submission<'_, C, E> {
         let queue = &self.commands.handle;
         let is_unrecorded = matches!(conditions, Conditions::Unrecorded | Conditions::Simple);
         let handles;
-        let (count, list) = if conditions == Conditions::Simple {
+        let (count, list) = if conditions == Conditions::Simple
+            || self.commands.waits.is_empty() && further.is_empty()
+        {
             (0, ptr::null())
         } else {
             handles = self.commands.waits.handles(further);
@@ -280,6 +282,23 @@ impl Commands<'_> {
             Err(error) => return Err(self.explain_refused_transfer(error)),
         };
         Ok(self.event_of(submitted))
+    }
+
+    /// A blocking [`transfer`](Self::transfer) to the host. Unlike a write, it has ended once the call returns.
+    pub(crate) fn read_without_event(&self, used: Use<'_>, command: impl Command) -> Result<()> {
+        if self.handle.blocking_flag == CL_FALSE {
+            return self.transfer(Blocking::Yes, used, command).map(drop);
+        }
+        let traits = Traits { may_block: true, ..Traits::default() };
+        let request = Submission { commands: self, traits, command, returned: PhantomData };
+        match self.handle.tracker().submit(&self.handle.sequence, [Some(used)], request, |&()| true)
+        {
+            Ok(Submitted::Recorded(record)) => {
+                self.wait_for_transfer(Submitted::Recorded(record)).map(drop)
+            }
+            Ok(_) => Ok(()),
+            Err(error) => Err(self.explain_refused_transfer(error)),
+        }
     }
 
     #[cold]

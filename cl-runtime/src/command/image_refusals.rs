@@ -42,3 +42,13 @@ impl Commands<'_> {
         explained.unwrap_or(error)
     }
 }
+
+/// NVIDIA has this rule for the host's memory, though OpenCL does not.
+#[cold]
+pub(super) fn explain_pitches(error: Error, row: usize, slice: usize) -> Error {
+    error.explained(|status| {
+        (status == Status::InvalidValue && !slice.is_multiple_of(row)).then(|| {
+            format!("the driver needs a slice pitch that is a multiple of the row pitch, but they are {slice} and {row} bytes")
+        })
+    })
+}

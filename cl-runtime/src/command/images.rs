@@ -5,6 +5,7 @@ use cl_query::MemObjectType;
 use super::buffer_lines::BufferLine;
 use super::enqueue::{Blocking, command};
 use super::image_operations::Color;
+use super::image_refusals::explain_pitches;
 use super::operation::Operation;
 use super::region::Region;
 use super::transfer::{Source, Target, Transfer, TransferError};
@@ -188,6 +189,7 @@ impl Commands<'_> {
             ))
         })
         .map_err(|error| self.explain_image_command(error, Some(image.as_ref()), None))
+        .map_err(|error| explain_pitches(error, row_pitch, slice_pitch))
     }
 
     /// # Safety
@@ -233,6 +235,7 @@ impl Commands<'_> {
             ))
         })
         .map_err(|error| self.explain_image_command(error, None, Some(image.as_ref())))
+        .map_err(|error| explain_pitches(error, row_pitch, slice_pitch))
     }
 
     /// Checks a transfer with `len` elements, and returns the image's view, and the pitches as OpenCL takes them.

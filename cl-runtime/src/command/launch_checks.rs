@@ -58,7 +58,7 @@ impl Kernel {
         size: WorkSize<N>,
         local_bytes: usize,
     ) -> bool {
-        size.local.is_none()
+        size.local.is_none_or(|local| !local.contains(&0))
             && local_bytes == 0
             && !self.handle.needs_checks.load(Relaxed)
             && size.fits(queue.handle.limits.global_size)

@@ -6,6 +6,7 @@ use cl_query::Status;
 
 use super::enqueue::{Blocking, Enqueue};
 use super::outcome::Outcome;
+use super::refusals::explain_rect;
 use super::region::{ByteRect, Rect, Region};
 use crate::data::plain::{Plain, bytes_of};
 use crate::data::vector::Uint4;
@@ -250,7 +251,10 @@ impl Commands<'_> {
     #[cold]
     pub(super) fn explain_operation(&self, operation: Operation<'_>, error: Error) -> Error {
         let Operation { source, target, kind } = operation;
-        let error = self.explain_image_command(error, source, Some(target));
+        let mut error = self.explain_image_command(error, source, Some(target));
+        if let (Kind::CopyRect { from, to }, Some(source)) = (kind, source) {
+            error = explain_rect(explain_rect(error, from, source), to, target);
+        }
         self.explain_buffer_command(error, source, Some(target)).explained(|status| match (status, kind) {
             (Status::InvalidValue, Kind::CopyRect { from, to }) if source == Some(target) => Some(format!(
                 "a copy inside one buffer needs matrices of one shape, but their rows have {} and {} bytes, and their slices {} and {}",

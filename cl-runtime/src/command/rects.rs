@@ -5,6 +5,7 @@ use cl_query::MemFlags;
 use super::enqueue::{Blocking, command};
 use super::operation::{Operation, matching};
 use super::outcome::Outcome;
+use super::refusals::explain_rect;
 use super::region::Rect;
 use super::transfer::{Source, Target, Transfer, TransferError};
 use crate::data::plain::Plain;
@@ -146,6 +147,7 @@ impl Commands<'_> {
                 data.cast()
             ))
         })
+        .map_err(|error| explain_rect(error, own, buffer.as_ref()))
     }
 
     /// # Safety
@@ -180,5 +182,6 @@ impl Commands<'_> {
                 data.cast()
             ))
         })
+        .map_err(|error| explain_rect(error, own, buffer.as_ref()))
     }
 }

@@ -2,6 +2,7 @@
 
 use cl_query::{DeviceInfo, DeviceQueries, MemFlags, Status};
 
+use super::region::ByteRect;
 use crate::error::kinds::Error;
 use crate::object::limits::base_alignment;
 use crate::object::memory::Mem;
@@ -45,4 +46,16 @@ impl Commands<'_> {
             _ => None,
         })
     }
+}
+
+/// OpenCL needs a buffer to reach only a rectangle's last byte, but NVIDIA needs it to hold whole slices.
+#[cold]
+pub(super) fn explain_rect(error: Error, rect: ByteRect, buffer: &Mem) -> Error {
+    let needed = (rect.origin[2] + rect.size[2]).saturating_mul(rect.slice_pitch);
+    let size = buffer.state().size;
+    error.explained(|status| {
+        (status == Status::InvalidValue && needed > size).then(|| {
+            format!("the driver needs a buffer that holds each slice of the rectangle's matrix whole, which takes {needed} bytes, but it has {size}")
+        })
+    })
 }

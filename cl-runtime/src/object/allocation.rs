@@ -57,6 +57,8 @@ pub(crate) struct Allocation {
     pub view: View,
     /// Set by `free_shared`: one more command to wait for, and the drop then does not block.
     pub freed_after: OnceLock<Ticket>,
+    /// Any command may name it, though none touches it.
+    is_placeholder: bool,
     pub context: Context,
 }
 
@@ -148,8 +150,16 @@ impl Allocation {
             users,
             view: View::new(),
             freed_after: OnceLock::new(),
+            is_placeholder: false,
             context: context.clone(),
         })
+    }
+
+    /// SVM that stands in a kernel's list where a driver takes no empty one.
+    pub(crate) fn placeholder(context: &Context) -> Result<Self> {
+        let mut allocation = Self::new(context, Sharing::CoarseSvm, 1, 1)?;
+        allocation.is_placeholder = true;
+        Ok(allocation)
     }
 
     pub(crate) fn at(&self, offset: usize) -> *mut c_void {
@@ -311,6 +321,9 @@ fn usm(_: &Context, _: Sharing<'_>, _: usize) -> Result<Allocated> {
 impl Drop for Allocation {
     fn drop(&mut self) {
         let tracker = self.context.handle.tracker();
+        if self.is_placeholder {
+            return tracker.release(Deferred::new(self.owned.take(), tracker.all_tickets()));
+        }
         let mut tickets = self.view.tickets(Access::Write);
         tickets.extend(self.freed_after.get().cloned());
         let memory = Deferred::new(self.owned.take(), tickets);

@@ -1,6 +1,7 @@
 //! Tells the driver which shared memory a kernel reaches through pointers in memory.
 
 use std::ptr;
+use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 
 use cl_api::Function;
@@ -66,6 +67,16 @@ impl Kernel {
         key: KernelExecInfo,
         pointers: &[*mut std::ffi::c_void],
     ) -> Result<()> {
+        let context = &self.handle.context;
+        if pointers.is_empty()
+            && key == KernelExecInfo::SvmPtrs
+            && context.quirks().keeps_indirect_list
+        {
+            let placeholder = Arc::new(Allocation::placeholder(context)?);
+            let placeholder = self.handle.placeholder.get_or_init(|| placeholder);
+            // SAFETY: it is SVM that outlives the kernel's launches, and only this thread uses the kernel.
+            return unsafe { self.set_exec_info(key, &[placeholder.at(0)]) };
+        }
         // SAFETY: the pointers suit the key, and only this thread uses the kernel.
         match unsafe { self.set_exec_info(key, pointers) } {
             // Drivers that predate the specification's empty list take a null pointer for no memory.

@@ -6,7 +6,7 @@ use std::marker::PhantomData;
 use std::ptr;
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
-use std::sync::{Arc, Mutex, MutexGuard};
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock};
 
 use cl_api::Function;
 use cl_query::{
@@ -62,13 +62,14 @@ pub(crate) struct KernelState {
     name: String,
     /// For each device of the context.
     pub limits: Vec<KernelLimits>,
-    /// Whether even a launch without a local size or typed local memory depends on `limits`, or needs the lock.
+    /// Whether even a launch without typed local memory depends on `limits`, or needs the driver's lock.
     pub needs_checks: AtomicBool,
     pub arguments: ArgumentLog,
     /// Held from setting a typed kernel's arguments until the driver has read them.
     turn: Mutex<()>,
     /// Whether the driver holds a list of SVM, and one of USM.
     pub has_indirect_lists: [AtomicBool; 2],
+    pub(super) placeholder: OnceLock<Arc<Allocation>>,
     /// By index, for a driver that reads arguments late.
     saved_arguments: Mutex<BTreeMap<u32, SavedArgument>>,
     program: Result<Program>,
@@ -211,12 +212,15 @@ impl Kernel {
             KernelState {
                 name: kernel.function_name().unwrap_or_default(),
                 needs_checks: AtomicBool::new(
-                    context.lock().is_needed() || limits.iter().any(KernelLimits::needs_checks),
+                    context.lock().is_needed()
+                        || context.quirks().accepts_any_work_group
+                        || limits.iter().any(KernelLimits::needs_checks),
                 ),
                 limits,
                 arguments: ArgumentLog::new(kernel.num_args().unwrap_or(0)),
                 turn: Mutex::default(),
                 has_indirect_lists: Default::default(),
+                placeholder: OnceLock::new(),
                 saved_arguments: Mutex::default(),
                 program,
                 context: context.clone(),
@@ -413,6 +417,9 @@ impl Kernel {
         }?;
         let [own, new] = [&self.handle, &copy.handle];
         new.arguments.copy_from(&own.arguments);
+        if let Some(placeholder) = own.placeholder.get() {
+            new.placeholder.get_or_init(|| Arc::clone(placeholder));
+        }
         new.needs_checks.store(own.needs_checks.load(Relaxed), Relaxed);
         for (own, new) in own.has_indirect_lists.iter().zip(&new.has_indirect_lists) {
             new.store(own.load(Relaxed), Relaxed);

@@ -3,7 +3,7 @@
 use std::any::Any;
 use std::collections::BTreeMap;
 use std::panic::AssertUnwindSafe;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use cl_query::{BuildStatus, ProgramBuildQueries, ProgramInfo, ProgramQueries, Status, cl_program};
 
@@ -45,8 +45,8 @@ pub(crate) struct ProgramState {
     pub built_for: Vec<Device>,
     /// False for a compiled object and a library.
     pub is_executable: bool,
-    /// By kernel. It comes from the cache, since a binary need not keep it.
-    pub argument_info: BTreeMap<String, Vec<ArgumentInfo>>,
+    /// By kernel, where it comes from another build than this one.
+    pub argument_info: OnceLock<BTreeMap<String, Vec<ArgumentInfo>>>,
     /// The `Recipe` of its source, or of each linked object's. That type belongs to a later layer.
     pub recipes: Vec<AssertUnwindSafe<Arc<dyn Any + Send + Sync>>>,
     pub is_linked: bool,
@@ -69,7 +69,7 @@ impl ProgramState {
         Self {
             built_for: Vec::new(),
             is_executable: true,
-            argument_info: BTreeMap::new(),
+            argument_info: OnceLock::new(),
             recipes: Vec::new(),
             is_linked: false,
             signs: Signs::Uncertain,
@@ -169,7 +169,7 @@ impl Program {
     }
 
     pub(crate) fn cached_argument_info(&self, kernel: &str) -> &[ArgumentInfo] {
-        self.handle.argument_info.get(kernel).map_or(&[], Vec::as_slice)
+        self.handle.argument_info.get().and_then(|all| all.get(kernel)).map_or(&[], Vec::as_slice)
     }
 
     /// The devices that the program is for.

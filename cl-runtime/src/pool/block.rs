@@ -9,13 +9,13 @@ use crate::object::buffer::Buffer;
 use crate::object::driver::View;
 use crate::object::queue::Queue;
 
-/// No block is smaller, and each size is a multiple of an eighth of this.
+/// No block is smaller.
 const SMALLEST: usize = 512;
 /// There are this many sizes between one power of two and the next, so at most an eighth of a block is unused.
 const STEPS: usize = 8;
 
-/// What a fill writes at a time. CPU drivers copy a pattern with one call, so a longer one is faster.
-type Word = [u8; SMALLEST / STEPS];
+/// What a fill repeats. With a pattern of 64 bytes, NVIDIA's takes several times as long.
+type Word = u32;
 
 /// The size of the blocks that serve this many bytes.
 pub(super) fn size_class(bytes: usize) -> Option<usize> {
@@ -62,7 +62,7 @@ impl Block {
     /// Enqueues the zeros that each later command then follows. Returns false if a user event could keep them away.
     pub(super) fn zero_later(&mut self, queue: &Queue) -> Result<bool> {
         let (words, range) = self.words_from(0);
-        let fill: Ticketed = queue.fill_as(&words, range, [0; _])?;
+        let fill: Ticketed = queue.fill_as(&words, range, 0)?;
         if fill.is_held_back || queue.handle.tracker().termination().is_some() {
             return Ok(false);
         }
@@ -77,7 +77,7 @@ impl Block {
         let context = &queue.handle.context;
         if self.used > data.len() {
             let (words, range) = self.words_from(data.len());
-            initialize(context, device, |own| own.fill(&words, range, [0; _]))?;
+            initialize(context, device, |own| own.fill(&words, range, 0))?;
         }
         if !data.is_empty() {
             initialize(context, device, |own| own.write(&self.memory, 0, data))?;

@@ -6,7 +6,9 @@ use std::ptr;
 use std::sync::Arc;
 
 use cl_api::Function;
-use cl_query::{DeviceQueries, ProgramBuildQueries, Status, cl_device_id, cl_program};
+use cl_query::{
+    DeviceQueries, KernelQueries, ProgramBuildQueries, Status, cl_device_id, cl_program,
+};
 
 use super::builder::ProgramBuilder;
 use super::causes::Failure;
@@ -28,7 +30,7 @@ use crate::object::handle::Ownership;
 use crate::object::program::{Program, ProgramBuild, ProgramState, Signs};
 use crate::object::versions::ClVersions;
 
-const ARGUMENT_INFO: &str = "-cl-kernel-arg-info";
+pub(super) const ARGUMENT_INFO: &str = "-cl-kernel-arg-info";
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Goal {
@@ -128,14 +130,33 @@ impl<'a> Build<'a> {
                     && self.context.quirks().programs.rejects_empty_argument_info
                     && is_about_empty_argument_info(&error) =>
             {
-                Build::new(&self.builder.clone().argument_info(false), self.context, self.goal)?
-                    .run_once()
+                self.run_with_borrowed_argument_info()
             }
             outcome => outcome,
         };
         let failure =
             Failure { builder: self.builder, context: self.context, devices: &self.devices };
         outcome.map_err(|error| failure.explain(error))
+    }
+
+    /// Builds without argument info, and takes that from a copy in which each kernel has an argument.
+    fn run_with_borrowed_argument_info(&self) -> Result<(Program, BuildReport, PathBuf)> {
+        let plain = self.builder.clone().argument_info(false);
+        let built = Build::new(&plain, self.context, self.goal)?.run_once()?;
+        let borrow = |program: &Program| {
+            let kernels = program.kernels()?;
+            let mut copy = self.builder.clone();
+            for kernel in kernels.iter().filter(|kernel| kernel.num_args() == Ok(0)) {
+                let name = kernel.name();
+                copy = copy.define(format!("{name}(nothing)"), format!("{name}(int unused)"));
+            }
+            Build::new(&copy, self.context, self.goal)?.run_once()?.0.all_argument_info()
+        };
+        // It fails if such a kernel is also called. Typed kernels then report their arguments as unchecked.
+        if let Ok(all) = borrow(&built.0) {
+            built.0.handle.argument_info.get_or_init(|| all);
+        }
+        Ok(built)
     }
 
     pub(super) fn run_once(&self) -> Result<(Program, BuildReport, PathBuf)> {

@@ -117,8 +117,13 @@ impl Failure<'_> {
             None
         } else if !objects.is_empty() && report.logs.is_empty() {
             let count = objects.len();
+            let options = if options.is_empty() {
+                String::new()
+            } else {
+                format!("; the options were `{options}`")
+            };
             Some(format!(
-                "a function of the {count} linked objects may be undefined, or defined twice"
+                "a function of the {count} linked objects may be undefined, or defined twice{options}"
             ))
         } else {
             (!options.is_empty()).then(|| format!("the options were `{options}`"))

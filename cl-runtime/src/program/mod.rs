@@ -1,5 +1,6 @@
 //! Builds programs: their source, their builds and what the compiler says.
 
+mod argument_info;
 mod build;
 pub(crate) mod builder;
 #[cfg(feature = "cache")]

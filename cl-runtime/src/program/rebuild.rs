@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::build::{Build, Goal};
+use super::build::{ARGUMENT_INFO, Build, Goal};
 use super::builder::ProgramBuilder;
 use super::recipe::{APPENDED, Recipe};
 use crate::error::kinds::{Error, Result};
@@ -23,12 +23,17 @@ impl Recipe {
     }
 
     fn translate(&self, context: &Context, text: &str, goal: Goal) -> Result<Program> {
+        let mut sources = self.sources.with_last(APPENDED, text);
+        // It is of no use here, and NVIDIA cannot build every program with it.
+        if let Some(others) = sources.options.strip_prefix(ARGUMENT_INFO) {
+            sources.options = others.trim_start().to_owned();
+        }
         let build = Build {
             builder: &ProgramBuilder::default(),
             context,
             goal,
             devices: self.devices.clone(),
-            sources: Arc::new(self.sources.with_last(APPENDED, text)),
+            sources: Arc::new(sources),
             recipe: None,
         };
         let check_files = || match self.is_current() {

@@ -88,14 +88,22 @@ impl Recipe {
 }
 
 impl Program {
+    fn recipes(&self) -> impl Iterator<Item = &Recipe> {
+        self.handle.recipes.iter().filter_map(|any| any.downcast_ref())
+    }
+
+    /// That of a program which is built from source in one step.
+    pub(crate) fn own_recipe(&self) -> Option<&Recipe> {
+        self.recipes().next().filter(|_| !self.handle.is_linked)
+    }
+
     /// The recipe of the source that defines the kernel, if that is known.
     pub(crate) fn recipe_for(&self, kernel: &str) -> Option<&Recipe> {
-        let mut recipes = self.handle.recipes.iter().filter_map(|any| any.downcast_ref::<Recipe>());
         if !self.handle.is_linked {
-            return recipes.next();
+            return self.own_recipe();
         }
         // Two objects may give one name to different types.
-        let mut naming = recipes.filter(|recipe| recipe.words().contains(kernel));
+        let mut naming = self.recipes().filter(|recipe| recipe.words().contains(kernel));
         naming.next().filter(|_| naming.next().is_none())
     }
 }

@@ -19,7 +19,8 @@ pub(crate) struct ImageQuirks {
     /// PoCL refuses to make an image from a sub-buffer, and rusticl to launch a kernel with one.
     /// Test: `an_image_of_a_sub_buffer_works_or_is_unsupported`.
     pub refuses_sub_buffers: bool,
-    /// PoCL and Clover accept any number as a sampler's mode. Test: `mistakes_in_a_sampler_are_explained`.
+    /// PoCL and Clover accept any number as a sampler's mode, and NVIDIA crashes at it.
+    /// Test: `mistakes_in_a_sampler_are_explained`.
     pub accepts_unknown_sampler_modes: bool,
     /// PoCL's launches do not keep their samplers alive, and read them when the kernel starts.
     /// Test: `a_sampler_can_be_dropped_after_its_launch`.
@@ -33,7 +34,9 @@ impl ImageQuirks {
             "Clover" => {
                 Self { misreads_packed_offset: true, accepts_unknown_sampler_modes: true, ..none }
             }
-            "NVIDIA CUDA" => Self { packs_only_first_line: true, ..none },
+            "NVIDIA CUDA" => {
+                Self { packs_only_first_line: true, accepts_unknown_sampler_modes: true, ..none }
+            }
             "Portable Computing Language" => Self {
                 lacks_images_on_sub_devices: true,
                 frees_samplers_in_use: true,

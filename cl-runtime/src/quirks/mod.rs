@@ -76,6 +76,9 @@ pub(crate) struct Quirks {
     /// NVIDIA keeps the data of `COPY_HOST_PTR` on the host until the first use, which takes six times as long as a
     /// write. The benchmark `throughput` shows it.
     pub copies_host_pointer_slowly: bool,
+    /// NVIDIA cannot empty a kernel's list of SVM, and crashes at a launch once that memory is freed.
+    /// Test: `shared_memory_takes_any_fill_migration_and_list`.
+    pub keeps_indirect_list: bool,
     /// PoCL 7.1 crashes at a fill of system SVM. Test: `data_moves_in_and_out`.
     pub cannot_fill_system_svm: bool,
     /// Intel computes a pipe's size in 32 bits, after adding a packet and a header, and overflows its heap.
@@ -115,6 +118,7 @@ impl Quirks {
                 semaphore_calls_block: true,
                 understates_largest_allocation: true,
                 cannot_migrate_sub_buffers: true,
+                keeps_indirect_list: true,
                 copies_host_pointer_slowly: true,
                 ..none
             },

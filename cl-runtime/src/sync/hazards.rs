@@ -383,8 +383,8 @@ impl<'a, B: Backend> Use<'a, B> {
         self.claimed.claims.fetch_add(ONE_CLAIM, AcqRel) & CLOSED == 0
     }
 
-    /// Confirms a claim that found its lane closed, or takes it back. Returns the view if a command of this queue
-    /// must still be made to follow its initialisation.
+    /// Confirms a claim that found its lane closed, or takes it back. Returns the view if the tracker must look at
+    /// its initialisation, for a command of this queue.
     #[cold]
     pub(super) fn claim_closed(
         self,
@@ -392,7 +392,7 @@ impl<'a, B: Backend> Use<'a, B> {
     ) -> Result<Option<&'a View<B>>, B::Error> {
         let View { allocation, bytes, .. } = self.view;
         let access = self.view.access_of(self.claimed);
-        let mut state = lock(&allocation.state);
+        let state = lock(&allocation.state);
         let is_mapped = |other: &&Access| {
             state.mapped_objects[**other as usize].overlapping(bytes).next().is_some()
         };
@@ -405,15 +405,15 @@ impl<'a, B: Backend> Use<'a, B> {
             allocation.unclaimed.notify_all();
             return Err(refusal);
         }
-        let is_own = |own: &Initialization<B>| own.queue.as_ptr() == Arc::as_ptr(sequence);
-        state.initialization.take_if(|own| {
-            is_own(own) && matches!(own.ticket, Ticket::Through(_, position) if position <= sequence.ended())
-        });
         let Some(initialization) = &state.initialization else {
             self.claimed.claims.fetch_and(!CLOSED, AcqRel);
             return Ok(None);
         };
-        Ok(Some(self.view).filter(|_| !is_own(initialization) || !sequence.is_in_order()))
+        let follows =
+            sequence.is_in_order() && initialization.queue.as_ptr() == Arc::as_ptr(sequence);
+        // Once it is seen to have ended, the lanes can open.
+        let may_have_ended = matches!(initialization.ticket, Ticket::Through(_, position) if position <= sequence.covered().max(sequence.ended()));
+        Ok(Some(self.view).filter(|_| !follows || may_have_ended))
     }
 
     #[inline(always)]
@@ -441,8 +441,11 @@ impl<'a, B: Backend> Use<'a, B> {
 impl<B: Backend> Allocation<B> {
     #[cold]
     fn notify_unclaimed(&self) {
-        let _state = lock(&self.state);
-        self.unclaimed.notify_all();
+        // A notification is a system call, and only a thread that has reserved a mapping waits for one.
+        let state = lock(&self.state);
+        if !state.mapped_objects.iter().all(Intervals::is_empty) {
+            self.unclaimed.notify_all();
+        }
     }
 }
 

@@ -35,6 +35,10 @@ impl<T> Intervals<T> {
         self.entries.remove(&key(range, id)).is_some()
     }
 
+    pub(crate) fn is_empty(&self) -> bool {
+        self.entries.is_empty()
+    }
+
     pub(crate) fn overlapping(&self, range: &Range<usize>) -> impl Iterator<Item = &T> {
         let group_from = |first| self.entries.range((first, 0, 0)..).next().map(|(key, _)| key.0);
         let groups = std::iter::successors(group_from(0), move |group| group_from(group + 1));

@@ -99,7 +99,7 @@ impl ProgramBuilder {
             |error: &Diagnostic| error.location.as_ref().is_some_and(|at| at.file != APPENDED);
         match self.clone().source(APPENDED, appendix(&recipe, &checks)).build(context) {
             Ok((program, report)) => {
-                if let Some(recipe) = program.recipe_for("") {
+                if let Some(recipe) = program.own_recipe() {
                     let passed = checks.iter().map(|check| ((*check).to_owned(), Some(true)));
                     lock(&recipe.verdicts).extend(passed);
                 }

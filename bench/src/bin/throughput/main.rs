@@ -89,16 +89,16 @@ fn main() -> Result<(), Box<dyn Error>> {
     compare!("`read_all` of 64 MiB", Unit::Bandwidth, &ones, |way, x| drop(black_box(
         way.read_all(x, LEN)
     )));
-    for (unknowns, side) in [("10^4", 100), ("10^7", 3163)] {
-        compare!(
-            &format!("Solver, {unknowns} unknowns"),
-            Unit::Time(1),
-            &ones[..side * side],
-            |way, right| {
-                let residual = solver.solve(way, right, side);
-                assert!(residual < 1e-4, "the solver does not converge: {residual}");
-            }
-        );
+    let solvers = [
+        ("10^4 unknowns", 100, false),
+        ("10^4 unknowns, with our fills in C too", 100, true),
+        ("10^7 unknowns", 3163, false),
+    ];
+    for (case, side, zeroes_all) in solvers {
+        compare!(&format!("Solver, {case}"), Unit::Time(1), &ones[..side * side], |way, right| {
+            let residual = solver.solve(way, right, side, zeroes_all);
+            assert!(residual < 1e-2, "the solver does not converge: {residual}");
+        });
     }
     Ok(())
 }

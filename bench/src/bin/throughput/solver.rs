@@ -65,8 +65,14 @@ impl Solver {
         way.read_all(&sums, groups).iter().sum()
     }
 
-    /// Returns the squared residual, as a part of the first one.
-    pub(crate) fn solve<W: Way>(&self, way: &W, right: &W::Buffer, side: usize) -> f32 {
+    /// Returns the squared residual, as a part of the first one. With `zeroes_all`, every way fills every temporary.
+    pub(crate) fn solve<W: Way>(
+        &self,
+        way: &W,
+        right: &W::Buffer,
+        side: usize,
+        zeroes_all: bool,
+    ) -> f32 {
         let len = side * side;
         let [solution, residual, direction] = [(); 3].map(|()| way.zeroed(len));
         Self::each(way, &self.add_scaled, [&residual, right], 1.0, len);
@@ -74,7 +80,7 @@ impl Solver {
         let first = self.dot(way, [&residual; 2], len);
         let mut squared = first;
         for _ in 0..ITERATIONS {
-            let image = way.scratch(len);
+            let image = if zeroes_all { way.zeroed(len) } else { way.scratch(len) };
             Self::each(way, &self.laplace, [&image, &direction], side as f32, len);
             let step = squared / self.dot(way, [&direction, &image], len);
             Self::each(way, &self.add_scaled, [&solution, &direction], step, len);

@@ -1,9 +1,8 @@
 //! Looks a build up in the cache, and stores it there.
 
-use std::collections::BTreeMap;
 use std::path::Path;
 
-use cl_query::{DeviceInfo, InfoKey, KernelQueries, PlatformInfo};
+use cl_query::{DeviceInfo, InfoKey, PlatformInfo};
 use sha2::{Digest, Sha256};
 
 use super::entry::{Entry, VERSION};
@@ -11,7 +10,6 @@ use super::fingerprint::Fingerprint;
 use super::folder::Cache;
 use crate::error::kinds::Result;
 use crate::error::report::BuildReport;
-use crate::object::argument_info::ArgumentInfo;
 use crate::object::context::Context;
 use crate::object::lineage::lineage;
 use crate::object::program::{Program, ProgramState};
@@ -59,13 +57,13 @@ impl Fingerprint {
 impl Cache {
     pub(in crate::program) fn build(&self, build: &Build<'_>) -> Result<(Program, BuildReport)> {
         let key = Fingerprint::from_build(build).ok().flatten();
-        let keep_verdicts = |key| {
-            if let Some(recipe) = &build.recipe {
+        let keep_verdicts = |program: &Program, key| {
+            if let Some(recipe) = program.own_recipe() {
                 recipe.cached.get_or_init(|| (self.clone(), key));
             }
         };
         if let Some((key, hit)) = key.and_then(|key| Some((key, self.load(build, key)?))) {
-            keep_verdicts(key);
+            keep_verdicts(&hit.0, key);
             return Ok(hit);
         }
         let before = key.and_then(|_| revisions(&build.sources));
@@ -78,7 +76,7 @@ impl Cache {
         };
         if let Some(key) = key.filter(is_current) {
             self.store(key, &program, &report, &root);
-            keep_verdicts(key);
+            keep_verdicts(&program, key);
         }
         Ok((program, report))
     }
@@ -93,8 +91,10 @@ impl Cache {
             .zip(&entry.devices)
             .map(|(device, (_, binary))| (device, *binary))
             .collect();
-        let state =
-            ProgramState { argument_info: entry.argument_info, ..ProgramState::new(build.context) };
+        let state = ProgramState {
+            argument_info: entry.argument_info.into(),
+            ..ProgramState::new(build.context)
+        };
         // SAFETY: the checksum and the key show that this driver has made the binaries for such devices.
         let program =
             unsafe { build.wrap(from_binaries(build.context, &binaries).ok()?, state) }.ok()?;
@@ -121,7 +121,7 @@ impl Cache {
         let mut entry = Entry {
             root: root.to_str()?,
             devices: Vec::new(),
-            argument_info: argument_info(program).ok()?,
+            argument_info: program.all_argument_info().ok()?,
         };
         for log in &report.logs {
             // A sub-device runs its parent's binary, and PoCL lists only that.
@@ -139,17 +139,6 @@ fn revisions(sources: &Sources) -> Option<Vec<Revision>> {
     let paths = sources.paths_on_disk().chain(sources.scan.tried_paths());
     let revisions = paths.flat_map(|path| Revision::along(path));
     revisions.map(|revision| (!revision.is_ambiguous()).then_some(revision)).collect()
-}
-
-/// Empty for a kernel of which the driver has none.
-fn argument_info(program: &Program) -> Result<BTreeMap<String, Vec<ArgumentInfo>>> {
-    let mut all = BTreeMap::new();
-    for kernel in program.kernels()? {
-        let arguments =
-            (0..kernel.num_args()?).map(|index| ArgumentInfo::read(&kernel.arg(index)?));
-        all.insert(kernel.function_name()?, arguments.collect::<Result<_>>().unwrap_or_default());
-    }
-    Ok(all)
 }
 
 /// # The binary cache
