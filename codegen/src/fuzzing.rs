@@ -3,17 +3,24 @@
 use crate::diff::Diff;
 use crate::emit::Emitter;
 use crate::emit::features::Features;
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::input::TextFile;
 use crate::lock::Lock;
 use crate::pipeline::{self, Inputs, Options};
 use crate::read::header::{Header, Origin};
 use crate::read::headers::Headers;
+use crate::read::kernels::comments::Comments;
+use crate::read::kernels::model::Text;
 use crate::read::repr::{Repr, Value};
 use crate::read::sources::Sources;
 use crate::read::tables::Tables;
 use crate::resolve::api::Home;
+use crate::resolve::kernels::bindings::{Bindings, KernelItem, Name};
 use crate::settings::Settings;
+use crate::text::is_word_character;
+
+/// Keeps one run of the fuzzer short.
+const MAX_COMMENTED_WORDS: usize = 50;
 
 /// What a table or a lock is applied to.
 const HEADER: &str = "#define cl_acme 1
@@ -28,6 +35,26 @@ const HEADER: &str = "#define cl_acme 1
 /// Generates from one header.
 pub fn header(text: &str) -> Result<()> {
     generate(text, Tables::default(), &Lock::default())
+}
+
+/// Finds the doc comment of each word in OpenCL C, and writes it as Rust.
+pub fn comments(text: &str) -> Result<()> {
+    let comments = Comments::new(text);
+    let words = text.match_indices(is_word_character).take(MAX_COMMENTED_WORDS);
+    let kernel = |(offset, _)| KernelItem {
+        name: Name::new("k".to_owned(), "k"),
+        doc: comments.about(offset, 0, offset % 2 == 0),
+        arguments_type: "KArgs".to_owned(),
+        arguments: Vec::new(),
+    };
+    let sources = vec![Text { name: "fuzz.cl".to_owned(), text: text.to_owned() }];
+    let kernels = words.map(kernel).collect();
+    let bindings =
+        Bindings { types: Vec::new(), kernels, sources, headers: Vec::new(), options: None };
+    let module = crate::emit::kernels::module(&bindings)?;
+    syn::parse_file(&module)
+        .map(drop)
+        .map_err(|cause| Error::new(format_args!("the generated code is not valid Rust: {cause}")))
 }
 
 /// Generates with a user's table.

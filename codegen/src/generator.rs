@@ -13,7 +13,7 @@ use crate::job::Job;
 use crate::lock::Lock;
 use crate::pipeline::{self, Options};
 use crate::resolve::api::Home;
-use crate::settings::Settings;
+use crate::settings::{self, Settings};
 use crate::version::Version;
 
 /// What to generate from, and how.
@@ -59,7 +59,7 @@ impl Generator {
 
     /// Defines a macro, as a C compiler's `-D NAME=VALUE` does.
     pub fn define(mut self, name: &str, value: impl Display) -> Self {
-        self.0.settings.define(format!("{name}={value}"));
+        settings::define(&mut self.0.settings.defines, format!("{name}={value}"));
         self
     }
 

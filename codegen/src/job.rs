@@ -55,7 +55,7 @@ impl Job {
     pub(crate) fn read(&self, target: Option<&str>) -> Result<Inputs> {
         let Settings { headers, vendor_headers, tables, include_dirs, defines, .. } =
             &self.settings;
-        self.settings.check()?;
+        settings::check_defines(defines)?;
         let Some(folder) = headers else {
             let file = self.settings_file.clone().unwrap_or(settings::FILE_NAME.into());
             let flag = self.interface.choose(", or pass --headers", "");

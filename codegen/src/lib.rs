@@ -1,4 +1,5 @@
-//! Generates the C API, Rust enums and typed query accessors from the Khronos OpenCL headers.
+//! Generates the C API, Rust enums and typed query accessors from the Khronos OpenCL headers, and bindings
+//! from OpenCL C.
 //!
 //! The output depends only on the options, the headers, the tables and the lock. In a build script:
 //!
@@ -17,6 +18,7 @@
 //! | Use the options in a `cl-codegen.toml` | [`Generator::load`] |
 //! | Read headers as your C compiler does | [`Generator::include_dir`], [`Generator::define`], [`Generator::target`] |
 //! | Keep published names across header releases | [`Generator::lock`], [`Generator::accept`] |
+//! | Generate bindings for the kernels in `.cl` files | [`KernelGenerator`] |
 //! | Compare two releases, or export one as JSON | [`Generator::diff`], [`Generator::export`] |
 //!
 //! It loads libclang at run time. The feature `cli`, on by default, builds the command `cl-codegen`.
@@ -38,6 +40,7 @@ mod generator;
 mod group;
 mod input;
 mod job;
+mod kernels;
 mod lock;
 mod pipeline;
 mod read;
@@ -52,4 +55,6 @@ pub use crate::error::Error;
 pub use crate::generated::Generated;
 pub use crate::generator::{Exported, Generator};
 pub use crate::input::MAX_INPUT_BYTES;
+pub use crate::kernels::{GeneratedKernels, KernelGenerator};
+pub use crate::read::kernels::model::Standard;
 pub use crate::version::Version;

@@ -50,30 +50,6 @@ impl Settings {
         Ok(settings)
     }
 
-    /// Replaces an earlier definition of the same macro.
-    pub(crate) fn define(&mut self, definition: String) {
-        match self.defines.iter_mut().find(|own| macro_name(own) == macro_name(&definition)) {
-            Some(earlier) => *earlier = definition,
-            None => self.defines.push(definition),
-        }
-    }
-
-    pub(crate) fn check(&self) -> Result<()> {
-        let is_valid = |definition: &&String| {
-            let name = macro_name(definition);
-            !name.is_empty()
-                && !name.starts_with(|first: char| first.is_ascii_digit())
-                && name.chars().all(is_word_character)
-                && !definition.contains(char::is_control)
-        };
-        match self.defines.iter().find(|definition| !is_valid(definition)) {
-            Some(other) => Err(Error::new(format_args!(
-                "{other:?} defines no macro: write NAME or NAME=VALUE, on one line"
-            ))),
-            None => Ok(()),
-        }
-    }
-
     /// The new text of `file`, or of a new file at `path`. `None` if the file says all this already.
     pub(crate) fn text(&self, path: &Path, file: Option<&TextFile>) -> Result<Option<String>> {
         let folder = resolved(path.parent().unwrap_or(Path::new("")));
@@ -112,6 +88,30 @@ impl Settings {
         let lists = [&mut self.vendor_headers, &mut self.tables, &mut self.include_dirs];
         let single = [&mut self.headers, &mut self.lock, &mut self.cl_query];
         lists.into_iter().flatten().chain(single.into_iter().flatten())
+    }
+}
+
+/// Replaces an earlier definition of the same macro.
+pub(crate) fn define(defines: &mut Vec<String>, definition: String) {
+    match defines.iter_mut().find(|own| macro_name(own) == macro_name(&definition)) {
+        Some(earlier) => *earlier = definition,
+        None => defines.push(definition),
+    }
+}
+
+pub(crate) fn check_defines(defines: &[String]) -> Result<()> {
+    let is_valid = |definition: &&String| {
+        let name = macro_name(definition);
+        !name.is_empty()
+            && !name.starts_with(|first: char| first.is_ascii_digit())
+            && name.chars().all(is_word_character)
+            && !definition.contains(char::is_control)
+    };
+    match defines.iter().find(|definition| !is_valid(definition)) {
+        Some(other) => Err(Error::new(format_args!(
+            "{other:?} defines no macro: write NAME or NAME=VALUE, on one line"
+        ))),
+        None => Ok(()),
     }
 }
 

@@ -57,7 +57,7 @@ impl Output {
         output
     }
 
-    /// For the lock: whatever an interrupted run has replaced, it must still know the old names.
+    /// The lock must be first: whatever an interrupted run has replaced, it must still know the old names.
     pub(crate) fn add_first(&mut self, path: PathBuf, text: &str) {
         self.files.insert(0, self.with_banner(path, text));
     }
@@ -101,6 +101,8 @@ impl Output {
             .filter_map(|path| path.parent())
             .chain(swept.iter().map(PathBuf::as_path))
             .collect();
+        // A lone file shares its folder, in which another run may be writing.
+        let owns_folders = !swept.is_empty();
         for folder in folders {
             for path in
                 fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path())
@@ -109,7 +111,7 @@ impl Output {
                 let may_be_ours = name.ends_with(".rs") && swept.contains(folder);
                 if !wanted.contains(&path)
                     && path.is_file()
-                    && (name.starts_with(STAGING_PREFIX)
+                    && (name.starts_with(STAGING_PREFIX) && owns_folders
                         || may_be_ours && read(&path)?.is_some_and(|old| is_generated(&old)))
                 {
                     changes.push(Change::Delete(path));

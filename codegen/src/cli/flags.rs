@@ -4,11 +4,13 @@ use std::path::{Path, PathBuf};
 
 use clap::{Args, Parser};
 
+use super::kernels::Request;
 use crate::error::{Error, Result};
-use crate::settings::{Settings, macro_name, normalized};
+use crate::read::kernels::model::Standard;
+use crate::settings::{Settings, define, macro_name, normalized};
 use crate::version::Version;
 
-/// Generates the C API, Rust enums and typed accessors from the Khronos OpenCL headers.
+/// Generates the C API, Rust enums and typed accessors from the Khronos OpenCL headers, and bindings from OpenCL C.
 #[derive(Parser)]
 #[command(name = "cl-codegen", version)]
 pub(super) enum Command {
@@ -28,8 +30,18 @@ pub(super) enum Command {
         #[arg(long, value_name = "NAME")]
         accept: Vec<String>,
     },
-    /// Print what `generate` would change in a crate, and exit with 1 if anything would
+    /// Write a module with the structs, kernels and sources of OpenCL C files
+    Kernels(KernelFlags),
+    /// Print what `generate` or `kernels` would change, and exit with 1 if anything would
     Check {
+        /// OpenCL C files: check their module --out, with the other arguments of `kernels`
+        #[arg(value_name = "FILE", requires = "out")]
+        #[arg(conflicts_with_all = ["headers", "vendor_header", "table", "target", "opencl", "beta", "accessors"])]
+        #[arg(conflicts_with_all = ["functions", "extend", "cl_query", "without", "only_breaking", "json"])]
+        files: Vec<PathBuf>,
+        /// The version of OpenCL C of those files
+        #[arg(long, value_name = "VERSION", requires = "files")]
+        std: Option<Standard>,
         #[command(flatten)]
         options: CrateFlags,
         /// Exit with 1 only for a change that needs --accept
@@ -51,6 +63,28 @@ pub(super) enum Command {
         #[arg(long)]
         json: bool,
     },
+}
+
+#[derive(Args)]
+pub(super) struct KernelFlags {
+    /// The files, which are compiled as one program, in order
+    #[arg(value_name = "FILE", required = true)]
+    files: Vec<PathBuf>,
+    /// A folder to search for included files; may be repeated
+    #[arg(short = 'I', long, value_name = "DIR")]
+    include_dir: Vec<PathBuf>,
+    /// A macro to define, unless the program is built with its own; may be repeated
+    #[arg(short = 'D', long, value_name = "NAME[=VALUE]")]
+    define: Vec<String>,
+    /// The version of OpenCL C: CL1.2, CL2.0 or CL3.0 [default: CL1.2, or CL2.0 if the files need it]
+    #[arg(long, value_name = "VERSION")]
+    std: Option<Standard>,
+    /// Fail if a kernel is skipped, or a type's width depends on the device
+    #[arg(long)]
+    strict: bool,
+    /// The file of the module
+    #[arg(long, value_name = "FILE.rs")]
+    out: PathBuf,
 }
 
 #[derive(Args)]
@@ -109,6 +143,13 @@ pub(super) struct CrateFlags {
     pub without: Vec<String>,
 }
 
+impl KernelFlags {
+    pub(super) fn request(&self) -> Request<'_> {
+        let Self { files, include_dir: include_dirs, define: defines, std, strict, out } = self;
+        Request { files, include_dirs, defines, standard: *std, is_strict: *strict, out }
+    }
+}
+
 impl InputFlags {
     pub(super) fn apply(&self, settings: &mut Settings) {
         replace(&mut settings.headers, &self.headers);
@@ -119,7 +160,7 @@ impl InputFlags {
                 settings.include_dirs.push(folder.clone());
             }
         }
-        self.define.iter().for_each(|definition| settings.define(definition.clone()));
+        self.define.iter().for_each(|definition| define(&mut settings.defines, definition.clone()));
         replace(&mut settings.target, &self.target);
         replace(&mut settings.opencl, &self.opencl);
         settings.beta |= self.beta;
@@ -128,6 +169,17 @@ impl InputFlags {
 }
 
 impl CrateFlags {
+    /// The flags of `check`, where they are about a module of kernels.
+    pub(super) fn request<'a>(
+        &'a self,
+        files: &'a [PathBuf],
+        standard: Option<Standard>,
+    ) -> Request<'a> {
+        let InputFlags { include_dir: include_dirs, define: defines, strict, .. } = &self.input;
+        let out = self.out.as_deref().unwrap_or(Path::new(""));
+        Request { files, include_dirs, defines, standard, is_strict: *strict, out }
+    }
+
     pub(super) fn apply(&self, settings: &mut Settings) -> Result<()> {
         self.without.iter().try_for_each(|part| drop_part(settings, part))?;
         self.input.apply(settings);

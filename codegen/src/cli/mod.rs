@@ -1,7 +1,9 @@
 //! The `cl-codegen` command. It is no part of the library's API.
 
 mod flags;
+mod kernels;
 mod project;
+mod warnings;
 
 use std::io::{self, Write};
 use std::path::Path;
@@ -12,6 +14,7 @@ use serde::Serialize;
 
 use self::flags::{Command, CrateFlags};
 use self::project::Project;
+use self::warnings::warn;
 use crate::diff::Diff;
 use crate::error::{Error, Interface, Result, printable};
 use crate::generated::{Generated, MODULE};
@@ -43,7 +46,11 @@ pub fn main() -> ExitCode {
 fn run(command: Command) -> Result<(String, bool)> {
     let report = match command {
         Command::Generate { options, name, accept } => printable(generate(&options, name, accept)?),
-        Command::Check { options, only_breaking, json } => {
+        Command::Kernels(flags) => flags.request().write()?,
+        Command::Check { files, std, options, .. } if !files.is_empty() => {
+            return options.request(&files, std).check();
+        }
+        Command::Check { options, only_breaking, json, .. } => {
             let check = Check::new(&options)?;
             let passes = !check.breaking && (only_breaking || check.files.is_empty());
             let json = json.then(|| serde_json::to_string_pretty(&check).unwrap_or_default());
@@ -120,6 +127,13 @@ struct Check {
 
 impl Check {
     fn new(flags: &CrateFlags) -> Result<Self> {
+        if let Some(file) = flags.out.as_ref().filter(|out| out.is_file()) {
+            return Err(Error::io(
+                "check",
+                file,
+                "for a module of kernels, pass the arguments of `cl-codegen kernels`",
+            ));
+        }
         let project = Project::open(flags)?;
         let Project { folder, job } = &project;
         if !job.settings.workspace && job.settings_file.is_none() && !folder.join(MODULE).is_dir() {
@@ -170,11 +184,5 @@ fn listed(names: &[&str]) -> String {
             format!("{} and {} more", first.join(", "), others.len())
         }
         _ => names.join(", "),
-    }
-}
-
-fn warn(warnings: &[String]) {
-    for warning in warnings {
-        let _ = writeln!(io::stderr(), "warning: {warning}");
     }
 }

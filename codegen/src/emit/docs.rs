@@ -4,6 +4,7 @@ use proc_macro2::TokenStream;
 use quote::quote;
 
 use super::Emitter;
+use crate::error::printable;
 use crate::group::model::{Constant, Origin};
 use crate::read::tables::QueryRow;
 use crate::resolve::api::{Family, Function, FunctionTable};
@@ -50,6 +51,25 @@ pub(crate) fn plain(text: &str) -> String {
         escaped.push(character);
     }
     escaped.replace("://", "\\://")
+}
+
+/// A paragraph of a user's comment, as for [`plain`]. Its start opens no list, and no underscore is emphasis.
+pub(super) fn plain_paragraph(text: &str) -> String {
+    let text = plain(&printable(Vec::from_iter(text.split_whitespace()).join(" ")));
+    let marker = text.find(|character: char| !character.is_ascii_digit());
+    let mut escaped = String::new();
+    let mut in_span = false;
+    let mut previous = ' ';
+    for (index, character) in text.char_indices() {
+        in_span ^= character == '`' && previous != '\\';
+        let opens_list = Some(index) == marker && "-+.)".contains(character);
+        if opens_list || character == '_' && !in_span && !previous.is_alphanumeric() {
+            escaped.push('\\');
+        }
+        escaped.push(character);
+        previous = character;
+    }
+    escaped
 }
 
 impl Emitter<'_> {

@@ -32,18 +32,20 @@ impl Source {
             let text = format(items)?;
             paragraphs.push(match macro_name {
                 None => text,
-                Some(name) => {
-                    let indent = |line: &str| {
-                        if line.is_empty() { "\n".to_owned() } else { format!("    {line}\n") }
-                    };
-                    format!("{name}! {{\n{}}}\n", text.lines().map(indent).collect::<String>())
-                }
+                Some(name) => format!("{name}! {{\n{}}}\n", indented(&text)),
             });
         }
         Ok(paragraphs.join("\n"))
     }
 }
 
+pub(super) fn indented(text: &str) -> String {
+    let indent =
+        |line: &str| if line.is_empty() { "\n".to_owned() } else { format!("    {line}\n") };
+    text.lines().map(indent).collect()
+}
+
+/// Tokens cannot hold a comment, so `#[safety = "…"]` stands for `// SAFETY: …`.
 fn format(items: &TokenStream) -> Result<String> {
     let file = syn::parse2(items.clone()).map_err(|cause| {
         Error::new(format_args!("the generated code is not valid Rust: {cause}"))
@@ -57,7 +59,10 @@ fn format(items: &TokenStream) -> Result<String> {
         if starts_item && !previous.starts_with("///") && previous.ends_with([',', ';', '}']) {
             text.push('\n');
         }
-        text += line;
+        match code.strip_prefix("#[safety = \"").and_then(|rest| rest.strip_suffix("\"]")) {
+            Some(reason) => text += &line.replace(code, &format!("// SAFETY: {reason}")),
+            None => text += line,
+        }
         text.push('\n');
         previous = code;
     }

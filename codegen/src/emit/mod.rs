@@ -8,6 +8,7 @@ mod enums;
 mod extension;
 pub(crate) mod features;
 mod flags;
+pub(crate) mod kernels;
 mod layout;
 mod mock;
 pub(crate) mod package;

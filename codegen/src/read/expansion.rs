@@ -6,7 +6,10 @@
 use std::borrow::Cow;
 use std::collections::{HashMap, HashSet};
 
-use super::scan::Define;
+use super::declarations::MAX_NAMES;
+use super::header::Header;
+use super::scan::{Define, Scan, literal_length};
+use crate::error::Error;
 use crate::text::is_word_character;
 
 /// The most tokens in one declaration or value, after expansion. The longest in the Khronos headers has 150.
@@ -67,7 +70,17 @@ pub(super) struct Expander<'a> {
 }
 
 impl<'a> Expander<'a> {
-    pub(super) fn new(defines: impl Iterator<Item = &'a Define>) -> Self {
+    /// Knows the macros of the options and of the files, unless there are too many.
+    pub(super) fn for_files(given: &'a Scan, files: &'a [Header]) -> Result<Self, Error> {
+        let defines = || files.iter().flat_map(|it| it.scan.defines().map(move |own| (it, own)));
+        if let Some((header, define)) = defines().nth(MAX_NAMES) {
+            let problem = format!("the headers have more macros than the limit of {MAX_NAMES}");
+            return Err(Error::at(&header.location(define.line), problem));
+        }
+        Ok(Self::new(given.defines().chain(defines().map(|(_, own)| own))))
+    }
+
+    fn new(defines: impl Iterator<Item = &'a Define>) -> Self {
         let mut macros: HashMap<&str, &Define> = HashMap::new();
         for define in defines {
             let longest = macros.entry(&define.name).or_insert(define);
@@ -82,6 +95,25 @@ impl<'a> Expander<'a> {
         let mut shape = Shape::default();
         self.expand(&mut tokens(code), 0, &mut |token| shape.add(&token))?;
         Ok(shape)
+    }
+
+    /// Measures all of a file but its `#define`s. `inspect` gets each token that is not in a directive.
+    pub(super) fn measure_code(
+        &mut self,
+        header: &'a Header,
+        inspect: &mut dyn FnMut(&str) -> Measured<()>,
+    ) -> Result<(), Error> {
+        for (line, code) in &header.scan.code {
+            let is_condition = !code.ends_with('\n');
+            let mut shape = Shape::default();
+            let mut add = |token: Token<'_>| {
+                shape.add(&token).and_then(|()| if is_condition { Ok(()) } else { inspect(&token) })
+            };
+            self.expand(&mut tokens(code), 0, &mut add).map_err(|limit| {
+                Error::at(&header.location(*line), format_args!("this code {limit}"))
+            })?;
+        }
+        Ok(())
     }
 
     fn spend(&mut self, tokens: usize) -> Measured<()> {
@@ -224,15 +256,7 @@ fn tokens(mut rest: &str) -> impl Iterator<Item = Token<'_>> {
         rest = rest.trim_start();
         let length = match rest.chars().next()? {
             '#' if rest.starts_with("##") => 2,
-            quote @ ('"' | '\'') => {
-                let mut is_escaped = false;
-                let end = rest[1..].find(|character| {
-                    let ends = character == '\n' || character == quote && !is_escaped;
-                    is_escaped = character == '\\' && !is_escaped;
-                    ends
-                });
-                end.map_or(rest.len(), |end| end + 2)
-            }
+            '"' | '\'' => literal_length(rest),
             first if is_word_character(first) => {
                 rest.find(|character| !is_word_character(character)).unwrap_or(rest.len())
             }

@@ -3,18 +3,16 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
-use super::declarations::{Declarations, MAX_NAMES, Site};
+use super::declarations::{Declarations, Site};
 use super::expansion::Expander;
 use super::header::{Header, Origin};
+use super::libclang::with_large_stack;
 use super::probe::{self, Compiled, MissingInclude, Outcome, Probe};
 use super::repr::Value;
 use super::scan::{self, Define};
 use super::sources::{self, Sources};
 use crate::error::{Error, Location, Result};
 use crate::version::Version;
-
-/// libclang evaluates an expression by recursion, on the thread that asks.
-const STACK_BYTES: usize = 64 << 20;
 
 /// Every macro that looks like a constant is in `values` or in `skipped`.
 #[derive(Default)]
@@ -40,12 +38,7 @@ impl Headers {
     /// Reads every header in `folder` (or in its `CL`), then the vendor headers in order.
     pub(crate) fn read(folder: &Path, sources: Sources<'_>) -> Result<Self> {
         let files = sources::read_all(folder, sources)?;
-        std::thread::scope(|scope| {
-            let thread = std::thread::Builder::new().stack_size(STACK_BYTES);
-            let thread = thread.spawn_scoped(scope, || Self::evaluate(files, sources));
-            let thread = thread.map_err(|cause| Error::io("read", folder, cause))?;
-            thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
-        })
+        with_large_stack(|| Self::evaluate(files, sources))
     }
 
     pub(crate) fn location(&self, site: Site) -> Location {
@@ -112,15 +105,8 @@ impl Headers {
         files: &'a [Header],
         sources: Sources<'_>,
     ) -> Result<(Vec<Probe<'a>>, Vec<&'a Header>)> {
-        let defines = || files.iter().flat_map(|it| it.scan.defines().map(move |own| (it, own)));
-        if let Some((header, define)) = defines().nth(MAX_NAMES) {
-            let problem = format!("the headers have more macros than the limit of {MAX_NAMES}");
-            return Err(Error::at(&header.location(define.line), problem));
-        }
-        let given =
-            sources.defines.iter().map(|it| format!("#define {}\n", it.replacen('=', " ", 1)));
-        let given = scan::scan(&String::from_iter(given));
-        let mut expander = Expander::new(given.defines().chain(defines().map(|(_, own)| own)));
+        let given = scan::definitions(sources.defines);
+        let mut expander = Expander::for_files(&given, files)?;
 
         let (mut probes, mut sites) = (Vec::new(), Vec::new());
         let mut probed = BTreeSet::new();
@@ -130,12 +116,7 @@ impl Headers {
             if header.origin == Origin::Vendor {
                 after = index;
             }
-            let refusal = |line, subject: &str, limit: String| {
-                Error::at(&header.location(line), format_args!("{subject} {limit}"))
-            };
-            for (line, code) in &header.scan.code {
-                expander.measure(code).map_err(|limit| refusal(*line, "this code", limit))?;
-            }
+            expander.measure_code(header, &mut |_| Ok(()))?;
             for define in header.scan.defines() {
                 if let Some((reason, is_lost)) = reason_to_skip(define, header) {
                     if is_lost || header.may_be_constant(&define.name) {
@@ -144,7 +125,12 @@ impl Headers {
                     continue;
                 }
                 let shape = expander.measure(&define.name);
-                let shape = shape.map_err(|limit| refusal(define.line, &define.name, limit))?;
+                let shape = shape.map_err(|limit| {
+                    Error::at(
+                        &header.location(define.line),
+                        format_args!("{} {limit}", define.name),
+                    )
+                })?;
                 self.negated.extend(shape.has_negation.then(|| define.name.clone()));
                 if !shape.may_be_expression() && !is_a_damaged_integer(&define.body) {
                     self.skip(define, "it is not a constant", Some(header));

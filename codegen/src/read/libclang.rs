@@ -6,11 +6,14 @@ use std::collections::BTreeMap;
 use std::ffi::{CStr, CString};
 use std::hash::{Hash, Hasher};
 use std::marker::PhantomData;
+use std::path::PathBuf;
 use std::ptr;
 
 use clang_sys::*;
 
 use crate::error::{Error, Result};
+
+const STACK_BYTES: usize = 64 << 20;
 
 /// A parsed file. libclang is loaded per thread, and the pointers keep this from leaving its thread.
 pub(super) struct Unit {
@@ -41,21 +44,58 @@ pub(super) struct Diagnostic {
     pub message: String,
 }
 
+/// Whether the compiler reads the bodies of functions.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Bodies {
+    Read,
+    Skipped,
+}
+
+/// Runs `work` on a thread of its own, since libclang evaluates an expression by recursion, on the thread that asks.
+pub(crate) fn with_large_stack<T: Send>(work: impl FnOnce() -> Result<T> + Send) -> Result<T> {
+    std::thread::scope(|scope| {
+        let thread = std::thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, work);
+        let thread =
+            thread.map_err(|cause| Error::new(format_args!("cannot start a thread: {cause}")))?;
+        thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+    })
+}
+
+fn ensure_loaded() -> Result<()> {
+    if is_loaded() {
+        return Ok(());
+    }
+    load().map_err(|cause| {
+        Error::new(format_args!(
+            "cannot load libclang: install it (`libclang-dev` on Debian and Ubuntu) or set \
+             LIBCLANG_PATH to its folder ({cause})"
+        ))
+    })
+}
+
+/// The library's file, and its major version if it states one.
+pub(super) fn library() -> Result<(PathBuf, Option<u32>)> {
+    ensure_loaded()?;
+    // SAFETY: libclang is loaded, and the call takes no pointer.
+    let version = take(unsafe { clang_getClangVersion() });
+    let number = version.split_once("version ").and_then(|(_, rest)| rest.split('.').next());
+    let path = get_library().map(|library| library.path().to_owned());
+    Ok((path.unwrap_or_default(), number.and_then(|major| major.parse().ok())))
+}
+
 impl Unit {
     /// The arguments name the main file. `files` has the text of files by path, in place of what is on disk.
     /// `None` if libclang refuses the arguments.
     pub(super) fn parse(
         arguments: &[String],
         files: &BTreeMap<String, Vec<u8>>,
+        bodies: Bodies,
     ) -> Result<Option<Self>> {
-        if !is_loaded() {
-            load().map_err(|cause| {
-                Error::new(format_args!(
-                    "cannot load libclang: install it (`libclang-dev` on Debian and Ubuntu) or set \
-                     LIBCLANG_PATH to its folder ({cause})"
-                ))
-            })?;
-        }
+        ensure_loaded()?;
+        let skipping = match bodies {
+            Bodies::Read => CXTranslationUnit_None,
+            Bodies::Skipped => CXTranslationUnit_SkipFunctionBodies,
+        };
         let (arguments, paths) = (c_strings(arguments)?, c_strings(files.keys())?);
         let pointers: Vec<_> = arguments.iter().map(|argument| argument.as_ptr()).collect();
         let (list, count) = (pointers.as_ptr(), pointers.len() as _);
@@ -76,7 +116,7 @@ impl Unit {
                 count,
                 files.as_mut_ptr(),
                 files.len() as _,
-                CXTranslationUnit_KeepGoing | CXTranslationUnit_SkipFunctionBodies,
+                CXTranslationUnit_KeepGoing | skipping,
             )
         };
         Ok(Some(Self { index, unit }).filter(|_| !unit.is_null()))
@@ -88,7 +128,8 @@ impl Unit {
             let diagnostic = clang_getDiagnostic(self.unit, index);
             let error =
                 (clang_getDiagnosticSeverity(diagnostic) >= CXDiagnostic_Error).then(|| {
-                    let (file, line, column) = expansion(clang_getDiagnosticLocation(diagnostic));
+                    let (file, line, column, _) =
+                        expansion(clang_getDiagnosticLocation(diagnostic));
                     let message = take(clang_getDiagnosticSpelling(diagnostic));
                     Diagnostic { file, line, column, message }
                 });
@@ -142,19 +183,19 @@ fn take(string: CXString) -> String {
     }
 }
 
-/// The file, the line and the column.
+/// The file, the line, the column and the offset in bytes.
 ///
 /// # Safety
 ///
 /// The location's unit is live.
-unsafe fn expansion(location: CXSourceLocation) -> (String, usize, usize) {
-    let (mut file, mut line, mut column) = (ptr::null_mut(), 0, 0);
-    // SAFETY: the unit is live. Unwanted results may be null, and so may the file.
+unsafe fn expansion(location: CXSourceLocation) -> (String, usize, usize, usize) {
+    let (mut file, mut line, mut column, mut offset) = (ptr::null_mut(), 0, 0, 0);
+    // SAFETY: the unit is live. The file may be null.
     let name = unsafe {
-        clang_getExpansionLocation(location, &mut file, &mut line, &mut column, ptr::null_mut());
+        clang_getExpansionLocation(location, &mut file, &mut line, &mut column, &mut offset);
         clang_getFileName(file)
     };
-    (take(name), line as usize, column as usize)
+    (take(name), line as usize, column as usize, offset as usize)
 }
 
 /// Methods that pass the cursor or type to one function, and convert its result.
@@ -200,6 +241,7 @@ impl<'a> Cursor<'a> {
         fn is_definition -> bool = clang_isCursorDefinition => is_true;
         fn is_inline -> bool = clang_Cursor_isFunctionInlined => is_true;
         fn canonical -> Self = clang_getCanonicalCursor => Self::new;
+        fn parent -> Self = clang_getCursorSemanticParent => Self::new;
         fn is_bit_field -> bool = clang_Cursor_isBitField => is_true;
         fn bit_offset -> Option<usize> = clang_Cursor_getOffsetOfField => size;
         fn linkage -> CXLinkageKind = clang_getCursorLinkage => std::convert::identity;
@@ -224,8 +266,14 @@ impl<'a> Cursor<'a> {
     /// The file and the line.
     pub(super) fn location(self) -> (String, usize) {
         // SAFETY: the cursor borrows its unit.
-        let (file, line, _) = unsafe { expansion(clang_getCursorLocation(self.0)) };
+        let (file, line, ..) = unsafe { expansion(clang_getCursorLocation(self.0)) };
         (file, line)
+    }
+
+    /// Where the name is in its file, or the macro that declares it.
+    pub(super) fn offset(self) -> usize {
+        // SAFETY: the cursor borrows its unit.
+        unsafe { expansion(clang_getCursorLocation(self.0)) }.3
     }
 
     #[allow(non_upper_case_globals)]
@@ -285,6 +333,10 @@ impl<'a> Type<'a> {
         fn without_keyword -> Self = clang_Type_getNamedType => Self::new;
         fn pointee -> Self = clang_getPointeeType => Self::new;
         fn element -> Self = clang_getArrayElementType => Self::new;
+        fn lane -> Self = clang_getElementType => Self::new;
+        fn lanes -> Option<usize> = clang_getNumElements => size;
+        fn without_atomic -> Self = clang_Type_getValueType => Self::new;
+        fn is_volatile -> bool = clang_isVolatileQualifiedType => is_true;
         fn result -> Self = clang_getResultType => Self::new;
         fn is_const -> bool = clang_isConstQualifiedType => is_true;
         fn is_variadic -> bool = clang_isFunctionTypeVariadic => is_true;
@@ -296,6 +348,15 @@ impl<'a> Type<'a> {
 
     pub(super) fn kind(self) -> CXTypeKind {
         self.0.kind
+    }
+
+    /// Clang's number for it, which is 0 for none.
+    pub(super) fn address_space(self) -> u32 {
+        if self.kind() == CXType_Invalid {
+            return 0;
+        }
+        // SAFETY: the type borrows its unit, and is valid.
+        unsafe { clang_getAddressSpace(self.0) }
     }
 
     pub(super) fn parameters(self) -> Vec<Self> {

@@ -127,7 +127,7 @@ pub(crate) fn compile(
 }
 
 /// The name in a message of the form `before'name'after…`.
-fn quoted<'a>(message: &'a str, before: &str, after: &str) -> Option<&'a str> {
+pub(super) fn quoted<'a>(message: &'a str, before: &str, after: &str) -> Option<&'a str> {
     let (name, rest) = message.strip_prefix(before)?.strip_prefix('\'')?.split_once('\'')?;
     rest.starts_with(after).then_some(name)
 }

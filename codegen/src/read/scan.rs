@@ -41,12 +41,31 @@ pub(crate) enum Event {
     },
 }
 
+/// A file's name, as an `#include` has it.
+#[derive(Clone, Debug)]
+pub(crate) struct Include {
+    pub name: String,
+    /// Whether it is in quotes, and not in angle brackets.
+    pub is_quoted: bool,
+    pub line: usize,
+}
+
+impl Include {
+    /// `operand` has the quotes or the brackets.
+    pub(crate) fn parse(operand: &str, line: usize) -> Option<Self> {
+        let operand = operand.trim();
+        let name = operand.strip_prefix(['<', '"'])?.strip_suffix(['>', '"'])?;
+        Some(Self { name: name.to_owned(), is_quoted: operand.ends_with('"'), line })
+    }
+}
+
 #[derive(Debug, Default)]
 pub(crate) struct Scan {
     pub events: Vec<Event>,
-    /// The name in each `#include`, and whether it is in quotes.
-    pub includes: Vec<(String, bool)>,
-    /// The conditions and the code between the directives, in pieces, each with its first line.
+    /// Those whose name does not come from a macro.
+    pub includes: Vec<Include>,
+    /// The conditions and the code between the directives, in pieces, each with its first line. Only
+    /// code ends in a line feed.
     pub code: Vec<(usize, String)>,
     /// Whether it may have an include guard.
     pub has_conditions: bool,
@@ -93,6 +112,12 @@ pub(crate) fn scan(text: &str) -> Scan {
     scanner.scan
 }
 
+/// The macros of `-D` options.
+pub(super) fn definitions(options: &[String]) -> Scan {
+    let lines = options.iter().map(|option| format!("#define {}\n", option.replacen('=', " ", 1)));
+    scan(&String::from_iter(lines))
+}
+
 /// Splits off one line with its continuations: its code, its leading comments, and what follows.
 fn logical_line(mut rest: &str) -> (String, Vec<&str>, &str) {
     let mut code = String::new();
@@ -126,6 +151,17 @@ fn logical_line(mut rest: &str) -> (String, Vec<&str>, &str) {
         }
     }
     (code, leading_comments, rest)
+}
+
+/// The length of the string or character literal that `text` starts with. A line's end closes an open one.
+pub(super) fn literal_length(text: &str) -> usize {
+    let mut is_escaped = false;
+    let end = text[1..].find(|character| {
+        let ends = character == '\n' || text.starts_with(character) && !is_escaped;
+        is_escaped = character == '\\' && !is_escaped;
+        ends
+    });
+    end.map_or(text.len(), |end| end + 2)
 }
 
 /// Whether the name has the form `clCreateThing`.
@@ -208,14 +244,7 @@ impl Scanner {
             "if" | "ifdef" | "elif" => self.open(rest),
             "ifndef" | "else" => self.open(""),
             "define" => self.define(rest.trim_start(), line),
-            "include" => {
-                let name = rest.trim();
-                let inner =
-                    name.strip_prefix(['<', '"']).and_then(|it| it.strip_suffix(['>', '"']));
-                self.scan
-                    .includes
-                    .extend(inner.map(|inner| (inner.to_owned(), name.ends_with('"'))));
-            }
+            "include" => self.scan.includes.extend(Include::parse(rest, line)),
             _ => {}
         }
     }

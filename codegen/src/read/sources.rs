@@ -5,6 +5,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use super::header::{Header, Origin};
+use super::scan::Include;
 use super::stand_ins;
 use crate::error::{Error, Result};
 use crate::input::{self, MAX_INPUT_BYTES};
@@ -32,17 +33,9 @@ pub(super) fn identity(path: &Path) -> PathBuf {
 
 /// Every header in `folder` (or in its `CL`), then the vendors' in order. Each is followed by its includes.
 pub(super) fn read_all(folder: &Path, sources: Sources<'_>) -> Result<Vec<Header>> {
-    if let Some(missing) = sources.include_dirs.iter().find(|folder| !folder.is_dir()) {
-        return Err(Error::io("search", missing, "the include folder does not exist"));
-    }
+    let mut reader = Reader::new(sources.include_dirs)?;
+    reader.provided.extend(stand_ins::system().map(|(name, _)| name.to_owned()));
     let mut given: Vec<(PathBuf, Origin)> = Vec::new();
-    let mut reader = Reader {
-        include_dirs: sources.include_dirs,
-        provided: stand_ins::system().map(|(name, _)| name.to_owned()).collect(),
-        seen: BTreeMap::new(),
-        files: Vec::new(),
-        budget: MAX_INPUT_BYTES,
-    };
     let vendors: Vec<PathBuf> = sources.vendor_headers.iter().map(|path| identity(path)).collect();
     let is_khronos = |path: &PathBuf| path.ends_with("cl.h") || !vendors.contains(&identity(path));
     let khronos = header_paths(folder)?.into_iter().filter(is_khronos);
@@ -57,6 +50,33 @@ pub(super) fn read_all(folder: &Path, sources: Sources<'_>) -> Result<Vec<Header
         reader.read(path, origin, 0)?;
     }
     Ok(reader.files)
+}
+
+/// These files and all that they may include, each once.
+pub(super) fn read_with_includes(
+    paths: &[PathBuf],
+    include_dirs: &[PathBuf],
+) -> Result<Vec<Header>> {
+    let mut reader = Reader::new(include_dirs)?;
+    for path in paths {
+        if !reader.seen.contains_key(&identity(path)) {
+            reader.read(path.clone(), Origin::Included, 0)?;
+        }
+    }
+    Ok(reader.files)
+}
+
+/// The file that an include in `from` names, and the index of its include folder unless it is beside `from`.
+pub(super) fn find(
+    include: &Include,
+    from: &Path,
+    include_dirs: &[PathBuf],
+) -> Option<(PathBuf, Option<usize>)> {
+    let beside = from.parent().filter(|_| include.is_quoted).map(|folder| (folder, None));
+    let others = include_dirs.iter().enumerate().map(|(index, folder)| (&**folder, Some(index)));
+    let mut paths =
+        beside.into_iter().chain(others).map(|(folder, index)| (folder.join(&include.name), index));
+    paths.find(|(path, _)| path.exists() && !path.is_dir())
 }
 
 /// The name by which any header can include one that was given.
@@ -75,7 +95,20 @@ struct Reader<'a> {
     budget: u64,
 }
 
-impl Reader<'_> {
+impl<'a> Reader<'a> {
+    fn new(include_dirs: &'a [PathBuf]) -> Result<Self> {
+        if let Some(missing) = include_dirs.iter().find(|folder| !folder.is_dir()) {
+            return Err(Error::io("search", missing, "the include folder does not exist"));
+        }
+        Ok(Self {
+            include_dirs,
+            provided: Vec::new(),
+            seen: BTreeMap::new(),
+            files: Vec::new(),
+            budget: MAX_INPUT_BYTES,
+        })
+    }
+
     fn read(&mut self, path: PathBuf, origin: Origin, depth: usize) -> Result<()> {
         let bytes = input::read_within(&path, &mut self.budget)?;
         if bytes.contains(&0) {
@@ -103,15 +136,10 @@ impl Reader<'_> {
             let problem = format!("includes nest deeper than the limit of {MAX_INCLUDE_DEPTH}");
             return Err(Error::io("read", &from, problem));
         }
-        for (name, is_quoted) in self.files[index].scan.includes.clone() {
-            let neighbours = from.parent().filter(|_| is_quoted);
-            let folders = if self.provided.contains(&name) { &[] } else { self.include_dirs };
-            let mut paths = neighbours.into_iter().chain(folders.iter().map(PathBuf::as_path));
-            let is_found = |path: &PathBuf| path.exists() && !path.is_dir();
-            let Some(path) = paths.find_map(|folder| Some(folder.join(&name)).filter(is_found))
-            else {
-                continue;
-            };
+        for include in self.files[index].scan.includes.clone() {
+            let is_provided = self.provided.contains(&include.name);
+            let folders = if is_provided { &[] } else { self.include_dirs };
+            let Some((path, _)) = find(&include, &from, folders) else { continue };
             match self.seen.get(&identity(&path)).copied() {
                 None => self.read(path, Origin::Included, depth + 1)?,
                 Some(Some(again)) => {

@@ -68,7 +68,7 @@ fn tag(declaration: Cursor<'_>) -> Option<String> {
     Some(declaration.name()).filter(|tag| !tag.is_empty() && tag.chars().all(is_word_character))
 }
 
-fn bare(ty: Type<'_>) -> Type<'_> {
+pub(super) fn bare(ty: Type<'_>) -> Type<'_> {
     if ty.kind() == CXType_Elaborated { ty.without_keyword() } else { ty }
 }
 

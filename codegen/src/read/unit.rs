@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, HashMap};
 use std::path::{Path, PathBuf};
 
 use super::header::{Header, Origin};
-use super::libclang;
+use super::libclang::{self, Bodies};
 use super::sources::{Sources, identity, include_name};
 use super::stand_ins;
 use super::target::{DEFAULT_TARGET, clang_triple};
@@ -13,7 +13,7 @@ use crate::error::{Error, Result};
 use crate::version::Version;
 
 /// Holds the files that exist only in memory.
-const IMAGINARY_FOLDER: &str = "/cl-codegen-in-memory";
+pub(super) const IMAGINARY_FOLDER: &str = "/cl-codegen-in-memory";
 const MAIN_FILE: &str = "main.h";
 
 /// The file that libclang names in a location.
@@ -85,7 +85,7 @@ impl Unit {
 
     pub(super) fn parse(&mut self, main: String) -> Result<libclang::Unit> {
         self.files.insert(self.folder.join(MAIN_FILE).to_string_lossy().into_owned(), main.into());
-        libclang::Unit::parse(&self.arguments, &self.files)?.ok_or_else(|| {
+        libclang::Unit::parse(&self.arguments, &self.files, Bodies::Skipped)?.ok_or_else(|| {
             Error::new(format_args!("libclang cannot read C for the target `{}`", self.target))
         })
     }

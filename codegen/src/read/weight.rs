@@ -12,6 +12,14 @@ const MAX_DEPTH: usize = 100;
 /// The least that C asks of a compiler.
 const MAX_FIELDS: usize = 1023;
 
+pub(super) fn check_depth(depth: usize) -> Result<(), String> {
+    if depth > MAX_DEPTH {
+        Err(format!("nests deeper than the limit of {MAX_DEPTH}"))
+    } else {
+        Ok(())
+    }
+}
+
 #[derive(Clone, Copy)]
 struct Weight {
     parts: usize,
@@ -46,10 +54,7 @@ impl Scales {
         types: &Types,
         depth: usize,
     ) -> Result<Weight, String> {
-        let too_deep = || format!("nests deeper than the limit of {MAX_DEPTH}");
-        if depth > MAX_DEPTH {
-            return Err(too_deep());
-        }
+        check_depth(depth)?;
         let mut sum = Weight { parts: 1, depth: 1 };
         for part in parts {
             let own = self.weigh(part, by_value, types, depth + 1)?;
@@ -58,7 +63,7 @@ impl Scales {
                 return Err(format!("has more parts than the limit of {MAX_PARTS}"));
             }
         }
-        if sum.depth > MAX_DEPTH { Err(too_deep()) } else { Ok(sum) }
+        check_depth(sum.depth).map(|()| sum)
     }
 
     fn weigh(

@@ -5,6 +5,7 @@ pub(crate) mod api;
 mod constants;
 mod functions;
 pub(crate) mod identifiers;
+pub(crate) mod kernels;
 mod names;
 mod results;
 mod types;
