@@ -3,6 +3,7 @@
 mod builds;
 mod commands;
 mod generator;
+mod kernel_bindings;
 mod measure;
 mod queries;
 
@@ -28,7 +29,7 @@ fn table_of(program: &str) -> Result<()> {
 }
 
 fn main() -> Result<()> {
-    let parts: [(&str, Report); 9] = [
+    let parts: [(&str, Report); 10] = [
         ("queries", queries::report),
         ("calls", queries::calls),
         ("commands", commands::report),
@@ -38,6 +39,7 @@ fn main() -> Result<()> {
         ("conversions", builds::conversions),
         ("builds", builds::report),
         ("generator", generator::report),
+        ("bindings", kernel_bindings::report),
     ];
     let wanted: Vec<String> = std::env::args().skip(1).collect();
     if let Some(unknown) = wanted.iter().find(|name| parts.iter().all(|part| part.0 != *name)) {

@@ -24,6 +24,7 @@ mod pages {
         Commands: "docs/commands.md",
         Images: "docs/images.md",
         Kernels: "docs/kernels.md",
+        KernelBindings: "docs/kernel-bindings.md",
         WithoutTheGpu: "docs/without-the-gpu.md",
     }
 }
