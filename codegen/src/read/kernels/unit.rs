@@ -27,9 +27,9 @@ const EXTENSIONS: &str = "cl_khr_fp16 cl_khr_fp64 cl_khr_byte_addressable_store 
     __opencl_c_3d_image_writes __opencl_c_atomic_order_acq_rel __opencl_c_atomic_order_seq_cst \
     __opencl_c_atomic_scope_all_devices __opencl_c_atomic_scope_device __opencl_c_device_enqueue __opencl_c_fp64 \
     __opencl_c_generic_address_space __opencl_c_images __opencl_c_pipes __opencl_c_program_scope_global_variables \
-    __opencl_c_read_write_images __opencl_c_subgroups";
+    __opencl_c_read_write_images __opencl_c_subgroups __opencl_c_work_group_collective_functions";
 
-/// Clang declares these, or the macros that select them, only for other targets.
+/// Older releases of Clang leave these to their header, which defines them only for other targets.
 const HEADER_ONLY_FEATURES: [&str; 3] = [
     "__opencl_c_atomic_scope_all_devices",
     "__opencl_c_atomic_scope_device",
@@ -80,6 +80,9 @@ impl Unit {
             format!("-D__OPENCL_VERSION__={version}0"),
             "-Xclang".to_owned(),
             format!("-cl-ext=-all{extensions}"),
+            // The header of the built-in types is looked for here first.
+            "-Xclang".to_owned(),
+            format!("-working-directory={}", path("system")),
             format!("-I{}", path("system")),
             format!("-I{}", path("bundle")),
             path("main.cl"),
