@@ -29,7 +29,7 @@ fn table_of(program: &str) -> Result<()> {
 }
 
 fn main() -> Result<()> {
-    let parts: [(&str, Report); 10] = [
+    let parts: [(&str, Report); 11] = [
         ("queries", queries::report),
         ("calls", queries::calls),
         ("commands", commands::report),

@@ -3,7 +3,7 @@
 use cl_codegen::KernelGenerator;
 
 fn main() -> Result<(), cl_codegen::Error> {
-    for name in ["arguments", "images", "pipes", "structs"] {
+    for name in ["arguments", "halves", "images", "pipes", "structs"] {
         let generator = KernelGenerator::new(format!("kernels/{name}.cl")).strict(true);
         generator.generate()?.write_to_out_dir(format!("{name}.rs"))?;
     }

@@ -35,5 +35,3 @@ kernel void reverse(global int *x, local int *copy, local void *untyped) {
     barrier(CLK_LOCAL_MEM_FENCE);
     x[i] = copy[get_local_size(0) - 1 - i] * ((local int *)untyped)[0];
 }
-
-kernel void widen(global const half *in, global float *out) { out[0] = vload_half(1, in); }

@@ -1,5 +1,6 @@
 //! Generated bindings on the first device: each value must arrive where the kernel reads it.
 
+use cl_runtime::cache::Cache;
 use cl_runtime::command::WorkSize;
 use cl_runtime::data::{Float3, Half, Int2, Long2};
 use cl_runtime::prelude::*;
@@ -8,10 +9,10 @@ use cl_runtime::{
     AddressingMode, ChannelOrder, ChannelType, FilterMode, Image, ImageFormat, ImageShape, Sampler,
 };
 use cl_runtime::{
-    Buffer, Cache, Context, Device, MemFlags, Pipe, Plain, Program, ProgramBuilder, Queue, Result,
-    Selector,
+    Buffer, Context, Device, MemFlags, OpenclVersion, Pipe, Plain, Program, ProgramBuilder, Queue,
+    Result, Selector,
 };
-use example_kernel_types::{arguments, images, pipes, scale_double, scale_float, structs};
+use example_kernel_types::{arguments, halves, images, pipes, scale_double, scale_float, structs};
 
 struct Setup {
     device: Device,
@@ -38,7 +39,7 @@ impl Setup {
 
     /// OpenCL 1.1 has no argument info to check against.
     fn assert_all_checked(&self, kernels: &impl KernelSet) -> Result<()> {
-        if !self.device.version()?.starts_with("OpenCL 1.1") {
+        if self.context.platform_version()? >= OpenclVersion::new(1, 2) {
             assert!(kernels.unchecked().is_empty(), "{:?}", kernels.unchecked());
         }
         Ok(())
@@ -66,8 +67,11 @@ fn structs_have_the_compiler_s_layout() -> Result<()> {
     use structs::*;
     let setup = Setup::new()?;
     let queue = &setup.queue;
-    let kernels = Kernels::build(&setup.context)?;
+    let (kernels, report) = Kernels::build_with(Program::builder(), &setup.context)?;
+    assert_eq!(report.to_string(), "");
     setup.assert_all_checked(&kernels)?;
+    // After a failed check, the runtime would have built the program again without them.
+    assert!(kernels.read_gaps.program()?.source()?.contains("cl_runtime_checks"));
     let out = &setup.buffer(&[0; 6])?;
 
     let at = Float3::new([0.0, 0.0, 2.0]);
@@ -82,7 +86,7 @@ fn structs_have_the_compiler_s_layout() -> Result<()> {
         )
     }?;
     assert_eq!(queue.read_all(out)?, [-1, 2, 3, 4 << 32, 5, 6]);
-    assert_eq!(gaps, Gaps { _padding0: [1; 15], ..gaps });
+    assert_eq!(gaps, Gaps { _rust_padding0: [1; 15], ..gaps });
     assert_ne!(gaps, by_value);
 
     let mut value = nested { d: 9, gaps: [Gaps::default(), gaps], ..Default::default() };
@@ -164,11 +168,10 @@ fn vectors_pointers_and_local_memory_arrive() -> Result<()> {
     let longs = &setup.buffer(&[Long2::splat(0); 2])?;
     let floats = &setup.buffer(&[Float3::splat(0.0); 2])?;
     let numbers = &setup.buffer(&[1, 2, 3, 4])?;
-    let wide = &setup.buffer(&[0.0])?;
     let out = &setup.buffer(&[0; 5])?;
     let any = setup.second(1_i32)?;
     let pointers = PointersArgs {
-        any: &any,
+        any: any.as_ref(),
         rows: &setup.second([0, 0, 0, 0, 2])?,
         flags: &setup.buffer(&[0, 0, 1, 0])?,
         aliased: &setup.second(4.0)?,
@@ -191,17 +194,11 @@ fn vectors_pointers_and_local_memory_arrive() -> Result<()> {
         )?;
         queue.launch(&kernels.pointers, pointers, 1)?;
         queue.launch(&kernels.reverse, reverse, WorkSize::new([4]).local([4]))?;
-        queue.launch(
-            &kernels.widen,
-            WidenArgs { in_: &setup.second(Half::from_f32(0.5))?, out: wide },
-            1,
-        )?;
     }
     assert_eq!(*queue.read_all(longs)?[1], [1, -1 << 40]);
     assert_eq!(*queue.read_all(floats)?[1], [1.0, 2.0, 3.0]);
     assert_eq!(queue.read_all(out)?, [1, 2, 1, 4, 5]);
     assert_eq!(queue.read_all(numbers)?, [40, 30, 20, 10]);
-    assert_eq!(queue.read_all(wide)?, [0.5]);
     Ok(())
 }
 
@@ -241,16 +238,22 @@ fn a_macro_that_changes_an_enum_a_union_or_a_field_s_name_is_an_error() -> Resul
 }
 
 #[test]
-fn images_and_samplers_arrive() -> Result<()> {
-    let Setup { device, context, queue } = &Setup::new()?;
-    if !device.image_support()? {
-        assert!(
-            Sampler::new(context, false, AddressingMode::ClampToEdge, FilterMode::Nearest).is_err()
-        );
-        return Ok(());
+fn halves_images_and_samplers_arrive() -> Result<()> {
+    let setup = Setup::new()?;
+    let Setup { device, context, queue } = &setup;
+    if device.platform()?.name()? == "Clover" {
+        return Ok(()); // Its compiler aborts.
     }
+    let kernels = halves::Kernels::build(context)?;
+    setup.assert_all_checked(&kernels)?;
+    let out = &setup.buffer(&[0.0])?;
+    let arguments = halves::WidenArgs { in_: &setup.second(Half::from_f32(0.5))?, out };
+    // SAFETY: the kernel reads the second element, and writes the first.
+    unsafe { queue.launch(&kernels.widen, arguments, 1) }?;
+    assert_eq!(queue.read_all(out)?, [0.5]);
+
     let kernels = images::Kernels::build(context)?;
-    assert!(kernels.unchecked().is_empty());
+    setup.assert_all_checked(&kernels)?;
     let format =
         ImageFormat { channel_order: ChannelOrder::Rgba, channel_type: ChannelType::UnsignedInt8 };
     let shape = ImageShape::Plane(3, 1);

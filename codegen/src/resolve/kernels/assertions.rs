@@ -59,7 +59,10 @@ pub(super) fn lines(
     let line = |(index, condition)| {
         format!("typedef char differs_from_rust_{index}[{condition} ? 1 : -1];")
     };
-    collector.conditions.into_iter().enumerate().map(line).collect()
+    // Clang warns of `&&` between constants, and a build may have `-Werror`.
+    let quiet = (!collector.conditions.is_empty())
+        .then(|| "#pragma clang diagnostic ignored \"-Weverything\"".to_owned());
+    quiet.into_iter().chain(collector.conditions.into_iter().enumerate().map(line)).collect()
 }
 
 impl Collector<'_> {

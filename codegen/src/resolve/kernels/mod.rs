@@ -18,7 +18,7 @@ use crate::text::is_word_character;
 
 pub(crate) fn resolve(program: Program) -> Bindings {
     let mut type_names = Scope::default();
-    let types = Types::new(&program.types, &mut type_names);
+    let types = Types::new(&program, &mut type_names);
     let checks = checks(&program, &types);
     let Program { mut sources, headers, standard, kernels, .. } = program;
     sources.extend(checks);

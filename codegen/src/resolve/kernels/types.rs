@@ -6,7 +6,7 @@ use super::bindings::{Accessor, Constant, Field, Member, Name, Struct, TypeItem,
 use super::layout::{self, Footprint};
 use super::names::{Scope, constant_name, type_name};
 use crate::read::declarations::Layout;
-use crate::read::kernels::model::{self, Data, Declaration, Enumerator, Number, Shape};
+use crate::read::kernels::model::{self, Data, Declaration, Enumerator, Number, Program, Shape};
 use crate::resolve::identifiers::camel_case;
 
 /// The longest array that implements `Default`.
@@ -31,13 +31,16 @@ pub(super) struct Types {
     declared: Vec<RustType>,
     /// The members that are fields: the index of each one's declaration, and its own.
     fields: HashSet<(usize, usize)>,
+    /// How the names of padding start.
+    padding: String,
     pub items: Vec<TypeItem>,
 }
 
 impl Types {
-    pub(super) fn new(declarations: &[Declaration], scope: &mut Scope) -> Self {
+    pub(super) fn new(program: &Program, scope: &mut Scope) -> Self {
+        let declarations = &program.types;
         let names = scope.claim_all(declarations.iter().map(|it| (&*it.name, type_name(&it.name))));
-        let mut types = Self::default();
+        let mut types = Self { padding: padding_prefix(program), ..Self::default() };
         for (Declaration { name, doc, shape }, rust) in declarations.iter().zip(names) {
             let (shape, ty) = match shape {
                 Shape::Alias(target) => {
@@ -118,7 +121,8 @@ impl Types {
             .map(|&index| (places[index].0, types[index].footprint.size, members[index].take()));
         for (offset, size, member) in placed.chain([(layout.size, 0, None)]) {
             if offset > end {
-                let name = scope.claim(&format!("_padding{}", gaps.next().unwrap_or_default()));
+                let name =
+                    scope.claim(&format!("{}{}", self.padding, gaps.next().unwrap_or_default()));
                 fields.push(Field::Padding { name, size: offset - end });
                 derives_default &= offset - end <= MAX_DEFAULT_LENGTH;
             }
@@ -147,6 +151,19 @@ impl Types {
         };
         (TypeShape::Struct(shape), ty)
     }
+}
+
+/// One that the sources do not use. The runtime would ask the compiler about such a field, at the cost of another build.
+fn padding_prefix(program: &Program) -> String {
+    let is_used = |prefix: &str| {
+        let mut rests = program
+            .sources
+            .iter()
+            .chain(&program.headers)
+            .flat_map(|it| it.text.split(prefix).skip(1));
+        rests.any(|rest| rest.starts_with(|next: char| next.is_ascii_digit()))
+    };
+    if is_used("_padding") { "_rust_padding" } else { "_padding" }.to_owned()
 }
 
 fn constants(enumerators: &[Enumerator]) -> Vec<Constant> {
