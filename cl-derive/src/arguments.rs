@@ -76,7 +76,7 @@ pub(crate) fn derive(input: &DeriveInput) -> Result<TokenStream> {
             const NAMES: &'static [(&'static str, ::core::option::Option<&'static str>)] = &[#(#names),*];
 
             #[inline(always)]
-            #[allow(unused_variables)]
+            #[allow(unused_variables, clippy::unused_unit)]
             fn list(arguments: Self::Arguments<'_>) -> #krate::typed::Values<'_, Self> {
                 #values
             }
