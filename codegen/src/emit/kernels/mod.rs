@@ -139,11 +139,11 @@ fn constructors(bindings: &Bindings) -> TokenStream {
 /// A constant with one literal for each line, which keeps a change's diff small.
 fn texts(constant: &str, texts: &[Text]) -> String {
     let entry = |Text { name, text }: &Text| {
-        let lines = text.split_inclusive('\n').map(|line| format!("        {},\n", literal(line)));
-        match String::from_iter(lines).as_str() {
-            "" => format!("    ({}, \"\"),\n", literal(name)),
-            lines => format!("    ({}, concat!(\n{lines}    )),\n", literal(name)),
+        if text.lines().nth(1).is_none() {
+            return format!("    ({}, {}),\n", literal(name), literal(text));
         }
+        let lines = text.split_inclusive('\n').map(|line| format!("        {},\n", literal(line)));
+        format!("    ({}, concat!(\n{}    )),\n", literal(name), String::from_iter(lines))
     };
     format!(
         "\nconst {constant}: &[(&str, &str)] = &[\n{}];\n",
