@@ -4,9 +4,10 @@ use crate::Result;
 use crate::measure::instructions;
 
 /// Each with the most that ours may cost, as a part of what opencl3 costs.
-const COMMANDS: [(&str, &str, f64); 3] = [
+const COMMANDS: [(&str, &str, f64); 4] = [
     ("untyped", "Three `set_arg` and `launch`, event dropped", 0.65),
     ("launch", "The same as one typed `launch`", 0.65),
+    ("named", "The same with a struct of arguments", 0.65),
     ("read", "Blocking `read` of 16 numbers", 1.0),
 ];
 /// Collection is on inside the loop, and off again inside the calls that raw C also makes.

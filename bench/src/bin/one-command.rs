@@ -15,9 +15,18 @@ const SOURCE: &str = "kernel void scale(global float *x, global const float *y, 
 }";
 const LEN: usize = 16;
 
+/// As the generator writes it.
+#[derive(Clone, Copy, cl_runtime::Arguments)]
+struct ScaleArgs<'a> {
+    x: &'a Buffer<f32>,
+    y: &'a Buffer<f32>,
+    a: f32,
+}
+
 struct Objects {
     queue: Queue,
     kernel: TypedKernel<(Buffer<f32>, Buffer<f32>, f32)>,
+    named: TypedKernel<ScaleArgs<'static>>,
     untyped: Kernel,
     x: Buffer<f32>,
     y: Buffer<f32>,
@@ -36,7 +45,7 @@ fn raw(Objects { queue, kernel, x, y, .. }: &Objects, command: &str, count: u32)
     let (mut event, mut host, size) = (null_mut(), [0.0_f32; LEN], size_of::<*mut c_void>());
     match command {
         // SAFETY: the objects are live, and the arguments and the size suit the kernel.
-        "untyped" | "launch" => repeat(count, || unsafe {
+        "untyped" | "launch" | "named" => repeat(count, || unsafe {
             assert_eq!(clSetKernelArg(kernel, 0, size, (&raw const x).cast()), 0);
             assert_eq!(clSetKernelArg(kernel, 1, size, (&raw const y).cast()), 0);
             assert_eq!(clSetKernelArg(kernel, 2, 4, std::ptr::from_ref(&2.0_f32).cast()), 0);
@@ -68,7 +77,7 @@ fn opencl3(ours: &Objects, command: &str, count: u32) -> Result<(), Box<dyn Erro
     let mut host = [0.0; LEN];
     match command {
         // SAFETY: the arguments and the size suit the kernel.
-        "untyped" | "launch" => repeat(count, || unsafe {
+        "untyped" | "launch" | "named" => repeat(count, || unsafe {
             kernel.set_arg(0, &x.get()).unwrap();
             kernel.set_arg(1, &y.get()).unwrap();
             kernel.set_arg(2, &2.0_f32).unwrap();
@@ -82,7 +91,7 @@ fn opencl3(ours: &Objects, command: &str, count: u32) -> Result<(), Box<dyn Erro
     Ok(queue.finish()?)
 }
 
-fn ours(Objects { queue, kernel, untyped, x, y }: &Objects, command: &str, count: u32) {
+fn ours(Objects { queue, kernel, named, untyped, x, y }: &Objects, command: &str, count: u32) {
     let mut host = [0.0; LEN];
     match command {
         // SAFETY: the arguments and the size suit the kernel.
@@ -95,6 +104,10 @@ fn ours(Objects { queue, kernel, untyped, x, y }: &Objects, command: &str, count
         // SAFETY: the size suits the kernel.
         "launch" => repeat(count, || unsafe {
             queue.launch(kernel, (x, y, 2.0), LEN).unwrap();
+        }),
+        // SAFETY: the size suits the kernel.
+        "named" => repeat(count, || unsafe {
+            queue.launch(named, ScaleArgs { x, y, a: 2.0 }, LEN).unwrap();
         }),
         _ => repeat(count, || drop(queue.read(x, 0, &mut host).unwrap())),
     }
@@ -111,6 +124,7 @@ fn main() -> Result<(), Box<dyn Error>> {
     let objects = black_box(Objects {
         queue: Queue::new(&context, &device, Default::default())?,
         kernel: program.typed_kernel("scale")?,
+        named: program.typed_kernel("scale")?,
         untyped: program.kernel("scale")?,
         x: buffer()?,
         y: buffer()?,
