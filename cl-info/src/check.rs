@@ -1,5 +1,6 @@
 //! Where a driver departs from the specification.
 
+use std::collections::HashMap;
 use std::fmt::Write;
 
 use cl_runtime::prelude::*;
@@ -10,6 +11,8 @@ use cl_runtime::{
 use serde_json::json;
 
 use crate::Outcome;
+use crate::answers::NoAnswer;
+use crate::fault::LIST_DEVICES;
 use crate::group::Group;
 use crate::machine::{Machine, Object};
 use crate::show::{PROBLEM, TITLE, name_or_unknown};
@@ -48,20 +51,21 @@ impl Offered {
     }
 }
 
-/// The identities that the device shares with others of its platform.
-fn clashes(device: &Object<DeviceInfo>, all: &[Object<DeviceInfo>]) -> Vec<Finding> {
-    let identities = |device: &Object<DeviceInfo>| {
-        let uuid =
-            device.source.identity().filter(|identity| matches!(identity, DeviceIdentity::Uuid(_)));
-        [uuid, device.source.pci_address().map(DeviceIdentity::Pci)]
-    };
+fn identities(device: &Object<DeviceInfo>) -> [Option<DeviceIdentity>; 2] {
+    let uuid =
+        device.source.identity().filter(|identity| matches!(identity, DeviceIdentity::Uuid(_)));
+    [uuid, device.source.pci_address().map(DeviceIdentity::Pci)]
+}
+
+/// The identities that the device shares with others. `holders` counts those of its platform.
+fn clashes(device: &Object<DeviceInfo>, holders: &HashMap<DeviceIdentity, usize>) -> Vec<Finding> {
     let address_keys = [DeviceInfo::PciBusInfoKhr, DeviceInfo::TopologyAmd];
     let address_key =
         address_keys.into_iter().find(|key| key.query::<Vec<u8>>(&*device.source).is_ok());
     let keys = [DeviceInfo::Uuid, address_key.unwrap_or(DeviceInfo::PciBusIdNv)];
     let clash = |(key, identity): (DeviceInfo, Option<DeviceIdentity>)| {
-        let (identity, count) =
-            (identity?, all.iter().filter(|other| identities(other).contains(&identity)).count());
+        let identity = identity?;
+        let count = *holders.get(&identity)?;
         (count > 1).then(|| {
             Finding::new(
                 key,
@@ -83,14 +87,13 @@ pub(crate) fn check(machine: &Machine, as_json: bool) -> Outcome {
             (PlatformInfo::Version, source.version()),
             Offered::of(source.extensions(), source.extensions_with_version()),
         );
-        found.extend(
-            platform
-                .devices
-                .as_ref()
-                .err()
-                .map(|error| Finding::new("clGetDeviceIDs", "failure", error.to_string())),
-        );
+        let failure = platform.listing_error();
+        found.extend(failure.map(|error| Finding::new(LIST_DEVICES, "failure", error.to_string())));
         objects.push(("platform", name_or_unknown(source.name()), found));
+        let mut holders = HashMap::new();
+        for identity in platform.devices().iter().flat_map(identities).flatten() {
+            *holders.entry(identity).or_default() += 1;
+        }
         for device in platform.devices() {
             let source = &device.source;
             let mut found = findings(
@@ -99,9 +102,13 @@ pub(crate) fn check(machine: &Machine, as_json: bool) -> Outcome {
                 (DeviceInfo::Version, source.version()),
                 Offered::of(source.extensions(), source.extensions_with_version()),
             );
-            found.extend(clashes(device, platform.devices()));
+            found.extend(clashes(device, &holders));
             objects.push(("device", name_or_unknown(source.display_name()), found));
         }
+    }
+    for faults in machine.faults.chunk_by(|one, other| one.driver == other.driver) {
+        let found = faults.iter().map(|own| Finding::new(&own.call, own.kind(), own.to_string()));
+        objects.push(("driver", Printable(&faults[0].driver).to_string(), found.collect()));
     }
 
     let is_success = objects.iter().all(|(.., found)| found.is_empty());
@@ -145,6 +152,11 @@ fn findings<K: Group>(
     }
     let version = version.flatten().unwrap_or(OpenclVersion::new(1, 0));
     found.extend(K::ALL.iter().filter_map(|&key| {
+        let value = machine.answer(object, key);
+        // Faults are listed under their driver.
+        if matches!(value, Err(NoAnswer::Unknown(_) | NoAnswer::Fault(..))) {
+            return None;
+        }
         // Accessors forgive some wrong sizes, so look at the bytes first.
         let expected = K::Typed::size(key);
         let answer = key.query::<Vec<u8>>(&*object.source).map(|bytes| bytes.len());
@@ -154,10 +166,7 @@ fn findings<K: Group>(
                 "wrong size",
                 format!("{key} returns {actual} bytes, expected {expected}"),
             )),
-            Ok(_) => machine
-                .answer(object, key)
-                .err()
-                .map(|error| Finding::new(key, "invalid", error.to_string())),
+            Ok(_) => value.err().map(|error| Finding::new(key, "invalid", error.to_string())),
             Err(QueryError::Unsupported { .. }) => missing(key, version, &extensions),
             Err(error) => Some(Finding::new(key, "failure", error.to_string())),
         }

@@ -64,11 +64,13 @@ impl Key {
 
 pub(crate) fn get(
     options: &Options,
-    open: impl FnOnce() -> Result<Machine>,
+    open: impl FnOnce(&[DeviceInfo]) -> Result<Machine>,
     json: bool,
 ) -> Result<Outcome> {
     let keys = options.names.iter().map(|name| Key::parse(name)).collect::<Result<Vec<_>>>()?;
-    let machine = open()?.with_a_platform()?;
+    let device_key = |key: &Key| if let Key::Device(key) = key { Some(*key) } else { None };
+    let machine = open(&keys.iter().filter_map(device_key).collect::<Vec<_>>())?;
+    machine.require_a_platform()?;
     let mut objects: Vec<_> =
         machine.devices().map(|(platform, device)| (platform, Some(device))).collect();
     objects.extend(objects.is_empty().then_some((&machine.platforms[0], None)));

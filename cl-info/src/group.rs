@@ -6,7 +6,9 @@ use cl_runtime::{
 };
 
 /// A group whose keys are all shown.
-pub(crate) trait Group: Enumeration + InfoGroup + InfoKey<Group = Self> {
+pub(crate) trait Group:
+    Enumeration + InfoGroup + InfoKey<Group = Self> + From<u32> + Into<u32>
+{
     type Typed: InfoValue<Key = Self> + ToValue;
 
     /// What most of the group's C names start with.

@@ -3,23 +3,28 @@
 use cl_runtime::Printable;
 use serde_json::{Map, Value, json};
 
+use crate::fault::{DriverFault, LIST_DEVICES};
 use crate::group::Group;
 use crate::machine::{Machine, NO_PLATFORM, Object};
 
 pub(crate) fn report(machine: &Machine) -> String {
-    if machine.platforms.is_empty() {
+    if machine.platforms.is_empty() && machine.faults.is_empty() {
         crate::note(&format!("{NO_PLATFORM}\n"));
     }
     let platforms = machine.platforms.iter().map(|platform| {
         let mut entry = object(machine, &platform.object);
         entry["devices"] =
             platform.devices().iter().map(|device| object(machine, device)).collect();
-        if let Err(error) = &platform.devices {
-            entry["errors"]["clGetDeviceIDs"] = error.to_string().into();
+        if let Some(problem) = platform.listing_problem() {
+            entry["errors"][LIST_DEVICES] = problem.into();
         }
         entry
     });
-    text(&json!({ "platforms": platforms.collect::<Value>() }))
+    text(&json!({ "platforms": platforms.collect::<Value>(), "faults": faults(machine) }))
+}
+
+pub(crate) fn faults(machine: &Machine) -> Value {
+    machine.faults.iter().map(DriverFault::json).collect()
 }
 
 fn object<K: Group>(machine: &Machine, object: &Object<K>) -> Value {

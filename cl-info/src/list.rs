@@ -1,7 +1,7 @@
 //! The devices in brief.
 
 use cl_runtime::prelude::*;
-use cl_runtime::{IcdlQueries, Loader, OpenclVersion, Printable};
+use cl_runtime::{OpenclVersion, Printable};
 use serde_json::json;
 
 use crate::machine::{Machine, Object, Platform};
@@ -37,10 +37,11 @@ fn without_devices(machine: &Machine) -> impl Iterator<Item = (&Platform, String
 pub(crate) fn table(machine: &Machine) -> String {
     let mut rows: Vec<_> = machine.devices().map(|device| row(machine, device)).collect();
     for (platform, name) in without_devices(machine) {
-        if let Err(error) = &platform.devices {
+        if let Some(error) = platform.listing_error() {
             crate::note(&format!("{PROBLEM}error{PROBLEM:#}: {name}: {error}\n"));
         }
-        rows.push(["-", "(no device)", "", "", "", &name, ""].map(str::to_owned));
+        let state = if platform.devices.is_ok() { "(no device)" } else { "(failed)" };
+        rows.push(["-", state, "", "", "", &name, ""].map(str::to_owned));
     }
     show::table(&rows, 0)
 }
@@ -54,24 +55,17 @@ pub(crate) fn summary(machine: &Machine) -> String {
         lines.push(format!("  {index}  {name}"));
         lines.extend(show::wrapped(&[types, version, memory, platform, driver], ",", 5));
     }
-    lines.extend(without_devices(machine).map(|(_, name)| format!("  -  {name} has no device")));
-    if machine.is_live {
-        let describe = |loader: Loader| {
-            let (name, version) = (loader.name().ok()?, IcdlQueries::version(&loader).ok()?);
-            Some(
-                Printable(&format!(
-                    "{name} {version} ({}), for {}",
-                    loader.vendor().ok()?,
-                    loader.ocl_version().ok()?
-                ))
-                .to_string(),
-            )
-        };
-        let loader = Loader::get().ok().flatten().and_then(describe);
-        lines.push(format!(
-            "{TITLE}Loader{TITLE:#}\n  {}",
-            loader.as_deref().unwrap_or("The OpenCL library does not describe itself.")
-        ));
+    for (platform, name) in without_devices(machine) {
+        let state =
+            if platform.devices.is_ok() { "has no device" } else { "cannot list its devices" };
+        lines.push(format!("  -  {name} {state}"));
+    }
+    if let Some(loader) = &machine.loader {
+        lines.push(format!("{TITLE}Loader{TITLE:#}\n  {}", Printable(loader)));
+    }
+    if !machine.faults.is_empty() {
+        lines.push(format!("{PROBLEM}Faults{PROBLEM:#}"));
+        lines.extend(machine.faults.iter().map(|fault| format!("  {fault}")));
     }
     lines.join("\n") + "\n\n"
 }
@@ -91,10 +85,10 @@ pub(crate) fn json(machine: &Machine) -> String {
         })
     });
     let platforms = machine.platforms.iter().map(|platform| {
-        let error = platform.devices.as_ref().err().map(ToString::to_string);
+        let error = platform.listing_problem();
         json!({ "name": platform.object.source.name().ok(), "devices": platform.devices().len(), "error": error })
     });
     crate::json::text(
-        &json!({ "devices": devices.collect::<Vec<_>>(), "platforms": platforms.collect::<Vec<_>>() }),
+        &json!({ "devices": devices.collect::<Vec<_>>(), "platforms": platforms.collect::<Vec<_>>(), "faults": crate::json::faults(machine) }),
     )
 }

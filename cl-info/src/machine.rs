@@ -1,146 +1,173 @@
-//! The platforms and devices that a command works on, live or recorded.
+//! The platforms and devices that a command works on.
 
-use std::collections::HashMap;
-use std::ffi::c_void;
-use std::path::Path;
+use std::collections::{HashMap, HashSet};
 
-use cl_recording::{Handle, Recording};
-use cl_runtime::{
-    Device, DeviceInfo, Error, InfoGroup, InfoSource, PlatformInfo, Selector, Status,
-};
+use cl_recording::{Answers, Handle, ListingFailure, RecordedDevice, RecordedPlatform, Recording};
+use cl_runtime::{DeviceInfo, Error, InfoSource, PlatformInfo, Rejection, Selector, Status};
 
 use crate::Result;
+use crate::fault::{self, DriverFault, LIST_DEVICES};
+use crate::probe::ImageFormats;
+
+pub(crate) const NO_PLATFORM: &str = "there is no OpenCL platform: install your GPU vendor's driver, or one for the CPU such as PoCL (`pocl-opencl-icd`)";
 
 pub(crate) struct Object<G> {
     pub source: Box<dyn InfoSource<G>>,
-    pub raw: *mut c_void,
-    /// For a device of a driver.
-    pub live: Option<Device>,
-}
-
-impl<G: InfoGroup> Object<G> {
-    fn new(raw: *mut c_void, source: impl InfoSource<G> + 'static) -> Self {
-        Self { source: Box::new(source), raw, live: None }
-    }
+    /// What `source` answers from. It also says why an answer is absent.
+    pub answers: Answers<G>,
+    pub handle: Handle,
+    /// For a device of a driver, if the command has asked for them.
+    pub image_formats: Option<ImageFormats>,
 }
 
 pub(crate) struct Platform {
     pub object: Object<PlatformInfo>,
-    pub devices: std::result::Result<Vec<Object<DeviceInfo>>, Error>,
+    pub devices: std::result::Result<Vec<Object<DeviceInfo>>, ListingFailure>,
 }
 
 impl Platform {
+    fn new(index: u16, platform: &RecordedPlatform) -> Self {
+        let device = |(number, device): (u16, &RecordedDevice)| Object {
+            source: Box::new(device.clone()),
+            answers: device.answers().clone(),
+            handle: Handle::Device(index, number),
+            image_formats: None,
+        };
+        let devices = match platform.listing_failure() {
+            None | Some(ListingFailure::Status(Status::DeviceNotFound)) => {
+                Ok((0..=u16::MAX).zip(platform.devices().unwrap_or_default()).map(device).collect())
+            }
+            Some(failure) => Err(failure),
+        };
+        let object = Object {
+            source: Box::new(platform.clone()),
+            answers: platform.answers().clone(),
+            handle: Handle::Platform(index),
+            image_formats: None,
+        };
+        Self { object, devices }
+    }
+
     pub(crate) fn devices(&self) -> &[Object<DeviceInfo>] {
         self.devices.as_deref().unwrap_or_default()
+    }
+
+    /// The error, if listing the devices has returned one.
+    pub(crate) fn listing_error(&self) -> Option<Error> {
+        let Err(ListingFailure::Status(status)) = self.devices else { return None };
+        Some(Error::Call { function: LIST_DEVICES, status })
+    }
+
+    /// Why the devices could not be listed: an error or a fault.
+    pub(crate) fn listing_problem(&self) -> Option<String> {
+        match self.devices {
+            Err(ListingFailure::Fault(fault)) => {
+                Some(format!("the driver {} in {LIST_DEVICES}", fault::verb(fault)))
+            }
+            _ => self.listing_error().map(|error| error.to_string()),
+        }
     }
 }
 
 pub(crate) struct Machine {
     pub platforms: Vec<Platform>,
-    pub is_live: bool,
-    /// What each address stands for. Addresses differ from run to run, so none is ever shown.
+    /// What the report says of the loader. A recording has none.
+    pub loader: Option<String>,
+    pub faults: Vec<DriverFault>,
+    /// What each address that an accessor returns stands for.
     pub handles: HashMap<usize, Handle>,
-    /// The addresses of all devices, in the selector's order. `--device N` chooses among them.
-    order: Vec<usize>,
-    /// Those of them that the selector has left.
-    chosen: Vec<usize>,
+    /// Each device's place in the selector's order. `--device N` chooses by it.
+    indices: HashMap<Handle, usize>,
+    /// The devices that the selector has left, in its order.
+    chosen: Vec<Handle>,
 }
 
 impl Machine {
-    pub(crate) fn open(recording: Option<&Path>) -> Result<Self> {
-        let platforms = match recording {
-            Some(path) => Recording::load(path)?.platforms().iter().map(recorded).collect(),
-            None => cl_runtime::platforms()?.into_iter().map(live).collect::<Vec<_>>(),
-        };
+    pub(crate) fn new(recording: &Recording) -> Result<Self> {
+        let mut platforms = Vec::new();
         let mut handles = HashMap::new();
-        for (index, platform) in (0..=u16::MAX).zip(&platforms) {
-            let devices = (0..=u16::MAX).zip(platform.devices());
-            handles.extend(
-                devices.map(|(device, object)| (object.raw.addr(), Handle::Device(index, device))),
-            );
-            handles.insert(platform.object.raw.addr(), Handle::Platform(index));
+        for (index, platform) in (0..=u16::MAX).zip(recording.platforms()) {
+            for (number, device) in (0..=u16::MAX).zip(platform.devices().unwrap_or_default()) {
+                handles.insert(device.as_ptr().addr(), Handle::Device(index, number));
+            }
+            handles.insert(platform.as_ptr().addr(), Handle::Platform(index));
+            platforms.push(Platform::new(index, platform));
         }
-        let order = matching(&platforms, &Selector::new())?;
-        Ok(Self { is_live: recording.is_none(), platforms, handles, chosen: order.clone(), order })
+        let (order, _) = partition(&platforms, &Selector::new())?;
+        let chosen: Vec<_> = order.iter().map(|device| device.handle).collect();
+        let indices = chosen.iter().copied().zip(0..).collect();
+        Ok(Self { platforms, loader: None, faults: Vec::new(), handles, indices, chosen })
     }
 
     /// Keeps the devices that match, and their platforms.
-    pub(crate) fn only(mut self, selector: Option<&Selector>) -> Result<Self> {
-        let Some(selector) = selector else { return Ok(self) };
-        self.chosen = matching(&self.platforms, selector)?;
-        if self.chosen.is_empty() {
-            return Err(self.with_a_platform()?.no_device(selector).into());
-        }
-        for devices in
-            self.platforms.iter_mut().filter_map(|platform| platform.devices.as_mut().ok())
-        {
-            devices.retain(|device| self.chosen.contains(&device.raw.addr()));
+    pub(crate) fn keep(&mut self, selector: Option<&Selector>) -> Result<()> {
+        let Some(selector) = selector else { return Ok(()) };
+        self.chosen = self.matches(selector)?.iter().map(|device| device.handle).collect();
+        let chosen: HashSet<_> = self.chosen.iter().collect();
+        for devices in self.platforms.iter_mut().flat_map(|platform| &mut platform.devices) {
+            devices.retain(|device| chosen.contains(&device.handle));
         }
         self.platforms.retain(|platform| !platform.devices().is_empty());
-        Ok(self)
+        Ok(())
     }
 
-    pub(crate) fn with_a_platform(self) -> Result<Self> {
-        if self.platforms.is_empty() { Err(NO_PLATFORM.into()) } else { Ok(self) }
+    /// The devices that match, of which there is at least one.
+    pub(crate) fn matches(&self, selector: &Selector) -> Result<Vec<&Object<DeviceInfo>>> {
+        self.require_a_platform()?;
+        let (devices, rejections) = partition(&self.platforms, selector)?;
+        if devices.is_empty() {
+            Err(self.no_device(selector, rejections).into())
+        } else {
+            Ok(devices)
+        }
+    }
+
+    pub(crate) fn require_a_platform(&self) -> Result<()> {
+        match (&self.platforms[..], &self.faults[..]) {
+            ([], []) => Err(NO_PLATFORM.into()),
+            ([], _) => Err("no OpenCL platform could be loaded".into()),
+            _ => Ok(()),
+        }
+    }
+
+    /// Fails if there is neither a platform nor a fault.
+    pub(crate) fn with_something_to_show(self) -> Result<Self> {
+        if self.faults.is_empty() {
+            self.require_a_platform()?;
+        }
+        Ok(self)
     }
 
     /// The devices in the selector's order, each with its platform.
     pub(crate) fn devices(&self) -> impl Iterator<Item = (&Platform, &Object<DeviceInfo>)> {
         let all = self.platforms.iter().flat_map(|platform| {
-            platform.devices().iter().map(move |device| (device.raw.addr(), (platform, device)))
+            platform.devices().iter().map(move |device| (device.handle, (platform, device)))
         });
-        let by_address: HashMap<_, _> = all.collect();
-        self.chosen.iter().filter_map(move |address| by_address.get(address).copied())
+        let by_handle: HashMap<_, _> = all.collect();
+        self.chosen.iter().filter_map(move |handle| by_handle.get(handle).copied())
     }
 
     /// What `--device` takes to choose this device.
     pub(crate) fn index_of(&self, device: &Object<DeviceInfo>) -> usize {
-        self.order.iter().position(|address| *address == device.raw.addr()).unwrap_or_default()
+        self.indices.get(&device.handle).copied().unwrap_or_default()
     }
 
     pub(crate) fn first_device(&self) -> Result<&Object<DeviceInfo>> {
-        Ok(self.devices().next().ok_or_else(|| self.no_device(&Selector::new()))?.1)
+        Ok(self.devices().next().ok_or_else(|| self.no_device(&Selector::new(), Vec::new()))?.1)
     }
 
-    fn no_device(&self, selector: &Selector) -> Error {
-        let failures =
-            self.platforms.iter().filter_map(|platform| platform.devices.as_ref().err().cloned());
-        Error::NoDevice { selector: selector.to_string(), failures: failures.collect() }
+    fn no_device(&self, selector: &Selector, rejections: Vec<Rejection>) -> Error {
+        let failures = self.platforms.iter().filter_map(Platform::listing_error).collect();
+        Error::NoDevice { selector: selector.to_string(), rejections, failures }
     }
 }
 
-pub(crate) const NO_PLATFORM: &str = "there is no OpenCL platform: install your GPU vendor's driver, or one for the CPU such as PoCL (`pocl-opencl-icd`)";
-
-fn live(platform: cl_runtime::PlatformId) -> Platform {
-    let devices = platform.devices().map(|devices| {
-        devices
-            .into_iter()
-            .map(|device| Object {
-                live: Some(device.clone()),
-                ..Object::new(device.as_ptr(), device)
-            })
-            .collect()
-    });
-    Platform { object: Object::new(platform.as_ptr(), platform), devices }
-}
-
-fn recorded(platform: &cl_recording::RecordedPlatform) -> Platform {
-    let devices = match platform.devices() {
-        Ok(devices) => {
-            Ok(devices.iter().map(|device| Object::new(device.as_ptr(), device.clone())).collect())
-        }
-        Err(Status::DeviceNotFound) => Ok(Vec::new()),
-        Err(status) => Err(Error::Call { function: "clGetDeviceIDs", status }),
-    };
-    Platform { object: Object::new(platform.as_ptr(), platform.clone()), devices }
-}
-
-fn matching(platforms: &[Platform], selector: &Selector) -> Result<Vec<usize>> {
+fn partition<'a>(
+    platforms: &'a [Platform],
+    selector: &Selector,
+) -> Result<(Vec<&'a Object<DeviceInfo>>, Vec<Rejection>)> {
     let devices = platforms.iter().flat_map(|platform| {
-        platform
-            .devices()
-            .iter()
-            .map(|device| (&*platform.object.source, &*device.source, device.raw.addr()))
+        platform.devices().iter().map(|device| (&*platform.object.source, &*device.source, device))
     });
-    Ok(selector.choose(devices)?)
+    Ok(selector.partition(devices)?)
 }

@@ -6,26 +6,31 @@ mod answers;
 mod check;
 mod compile;
 mod diff;
+mod fault;
 mod formats;
 mod get;
 mod group;
 mod import;
+mod input;
 mod json;
 mod list;
 mod machine;
+mod probe;
 mod record;
 mod report;
 mod show;
+mod source;
 
 use std::io::{self, Write};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::process::ExitCode;
+use std::time::Duration;
 
 use cl_runtime::{Printable, Selector};
 use clap::{CommandFactory, Parser, Subcommand};
 
-use crate::machine::Machine;
 use crate::show::{PROBLEM, WARNING};
+use crate::source::{Request, Source};
 
 type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;
 
@@ -45,6 +50,9 @@ struct Arguments {
     /// Print JSON (the report, `list`, `get` and `check`)
     #[arg(long, global = true)]
     json: bool,
+    /// How long a driver may take for one call before it counts as hung (not for `build`)
+    #[arg(long, global = true, value_name = "SECONDS", default_value_t = 20, value_parser = clap::value_parser!(u32).range(1..))]
+    timeout: u32,
 }
 
 #[derive(Subcommand)]
@@ -59,8 +67,13 @@ enum Command {
     Check,
     /// Save the raw answers of the platforms and devices
     Record(record::Options),
-    /// Print the recording of a `clinfo --json` or `clinfo --raw` output
-    Import { file: PathBuf },
+    /// Print the recording of an output of clinfo, also as it was pasted
+    Import {
+        /// The output [default: standard input, as for `-`]
+        file: Option<PathBuf>,
+        #[command(flatten)]
+        privacy: record::Privacy,
+    },
     /// Show two devices side by side
     Diff(diff::Options),
     /// Print a shell's completion script
@@ -96,14 +109,23 @@ impl From<String> for Outcome {
 }
 
 fn main() -> ExitCode {
-    let printed = run(Arguments::parse()).and_then(|outcome| {
-        match anstream::stdout().write_all(outcome.text.as_bytes()) {
+    let outcome = if std::env::args_os().skip(1).eq([probe::WORKER_ARGUMENT]) {
+        probe::serve().map(|()| String::new().into())
+    } else {
+        let arguments = Arguments::parse();
+        let source = Source::new(Duration::from_secs(arguments.timeout.into()));
+        run(arguments, &source).map(|Outcome { text, is_success }| Outcome {
+            text,
+            is_success: is_success && !source.has_met_a_fault(),
+        })
+    };
+    let printed =
+        outcome.and_then(|outcome| match anstream::stdout().write_all(outcome.text.as_bytes()) {
             Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
                 Err(format!("cannot write the output: {error}").into())
             }
             _ => Ok(outcome.is_success),
-        }
-    });
+        });
     match printed {
         Ok(true) => ExitCode::SUCCESS,
         Ok(false) => ExitCode::FAILURE,
@@ -117,12 +139,14 @@ fn main() -> ExitCode {
     }
 }
 
-fn import(file: &Path) -> Result<String> {
-    let (recording, warnings) = import::convert(&cl_recording::read_text(file)?, file)?;
+fn import(file: Option<PathBuf>, privacy: &record::Privacy) -> Result<String> {
+    let input = input::read(file.as_deref())?;
+    let (recording, warnings) =
+        import::convert(&input.text).map_err(|cause| format!("{}: {cause}", input.name))?;
     for warning in warnings {
         note(&format!("{WARNING}warning{WARNING:#}: {}\n", Printable(&warning)));
     }
-    Ok(json::escape_controls(&recording.to_string()))
+    privacy.text(recording)
 }
 
 /// Writes to standard error, which may be closed.
@@ -130,32 +154,38 @@ fn note(text: &str) {
     let _ = anstream::stderr().write_all(text.as_bytes());
 }
 
-fn run(Arguments { command, device, recording, json }: Arguments) -> Result<Outcome> {
+fn run(arguments: Arguments, source: &Source) -> Result<Outcome> {
+    let Arguments { command, device, recording, json, .. } = arguments;
     if json && !matches!(command, None | Some(Command::List | Command::Get(_) | Command::Check)) {
         return Err(wrong_arguments("--json goes with the report, `list`, `get` and `check`"));
     }
     let recording = recording.as_deref();
     let selector = || device.clone().map_or_else(from_environment, |selector| Ok(Some(selector)));
-    let machine =
-        || selector().and_then(|selector| Machine::open(recording)?.only(selector.as_ref()));
+    let open = |request: Request<'_>| {
+        source.open(Request { recording, selector: selector()?.as_ref(), ..request })
+    };
+    let machine = || open(Request::default());
     Ok(match command {
         None if json => json::report(&machine()?).into(),
-        None => report::report(&machine()?.with_a_platform()?).into(),
-        Some(Command::List) if json => list::json(&machine()?).into(),
-        Some(Command::List) => list::table(&machine()?.with_a_platform()?).into(),
-        Some(Command::Get(options)) => get::get(&options, machine, json)?,
-        Some(Command::Check) => check::check(&machine()?.with_a_platform()?, json),
-        Some(Command::Record(options)) => {
-            record::record(&options, &machine()?.with_a_platform()?)?.into()
+        None => {
+            let machine = open(Request { wants_image_formats: true, ..Request::default() })?;
+            report::report(&machine.with_something_to_show()?).into()
         }
+        Some(Command::List) if json => list::json(&machine()?).into(),
+        Some(Command::List) => list::table(&machine()?.with_something_to_show()?).into(),
+        Some(Command::Get(options)) => {
+            get::get(&options, |more_keys| open(Request { more_keys, ..Request::default() }), json)?
+        }
+        Some(Command::Check) => check::check(&machine()?.with_something_to_show()?, json),
+        Some(Command::Record(options)) => record::record(&options, &machine()?)?.into(),
         Some(Command::Import { .. }) if device.is_some() || recording.is_some() => {
             return Err(wrong_arguments("`import` takes only its file"));
         }
-        Some(Command::Import { file }) => import(&file)?.into(),
+        Some(Command::Import { file, privacy }) => import(file, &privacy)?.into(),
         Some(Command::Diff(_)) if device.is_some() => {
             return Err(wrong_arguments("`diff` takes its two devices instead of --device"));
         }
-        Some(Command::Diff(options)) => diff::diff(&options, recording)?.into(),
+        Some(Command::Diff(options)) => diff::diff(&options, source, recording)?.into(),
         Some(Command::Build(_)) if recording.is_some() => {
             return Err(wrong_arguments("`build` needs a compiler, and a recording has none"));
         }

@@ -1,41 +1,70 @@
 //! Saves the raw answers.
 
+use std::collections::HashMap;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
-use cl_recording::Recorder;
-use cl_runtime::Status;
+use cl_recording::{Handle, MAX_FILE_BYTES, Recording};
 
 use crate::Result;
-use crate::machine::Machine;
+use crate::machine::{Machine, Object, Platform};
 
 #[derive(clap::Args)]
 pub(crate) struct Options {
     /// The file to write [default: standard output]
     file: Option<PathBuf>,
-    /// Replace UUIDs and LUIDs, for a recording that will be shared
+    #[command(flatten)]
+    privacy: Privacy,
+}
+
+#[derive(clap::Args)]
+pub(crate) struct Privacy {
+    /// Keep the UUIDs and LUIDs, which identify the machine
     #[arg(long)]
-    anonymize: bool,
+    keep_identifiers: bool,
+}
+
+impl Privacy {
+    /// The recording's file.
+    pub(crate) fn text(&self, mut recording: Recording) -> Result<String> {
+        if !self.keep_identifiers {
+            recording.replace_identifiers();
+        }
+        let text = crate::json::escape_controls(&recording.to_string());
+        if text.len() as u64 > MAX_FILE_BYTES {
+            let limit = MAX_FILE_BYTES >> 20;
+            return Err(format!("the recording would pass the limit of {limit} MiB").into());
+        }
+        Ok(text)
+    }
+}
+
+/// The recording of the devices that the selector has left.
+fn recording(machine: &Machine) -> Result<Recording> {
+    let mut places = HashMap::new();
+    for (index, platform) in (0..=u16::MAX).zip(&machine.platforms) {
+        places.insert(platform.object.handle, Handle::Platform(index));
+        for (number, device) in (0..=u16::MAX).zip(platform.devices()) {
+            places.insert(device.handle, Handle::Device(index, number));
+        }
+    }
+    let renumber = |handle| places.get(&handle).copied().unwrap_or(Handle::Null);
+    let device = |device: &Object<_>| device.answers.clone().map_handles(renumber);
+    let platform = |platform: &Platform| {
+        let devices = platform.devices.as_ref().map_err(|failure| *failure);
+        let answers = platform.object.answers.clone().map_handles(renumber);
+        (answers, devices.map(|devices| devices.iter().map(device).collect()))
+    };
+    Ok(Recording::from_answers(machine.platforms.iter().map(platform))?)
 }
 
 pub(crate) fn record(options: &Options, machine: &Machine) -> Result<String> {
-    let mut recorder = Recorder::new();
-    for platform in &machine.platforms {
-        let devices = match &platform.devices {
-            Ok(devices) => Ok(devices.iter().map(|device| (&*device.source, device.raw)).collect()),
-            Err(error) => Err(error.status().unwrap_or(Status::InvalidOperation)),
-        };
-        recorder.add(&*platform.object.source, platform.object.raw, devices);
-    }
-    let mut recording = recorder.record();
-    if options.anonymize {
-        recording.replace_identifiers();
-    }
-    let text = crate::json::escape_controls(&recording.to_string());
+    machine.require_a_platform()?;
+    let text = options.privacy.text(recording(machine)?)?;
     let Some(file) = &options.file else { return Ok(text) };
     // A slip such as `cl-info record kernel.cl` must not cost the user a file.
     if file.metadata().is_ok_and(|old| old.is_file() && old.len() > 0)
-        && cl_recording::Recording::load(file).is_err()
+        && Recording::load(file).is_err()
     {
         return Err(format!(
             "{} exists and is no recording, so it is left as it is",

@@ -1,8 +1,9 @@
 //! The full report.
 
+use cl_runtime::Value;
 use cl_runtime::prelude::*;
-use cl_runtime::{QueryError, Value};
 
+use crate::answers::Answer;
 use crate::group::Group;
 use crate::machine::{Machine, Object, Platform};
 use crate::show::{self, PROBLEM, TITLE, TOPIC, WIDTH, name_or_unknown};
@@ -33,8 +34,6 @@ const WITHOUT_VERSIONS: [(&str, &str); 3] = [
     ("built in kernels", "built in kernels with version"),
 ];
 
-type Answer = Result<Value, QueryError>;
-
 pub(crate) fn report(machine: &Machine) -> String {
     let mut lines = Vec::new();
     for platform in &machine.platforms {
@@ -49,10 +48,10 @@ pub(crate) fn report(machine: &Machine) -> String {
             lines.push(format!("\n{TITLE}Device {index}: {name}{TITLE:#}"));
             lines.extend(sections(machine, device, false));
         }
-        lines.push(match &platform.devices {
-            Err(error) => format!("\n  {PROBLEM}error{PROBLEM:#}: {error}\n"),
-            Ok(devices) if devices.is_empty() => "\n  The platform has no device.\n".to_owned(),
-            Ok(_) => String::new(),
+        lines.push(match platform.listing_problem() {
+            Some(problem) => format!("\n  {PROBLEM}error{PROBLEM:#}: {problem}\n"),
+            None if platform.devices().is_empty() => "\n  The platform has no device.\n".to_owned(),
+            None => String::new(),
         });
     }
     crate::list::summary(machine) + lines.join("\n").trim_end() + "\n"
@@ -85,14 +84,14 @@ fn sections<K: Group>(
         let (initial, rest) = topic(section[0].0).split_at_checked(1).unwrap_or_default();
         lines.push(format!("  {TOPIC}{}{rest}{TOPIC:#}", initial.to_uppercase()));
         lines.extend(section.iter().flat_map(|(key, answer)| entry(*key, answer)));
-        let has_images = |device: &&cl_runtime::Device| device.image_support() == Ok(true);
-        if let Some(device) =
-            object.live.as_ref().filter(|_| topic(section[0].0) == "images").filter(has_images)
+        if let Some(formats) =
+            object.image_formats.as_ref().filter(|_| topic(section[0].0) == "images")
         {
             lines.push(format!("{:LABEL_INDENT$}formats of 2D images, to read", ""));
-            lines.extend(
-                crate::formats::lines(device, BLOCK_INDENT).unwrap_or_else(|error| failure(&error)),
-            );
+            lines.extend(match formats {
+                Ok(formats) => crate::formats::lines(formats, BLOCK_INDENT),
+                Err(problem) => failure(problem),
+            });
         }
     }
     lines
@@ -130,7 +129,7 @@ fn merge_versions<K: Group>(answers: &mut Vec<(K, Answer)>) {
     }
 }
 
-fn failure(error: &dyn std::error::Error) -> Vec<String> {
+fn failure(error: &dyn std::fmt::Display) -> Vec<String> {
     let words: Vec<_> = format!("error: {error}").split(' ').map(str::to_owned).collect();
     let mut lines = show::wrapped(&words, "", BLOCK_INDENT);
     lines[0] = lines[0].replacen("error", &format!("{PROBLEM}error{PROBLEM:#}"), 1);

@@ -105,7 +105,10 @@ pub(crate) fn wrapped(items: &[String], separator: &str, indent: usize) -> Vec<S
 }
 
 /// An answer on as many lines as it needs.
-pub(crate) fn lines<K: Group>(key: K, answer: &Result<Value, QueryError>) -> Vec<String> {
+pub(crate) fn lines<K: Group>(
+    key: K,
+    answer: &Result<Value, impl std::fmt::Display>,
+) -> Vec<String> {
     let value = match answer {
         Ok(value) => value,
         Err(error) => return vec![format!("{PROBLEM}error{PROBLEM:#}: {error}")],

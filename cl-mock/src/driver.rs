@@ -6,12 +6,12 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use cl_api::cl_icd_dispatch;
 use cl_query::prelude::*;
 use cl_query::{OpenclVersion, Status};
-use cl_recording::{Handle, Reply};
+use cl_recording::{Handle, Recorded, Reply};
 
 use crate::execution::Executor;
 use crate::object_info::{Question, own_answer};
 use crate::objects::{Kind, Object, Type};
-use crate::outcome::{Outcome, stop};
+use crate::outcome::{Outcome, replay, stop};
 use crate::script::{Override, Script};
 
 /// The driver's C functions.
@@ -104,6 +104,7 @@ impl Driver {
         let (first, second) =
             if object.is_counted() { (own.as_ref(), recorded) } else { (recorded, own.as_ref()) };
         match scripted.or(first).or(second) {
+            Some(Recorded::Fault(fault)) => replay(*fault, format_args!("{group} {key:#X}")),
             Some(answer) => answer.reply(capacity, |handle| self.address(handle)),
             None => Reply::Status(Status::InvalidValue),
         }

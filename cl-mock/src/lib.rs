@@ -51,7 +51,7 @@ mod script;
 mod script_file;
 mod work;
 
-pub use cl_recording::{Recorded, Recording};
+pub use cl_recording::{Fault, Recorded, Recording};
 
 pub use crate::error::Error;
 pub use crate::inspect::{Launch, Usage, usage};

@@ -4,6 +4,7 @@ use std::io::Write;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use cl_query::Status;
+use cl_recording::Fault;
 
 pub(crate) type Outcome<T = ()> = Result<T, Status>;
 
@@ -15,4 +16,15 @@ pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
 pub(crate) fn stop(reason: impl std::fmt::Display) -> ! {
     let _ = writeln!(std::io::stderr(), "cl-mock: {reason}");
     std::process::abort()
+}
+
+/// Never returns from `call`, as the recorded driver did not.
+pub(crate) fn replay(fault: Fault, call: impl std::fmt::Display) -> ! {
+    if fault == Fault::Crash {
+        stop(format_args!("replaying a crash in {call}"));
+    }
+    let _ = writeln!(std::io::stderr(), "cl-mock: replaying a hang in {call}");
+    loop {
+        std::thread::park();
+    }
 }

@@ -63,7 +63,7 @@ pub(crate) struct Overrides {
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
-#[serde(deny_unknown_fields)]
+#[serde(try_from = "crate::script_file::OverrideEntry")]
 pub(crate) struct Override {
     pub group: String,
     pub key: u32,

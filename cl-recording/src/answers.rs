@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::fmt;
 use std::marker::PhantomData;
+use std::mem::discriminant;
 
 use cl_query::__private::Content;
 use cl_query::{CL_NAME_VERSION_MAX_NAME_SIZE, Call, Enumeration, InfoGroup, Status, cl_int};
@@ -67,16 +68,80 @@ impl Recorded {
     }
 }
 
-/// Answers by key. A key that is absent is unsupported.
+/// The answers of one platform or device, by key.
+///
+/// A key without an answer is unsupported, unless the answers are [partial](Self::partial).
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub(crate) struct Answers<K> {
-    pub by_key: BTreeMap<u32, Recorded>,
+pub struct Answers<K> {
+    pub(crate) by_key: BTreeMap<u32, Recorded>,
+    is_partial: bool,
     keys: PhantomData<K>,
 }
 
+impl<K> Default for Answers<K> {
+    fn default() -> Self {
+        Self::from_map(BTreeMap::new())
+    }
+}
+
+impl<K: Enumeration + InfoGroup + From<u32> + Into<u32>> Answers<K> {
+    /// Sets a key's answer.
+    ///
+    /// # Errors
+    ///
+    /// The answer would forge an address, or could not be stored in a file.
+    pub fn insert(&mut self, key: K, answer: Recorded) -> Result<(), crate::Error> {
+        answer.check(key).map_err(|problem| crate::Error(format!("{key} {problem}")))?;
+        self.by_key.insert(key.into(), answer);
+        Ok(())
+    }
+
+    /// What was recorded for a key.
+    pub fn get(&self, key: K) -> Option<&Recorded> {
+        self.by_key.get(&key.into())
+    }
+
+    /// Whether nobody made this query. Its accessor then fails as if it were unsupported.
+    pub fn is_unknown(&self, key: K) -> bool {
+        self.is_partial && self.get(key).is_none()
+    }
+
+    /// Each key that has an answer, by its number.
+    pub fn iter(&self) -> impl Iterator<Item = (K, &Recorded)> {
+        self.by_key.iter().map(|(key, answer)| (K::from(*key), answer))
+    }
+}
+
 impl<K> Answers<K> {
-    pub(crate) fn new(by_key: BTreeMap<u32, Recorded>) -> Self {
-        Self { by_key, keys: PhantomData }
+    pub(crate) fn from_map(by_key: BTreeMap<u32, Recorded>) -> Self {
+        Self { by_key, is_partial: false, keys: PhantomData }
+    }
+
+    /// Says whether only some queries were made. A key without an answer is then unknown, and an
+    /// unsupported one has the status `CL_INVALID_VALUE`.
+    #[must_use]
+    pub fn partial(self, is_partial: bool) -> Self {
+        Self { is_partial, ..self }
+    }
+
+    /// Renumbers the objects that the answers name, for a recording that has them in other places.
+    /// A handle that would change its kind becomes null.
+    #[must_use]
+    pub fn map_handles(mut self, renumber: impl Fn(Handle) -> Handle) -> Self {
+        for answer in self.by_key.values_mut() {
+            let Recorded::Handles(handles) = answer else { continue };
+            for handle in handles {
+                let new = renumber(*handle);
+                *handle =
+                    if discriminant(&new) == discriminant(handle) { new } else { Handle::Null };
+            }
+        }
+        self
+    }
+
+    /// Whether only some queries were made.
+    pub fn is_partial(&self) -> bool {
+        self.is_partial
     }
 
     pub(crate) fn reply(&self, call: &mut Call<'_>) -> cl_int {
@@ -91,7 +156,7 @@ impl<K> Answers<K> {
 
 impl<'de, K: Enumeration + InfoGroup + Into<u32>> serde::Deserialize<'de> for Answers<K> {
     fn deserialize<D: serde::Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        deserializer.deserialize_map(Self::new(BTreeMap::new()))
+        deserializer.deserialize_map(Self::default())
     }
 }
 

@@ -9,13 +9,14 @@ use cl_query::{DeviceInfo, Enumeration, PlatformInfo, Status};
 use serde::Deserialize;
 
 use crate::answers::Answers;
-use crate::{Error, Handle, RecordedDevice, RecordedPlatform, Recording};
+use crate::{Error, Fault, ListingFailure, Recording};
 
 /// The largest file that is read: 16 MiB. One device takes about 15 KiB.
 pub const MAX_FILE_BYTES: u64 = 16 << 20;
 
 const FORMAT: &str = "cl-recording";
-const VERSION: u32 = 1;
+/// Version 1 lacks `partial`, `fault` and `devices_fault`.
+const VERSION: u32 = 2;
 
 #[derive(Deserialize)]
 struct Heading {
@@ -38,14 +39,19 @@ struct File {
 struct PlatformEntry {
     answers: Answers<PlatformInfo>,
     #[serde(default)]
+    partial: bool,
+    #[serde(default)]
     devices: Vec<DeviceEntry>,
     devices_status: Option<i32>,
+    devices_fault: Option<Fault>,
 }
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 struct DeviceEntry {
     answers: Answers<DeviceInfo>,
+    #[serde(default)]
+    partial: bool,
 }
 
 /// Reads a file of at most [`MAX_FILE_BYTES`] as text, without its byte-order mark.
@@ -80,13 +86,6 @@ impl Recording {
             .parse()
             .map_err(|Error(cause)| Error(format!("{}: {cause}", path.display())))
     }
-
-    fn check_handles(&self) -> Result<(), Error> {
-        let platforms = self.platforms.iter().map(|platform| &platform.answers.by_key);
-        let all = platforms.chain(self.devices().map(|device| &device.answers.by_key));
-        all.flat_map(|answers| answers.values())
-            .try_for_each(|answer| self.check_handles_in(answer))
-    }
 }
 
 impl FromStr for Recording {
@@ -101,46 +100,31 @@ impl FromStr for Recording {
                 "this is not a recording: its `format` is not \"{FORMAT}\"; `cl-info record` makes one"
             )));
         }
-        if let Some(version) = heading.version.filter(|version| *version != VERSION) {
+        if let Some(version) = heading.version.filter(|version| !(1..=VERSION).contains(version)) {
             return Err(Error(format!(
-                "the recording has format version {version}, and this release reads version {VERSION}"
+                "the recording has format version {version}, and this release reads 1 to {VERSION}"
             )));
         }
         let file: File = serde_json::from_str(text).map_err(damaged)?;
 
-        let narrow = |index: usize| {
-            u16::try_from(index).map_err(|_| {
-                Error("a recording has at most 65536 platforms, or devices in each".to_owned())
-            })
-        };
-        let mut recording = Self::default();
-        for (index, entry) in file.platforms.into_iter().enumerate() {
-            let platform = narrow(index)?;
-            let devices = entry.devices.into_iter().enumerate().map(|(index, device)| {
-                Ok(RecordedDevice {
-                    handle: Handle::Device(platform, narrow(index)?),
-                    answers: device.answers,
-                })
-            });
-            let devices = match (devices.collect::<Result<Vec<_>, Error>>()?, entry.devices_status)
-            {
-                (devices, None) => Ok(devices),
-                (devices, Some(status)) if devices.is_empty() && status != 0 => {
-                    Err(Status::from_raw(status))
+        let platform = |(index, entry): (usize, PlatformEntry)| {
+            let devices = match (entry.devices_status, entry.devices_fault, &entry.devices[..]) {
+                (None, None, _) => {
+                    let all = entry.devices.into_iter();
+                    Ok(all.map(|device| device.answers.partial(device.partial)).collect())
                 }
+                (Some(status), None, []) => Err(ListingFailure::Status(Status::from_raw(status))),
+                (None, Some(fault), []) => Err(ListingFailure::Fault(fault)),
                 _ => {
                     return Err(Error(format!(
-                        "platform {platform} may have `devices`, or a `devices_status` that is a failure"
+                        "platform {index} may have only one of `devices`, `devices_status` and `devices_fault`"
                     )));
                 }
             };
-            recording.platforms.push(RecordedPlatform {
-                handle: Handle::Platform(platform),
-                answers: entry.answers,
-                devices,
-            });
-        }
-        recording.check_handles().map(|()| recording)
+            Ok((entry.answers.partial(entry.partial), devices))
+        };
+        let platforms = file.platforms.into_iter().enumerate().map(platform);
+        Self::from_answers(platforms.collect::<Result<Vec<_>, _>>()?)
     }
 }
 
@@ -150,12 +134,15 @@ impl fmt::Display for Recording {
             let devices = match &platform.devices {
                 Ok(devices) => block(
                     "\"devices\": [",
-                    devices.iter().map(|device| block("{", [answers(&device.answers)], "}")),
+                    devices.iter().map(|device| block("{", answers(&device.answers), "}")),
                     "]",
                 ),
-                Err(status) => format!("\"devices_status\": {}", status.raw()),
+                Err(ListingFailure::Status(status)) => {
+                    format!("\"devices_status\": {}", status.raw())
+                }
+                Err(ListingFailure::Fault(fault)) => format!("\"devices_fault\": {}", json(fault)),
             };
-            block("{", [answers(&platform.answers), devices], "}")
+            block("{", answers(&platform.answers).chain([devices]), "}")
         });
         let fields = [
             format!("\"format\": \"{FORMAT}\""),
@@ -166,17 +153,23 @@ impl fmt::Display for Recording {
     }
 }
 
-fn answers<K: Enumeration + From<u32>>(answers: &Answers<K>) -> String {
+/// The fields that platforms and devices share.
+fn answers<K: Enumeration + From<u32>>(answers: &Answers<K>) -> impl Iterator<Item = String> {
     let lines = answers.by_key.iter().map(|(&key, answer)| {
         let name = K::from(key)
             .names()
             .first()
             .map(|name| format!(" {}", name.c_name))
             .unwrap_or_default();
-        // Strings, numbers and lists always serialise.
-        format!("\"{key:#06X}{name}\": {}", serde_json::to_string(answer).unwrap_or_default())
+        format!("\"{key:#06X}{name}\": {}", json(answer))
     });
-    block("\"answers\": {", lines, "}")
+    let partial = answers.is_partial().then(|| "\"partial\": true".to_owned());
+    partial.into_iter().chain([block("\"answers\": {", lines, "}")])
+}
+
+fn json(value: &impl serde::Serialize) -> String {
+    // Strings, numbers and lists always serialise.
+    serde_json::to_string(value).unwrap_or_default()
 }
 
 fn block(open: &str, items: impl IntoIterator<Item = String>, close: &str) -> String {

@@ -4,7 +4,7 @@
 //! use cl_query::prelude::*;
 //!
 //! let recording: cl_recording::Recording = r#"{
-//!     "format": "cl-recording", "version": 1,
+//!     "format": "cl-recording", "version": 2,
 //!     "platforms": [{ "answers": {}, "devices": [{ "answers": {
 //!         "CL_DEVICE_NAME": { "text": "Acme GPU" },
 //!         "CL_DEVICE_MAX_COMPUTE_UNITS": { "u32": 64 }
@@ -19,6 +19,7 @@
 //! | To | Use |
 //! |---|---|
 //! | Record the devices of any binding | [`Recorder`], or the command `cl-info record` |
+//! | Put one together from answers | [`Recording::from_answers`], [`Answers`] |
 //! | Read and write a file | [`Recording::load`], and [`Recording`]'s `Display` |
 //! | Query what was recorded | [`RecordedPlatform`], [`RecordedDevice`] |
 //! | Change an answer | [`Recording::set_device_answer`], [`Recorded`] |
@@ -31,8 +32,11 @@ mod recorded;
 mod recorder;
 mod recording;
 
+pub use crate::answers::Answers;
 pub use crate::error::Error;
 pub use crate::file::{MAX_FILE_BYTES, read_text};
-pub use crate::recorded::{Handle, Recorded, Reply};
+pub use crate::recorded::{Fault, Handle, Recorded, Reply};
 pub use crate::recorder::Recorder;
-pub use crate::recording::{RecordedDevice, RecordedPlatform, Recording};
+pub use crate::recording::{
+    ListingFailure, PlatformAnswers, RecordedDevice, RecordedPlatform, Recording,
+};

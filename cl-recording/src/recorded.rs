@@ -37,6 +37,23 @@ pub enum Recorded {
     Unstable,
     /// Success, with neither a size nor bytes.
     Nothing,
+    /// The call never returned. `cl-mock` replays that, and an accessor fails with `CL_INVALID_OPERATION`.
+    Fault(Fault),
+}
+
+/// Why a call to a driver never returned.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Fault {
+    /// The driver ended the process.
+    Crash,
+    /// The driver was still in the call when its time was up.
+    Hang,
+}
+
+impl Fault {
+    /// What stands for a fault where only a status can be returned.
+    pub(crate) const STATUS: Status = Status::InvalidOperation;
 }
 
 /// What a handle stands for. Indices count from 0, in the recording's order.
@@ -96,6 +113,7 @@ impl Recorded {
             }
             Self::Handles(handles) => words(&mut handles.iter().copied().map(address)),
             Self::Status(status) => return Reply::Status(Status::from_raw(*status)),
+            Self::Fault(_) => return Reply::Status(Fault::STATUS),
             Self::Nothing => return Reply::Status(Status::Success),
             Self::Claims(claimed) => return Reply::Size(size(*claimed)),
             Self::Unstable => return Reply::Size(capacity + 1),

@@ -108,6 +108,7 @@ pub use cl_query::*;
 pub use crate::data::plain::Plain;
 pub use crate::error::diagnostic::{Diagnostic, Location, Severity};
 pub use crate::error::kinds::{Error, Result};
+pub use crate::error::rejection::Rejection;
 pub use crate::error::report::{BuildReport, DeviceLog};
 pub use crate::ffi::device::Device;
 pub use crate::object::arguments::AsKernelArg;

@@ -2,33 +2,43 @@
 
 use std::fmt;
 
-use serde::de::{Deserialize, Deserializer, MapAccess, SeqAccess, Visitor};
+use serde::de::{DeserializeSeed, Deserializer, MapAccess, SeqAccess, Visitor};
 
-use super::{Fields, Platform};
+use super::entry::Entry;
+use super::paste::Paste;
 
-/// Unlike `serde_json::Value`, it keeps a repeated key, as clinfo writes for each version of OpenCL C.
+/// Unlike `serde_json::Value`, it keeps a repeated key, as clinfo writes for each version of OpenCL C. It is
+/// filled in place, so it also keeps what came before an error.
 enum Json {
+    Missing,
     Scalar(String),
     List(Vec<Json>),
     Object(Vec<(String, Json)>),
 }
 
-/// The text from the opening brace on, past any prompt.
-pub(super) fn start(text: &str) -> Option<&str> {
-    text[..text.find("\"platforms\"")?].rfind('{').map(|start| &text[start..])
-}
-
-pub(super) fn platforms(text: &str) -> serde_json::Result<Vec<Platform>> {
-    let root = Json::deserialize(&mut serde_json::Deserializer::from_str(text))?;
-    let platform = |(index, platform): (usize, &Json)| {
-        let devices =
-            root.list("devices").get(index).map_or(&[][..], |devices| devices.list("online"));
-        Platform { fields: platform.fields(), devices: devices.iter().map(Json::fields).collect() }
+pub(super) fn entries(paste: &Paste) -> Vec<Entry> {
+    let text = paste.text();
+    let Some(start) = text.find("\"platforms\"").and_then(|key| text[..key].rfind('{')) else {
+        return Vec::new();
     };
-    let has_queries =
-        |platform: &Platform| platform.fields.iter().any(|(name, _)| name.starts_with("CL_"));
-    let platforms: Vec<_> = root.list("platforms").iter().enumerate().map(platform).collect();
-    Ok(if platforms.iter().any(has_queries) { platforms } else { Vec::new() })
+    let mut root = Json::Missing;
+    let outcome = root.deserialize(&mut serde_json::Deserializer::from_str(&text[start..]));
+    let mut entries: Vec<_> = root.list("platforms").iter().flat_map(Json::answers).collect();
+    for (index, devices) in root.list("devices").iter().enumerate() {
+        entries.push(Entry::Listing(Some(index)));
+        for device in devices.list("online") {
+            entries.push(Entry::NewDevice);
+            entries.extend(device.answers());
+        }
+    }
+    if let Err(cause) = outcome {
+        // The last value may be the start of a number or of a list.
+        let last = entries.iter().rposition(|entry| matches!(entry, Entry::Answer(..)));
+        entries.truncate(last.unwrap_or(0));
+        let hint = if cause.is_eof() { "" } else { " (damaged; clinfo --raw may work)" };
+        entries.push(Entry::Incomplete(format!("the rest of the JSON{hint}")));
+    }
+    entries
 }
 
 impl Json {
@@ -44,14 +54,16 @@ impl Json {
         if let Some(Self::List(items)) = self.get(key) { items } else { &[] }
     }
 
-    fn fields(&self) -> Fields {
-        self.entries().iter().map(|(name, value)| (name.clone(), value.as_raw())).collect()
+    fn answers(&self) -> impl Iterator<Item = Entry> {
+        let queries = self.entries().iter().filter(|(name, _)| name.starts_with("CL_"));
+        queries.map(|(name, value)| Entry::answer(name, value.as_raw().trim()))
     }
 
     /// The value as `--raw` would print it.
     fn as_raw(&self) -> String {
         match (self, self.get("raw")) {
             (_, Some(number)) => number.as_raw(),
+            (Self::Missing, _) => String::new(),
             (Self::Scalar(text), _) => text.clone(),
             (Self::List(items), _) => items.iter().map(Self::as_raw).collect::<Vec<_>>().join(" "),
             (Self::Object(entries), _) => entries
@@ -62,24 +74,25 @@ impl Json {
     }
 }
 
-impl<'de> Deserialize<'de> for Json {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        deserializer.deserialize_any(AnyJson)
+impl<'de> DeserializeSeed<'de> for &mut Json {
+    type Value = ();
+
+    fn deserialize<D: Deserializer<'de>>(self, deserializer: D) -> Result<(), D::Error> {
+        deserializer.deserialize_any(self)
     }
 }
 
-struct AnyJson;
-
 macro_rules! scalars {
     ($($method:ident: $type:ty),*) => {$(
-        fn $method<E>(self, value: $type) -> Result<Json, E> {
-            Ok(Json::Scalar(value.to_string()))
+        fn $method<E>(self, value: $type) -> Result<(), E> {
+            *self = Json::Scalar(value.to_string());
+            Ok(())
         }
     )*};
 }
 
-impl<'de> Visitor<'de> for AnyJson {
-    type Value = Json;
+impl<'de> Visitor<'de> for &mut Json {
+    type Value = ();
 
     fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str("a value of clinfo's")
@@ -87,19 +100,38 @@ impl<'de> Visitor<'de> for AnyJson {
 
     scalars!(visit_bool: bool, visit_i64: i64, visit_u64: u64, visit_f64: f64, visit_str: &str);
 
-    fn visit_unit<E>(self) -> Result<Json, E> {
-        Ok(Json::Scalar("null".to_owned()))
+    fn visit_unit<E>(self) -> Result<(), E> {
+        *self = Json::Scalar("null".to_owned());
+        Ok(())
     }
 
-    fn visit_seq<A: SeqAccess<'de>>(self, mut items: A) -> Result<Json, A::Error> {
-        std::iter::from_fn(|| items.next_element().transpose())
-            .collect::<Result<_, _>>()
-            .map(Json::List)
+    fn visit_seq<A: SeqAccess<'de>>(self, mut source: A) -> Result<(), A::Error> {
+        let mut items = Vec::new();
+        let outcome = loop {
+            let mut item = Json::Missing;
+            let next = source.next_element_seed(&mut item);
+            items.extend((!matches!(item, Json::Missing)).then_some(item));
+            if !matches!(next, Ok(Some(()))) {
+                break next.map(drop);
+            }
+        };
+        *self = Json::List(items);
+        outcome
     }
 
-    fn visit_map<A: MapAccess<'de>>(self, mut entries: A) -> Result<Json, A::Error> {
-        std::iter::from_fn(|| entries.next_entry().transpose())
-            .collect::<Result<_, _>>()
-            .map(Json::Object)
+    fn visit_map<A: MapAccess<'de>>(self, mut source: A) -> Result<(), A::Error> {
+        let mut entries = Vec::new();
+        let mut fill = || {
+            while let Some(key) = source.next_key()? {
+                let mut value = Json::Missing;
+                let outcome = source.next_value_seed(&mut value);
+                entries.push((key, value));
+                outcome?;
+            }
+            Ok(())
+        };
+        let outcome = fill();
+        *self = Json::Object(entries);
+        outcome
     }
 }

@@ -1,46 +1,50 @@
-//! Reads `clinfo --raw`. It lists each platform's answers, and then each platform's name again with its devices.
+//! Reads `clinfo --raw`, whose lines are `[TAG/0]  CL_DEVICE_NAME  value`.
 
-use super::{Platform, excerpt};
+use super::entry::{Entry, take_wrapped};
+use super::paste::Paste;
 
-pub(super) fn platforms(text: &str, unread: &mut Vec<String>) -> Vec<Platform> {
-    let mut platforms: Vec<Platform> = Vec::new();
-    // How many platforms have had their devices begun, and the tag of the last device.
-    let (mut listed, mut last_tag) = (0, "");
-    for (number, line) in (1..).zip(text.lines()).filter(|(_, line)| !line.trim().is_empty()) {
-        let tagged = line.trim_start().strip_prefix('[').and_then(|line| line.split_once(']'));
-        let (tag, rest) = tagged.unwrap_or(("", line));
-        let (name, value) = rest.trim_start().split_once([' ', '\t']).unwrap_or((rest.trim(), ""));
-        let field = (name.trim_end_matches(':').to_owned(), value.trim_start().to_owned());
-        let is_device = tag.rsplit_once('/').is_some_and(|(_, index)| index.parse::<u16>().is_ok());
-        match field.0.as_str() {
-            "#PLATFORMS" | "#DEVICES" | "#OFFDEVICES" => {}
-            name if name.starts_with("CL_ICDL_") => {}
-            "CL_PLATFORM_NAME" if tag.ends_with("/*") => {
-                (listed, last_tag) = (listed + 1, "");
-                if listed > platforms.len() {
-                    platforms.push(Platform { fields: vec![field], devices: Vec::new() });
+pub(super) fn entries(paste: &Paste) -> Vec<Entry> {
+    let mut entries = Vec::new();
+    // Lines that are not understood are prose, unless more of the output follows them.
+    let mut strays = Vec::new();
+    let mut last_tag = None;
+    for line in paste.lines() {
+        let tagged = line.text.strip_prefix('[').and_then(|text| text.split_once(']'));
+        let (tag, rest) = tagged.map_or(("", line.text), |(tag, rest)| (tag, rest.trim_start()));
+        let (name, value) = rest.split_once([' ', '\t']).unwrap_or((rest, ""));
+        let (name, value) = (name.trim_end_matches(':'), value.trim_start());
+        let tag = tag.rsplit_once('/');
+        let is_device = tag.is_some_and(|(_, index)| index.parse::<i32>().is_ok());
+        let is_answer =
+            if is_device { name.starts_with("CL_") } else { name.starts_with("CL_PLATFORM_") };
+        let entry = match name {
+            _ if name.starts_with("CL_ICDL_") => Entry::End,
+            "#OFFDEVICES" => Entry::Offline,
+            "#PLATFORMS" | "#DEVICES" if line.may_be_cut => Entry::Incomplete(name.to_owned()),
+            "#PLATFORMS" => Entry::PlatformCount(value.to_owned()),
+            "#DEVICES" => Entry::DeviceCount(value.to_owned()),
+            _ if is_answer && line.may_be_cut => Entry::Incomplete(name.to_owned()),
+            _ if is_answer => Entry::answer(name, value),
+            _ => {
+                if !strays.is_empty() || !take_wrapped(&mut entries, line) {
+                    strays.push(Entry::UnknownLabel(line.text.to_owned()));
                 }
+                continue;
             }
-            "CL_PLATFORM_NAME" if tag.is_empty() => {
-                platforms.push(Platform { fields: vec![field], devices: Vec::new() })
-            }
-            name if name.starts_with("CL_") && is_device => {
-                // With `-d`, clinfo prints only devices.
-                listed = listed.max(1);
-                platforms.resize_with(platforms.len().max(listed), Platform::default);
-                let devices = &mut platforms[listed - 1].devices;
-                devices.extend((tag != std::mem::replace(&mut last_tag, tag)).then(Vec::new));
-                devices.last_mut().into_iter().for_each(|fields| fields.push(field.clone()));
-            }
-            name => match platforms.last_mut() {
-                Some(platform) if name.starts_with("CL_PLATFORM_") && tag.is_empty() => {
-                    platform.fields.push(field)
-                }
-                // What comes before the output is a prompt, or a driver's warning.
-                None => {}
-                Some(_) => unread.push(format!("cannot read line {number}: `{}`", excerpt(line))),
-            },
+        };
+        if entries.is_empty() {
+            strays.clear();
         }
+        entries.append(&mut strays);
+        if is_device && tag != last_tag {
+            // With `-d` or `--prop`, only the tag says that another platform has begun.
+            if last_tag.zip(tag).is_some_and(|((last, _), (platform, _))| last != platform) {
+                entries.push(Entry::Listing(None));
+            }
+            entries.push(Entry::NewDevice);
+        }
+        last_tag = tag.or(last_tag);
+        entries.push(entry);
     }
-    platforms
+    entries
 }

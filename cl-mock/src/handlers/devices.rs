@@ -6,13 +6,13 @@ use std::time::Duration;
 
 use cl_query::prelude::*;
 use cl_query::{DevicePartitionProperty, DeviceType, QueueProperty, Status};
-use cl_recording::Reply;
+use cl_recording::{ListingFailure, Reply};
 
 use crate::driver::Driver;
 use crate::generated::handlers::Handlers;
 use crate::object_info::Question;
 use crate::objects::{Kind, Object, Type};
-use crate::outcome::Outcome;
+use crate::outcome::{Outcome, replay};
 use crate::pointers::{Raw, take_list, write_list, write_new_objects};
 
 pub(super) fn add(on: &mut Handlers) {
@@ -143,6 +143,9 @@ fn list_devices(
         .find(|(own, _)| own.as_ptr() == platform)
         .ok_or(Status::InvalidPlatform)?;
     if let Kind::Platform(recorded) = platform.kind {
+        if let Some(ListingFailure::Fault(fault)) = recorded.listing_failure() {
+            replay(fault, "clGetDeviceIDs");
+        }
         recorded.devices()?;
     }
     let is_wanted = |(index, device): &(usize, &&Object)| {

@@ -9,6 +9,7 @@ use std::{fmt, io};
 use cl_api::LoadError;
 use cl_query::{OpenclVersion, Printable, ProfilingInfo, QueryError, Status};
 
+use super::rejection::Rejection;
 use super::report::BuildReport;
 use crate::ffi::call::CallError;
 use crate::sync::backend::{Access, Refusal};
@@ -202,6 +203,8 @@ pub enum Error {
     NoDevice {
         /// The selector, as text.
         selector: String,
+        /// The devices that exist, each with the term that it fails.
+        rejections: Vec<Rejection>,
         /// The errors of platforms that could not be searched.
         failures: Vec<Error>,
     },
@@ -407,10 +410,13 @@ impl fmt::Display for Error {
                 write!(f, "{} ({} ns) is before {} ({} ns)", second.0, second.1, first.0, first.1)
             }
             Self::Labelled { label, cause } => write!(f, "`{}`: {cause}", Printable(label)),
-            Self::NoDevice { selector, failures } => {
+            Self::NoDevice { selector, rejections, failures } => {
                 match selector.as_str() {
                     "" => f.write_str("there is no OpenCL device")?,
                     selector => write!(f, "no OpenCL device matches `{}`", Printable(selector))?,
+                }
+                for rejection in rejections {
+                    write!(f, "\n  {rejection}")?;
                 }
                 for failure in failures {
                     write!(f, "\n  a platform was skipped: {failure}")?;

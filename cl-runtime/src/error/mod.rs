@@ -2,4 +2,5 @@
 
 pub(crate) mod diagnostic;
 pub(crate) mod kinds;
+pub(crate) mod rejection;
 pub(crate) mod report;

@@ -1,7 +1,8 @@
 //! Turns the compiler's names for files back into the user's.
 
 use std::borrow::Cow;
-use std::collections::BTreeMap;
+use std::cell::OnceCell;
+use std::collections::{BTreeMap, BTreeSet};
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
@@ -24,6 +25,9 @@ const MADE_UP: [&str; 9] = [
     "BC-src-code",
 ];
 
+/// What Unix, Windows, macOS and Android call the folders for temporary files.
+const TEMPORARY_FOLDERS: [&str; 5] = ["tmp", "temp", "T", "cache", ".cache"];
+
 /// Where a location's text is.
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Origin {
@@ -41,13 +45,20 @@ pub(super) struct Names<'a> {
     staged: BTreeMap<PathBuf, usize>,
     /// Each folder as the compiler, the user and the file system know it.
     folders: Vec<(String, &'a Path, &'a Path)>,
+    /// The names of `.cl` files that occur anywhere in the sources.
+    mentioned: OnceCell<BTreeSet<&'a [u8]>>,
 }
 
 impl<'a> Names<'a> {
     /// `root` is where the temporary folder was.
     pub(super) fn new(sources: &'a Sources, root: &Path) -> Self {
-        let mut names =
-            Self { sources, named: BTreeMap::new(), staged: BTreeMap::new(), folders: Vec::new() };
+        let mut names = Self {
+            sources,
+            named: BTreeMap::new(),
+            staged: BTreeMap::new(),
+            folders: Vec::new(),
+            mentioned: OnceCell::new(),
+        };
         let lossy = |path: &Path| path.to_string_lossy().into_owned();
         for (index, source) in sources.files.iter().enumerate() {
             if let Delivery::Disk(path) = &source.delivery {
@@ -89,7 +100,7 @@ impl<'a> Names<'a> {
             return Some(origin);
         } else if name == WRAPPER {
             return Some(Origin::Wrapper);
-        } else if is_made_up(name) {
+        } else if is_made_up(name) || self.is_temporary_copy(name) {
             let Some(inline) = self.inline_at(line) else { return Some(Origin::Wrapper) };
             inline
         } else {
@@ -105,9 +116,31 @@ impl<'a> Names<'a> {
         });
         // A driver's own temporary file may lie below one of the folders.
         let is_users = |(rest, _, absolute): &(&Path, &Path, &Path)| {
-            !is_made_up(&path.to_string_lossy()) || self.is_listed(&absolute.join(rest))
+            let (name, file) = (path.to_string_lossy(), absolute.join(rest));
+            let is_drivers = is_made_up(&name) || self.is_temporary_copy(&name) && !file.exists();
+            !is_drivers || self.is_listed(&file)
         };
         inside.filter(is_users).min_by_key(|(rest, ..)| rest.as_os_str().len())
+    }
+
+    /// Whether this is a driver's copy of the program's text, whatever the driver calls it: a `.cl` file in a
+    /// temporary folder, which the program does not include.
+    fn is_temporary_copy(&self, name: &str) -> bool {
+        let mut parts = name.rsplit(['/', '\\']);
+        let base = parts.next().unwrap_or(name);
+        let is_temporary =
+            |folder: &str| TEMPORARY_FOLDERS.iter().any(|known| known.eq_ignore_ascii_case(folder));
+        let is_absolute = name.starts_with(['/', '\\']) || name.get(1..2) == Some(":");
+        let mentioned = || {
+            let texts = self.sources.files.iter().map(|source| &source.text);
+            let words = texts.flat_map(|text| text.split(|byte| b"\"<>/\\".contains(byte)));
+            words.filter(|word| word.ends_with(b".cl")).collect()
+        };
+        is_absolute
+            && base.ends_with(".cl")
+            && parts.any(is_temporary)
+            && !self.mentioned.get_or_init(mentioned).contains(base.as_bytes())
+            && !self.is_listed(Path::new(name))
     }
 
     fn is_listed(&self, path: &Path) -> bool {

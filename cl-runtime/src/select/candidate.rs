@@ -10,6 +10,7 @@ use cl_query::{
 use super::identity::{DeviceIdentity, Identify};
 use super::names::Words;
 use super::vendor::Vendor;
+use crate::error::rejection::Rejection;
 
 /// Words in the names of devices that are no hardware.
 const SOFTWARE: [&str; 8] = [
@@ -39,7 +40,9 @@ pub(super) struct Candidate {
     pub memory: Option<u64>,
     pub identity: Option<DeviceIdentity>,
     pub address: Option<PciAddress>,
-    is_integrated: Option<bool>,
+    pub is_integrated: Option<bool>,
+    /// Whether another driver offers more than twice the memory on the same hardware.
+    pub lacks_memory: bool,
 }
 
 impl Candidate {
@@ -61,6 +64,7 @@ impl Candidate {
             identity: device.identity(),
             address: device.pci_address(),
             is_integrated: device.is_integrated(),
+            lacks_memory: false,
         }
     }
 
@@ -86,7 +90,7 @@ impl Candidate {
         // A software renderer is a real driver, and a simulator claims every type.
         let is_simulator = is_software && kind < 2;
         (
-            (is_software, is_simulator, kind, is_layer, memory),
+            (is_software, is_simulator, kind, is_layer, memory, self.lacks_memory),
             (vendor.is_none(), vendor),
             Reverse([numbers(&self.driver_version), numbers(&self.version)]),
             (
@@ -101,9 +105,22 @@ impl Candidate {
         self.identity == Some(identity) || self.address.map(DeviceIdentity::Pci) == Some(identity)
     }
 
+    pub(super) fn rejection(&self, term: impl ToString) -> Rejection {
+        Rejection {
+            device: self.display_name.clone(),
+            platform: self.platform_name.trim().to_owned(),
+            term: term.to_string(),
+        }
+    }
+
+    /// Tells drivers apart. One platform may have several.
+    pub(super) fn driver(&self) -> (usize, &str) {
+        (self.platform, &self.driver_version)
+    }
+
     /// Whether one driver has listed both, so that they are different devices.
     pub(super) fn shares_driver_with(&self, other: &Self) -> bool {
-        (self.platform, &self.driver_version) == (other.platform, &other.driver_version)
+        self.driver() == other.driver()
     }
 
     /// Whether the devices of two drivers can be the same hardware.

@@ -5,6 +5,7 @@ use std::str::FromStr;
 
 use cl_query::{DeviceInfo, DeviceQueries, InfoSource, PciAddress, Printable, QueryError};
 
+use super::names::Words;
 use super::vendor::Vendor;
 use crate::error::kinds::{Error, Result};
 
@@ -35,10 +36,14 @@ pub trait Identify: InfoSource<DeviceInfo> {
     }
 
     /// A name to show: trimmed, without control codes, and for AMD the board's instead of the chip's, if
-    /// the driver knows the board.
+    /// the driver knows the board. A model that only the version text has, as on Adreno, is added.
     fn display_name(&self) -> Result<String, QueryError> {
         let board = self.board_name_amd().ok().filter(|name| !is_placeholder(name.trim()));
-        Ok(Printable(board.map_or_else(|| self.name(), Ok)?.trim()).to_string())
+        let mut name = board.map_or_else(|| self.name(), Ok)?.trim().to_owned();
+        if let Some(model) = model_in_version(&name, &self.version().unwrap_or_default()) {
+            name.extend([" ", model]);
+        }
+        Ok(Printable(&name).to_string())
     }
 
     /// The device's PCI address: by the Khronos query, else by AMD's or NVIDIA's.
@@ -70,11 +75,26 @@ pub trait Identify: InfoSource<DeviceInfo> {
     }
 }
 
-/// For a board that it does not know, AMD's driver says so, or returns a PCI ID and revision such as `687F:C3`.
+/// For a board that it does not know, AMD's driver says so, or returns PCI IDs: `687F:C3`, `Device 738c`.
 fn is_placeholder(board: &str) -> bool {
-    let is_an_id =
-        board.contains(':') && board.bytes().all(|byte| byte == b':' || byte.is_ascii_hexdigit());
-    board.is_empty() || board.starts_with("Unknown") || is_an_id
+    let Words(words) = Words::new(board);
+    let names_no_board = |word: &String| {
+        let digits = word.trim_start_matches("0x");
+        ["device", "rev", "n", "a"].contains(&word.as_str())
+            || [2, 4].contains(&digits.len()) && digits.bytes().all(|byte| byte.is_ascii_hexdigit())
+    };
+    words.first().is_some_and(|word| word == "unknown") || words.iter().all(names_no_board)
+}
+
+/// The `505` of `OpenCL 2.0 Adreno(TM) 505`, for a name that ends in `Adreno(TM)`.
+fn model_in_version<'a>(name: &str, version: &'a str) -> Option<&'a str> {
+    let family = Words::new(name).0.pop()?;
+    let mut words = version.split_whitespace().skip(2);
+    let is_family = Words::new(words.next()?).0 == [family];
+    let model = words.find(|word| !Words::new(word).0.is_empty())?;
+    // With a dot, it is the driver's version.
+    let is_model = model.bytes().any(|byte| byte.is_ascii_digit()) && !model.contains('.');
+    (is_family && is_model).then_some(model)
 }
 
 impl<T: InfoSource<DeviceInfo> + ?Sized> Identify for T {}

@@ -7,3 +7,4 @@ pub(crate) mod selector;
 mod term;
 mod text;
 pub(crate) mod vendor;
+mod views;

@@ -2,7 +2,7 @@
 
 /// A name's words in lower case, without trademark signs.
 #[derive(PartialEq, Eq)]
-pub(super) struct Words(Vec<String>);
+pub(super) struct Words(pub Vec<String>);
 
 impl Words {
     pub(super) fn new(name: &str) -> Self {

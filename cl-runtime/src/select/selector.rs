@@ -6,7 +6,9 @@ use super::candidate::Candidate;
 use super::identity::DeviceIdentity;
 use super::term::Term;
 use super::vendor::Vendor;
+use super::views;
 use crate::error::kinds::{Error, Result};
+use crate::error::rejection::Rejection;
 use crate::ffi::device::Device;
 use crate::object::platform::platforms;
 
@@ -41,7 +43,8 @@ const VARIABLE: &str = "CL_RUNTIME_DEVICE";
 ///
 /// The order of the matches does not depend on the loader's. Hardware comes before software renderers and
 /// emulators; then GPUs before accelerators and CPUs, native drivers before translation layers, and discrete
-/// before integrated GPUs. The rest goes by vendor, the newer driver, name and identity.
+/// before integrated GPUs. A driver that offers less than half of a GPU's memory comes after one that offers all
+/// of it. The rest goes by vendor, the newer driver, name and identity.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 #[must_use]
 pub struct Selector {
@@ -67,6 +70,8 @@ pub fn devices() -> Result<Vec<Device>> {
 pub struct Selection {
     /// The matches, in the selector's order.
     pub devices: Vec<Device>,
+    /// The other devices, each with the term that it fails.
+    pub rejections: Vec<Rejection>,
     /// Why some platforms could not be searched.
     pub failures: Vec<Error>,
 }
@@ -159,22 +164,24 @@ impl Selector {
                 Err(error) => failures.push(error),
             }
         }
-        let chosen =
-            self.choose(devices.iter().map(|(platform, device)| (*platform, device, device)))?;
-        Ok(Selection { devices: chosen.into_iter().cloned().collect(), failures })
+        let (chosen, rejections) =
+            self.partition(devices.iter().map(|(platform, device)| (*platform, device, device)))?;
+        Ok(Selection { devices: chosen.into_iter().cloned().collect(), rejections, failures })
     }
 
     /// The first match on any platform.
     ///
     /// # Errors
     ///
-    /// [`Error::NoDevice`] if nothing matches. It holds the errors of the platforms that could not be searched.
+    /// [`Error::NoDevice`] if nothing matches. It lists the devices that exist, and the errors of the platforms
+    /// that could not be searched.
     pub fn first(&self) -> Result<Device> {
-        let Selection { devices, failures } = self.select()?;
-        devices
-            .into_iter()
-            .next()
-            .ok_or_else(|| Error::NoDevice { selector: self.to_string(), failures })
+        let Selection { devices, rejections, failures } = self.select()?;
+        devices.into_iter().next().ok_or_else(|| Error::NoDevice {
+            selector: self.to_string(),
+            rejections,
+            failures,
+        })
     }
 
     /// As [`select`](Self::select), among any devices, such as recorded ones. Each comes after its platform, and before something
@@ -191,25 +198,40 @@ impl Selector {
         P: InfoSource<PlatformInfo> + ?Sized + 'a,
         D: InfoSource<DeviceInfo> + ?Sized + 'a,
     {
+        Ok(self.partition(devices)?.0)
+    }
+
+    /// As [`choose`](Self::choose), and also returns why each other device was not chosen.
+    ///
+    /// # Errors
+    ///
+    /// A driver reports the wanted identity for several devices, and no index chooses among them.
+    pub fn partition<'a, P, D, T>(
+        &self,
+        devices: impl IntoIterator<Item = (&'a P, &'a D, T)>,
+    ) -> Result<(Vec<T>, Vec<Rejection>)>
+    where
+        P: InfoSource<PlatformInfo> + ?Sized + 'a,
+        D: InfoSource<DeviceInfo> + ?Sized + 'a,
+    {
         let candidate = |(platform, device, item): (&P, &D, T)| {
             let platform =
                 (std::ptr::from_ref(platform).addr(), platform.name().unwrap_or_default());
             (Candidate::new(device, platform), item)
         };
-        let candidates: Vec<_> = devices.into_iter().map(candidate).collect();
-        self.check_identities(
-            &candidates.iter().map(|(candidate, _)| candidate).collect::<Vec<_>>(),
-        )?;
-        Ok(self.matches(candidates))
+        let (mut candidates, items): (Vec<_>, Vec<_>) = devices.into_iter().map(candidate).unzip();
+        self.check_identities(&candidates)?;
+        views::compare(&mut candidates);
+        Ok(self.matches(candidates.into_iter().zip(items).collect()))
     }
 
-    fn check_identities(&self, candidates: &[&Candidate]) -> Result<()> {
+    fn check_identities(&self, candidates: &[Candidate]) -> Result<()> {
         for identity in
             self.terms.iter().flat_map(Term::identities).filter(|_| self.indices.is_empty())
         {
             let holders: Vec<_> =
                 candidates.iter().filter(|candidate| candidate.has_identity(identity)).collect();
-            let siblings = |one: &&&Candidate| {
+            let siblings = |one: &&Candidate| {
                 holders.iter().filter(|other| one.shares_driver_with(other)).count()
             };
             if let Some(count @ 2..) = holders.iter().map(siblings).max() {
@@ -223,26 +245,35 @@ impl Selector {
         Ok(())
     }
 
-    fn matches<T>(&self, mut matches: Vec<(Candidate, T)>) -> Vec<T> {
-        matches.retain(|(candidate, _)| self.terms.iter().all(|term| term.holds_for(candidate)));
-        matches.sort_by_cached_key(|(candidate, _)| candidate.rank());
+    fn matches<T>(&self, mut devices: Vec<(Candidate, T)>) -> (Vec<T>, Vec<Rejection>) {
+        devices.sort_by_cached_key(|(candidate, _)| candidate.rank());
         // Each piece of hardware, as the devices that stand for it.
-        let (mut hardware, mut chosen): (Vec<Vec<Candidate>>, _) = (Vec::new(), Vec::new());
-        for (candidate, item) in matches {
+        let mut hardware: Vec<Vec<Candidate>> = Vec::new();
+        let mut chosen = Vec::new();
+        let mut rejections = Vec::new();
+        for (candidate, item) in devices {
+            if let Some(term) = self.terms.iter().find(|term| !term.holds_for(&candidate)) {
+                rejections.push(candidate.rejection(term));
+                continue;
+            }
             let is_it = |drivers: &&mut Vec<Candidate>| {
                 drivers[0].may_be(&candidate)
                     && !drivers.iter().any(|other| other.shares_driver_with(&candidate))
             };
             if let Some(drivers) = self.is_unique.then(|| hardware.iter_mut().find(is_it)).flatten()
             {
+                rejections.push(candidate.rejection("unique"));
                 drivers.push(candidate);
                 continue;
             }
             if self.indices.is_empty() || self.indices.contains(&hardware.len()) {
                 chosen.push(item);
+            } else {
+                let indices = Self { indices: self.indices.clone(), ..Self::new() };
+                rejections.push(candidate.rejection(indices));
             }
             hardware.push(vec![candidate]);
         }
-        chosen
+        (chosen, rejections)
     }
 }

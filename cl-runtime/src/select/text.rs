@@ -196,7 +196,12 @@ impl fmt::Display for Term {
             Self::Extension(name) => write!(f, "extension={name}"),
             Self::Version(version) => write!(f, "version>={version}"),
             Self::Memory(bytes @ 1..LEAST_PLAIN_BYTES) => write!(f, "memory>={bytes}B"),
-            Self::Memory(bytes) => write!(f, "memory>={bytes}"),
+            Self::Memory(0) => f.write_str("memory>=0"),
+            Self::Memory(bytes) => match bytes.trailing_zeros() {
+                30.. => write!(f, "memory>={}GiB", bytes >> 30),
+                20.. => write!(f, "memory>={}MiB", bytes >> 20),
+                _ => write!(f, "memory>={bytes}"),
+            },
             Self::Identity(identity) => write!(f, "id={identity}"),
             Self::Not(term) => write!(f, "!{term}"),
             Self::Any(terms) => {

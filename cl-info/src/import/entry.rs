@@ -1,0 +1,63 @@
+//! What the readers of all formats produce.
+
+use super::paste::{Line, is_wrapped_rest};
+
+pub(super) const PLATFORM_NAME: &str = "CL_PLATFORM_NAME";
+/// How the queries end whose answers are long lists of names on one line.
+const LONG_LISTS: [&str; 6] = [
+    "_EXTENSIONS",
+    "_BUILT_IN_KERNELS",
+    "_IL_VERSION",
+    "_WITH_VERSION",
+    "_FEATURES",
+    "_ALL_VERSIONS",
+];
+
+/// clinfo describes each platform, and then names each one again with its devices.
+pub(super) enum Entry {
+    PlatformCount(String),
+    /// A query's C name, and its answer as `clinfo --raw` prints it.
+    Answer(String, String),
+    /// Devices follow, of the platform with this index, or of one that is not named.
+    Listing(Option<usize>),
+    DeviceCount(String),
+    NewDevice,
+    /// Devices follow that the machine does not have.
+    Offline,
+    End,
+    UnknownLabel(String),
+    /// A label, and the value that cannot be read.
+    Unreadable(String, String),
+    /// The label of a value that is not all there, or may not be.
+    Incomplete(String),
+}
+
+impl Entry {
+    pub(super) fn answer(query: &str, text: impl Into<String>) -> Self {
+        Self::Answer(query.to_owned(), text.into())
+    }
+}
+
+/// Takes a line that a window has wrapped off the last answer, and says whether it was one.
+///
+/// Whole names of extensions are put back. Any other list may have a name that was cut in two, and is dropped.
+pub(super) fn take_wrapped(entries: &mut [Entry], rest: Line<'_>) -> bool {
+    let Some(last) = entries.last_mut().filter(|_| is_wrapped_rest(rest.text)) else {
+        return false;
+    };
+    match last {
+        Entry::Answer(query, list)
+            if query.ends_with("_EXTENSIONS")
+                && rest.text.starts_with("cl_")
+                && !rest.may_be_cut =>
+        {
+            list.extend([" ", rest.text]);
+        }
+        Entry::Answer(query, _) if LONG_LISTS.iter().any(|end| query.ends_with(end)) => {
+            *last = Entry::Incomplete(std::mem::take(query));
+        }
+        Entry::Incomplete(_) => {}
+        _ => return false,
+    }
+    true
+}

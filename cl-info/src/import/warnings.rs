@@ -1,0 +1,57 @@
+//! What an import has left out, as one warning for each kind.
+
+use std::collections::HashSet;
+
+const MOST_EXAMPLES: usize = 12;
+const MOST_CHARACTERS: usize = 60;
+
+#[derive(Default)]
+pub(super) struct Warnings {
+    pub unknown: Summary,
+    pub unreadable: Summary,
+    pub incomplete: Summary,
+    pub stray: Summary,
+}
+
+impl Warnings {
+    pub(super) fn lines(&self) -> Vec<String> {
+        let kinds = [
+            ("left out, as the label cannot be mapped to a query", &self.unknown),
+            ("left out, as the value cannot be read", &self.unreadable),
+            (
+                "left out, as the text is cut short, wrapped or lacks its last line end",
+                &self.incomplete,
+            ),
+            ("left out, as it belongs to no device of the first output", &self.stray),
+        ];
+        let kinds = kinds.into_iter().filter(|(_, summary)| !summary.examples.is_empty());
+        kinds.map(|(heading, summary)| format!("{heading}: {}", summary.text())).collect()
+    }
+}
+
+#[derive(Default)]
+pub(super) struct Summary {
+    examples: Vec<String>,
+    seen: HashSet<String>,
+}
+
+impl Summary {
+    pub(super) fn add(&mut self, item: String) {
+        if self.examples.len() < MOST_EXAMPLES && !self.seen.contains(&item) {
+            self.examples.push(item.clone());
+        }
+        self.seen.insert(item);
+    }
+
+    fn text(&self) -> String {
+        match self.seen.len() - self.examples.len() {
+            0 => self.examples.join(", "),
+            more => format!("{}, and {more} more", self.examples.join(", ")),
+        }
+    }
+}
+
+/// The start of a text from the input, in quotes.
+pub(super) fn quoted(text: &str) -> String {
+    format!("`{}`", text.chars().take(MOST_CHARACTERS).collect::<String>())
+}
