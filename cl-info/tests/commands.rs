@@ -1,35 +1,21 @@
 //! The command as people run it, on PoCL, on recordings and on buggy drivers.
 
+mod common;
+
 use std::process::{Command, Stdio};
 
 use cl_mock::{Recorded, Script};
 use cl_runtime::{DeviceInfo, Status};
+use common::{Printed, cl_info, finish, has_line};
 use serde_json::{Value, json};
 
 const RECORDINGS: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../cl-mock/recordings");
 
-struct Printed {
-    out: String,
-    err: String,
-    is_success: bool,
-}
-
 /// The command on PoCL alone, in the folder of the shipped recordings.
 fn command(arguments: &[&str]) -> Command {
-    let mut command = Command::new(env!("CARGO_BIN_EXE_cl-info"));
+    let mut command = cl_info(arguments);
+    command.current_dir(RECORDINGS).env("OCL_ICD_VENDORS", "/etc/OpenCL/vendors/pocl.icd");
     command
-        .args(arguments)
-        .current_dir(RECORDINGS)
-        .env("OCL_ICD_VENDORS", "/etc/OpenCL/vendors/pocl.icd")
-        .env_remove("CLICOLOR_FORCE");
-    command
-}
-
-fn finish(command: &mut Command) -> Printed {
-    let output = command.output().unwrap();
-    let [out, err] = [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
-    assert!(matches!(output.status.code(), Some(0..=2)), "{err}");
-    Printed { out, err, is_success: output.status.success() }
 }
 
 fn run(line: &str) -> Printed {
@@ -38,11 +24,6 @@ fn run(line: &str) -> Printed {
 
 fn mocked(script: &Script, arguments: &[&str]) -> Printed {
     finish(script.launcher().unwrap().configure(&mut command(arguments)))
-}
-
-/// Whether a line has these words, however they are spaced.
-fn has_line(text: &str, words: &str) -> bool {
-    text.lines().any(|line| line.split_whitespace().eq(words.split_whitespace()))
 }
 
 #[test]
@@ -119,7 +100,10 @@ fn get_prints_one_value_and_suggests_near_names() {
     for (name, message) in [
         ("max_compute_unit", "did you mean CL_DEVICE_MAX_COMPUTE_UNITS"),
         ("board_name_amd", "CL_DEVICE_BOARD_NAME_AMD is unsupported"),
-        ("name --device cpu", "no OpenCL device matches `type=cpu`"),
+        (
+            "name --device cpu",
+            "`type=cpu`\n  NVIDIA H100 80GB HBM3 on NVIDIA CUDA fails `type=cpu`",
+        ),
         ("name --device memory>=x", "a size such as 8GiB"),
     ] {
         let Printed { out, err, is_success } = get(name);
@@ -404,11 +388,12 @@ fn wrong_arguments_have_their_own_status() {
         "diff 0 0 -d 0",
         "build a.cl -r clover.json",
         "list -d 4090",
+        "list --timeout 0",
     ] {
         assert_eq!(status(line), Some(2), "{line}");
     }
     assert_eq!([status("list -d accelerator"), status("build no.cl")], [Some(1); 2]);
-    assert!(run("completions bash").out.contains("--anonymize"));
+    assert!(run("completions bash").out.contains("--keep-identifiers"));
 }
 
 #[test]

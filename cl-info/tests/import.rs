@@ -1,58 +1,61 @@
 //! `cl-info import`, against the answers that clinfo has read. `scripts/drivers` runs this on each driver.
 
+mod common;
+
 use std::process::Command;
 
 use cl_mock::{Launcher, Recorded, Script};
 use cl_runtime::DeviceInfo;
+use common::{cl_info, finish, on_recording, with_input};
 use serde_json::{Value, json};
 
-/// These change by themselves. clinfo leaves out one flag of the last.
-const UNCOMPARED: [&str; 4] =
-    ["GLOBAL_MEM_SIZE", "MAX_MEM_ALLOC_SIZE", "MAX_CLOCK_FREQUENCY", "DOUBLE_FP_CONFIG"];
+/// On a real driver, these can change between two runs.
+const CHANGING: [&str; 3] = ["GLOBAL_MEM_SIZE", "MAX_MEM_ALLOC_SIZE", "MAX_CLOCK_FREQUENCY"];
 
-/// The standard output and the standard error.
-fn run(program: &str, arguments: &[&str], mock: Option<&Launcher>) -> (String, String) {
-    let mut command =
-        Command::new(if program == "cl-info" { env!("CARGO_BIN_EXE_cl-info") } else { program });
+fn run(mut command: Command, mock: Option<&Launcher>) -> String {
     mock.map(|launcher| launcher.configure(&mut command));
-    let output = command.args(arguments).output().unwrap();
-    let [out, err] = [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
-    (out, err)
+    finish(&mut command).out
 }
 
-/// The report of the imported text, and the messages.
-fn import(text: &str) -> (Value, String) {
-    let folder = tempfile::Builder::new().prefix("collé ici").tempdir().unwrap();
-    let [pasted, recording] =
-        ["clinfo.txt", "out.json"].map(|name| folder.path().join(name).display().to_string());
-    std::fs::write(&pasted, text).unwrap();
-    let (out, err) = run("cl-info", &["import", &pasted], None);
-    std::fs::write(&recording, out).unwrap();
-    (
-        serde_json::from_str(&run("cl-info", &["--json", "-r", &recording], None).0)
-            .unwrap_or_default(),
-        err,
-    )
+/// What clinfo shows of a value.
+fn shown(key: &str, value: &Value) -> Value {
+    match value {
+        Value::String(text) => json!(text.trim()),
+        Value::Array(flags) if key == "CL_DEVICE_DOUBLE_FP_CONFIG" => flags
+            .iter()
+            .filter(|flag| *flag != "CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT")
+            .cloned()
+            .collect(),
+        other => other.clone(),
+    }
 }
 
 fn compare(mock: Option<&Launcher>) {
-    let live: Value = serde_json::from_str(&run("cl-info", &["--json"], mock).0).unwrap();
-    for format in ["--raw", "--json"] {
-        let text = run("clinfo", &[format], mock).0;
-        let (imported, messages) = import(&text);
-        assert_eq!(messages, "", "{format}");
-        assert_eq!(
-            import(&format!("\u{FEFF}me@box:~$ clinfo {format}\r\n{}", text.replace('\n', "\r\n"))),
-            (imported.clone(), String::new())
-        );
+    let live: Value = serde_json::from_str(&run(cl_info(&["--json"]), mock)).unwrap();
+    let live_findings = run(cl_info(&["check"]), mock);
+    for format in ["--human", "--raw", "--json"] {
+        let mut clinfo = Command::new("clinfo");
+        clinfo.arg(format);
+        let import = with_input(&["import", "--keep-identifiers"], run(clinfo, mock));
+        assert_eq!(import.err, "", "{format}");
+        let imported: Value =
+            serde_json::from_str(&on_recording(&import.out, &["--json"]).out).unwrap();
         for (pointer, least) in [("/platforms/0/info", 5), ("/platforms/0/devices/0/info", 55)] {
             let values = imported.pointer(pointer).unwrap().as_object().unwrap();
             assert!(values.len() >= least, "{format}: {} values", values.len());
-            for (key, value) in
-                values.iter().filter(|(key, _)| !UNCOMPARED.iter().any(|end| key.ends_with(end)))
-            {
-                assert_eq!(value, &live.pointer(pointer).unwrap()[key], "{format}: {key}");
+            for (key, value) in values {
+                if mock.is_some() || !CHANGING.iter().any(|end| key.ends_with(end)) {
+                    let own = &live.pointer(pointer).unwrap()[key];
+                    assert_eq!(shown(key, value), shown(key, own), "{format}: {key}");
+                }
             }
+        }
+        // A query that clinfo does not make is no finding.
+        for finding in on_recording(&import.out, &["check"]).out.lines() {
+            assert!(
+                !finding.starts_with(' ') || live_findings.contains(finding),
+                "{format}: {finding}"
+            );
         }
     }
 }
@@ -60,6 +63,9 @@ fn compare(mock: Option<&Launcher>) {
 #[test]
 fn an_import_has_the_answers_of_the_driver() {
     compare(None);
+    // The values that change hold still in a recording.
+    let recording = run(cl_info(&["record"]), None).parse().unwrap();
+    compare(Some(&Script::new(recording).launcher().unwrap()));
 }
 
 #[test]
@@ -74,47 +80,4 @@ fn an_import_has_the_answers_of_each_recording_on_the_mock() {
         .answer(DeviceInfo::TopologyAmd, topology)
         .answer(DeviceInfo::GlobalFreeMemoryAmd, Recorded::Sizes(vec![9, 4]));
     compare(Some(&amd.launcher().unwrap()));
-}
-
-#[test]
-fn older_output_is_read_and_the_rest_is_named() {
-    let (report, messages) = import(
-        "$ clinfo --raw\n#PLATFORMS 2\n  CL_PLATFORM_NAME   Empty\n  CL_PLATFORM_NAME   Old\n\
-         [A/*]  CL_PLATFORM_NAME Empty\n[A/*] #DEVICES 0\n[A/*]  CL_PLATFORM_NAME Old\n[A/*] #DEVICES 2\n\
-         [A/0] CL_DEVICE_NAME  First card\n[A/0] CL_DEVICE_MAX_WORK_ITEM_SIZES 512x512x64\n[A/0] CL_DEVICE_NEW_ACME 1\n\
-         [A/0] CL_DEVICE_MAX_SAMPLERS <printDeviceInfo:9: get CL_DEVICE_MAX_SAMPLERS : error -5>\n\
-         [A/0] CL_DEVICE_ADDRESS_BITS many\nwrapped text\n[A/0] CL_DEVICE_PARENT_DEVICE 0x1234\n[A/1] CL_DEVICE_NAME Second",
-    );
-    let (platforms, first) = (&report["platforms"], &report["platforms"][1]["devices"][0]);
-    assert_eq!(
-        (&platforms[0]["devices"], &platforms[1]["devices"][1]["info"]["CL_DEVICE_NAME"]),
-        (&json!([]), &json!("Second"))
-    );
-    assert_eq!(
-        (&first["info"]["CL_DEVICE_NAME"], &first["info"]["CL_DEVICE_MAX_WORK_ITEM_SIZES"]),
-        (&json!("First card"), &json!([512, 512, 64]))
-    );
-    assert!(
-        first["errors"]["CL_DEVICE_MAX_SAMPLERS"].as_str().unwrap().contains("CL_OUT_OF_RESOURCES")
-    );
-    let expected = [
-        "line 14: `wrapped text`",
-        "CL_DEVICE_NEW_ACME is not known",
-        "CL_DEVICE_ADDRESS_BITS from `many`",
-        "CL_DEVICE_PARENT_DEVICE",
-    ];
-    assert!(
-        messages.lines().count() == 4
-            && messages.lines().zip(expected).all(|(line, words)| line.contains(words)),
-        "{messages}"
-    );
-
-    assert!(
-        import("Number of platforms   1\n  Platform Name   Old").1.contains("holds no platform")
-    );
-    assert!(
-        import("{ \"platforms\" : [ { \"CL_PLATFORM_NAME\" : ")
-            .1
-            .contains("`clinfo --raw` may work")
-    );
 }

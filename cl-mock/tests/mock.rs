@@ -44,11 +44,31 @@ fn clinfo_sees_the_overrides_of_a_script_file() {
     };
     assert!(list(&format!("\u{FEFF}{script}")).contains("Device #0: Renamed"));
     assert!(list(&script.replace("clFinish", "clFinnish")).contains("no function `clFinnish`"));
-    assert!(list(&script.replace("\"version\": 1", "\"version\": 3")).contains("`version` is 3"));
+    assert!(list(&script.replace("\"version\": 1", "\"version\": 4")).contains("`version` is 4"));
     let script = include_str!("formats/script-2.json");
     assert!(list(script).contains("Device #0: Renamed"));
     assert!(list(&script.replace("clEnqueueFill", "clFill")).contains("enqueues a command"));
-    assert!(list("{").contains("damaged"));
+    let script = include_str!("formats/script-3.json");
+    for key in ["CL_DEVICE_NAME", "0x102B CL_DEVICE_NAME"] {
+        assert!(list(&script.replace("CL_DEVICE_NAME", key)).contains("Device #0: Renamed"));
+    }
+    for (old, new, message) in [
+        ("_NAME", "_NAM", "the script is damaged: the key `CL_DEVICE_NAM` is no C name"),
+        ("\"CL_DEVICE_NAME\"", "4139", "has no `group`"),
+        (
+            "\"key\"",
+            "\"group\": \"cl_mem_info\", \"key\"",
+            "`CL_DEVICE_NAME` is no key of cl_mem_info",
+        ),
+        ("]}]}", "", "the script is damaged: EOF"),
+        ("cl-mock-script", "cl-mock", "not a script or a recording"),
+        ("gpu.json", "none.json", "the script's recording: cannot read"),
+        ("\"recording\": \"gpu.json\",", "", "the script names no `recording`"),
+    ] {
+        let printed = list(&script.replacen(old, new, 1));
+        assert!(printed.contains(message), "{printed}");
+    }
+    assert!(list(&nvidia.recording().to_string()[..99]).contains("the recording is damaged"));
 }
 
 #[test]

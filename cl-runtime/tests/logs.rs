@@ -22,6 +22,8 @@ fn every_driver_s_name_for_the_source_becomes_the_user_s() {
         "Compilation started\n2:2:12: error: no: really\n    2 |     x[0] = missing;\n      |            ^~~~~~~\nCompilation failed",
         "error: /a cache/tempfile_K8ERQo.cl:2:12: no: really\nDevice cpu failed to build the program",
         "error: /cache/tempfile_K8ERQo.cl:2:12 <Spelling=/cache/tempfile_K8ERQo.cl:1:9>: no: really",
+        "/tmp/ACME_7_1/t_7_3.cl:2:12: error: no: really\n1 error generated.",
+        "C:\\Users\\A B\\AppData\\Local\\Temp\\acme-1\\x.cl:2:12: error: no: really",
         "C:\\Temp\\OCL123T1.cl:2:12: fatal error: no: really\r\n",
     ];
     for log in logs {
@@ -42,6 +44,15 @@ fn other_files_and_messages_without_a_place_are_kept_apart() {
         "error - Unresolved extern function 'f'",
     ];
     assert_eq!(parsed(log), expected);
+}
+
+#[test]
+fn a_file_that_the_source_includes_is_no_copy_of_the_source() {
+    let source = "#include \"lib/shared.cl\"\n";
+    for file in ["/tmp/build/lib/shared.cl", "/usr/lib/acme/builtins.cl", "tmp/other.cl"] {
+        let diagnostics = Diagnostic::parse_log(&format!("{file}:1:2: error: no"), "k.cl", source);
+        assert_eq!(diagnostics[0].location.as_ref().unwrap().file, file);
+    }
 }
 
 #[test]

@@ -43,6 +43,10 @@ fn device(platform: &str, name: &str, vendor: &str, types: u64, more: &str) -> (
 
 /// The indices of the devices that match, which are offered in both orders.
 fn choose(devices: &[(String, String)], selector: &str) -> Result<Vec<usize>> {
+    Ok(partition(devices, selector)?.0)
+}
+
+fn partition(devices: &[(String, String)], selector: &str) -> Result<(Vec<usize>, Vec<Rejection>)> {
     let platforms = devices.chunk_by(|one, other| one.0 == other.0).map(|own| {
         let devices: Vec<_> = own.iter().map(|(_, device)| device.as_str()).collect();
         format!(
@@ -61,7 +65,7 @@ fn choose(devices: &[(String, String)], selector: &str) -> Result<Vec<usize>> {
     });
     selector
         .parse::<Selector>()?
-        .choose(all.zip(0..).map(|((platform, device), index)| (platform, device, index)))
+        .partition(all.zip(0..).map(|((platform, device), index)| (platform, device, index)))
 }
 
 fn at_bus(bus: u8) -> String {
@@ -122,6 +126,66 @@ fn the_newer_driver_is_first_and_a_card_can_be_listed_once() -> Result<()> {
 }
 
 #[test]
+fn a_gpu_is_integrated_if_any_driver_says_so_and_its_whole_memory_is_first() -> Result<()> {
+    let view = |platform, bus, driver, is_unified: u32, gib: u64| {
+        let more = format!(
+            r#"{}, "CL_DRIVER_VERSION": {{"text": "{driver}"}}, "CL_DEVICE_HOST_UNIFIED_MEMORY": {{"u32": {is_unified}}},
+            "CL_DEVICE_GLOBAL_MEM_SIZE": {{"u64": {}}}"#,
+            at_bus(bus),
+            gib << 30
+        );
+        device(platform, "gfx000", AMD, GPU, &more)
+    };
+    // The driver with less memory has the higher version, and calls both GPUs discrete.
+    let machine = [
+        view("Mesa", 1, "26.0", 0, 1),
+        view("Mesa", 2, "26.0", 0, 8),
+        view("Own", 1, "7.0", 1, 32),
+    ];
+    assert_eq!([choose(&machine, "")?, choose(&machine, "unique")?], [vec![1, 2, 0], vec![1, 2]]);
+    assert_eq!(choose(&machine, "platform=mesa")?, [1, 0]);
+    // An address that one driver gives to two devices says nothing about either.
+    assert_eq!(choose(&[view("Own", 1, "7.0", 1, 32), view("Own", 1, "7.0", 0, 8)], "")?, [1, 0]);
+    Ok(())
+}
+
+#[test]
+fn a_model_in_the_version_text_is_part_of_the_name() -> Result<()> {
+    for (name, version, shown) in [
+        ("QUALCOMM Adreno(TM)", "OpenCL 2.0 Adreno(TM) 618", "QUALCOMM Adreno(TM) 618"),
+        ("QUALCOMM Adreno (TM)", "OpenCL 2.0 Adreno (TM) 618", "QUALCOMM Adreno (TM) 618"),
+        ("QUALCOMM Adreno(TM) 735", "OpenCL 3.0 Adreno(TM) 735", "QUALCOMM Adreno(TM) 735"),
+        ("Acme Soft", "OpenCL 3.0 Soft 6.18", "Acme Soft"),
+        ("Acme G1", "OpenCL 3.0 Build 618", "Acme G1"),
+    ] {
+        let version = format!(r#""CL_DEVICE_VERSION": {{"text": "{version}"}}"#);
+        let machine = [device("Acme", name, "Acme", GPU, &version)];
+        assert_eq!(partition(&machine, "cpu")?.1[0].device, shown);
+        assert_eq!(choose(&machine, "name=618")?.len(), usize::from(shown.ends_with("618")));
+    }
+    Ok(())
+}
+
+#[test]
+fn each_device_that_is_left_out_has_the_term_that_it_fails()
+-> Result<(), Box<dyn std::error::Error>> {
+    let card = |platform, bus| device(platform, "gfx000", AMD, GPU, &at_bus(bus));
+    let machine = [card("A", 1), card("B", 1), device("C", "Soft", INTEL, CPU, "")];
+    let terms = |selector| -> Result<Vec<_>> {
+        Ok(partition(&machine, selector)?.1.into_iter().map(|rejection| rejection.term).collect())
+    };
+    assert_eq!(terms("gpu, unique, 1")?, ["index=1", "unique", "type=gpu"]);
+    assert_eq!(terms("!amd, memory>=8G")?, ["!amd", "!amd", "memory>=8GiB"]);
+    Ok(Script::shipped("nvidia-h100")?.run(|| {
+        let error = "gpu, amd".parse::<Selector>().unwrap().first().unwrap_err().to_string();
+        assert!(
+            error.ends_with("`type=gpu,amd`\n  NVIDIA H100 80GB HBM3 on NVIDIA CUDA fails `amd`"),
+            "{error}"
+        );
+    })?)
+}
+
+#[test]
 fn cards_with_one_address_stay_apart_and_no_identity_picks_one() -> Result<()> {
     let machine = [(); 4].map(|()| device("ROCm", "gfx90a", AMD, GPU, &at_bus(7)));
     assert_eq!(choose(&machine, "unique")?, [0, 1, 2, 3]);
@@ -152,7 +216,15 @@ fn names_match_as_people_type_them() -> Result<()> {
     ] {
         assert_eq!(choose(&machine, selector)?.len(), count, "{selector}");
     }
-    for board in ["Unknown AMD GPU", "73BF:C1", " "] {
+    for board in [
+        "Unknown AMD GPU",
+        "73BF:C1",
+        " ",
+        "Device 15d8",
+        "0x15D8",
+        "Device [1002:15d8] (rev c2)",
+        "N/A",
+    ] {
         let recording = recording(&format!(
             r#""CL_DEVICE_NAME": {{"text": "gfx902"}}, "CL_DEVICE_BOARD_NAME_AMD": {{"text": "{board}"}}"#
         ));

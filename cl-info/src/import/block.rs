@@ -1,18 +1,16 @@
 //! A value that takes several lines.
 
-use std::collections::BTreeMap;
-
 use super::entry::Entry;
 use super::forms::EMPTY;
 use super::paste::Line;
-use super::table::{Form, NOTHING, Row, Table};
+use super::table::{Form, Row, Table};
 
 pub(super) struct Block<'t> {
     row: &'t Row,
     /// As `clinfo --raw` prints them.
     items: Vec<String>,
-    /// For a checklist, whether each constant is set.
-    checks: BTreeMap<&'static str, bool>,
+    /// How many lines of a checklist have come.
+    checks: usize,
     /// How many elements a list has.
     dimensions: Option<usize>,
     /// Whether the heading says that there is nothing to show.
@@ -26,7 +24,7 @@ impl<'t> Block<'t> {
         let mut block = Self {
             row,
             items: Vec::new(),
-            checks: BTreeMap::new(),
+            checks: 0,
             dimensions,
             is_empty: value == EMPTY,
             has_a_hole: false,
@@ -48,7 +46,8 @@ impl<'t> Block<'t> {
             _ if self.is_empty => None,
             Form::Checklist(set, _) => {
                 let Some((constant, is_set)) = check(table, set, line.text) else { return false };
-                self.checks.insert(constant, is_set);
+                self.items.extend(is_set.then(|| constant.to_owned()));
+                self.checks += 1;
                 return true;
             }
             // `Device Numeric Version  0x401000 (1.1.0)` has the shape of an item.
@@ -84,18 +83,14 @@ impl<'t> Block<'t> {
             Form::Misprinted => return Some(Entry::UnknownLabel(label())),
             // Without the extension, clinfo does not show the answer.
             Form::Checklist(..) if self.is_empty => return None,
-            Form::Checklist(_, count) => {
-                self.checks.keys().filter(|constant| **constant != NOTHING).count() >= count
-            }
+            Form::Checklist(_, count) => self.checks >= count,
             Form::Element(_) => self.dimensions == Some(self.items.len()),
             _ => has_successor || self.is_empty,
         };
         if !is_whole || self.has_a_hole {
             return Some(Entry::Incomplete(label()));
         }
-        let set = self.checks.iter().filter(|(constant, is_set)| **is_set && **constant != NOTHING);
-        let items = self.items.iter().map(String::as_str).chain(set.map(|(constant, _)| *constant));
-        Some(Entry::answer(self.row.queries.first()?, items.collect::<Vec<_>>().join(" ")))
+        Some(Entry::answer(self.row.queries.first()?, self.items.join(" ")))
     }
 }
 

@@ -17,15 +17,15 @@ pub(super) fn entries(paste: &Paste, table: &Table) -> Vec<Entry> {
         has_columns: votes.sum::<i64>() > 0,
         entries: Vec::new(),
         strays: Vec::new(),
+        prose_start: None,
         block: None,
         dimensions: None,
     };
     paste.lines().for_each(|line| reader.read(line));
     reader.close_block(false);
-    // After the output, only a line with columns is more likely clinfo's than prose.
-    if reader.has_columns {
-        reader.entries.append(&mut reader.strays);
-    }
+    // After the last known label, only the lines with columns that follow it at once are clinfo's.
+    reader.strays.truncate(reader.prose_start.unwrap_or(usize::MAX));
+    reader.entries.append(&mut reader.strays);
     reader.entries
 }
 
@@ -44,6 +44,8 @@ struct Reader<'t> {
     entries: Vec<Entry>,
     /// The labels since the last known one.
     strays: Vec<Entry>,
+    /// How many of them came before the first line without columns.
+    prose_start: Option<usize>,
     block: Option<Block<'t>>,
     /// The last number of work-item dimensions.
     dimensions: Option<usize>,
@@ -66,6 +68,7 @@ impl<'t> Reader<'t> {
             self.entries.append(&mut self.strays);
         }
         self.strays.clear();
+        self.prose_start = None;
         self.read_row(row, Line { text: value, ..line });
     }
 
@@ -85,11 +88,17 @@ impl<'t> Reader<'t> {
 
     fn stray(&mut self, line: Line<'_>) {
         if self.block.as_mut().is_some_and(Block::take_stray)
-            || self.strays.is_empty() && take_wrapped(&mut self.entries, line)
+            || self.strays.is_empty()
+                && self.prose_start.is_none()
+                && take_wrapped(&mut self.entries, line)
         {
             return;
         }
-        let label = match gap(line.text) {
+        let gap = gap(line.text);
+        if gap.is_none() {
+            self.prose_start.get_or_insert(self.strays.len());
+        }
+        let label = match gap {
             Some(end) => &line.text[..end],
             None if self.has_columns => return,
             None => line.text,
@@ -99,8 +108,10 @@ impl<'t> Reader<'t> {
 
     fn read_row(&mut self, row: &'t Row, value: Line<'_>) {
         let Line { text, may_be_cut } = value;
+        let (first_query, value_start) = self.table.device_start;
         let query = row.queries.first().copied().unwrap_or_default();
-        if query == self.table.first_query && !(may_be_cut && text.is_empty()) {
+        if query == first_query && text.starts_with(value_start) && !(may_be_cut && text.is_empty())
+        {
             self.entries.push(Entry::NewDevice);
             self.dimensions = None;
         }

@@ -19,7 +19,6 @@ use cl_recording::Recording;
 
 use self::entry::Entry;
 use self::paste::Paste;
-use self::table::Table;
 use crate::Result;
 
 /// Returns the recording, and warnings about what it lacks.
@@ -28,8 +27,8 @@ pub(crate) fn convert(text: &str) -> Result<(Recording, Vec<String>)> {
     let readers: [&dyn Fn() -> Vec<Entry>; 4] = [
         &|| json::entries(&paste),
         &|| raw::entries(&paste),
-        &|| labelled::entries(&paste, &Table::amd()),
-        &|| labelled::entries(&paste, &Table::clinfo()),
+        &|| labelled::entries(&paste, &table::AMD),
+        &|| labelled::entries(&paste, &table::CLINFO),
     ];
     let answers = |entries: &Vec<Entry>| {
         entries
@@ -53,4 +52,49 @@ pub(crate) fn convert(text: &str) -> Result<(Recording, Vec<String>)> {
     }
     warnings.extend(encoding.map(str::to_owned));
     Ok((recording, warnings))
+}
+
+#[cfg(test)]
+mod tests {
+    use cl_recording::Answers;
+
+    use crate::group::Group;
+
+    fn is_part<K: Group>(part: &Answers<K>, whole: &Answers<K>) -> bool {
+        part.iter().all(|(key, answer)| whole.get(key) == Some(answer))
+    }
+
+    #[test]
+    fn an_output_that_is_cut_anywhere_has_only_true_values() {
+        let outputs = [
+            include_str!("../../tests/outputs/plain.txt"),
+            include_str!("../../tests/outputs/old.txt"),
+            include_str!("../../tests/outputs/amd.txt"),
+            include_str!("../../tests/outputs/raw.txt"),
+            include_str!("../../tests/outputs/json.txt"),
+        ];
+        for text in outputs {
+            let (whole, _) = super::convert(text).unwrap();
+            let mut most_devices = 0;
+            // A cut inside a run of spaces is like one at its end.
+            let ends = (0..text.len()).filter(|end| !text[*end..].starts_with("  "));
+            for end in ends.step_by(text.len().div_ceil(1500)) {
+                let cut = &text[..end];
+                let Ok((part, _)) = super::convert(cut) else { continue };
+                assert!(part.platforms().len() <= whole.platforms().len(), "{cut}");
+                for (part, whole) in part.platforms().iter().zip(whole.platforms()) {
+                    assert!(is_part(part.answers(), whole.answers()), "{cut}");
+                    let [part, whole] = [part, whole].map(|platform| platform.devices().unwrap());
+                    let mut pairs = part.iter().zip(whole);
+                    assert!(part.len() <= whole.len(), "{cut}");
+                    assert!(
+                        pairs.all(|(part, whole)| is_part(part.answers(), whole.answers())),
+                        "{cut}"
+                    );
+                }
+                most_devices = most_devices.max(part.devices().count());
+            }
+            assert_eq!(most_devices, whole.devices().count());
+        }
+    }
 }

@@ -18,7 +18,7 @@ pub(super) fn entries(paste: &Paste) -> Vec<Entry> {
         let is_answer =
             if is_device { name.starts_with("CL_") } else { name.starts_with("CL_PLATFORM_") };
         let entry = match name {
-            _ if name.starts_with("CL_ICDL_") => Entry::End,
+            _ if name.starts_with("CL_ICDL_") || rest == "NULL platform behavior" => Entry::End,
             "#OFFDEVICES" => Entry::Offline,
             "#PLATFORMS" | "#DEVICES" if line.may_be_cut => Entry::Incomplete(name.to_owned()),
             "#PLATFORMS" => Entry::PlatformCount(value.to_owned()),

@@ -1,8 +1,9 @@
 //! The labels of the formats for people, which are data in `labels/`.
 
 use std::collections::HashMap;
+use std::sync::LazyLock;
 
-/// In place of a query or a constant: the value is left out.
+/// In place of a query: the value is left out.
 pub(super) const NOTHING: &str = "_";
 
 /// How a label's value is printed. The tables name these in kebab case.
@@ -87,15 +88,21 @@ pub(super) struct Table {
     rows: HashMap<&'static str, Row>,
     /// The constant of each word, by set.
     sets: HashMap<&'static str, HashMap<&'static str, &'static str>>,
-    /// The query that each device starts with.
-    pub first_query: &'static str,
+    /// The query that each device starts with, and how its value starts.
+    pub device_start: (&'static str, &'static str),
 }
 
-const CLINFO: &str = include_str!("labels/clinfo.tsv");
-const AMD: &str = include_str!("labels/amd.tsv");
+const CLINFO_LABELS: &str = include_str!("labels/clinfo.tsv");
+const AMD_LABELS: &str = include_str!("labels/amd.tsv");
 const WORDS: &str = include_str!("labels/words.tsv");
 /// No label has more words.
 const MOST_WORDS: usize = 8;
+
+pub(super) static CLINFO: LazyLock<Table> =
+    LazyLock::new(|| Table::new(CLINFO_LABELS, ("CL_DEVICE_NAME", "")));
+/// rocminfo, which is often pasted too, also has the label of the device's type.
+pub(super) static AMD: LazyLock<Table> =
+    LazyLock::new(|| Table::new(AMD_LABELS, ("CL_DEVICE_TYPE", "CL_DEVICE_TYPE_")));
 
 fn records(table: &'static str) -> impl Iterator<Item = [&'static str; 3]> {
     table.lines().filter(|line| !line.is_empty() && !line.starts_with('#')).map(|line| {
@@ -105,15 +112,7 @@ fn records(table: &'static str) -> impl Iterator<Item = [&'static str; 3]> {
 }
 
 impl Table {
-    pub(super) fn clinfo() -> Self {
-        Self::new(CLINFO, "CL_DEVICE_NAME")
-    }
-
-    pub(super) fn amd() -> Self {
-        Self::new(AMD, "CL_DEVICE_TYPE")
-    }
-
-    fn new(labels: &'static str, first_query: &'static str) -> Self {
+    fn new(labels: &'static str, device_start: (&'static str, &'static str)) -> Self {
         let row = |[label, form, queries]: [&'static str; 3]| {
             let queries = queries.split_whitespace().collect();
             Some((label, Row { label, form: Form::parse(form)?, queries }))
@@ -122,7 +121,7 @@ impl Table {
         for [set, word, constant] in records(WORDS) {
             sets.entry(set).or_default().insert(word, constant);
         }
-        Self { rows: records(labels).filter_map(row).collect(), sets, first_query }
+        Self { rows: records(labels).filter_map(row).collect(), sets, device_start }
     }
 
     /// The row of the longest label that the line starts with, however its words are spaced, and the rest.
@@ -154,7 +153,7 @@ mod tests {
 
     #[test]
     fn every_row_names_a_form_a_set_and_queries_that_exist() {
-        for (text, table) in [(CLINFO, Table::clinfo()), (AMD, Table::amd())] {
+        for (text, table) in [(CLINFO_LABELS, &*CLINFO), (AMD_LABELS, &*AMD)] {
             assert_eq!(records(text).count(), table.rows.len(), "a label repeats, or lacks a form");
             for Row { label, form, queries } in table.rows.values() {
                 assert!(table.find(label).is_some_and(|(row, _)| row.label == *label), "{label}");
@@ -173,7 +172,7 @@ mod tests {
             }
         }
         for [_, _, constant] in records(WORDS) {
-            assert!(constant == NOTHING || number(constant).is_some(), "{constant}");
+            assert!(number(constant).is_some(), "{constant}");
         }
     }
 }

@@ -188,7 +188,7 @@ fn name_versions(mut text: &str) -> Option<Vec<(String, u32)>> {
 
 /// Reads `PCI-E, 0000:3b:00.0`. clinfo prints a bus above 0x7F as a negative number.
 pub(super) fn pci_address(text: &str) -> Option<[u32; 4]> {
-    let DeviceIdentity::Pci(address) = text.trim().strip_prefix("PCI-E, ")?.parse().ok()? else {
+    let DeviceIdentity::Pci(address) = text.trim_start_matches("PCI-E, ").parse().ok()? else {
         return None;
     };
     Some([address.domain, address.bus & 0xFF, address.device, address.function])

@@ -19,6 +19,7 @@ use crate::Result;
 use crate::fault::{self, DriverFault, LIST_DEVICES};
 use crate::group::Group;
 
+const LIST_PLATFORMS: &str = "clGetPlatformIDs";
 /// After this many crashes, or after a hang, an object is asked nothing more.
 const MOST_CRASHES: usize = 3;
 /// For a fault in a process with several drivers, outside the calls to any one of them.
@@ -51,6 +52,8 @@ pub(crate) struct Probe {
     workers: Vec<Worker>,
     places: Vec<Place>,
     faults: Vec<DriverFault>,
+    /// How loading all drivers together has failed.
+    joint_death: Option<Death>,
     /// How the ICD loader describes itself.
     pub loader: Option<String>,
 }
@@ -63,10 +66,12 @@ impl Probe {
             workers: Vec::new(),
             places: Vec::new(),
             faults: Vec::new(),
+            joint_death: None,
             loader: None,
         };
         if let Some(death) = probe.load(None)? {
-            probe.load_singly(death)?;
+            probe.joint_death = Some(death);
+            probe.load_singly()?;
         }
         if let Some(worker) = probe.workers.first_mut() {
             probe.loader = worker.ask(&Request::DescribeLoader)?.unwrap_or(None);
@@ -89,8 +94,7 @@ impl Probe {
     }
 
     /// A loader starts all drivers in one call, so only a process for each can tell which one died in it.
-    fn load_singly(&mut self, death: Death) -> Result<()> {
-        let fault = |driver: &str, death| driver_fault(driver, "clGetPlatformIDs", None, death);
+    fn load_singly(&mut self) -> Result<()> {
         let no_folder = |cause| {
             format!(
                 "a driver died as it was loaded, and to find it needs a temporary folder: {cause}"
@@ -102,11 +106,9 @@ impl Probe {
             for driver in Driver::installed().map_err(no_folder)? {
                 let name = driver.path.display().to_string();
                 let death = self.load(Some(driver))?;
-                self.faults.extend(death.map(|death| fault(&name, death)));
+                self.faults
+                    .extend(death.map(|death| driver_fault(&name, LIST_PLATFORMS, None, death)));
             }
-        }
-        if self.faults.is_empty() {
-            self.faults.push(fault(UNKNOWN_DRIVER, death));
         }
         Ok(())
     }
@@ -190,6 +192,10 @@ impl Probe {
             let places: Vec<_> = self.places.iter().filter(|place| place.worker == index).collect();
             let driver = if let [only] = places[..] { &only.driver } else { UNKNOWN_DRIVER };
             self.faults.push(driver_fault(driver, "exit", None, death));
+        }
+        // The loader makes calls of its own, so any other fault may be the same one, found again.
+        if let Some(death) = self.joint_death.filter(|_| self.faults.is_empty()) {
+            self.faults.push(driver_fault(UNKNOWN_DRIVER, LIST_PLATFORMS, None, death));
         }
         self.faults
     }

@@ -1,18 +1,22 @@
-//! What several drivers say about one piece of hardware.
+//! What several drivers say about one GPU.
 
 use std::collections::{HashMap, HashSet};
+
+use cl_query::DeviceType;
 
 use super::candidate::Candidate;
 use super::identity::DeviceIdentity;
 
-/// Corrects each device by the other drivers' views of it. rusticl, for one, calls an APU discrete, and
+/// Corrects each GPU by the other drivers' views of it. rusticl, for one, calls an APU discrete, and
 /// offers only the memory that the firmware has set aside for it.
 pub(super) fn compare(candidates: &mut [Candidate]) {
-    let mut by_identity: HashMap<DeviceIdentity, Vec<usize>> = HashMap::new();
-    for (index, candidate) in candidates.iter().enumerate() {
+    let mut by_identity: HashMap<_, Vec<usize>> = HashMap::new();
+    for (index, candidate) in
+        candidates.iter().enumerate().filter(|(_, own)| own.types.contains(DeviceType::GPU))
+    {
         let uuid = candidate.identity.filter(|own| matches!(own, DeviceIdentity::Uuid(_)));
         for identity in uuid.into_iter().chain(candidate.address.map(DeviceIdentity::Pci)) {
-            by_identity.entry(identity).or_default().push(index);
+            by_identity.entry((identity, candidate.vendor)).or_default().push(index);
         }
     }
     let mut corrections = Vec::new();

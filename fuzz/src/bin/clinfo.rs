@@ -11,7 +11,7 @@ mod import;
 type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;
 
 libfuzzer_sys::fuzz_target!(|text: &str| {
-    if let Ok((recording, _)) = import::convert(text, "clinfo.txt".as_ref()) {
+    if let Ok((recording, _)) = import::convert(text) {
         assert_eq!(recording.to_string().parse().as_ref(), Ok(&recording));
     }
 });

@@ -1,0 +1,337 @@
+//! `cl-info import` on the outputs of made-up machines, as people paste them.
+
+mod common;
+
+use cl_mock::{Recording, Script};
+use cl_runtime::prelude::*;
+use cl_runtime::{Buffer, Context, MemFlags, Queue, Selector};
+use common::{Printed, cl_info, finish, has_line, on_recording, with_input};
+use serde_json::{Value, json};
+
+const PLAIN: &str = include_str!("outputs/plain.txt");
+const OLD: &str = include_str!("outputs/old.txt");
+const AMD: &str = include_str!("outputs/amd.txt");
+const RAW: &str = include_str!("outputs/raw.txt");
+const JSON: &str = include_str!("outputs/json.txt");
+
+fn import(text: impl AsRef<[u8]>) -> Printed {
+    with_input(&["import"], text)
+}
+
+/// The recording of an output that imports without a warning.
+fn whole(text: &str) -> String {
+    let Printed { out, err, is_success } = import(text);
+    assert!(is_success && err.is_empty(), "{err}");
+    out
+}
+
+fn report(recording: &str) -> Value {
+    serde_json::from_str(&on_recording(recording, &["--json"]).out).unwrap()
+}
+
+/// `expected` has names without `CL_DEVICE_`, and `null` for a query without a value.
+#[track_caller]
+fn assert_device(report: &Value, [platform, device]: [usize; 2], expected: Value) {
+    let info = &report["platforms"][platform]["devices"][device]["info"];
+    assert!(info.is_object(), "{report:#}");
+    for (name, value) in expected.as_object().unwrap() {
+        assert_eq!(&info[format!("CL_DEVICE_{name}")], value, "{name}");
+    }
+}
+
+fn names(recording: &str) -> String {
+    on_recording(recording, &["get", "name", "platform_name", "--all"]).out
+}
+
+#[test]
+fn plain_clinfo_has_its_devices_and_values() {
+    let recording = whole(PLAIN);
+    assert_eq!(
+        names(&recording),
+        "Acme G2\tAcme Graphics\nAcme G1\tAcme Graphics\nAcme C4\tAcme Soft\n"
+    );
+    let report = report(&recording);
+    assert_eq!(report["platforms"].as_array().unwrap().len(), 3);
+    assert_eq!(report["platforms"][2]["info"]["CL_PLATFORM_HOST_TIMER_RESOLUTION"], 25);
+    let cpu = json!({
+        "PARTITION_PROPERTIES": ["CL_DEVICE_PARTITION_EQUALLY", "CL_DEVICE_PARTITION_BY_COUNTS"],
+        "HALF_FP_CONFIG": null,
+        "QUEUE_PROPERTIES": ["CL_QUEUE_PROFILING_ENABLE"],
+        "BUILT_IN_KERNELS": [],
+    });
+    assert_device(&report, [0, 0], cpu);
+    let gpu = json!({
+        "VENDOR_ID": 0x1234,
+        "LATEST_CONFORMANCE_VERSION_PASSED": "v2030-01-02-00",
+        "COMPUTE_UNITS_BITFIELD_ARM": 0x1_0007,
+        "MAX_CLOCK_FREQUENCY": 1350,
+        "GFXIP_MINOR_AMD": 3,
+        "MAX_WORK_ITEM_SIZES": [512, 256, 64],
+        "SUB_GROUP_SIZES_INTEL": [8, 16],
+        "PREFERRED_VECTOR_WIDTH_HALF": 8,
+        "NATIVE_VECTOR_WIDTH_HALF": 2,
+        "SINGLE_FP_CONFIG": ["CL_FP_INF_NAN", "CL_FP_ROUND_TO_NEAREST", "CL_FP_FMA", "CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT"],
+        "ENDIAN_LITTLE": true,
+        "GLOBAL_FREE_MEMORY_AMD": [4_000_000, 3_000_000],
+        "MEM_BASE_ADDR_ALIGN": 1024,
+        "PREFERRED_GLOBAL_ATOMIC_ALIGNMENT": 32,
+        "SINGLE_FP_ATOMIC_CAPABILITIES_EXT": ["CL_DEVICE_GLOBAL_FP_ATOMIC_ADD_EXT", "CL_DEVICE_LOCAL_FP_ATOMIC_MIN_MAX_EXT"],
+        "IMAGE3D_MAX_HEIGHT": 1024,
+        "DEVICE_ENQUEUE_CAPABILITIES": [],
+        "SPIRV_EXTENSIONS": ["SPV_ACME_one", "SPV_ACME_two"],
+        "SPIRV_CAPABILITIES": [4, 6],
+    });
+    assert_device(&report, [2, 0], gpu);
+    let get = |name, selector| on_recording(&recording, &["get", name, "-d", selector]).out;
+    assert_eq!(get("opencl_c_all_versions", "g1"), "OpenCL C 1.2.0\nOpenCL C 3.0.0\n");
+    assert_eq!([get("name", "id=83:00.1"), get("pci_slot_id_nv", "g2")], ["Acme G1\n", "10\n"]);
+    let failure = &report["platforms"][2]["devices"][1]["errors"]["CL_DEVICE_LOCAL_MEM_SIZE"];
+    assert!(failure.as_str().unwrap().contains("CL_OUT_OF_RESOURCES"));
+}
+
+#[test]
+fn old_clinfo_and_amd_s_program_have_their_devices_and_values() {
+    let old = json!({
+        "PCI_BUS_ID_NV": 4,
+        "PCI_DOMAIN_ID_NV": null,
+        "COMPUTE_CAPABILITY_MAJOR_NV": 2,
+        "MAX_WORK_ITEM_SIZES": [1024, 512, 64],
+        "WARP_SIZE_NV": 32,
+        "GLOBAL_MEM_CACHELINE_SIZE": 128,
+        "IMAGE_PITCH_ALIGNMENT": 32,
+        "LOCAL_MEM_SIZE_PER_COMPUTE_UNIT_AMD": 65536,
+        "ME_VERSION_INTEL": 2,
+    });
+    assert_device(&report(&whole(OLD)), [0, 0], old);
+
+    let recording = whole(AMD);
+    assert_eq!(names(&recording), "gfx000\tAcme Compute\nAcme C4\tAcme Soft\n");
+    let list = on_recording(&recording, &["list"]).out;
+    assert!(
+        has_line(&list, "0 Acme Board 9 GPU OpenCL 2.0 3 GiB Acme Compute 0000:83:0a.1"),
+        "{list}"
+    );
+    let gpu = json!({
+        "VENDOR_ID": 0x1A2B,
+        "MAX_WORK_ITEM_SIZES": [1024, 512, 128],
+        "SINGLE_FP_CONFIG": ["CL_FP_INF_NAN", "CL_FP_ROUND_TO_NEAREST", "CL_FP_FMA"],
+        "LOCAL_MEM_TYPE": "CL_LOCAL",
+        "ERROR_CORRECTION_SUPPORT": false,
+        "QUEUE_PROPERTIES": ["CL_QUEUE_PROFILING_ENABLE"],
+        "EXTENSIONS": ["cl_khr_fp64", "cl_acme_lanes"],
+    });
+    assert_device(&report(&recording), [0, 0], gpu);
+}
+
+#[test]
+fn raw_and_json_have_their_devices_and_values() {
+    for text in [RAW, JSON] {
+        let recording = whole(text);
+        assert_eq!(names(&recording), "Acme G1\tAcme Graphics\nAcme G2\tAcme Graphics\n");
+        assert_device(
+            &report(&recording),
+            [1, 0],
+            json!({ "MAX_WORK_ITEM_SIZES": [512, 512, 64] }),
+        );
+    }
+    let atomics = ["CL_DEVICE_GLOBAL_FP_ATOMIC_ADD_EXT", "CL_DEVICE_GLOBAL_FP_ATOMIC_MIN_MAX_EXT"];
+    assert_device(
+        &report(&whole(RAW)),
+        [1, 0],
+        json!({ "SINGLE_FP_ATOMIC_CAPABILITIES_EXT": atomics }),
+    );
+}
+
+#[test]
+fn a_paste_is_the_same_recording_however_it_was_saved() {
+    for text in [PLAIN, OLD, AMD, RAW, JSON] {
+        let each_line = |change: &dyn Fn(&str) -> String| -> String {
+            text.lines().map(|line| change(line) + "\n").collect()
+        };
+        let windows = format!("\u{FEFF}C:\\> clinfo\n{text}").replace('\n', "\r\n");
+        let texts = [
+            format!(
+                "Hello,\nDevice Name is wrong.\n```console\nme@box:~$ clinfo\n{text}```\nVersion: 3 fails too.\nThanks"
+            ),
+            format!("```{}```", text.trim_end()),
+            each_line(&|line| format!("> {line}")),
+            each_line(&|line| format!(">> > {line}   ")),
+            each_line(&|line| format!("\t{line}\n")),
+            each_line(&|line| format!("\x1b[1;32m{line}\x1b[0m\x1b[K")),
+            each_line(&|line| line.split_whitespace().collect::<Vec<_>>().join(" ")),
+            text.replace('\n', "\r"),
+            text.replace('\n', "\r\r\n"),
+            text.replace('\t', " "),
+            text.replace("    ", "\t"),
+            text.replace(' ', "\u{A0}"),
+            windows.clone(),
+        ];
+        let utf_16 = [u16::to_le_bytes, u16::to_be_bytes]
+            .map(|bytes| windows.encode_utf16().flat_map(bytes).collect::<Vec<_>>());
+        let clean = whole(text);
+        for (index, bytes) in texts.map(String::into_bytes).into_iter().chain(utf_16).enumerate() {
+            let Printed { out, err, .. } = import(bytes);
+            // Without columns, a driver's message looks like a label.
+            let is_quiet = err.is_empty() || err.ends_with("query: `acme: firmware 7 is loaded`\n");
+            assert!(out == clean && is_quiet, "form {index} of {}: {err}", &text[..99]);
+        }
+    }
+}
+
+#[test]
+fn a_file_is_read_as_standard_input_is() {
+    let folder = tempfile::Builder::new().prefix("collé ici").tempdir().unwrap();
+    let file = folder.path().join("mon clinfo.txt");
+    assert!(finish(cl_info(&["import"]).arg(&file)).err.contains("cannot read"));
+    std::fs::write(&file, PLAIN).unwrap();
+    assert_eq!(
+        finish(cl_info(&["import"]).arg(&file)).out,
+        with_input(&["import", "-"], PLAIN).out
+    );
+}
+
+#[test]
+fn what_cannot_be_read_is_summed_up_and_left_unknown() {
+    let new_labels: String =
+        (0..20).map(|index| format!("  Acme feature {index}   Yes\n")).collect();
+    let changed = PLAIN
+        .replace("  Device Vendor  ", &format!("{new_labels}  Device Vendor Family   Lane\n  Device Vendor  "))
+        .replace("1350MHz", "1.35GHz")
+        .replace("relaxed, work-group scope", "relaxed, lane scope")
+        .replace("cl_khr_device_uuid cl_acme_lanes", "cl_khr_dev\nice_uuid cl_acme_lanes")
+        .replace("    Round to zero ", "    Round to one ")
+        .replace("  Device enqueue", "  Device queue families   ccs   (2)\n   Queue properties   Profiling\n   Capabilities   map buffer\n  Device enqueue");
+    let Printed { out, err, is_success } = import(changed);
+    let expected = [
+        "`Acme feature 11`, and 11 more",
+        "`1.35GHz` for Max clock frequency, `relaxed, lane scope` for Atomic memory capabilities",
+        "`Single-precision Floating-point support`, `CL_DEVICE_EXTENSIONS`",
+    ];
+    assert!(is_success && err.lines().count() == expected.len(), "{err}");
+    assert!(err.lines().zip(expected).all(|(line, end)| line.ends_with(end)), "{err}");
+    let left = json!({
+        "VENDOR": "Acme",
+        "MAX_CLOCK_FREQUENCY": null,
+        "ATOMIC_MEMORY_CAPABILITIES": null,
+        "EXTENSIONS": null,
+        "SINGLE_FP_CONFIG": null,
+        "QUEUE_PROPERTIES": null,
+    });
+    assert_device(&report(&out), [2, 0], left);
+
+    assert_eq!(
+        whole(&PLAIN.replace("cl_khr_fp16 cl_khr_dev", "cl_khr_fp16\ncl_khr_dev")),
+        whole(PLAIN)
+    );
+    let raw =
+        RAW.replace("CL_DEVICE_VERSION", "CL_DEVICE_ACME").replace("512x512x64", "\x1b[2J\u{202e}");
+    let err = import(raw).err;
+    assert!(
+        err.contains("`CL_DEVICE_ACME`")
+            && err.contains("`\\u{202e}` for")
+            && !err.contains('\x1b'),
+        "{err}"
+    );
+}
+
+#[test]
+fn lines_of_no_device_never_change_one() {
+    let lost_name =
+        import(PLAIN.replace("  Device Name                                     Acme G2\n", ""));
+    assert_device(
+        &report(&lost_name.out),
+        [2, 0],
+        json!({ "GLOBAL_MEM_SIZE": 4_u64 << 30, "PCI_BUS_ID_NV": null }),
+    );
+    assert!(lost_name.err.contains("1 of the 2 devices of platform 2"), "{}", lost_name.err);
+
+    let twice =
+        import(format!("Before:\nNumber of platforms   0\nAfter:\n{PLAIN}Elsewhere:\n{OLD}"));
+    assert!(twice.out == whole(PLAIN) && twice.err.contains("a second output"), "{}", twice.err);
+
+    let rocminfo =
+        "Agent 1\n  Name:     gfx000\n  Profile:     BASE_PROFILE\n  Device Type:     GPU\n";
+    assert_eq!(import(format!("{rocminfo}{AMD}{rocminfo}")).out, whole(AMD));
+    assert!(import(rocminfo).err.contains("holds no platform"));
+
+    let filtered: String = PLAIN
+        .lines()
+        .filter(|line| line.contains(" Name "))
+        .map(|line| format!("{line}\n"))
+        .collect();
+    assert_eq!(import(filtered).out.matches("Acme C4").count(), 1);
+}
+
+#[test]
+fn a_refusal_names_its_cause() {
+    let refusal = |bytes: &[u8]| {
+        let Printed { out, err, is_success } = import(bytes);
+        assert!(out.is_empty() && !is_success);
+        err
+    };
+    assert!(refusal(b"").contains("standard input: it holds no platform"));
+    assert!(refusal(br#"{"platforms": [{"info": {}}]}"#).contains("holds no platform"));
+    assert!(refusal("Device Name  a\n".repeat(70_000).as_bytes()).contains("more than 65536"));
+    assert!(refusal(&vec![b'\n'; (16 << 20) + 1]).contains("limit of 16 MiB"));
+    // Windows-1252, with spaces that do not break.
+    let legacy: Vec<u8> = OLD.bytes().map(|byte| if byte == b' ' { 0xA0 } else { byte }).collect();
+    assert!(refusal(&legacy).contains("not UTF-8"));
+
+    let Printed { out, err, .. } = import(b"Device Name  Caf\xE9\nMax compute units  2\n");
+    assert!(err.contains("not UTF-8"), "{err}");
+    assert_device(&report(&out), [0, 0], json!({ "NAME": null, "MAX_COMPUTE_UNITS": 2 }));
+    let none = import("Number of platforms   0\n");
+    assert!(none.err.contains("found no platform") && none.out.parse() == Ok(Recording::default()));
+}
+
+#[test]
+fn a_query_that_clinfo_does_not_make_is_unknown() {
+    let recording = whole(PLAIN);
+    let findings: Value =
+        serde_json::from_str(&on_recording(&recording, &["check", "--json"]).out).unwrap();
+    let findings = findings["findings"].as_array().unwrap().iter();
+    let findings: Vec<_> =
+        findings.map(|finding| json!([finding["kind"], finding["query"]])).collect();
+    let expected =
+        json!([["missing", "CL_DEVICE_ILS_WITH_VERSION"], ["failure", "CL_DEVICE_LOCAL_MEM_SIZE"]]);
+    assert_eq!(json!(findings), expected);
+    assert!(on_recording(&recording, &["get", "max_samplers"]).err.contains("is unknown"));
+    assert_eq!(on_recording(&recording, &["record"]).out, recording);
+
+    let diff = on_recording(&recording, &["diff", "g1", "g2"]).out;
+    assert!(
+        has_line(&diff, "host unified memory true false") && !diff.contains("max compute units"),
+        "{diff}"
+    );
+    assert!(diff.contains("Not compared"), "{diff}");
+    let diff = on_recording(&recording, &["diff", "g1", "g2", "--all"]).out;
+    assert!(has_line(&diff, "max compute units 12 unknown"), "{diff}");
+}
+
+#[test]
+fn identifiers_are_replaced_unless_they_are_asked_for() {
+    let kept = with_input(&["import", "--keep-identifiers"], PLAIN).out;
+    let holds = |recording: &str| ["fedcba98", "a1b2c3d4"].map(|start| recording.contains(start));
+    assert_eq!(holds(&kept), [true; 2]);
+    assert_eq!(on_recording(&kept, &["record", "--keep-identifiers"]).out, kept);
+    for recording in [whole(PLAIN), on_recording(&kept, &["record"]).out] {
+        assert_eq!(holds(&recording), [false; 2]);
+        let uuids = on_recording(&recording, &["get", "uuid", "--all", "-d", "gpu"]).out;
+        assert_eq!(uuids, format!("{:032}\n{:032}\n", 1, 2));
+    }
+}
+
+#[test]
+fn an_imported_machine_runs_a_program_on_the_mock() -> Result<(), cl_mock::Error> {
+    for (text, name) in [(PLAIN, "Acme G2"), (AMD, "gfx000"), (OLD, "Acme G0")] {
+        Script::new(whole(text).parse().unwrap()).run(|| {
+            let device = Selector::new().first().unwrap();
+            assert_eq!(device.name().unwrap(), name);
+            let context = Context::new([&device]).unwrap();
+            let queue = Queue::new(&context, &device, Default::default()).unwrap();
+            let buffer = Buffer::from_slice(&context, MemFlags::READ_WRITE, &[1, 2]).unwrap();
+            assert_eq!(queue.read_all(&buffer).unwrap(), [1, 2]);
+        })?;
+    }
+    Ok(())
+}
