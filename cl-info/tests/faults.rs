@@ -2,6 +2,8 @@
 
 mod common;
 
+use std::process::Command;
+
 use cl_mock::{Fault, Recorded, Script};
 use cl_runtime::{DeviceInfo, PlatformInfo};
 use common::{Printed, cl_info, finish, has_line, on_recording};
@@ -148,4 +150,33 @@ fn a_fault_is_named_where_it_leaves_nothing() {
 fn a_query_outside_the_headers_reaches_the_driver() {
     let script = h100().answer(DeviceInfo::from(0x9999), Recorded::Bytes(vec![0xAB]));
     assert_eq!(alone(&script, &["get", "0x9999"]).out, "ab\n");
+}
+
+/// A library that prints as it is loaded, and aborts as its process ends.
+const RUDE_DRIVER: &str = r#"
+#include <stdio.h>
+#include <stdlib.h>
+__attribute__((constructor)) static void start(void) { printf("hello \033[2J"); fflush(stdout); }
+__attribute__((destructor)) static void end(void) { abort(); }
+"#;
+
+#[test]
+fn a_driver_s_output_and_its_crash_at_exit_leave_the_json_whole() {
+    let folder = tempfile::tempdir().unwrap();
+    let [source, library, icd] =
+        ["rude.c", "rude.so", "rude.icd"].map(|name| folder.path().join(name));
+    std::fs::write(&source, RUDE_DRIVER).unwrap();
+    let mut compiler = Command::new("cc");
+    compiler.args(["-shared", "-fPIC", "-Wl,-z,nodelete", "-o"]).args([&library, &source]);
+    assert!(compiler.status().expect("the test needs a C compiler").success());
+    std::fs::write(icd, format!("{}\n", library.display())).unwrap();
+    std::fs::copy("/etc/OpenCL/vendors/pocl.icd", folder.path().join("pocl.icd")).unwrap();
+
+    let mut command = cl_info(&["list", "--json"]);
+    let Printed { out, err, is_success } =
+        finish(command.env("OCL_ICD_VENDORS", folder.path()).current_dir(&folder));
+    let list: Value = serde_json::from_str(&out).unwrap();
+    assert_eq!(list["devices"][0]["platform"], POCL);
+    assert!(!is_success && err.starts_with("hello \\u{1b}[2J\n"), "{err}");
+    assert!(err.contains("rude.icd crashed in exit"), "{err}");
 }

@@ -17,7 +17,7 @@ const DEFAULT_FOLDER: &str = "/etc/OpenCL/vendors";
 
 pub(super) struct Driver {
     /// Its `.icd` file or its library.
-    pub path: PathBuf,
+    path: PathBuf,
     /// The variable that shows it to the loader, unless `folder` has it.
     variable: Option<&'static str>,
     /// Takes the place of the system's folder.
@@ -56,6 +56,10 @@ impl Driver {
             drivers.push(driver);
         }
         Ok(drivers)
+    }
+
+    pub(super) fn name(&self) -> Option<String> {
+        Some(self.path.display().to_string()).filter(|name| !name.is_empty())
     }
 
     pub(super) fn isolate(&self, command: &mut Command) {

@@ -9,6 +9,7 @@ use std::time::Duration;
 
 use cl_recording::{Answers, Fault, Handle, ListingFailure, PlatformAnswers, Recorded, Recording};
 use cl_runtime::{DeviceInfo, PlatformInfo, Status};
+use serde::de::IgnoredAny;
 
 use self::drivers::Driver;
 use self::protocol::Request;
@@ -104,7 +105,7 @@ impl Probe {
         if self.load(Some(Driver::none().map_err(no_folder)?))?.is_none() && self.places.is_empty()
         {
             for driver in Driver::installed().map_err(no_folder)? {
-                let name = driver.path.display().to_string();
+                let name = driver.name().unwrap_or_default();
                 let death = self.load(Some(driver))?;
                 self.faults
                     .extend(death.map(|death| driver_fault(&name, LIST_PLATFORMS, None, death)));
@@ -128,8 +129,8 @@ impl Probe {
         let request = |key| Request::QueryPlatform { platform, key };
         let (answers, deaths) = query(worker, &in_order(&FIRST_PLATFORM_KEYS, &[]), request)?;
         place.driver = fault::driver_name(&answers, position);
-        if let Some(driver) = &worker.driver {
-            place.driver += &format!(" ({})", driver.path.display());
+        if let Some(file) = worker.driver.as_ref().and_then(Driver::name) {
+            place.driver += &format!(" ({file})");
         }
         let fault = |call: &dyn ToString, device, death| {
             driver_fault(&place.driver, &call.to_string(), device, death)
@@ -187,10 +188,13 @@ impl Probe {
 
     /// Ends the workers, and returns all faults.
     pub(crate) fn finish(mut self) -> Vec<DriverFault> {
-        for (index, worker) in self.workers.iter_mut().enumerate() {
+        for worker in &mut self.workers {
             let Some(death) = worker.finish() else { continue };
-            let places: Vec<_> = self.places.iter().filter(|place| place.worker == index).collect();
-            let driver = if let [only] = places[..] { &only.driver } else { UNKNOWN_DRIVER };
+            let driver = match &worker.driver {
+                Some(driver) => driver.name(),
+                None => driver_that_dies_at_exit(self.timeout),
+            };
+            let driver = driver.as_deref().unwrap_or(UNKNOWN_DRIVER);
             self.faults.push(driver_fault(driver, "exit", None, death));
         }
         // The loader makes calls of its own, so any other fault may be the same one, found again.
@@ -199,6 +203,23 @@ impl Probe {
         }
         self.faults
     }
+}
+
+/// Starts and ends each driver alone.
+fn driver_that_dies_at_exit(timeout: Duration) -> Option<String> {
+    let dies = |driver| {
+        let mut worker = Worker::new(Some(driver), timeout);
+        let count = worker.ask::<std::result::Result<u16, String>>(&Request::CountPlatforms);
+        for platform in 0..count.ok()?.ok()?.ok()? {
+            worker.ask::<IgnoredAny>(&Request::CountDevices { platform }).ok()?.ok()?;
+        }
+        worker.finish().and(worker.driver).map(|driver| driver.name())
+    };
+    // A library that is no ICD loader would pass for the first driver.
+    if dies(Driver::none().ok()?).is_some() {
+        return None;
+    }
+    Driver::installed().ok()?.into_iter().find_map(dies)?
 }
 
 fn driver_fault(driver: &str, call: &str, device: Option<String>, death: Death) -> DriverFault {
