@@ -40,8 +40,8 @@ pub(crate) fn table(machine: &Machine) -> String {
         if let Some(error) = platform.listing_error() {
             crate::note(&format!("{PROBLEM}error{PROBLEM:#}: {name}: {error}\n"));
         }
-        let state = if platform.devices.is_ok() { "(no device)" } else { "(failed)" };
-        rows.push(["-", state, "", "", "", &name, ""].map(str::to_owned));
+        let state = format!("({})", platform.emptiness());
+        rows.push(["-", &state, "", "", "", &name, ""].map(str::to_owned));
     }
     show::table(&rows, 0)
 }
@@ -56,9 +56,7 @@ pub(crate) fn summary(machine: &Machine) -> String {
         lines.extend(show::wrapped(&[types, version, memory, platform, driver], ",", 5));
     }
     for (platform, name) in without_devices(machine) {
-        let state =
-            if platform.devices.is_ok() { "has no device" } else { "cannot list its devices" };
-        lines.push(format!("  -  {name} {state}"));
+        lines.push(format!("  -  {name} ({})", platform.emptiness()));
     }
     if let Some(loader) = &machine.loader {
         lines.push(format!("{TITLE}Loader{TITLE:#}\n  {}", Printable(loader)));
@@ -86,7 +84,7 @@ pub(crate) fn json(machine: &Machine) -> String {
     });
     let platforms = machine.platforms.iter().map(|platform| {
         let error = platform.listing_problem();
-        json!({ "name": platform.object.source.name().ok(), "devices": platform.devices().len(), "error": error })
+        json!({ "name": platform.object.source.name().ok(), "devices": (!platform.has_unknown_devices).then(|| platform.devices().len()), "error": error })
     });
     crate::json::text(
         &json!({ "devices": devices.collect::<Vec<_>>(), "platforms": platforms.collect::<Vec<_>>(), "faults": crate::json::faults(machine) }),

@@ -23,6 +23,8 @@ pub(crate) struct Object<G> {
 pub(crate) struct Platform {
     pub object: Object<PlatformInfo>,
     pub devices: std::result::Result<Vec<Object<DeviceInfo>>, ListingFailure>,
+    /// Whether the recording ends before the platform's devices.
+    pub has_unknown_devices: bool,
 }
 
 impl Platform {
@@ -45,11 +47,22 @@ impl Platform {
             handle: Handle::Platform(index),
             image_formats: None,
         };
-        Self { object, devices }
+        let has_unknown_devices =
+            platform.answers().is_partial() && platform.devices().is_ok_and(<[_]>::is_empty);
+        Self { object, devices, has_unknown_devices }
     }
 
     pub(crate) fn devices(&self) -> &[Object<DeviceInfo>] {
         self.devices.as_deref().unwrap_or_default()
+    }
+
+    /// Why a platform shows no device.
+    pub(crate) fn emptiness(&self) -> &'static str {
+        match self.devices {
+            Err(_) => "failed",
+            Ok(_) if self.has_unknown_devices => "devices unknown",
+            Ok(_) => "no device",
+        }
     }
 
     /// The error, if listing the devices has returned one.

@@ -4,7 +4,8 @@ use std::collections::HashMap;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
-use cl_recording::{Handle, MAX_FILE_BYTES, Recording};
+use cl_recording::{Handle, ListingFailure, MAX_FILE_BYTES, Recording};
+use cl_runtime::Status;
 
 use crate::Result;
 use crate::machine::{Machine, Object, Platform};
@@ -51,7 +52,13 @@ fn recording(machine: &Machine) -> Result<Recording> {
     let renumber = |handle| places.get(&handle).copied().unwrap_or(Handle::Null);
     let device = |device: &Object<_>| device.answers.clone().map_handles(renumber);
     let platform = |platform: &Platform| {
-        let devices = platform.devices.as_ref().map_err(|failure| *failure);
+        let is_partial = platform.object.answers.is_partial();
+        let devices = match &platform.devices {
+            Ok(devices) if devices.is_empty() && is_partial && !platform.has_unknown_devices => {
+                Err(ListingFailure::Status(Status::DeviceNotFound))
+            }
+            devices => devices.as_ref().map_err(|failure| *failure),
+        };
         let answers = platform.object.answers.clone().map_handles(renumber);
         (answers, devices.map(|devices| devices.iter().map(device).collect()))
     };

@@ -50,6 +50,7 @@ pub(crate) fn report(machine: &Machine) -> String {
         }
         lines.push(match platform.listing_problem() {
             Some(problem) => format!("\n  {PROBLEM}error{PROBLEM:#}: {problem}\n"),
+            None if platform.has_unknown_devices => "\n  Its devices are unknown.\n".to_owned(),
             None if platform.devices().is_empty() => "\n  The platform has no device.\n".to_owned(),
             None => String::new(),
         });

@@ -298,6 +298,17 @@ fn a_query_that_clinfo_does_not_make_is_unknown() {
     assert!(on_recording(&recording, &["get", "max_samplers"]).err.contains("is unknown"));
     assert_eq!(on_recording(&recording, &["record"]).out, recording);
 
+    let cut = import(
+        &PLAIN[..PLAIN.find("Number of devices                                 2").unwrap()],
+    )
+    .out;
+    let list = on_recording(&cut, &["list"]).out;
+    assert!(
+        has_line(&list, "- (no device) Acme Idle")
+            && has_line(&list, "- (devices unknown) Acme Graphics"),
+        "{list}"
+    );
+
     let diff = on_recording(&recording, &["diff", "g1", "g2"]).out;
     assert!(
         has_line(&diff, "host unified memory true false") && !diff.contains("max compute units"),

@@ -26,6 +26,9 @@ pub(super) fn entries(paste: &Paste) -> Vec<Entry> {
     let mut entries: Vec<_> = root.list("platforms").iter().flat_map(Json::answers).collect();
     for (index, devices) in root.list("devices").iter().enumerate() {
         entries.push(Entry::Listing(Some(index)));
+        if outcome.is_ok() {
+            entries.push(Entry::DeviceCount(devices.list("online").len().to_string()));
+        }
         for device in devices.list("online") {
             entries.push(Entry::NewDevice);
             entries.extend(device.answers());

@@ -84,7 +84,8 @@ mod tests {
                 assert!(part.platforms().len() <= whole.platforms().len(), "{cut}");
                 for (part, whole) in part.platforms().iter().zip(whole.platforms()) {
                     assert!(is_part(part.answers(), whole.answers()), "{cut}");
-                    let [part, whole] = [part, whole].map(|platform| platform.devices().unwrap());
+                    let [part, whole] =
+                        [part, whole].map(|platform| platform.devices().unwrap_or_default());
                     let mut pairs = part.iter().zip(whole);
                     assert!(part.len() <= whole.len(), "{cut}");
                     assert!(

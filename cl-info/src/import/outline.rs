@@ -243,6 +243,8 @@ impl Outline {
             }
             let devices = match platform.device_count {
                 Some(Err(status)) => Err(ListingFailure::Status(Status::from_raw(status))),
+                // In a partial recording, an empty list says that the devices are unknown.
+                Some(Ok(0)) => Err(ListingFailure::Status(Status::DeviceNotFound)),
                 _ => Ok(platform.devices),
             };
             platforms.push((platform.answers, devices));

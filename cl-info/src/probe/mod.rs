@@ -140,6 +140,10 @@ impl Probe {
         let count = match worker
             .ask::<std::result::Result<u16, i32>>(&Request::CountDevices { platform })?
         {
+            // In a partial recording, an empty list would say that the devices are unknown.
+            Ok(Ok(0)) if answers.is_partial() => {
+                return Ok((answers, Err(ListingFailure::Status(Status::DeviceNotFound))));
+            }
             Ok(Ok(count)) => count,
             Ok(Err(status)) => {
                 return Ok((answers, Err(ListingFailure::Status(Status::from_raw(status)))));
