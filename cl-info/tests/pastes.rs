@@ -223,6 +223,7 @@ fn what_cannot_be_read_is_summed_up_and_left_unknown() {
         whole(&PLAIN.replace("cl_khr_fp16 cl_khr_dev", "cl_khr_fp16\ncl_khr_dev")),
         whole(PLAIN)
     );
+    assert!(import(PLAIN.replace("Acme G1", "Acme\nG1 Max")).err.ends_with("query: `G1 Max`\n"));
     let raw =
         RAW.replace("CL_DEVICE_VERSION", "CL_DEVICE_ACME").replace("512x512x64", "\x1b[2J\u{202e}");
     let err = import(raw).err;

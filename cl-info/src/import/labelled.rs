@@ -18,6 +18,7 @@ pub(super) fn entries(paste: &Paste, table: &Table) -> Vec<Entry> {
         entries: Vec::new(),
         strays: Vec::new(),
         prose_start: None,
+        is_after_text: false,
         block: None,
         dimensions: None,
     };
@@ -46,6 +47,7 @@ struct Reader<'t> {
     strays: Vec<Entry>,
     /// How many of them came before the first line without columns.
     prose_start: Option<usize>,
+    is_after_text: bool,
     block: Option<Block<'t>>,
     /// The last number of work-item dimensions.
     dimensions: Option<usize>,
@@ -69,6 +71,7 @@ impl<'t> Reader<'t> {
         }
         self.strays.clear();
         self.prose_start = None;
+        self.is_after_text = row.form == Form::Text;
         self.read_row(row, Line { text: value, ..line });
     }
 
@@ -94,13 +97,15 @@ impl<'t> Reader<'t> {
         {
             return;
         }
+        // Other lines without columns are prose or a driver's messages, but this may be the rest of the text.
+        let follows_text = std::mem::take(&mut self.is_after_text);
         let gap = gap(line.text);
         if gap.is_none() {
             self.prose_start.get_or_insert(self.strays.len());
         }
         let label = match gap {
             Some(end) => &line.text[..end],
-            None if self.has_columns => return,
+            None if self.has_columns && !follows_text => return,
             None => line.text,
         };
         self.strays.push(Entry::UnknownLabel(label.to_owned()));
