@@ -180,3 +180,23 @@ fn a_driver_s_output_and_its_crash_at_exit_leave_the_json_whole() {
     assert!(!is_success && err.starts_with("hello \\u{1b}[2J\n"), "{err}");
     assert!(err.contains("rude.icd crashed in exit"), "{err}");
 }
+
+#[test]
+fn a_crash_after_the_queries_costs_only_the_image_formats() {
+    // Recording takes the size and then the value. The next query is made for the context.
+    let platform = h100()
+        .recording()
+        .devices()
+        .next()
+        .unwrap()
+        .recorded(DeviceInfo::Platform)
+        .cloned()
+        .unwrap();
+    let script = h100().answer_in_turn(DeviceInfo::Platform, [platform.clone(), platform, CRASH]);
+    let Printed { out, err, is_success } = alone(&script, &[]);
+    assert!(!is_success && err.contains("crashed in clCreateContext or"), "{err}");
+    assert!(
+        out.contains("error: the driver crashed in") && has_line(&out, "warp size nv 32"),
+        "{out}"
+    );
+}
