@@ -1,6 +1,8 @@
 //! Commands on ranges of buffers.
 
+use std::ffi::c_void;
 use std::ops::{Range, RangeBounds};
+use std::ptr;
 
 use cl_api::Function;
 use cl_query::MemFlags;
@@ -38,18 +40,26 @@ impl Commands<'_> {
 
     /// Reads the whole buffer.
     pub fn read_all<T: Plain>(&self, buffer: &Buffer<T>) -> Result<Vec<T>> {
-        let mut data = zeros_to_overwrite(buffer.len())?;
-        let view = self.view_of(buffer)?;
-        if buffer.byte_span(0, data.len())?.1 == 0 {
-            return self.do_nothing(Blocking::Yes).map(|()| data);
+        let mut data = zeros_to_overwrite::<T>(buffer.len())?;
+        self.view_of(buffer)?;
+        let (_, size) = buffer.byte_span(0, data.len())?;
+        let bytes = ptr::slice_from_raw_parts_mut(data.as_mut_ptr().cast(), size);
+        // SAFETY: these are the bytes of the buffer's elements in the vector, and any bytes are a `T`.
+        unsafe { self.read_start(buffer.as_ref(), bytes) }.map(|()| data)
+    }
+
+    /// # Safety
+    ///
+    /// The buffer is of the queue's context, and has at least as many bytes as `data`, which may be overwritten.
+    unsafe fn read_start(&self, buffer: &Mem, data: *mut [u8]) -> Result<()> {
+        if data.is_empty() {
+            return self.do_nothing(Blocking::Yes);
         }
         check_host_access(buffer.state().flags, Access::Read)?;
-        // SAFETY: the vector has the buffer's elements, and the call blocks until the command has ended.
-        let read = unsafe { self.read_command(buffer, 0, &raw mut data[..]) };
-        let outcome = self.read_without_event(view.used_for(Access::Read), read);
-        outcome
-            .map(|()| data)
-            .map_err(|error| self.explain_buffer_command(error, Some(buffer.as_ref()), None))
+        // SAFETY: the range is inside both, and the call blocks until the command has ended.
+        let read = unsafe { self.read_command(buffer, 0, data.len(), data.cast()) };
+        self.read_without_event(buffer.state().view.used_for(Access::Read), read)
+            .map_err(|error| self.explain_buffer_command(error, Some(buffer), None))
     }
 
     /// Starts [`read`](Self::read). The transfer owns `data` until it has ended.
@@ -145,7 +155,7 @@ impl Commands<'_> {
     }
 
     /// As [`transfer`](Self::transfer), for a buffer of the queue's context.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(super) fn transfer_buffer(
         &self,
         blocking: Blocking,
@@ -164,7 +174,7 @@ impl Commands<'_> {
     /// # Safety
     ///
     /// `data` stays valid and untouched until the command ends.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     unsafe fn read_into<T: Plain>(
         &self,
         blocking: Blocking,
@@ -174,27 +184,43 @@ impl Commands<'_> {
     ) -> Result<Event> {
         self.view_of(buffer)?;
         let (start, size) = buffer.byte_span(offset, data.len())?;
-        if size == 0 {
-            return self.do_nothing(blocking);
-        }
-        // SAFETY: the range is inside the buffer, and `data` stays valid until the command ends.
-        let read = unsafe { self.read_command(buffer, start, data) };
-        self.transfer_buffer(blocking, buffer.as_ref(), Access::Read, read)
+        // SAFETY: the range is inside both, `data` stays valid until the command ends, and any bytes are a `T`.
+        unsafe { self.read_bytes(blocking, buffer.as_ref(), start, size, data.cast()) }
     }
 
     /// # Safety
     ///
-    /// The buffer has as many elements from the byte `start` on as `data`, which stays valid and untouched until the
-    /// command ends.
-    #[inline(always)]
-    unsafe fn read_command<T: Plain>(
+    /// As for [`read_command`](Self::read_command).
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    unsafe fn read_bytes(
         &self,
-        buffer: &Buffer<T>,
+        blocking: Blocking,
+        buffer: &Mem,
         start: usize,
-        data: *mut [T],
+        size: usize,
+        data: *mut c_void,
+    ) -> Result<Event> {
+        if size == 0 {
+            return self.do_nothing(blocking);
+        }
+        // SAFETY: the range is inside both, and `data` stays valid until the command ends.
+        let read = unsafe { self.read_command(buffer, start, size, data) };
+        self.transfer_buffer(blocking, buffer, Access::Read, read)
+    }
+
+    /// # Safety
+    ///
+    /// The buffer is of the queue's context, and has `size` bytes from `start` on. `data` has as many, which stay
+    /// valid and untouched until the command ends.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    unsafe fn read_command(
+        &self,
+        buffer: &Mem,
+        start: usize,
+        size: usize,
+        data: *mut c_void,
     ) -> impl Command {
-        let size = data.len() * size_of::<T>();
-        // SAFETY: the range is inside both, and any bytes are a `T`.
+        // SAFETY: the range is inside both.
         unsafe {
             command!(|at| clEnqueueReadBuffer(
                 self.raw(),
@@ -202,7 +228,7 @@ impl Commands<'_> {
                 at.blocking,
                 start,
                 size,
-                data.cast()
+                data
             ))
         }
     }
@@ -210,7 +236,7 @@ impl Commands<'_> {
     /// # Safety
     ///
     /// `data` stays valid and unchanged until the command ends.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     unsafe fn write_from<T: Plain>(
         &self,
         blocking: Blocking,
@@ -220,18 +246,35 @@ impl Commands<'_> {
     ) -> Result<Event> {
         self.view_of(buffer)?;
         let (start, size) = buffer.byte_span(offset, data.len())?;
+        // SAFETY: the range is inside both, and `data` stays valid until the command ends.
+        unsafe { self.write_bytes(blocking, buffer.as_ref(), start, size, data.cast()) }
+    }
+
+    /// # Safety
+    ///
+    /// The buffer is of the queue's context, and has `size` bytes from `start` on. `data` has as many, which stay
+    /// valid and unchanged until the command ends.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    unsafe fn write_bytes(
+        &self,
+        blocking: Blocking,
+        buffer: &Mem,
+        start: usize,
+        size: usize,
+        data: *const c_void,
+    ) -> Result<Event> {
         if size == 0 {
             return self.do_nothing(blocking);
         }
         // SAFETY: the range is inside both, and `data` stays valid until the command ends.
-        self.transfer_buffer(blocking, buffer.as_ref(), Access::Write, unsafe {
+        self.transfer_buffer(blocking, buffer, Access::Write, unsafe {
             command!(|at| clEnqueueWriteBuffer(
                 self.raw(),
                 buffer.raw(),
                 at.blocking,
                 start,
                 size,
-                data.cast()
+                data
             ))
         })
     }

@@ -77,8 +77,14 @@ struct Submission<'a, C, E> {
     returned: PhantomData<E>,
 }
 
-impl<C: Command, E: Returned> Request<Driver> for Submission<'_, C, E> {
+impl<'a, C: Command + 'a, E: Returned> Request<Driver> for Submission<'a, C, E> {
     type Unrecorded = E;
+    type Boxed = Submission<'a, Box<dyn FnOnce(Enqueue) -> Result<()> + 'a>, E>;
+
+    fn boxed(self) -> Self::Boxed {
+        let Self { commands, traits, command, returned } = self;
+        Submission { commands, traits, command: Box::new(command), returned }
+    }
 
     #[inline(always)]
     fn is_simple(&self) -> bool {
@@ -123,7 +129,7 @@ impl<C: Command, E: Returned> Request<Driver> for Submission<'_, C, E> {
 }
 
 impl<C: Command, E> Submission<'_, C, E> {
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn call<R: Returned>(self, conditions: Conditions, further: &[Arc<Record>]) -> Result<R> {
         let queue = &self.commands.handle;
         let is_unrecorded = matches!(conditions, Conditions::Unrecorded | Conditions::Simple);
@@ -157,6 +163,16 @@ impl<C: Command, E> Submission<'_, C, E> {
     }
 }
 
+// These two closures have one type for all commands, unlike closures that a generic function defines.
+#[inline]
+fn wait_if(may_block: bool) -> impl Fn(&NewEvent) -> bool {
+    move |event| may_block && wait_unrecorded(*event)
+}
+
+fn has_ended<E>(answer: bool) -> impl Fn(&E) -> bool {
+    move |_| answer
+}
+
 /// A driver that returns no event may still have enqueued the command. None is known to.
 #[cold]
 fn missing_event(queue: &Handle<QueueState>, error: CallError) -> CallError {
@@ -170,7 +186,7 @@ impl Commands<'_> {
     }
 
     /// A driver takes any handle for one of its own, so it must never be given another driver's.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn check_context<S>(&self, object: &Handle<S>, reason: &'static str) -> Result<()> {
         if self.handle.shares_context_with(object) {
             Ok(())
@@ -194,7 +210,7 @@ impl Commands<'_> {
         command: impl Command,
     ) -> Result<Submitted<Driver>> {
         let request = Submission { commands: self, traits, command, returned: PhantomData };
-        let wait = move |event: &NewEvent| traits.may_block && wait_unrecorded(*event);
+        let wait = wait_if(traits.may_block);
         self.handle.tracker().submit(&self.handle.sequence, uses, request, wait)
     }
 
@@ -214,7 +230,7 @@ impl Commands<'_> {
     }
 
     /// Likewise, with an event only if the outcome needs one.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn enqueue_as<'a, O: Outcome>(
         &self,
         uses: impl Uses<'a, Driver>,
@@ -228,7 +244,7 @@ impl Commands<'_> {
         };
         Ok(O::new(
             self,
-            self.handle.tracker().submit(&self.handle.sequence, uses, request, |_| false)?,
+            self.handle.tracker().submit(&self.handle.sequence, uses, request, has_ended(false))?,
         ))
     }
 
@@ -265,7 +281,7 @@ impl Commands<'_> {
 
     /// Enqueues a command between the host's memory and an object. After an error the driver has done with the
     /// host's memory, unless it answers no call at all any more.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn transfer(
         &self,
         blocking: Blocking,
@@ -290,9 +306,13 @@ impl Commands<'_> {
             return self.transfer(Blocking::Yes, used, command).map(drop);
         }
         let traits = Traits { may_block: true, ..Traits::default() };
-        let request = Submission { commands: self, traits, command, returned: PhantomData };
-        match self.handle.tracker().submit(&self.handle.sequence, [Some(used)], request, |&()| true)
-        {
+        let request = Submission { commands: self, traits, command, returned: PhantomData::<()> };
+        match self.handle.tracker().submit(
+            &self.handle.sequence,
+            [Some(used)],
+            request,
+            has_ended(true),
+        ) {
             Ok(Submitted::Recorded(record)) => {
                 self.wait_for_transfer(Submitted::Recorded(record)).map(drop)
             }

@@ -2,7 +2,7 @@
 
 use cl_query::MemFlags;
 
-use crate::data::plain::{Plain, zeros};
+use crate::data::plain::{Plain, bytes_of_slice, zeros};
 use crate::error::kinds::Result;
 use crate::ffi::device::Device;
 use crate::object::allocation::Sharing;
@@ -12,6 +12,7 @@ use crate::object::context::Context;
 use crate::object::event::Event;
 use crate::object::memory_flags::{PLAIN_FLAGS, UNRESTRICTED_SIZE, without_host_pointer};
 use crate::object::queue::Queue;
+use crate::object::ranges::size_in_bytes;
 use crate::object::shared::SharedBuffer;
 
 /// A smaller buffer is zeroed from the host, which costs less than a command does.
@@ -36,6 +37,22 @@ impl<T: Plain> Buffer<T> {
     ///
     /// `data` exceeds `max_mem_alloc_size`, or `flags` contradict each other or need a host pointer.
     pub fn from_slice(context: &Context, flags: MemFlags, data: &[T]) -> Result<Self> {
+        size_in_bytes::<T>(data.len())?;
+        Buffer::from_bytes(context, flags, bytes_of_slice(data)).map(Buffer::into_elements)
+    }
+
+    /// A buffer of `len` elements whose bytes are all zero. A large one is filled on the device.
+    ///
+    /// # Errors
+    ///
+    /// As for [`from_slice`](Self::from_slice).
+    pub fn zeroed(context: &Context, flags: MemFlags, len: usize) -> Result<Self> {
+        Buffer::zeroed_bytes(context, flags, size_in_bytes::<T>(len)?).map(Buffer::into_elements)
+    }
+}
+
+impl Buffer<u8> {
+    fn from_bytes(context: &Context, flags: MemFlags, data: &[u8]) -> Result<Self> {
         let flags = without_host_pointer(flags - MemFlags::COPY_HOST_PTR)?;
         let copied = |flags| {
             // SAFETY: with these flags the driver only reads `data`, during the call, and never if it is empty.
@@ -51,7 +68,7 @@ impl<T: Plain> Buffer<T> {
         let unwritable =
             MemFlags::HOST_READ_ONLY | MemFlags::HOST_NO_ACCESS | MemFlags::IMMUTABLE_EXT;
         if context.quirks().copies_host_pointer_slowly
-            && size_of_val(data) >= LEAST_WRITE
+            && data.len() >= LEAST_WRITE
             && !flags.intersects(unwritable)
         {
             // SAFETY: the buffer is returned only once the write has filled it.
@@ -70,20 +87,15 @@ impl<T: Plain> Buffer<T> {
         initialize(context, None, |queue| queue.copy(&staged, .., &buffer, 0)).map(|()| buffer)
     }
 
-    /// A buffer of `len` elements whose bytes are all zero. A large one is filled on the device.
-    ///
-    /// # Errors
-    ///
-    /// As for [`from_slice`](Self::from_slice).
-    pub fn zeroed(context: &Context, flags: MemFlags, len: usize) -> Result<Self> {
-        if checked_size::<T>(context, flags, len)? < LEAST_DEVICE_FILL
+    fn zeroed_bytes(context: &Context, flags: MemFlags, len: usize) -> Result<Self> {
+        if checked_size::<u8>(context, flags, len)? < LEAST_DEVICE_FILL
             || flags.contains(MemFlags::IMMUTABLE_EXT)
         {
-            return Self::from_slice(context, without_host_pointer(flags)?, &zeros(len)?);
+            return Self::from_bytes(context, without_host_pointer(flags)?, &zeros(len)?);
         }
         // SAFETY: the buffer is returned only once it has been filled.
         let buffer = unsafe { Self::uninitialized(context, flags, len) }?;
-        initialize(context, None, |queue| queue.fill(&buffer.cast::<u8>(), .., 0)).map(|()| buffer)
+        initialize(context, None, |queue| queue.fill(&buffer, .., 0)).map(|()| buffer)
     }
 }
 

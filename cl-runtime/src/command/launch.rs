@@ -147,7 +147,7 @@ impl Commands<'_> {
     /// # Safety
     ///
     /// With these arguments and sizes, the kernel keeps the contract of [`launch`](Self::launch).
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(super) unsafe fn launch_as<K: Launch, const N: usize, O: Outcome>(
         &self,
         kernel: &K,
@@ -228,7 +228,7 @@ impl Commands<'_> {
     /// # Safety
     ///
     /// The kernel's arguments are set and alive, and with them and these sizes it is sound.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     unsafe fn enqueue_kernel<const N: usize>(
         &self,
         kernel: &Kernel,

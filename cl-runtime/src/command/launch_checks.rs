@@ -51,7 +51,7 @@ impl Kernel {
     }
 
     /// Whether the size can go to the driver as it is. `local_bytes` is the sum of the arguments in local memory.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(super) fn needs_no_plan<const N: usize>(
         &self,
         queue: &Commands<'_>,

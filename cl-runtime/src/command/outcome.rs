@@ -64,7 +64,7 @@ pub(crate) trait Outcome: Sized {
 impl Outcome for Event {
     type Returned = NewEvent;
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn new(commands: &Commands<'_>, submitted: Submitted<Driver>) -> Self {
         match submitted {
             Submitted::Unrecorded(event, covers) => {

@@ -42,7 +42,7 @@ impl<const N: usize> WorkSize<N> {
     }
 
     /// Whether it has work-items, whose number and whose IDs do not overflow.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn fits(self, most: usize) -> bool {
         let offset = self.offset.unwrap_or([0; N]);
         let fits = |axis: usize| {
@@ -53,7 +53,7 @@ impl<const N: usize> WorkSize<N> {
     }
 
     /// Calls `call` with the offset, the global size and the local size, as OpenCL takes them.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn with_pointers<R>(self, call: impl FnOnce([*const usize; 3]) -> R) -> R {
         // With only these in memory, the compiler sees which are absent.
         let offset = self.offset.unwrap_or([0; N]);
@@ -69,7 +69,7 @@ impl<const N: usize> WorkSize<N> {
         ])
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn any(self) -> AnyWorkSize {
         let size = WorkSize {
             global: padded(self.global, 1),

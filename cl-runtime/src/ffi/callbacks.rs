@@ -3,10 +3,10 @@
 //! A blocking call in a driver's callback is undefined behaviour, and safe code could make one. So the handlers here
 //! only pass a message to a thread of ours. The driver holds only a key, so a late or repeated callback finds nothing.
 
-use std::collections::BTreeMap;
+use std::collections::HashMap;
 use std::ffi::{CStr, c_char, c_void};
 use std::ptr;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, LazyLock, Mutex, MutexGuard, PoisonError};
 
 use cl_query::{cl_event, cl_int};
 
@@ -22,15 +22,15 @@ pub(crate) enum Notice {
 type Handler = Arc<dyn Fn(Notice) + Send + Sync>;
 type OnRelease = unsafe extern "system" fn(*mut c_void, *mut c_void);
 
+#[derive(Default)]
 struct Handlers {
     last_key: usize,
-    lasting: BTreeMap<usize, Handler>,
-    releases: BTreeMap<usize, Box<dyn FnOnce() + Send>>,
+    lasting: HashMap<usize, Handler>,
+    releases: HashMap<usize, Box<dyn FnOnce() + Send>>,
 }
 
 fn handlers() -> MutexGuard<'static, Handlers> {
-    static HANDLERS: Mutex<Handlers> =
-        Mutex::new(Handlers { last_key: 0, lasting: BTreeMap::new(), releases: BTreeMap::new() });
+    static HANDLERS: LazyLock<Mutex<Handlers>> = LazyLock::new(Mutex::default);
     HANDLERS.lock().unwrap_or_else(PoisonError::into_inner)
 }
 

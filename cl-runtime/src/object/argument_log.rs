@@ -22,7 +22,7 @@ impl ArgumentLog {
         Self((0..count.min(MAX_ARGUMENTS)).map(unset).collect())
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn note(&self, index: u32, bytes: usize, is_local: bool) {
         if let Some(entry) = self.0.get(index as usize) {
             entry.bytes.store(bytes.min(UNSET - 1), Relaxed);

@@ -55,7 +55,7 @@ impl ArgumentValue<'_> {
     pub(crate) const NO_BUFFER: Self = Self::Object(&RawHandle(ptr::null_mut()));
 
     /// The size that the driver is told.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn size(self) -> usize {
         match self {
             Self::Bytes(bytes) => bytes.len(),

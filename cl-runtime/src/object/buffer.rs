@@ -64,6 +64,10 @@ impl<T> Buffer<T> {
 }
 
 impl Buffer<u8> {
+    pub(crate) fn into_elements<T: Plain>(self) -> Buffer<T> {
+        Buffer { mem: self.mem, elements: PhantomData }
+    }
+
     /// The first `size` bytes as a buffer of their own, with the same handle.
     pub(crate) fn lend<T>(&self, size: usize, loan: Arc<dyn Loan>) -> Buffer<T> {
         let whole = self.state();

@@ -1,6 +1,6 @@
 //! Contexts.
 
-use std::collections::BTreeMap;
+use std::collections::HashMap;
 use std::ffi::c_void;
 use std::sync::{Arc, Mutex};
 
@@ -55,7 +55,7 @@ pub(crate) struct ContextState {
     /// Queues for our own commands that no thread uses now.
     pub idle_queues: Mutex<Vec<IdleQueue>>,
     /// By address. The driver can name a default device-side queue at any time, so each lives as long as the context.
-    pub default_queues: Mutex<BTreeMap<usize, Arc<Owned>>>,
+    pub default_queues: Mutex<HashMap<usize, Arc<Owned>>>,
     tracker: Arc<Tracker>,
     _on_error: Option<Registration>,
 }

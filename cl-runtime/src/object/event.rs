@@ -126,7 +126,7 @@ impl Event {
         Self::with_record(record, Parent::Queue(queue.clone()))
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn with_record(record: Arc<Record>, parent: Parent) -> Self {
         Self {
             raw: NewEvent::owned_by(&record),

@@ -1,10 +1,10 @@
 //! What all objects have in common.
 
-use std::collections::BTreeMap;
+use std::collections::HashMap;
 use std::ffi::c_void;
 use std::ops::Deref;
 use std::panic::{RefUnwindSafe, UnwindSafe};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
+use std::sync::{Arc, LazyLock, Mutex, MutexGuard, PoisonError, Weak};
 
 use super::driver::{Driver, Tracker};
 use crate::error::kinds::Result;
@@ -168,14 +168,14 @@ pub(crate) unsafe fn own<S: Counted>(
 }
 
 /// Finds the wrapper that an object already has, for the kinds whose state changes.
-pub(crate) struct Registry<S>(Mutex<BTreeMap<usize, Weak<Object<S>>>>);
+pub(crate) struct Registry<S>(LazyLock<Mutex<HashMap<usize, Weak<Object<S>>>>>);
 
 impl<S: Counted> Registry<S> {
     pub(crate) const fn new() -> Self {
-        Self(Mutex::new(BTreeMap::new()))
+        Self(LazyLock::new(Mutex::default))
     }
 
-    fn objects(&self) -> MutexGuard<'_, BTreeMap<usize, Weak<Object<S>>>> {
+    fn objects(&self) -> MutexGuard<'_, HashMap<usize, Weak<Object<S>>>> {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 

@@ -1,7 +1,7 @@
 //! Kernels.
 
 use std::cell::Cell;
-use std::collections::BTreeMap;
+use std::collections::HashMap;
 use std::marker::PhantomData;
 use std::ptr;
 use std::sync::atomic::AtomicBool;
@@ -71,7 +71,7 @@ pub(crate) struct KernelState {
     pub has_indirect_lists: [AtomicBool; 2],
     pub(super) placeholder: OnceLock<Arc<Allocation>>,
     /// By index, for a driver that reads arguments late.
-    saved_arguments: Mutex<BTreeMap<u32, SavedArgument>>,
+    saved_arguments: Mutex<HashMap<u32, SavedArgument>>,
     program: Result<Program>,
     pub context: Context,
 }
@@ -262,7 +262,7 @@ impl Kernel {
     /// - The argument is of the kind that the kernel declares: a driver follows a number that stands
     ///   where it expects an object. An object belongs to the kernel's platform.
     /// - No other thread uses a clone of the kernel meanwhile.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub unsafe fn set_arg(&self, index: u32, argument: &impl AsKernelArg) -> Result<()> {
         argument.expose();
         let value = argument.value();
@@ -309,7 +309,7 @@ impl Kernel {
     /// # Safety
     ///
     /// The value is of the kind that the kernel declares, and no other thread uses the kernel. `lock` is its own.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) unsafe fn set_value(
         &self,
         lock: Lock,

@@ -47,7 +47,7 @@ pub(crate) fn check_consistent(flags: MemFlags) -> Result<()> {
 }
 
 /// Some drivers let the host do what the flags forbid. The result is then undefined.
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 pub(crate) fn check_host_access(flags: MemFlags, access: Access) -> Result<()> {
     let opposite = match access {
         Access::Read => MemFlags::HOST_WRITE_ONLY,

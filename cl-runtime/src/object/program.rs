@@ -1,7 +1,7 @@
 //! Programs. They are built in `program`.
 
 use std::any::Any;
-use std::collections::BTreeMap;
+use std::collections::HashMap;
 use std::panic::AssertUnwindSafe;
 use std::sync::{Arc, OnceLock};
 
@@ -46,7 +46,7 @@ pub(crate) struct ProgramState {
     /// False for a compiled object and a library.
     pub is_executable: bool,
     /// By kernel, where it comes from another build than this one.
-    pub argument_info: OnceLock<BTreeMap<String, Vec<ArgumentInfo>>>,
+    pub argument_info: OnceLock<HashMap<String, Vec<ArgumentInfo>>>,
     /// The `Recipe` of its source, or of each linked object's. That type belongs to a later layer.
     pub recipes: Vec<AssertUnwindSafe<Arc<dyn Any + Send + Sync>>>,
     pub is_linked: bool,

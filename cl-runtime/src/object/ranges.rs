@@ -30,7 +30,7 @@ pub(crate) fn byte_range<T>(range: impl RangeBounds<usize>, len: usize) -> Resul
 }
 
 /// The offset and size in bytes of some of `len` elements. Not every driver's own check allows for overflow.
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 pub(crate) fn byte_span<T>(offset: usize, count: usize, len: usize) -> Result<(usize, usize)> {
     if size_of::<T>() == 0 {
         return Err(no_bytes());

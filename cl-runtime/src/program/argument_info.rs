@@ -1,6 +1,6 @@
 //! The argument info of a whole program, for another program that lacks it.
 
-use std::collections::BTreeMap;
+use std::collections::HashMap;
 
 use cl_query::KernelQueries;
 
@@ -10,11 +10,11 @@ use crate::object::program::Program;
 
 impl Program {
     /// By kernel. It is empty for a kernel of which the driver has none.
-    pub(super) fn all_argument_info(&self) -> Result<BTreeMap<String, Vec<ArgumentInfo>>> {
+    pub(super) fn all_argument_info(&self) -> Result<HashMap<String, Vec<ArgumentInfo>>> {
         if let Some(known) = self.handle.argument_info.get() {
             return Ok(known.clone());
         }
-        let mut all = BTreeMap::new();
+        let mut all = HashMap::new();
         for kernel in self.kernels()? {
             let arguments =
                 (0..kernel.num_args()?).map(|index| ArgumentInfo::read(&kernel.arg(index)?));

@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 use std::cell::OnceCell;
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{HashMap, HashSet};
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
@@ -29,7 +29,7 @@ const MADE_UP: [&str; 9] = [
 const TEMPORARY_FOLDERS: [&str; 5] = ["tmp", "temp", "T", "cache", ".cache"];
 
 /// Where a location's text is.
-#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, PartialEq, Eq, Hash)]
 pub(super) enum Origin {
     Source(usize),
     Disk(PathBuf),
@@ -40,13 +40,13 @@ pub(super) enum Origin {
 pub(super) struct Names<'a> {
     sources: &'a Sources,
     /// The sources that `#line` has named.
-    named: BTreeMap<String, usize>,
+    named: HashMap<String, usize>,
     /// The copies by their paths, for NVIDIA, whose compiler ignores `#line`.
-    staged: BTreeMap<PathBuf, usize>,
+    staged: HashMap<PathBuf, usize>,
     /// Each folder as the compiler, the user and the file system know it.
     folders: Vec<(String, &'a Path, &'a Path)>,
     /// The names of `.cl` files that occur anywhere in the sources.
-    mentioned: OnceCell<BTreeSet<&'a [u8]>>,
+    mentioned: OnceCell<HashSet<&'a [u8]>>,
 }
 
 impl<'a> Names<'a> {
@@ -54,8 +54,8 @@ impl<'a> Names<'a> {
     pub(super) fn new(sources: &'a Sources, root: &Path) -> Self {
         let mut names = Self {
             sources,
-            named: BTreeMap::new(),
-            staged: BTreeMap::new(),
+            named: HashMap::new(),
+            staged: HashMap::new(),
             folders: Vec::new(),
             mentioned: OnceCell::new(),
         };
@@ -182,7 +182,7 @@ impl<'a> Names<'a> {
 
     /// Adds the source lines.
     pub(super) fn quote<'l>(&self, locations: impl Iterator<Item = (Origin, &'l mut Location)>) {
-        let mut by_file: BTreeMap<Origin, Vec<&mut Location>> = BTreeMap::new();
+        let mut by_file: HashMap<Origin, Vec<&mut Location>> = HashMap::new();
         locations.for_each(|(origin, location)| by_file.entry(origin).or_default().push(location));
         for (origin, locations) in by_file {
             if let Some(text) = self.text(&origin) {

@@ -424,7 +424,7 @@ impl<'a, B: Backend> Use<'a, B> {
     }
 
     /// Leaves the ticket of a command without a record.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(super) fn note_position(self, sequence: &Arc<Sequence<B>>, position: Position) {
         if self.ticketed.home.load(Acquire) == Arc::as_ptr(sequence).addr() {
             self.ticketed.home_position.fetch_max(position.raw(), AcqRel);

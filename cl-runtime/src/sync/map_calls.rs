@@ -1,6 +1,6 @@
 //! Makes the map and unmap calls on one allocation take turns. PoCL crashes unless they do.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::HashMap;
 
 use super::primitives::{Condvar, Mutex, lock, wait};
 
@@ -13,9 +13,9 @@ pub(crate) struct MapCalls {
 #[derive(Default)]
 struct State {
     /// How many mappings the driver has at each address.
-    counts: BTreeMap<usize, usize>,
-    /// The address and the number of each map command that may not have ended.
-    pending: BTreeSet<(usize, u64)>,
+    counts: HashMap<usize, usize>,
+    /// The address and the number of each map command that may not have ended. A thread has at most one.
+    pending: Vec<(usize, u64)>,
     last_number: u64,
 }
 
@@ -35,7 +35,7 @@ impl MapCalls {
         let start = enqueue()?;
         state.last_number += 1;
         let key = (start.addr(), state.last_number);
-        state.pending.insert(key);
+        state.pending.push(key);
         *state.counts.entry(start.addr()).or_default() += 1;
         Ok((start, PendingMap { calls: self, key }))
     }
@@ -44,7 +44,7 @@ impl MapCalls {
     pub(crate) fn wait_for_maps(&self, address: usize) {
         let mut state = lock(&self.state);
         let earlier = (address, 0)..=(address, state.last_number);
-        while state.pending.range(earlier.clone()).next().is_some() {
+        while state.pending.iter().any(|key| earlier.contains(key)) {
             state = wait(&self.map_ended, state);
         }
     }
@@ -62,7 +62,7 @@ impl MapCalls {
 
 impl Drop for PendingMap<'_> {
     fn drop(&mut self) {
-        lock(&self.calls.state).pending.remove(&self.key);
+        lock(&self.calls.state).pending.retain(|key| *key != self.key);
         self.calls.map_ended.notify_all();
     }
 }

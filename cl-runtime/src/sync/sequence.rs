@@ -258,7 +258,7 @@ impl<B: Backend> Sequence<B> {
         (counter & FLAGS == 0).then_some(Position(counter))
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(super) fn place_unrecorded(&self, start: Position) -> Result<Position, Contention> {
         let counter = self.counter.fetch_add(ONE_COMMAND, AcqRel);
         if counter == start.0 {

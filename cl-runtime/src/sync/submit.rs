@@ -42,7 +42,7 @@ pub(crate) enum Submitted<B: Backend, E = <B as Backend>::NewEvent> {
 
 impl<B: Backend, E> Submitted<B, E> {
     /// Copies what a function has returned in memory. Else the compiler puts the fast path's result there too.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn in_registers(self) -> Result<Self, B::Error> {
         match self {
             Self::Unrecorded(event, covers) => Ok(Self::Unrecorded(event, covers)),
@@ -55,6 +55,11 @@ impl<B: Backend, E> Submitted<B, E> {
 /// A command to enqueue.
 pub(crate) trait Request<B: Backend> {
     type Unrecorded: MaybeEvent<B>;
+
+    /// A type that all commands share, so that the slow path is compiled only once.
+    type Boxed: Request<B, Unrecorded = Self::Unrecorded>;
+
+    fn boxed(self) -> Self::Boxed;
 
     /// Whether it has no wait list, and needs no record.
     fn is_simple(&self) -> bool;
@@ -95,7 +100,7 @@ impl<'a, B: Backend> Uses<'a, B> for &[Option<Use<'a, B>>] {
 }
 
 impl<'a, B: Backend, const N: usize> Uses<'a, B> for [Option<Use<'a, B>>; N] {
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn spilled(self) -> Self {
         let mut copy = [None; N];
         for (index, used) in self.iter().enumerate() {
@@ -106,7 +111,7 @@ impl<'a, B: Backend, const N: usize> Uses<'a, B> for [Option<Use<'a, B>>; N] {
 }
 
 /// Unlike `flatten`, this is a loop that the compiler unrolls.
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 fn for_each<'a, B: Backend>(uses: &[Option<Use<'a, B>>], mut visit: impl FnMut(Use<'a, B>)) {
     uses.iter().for_each(
         #[inline(always)]
@@ -122,13 +127,13 @@ impl<B: Backend> Tracker<B> {
     /// Enqueues a command unless a mapping is in the way, and leaves its ticket with each object that it uses.
     ///
     /// For a command without a record, `wait` may wait for it. It returns whether the command is complete.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn submit<'a, R: Request<B>>(
         self: &Arc<Self>,
         sequence: &Arc<Sequence<B>>,
         uses: impl Uses<'a, B>,
         request: R,
-        wait: impl FnOnce(&R::Unrecorded) -> bool,
+        wait: impl Fn(&R::Unrecorded) -> bool,
     ) -> Result<Submitted<B, R::Unrecorded>, B::Error> {
         if request.is_simple()
             && let Some(start) = sequence.start_unrecorded()
@@ -152,10 +157,19 @@ impl<B: Backend> Tracker<B> {
         sequence: &Arc<Sequence<B>>,
         uses: impl Uses<'a, B>,
         request: R,
-        wait: impl FnOnce(&R::Unrecorded) -> bool,
+        wait: impl Fn(&R::Unrecorded) -> bool,
+    ) -> Result<Submitted<B, R::Unrecorded>, B::Error> {
+        self.submit_boxed(sequence, uses.as_ref(), request.boxed(), &wait)
+    }
+
+    fn submit_boxed<R: Request<B>>(
+        self: &Arc<Self>,
+        sequence: &Arc<Sequence<B>>,
+        uses: &[Option<Use<'_, B>>],
+        request: R,
+        wait: &dyn Fn(&R::Unrecorded) -> bool,
     ) -> Result<Submitted<B, R::Unrecorded>, B::Error> {
         request.prepare()?;
-        let uses = uses.as_ref();
         let uninitialized = claim(uses, sequence)?;
         let further = self.initializations(&uninitialized).inspect_err(|_| unclaim(uses))?;
         let needs_record = request.needs_record() || !further.is_empty();
@@ -181,7 +195,7 @@ impl<B: Backend> Tracker<B> {
     }
 
     /// Follows the enqueue call, for which `uses` were claimed when the queue was at `start`.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn submit_unrecorded<'a, E: MaybeEvent<B>>(
         self: &Arc<Self>,
         sequence: &Arc<Sequence<B>>,
@@ -422,7 +436,7 @@ impl<B: Backend> Tracker<B> {
 }
 
 /// False means that a mapping may be in the way, and that nothing is claimed.
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 fn try_claim<'a, B: Backend>(uses: impl Uses<'a, B>) -> bool {
     let mut is_open = true;
     for_each(
@@ -462,7 +476,7 @@ fn give_up_claims<'a, B: Backend>(uses: impl Uses<'a, B>) {
     unclaim(uses.as_ref());
 }
 
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 fn leave_position<B: Backend>(
     uses: &[Option<Use<'_, B>>],
     sequence: &Arc<Sequence<B>>,

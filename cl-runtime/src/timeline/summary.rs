@@ -1,6 +1,6 @@
 //! Durations by label.
 
-use std::collections::BTreeMap;
+use std::collections::HashMap;
 use std::fmt;
 use std::time::Duration;
 
@@ -36,7 +36,7 @@ pub struct Row {
 
 impl Summary {
     pub(super) fn new(spans: &[Span<'_>]) -> Self {
-        let mut by_label: BTreeMap<&str, Vec<Duration>> = BTreeMap::new();
+        let mut by_label: HashMap<&str, Vec<Duration>> = HashMap::new();
         for span in spans {
             by_label.entry(span.label).or_default().push(span.duration);
         }
@@ -54,7 +54,7 @@ impl Summary {
             }
         };
         let mut rows: Vec<_> = by_label.into_iter().map(row).collect();
-        rows.sort_by_key(|row| std::cmp::Reverse(row.total));
+        rows.sort_unstable_by(|a, b| b.total.cmp(&a.total).then_with(|| a.label.cmp(&b.label)));
         Self { rows }
     }
 }

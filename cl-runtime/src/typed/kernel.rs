@@ -188,7 +188,7 @@ impl<S: Signature> crate::command::launch::sealed::Launch for TypedKernel<S> {
         Ok(values)
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     unsafe fn set(
         &self,
         lock: Lock,

@@ -104,7 +104,7 @@ impl Slot<'_> {
         if object.shares_context_with(&self.kernel.handle) { Ok(()) } else { Err(self.foreign()) }
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn check_memory(self, state: &Handle<MemState>) -> Result<(), Box<Error>> {
         self.check_context(state)?;
         if state.flags.intersects(self.declared.forbidden) {
@@ -122,7 +122,7 @@ impl Slot<'_> {
     }
 
     /// A driver would take an image or a pipe for a buffer.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn check_buffer(self, mem: &Mem) -> Result<(), Box<Error>> {
         if mem.state().size == 0 {
             self.check_type(mem)?;

@@ -105,7 +105,7 @@ pub(super) mod sealed {
 impl<T: sealed::Tree, const N: usize> sealed::List for List<T, N> {
     type Tree = T;
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn uses<'a>(declared: &[Declared], values: T::Values<'a>) -> impl Uses<'a, Driver> {
         const { assert!(T::LEN == N, "the list has another length than it states") };
         let mut uses = [None; N];
@@ -162,7 +162,7 @@ impl<P: Parameter> sealed::Tree for P {
         P::check(Slot { kernel, declared: &declared[0] }, value)
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     unsafe fn set(
         kernel: &Kernel,
         lock: Lock,
@@ -217,7 +217,7 @@ impl<A: sealed::Tree, B: sealed::Tree> sealed::Tree for (A, B) {
         B::check(kernel, &declared[A::LEN..], values.1)
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     unsafe fn set(
         kernel: &Kernel,
         lock: Lock,

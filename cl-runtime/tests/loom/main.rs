@@ -45,6 +45,11 @@ impl MaybeEvent<Driver> for Option<usize> {
 
 impl Request<Driver> for Command<'_> {
     type Unrecorded = Option<usize>;
+    type Boxed = Self;
+
+    fn boxed(self) -> Self {
+        self
+    }
 
     fn is_simple(&self) -> bool {
         self.after.is_none()

@@ -1,6 +1,6 @@
 //! The format of an entry, which `docs/programs.md` describes.
 
-use std::collections::BTreeMap;
+use std::collections::HashMap;
 
 use twox_hash::XxHash3_128;
 
@@ -15,7 +15,7 @@ pub(super) struct Entry<'a> {
     pub root: &'a str,
     /// Each device's log and binary.
     pub devices: Vec<(&'a str, &'a [u8])>,
-    pub argument_info: BTreeMap<String, Vec<ArgumentInfo>>,
+    pub argument_info: HashMap<String, Vec<ArgumentInfo>>,
 }
 
 impl<'a> Entry<'a> {

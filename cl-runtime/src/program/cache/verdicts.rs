@@ -1,6 +1,6 @@
 //! Keeps the compiler's verdicts on a cached program's types.
 
-use std::collections::BTreeMap;
+use std::collections::HashMap;
 
 use sha2::{Digest, Sha256};
 
@@ -27,7 +27,7 @@ impl Recipe {
     pub(crate) fn store_verdicts(&self, checks: &[&str], verdicts: &[bool]) {
         let Some((cache, key)) = self.verdicts_key(checks) else { return };
         let digits: String = verdicts.iter().map(|holds| if *holds { '1' } else { '0' }).collect();
-        let entry = Entry { root: &digits, devices: Vec::new(), argument_info: BTreeMap::new() };
+        let entry = Entry { root: &digits, devices: Vec::new(), argument_info: HashMap::new() };
         // As for a binary, a failure costs only time.
         let _ = cache.write(key, &entry.encode(key));
     }
