@@ -338,6 +338,8 @@ fn an_include_that_a_macro_names_finds_the_users_header() -> Result<()> {
         named().define("NAME", "<a.h>"),
         named().options("-D NAME=<a.h>"),
         Program::builder().source("m.cl", built_up),
+        // With this option, a mere chance does not move the build to another working directory.
+        Program::builder().source("m.cl", built_up).options("-D UNUSED=__DATE__"),
     ] {
         for builder in [builder.clone().header("a.h", header), builder.include_dir(folder.path())] {
             assert_eq!(kernel_names(&builder.build(&rig.context)?.0), "users");

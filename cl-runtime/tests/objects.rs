@@ -261,6 +261,23 @@ fn a_context_of_a_sub_device_describes_that_device_and_no_other() -> Result<()> 
 }
 
 #[test]
+fn pocl_reuses_its_sub_devices() -> Result<()> {
+    let root = pocl().0;
+    let mut handles = std::collections::HashSet::new();
+    for _ in 0..100 {
+        let parts = root.partition(Partition::Equally(1))?;
+        assert_ne!(parts[0], root.partition(Partition::Equally(1))?[0]);
+        let inner = parts[0].partition(Partition::Equally(1)).unwrap_or_default();
+        for device in parts.iter().take(1).chain(&inner) {
+            Queue::new(&Context::new([device])?, device, PROFILING)?.finish()?;
+            handles.insert(device.as_ptr());
+        }
+    }
+    assert!(handles.len() <= 8, "{} sub-devices were kept", handles.len());
+    Ok(())
+}
+
+#[test]
 fn versions_are_verified_and_null_has_none() -> Result<()> {
     let (device, context) = pocl();
     let objects: [&dyn ClVersions; 4] =

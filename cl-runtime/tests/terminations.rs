@@ -149,6 +149,23 @@ fn a_command_may_have_several_causes_of_failure() -> Result<()> {
 }
 
 #[test]
+fn a_failed_user_event_may_hold_back_many_commands() -> Result<()> {
+    let (_watchdog, rig) = guarded_rig();
+    let buffer = rig.buffer(&[0]);
+    let gate = rig.gate();
+    let mut last = rig.queue.after([&*gate]).fill(&buffer, .., 1)?;
+    for _ in 0..if rig.is("Portable") { 3000 } else { 300 } {
+        last = rig.queue.fill(&buffer, .., 1)?;
+    }
+    let small_stack = std::thread::Builder::new().stack_size(256 << 10);
+    small_stack.spawn(|| drop(gate)).unwrap().join().unwrap();
+    // Not every driver terminates the commands behind a terminated one.
+    unless_terminated(last.wait());
+    assert!(last.outcome().is_some());
+    Ok(())
+}
+
+#[test]
 fn a_transfer_that_is_refused_or_fails_gives_its_memory_back() -> Result<()> {
     let (_watchdog, rig) = guarded_rig();
     let buffer = rig.buffer(&[0; 2]);

@@ -237,6 +237,24 @@ fn a_blocking_call_follows_all_but_the_commands_that_are_held_back() -> Result<(
 }
 
 #[test]
+fn a_barrier_with_a_wait_list_follows_the_last_barrier() -> Result<()> {
+    let (_watchdog, rig) = guarded_rig();
+    let queue = rig.out_of_order_queue().unwrap_or(rig.another_queue());
+    let buffer = rig.buffer(&[0]);
+    let gates = [rig.gate(), rig.gate()];
+    queue.after([&*gates[0]]).barrier()?;
+    queue.after([&*gates[1]]).barrier()?;
+    let filled = queue.fill(&buffer, .., 7)?;
+    gates[1].set_complete()?;
+    queue.flush()?;
+    std::thread::sleep(Duration::from_millis(100));
+    assert_ne!(filled.command_execution_status()?, CommandExecutionStatus::Complete);
+    gates[0].set_complete()?;
+    assert_eq!(queue.read_all(&buffer)?, [7]);
+    Ok(())
+}
+
+#[test]
 fn all_of_that_holds_on_the_mock() -> Result<(), cl_mock::Error> {
     run_late(&[
         a_mapping_does_not_wait_for_a_sibling_or_a_reader,

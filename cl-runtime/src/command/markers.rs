@@ -1,5 +1,6 @@
 //! Commands that change no data: markers, barriers and migrations.
 
+use std::slice;
 use std::sync::Arc;
 
 use cl_api::Function;
@@ -44,7 +45,22 @@ impl Commands<'_> {
         let ordering = Ordering { follows_earlier: self.waits.is_empty(), blocks_later: true };
         // SAFETY: the queue is live.
         let barrier = unsafe { command!(supported => clEnqueueBarrierWithWaitList(self.raw())) };
-        self.enqueue_with([], Traits { ordering, ..Traits::default() }, barrier)
+        self.enqueue_with([], Traits { ordering, ..Traits::default() }, |at: Enqueue| {
+            // This runs while no other command can be added to an out-of-order queue, and no user event can fail.
+            let Some(earlier) = self.barrier_to_name() else { return barrier(at) };
+            let handles = self.waits.handles(slice::from_ref(&earlier));
+            let (count, list) = handles.argument()?;
+            barrier(Enqueue { count, list, ..at })
+        })
+    }
+
+    /// The earlier barrier, if the driver would let the next one pass it. After a termination, no order is promised.
+    fn barrier_to_name(&self) -> Option<Arc<Record>> {
+        let is_passed = self.handle.context.quirks().barriers_replace_earlier_ones
+            && !self.handle.sequence.is_in_order()
+            && !self.waits.is_empty()
+            && self.handle.tracker().termination().is_none();
+        self.handle.sequence.last_barrier().filter(|_| is_passed)
     }
 
     fn marker_before_1_2(&self, traits: Traits, is_barrier: bool) -> Result<Event> {

@@ -25,8 +25,14 @@ use super::owned::{Owned, RawHandle};
 #[derive(Clone)]
 pub struct Device {
     raw: RawHandle,
-    /// The reference to a sub-device, and the device that it was split from.
-    sub_device: Option<(Arc<Owned>, Arc<Device>)>,
+    sub_device: Option<Arc<SubDevice>>,
+}
+
+struct SubDevice {
+    owned: Arc<Owned>,
+    parent: Device,
+    /// Whether its reference is kept in any case.
+    is_lasting: bool,
 }
 
 // Nothing in a device ever changes.
@@ -50,7 +56,41 @@ impl Device {
         let release =
             |raw| unsafe { call!(Lock::NONE; Supported::BY_THE_OBJECT => clReleaseDevice(raw)) };
         let owned = Owned::new(raw, release, Lock::NONE, None, Vec::from_iter(parent.owned()));
-        Ok(Self { raw, sub_device: Some((Arc::new(owned), Arc::new(parent))) })
+        Ok(Self::with_owner(owned, parent, false))
+    }
+
+    /// A sub-device whose handle goes to `retire` once nothing uses it.
+    ///
+    /// # Safety
+    ///
+    /// `raw` is null, or a live sub-device with a reference that is never released.
+    pub(crate) unsafe fn lasting_sub_device(
+        raw: cl_device_id,
+        parent: Self,
+        retire: impl FnOnce(cl_device_id) + Send + Sync + 'static,
+    ) -> Result<Self, CallError> {
+        let raw = RawHandle::non_null(raw, "cl_device_id")?;
+        let release = |raw| {
+            retire(raw);
+            Ok(())
+        };
+        let owned = Owned::new(raw, release, Lock::NONE, None, Vec::from_iter(parent.owned()));
+        Ok(Self::with_owner(owned, parent, true))
+    }
+
+    fn with_owner(owned: Owned, parent: Self, is_lasting: bool) -> Self {
+        let raw = RawHandle(owned.raw());
+        Self {
+            raw,
+            sub_device: Some(Arc::new(SubDevice { owned: Arc::new(owned), parent, is_lasting })),
+        }
+    }
+
+    /// Makes sure that the driver is never told to release this device.
+    pub(crate) fn keep_for_good(&self) {
+        if self.sub_device.as_ref().is_some_and(|sub_device| !sub_device.is_lasting) {
+            std::mem::forget(self.owned());
+        }
     }
 
     /// The raw handle. It is valid while `self` lives.
@@ -61,11 +101,11 @@ impl Device {
 
     /// The reference that keeps a sub-device alive.
     pub(crate) fn owned(&self) -> Option<Arc<Owned>> {
-        self.sub_device.as_ref().map(|(owned, _)| Arc::clone(owned))
+        self.sub_device.as_ref().map(|sub_device| Arc::clone(&sub_device.owned))
     }
 
     pub(crate) fn held_parent(&self) -> Option<&Self> {
-        self.sub_device.as_ref().map(|(_, parent)| &**parent)
+        self.sub_device.as_ref().map(|sub_device| &sub_device.parent)
     }
 }
 

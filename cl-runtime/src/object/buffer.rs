@@ -133,8 +133,10 @@ impl<T: Plain> Buffer<T> {
             return unsafe { Self::created(create()?, state) };
         }
         let siblings = parent.sub_buffers.get_or_init(Default::default);
-        // SAFETY: `create` makes a sub-buffer of these bytes, of the buffer that is its parent.
-        let owned = unsafe { siblings.own(parent.driver(), bytes, vec![parent.owned()], create) }?;
+        // SAFETY: `create` makes a sub-buffer of these bytes and flags, of the buffer that is its parent.
+        let owned = unsafe {
+            siblings.own(parent.driver(), (bytes, narrower), vec![parent.owned()], create)
+        }?;
         let handle = Handle::new(owned.into(), parent.tracker(), state);
         Ok(Self { mem: Mem { handle }, elements: PhantomData })
     }

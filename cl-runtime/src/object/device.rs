@@ -11,6 +11,7 @@ use cl_query::{
 use super::handle::{Ownership, adoptable};
 use super::limits::check_limit;
 use super::platform::{PlatformId, parse_version};
+use super::spare_devices::recycled;
 use crate::error::kinds::{Error, Result};
 use crate::ffi::call::{Supported, call, list};
 use crate::ffi::device::Device;
@@ -88,7 +89,7 @@ impl Device {
     /// Called before a context or a queue is created for the device.
     pub(crate) fn prepare_for_commands(&self, quirks: Quirks) {
         if quirks.outlives_sub_devices {
-            std::mem::forget(self.owned());
+            self.keep_for_good();
         }
     }
 
@@ -123,7 +124,9 @@ impl Device {
     /// [`Error::MissingFeature`] if the device lacks this way of partitioning, and [`Error::Rejected`] if it has
     /// too few compute units.
     pub fn partition(&self, partition: Partition<'_>) -> Result<Vec<Self>> {
-        let version = self.platform()?.version()?;
+        let platform = self.platform()?;
+        let version = platform.version()?;
+        let must_recycle = Quirks::for_platform(&platform.name()?, "").outlives_sub_devices;
         let supported = Supported::check(Function::clCreateSubDevices, version)?;
         check_sub_device_counting(version)?;
         let (kind, properties) = partition.properties()?;
@@ -137,7 +140,14 @@ impl Device {
             list!(Lock::NONE; supported => clCreateSubDevices(self.as_ptr(), properties.as_ptr()), ptr::null_mut())
         }?;
         // SAFETY: each new sub-device comes with one reference, and the platform counts them.
-        created.into_iter().map(|raw| Ok(unsafe { Self::sub_device(raw, self.clone()) }?)).collect()
+        let own = |(index, raw)| unsafe {
+            if must_recycle {
+                recycled(raw, self, &properties, index)
+            } else {
+                Ok(Self::sub_device(raw, self.clone())?)
+            }
+        };
+        created.into_iter().enumerate().map(own).collect()
     }
 
     /// The host's clock in nanoseconds. This needs OpenCL 2.1 and a platform that synchronises timers.

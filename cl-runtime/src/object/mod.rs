@@ -40,6 +40,8 @@ pub(crate) mod sampler;
 #[cfg(feature = "extensions")]
 pub(crate) mod semaphore;
 pub(crate) mod shared;
+mod spare_devices;
+pub(crate) mod stack;
 mod sub_buffers;
 mod supported_formats;
 pub(crate) mod user_event;

@@ -8,10 +8,17 @@ use cl_query::Status;
 use super::context::Context;
 use super::driver::NewEvent;
 use super::event::Event;
+use super::stack::on_new_stack;
 use crate::error::kinds::{Error, Result};
 use crate::ffi::call::{call, create};
 use crate::sync::backend::{COMPLETE, TERMINATED};
 use crate::sync::sequence::Origin;
+
+/// Any thread has the stack to terminate this many commands.
+const FEW_COMMANDS: usize = 256;
+
+/// PoCL 3.1 and 7.1 take about 150.
+const STACK_BYTES_PER_COMMAND: usize = 1024;
 
 /// An event that the host completes, to hold commands back. It dereferences to [`Event`].
 ///
@@ -52,11 +59,16 @@ impl Drop for FailOnDrop {
 }
 
 fn set_status(event: &Event, status: i32) -> Result<()> {
-    event.tracker().set_user_event_status(event.record(), status, || {
-        // SAFETY: the event is live.
-        Ok(unsafe {
-            call!(event.held_context().lock(); clSetUserEventStatus(event.as_ptr(), status))
-        }?)
+    let context = event.held_context();
+    // SAFETY: the event is live.
+    let set =
+        || Ok(unsafe { call!(context.lock(); clSetUserEventStatus(event.as_ptr(), status)) }?);
+    event.tracker().set_user_event_status(event.record(), status, |terminated| {
+        if context.quirks().terminates_by_recursion && terminated > FEW_COMMANDS {
+            on_new_stack(terminated.saturating_mul(STACK_BYTES_PER_COMMAND), set)
+        } else {
+            set()
+        }
     })
 }
 

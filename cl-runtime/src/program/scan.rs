@@ -1,14 +1,17 @@
 //! Lists the files that a build may read. It evaluates no condition and skips no block comment, so it may
 //! list too many. It never refuses a build.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::fs::File;
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
-use super::paths::MAX_SOURCE_BYTES;
+use super::paths::{MAX_SOURCE_BYTES, normalised};
 
 const LONGEST_NAME: usize = 4096;
+
+/// Two folders often have other files of one name, such as a README.
+const SOURCE_EXTENSIONS: [&str; 9] = ["c", "cl", "clh", "def", "h", "hh", "hpp", "inc", "inl"];
 
 /// What one text says about files.
 #[derive(Clone, Default)]
@@ -167,8 +170,9 @@ impl Scan {
         texts: Vec<(Includer, Mentions)>,
         options: &str,
         folders: &[&Path],
-        is_header: impl Fn(&Path) -> bool,
+        headers: &BTreeMap<PathBuf, String>,
     ) -> Self {
+        let is_header = |name: &Path| headers.contains_key(&normalised(name));
         let mut scan = Self { unread: texts, ..Self::default() };
         let mut guesses: Vec<_> = possible_names(options).collect();
         while let Some((includer, mentions)) = scan.unread.pop() {
@@ -194,6 +198,12 @@ impl Scan {
             }
         }
         if scan.has_hidden_name && scan.shadowing_file.is_none() {
+            // The preprocessor can assemble any name from pieces.
+            guesses.extend(headers.keys().filter_map(|name| name.to_str()).map(str::to_owned));
+            let here = Path::new(".").canonicalize().ok();
+            for folder in folders.iter().filter(|folder| folder.canonicalize().ok() != here) {
+                add_common_sources(folder, Path::new(""), &mut guesses);
+            }
             let file = |path: PathBuf| path.canonicalize().ok().filter(|path| !path.is_dir());
             scan.shadowing_file = guesses.into_iter().find(|name| {
                 let first = || folders.iter().find_map(|folder| file(folder.join(name)));
@@ -238,5 +248,18 @@ impl Scan {
             self.files.push(Included { path: path.to_owned(), identity: identity.clone(), text });
         }
         Some(identity)
+    }
+}
+
+/// Adds the names of the source files under `inside` that both the folder and the working directory have.
+fn add_common_sources(folder: &Path, inside: &Path, names: &mut Vec<String>) {
+    for entry in folder.join(inside).read_dir().into_iter().flatten().flatten() {
+        let name = inside.join(entry.file_name());
+        let is_source = SOURCE_EXTENSIONS.iter().any(|end| name.extension() == Some(end.as_ref()));
+        if is_source && name.is_file() {
+            names.extend(name.to_str().map(str::to_owned));
+        } else if name.is_dir() && entry.file_type().is_ok_and(|kind| kind.is_dir()) {
+            add_common_sources(folder, &name, names);
+        }
     }
 }

@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use crate::error::kinds::{Error, Result};
+use crate::object::stack::on_new_stack;
 
 /// The usual size of a main thread's, which the compiler may need.
 const STACK_BYTES: usize = 8 << 20;
@@ -26,11 +27,7 @@ pub(super) fn build_elsewhere(
             _ => build(),
         }
     };
-    std::thread::scope(|scope| {
-        let thread = std::thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, moved);
-        let outcome = thread.map_err(|cause| Error::Thread { cause: cause.into() })?.join();
-        outcome.unwrap_or_else(|panic| std::panic::resume_unwind(panic))
-    })
+    on_new_stack(STACK_BYTES, moved)
 }
 
 #[cfg(target_os = "linux")]

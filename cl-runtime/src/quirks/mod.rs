@@ -33,6 +33,12 @@ pub(crate) struct Quirks {
     /// On an out-of-order queue, PoCL's marker follows all earlier commands even if it has a wait list.
     /// Test: `a_blocking_call_follows_all_but_the_commands_that_are_held_back`.
     pub markers_follow_all_commands: bool,
+    /// On an out-of-order queue, PoCL's barrier does not follow an earlier one if it has a wait list.
+    /// Test: `a_barrier_with_a_wait_list_follows_the_last_barrier`.
+    pub barriers_replace_earlier_ones: bool,
+    /// PoCL terminates the commands behind a user event by recursion, on the caller's stack.
+    /// Test: `a_failed_user_event_may_hold_back_many_commands`.
+    pub terminates_by_recursion: bool,
     /// Intel corrupts its heap when it terminates a command that waits for several events, or one of an
     /// out-of-order queue. Test: `a_command_may_have_several_causes_of_failure`.
     pub terminates_only_chains: bool,
@@ -55,7 +61,7 @@ pub(crate) struct Quirks {
     /// NVIDIA's `clSVMAlloc` fails now and then while another thread frees SVM. Test: `threads_allocate_shared_memory`.
     pub svm_calls_race: bool,
     /// PoCL's commands do not keep their sub-device alive, and its threads use one after a command has ended. So a
-    /// sub-device that has had a context or a queue is never released. Test: `drop_order.rs`.
+    /// sub-device is kept for the next equal partition. Tests: `drop_order.rs`, `pocl_reuses_its_sub_devices`.
     pub outlives_sub_devices: bool,
     /// NVIDIA reports a quarter of its memory as the largest allocation, and programs rely on it to accept the whole.
     /// Test: `sizes_past_a_limit_are_refused`.
@@ -133,6 +139,8 @@ impl Quirks {
                 uses_terminated_events: pocl_release(version).is_none_or(|major| major < 7),
                 copies_only_whole_buffers: pocl_release(version).is_none_or(|major| major < 7),
                 markers_follow_all_commands: true,
+                barriers_replace_earlier_ones: true,
+                terminates_by_recursion: true,
                 outlives_sub_devices: true,
                 cannot_fill_system_svm: true,
                 ..none

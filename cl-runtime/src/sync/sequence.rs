@@ -388,6 +388,12 @@ impl<B: Backend> Sequence<B> {
         }
     }
 
+    /// The last barrier, unless its end has been observed.
+    pub(crate) fn last_barrier(&self) -> Option<Arc<Record<B>>> {
+        let log = lock(&self.log);
+        log.runnable.get(&log.last_barrier).or(log.held_back.get(&log.last_barrier)).cloned()
+    }
+
     pub(super) fn first_held_back(&self) -> Option<Arc<Record<B>>> {
         lock(&self.log).held_back.values().next().cloned()
     }

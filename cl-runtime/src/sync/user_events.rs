@@ -10,12 +10,12 @@ use super::sequence::Record;
 use super::tracker::Tracker;
 
 impl<B: Backend> Tracker<B> {
-    /// `set` makes the driver's call.
+    /// `set` makes the driver's call. It takes the most commands that this may terminate.
     pub(crate) fn set_user_event_status(
         self: &Arc<Self>,
         user_event: &Arc<Record<B>>,
         status: i32,
-        set: impl FnOnce() -> Result<(), B::Error>,
+        set: impl FnOnce(usize) -> Result<(), B::Error>,
     ) -> Result<(), B::Error> {
         // Another thread may see the commands run before the call returns.
         let mut state = lock(&self.state);
@@ -25,7 +25,7 @@ impl<B: Backend> Tracker<B> {
             return Err(Refusal::StatusIsSet.into());
         }
         drop(state);
-        let outcome = if status == COMPLETE { set() } else { self.fail(user_event, status, set) };
+        let outcome = if status == COMPLETE { set(0) } else { self.fail(user_event, status, set) };
         outcome.inspect_err(|_| _ = lock(&self.state).uncertain.remove(&user_event.id()))?;
         self.note_user_event_status(user_event, status);
         Ok(())
@@ -35,7 +35,7 @@ impl<B: Backend> Tracker<B> {
         self: &Arc<Self>,
         user_event: &Arc<Record<B>>,
         status: i32,
-        set: impl FnOnce() -> Result<(), B::Error>,
+        set: impl FnOnce(usize) -> Result<(), B::Error>,
     ) -> Result<(), B::Error> {
         if self.termination().is_none() && lock(&self.state).holds.is_awaited(user_event) {
             // Afterwards, complete events no longer say anything about earlier commands.
@@ -55,7 +55,7 @@ impl<B: Backend> Tracker<B> {
         if is_awaited {
             self.note_termination(status);
         }
-        let outcome = set().map(|()| _ = user_event.set_outcome(status));
+        let outcome = set(exposed.len()).map(|()| _ = user_event.set_outcome(status));
         drop(no_new_commands);
         self.hasten(&exposed);
         if self.backend.behavior().uses_terminated_events && !exposed.is_empty() {

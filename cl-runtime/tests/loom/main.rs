@@ -132,7 +132,7 @@ impl Rig {
     }
 
     fn set_status(&self, gate: &Record, status: i32) -> Result<(), Error> {
-        self.tracker.set_user_event_status(gate, status, || {
+        self.tracker.set_user_event_status(gate, status, |_| {
             self.tracker.backend.set_status(gate.event, status);
             Ok(())
         })
