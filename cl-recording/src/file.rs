@@ -58,7 +58,7 @@ struct DeviceEntry {
 ///
 /// # Errors
 ///
-/// The file cannot be read, is too large, or is not UTF-8.
+/// The file cannot be read, is too large, or is neither UTF-8 nor UTF-16LE with a byte-order mark.
 #[doc(hidden)] // For cl-mock, whose scripts are read in the same way.
 pub fn read_text(path: &Path) -> Result<String, Error> {
     let failed =
@@ -70,7 +70,16 @@ pub fn read_text(path: &Path) -> Result<String, Error> {
     if bytes.len() as u64 > MAX_FILE_BYTES {
         return Err(failed(&format_args!("it passes the limit of {} MiB", MAX_FILE_BYTES >> 20)));
     }
-    let text = String::from_utf8(bytes).map_err(|_| failed(&"it is not UTF-8 text"))?;
+    let text = match bytes.as_chunks() {
+        // Windows PowerShell's `>` writes this.
+        ([[0xFF, 0xFE], units @ ..], []) => {
+            char::decode_utf16(units.iter().copied().map(u16::from_le_bytes))
+                .collect::<Result<_, _>>()
+                .ok()
+        }
+        _ => String::from_utf8(bytes).ok(),
+    };
+    let text = text.ok_or_else(|| failed(&"it is not UTF-8 text"))?;
     Ok(text.trim_start_matches('\u{FEFF}').to_owned())
 }
 
