@@ -178,6 +178,86 @@ fn a_paste_is_the_same_recording_however_it_was_saved() {
     }
 }
 
+/// Breaks each line at a column, as a terminal does.
+fn wrap_at_column(line: &str, width: usize) -> Vec<String> {
+    line.as_bytes().chunks(width).map(|part| String::from_utf8_lossy(part).into()).collect()
+}
+
+/// Breaks each line between words, as a mail program does.
+fn wrap_between_words(line: &str, width: usize) -> Vec<String> {
+    let mut lines = vec![String::new()];
+    for word in line.split_inclusive(' ') {
+        match lines.last_mut().unwrap() {
+            last if word == " " || last.len() + word.trim_end().len() <= width => *last += word,
+            _ => lines.push(word.to_owned()),
+        }
+    }
+    lines
+}
+
+#[test]
+fn a_wrapped_value_is_joined_again_or_left_unknown() {
+    let name = "Acme G1 Max with Lane Technology for Laptops (revision 12, 128 lanes, 1.35GHz)";
+    let extensions: Vec<_> =
+        (0..40).map(|index| format!("cl_acme_lanes_{}", 1_u64 << index)).collect();
+    let flags = ["CL_FP_INF_NAN", "CL_FP_ROUND_TO_NEAREST", "CL_FP_FMA"];
+    for (text, platform) in [(PLAIN, 2), (RAW, 1), (AMD, 0)] {
+        let text = text
+            .replace("Acme G1", name)
+            .replace("gfx000", name)
+            .replace("Acme Graphics", "Acme Accelerated Parallel Graphics Platform")
+            .replace("CL_FP_INF_NAN | CL_FP_FMA", &flags.join(" | "))
+            .replace("cl_acme_lanes\n", &format!("{}\n", extensions.join(" ")))
+            .replace("cl_acme_lanes \n", &format!("{}\n", extensions.join(" ")))
+            .replace("\t\t\t\t", "        ");
+        let clean = report(&whole(&text));
+        let shape = |report: &Value| {
+            let platforms = report["platforms"].as_array().unwrap().iter();
+            platforms.map(|own| own["devices"].as_array().unwrap().len()).collect::<Vec<_>>()
+        };
+        let forms = [(80, "", "\n"), (76, "> ", "\r\n"), (100, "    ", "\n")];
+        for wrap in [wrap_at_column, wrap_between_words] {
+            for (width, start, end) in forms {
+                let lines = text.split_inclusive('\n').flat_map(|line| match line.trim_end() {
+                    "" => vec![String::new()],
+                    line => wrap(line, width),
+                });
+                let wrapped: String =
+                    lines.map(|line| [start, line.trim_end(), end].concat()).collect();
+                let report = report(&import(&wrapped).out);
+                assert_eq!(shape(&report), shape(&clean), "{wrapped}");
+                assert_device(&report, [platform, 0], json!({ "NAME": name }));
+                let pointer = format!("/platforms/{platform}/devices/0/info");
+                let [values, right] = [&report, &clean].map(|own| own.pointer(&pointer).unwrap());
+                assert!(values["CL_DEVICE_EXTENSIONS"].as_array().unwrap().len() > 40, "{wrapped}");
+                for (key, value) in values.as_object().unwrap() {
+                    assert_eq!(value, &right[key], "{key} in {wrapped}");
+                }
+            }
+        }
+    }
+
+    // Without a list of extensions, nothing shows whether a space was lost at the line's end.
+    let lines =
+        [format!("Device Name    Acme\nDevice Vendor  {name}"), format!("Driver Version  {name}")];
+    let lines = lines.iter().flat_map(|own| own.lines()).flat_map(|line| wrap_at_column(line, 60));
+    let Printed { out, err, .. } = import(lines.map(|line| line + "\n").collect::<String>());
+    assert!(err.contains("wrapped") && err.contains("`Device Vendor`, `Driver Version`"), "{err}");
+    assert_device(&report(&out), [0, 0], json!({ "NAME": "Acme", "VENDOR": null }));
+}
+
+#[test]
+fn a_recording_opens_as_powershell_saves_it() {
+    let recording = whole(PLAIN);
+    let text = format!("\u{FEFF}{}", recording.replace('\n', "\r\n"));
+    let file = tempfile::NamedTempFile::new().unwrap();
+    let bytes: Vec<_> = text.encode_utf16().flat_map(u16::to_le_bytes).collect();
+    std::fs::write(&file, &bytes).unwrap();
+    assert_eq!(finish(cl_info(&["record", "-r"]).arg(file.path())).out, recording);
+    std::fs::write(&file, &bytes[..bytes.len() - 1]).unwrap();
+    assert!(finish(cl_info(&["list", "-r"]).arg(file.path())).err.contains("not UTF-8"));
+}
+
 #[test]
 fn a_file_is_read_as_standard_input_is() {
     let folder = tempfile::Builder::new().prefix("collé ici").tempdir().unwrap();

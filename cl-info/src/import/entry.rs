@@ -51,7 +51,7 @@ pub(super) fn take_wrapped(entries: &mut [Entry], rest: Line<'_>) -> bool {
                 && rest.text.starts_with("cl_")
                 && !rest.may_be_cut =>
         {
-            list.extend([" ", rest.text]);
+            list.extend([if list.is_empty() { "" } else { " " }, rest.text]);
         }
         Entry::Answer(query, _) if LONG_LISTS.iter().any(|end| query.ends_with(end)) => {
             *last = Entry::Incomplete(std::mem::take(query));

@@ -3,7 +3,7 @@
 use super::block::Block;
 use super::entry::{Entry, take_wrapped};
 use super::forms;
-use super::paste::{Line, Paste};
+use super::paste::{Line, Paste, gap};
 use super::table::{Form, Row, Table};
 use super::values::is_message;
 
@@ -19,6 +19,7 @@ pub(super) fn entries(paste: &Paste, table: &Table) -> Vec<Entry> {
         strays: Vec::new(),
         prose_start: None,
         is_after_text: false,
+        is_after_entry: false,
         block: None,
         dimensions: None,
     };
@@ -28,14 +29,6 @@ pub(super) fn entries(paste: &Paste, table: &Table) -> Vec<Entry> {
     reader.strays.truncate(reader.prose_start.unwrap_or(usize::MAX));
     reader.entries.append(&mut reader.strays);
     reader.entries
-}
-
-/// Where a tab or several spaces first part two columns.
-fn gap(text: &str) -> Option<usize> {
-    let is_blank = |byte: Option<&u8>| matches!(byte, Some(b' ' | b'\t'));
-    let bytes = text.as_bytes();
-    (0..bytes.len())
-        .find(|&at| bytes[at] == b'\t' || bytes[at] == b' ' && is_blank(bytes.get(at + 1)))
 }
 
 struct Reader<'t> {
@@ -48,6 +41,8 @@ struct Reader<'t> {
     /// How many of them came before the first line without columns.
     prose_start: Option<usize>,
     is_after_text: bool,
+    /// Whether the last entry comes from the line before, so that this line may continue it.
+    is_after_entry: bool,
     block: Option<Block<'t>>,
     /// The last number of work-item dimensions.
     dimensions: Option<usize>,
@@ -72,7 +67,9 @@ impl<'t> Reader<'t> {
         self.strays.clear();
         self.prose_start = None;
         self.is_after_text = row.form == Form::Text;
+        let earlier_entries = self.entries.len();
         self.read_row(row, Line { text: value, ..line });
+        self.is_after_entry = self.entries.len() > earlier_entries;
     }
 
     fn split<'a>(&self, line: &'a str) -> Option<(&'t Row, &'a str)> {
@@ -91,12 +88,11 @@ impl<'t> Reader<'t> {
 
     fn stray(&mut self, line: Line<'_>) {
         if self.block.as_mut().is_some_and(Block::take_stray)
-            || self.strays.is_empty()
-                && self.prose_start.is_none()
-                && take_wrapped(&mut self.entries, line)
+            || self.is_after_entry && take_wrapped(&mut self.entries, line)
         {
             return;
         }
+        self.is_after_entry = false;
         // Other lines without columns are prose or a driver's messages, but this may be the rest of the text.
         let follows_text = std::mem::take(&mut self.is_after_text);
         let gap = gap(line.text);

@@ -1,6 +1,6 @@
 //! Turns the output of clinfo into a recording.
 //!
-//! `paste` cleans the text. `json`, `raw` and `labelled` each read it as entries, and `outline` puts together
+//! `paste` cleans and unwraps the text. `json`, `raw` and `labelled` each read it as entries, and `outline` puts together
 //! those of the format that has found the most answers.
 
 mod block;
@@ -14,6 +14,7 @@ mod raw;
 mod table;
 mod values;
 mod warnings;
+mod wrapping;
 
 use cl_recording::Recording;
 

@@ -1,14 +1,17 @@
 //! Undoes what terminals, editors, mail and chat windows do to text.
 
+use super::wrapping::{self, Ending, Piece};
+
 const LINE_ENDS: [char; 5] = ['\n', '\r', '\u{85}', '\u{2028}', '\u{2029}'];
 /// The byte-order mark, the zero-width space and the word joiner.
 const INVISIBLE: [char; 3] = ['\u{FEFF}', '\u{200B}', '\u{2060}'];
 
 /// The lines that hold anything. Indentation is gone too, as a paste seldom keeps it.
+#[derive(Default)]
 pub(super) struct Paste {
     text: String,
-    /// Whether the last line lacks its end, so that it may have been cut.
-    is_open: bool,
+    /// For each line, whether its end may be missing.
+    may_be_cut: Vec<bool>,
 }
 
 #[derive(Clone, Copy)]
@@ -19,20 +22,33 @@ pub(super) struct Line<'a> {
 
 impl Paste {
     pub(super) fn new(pasted: &str) -> Self {
-        let mut paste = Self { text: String::with_capacity(pasted.len()), is_open: false };
-        for line in pasted.split_inclusive(LINE_ENDS) {
-            let plain =
-                anstream::adapter::strip_str(line.trim_end_matches(LINE_ENDS)).flat_map(str::chars);
-            let plain: String = plain
-                .filter(|character| !INVISIBLE.contains(character))
-                .map(|own| if own.is_whitespace() && own != '\t' { ' ' } else { own })
-                .collect();
-            let text = plain.trim_start_matches(['>', '`', ' ', '\t']);
-            let text = text.trim_end_matches(['`', ' ', '\t']);
+        let plain = plain_text(pasted);
+        let mut pieces = Vec::new();
+        let mut line_ends = 0;
+        let mut lacks_its_end = false;
+        for line in plain.split_inclusive('\n') {
+            let indented = line.trim_end_matches(['`', ' ', '\t', '\n']);
+            let text = indented.trim_start_matches(['>', '`', ' ', '\t']);
             if !text.is_empty() {
-                paste.text.extend([text, "\n"]);
-                paste.is_open = !line.ends_with(LINE_ENDS) && !plain.trim_end().ends_with('`');
+                let indent = columns(&indented[..indented.len() - text.len()]);
+                pieces.push(Piece { text, indent, end: columns(indented), line_ends });
+                line_ends = 0;
+                lacks_its_end = !line.ends_with('\n') && !line.trim_end().ends_with('`');
             }
+            line_ends += 1;
+        }
+
+        let mut paste = Self::default();
+        for (piece, ending) in pieces.iter().zip(wrapping::endings(&pieces)) {
+            if let Ending::Continued(separator) = ending {
+                paste.text.extend([piece.text, separator]);
+            } else {
+                paste.text.extend([piece.text, "\n"]);
+                paste.may_be_cut.push(ending == Ending::Uncertain);
+            }
+        }
+        if let Some(last) = paste.may_be_cut.last_mut() {
+            *last = lacks_its_end;
         }
         paste
     }
@@ -42,12 +58,35 @@ impl Paste {
     }
 
     pub(super) fn lines(&self) -> impl Iterator<Item = Line<'_>> {
-        let mut lines = self.text.lines().peekable();
-        std::iter::from_fn(move || {
-            let text = lines.next()?;
-            Some(Line { text, may_be_cut: self.is_open && lines.peek().is_none() })
-        })
+        let lines = self.text.lines().zip(&self.may_be_cut);
+        lines.map(|(text, &may_be_cut)| Line { text, may_be_cut })
     }
+}
+
+/// The text without colour codes and invisible characters, and with ASCII's spaces and line ends.
+fn plain_text(pasted: &str) -> String {
+    let mut plain = String::with_capacity(pasted.len());
+    for line in pasted.split_inclusive(LINE_ENDS) {
+        let parts = anstream::adapter::strip_str(line.trim_end_matches(LINE_ENDS));
+        let visible = parts.flat_map(str::chars).filter(|own| !INVISIBLE.contains(own));
+        plain.extend(visible.map(|own| if own.is_whitespace() && own != '\t' { ' ' } else { own }));
+        plain.extend(line.ends_with(LINE_ENDS).then_some('\n'));
+    }
+    plain
+}
+
+/// How wide a terminal shows the text.
+fn columns(text: &str) -> usize {
+    text.chars()
+        .fold(0, |at: usize, own| if own == '\t' { (at + 1).next_multiple_of(8) } else { at + 1 })
+}
+
+/// Where a tab or several spaces first part two columns.
+pub(super) fn gap(text: &str) -> Option<usize> {
+    let is_blank = |byte: Option<&u8>| matches!(byte, Some(b' ' | b'\t'));
+    let bytes = text.as_bytes();
+    (0..bytes.len())
+        .find(|&at| bytes[at] == b'\t' || bytes[at] == b' ' && is_blank(bytes.get(at + 1)))
 }
 
 /// Whether a line looks like the rest of a list of names that a window has wrapped.

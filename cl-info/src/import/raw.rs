@@ -9,16 +9,14 @@ pub(super) fn entries(paste: &Paste) -> Vec<Entry> {
     let mut strays = Vec::new();
     let mut last_tag = None;
     for line in paste.lines() {
-        let tagged = line.text.strip_prefix('[').and_then(|text| text.split_once(']'));
-        let (tag, rest) = tagged.map_or(("", line.text), |(tag, rest)| (tag, rest.trim_start()));
-        let (name, value) = rest.split_once([' ', '\t']).unwrap_or((rest, ""));
-        let (name, value) = (name.trim_end_matches(':'), value.trim_start());
-        let tag = tag.rsplit_once('/');
+        let (tag, name, value) = split(line.text);
         let is_device = tag.is_some_and(|(_, index)| index.parse::<i32>().is_ok());
         let is_answer =
             if is_device { name.starts_with("CL_") } else { name.starts_with("CL_PLATFORM_") };
         let entry = match name {
-            _ if name.starts_with("CL_ICDL_") || rest == "NULL platform behavior" => Entry::End,
+            _ if name.starts_with("CL_ICDL_") || (name, value) == ("NULL", "platform behavior") => {
+                Entry::End
+            }
             "#OFFDEVICES" => Entry::Offline,
             "#PLATFORMS" | "#DEVICES" if line.may_be_cut => Entry::Incomplete(name.to_owned()),
             "#PLATFORMS" => Entry::PlatformCount(value.to_owned()),
@@ -47,4 +45,19 @@ pub(super) fn entries(paste: &Paste) -> Vec<Entry> {
         entries.push(entry);
     }
     entries
+}
+
+/// The two halves of the tag, the name and the value.
+fn split(line: &str) -> (Option<(&str, &str)>, &str, &str) {
+    let tagged = line.strip_prefix('[').and_then(|text| text.split_once(']'));
+    let (tag, rest) = tagged.map_or(("", line), |(tag, rest)| (tag, rest.trim_start()));
+    let (name, value) = rest.split_once([' ', '\t']).unwrap_or((rest, ""));
+    (tag.rsplit_once('/'), name.trim_end_matches(':'), value.trim_start())
+}
+
+/// The line's value, if the line is one of this format.
+pub(super) fn value(line: &str) -> Option<&str> {
+    let (tag, name, value) = split(line);
+    let starts = if tag.is_some() { ["CL_", "#"] } else { ["CL_PLATFORM_", "#PLATFORMS"] };
+    starts.iter().any(|start| name.starts_with(start)).then_some(value)
 }
