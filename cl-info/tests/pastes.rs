@@ -334,6 +334,10 @@ fn lines_of_no_device_never_change_one() {
         "Agent 1\n  Name:     gfx000\n  Profile:     BASE_PROFILE\n  Device Type:     GPU\n";
     assert_eq!(import(format!("{rocminfo}{AMD}{rocminfo}")).out, whole(AMD));
     assert!(import(rocminfo).err.contains("holds no platform"));
+    let agents = rocminfo.repeat(20);
+    assert_eq!(import(format!("{agents}{OLD}")).out, whole(OLD));
+    let none = import(format!("{agents}Number of platforms   0\n"));
+    assert!(none.is_success && none.err.contains("found no platform"), "{}", none.err);
 
     let filtered: String = PLAIN
         .lines()

@@ -1,7 +1,7 @@
 //! Turns the output of clinfo into a recording.
 //!
-//! `paste` cleans and unwraps the text. `json`, `raw` and `labelled` each read it as entries, and `outline` puts together
-//! those of the format that has found the most answers.
+//! `paste` cleans and unwraps the text. `json`, `raw` and `labelled` each read it as entries, which `outline` puts
+//! together. The format whose recording has the most answers wins.
 
 mod block;
 mod entry;
@@ -22,6 +22,29 @@ use self::entry::Entry;
 use self::paste::Paste;
 use crate::Result;
 
+/// What the text says if it is read as one format.
+#[derive(Default)]
+struct Reading {
+    recording: Recording,
+    warnings: Vec<String>,
+    counts_no_platform: bool,
+}
+
+impl Reading {
+    fn new(entries: &[Entry]) -> Result<Self> {
+        let (recording, warnings) = outline::assemble(entries)?;
+        let is_zero = |entry: &Entry| matches!(entry, Entry::PlatformCount(count) if count == "0");
+        Ok(Self { recording, warnings, counts_no_platform: entries.iter().any(is_zero) })
+    }
+
+    /// Only answers that belong to a platform or a device count, since other programs print the same labels.
+    fn rank(&self) -> (usize, bool) {
+        let platforms = self.recording.platforms().iter().map(|own| own.answers().iter().count());
+        let devices = self.recording.devices().map(|own| own.answers().iter().count());
+        (platforms.chain(devices).sum(), self.counts_no_platform)
+    }
+}
+
 /// Returns the recording, and warnings about what it lacks.
 pub(crate) fn convert(text: &str) -> Result<(Recording, Vec<String>)> {
     let paste = Paste::new(text);
@@ -31,21 +54,20 @@ pub(crate) fn convert(text: &str) -> Result<(Recording, Vec<String>)> {
         &|| labelled::entries(&paste, &table::AMD),
         &|| labelled::entries(&paste, &table::CLINFO),
     ];
-    let answers = |entries: &Vec<Entry>| {
-        entries
-            .iter()
-            .filter(|entry| matches!(entry, Entry::Answer(..) | Entry::PlatformCount(_)))
-            .count()
-    };
-    let entries = readers.iter().map(|read| read()).max_by_key(answers).unwrap_or_default();
-    let (recording, mut warnings) = outline::assemble(&entries)?;
+    let mut best = Reading::default();
+    for read in readers {
+        let reading = Reading::new(&read())?;
+        if reading.rank() >= best.rank() {
+            best = reading;
+        }
+    }
+    let Reading { recording, mut warnings, counts_no_platform } = best;
     let encoding = text
         .contains(char::REPLACEMENT_CHARACTER)
         .then_some("some of it is not UTF-8, nor UTF-16 with a byte-order mark");
     let describes_a_platform =
         recording.platforms().iter().any(|own| own.answers().iter().next().is_some());
-    let is_zero = |entry: &Entry| matches!(entry, Entry::PlatformCount(count) if count == "0");
-    if recording.platforms().is_empty() && entries.iter().any(is_zero) {
+    if recording.platforms().is_empty() && counts_no_platform {
         warnings.push("clinfo found no platform on that machine".to_owned());
     } else if !describes_a_platform && recording.devices().next().is_none() {
         let problem = "it holds no platform, as clinfo, `clinfo --raw`, `clinfo --json` or AMD's clinfo would print it";
