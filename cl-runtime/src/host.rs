@@ -3,10 +3,9 @@
 //! All of it is sound whatever is dropped, forgotten or unwound, and in whatever order.
 //!
 //! ```
-//! # use cl_runtime::{*, host::Pinned};
-//! # let device = Selector::new().first()?;
-//! # let context = Context::new([&device])?;
-//! # let queue = Queue::new(&context, &device, Default::default())?;
+#![doc = setup!()]
+//! use cl_runtime::host::Pinned;
+//!
 //! let buffer = Buffer::zeroed(&context, MemFlags::READ_WRITE, 3)?;
 //! let upload = queue.write_async(&buffer, 0, vec![1, 2, 3])?;
 //! queue.after([upload.event()]).map_mut(&buffer, 2..)?[0] = 9;

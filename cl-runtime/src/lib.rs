@@ -39,9 +39,34 @@
 //! | Kernel | [`Kernel`] | [`typed`] |
 //! | Event | [`Event`], [`UserEvent`] | [`Profile`], [`timeline`] |
 //!
-//! Clones share one reference, and objects can be dropped in any order. Each has the accessors of its groups.
-//! Where an accessor returns a raw handle or a version as text, a method of the same name returns the wrapped or
-//! parsed value. All of [`cl_query`] is exported here too: the accessor traits, and through it the enums and flags.
+//! To find the wrapper of a C function, search for its name, such as `clEnqueueReadBuffer`. The examples on the
+//! other pages leave out steps 1 and 2, and use `device`, `context` and `queue` from there.
+//!
+//! # Objects and queries
+//!
+//! The clones of an object share one reference, and objects can be dropped in any order.
+//!
+//! Each `clGet…Info` query is a method of an accessor trait, such as [`DeviceQueries`]; the [`prelude`] imports them
+//! all. Where such an accessor returns a raw handle or a version as text, the object has a method of the same name
+//! that returns the wrapped or parsed value.
+//!
+//! This crate exports all of [`cl_query`], and with it OpenCL's enums and flags. So `cl_runtime::MemFlags` is a valid
+//! path, though this page does not list those generated names.
+//!
+//! # Raw handles
+//!
+//! Objects can come from other OpenCL code, and go back to it. `as_ptr` lends the raw handle, and `into_raw` gives a
+//! reference away. `retain` wraps a handle with a new reference, and `adopt` takes over the caller's.
+//!
+//! ```
+//! # use cl_runtime::*;
+//! # let context = Context::new([&Selector::new().first()?])?;
+//! let raw = Buffer::from_slice(&context, MemFlags::READ_WRITE, &[1, 2, 3])?.into_raw()?;
+//! // SAFETY: `raw` is an initialised buffer of a live context, and we own its one reference.
+//! let buffer = unsafe { Buffer::<i32>::adopt(raw) }?;
+//! assert_eq!((buffer.as_ptr(), buffer.len()), (raw, 3));
+//! # Ok::<(), Error>(())
+//! ```
 //!
 //! # Errors
 //!
@@ -70,6 +95,64 @@
 //! | `half`, `bytemuck` | Those crates' types as buffer elements. |
 //! | `serde`, `num-traits`, `cl-sys` | The features of `cl-query` of the same names. |
 //! | `link` | Links the OpenCL library instead of loading it. |
+
+#![cfg_attr(docsrs, feature(doc_cfg))]
+
+/// The hidden first lines of an example. They define `device`, `context` and `queue`, and the variable that is named.
+macro_rules! setup {
+    () => {
+        "# use cl_runtime::*;
+# let device = Selector::new().first()?;
+# let context = Context::new([&device])?;
+# let queue = Queue::new(&context, &device, Default::default())?;"
+    };
+    (program) => {
+        concat!(
+            setup!(),
+            r#"
+# let source = "kernel void add(global int *x, int n) { x[get_global_id(0)] += n; }";
+# let (program, _) = Program::builder().source("add.cl", source).build(&context)?;
+// `program` has `kernel void add(global int *x, int n) { x[get_global_id(0)] += n; }`."#
+        )
+    };
+    (image) => {
+        concat!(
+            setup!(),
+            "
+# let format = ImageFormat { channel_order: ChannelOrder::R, channel_type: ChannelType::UnsignedInt8 };
+# let image = Image::from_slice(&context, MemFlags::READ_WRITE, format, ImageShape::Plane(2, 2), &[1_u8, 2, 3, 4])?;
+// `image` has two rows of `u8` pixels: [1, 2] and [3, 4]."
+        )
+    };
+    (shared) => {
+        concat!(
+            setup!(),
+            "
+# let shared = shared::SharedBuffer::from_slice(&context, shared::Sharing::CoarseSvm, &[1, 2, 3, 4])?;
+// `shared` is a `SharedBuffer` that holds [1, 2, 3, 4]."
+        )
+    };
+}
+
+/// A paragraph that links to the specifications of C functions. `tests/aliases.rs` checks that each is an alias too.
+macro_rules! spec {
+    ($first:ident $(, $other:ident)* $(; usm: $($usm:ident),+)?) => {
+        concat!(
+            "Specification: ", spec!(@link $first), $(", ", spec!(@link $other),)*
+            $($(
+                ", [`", stringify!($usm),
+                "`](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_unified_shared_memory.html)",
+            )+)?
+            "."
+        )
+    };
+    (@link $function:ident) => {
+        concat!(
+            "[`", stringify!($function),
+            "`](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#", stringify!($function), ")"
+        )
+    };
+}
 
 // Each of these imports only those before it, by their own paths. `tests/layers.rs` checks that.
 mod ffi;

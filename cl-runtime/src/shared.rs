@@ -1,10 +1,9 @@
 //! Memory at one address for the host and the devices: SVM, and Intel's USM.
 //!
 //! ```
-//! # use cl_runtime::{*, shared::{SharedBuffer, Sharing}};
-//! # let device = Selector::new().first()?;
-//! # let context = Context::new([&device])?;
-//! # let queue = Queue::new(&context, &device, Default::default())?;
+#![doc = setup!()]
+//! use cl_runtime::shared::{SharedBuffer, Sharing};
+//!
 //! let numbers = SharedBuffer::from_slice(&context, Sharing::CoarseSvm, &[1, 2, 3])?;
 //! queue.map_shared_mut(&numbers, ..)?.reverse();
 //! assert_eq!(*queue.map_shared(&numbers, ..)?, [3, 2, 1]);

@@ -26,7 +26,27 @@ pub(super) const STAGED_BYTES: usize = 1 << 20;
 
 /// # Buffers
 impl Commands<'_> {
-    /// Fills `data` from the buffer, from the element `offset` on.
+    /// Reads `data.len()` elements of the buffer into `data`, starting at the element `offset`, and waits for them.
+    ///
+    #[doc = spec!(clEnqueueReadBuffer)]
+    ///
+    /// # Errors
+    ///
+    /// It fails with [`Error::OutOfBounds`](crate::Error::OutOfBounds) if the buffer ends before `data` is full. The
+    /// [checks of every command](Commands#errors) apply too.
+    ///
+    /// # Examples
+    ///
+    /// ```
+    #[doc = setup!()]
+    /// let buffer = Buffer::from_slice(&context, MemFlags::READ_WRITE, &[1, 2, 3, 4])?;
+    /// let mut pair = [0; 2];
+    /// queue.read(&buffer, 1, &mut pair)?;
+    /// assert_eq!(pair, [2, 3]);
+    /// assert!(matches!(queue.read(&buffer, 3, &mut pair), Err(Error::OutOfBounds { .. })));
+    /// # Ok::<(), Error>(())
+    /// ```
+    #[doc(alias = "clEnqueueReadBuffer")]
     #[inline(always)]
     pub fn read<T: Plain>(
         &self,
@@ -38,7 +58,24 @@ impl Commands<'_> {
         unsafe { self.read_into(Blocking::Yes, buffer, offset, data) }
     }
 
-    /// Reads the whole buffer.
+    /// Reads the whole buffer into a new vector, and waits for it.
+    ///
+    #[doc = spec!(clEnqueueReadBuffer)]
+    ///
+    /// # Errors
+    ///
+    /// It fails with [`Error::OutOfMemory`](crate::Error::OutOfMemory) if the vector cannot be allocated. The
+    /// [checks of every command](Commands#errors) apply too.
+    ///
+    /// # Examples
+    ///
+    /// ```
+    #[doc = setup!()]
+    /// let buffer = Buffer::from_slice(&context, MemFlags::READ_WRITE, &[1, 2, 3])?;
+    /// assert_eq!(queue.read_all(&buffer)?, [1, 2, 3]);
+    /// # Ok::<(), Error>(())
+    /// ```
+    #[doc(alias = "clEnqueueReadBuffer")]
     pub fn read_all<T: Plain>(&self, buffer: &Buffer<T>) -> Result<Vec<T>> {
         let mut data = zeros_to_overwrite::<T>(buffer.len())?;
         self.view_of(buffer)?;
@@ -62,7 +99,25 @@ impl Commands<'_> {
             .map_err(|error| self.explain_buffer_command(error, Some(buffer), None))
     }
 
-    /// Starts [`read`](Self::read). The transfer owns `data` until it has ended.
+    /// Starts a [`read`](Self::read) without waiting for it. The transfer owns `data` until it has ended.
+    ///
+    #[doc = spec!(clEnqueueReadBuffer)]
+    ///
+    /// # Errors
+    ///
+    /// It fails as [`read`](Self::read) does, and the error gives `data` back.
+    ///
+    /// # Examples
+    ///
+    /// ```
+    #[doc = setup!()]
+    /// let buffer = Buffer::from_slice(&context, MemFlags::READ_WRITE, &[1, 2, 3, 4])?;
+    /// let transfer = queue.read_async(&buffer, 2, vec![0; 2])?;
+    /// // The host is free to do other work here.
+    /// assert_eq!(transfer.wait()?, [3, 4]);
+    /// # Ok::<(), Error>(())
+    /// ```
+    #[doc(alias = "clEnqueueReadBuffer")]
     pub fn read_async<T: Plain, H: Target<T>>(
         &self,
         buffer: &Buffer<T>,
@@ -75,14 +130,52 @@ impl Commands<'_> {
         })
     }
 
-    /// Copies `data` into the buffer, from the element `offset` on.
+    /// Writes `data` into the buffer, starting at the element `offset`, and waits for that.
+    ///
+    #[doc = spec!(clEnqueueWriteBuffer)]
+    ///
+    /// # Errors
+    ///
+    /// It fails with [`Error::OutOfBounds`](crate::Error::OutOfBounds) if `data` does not fit. The
+    /// [checks of every command](Commands#errors) apply too.
+    ///
+    /// # Examples
+    ///
+    /// ```
+    #[doc = setup!()]
+    /// let buffer = Buffer::zeroed(&context, MemFlags::READ_WRITE, 4)?;
+    /// queue.write(&buffer, 1, &[7, 8])?;
+    /// assert_eq!(queue.read_all(&buffer)?, [0, 7, 8, 0]);
+    /// # Ok::<(), Error>(())
+    /// ```
+    #[doc(alias = "clEnqueueWriteBuffer")]
     #[inline(always)]
     pub fn write<T: Plain>(&self, buffer: &Buffer<T>, offset: usize, data: &[T]) -> Result<Event> {
         // SAFETY: the command ends before the borrow does.
         unsafe { self.write_from(Blocking::Yes, buffer, offset, data) }
     }
 
-    /// Starts [`write`](Self::write). The transfer owns `data` until it has ended.
+    /// Starts a [`write`](Self::write) without waiting for it. The transfer owns `data` until it has ended.
+    ///
+    #[doc = spec!(clEnqueueWriteBuffer)]
+    ///
+    /// # Errors
+    ///
+    /// It fails as [`write`](Self::write) does, and the error gives `data` back.
+    ///
+    /// # Examples
+    ///
+    /// ```
+    #[doc = setup!()]
+    /// let buffer = Buffer::zeroed(&context, MemFlags::READ_WRITE, 3)?;
+    /// let transfer = queue.write_async(&buffer, 0, vec![1, 2, 3])?;
+    /// assert_eq!(queue.after([transfer.event()]).read_all(&buffer)?, [1, 2, 3]);
+    ///
+    /// let refused = queue.write_async(&buffer, 2, vec![4, 5]).unwrap_err();
+    /// assert_eq!(refused.memory, Some(vec![4, 5]));
+    /// # Ok::<(), Error>(())
+    /// ```
+    #[doc(alias = "clEnqueueWriteBuffer")]
     pub fn write_async<T: Plain, H: Source<T>>(
         &self,
         buffer: &Buffer<T>,
@@ -95,11 +188,26 @@ impl Commands<'_> {
         })
     }
 
-    /// Copies a range of `source` into `target`, from the element `offset` on. They must not overlap.
+    /// Copies a range of `source` into `target`, starting at the element `offset` of `target`.
+    ///
+    #[doc = spec!(clEnqueueCopyBuffer)]
     ///
     /// # Errors
     ///
-    /// The two ranges overlap, or a [check of all commands](Commands#errors) fails.
+    /// It fails with [`Error::Rejected`](crate::Error::Rejected) if the two ranges overlap in memory. The
+    /// [checks of every command](Commands#errors) apply too.
+    ///
+    /// # Examples
+    ///
+    /// ```
+    #[doc = setup!()]
+    /// let source = Buffer::from_slice(&context, MemFlags::READ_WRITE, &[1, 2, 3])?;
+    /// let target = Buffer::zeroed(&context, MemFlags::READ_WRITE, 4)?;
+    /// queue.copy(&source, 1.., &target, 2)?;
+    /// assert_eq!(queue.read_all(&target)?, [0, 0, 2, 3]);
+    /// # Ok::<(), Error>(())
+    /// ```
+    #[doc(alias = "clEnqueueCopyBuffer")]
     pub fn copy<T: Plain>(
         &self,
         source: &Buffer<T>,
@@ -112,8 +220,26 @@ impl Commands<'_> {
 
     /// Sets each element of a range to `value`.
     ///
-    /// Before OpenCL 1.2, and for a value whose size is no power of two up to 128 bytes, this takes several
-    /// copies, and the event is a marker after them.
+    /// The driver can do this in one command from OpenCL 1.2 on, if the size of `T` is a power of two up to 128 bytes.
+    /// Otherwise this enqueues several copies, and returns a marker that follows them.
+    ///
+    #[doc = spec!(clEnqueueFillBuffer)]
+    ///
+    /// # Errors
+    ///
+    /// It fails with [`Error::OutOfBounds`](crate::Error::OutOfBounds) if the range is not inside the buffer. The
+    /// [checks of every command](Commands#errors) apply too.
+    ///
+    /// # Examples
+    ///
+    /// ```
+    #[doc = setup!()]
+    /// let buffer = Buffer::zeroed(&context, MemFlags::READ_WRITE, 4)?;
+    /// queue.fill(&buffer, 1..3, 7)?;
+    /// assert_eq!(queue.read_all(&buffer)?, [0, 7, 7, 0]);
+    /// # Ok::<(), Error>(())
+    /// ```
+    #[doc(alias = "clEnqueueFillBuffer")]
     pub fn fill<T: Plain>(
         &self,
         buffer: &Buffer<T>,

@@ -22,10 +22,15 @@ use crate::sync::deferred::Deferred;
 use crate::sync::hazards::LastingUse;
 use crate::sync::primitives::lock;
 
-/// A command buffer of the provisional `cl_khr_command_buffer`, for [`replay`](Commands::replay). It has the
-/// accessors of [`CommandBufferQueriesKhr`](crate::CommandBufferQueriesKhr).
+/// Commands that are recorded once, and enqueued many times with [`replay`](Commands::replay).
 ///
-/// It keeps the objects of its commands alive, and is released once its replays have ended.
+/// This needs the provisional extension `cl_khr_command_buffer`. A command buffer has the accessors of
+/// [`CommandBufferQueriesKhr`](crate::CommandBufferQueriesKhr). It keeps the objects of its commands alive, and is
+/// released once its replays have ended.
+///
+#[doc = spec!(clGetCommandBufferInfoKHR, clReleaseCommandBufferKHR)]
+#[doc(alias = "clGetCommandBufferInfoKHR", alias = "clReleaseCommandBufferKHR")]
+#[doc(alias = "cl_command_buffer_khr")]
 pub struct CommandBuffer {
     /// `None` only while `self` is dropped.
     owned: Option<Owned>,
@@ -39,7 +44,8 @@ pub struct CommandBuffer {
     pub(super) queue: Queue,
 }
 
-/// The state of a [`CommandBuffer`]. The extension's versions give one number to the last two.
+/// The state of a [`CommandBuffer`]. `Pending` and `Finalized` have the same number in different versions of the
+/// extension.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum CommandBufferState {
@@ -95,7 +101,11 @@ impl CommandBuffer {
         })
     }
 
-    /// What `state_khr` means in the device's version of the extension.
+    /// Returns the state. Unlike the accessor `state_khr`, this interprets it by the device's version of the extension.
+    ///
+    /// # Errors
+    ///
+    /// It fails with [`Error::Query`] if the driver does not answer.
     pub fn state(&self) -> Result<CommandBufferState> {
         Ok(match self.state_khr()? {
             CommandBufferStateKhr::RecordingKhr => CommandBufferState::Recording,
@@ -113,7 +123,7 @@ impl CommandBuffer {
         })
     }
 
-    /// The raw handle. It is valid while `self` lives.
+    /// Returns the raw handle. It is valid while `self` lives.
     pub fn as_ptr(&self) -> cl_api::cl_command_buffer_khr {
         self.owned.as_ref().map_or(ptr::null_mut(), Owned::raw)
     }
@@ -121,17 +131,44 @@ impl CommandBuffer {
 
 /// # Command buffers
 impl Commands<'_> {
-    /// Enqueues a command buffer on the queue that it was recorded for. It runs after its last replay. On a device
-    /// that takes only one replay at a time, this first waits for that.
+    /// Enqueues a command buffer on the queue that it was recorded for.
+    ///
+    /// It runs after its previous replay. If the device takes only one replay at a time, this call first waits for that
+    /// one.
+    ///
+    #[doc = spec!(clEnqueueCommandBufferKHR)]
     ///
     /// # Errors
     ///
-    /// The command buffer was recorded for another queue; or on such a device a user event holds its last replay
-    /// back; or a [check of all commands](Commands#errors) fails.
+    /// It fails with [`Error::ForeignObject`] if the command buffer was recorded for another queue. It fails with
+    /// [`Error::Rejected`] if this call would have to wait for a replay that a user event holds back. The
+    /// [checks of every command](Commands#errors) apply too.
     ///
     /// # Safety
     ///
-    /// Each recorded launch keeps the contract of [`launch`](Self::launch).
+    /// Each recorded launch must meet the contract of [`launch`](Self::launch).
+    ///
+    /// # Examples
+    ///
+    /// ```no_run
+    #[doc = setup!(program)]
+    /// use cl_runtime::ext::CommandBuffer;
+    ///
+    /// let add = program.typed_kernel::<(Buffer<i32>, i32)>("add")?;
+    /// let x = Buffer::zeroed(&context, MemFlags::READ_WRITE, 2)?;
+    /// let mut recorder = CommandBuffer::record(&queue)?;
+    /// // SAFETY: the kernel takes a buffer of `int` and an `int`.
+    /// unsafe { recorder.launch(&add, (&x, 10), 2) }?;
+    /// let step = recorder.finish()?;
+    ///
+    /// for _ in 0..3 {
+    ///     // SAFETY: each of the two work-items touches its own element.
+    ///     unsafe { queue.replay(&step) }?;
+    /// }
+    /// assert_eq!(queue.read_all(&x)?, [30, 30]);
+    /// # Ok::<(), Error>(())
+    /// ```
+    #[doc(alias = "clEnqueueCommandBufferKHR")]
     pub unsafe fn replay(&self, commands: &CommandBuffer) -> Result<Event> {
         if commands.queue.as_ptr() != self.raw() {
             return Err(Error::ForeignObject {

@@ -11,16 +11,20 @@ use crate::object::queue::Queue;
 const LARGEST_GROUP: usize = 256;
 
 impl Kernel {
-    /// A work size with at least `extent` work-items in each dimension, in work-groups that suit this kernel on
-    /// the queue's device. The global size is rounded up, so the kernel must skip the work-items past the extent.
+    /// Chooses a work size that has at least `extent` work-items in each dimension.
     ///
-    /// An offset in `extent` is kept, and so is a local size.
+    /// Its work-groups suit this kernel on the queue's device. The global size is rounded up to whole work-groups, so
+    /// the kernel must skip the work-items past the extent. If `extent` has an offset or a local size, that is kept.
+    ///
+    /// # Errors
+    ///
+    /// It fails with [`Error::ForeignObject`](crate::Error::ForeignObject) if the queue belongs to another context, and
+    /// with [`Error::Kernel`](crate::Error::Kernel) if the rounded size overflows.
+    ///
+    /// # Examples
     ///
     /// ```
-    /// # use cl_runtime::*;
-    /// # let device = Selector::new().first()?;
-    /// # let context = Context::new([&device])?;
-    /// # let queue = Queue::new(&context, &device, Default::default())?;
+    #[doc = setup!()]
     /// let source = "kernel void count(global uint *x, uint n) { uint i = get_global_id(0); if (i < n) x[i] = i; }";
     /// let (program, _) = Program::builder().source("count.cl", source).build(&context)?;
     /// let count = program.typed_kernel::<(Buffer<u32>, u32)>("count")?;
@@ -30,10 +34,6 @@ impl Kernel {
     /// assert_eq!(queue.read_all(&x)?[1008], 1008);
     /// # Ok::<(), Error>(())
     /// ```
-    ///
-    /// # Errors
-    ///
-    /// The queue belongs to another context, or the rounded size is too large.
     pub fn cover<const N: usize>(
         &self,
         queue: &Queue,

@@ -34,15 +34,28 @@ impl ImageRequest<'_> {
 }
 
 impl Image {
-    /// An image whose bytes are all zero. `flags` may be any that need no host pointer.
+    /// Creates an image whose bytes are all zero. `flags` may be any that need no host pointer.
     ///
-    /// In a format whose pixels have no standard size, such as a vendor's, it is left uninitialised, and
-    /// only kernels can use it.
+    /// If the format's pixels have no standard size, as in a vendor's format, the image is left uninitialised, and only
+    /// kernels can use it.
+    ///
+    #[doc = spec!(clCreateImage, clCreateImage2D, clCreateImage3D)]
     ///
     /// # Errors
     ///
-    /// No device supports images or the format, an extent is 0 or exceeds the devices' limits, or `flags` need a
-    /// host pointer. The error for a format names the nearest supported one.
+    /// It fails if no device supports images or the format, if an extent is 0 or exceeds the devices' limits, or if
+    /// `flags` need a host pointer. The error for a format names the nearest supported one.
+    ///
+    /// # Examples
+    ///
+    /// ```
+    #[doc = setup!()]
+    /// let format = ImageFormat { channel_order: ChannelOrder::Rgba, channel_type: ChannelType::Float };
+    /// let image = Image::new(&context, MemFlags::READ_WRITE, format, ImageShape::Plane(64, 48))?;
+    /// assert_eq!((image.width()?, image.height()?), (64, 48));
+    /// # Ok::<(), Error>(())
+    /// ```
+    #[doc(alias = "clCreateImage", alias = "clCreateImage2D", alias = "clCreateImage3D")]
     pub fn new(
         context: &Context,
         flags: MemFlags,
@@ -59,13 +72,29 @@ impl Image {
         }
     }
 
-    /// An image with a copy of `pixels`. `T` may be a channel, a pixel or a byte of the format.
+    /// Creates an image with a copy of `pixels`. `T` may be a channel, a pixel or a byte of the format.
     ///
     /// The pixels are packed row by row, unless the shape has a [row pitch](ImageShape::with_row_pitch).
     ///
+    #[doc = spec!(clCreateImage)]
+    ///
     /// # Errors
     ///
-    /// As for [`new`](Self::new), or `T` does not suit the format, or the size of `pixels` does not suit the image.
+    /// It fails as [`new`](Self::new) does, or if `T` does not suit the format, or the size of `pixels` does not suit
+    /// the shape.
+    ///
+    /// # Examples
+    ///
+    /// ```
+    #[doc = setup!()]
+    /// let format = ImageFormat { channel_order: ChannelOrder::R, channel_type: ChannelType::Float };
+    /// let pixels = [0.0_f32, 0.25, 0.5, 1.0];
+    /// let shape = ImageShape::Plane(2, 2);
+    /// let image = Image::from_slice(&context, MemFlags::READ_ONLY, format, shape, &pixels)?;
+    /// assert_eq!(queue.read_image_all::<f32>(&image)?, pixels);
+    /// # Ok::<(), Error>(())
+    /// ```
+    #[doc(alias = "clCreateImage")]
     pub fn from_slice<T: Plain>(
         context: &Context,
         flags: MemFlags,

@@ -17,12 +17,48 @@ use crate::sync::hazards::Part;
 
 /// # Mappings of images
 impl Commands<'_> {
-    /// Maps a region of the image for reading.
+    /// Maps a region of the image for reading. Dropping the result unmaps it.
+    ///
+    #[doc = spec!(clEnqueueMapImage)]
+    ///
+    /// # Errors
+    ///
+    /// It fails if `T` does not suit the format, and with [`Error::Mapped`](crate::Error::Mapped) if the region is
+    /// mapped for writing. The [checks of every command](Commands#errors) apply too.
+    ///
+    /// # Examples
+    ///
+    /// ```
+    #[doc = setup!(image)]
+    /// let mapped = queue.map_image::<u8>(&image, image.region()?)?;
+    /// assert_eq!(Vec::from_iter(mapped.rows()), [[1, 2], [3, 4]]);
+    /// # Ok::<(), Error>(())
+    /// ```
+    #[doc(alias = "clEnqueueMapImage")]
     pub fn map_image<T: Plain>(&self, image: &Image, region: Region) -> Result<MappedImage<T>> {
         self.map_pixels(Access::Read, image, region)
     }
 
-    /// Maps a region of the image for reading and writing.
+    /// Maps a region of the image for reading and writing. Dropping the result unmaps it.
+    ///
+    #[doc = spec!(clEnqueueMapImage)]
+    ///
+    /// # Errors
+    ///
+    /// It fails if `T` does not suit the format, and with [`Error::Mapped`](crate::Error::Mapped) if the region is
+    /// mapped already. The [checks of every command](Commands#errors) apply too.
+    ///
+    /// # Examples
+    ///
+    /// ```
+    #[doc = setup!(image)]
+    /// let mut mapped = queue.map_image_mut::<u8>(&image, image.region()?)?;
+    /// mapped.rows_mut().for_each(|row| row.reverse());
+    /// drop(mapped);
+    /// assert_eq!(queue.read_image_all::<u8>(&image)?, [2, 1, 4, 3]);
+    /// # Ok::<(), Error>(())
+    /// ```
+    #[doc(alias = "clEnqueueMapImage")]
     pub fn map_image_mut<T: Plain>(
         &self,
         image: &Image,

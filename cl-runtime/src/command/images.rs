@@ -27,12 +27,27 @@ use crate::sync::backend::Access;
 /// Pixels in a slice or a buffer are packed row by row, and a slice has exactly the region's size. With a
 /// [row pitch](Region::with_row_pitch), a slice must reach the last pixel, and its other elements are left alone.
 impl Commands<'_> {
-    /// Fills `data` from a region of the image.
+    /// Reads a region of the image into `data`, and waits for it.
+    ///
+    #[doc = spec!(clEnqueueReadImage)]
     ///
     /// # Errors
     ///
-    /// `T` does not suit the format, the size of `data` does not suit the region, or
-    /// a [check of all commands](Commands#errors) fails.
+    /// It fails if `T` does not suit the format, or the size of `data` does not suit the region. The
+    /// [checks of every command](Commands#errors) apply too.
+    ///
+    /// # Examples
+    ///
+    /// ```
+    #[doc = setup!(image)]
+    /// use cl_runtime::command::Region;
+    ///
+    /// let mut right_column = [0_u8; 2];
+    /// queue.read_image(&image, Region::new([1, 0], [1, 2]), &mut right_column)?;
+    /// assert_eq!(right_column, [2, 4]);
+    /// # Ok::<(), Error>(())
+    /// ```
+    #[doc(alias = "clEnqueueReadImage")]
     pub fn read_image<T: Plain>(
         &self,
         image: &Image,
@@ -43,7 +58,24 @@ impl Commands<'_> {
         unsafe { self.read_image_into(Blocking::Yes, image, region.into(), data) }
     }
 
-    /// Reads the whole image.
+    /// Reads the whole image into a new vector, and waits for it.
+    ///
+    #[doc = spec!(clEnqueueReadImage)]
+    ///
+    /// # Errors
+    ///
+    /// It fails if `T` does not suit the format, and with [`Error::OutOfMemory`](crate::Error::OutOfMemory) if the
+    /// vector cannot be allocated. The [checks of every command](Commands#errors) apply too.
+    ///
+    /// # Examples
+    ///
+    /// ```
+    #[doc = setup!(image)]
+    /// assert_eq!(queue.read_image_all::<u8>(&image)?, [1, 2, 3, 4]);
+    /// assert!(queue.read_image_all::<f32>(&image).is_err());
+    /// # Ok::<(), Error>(())
+    /// ```
+    #[doc(alias = "clEnqueueReadImage")]
     pub fn read_image_all<T: Plain>(&self, image: &Image) -> Result<Vec<T>> {
         let region = image.region()?;
         let (_, layout, bytes) = self.image_region(image, region)?;
@@ -52,7 +84,23 @@ impl Commands<'_> {
         self.read_image(image, region, &mut data).map(|_| data)
     }
 
-    /// Starts [`read_image`](Self::read_image). The transfer owns `data` until it has ended.
+    /// Starts a [`read_image`](Self::read_image) without waiting for it. The transfer owns `data` until it has ended.
+    ///
+    #[doc = spec!(clEnqueueReadImage)]
+    ///
+    /// # Errors
+    ///
+    /// It fails as [`read_image`](Self::read_image) does, and the error gives `data` back.
+    ///
+    /// # Examples
+    ///
+    /// ```
+    #[doc = setup!(image)]
+    /// let transfer = queue.read_image_async(&image, image.region()?, vec![0_u8; 4])?;
+    /// assert_eq!(transfer.wait()?, [1, 2, 3, 4]);
+    /// # Ok::<(), Error>(())
+    /// ```
+    #[doc(alias = "clEnqueueReadImage")]
     pub fn read_image_async<T: Plain, H: Target<T>>(
         &self,
         image: &Image,
@@ -65,12 +113,26 @@ impl Commands<'_> {
         })
     }
 
-    /// Copies `data` into a region of the image.
+    /// Writes `data` into a region of the image, and waits for that.
+    ///
+    #[doc = spec!(clEnqueueWriteImage)]
     ///
     /// # Errors
     ///
-    /// `T` does not suit the format, the size of `data` does not suit the region, or
-    /// a [check of all commands](Commands#errors) fails.
+    /// It fails if `T` does not suit the format, or the size of `data` does not suit the region. The
+    /// [checks of every command](Commands#errors) apply too.
+    ///
+    /// # Examples
+    ///
+    /// ```
+    #[doc = setup!(image)]
+    /// use cl_runtime::command::Region;
+    ///
+    /// queue.write_image(&image, Region::new([0, 1], [2, 1]), &[8_u8, 9])?;
+    /// assert_eq!(queue.read_image_all::<u8>(&image)?, [1, 2, 8, 9]);
+    /// # Ok::<(), Error>(())
+    /// ```
+    #[doc(alias = "clEnqueueWriteImage")]
     pub fn write_image<T: Plain>(
         &self,
         image: &Image,
@@ -81,7 +143,23 @@ impl Commands<'_> {
         unsafe { self.write_image_from(Blocking::Yes, image, region.into(), data) }
     }
 
-    /// Starts [`write_image`](Self::write_image). The transfer owns `data` until it has ended.
+    /// Starts a [`write_image`](Self::write_image) without waiting for it. The transfer owns `data` until it has ended.
+    ///
+    #[doc = spec!(clEnqueueWriteImage)]
+    ///
+    /// # Errors
+    ///
+    /// It fails as [`write_image`](Self::write_image) does, and the error gives `data` back.
+    ///
+    /// # Examples
+    ///
+    /// ```
+    #[doc = setup!(image)]
+    /// let transfer = queue.write_image_async(&image, image.region()?, vec![5_u8, 6, 7, 8])?;
+    /// assert_eq!(queue.after([transfer.event()]).read_image_all::<u8>(&image)?, [5, 6, 7, 8]);
+    /// # Ok::<(), Error>(())
+    /// ```
+    #[doc(alias = "clEnqueueWriteImage")]
     pub fn write_image_async<T: Plain, H: Source<T>>(
         &self,
         image: &Image,
@@ -94,7 +172,27 @@ impl Commands<'_> {
         })
     }
 
-    /// Copies a region of `source` to `origin` in `target`. They must have one format, and not overlap.
+    /// Copies a region of `source` to `origin` in `target`.
+    ///
+    #[doc = spec!(clEnqueueCopyImage)]
+    ///
+    /// # Errors
+    ///
+    /// It fails with [`Error::Rejected`](crate::Error::Rejected) if the images differ in format, or the two regions
+    /// overlap in memory. The [checks of every command](Commands#errors) apply too.
+    ///
+    /// # Examples
+    ///
+    /// ```
+    #[doc = setup!(image)]
+    /// use cl_runtime::command::Region;
+    ///
+    /// let top_row = Region::new([0, 0], [2, 1]);
+    /// queue.copy_image(&image, top_row, &image, [0, 1])?;
+    /// assert_eq!(queue.read_image_all::<u8>(&image)?, [1, 2, 1, 2]);
+    /// # Ok::<(), Error>(())
+    /// ```
+    #[doc(alias = "clEnqueueCopyImage")]
     pub fn copy_image<const N: usize>(
         &self,
         source: &Image,
@@ -105,7 +203,26 @@ impl Commands<'_> {
         self.enqueue_operation(Operation::copy_image(self, source, region, target, origin)?)
     }
 
-    /// Copies pixels from the buffer, from the element `offset` on, into a region of the image.
+    /// Copies packed pixels from the buffer, starting at the element `offset`, into a region of the image.
+    ///
+    #[doc = spec!(clEnqueueCopyBufferToImage)]
+    ///
+    /// # Errors
+    ///
+    /// It fails if `T` does not suit the format, the two objects share their memory, or the driver lacks the
+    /// [`ImageFeature`](crate::ImageFeature) that the copy needs. The [checks of every command](Commands#errors) apply
+    /// too.
+    ///
+    /// # Examples
+    ///
+    /// ```
+    #[doc = setup!(image)]
+    /// let buffer = Buffer::from_slice(&context, MemFlags::READ_ONLY, &[5_u8, 6, 7, 8])?;
+    /// queue.copy_buffer_to_image(&buffer, 0, &image, image.region()?)?;
+    /// assert_eq!(queue.read_image_all::<u8>(&image)?, [5, 6, 7, 8]);
+    /// # Ok::<(), Error>(())
+    /// ```
+    #[doc(alias = "clEnqueueCopyBufferToImage")]
     pub fn copy_buffer_to_image<T: Plain>(
         &self,
         buffer: &Buffer<T>,
@@ -118,7 +235,24 @@ impl Commands<'_> {
         )?)
     }
 
-    /// Copies a region of the image into the buffer, from the element `offset` on.
+    /// Copies a region of the image into the buffer, as packed pixels that start at the element `offset`.
+    ///
+    #[doc = spec!(clEnqueueCopyImageToBuffer)]
+    ///
+    /// # Errors
+    ///
+    /// It fails as [`copy_buffer_to_image`](Self::copy_buffer_to_image) does.
+    ///
+    /// # Examples
+    ///
+    /// ```
+    #[doc = setup!(image)]
+    /// let buffer = Buffer::<u8>::zeroed(&context, MemFlags::READ_WRITE, 5)?;
+    /// queue.copy_image_to_buffer(&image, image.region()?, &buffer, 0)?;
+    /// assert_eq!(queue.read_all(&buffer)?, [1, 2, 3, 4, 0]);
+    /// # Ok::<(), Error>(())
+    /// ```
+    #[doc(alias = "clEnqueueCopyImageToBuffer")]
     pub fn copy_image_to_buffer<T: Plain>(
         &self,
         image: &Image,
@@ -133,10 +267,24 @@ impl Commands<'_> {
 
     /// Sets each pixel of a region to a colour. This needs OpenCL 1.2.
     ///
+    #[doc = spec!(clEnqueueFillImage)]
+    ///
     /// # Errors
     ///
-    /// The kind of [`Color`] does not suit the image's channel type, or a [check of all
-    /// commands](Commands#errors) fails.
+    /// It fails with [`Error::InvalidArgument`](crate::Error::InvalidArgument) if the kind of [`Color`] does not suit
+    /// the image's channel type. The [checks of every command](Commands#errors) apply too.
+    ///
+    /// # Examples
+    ///
+    /// ```
+    #[doc = setup!(image)]
+    /// use cl_runtime::command::Region;
+    ///
+    /// queue.fill_image(&image, Region::new([0, 0], [1, 2]), [9_u32, 0, 0, 0])?;
+    /// assert_eq!(queue.read_image_all::<u8>(&image)?, [9, 2, 9, 4]);
+    /// # Ok::<(), Error>(())
+    /// ```
+    #[doc(alias = "clEnqueueFillImage")]
     pub fn fill_image(
         &self,
         image: &Image,
@@ -261,14 +409,36 @@ impl Commands<'_> {
 }
 
 impl Region {
-    /// The region of an image, for a slice that has this many elements from the start of one row to the next.
+    /// Adds a row pitch: the number of elements from the start of one row to the next, in the host's slice.
+    ///
+    /// # Examples
+    ///
+    /// ```
+    #[doc = setup!(image)]
+    /// let mut padded = [0_u8; 6];
+    /// queue.read_image(&image, image.region()?.with_row_pitch(3), &mut padded)?;
+    /// assert_eq!(padded, [1, 2, 0, 3, 4, 0]);
+    /// # Ok::<(), Error>(())
+    /// ```
     pub fn with_row_pitch(self, elements: usize) -> Pitched<Self> {
         Pitched::new(self, elements)
     }
 }
 
 impl Image {
-    /// The region that covers the whole image.
+    /// Returns the region that covers the whole image.
+    ///
+    /// # Errors
+    ///
+    /// It fails only for an adopted image whose driver did not report its format and size.
+    ///
+    /// # Examples
+    ///
+    /// ```
+    #[doc = setup!(image)]
+    /// assert_eq!(image.region()?.size, [2, 2, 1]);
+    /// # Ok::<(), Error>(())
+    /// ```
     pub fn region(&self) -> Result<Region> {
         Ok(Region::new([0; 3], self.layout()?.size))
     }

@@ -31,21 +31,46 @@ pub(crate) fn initialize(
 }
 
 impl<T: Plain> Buffer<T> {
-    /// A buffer with a copy of `data`. `flags` may be any that need no host pointer, a vendor's too.
+    /// Creates a buffer with a copy of `data`. `flags` may be any that need no host pointer, including a vendor's.
+    ///
+    #[doc = spec!(clCreateBuffer)]
     ///
     /// # Errors
     ///
-    /// `data` exceeds `max_mem_alloc_size`, or `flags` contradict each other or need a host pointer.
+    /// It fails if `data` exceeds the devices' `max_mem_alloc_size`, or if `flags` contradict each other or need a host
+    /// pointer.
+    ///
+    /// # Examples
+    ///
+    /// ```
+    #[doc = setup!()]
+    /// let buffer = Buffer::from_slice(&context, MemFlags::READ_ONLY, &[0.5_f32, 1.5])?;
+    /// assert_eq!(queue.read_all(&buffer)?, [0.5, 1.5]);
+    /// # Ok::<(), Error>(())
+    /// ```
+    #[doc(alias = "clCreateBuffer")]
     pub fn from_slice(context: &Context, flags: MemFlags, data: &[T]) -> Result<Self> {
         size_in_bytes::<T>(data.len())?;
         Buffer::from_bytes(context, flags, bytes_of_slice(data)).map(Buffer::into_elements)
     }
 
-    /// A buffer of `len` elements whose bytes are all zero. A large one is filled on the device.
+    /// Creates a buffer of `len` elements whose bytes are all zero. A large one is filled on the device.
+    ///
+    #[doc = spec!(clCreateBuffer)]
     ///
     /// # Errors
     ///
-    /// As for [`from_slice`](Self::from_slice).
+    /// It fails as [`from_slice`](Self::from_slice) does.
+    ///
+    /// # Examples
+    ///
+    /// ```
+    #[doc = setup!()]
+    /// let buffer = Buffer::<u32>::zeroed(&context, MemFlags::READ_WRITE, 3)?;
+    /// assert_eq!(queue.read_all(&buffer)?, [0, 0, 0]);
+    /// # Ok::<(), Error>(())
+    /// ```
+    #[doc(alias = "clCreateBuffer")]
     pub fn zeroed(context: &Context, flags: MemFlags, len: usize) -> Result<Self> {
         Buffer::zeroed_bytes(context, flags, size_in_bytes::<T>(len)?).map(Buffer::into_elements)
     }
@@ -100,18 +125,52 @@ impl Buffer<u8> {
 }
 
 impl<T: Plain> SharedBuffer<T> {
-    /// `len` elements whose bytes are all zero.
+    /// Allocates `len` elements whose bytes are all zero.
+    ///
+    #[doc = spec!(clSVMAlloc; usm: clHostMemAllocINTEL, clDeviceMemAllocINTEL, clSharedMemAllocINTEL)]
     ///
     /// # Errors
     ///
-    /// No device has this kind of memory, or the size is too large.
+    /// It fails with an error that [`is_unsupported`](crate::Error::is_unsupported) if no device has this kind of
+    /// memory. It also fails if the size exceeds the devices' `max_mem_alloc_size`, or memory runs out.
+    ///
+    /// # Examples
+    ///
+    /// ```
+    #[doc = setup!()]
+    /// use cl_runtime::shared::{SharedBuffer, Sharing};
+    ///
+    /// let shared = SharedBuffer::<u32>::zeroed(&context, Sharing::CoarseSvm, 3)?;
+    /// assert_eq!(*queue.map_shared(&shared, ..)?, [0, 0, 0]);
+    /// # Ok::<(), Error>(())
+    /// ```
+    #[doc(alias = "clSVMAlloc", alias = "clHostMemAllocINTEL", alias = "clDeviceMemAllocINTEL")]
+    #[doc(alias = "clSharedMemAllocINTEL")]
     pub fn zeroed(context: &Context, sharing: Sharing<'_>, len: usize) -> Result<Self> {
         Self::initialized(context, sharing, len, |queue, shared| {
             queue.fill_shared(&shared.as_bytes(), .., 0)
         })
     }
 
-    /// A copy of `data`. It fails as [`zeroed`](Self::zeroed) does.
+    /// Allocates shared memory with a copy of `data`.
+    ///
+    #[doc = spec!(clSVMAlloc)]
+    ///
+    /// # Errors
+    ///
+    /// It fails as [`zeroed`](Self::zeroed) does.
+    ///
+    /// # Examples
+    ///
+    /// ```
+    #[doc = setup!()]
+    /// use cl_runtime::shared::{SharedBuffer, Sharing};
+    ///
+    /// let shared = SharedBuffer::from_slice(&context, Sharing::CoarseSvm, &[1, 2, 3])?;
+    /// assert_eq!(*queue.map_shared(&shared, 1..)?, [2, 3]);
+    /// # Ok::<(), Error>(())
+    /// ```
+    #[doc(alias = "clSVMAlloc")]
     pub fn from_slice(context: &Context, sharing: Sharing<'_>, data: &[T]) -> Result<Self> {
         Self::initialized(context, sharing, data.len(), |queue, shared| {
             queue.write_shared(shared, 0, data)

@@ -39,26 +39,52 @@ impl Interop {
 impl Commands<'_> {
     /// Takes memory objects over from another API. No command may use them before that.
     ///
+    #[doc = spec!(clEnqueueAcquireGLObjects, clEnqueueAcquireExternalMemObjectsKHR)]
+    ///
     /// # Errors
     ///
-    /// The device lacks the extension, the driver does not take an object for one of that API, or a
-    /// [check of all commands](Commands#errors) fails.
+    /// It fails with [`Error::MissingFeature`] if the device lacks the extension, and with [`Error::Rejected`] if the
+    /// context or an object was not created for that API. The [checks of every command](Commands#errors) apply too.
     ///
     /// # Safety
     ///
-    /// Each object was created from a live object of that API. That API has finished its own work on them, and leaves
-    /// them alone until they are [released](Self::release).
+    /// Each object must have been created from a live object of that API. That API must have finished its own work on
+    /// the objects, and must leave them alone until they are [released](Self::release).
+    ///
+    /// # Examples
+    ///
+    /// ```
+    /// use cl_runtime::{Buffer, Queue, Result, ext::Interop};
+    ///
+    /// /// # Safety
+    /// ///
+    /// /// `vertices` wraps a live OpenGL buffer, which OpenGL does not use during this call.
+    /// unsafe fn clear(queue: &Queue, vertices: &Buffer<f32>) -> Result<()> {
+    ///     // SAFETY: the caller promises that OpenGL leaves the buffer alone.
+    ///     unsafe { queue.acquire(Interop::OpenGl, &[vertices]) }?;
+    ///     queue.fill(vertices, .., 0.0)?;
+    ///     // SAFETY: the buffer was acquired above, and no later command uses it.
+    ///     unsafe { queue.release(Interop::OpenGl, &[vertices]) }?.wait()
+    /// }
+    /// ```
+    #[doc(alias = "clEnqueueAcquireGLObjects", alias = "clEnqueueAcquireExternalMemObjectsKHR")]
     pub unsafe fn acquire(&self, api: Interop, objects: &[&dyn AsRef<Mem>]) -> Result<Event> {
         // SAFETY: each object was created from a live object of that API, which has done with it.
         unsafe { self.hand_over(Handover::Acquire, api, objects) }
     }
 
-    /// Gives memory objects back to another API, which may use them once the event is complete. It fails as
-    /// [`acquire`](Self::acquire) does.
+    /// Gives memory objects back to another API, which may use them once the event is complete.
+    ///
+    #[doc = spec!(clEnqueueReleaseGLObjects, clEnqueueReleaseExternalMemObjectsKHR)]
+    ///
+    /// # Errors
+    ///
+    /// It fails as [`acquire`](Self::acquire) does, which also has an example.
     ///
     /// # Safety
     ///
-    /// Each object was acquired from that API. No command uses it afterwards, until it is acquired again.
+    /// Each object must have been acquired from that API. No command may use it afterwards, until it is acquired again.
+    #[doc(alias = "clEnqueueReleaseGLObjects", alias = "clEnqueueReleaseExternalMemObjectsKHR")]
     pub unsafe fn release(&self, api: Interop, objects: &[&dyn AsRef<Mem>]) -> Result<Event> {
         // SAFETY: each object was acquired, so it was created from a live object of that API.
         unsafe { self.hand_over(Handover::Release, api, objects) }

@@ -116,23 +116,41 @@ impl sealed::Launch for Kernel {
 
 /// # Kernels
 impl Commands<'_> {
-    /// Sets a [`TypedKernel`](crate::typed::TypedKernel)'s arguments, and enqueues it. A [`Kernel`] takes
-    /// `()`, and runs with the arguments of [`set_arg`](Kernel::set_arg).
+    /// Sets the arguments of a [`TypedKernel`](crate::typed::TypedKernel), and enqueues it.
     ///
-    /// Without a local size, a kernel with `reqd_work_group_size` gets that one. An empty global size runs nothing.
+    /// An untyped [`Kernel`] takes `()` as `arguments`, and runs with those that [`set_arg`](Kernel::set_arg) has set.
+    ///
+    /// If `size` has no local size, a kernel with `reqd_work_group_size` gets the one that it requires. An empty global
+    /// size runs nothing.
+    ///
+    #[doc = spec!(clEnqueueNDRangeKernel)]
     ///
     /// # Errors
     ///
-    /// An object is of another context or does not suit its argument, or the work size or the local memory
-    /// breaks a limit. The error names the kernel, and the argument or the limit.
+    /// It fails with [`Error::Kernel`] if an object belongs to another context or does not suit its argument, or if the
+    /// work size or the local memory breaks a limit. The error names the kernel, and the argument or the limit. The
+    /// [checks of every command](Commands#errors) apply too.
     ///
     /// # Safety
     ///
-    /// - With these arguments and sizes, the kernel stays inside its memory and has no data race, also with
-    ///   other commands and with mappings. On a CPU device it runs in this process.
-    /// - Arguments that are [unchecked](crate::typed::TypedKernel::unchecked) have the declared types.
-    /// - Every argument of an untyped `Kernel` is set. Its buffers are alive at the call, and its shared memory
-    ///   until the kernel ends.
+    /// - With these arguments and sizes, the kernel must stay inside its memory. It must have no data race, whether
+    ///   between its work-items, with other commands or with mappings. On a CPU device it runs in this process.
+    /// - Arguments that are [unchecked](crate::typed::TypedKernel::unchecked) must have the declared types.
+    /// - Every argument of an untyped `Kernel` must be set. Its buffers must be alive at the call, and its shared
+    ///   memory until the kernel ends.
+    ///
+    /// # Examples
+    ///
+    /// ```
+    #[doc = setup!(program)]
+    /// let add = program.typed_kernel::<(Buffer<i32>, i32)>("add")?;
+    /// let x = Buffer::from_slice(&context, MemFlags::READ_WRITE, &[1, 2, 3])?;
+    /// // SAFETY: each of the three work-items touches its own element.
+    /// unsafe { queue.launch(&add, (&x, 10), 3) }?;
+    /// assert_eq!(queue.read_all(&x)?, [11, 12, 13]);
+    /// # Ok::<(), Error>(())
+    /// ```
+    #[doc(alias = "clEnqueueNDRangeKernel")]
     #[inline(always)]
     pub unsafe fn launch<K: Launch, const N: usize>(
         &self,

@@ -17,12 +17,34 @@ use crate::object::lineage::{label, lineage};
 use crate::object::queue::{Commands, Queue};
 
 impl Kernel {
-    /// The work-group size that the driver would choose for this size, with the arguments that are set.
+    /// Returns the work-group size that the driver would choose for this size, with the arguments that are set.
+    ///
     /// This needs OpenCL 3.1, or the feature `extensions` and `cl_khr_suggested_local_work_size`.
+    /// [`cover`](Self::cover) works on every driver.
+    ///
+    #[doc = spec!(clGetKernelSuggestedLocalWorkSize, clGetKernelSuggestedLocalWorkSizeKHR)]
     ///
     /// # Errors
     ///
-    /// The platform has neither, or a launch of this size would fail.
+    /// It fails if the platform has neither, or if a launch of this size would fail.
+    ///
+    /// # Examples
+    ///
+    /// ```no_run
+    #[doc = setup!(program)]
+    /// let kernel = program.kernel("add")?;
+    /// let x = Buffer::<i32>::zeroed(&context, MemFlags::READ_WRITE, 1024)?;
+    /// // SAFETY: the kernel takes a buffer and an `int`, and no other thread has it.
+    /// unsafe {
+    ///     kernel.set_arg(0, &x)?;
+    ///     kernel.set_arg(1, &10)?;
+    /// }
+    /// let [local] = kernel.suggested_local_size(&queue, 1024)?;
+    /// assert!(local <= kernel.work_group(&device)?.work_group_size()?);
+    /// # Ok::<(), Error>(())
+    /// ```
+    #[doc(alias = "clGetKernelSuggestedLocalWorkSize")]
+    #[doc(alias = "clGetKernelSuggestedLocalWorkSizeKHR")]
     pub fn suggested_local_size<const N: usize>(
         &self,
         queue: &Queue,

@@ -37,15 +37,21 @@ impl<T: Plain> Mapped<T> {
 macro_rules! guard {
     ($name:ident, $($mapping:tt)+) => {
         impl<T> $name<T> {
-            /// The event of the command that made the mapping, which is complete.
+            /// Returns the event of the command that made the mapping. That command is complete.
             pub fn event(&self) -> &crate::object::event::Event {
                 &self.$($mapping)+.event
             }
 
-            /// Unmaps as dropping does, but returns a failure. Both wait until that is done, and for no other command.
+            /// Unmaps the memory as dropping does, but returns a failure. Both wait until the memory is unmapped, and
+            /// for no other command.
             ///
-            /// After a failure, each command and mapping that uses the object fails with
-            /// [`Error::NotUnmapped`](crate::Error::NotUnmapped).
+            #[doc = spec!(clEnqueueUnmapMemObject, clEnqueueSVMUnmap)]
+            ///
+            /// # Errors
+            ///
+            /// It fails if the driver refuses to unmap. From then on, each command and mapping that uses the object
+            /// fails with [`Error::NotUnmapped`](crate::Error::NotUnmapped).
+            #[doc(alias = "clEnqueueUnmapMemObject", alias = "clEnqueueSVMUnmap")]
             pub fn unmap(mut self) -> Result<()> {
                 self.$($mapping)+.end()
             }

@@ -81,7 +81,7 @@ impl<T: Plain> MappedImage<T> {
         mapping.check_alignment::<T>().map(|()| Self { mapping, rows, elements: PhantomData })
     }
 
-    /// The region's rows, slice after slice.
+    /// Iterates over the region's rows, one slice of the image after another.
     pub fn rows(&self) -> impl Iterator<Item = &[T]> {
         let row = |start: *mut T| {
             // SAFETY: the mapping has this aligned row, which nothing else changes while it lives.
@@ -92,12 +92,12 @@ impl<T: Plain> MappedImage<T> {
 }
 
 impl<T: Plain> MappedImageMut<T> {
-    /// The region's rows, slice after slice.
+    /// Iterates over the region's rows, one slice of the image after another.
     pub fn rows(&self) -> impl Iterator<Item = &[T]> {
         self.0.rows()
     }
 
-    /// The region's rows, to change.
+    /// Iterates over the region's rows, and lets you change them.
     pub fn rows_mut(&mut self) -> impl Iterator<Item = &mut [T]> {
         let rows = self.0.rows;
         // SAFETY: the mapping has these rows, aligned and apart, which nothing else uses while it lives.

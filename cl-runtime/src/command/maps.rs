@@ -21,13 +21,34 @@ use crate::sync::hazards::Part;
 
 /// # Mappings
 ///
-/// A mapping first waits for the unfinished commands that conflict with it, on any queue. While it lives, such
-/// commands and mappings are refused. Two readers do not conflict, nor do sub-buffers or mappings that do not overlap.
+/// A mapping first waits for the unfinished commands that conflict with it, on any queue. While it lives, conflicting
+/// commands and mappings are refused. Two readers do not conflict, and neither do sub-buffers or mappings that do not
+/// overlap.
 ///
-/// A typed launch counts as such a command. It is refused only by a mapping for writing, since a kernel need not write
-/// what it may: the rest is part of the contract of [`launch`](Self::launch).
+/// A mapping waits for typed launches too. But only a mapping for writing refuses a typed launch, since a kernel need
+/// not write to every buffer that it could. The contract of [`launch`](Self::launch) forbids a kernel to write to
+/// memory that is mapped for reading.
 impl Commands<'_> {
-    /// Maps a range of the buffer for reading.
+    /// Maps a range of the buffer for reading. Dropping the result unmaps it.
+    ///
+    #[doc = spec!(clEnqueueMapBuffer)]
+    ///
+    /// # Errors
+    ///
+    /// It fails with [`Error::Mapped`](crate::Error::Mapped) if a part of the range is mapped for writing. The
+    /// [checks of every command](Commands#errors) apply too.
+    ///
+    /// # Examples
+    ///
+    /// ```
+    #[doc = setup!()]
+    /// let buffer = Buffer::from_slice(&context, MemFlags::READ_WRITE, &[1, 2, 3])?;
+    /// let mapped = queue.map(&buffer, 1..)?;
+    /// assert_eq!(*mapped, [2, 3]);
+    /// assert!(matches!(queue.fill(&buffer, .., 0), Err(Error::Mapped { .. })));
+    /// # Ok::<(), Error>(())
+    /// ```
+    #[doc(alias = "clEnqueueMapBuffer")]
     pub fn map<T: Plain>(
         &self,
         buffer: &Buffer<T>,
@@ -36,7 +57,27 @@ impl Commands<'_> {
         self.map_buffer(Access::Read, buffer, range)
     }
 
-    /// Maps a range of the buffer for reading and writing.
+    /// Maps a range of the buffer for reading and writing. Dropping the result unmaps it.
+    ///
+    #[doc = spec!(clEnqueueMapBuffer)]
+    ///
+    /// # Errors
+    ///
+    /// It fails with [`Error::Mapped`](crate::Error::Mapped) if a part of the range is mapped already. The
+    /// [checks of every command](Commands#errors) apply too.
+    ///
+    /// # Examples
+    ///
+    /// ```
+    #[doc = setup!()]
+    /// let buffer = Buffer::from_slice(&context, MemFlags::READ_WRITE, &[3, 1, 2])?;
+    /// let mut mapped = queue.map_mut(&buffer, ..)?;
+    /// mapped.sort();
+    /// mapped.unmap()?;
+    /// assert_eq!(queue.read_all(&buffer)?, [1, 2, 3]);
+    /// # Ok::<(), Error>(())
+    /// ```
+    #[doc(alias = "clEnqueueMapBuffer")]
     pub fn map_mut<T: Plain>(
         &self,
         buffer: &Buffer<T>,
@@ -45,11 +86,26 @@ impl Commands<'_> {
         self.map_buffer(Access::Write, buffer, range).map(MappedMut)
     }
 
-    /// Maps a range of shared memory for reading. For all but coarse-grained SVM, this only synchronises.
+    /// Maps a range of shared memory for reading.
+    ///
+    /// Only coarse-grained SVM needs the driver to map it. For the other kinds, this only waits for the commands that
+    /// use the memory.
+    ///
+    #[doc = spec!(clEnqueueSVMMap)]
     ///
     /// # Errors
     ///
-    /// The memory is device USM, or a [check of all commands](Commands#errors) fails.
+    /// It fails with [`Error::InvalidArgument`](crate::Error::InvalidArgument) if the memory is device USM, which the
+    /// host cannot reach. The [checks of every command](Commands#errors) apply too.
+    ///
+    /// # Examples
+    ///
+    /// ```
+    #[doc = setup!(shared)]
+    /// assert_eq!(*queue.map_shared(&shared, ..2)?, [1, 2]);
+    /// # Ok::<(), Error>(())
+    /// ```
+    #[doc(alias = "clEnqueueSVMMap")]
     pub fn map_shared<T: Plain>(
         &self,
         shared: &SharedBuffer<T>,
@@ -60,9 +116,21 @@ impl Commands<'_> {
 
     /// Maps a range of shared memory for reading and writing.
     ///
+    #[doc = spec!(clEnqueueSVMMap)]
+    ///
     /// # Errors
     ///
-    /// As for [`map_shared`](Self::map_shared).
+    /// It fails as [`map_shared`](Self::map_shared) does.
+    ///
+    /// # Examples
+    ///
+    /// ```
+    #[doc = setup!(shared)]
+    /// queue.map_shared_mut(&shared, ..)?.reverse();
+    /// assert_eq!(*queue.map_shared(&shared, ..)?, [4, 3, 2, 1]);
+    /// # Ok::<(), Error>(())
+    /// ```
+    #[doc(alias = "clEnqueueSVMMap")]
     pub fn map_shared_mut<T: Plain>(
         &self,
         shared: &SharedBuffer<T>,

@@ -20,7 +20,27 @@ use crate::sync::sequence::Ordering;
 use crate::sync::submit::Submitted;
 
 impl Commands<'_> {
-    /// An event that completes after the wait list, or without one after all earlier commands.
+    /// Enqueues a marker, whose event completes after the wait list. Without a wait list, it completes after all
+    /// earlier commands of the queue.
+    ///
+    #[doc = spec!(clEnqueueMarkerWithWaitList, clEnqueueMarker)]
+    ///
+    /// # Errors
+    ///
+    /// Only the [checks of every command](Commands#errors) apply.
+    ///
+    /// # Examples
+    ///
+    /// ```
+    #[doc = setup!()]
+    /// let buffer = Buffer::zeroed(&context, MemFlags::READ_WRITE, 4)?;
+    /// let left = queue.fill(&buffer, ..2, 1)?;
+    /// let right = queue.fill(&buffer, 2.., 2)?;
+    /// queue.after([&left, &right]).marker()?.wait()?;
+    /// assert!(left.outcome().is_some() && right.outcome().is_some());
+    /// # Ok::<(), Error>(())
+    /// ```
+    #[doc(alias = "clEnqueueMarkerWithWaitList", alias = "clEnqueueMarker")]
     pub fn marker(&self) -> Result<Event> {
         self.marker_with(Traits::default())
     }
@@ -37,7 +57,28 @@ impl Commands<'_> {
         self.enqueue_with([], Traits { ordering, ..traits }, marker)
     }
 
-    /// As [`marker`](Self::marker), but later commands wait for it.
+    /// Enqueues a [`marker`](Self::marker) that all later commands of the queue wait for.
+    ///
+    #[doc = spec!(clEnqueueBarrierWithWaitList, clEnqueueBarrier)]
+    ///
+    /// # Errors
+    ///
+    /// Only the [checks of every command](Commands#errors) apply.
+    ///
+    /// # Examples
+    ///
+    /// ```
+    #[doc = setup!()]
+    /// let unordered = CommandQueueProperties::OUT_OF_ORDER_EXEC_MODE_ENABLE;
+    /// let queue = Queue::new(&context, &device, unordered)?;
+    /// let buffer = Buffer::zeroed(&context, MemFlags::READ_WRITE, 4)?;
+    /// queue.fill(&buffer, ..2, 7)?;
+    /// queue.barrier()?;
+    /// queue.copy(&buffer, ..2, &buffer, 2)?;
+    /// assert_eq!(queue.read_all(&buffer)?, [7, 7, 7, 7]);
+    /// # Ok::<(), Error>(())
+    /// ```
+    #[doc(alias = "clEnqueueBarrierWithWaitList", alias = "clEnqueueBarrier")]
     pub fn barrier(&self) -> Result<Event> {
         let Ok(supported) = self.supports(Function::clEnqueueBarrierWithWaitList) else {
             return self.marker_before_1_2(Traits::default(), true);
@@ -106,9 +147,25 @@ impl Commands<'_> {
         Ok(Arc::clone(event.record()))
     }
 
-    /// Moves a buffer or an image to the queue's device, or with `HOST` to the host. This needs OpenCL 1.2.
+    /// Moves a buffer or an image to the queue's device, or to the host if `flags` has `HOST`. This needs OpenCL 1.2.
     ///
-    /// `CONTENT_UNDEFINED` is refused, since it would leave the object uninitialised.
+    #[doc = spec!(clEnqueueMigrateMemObjects)]
+    ///
+    /// # Errors
+    ///
+    /// It fails with [`Error::InvalidArgument`] for `CONTENT_UNDEFINED`, which would leave the object uninitialised.
+    /// The [checks of every command](Commands#errors) apply too.
+    ///
+    /// # Examples
+    ///
+    /// ```
+    #[doc = setup!()]
+    /// let buffer = Buffer::from_slice(&context, MemFlags::READ_WRITE, &[1, 2, 3])?;
+    /// queue.migrate(&buffer, MemMigrationFlags::empty())?;
+    /// assert_eq!(queue.read_all(&buffer)?, [1, 2, 3]);
+    /// # Ok::<(), Error>(())
+    /// ```
+    #[doc(alias = "clEnqueueMigrateMemObjects")]
     pub fn migrate(&self, object: &impl AsRef<Mem>, flags: MemMigrationFlags) -> Result<Event> {
         let supported = self.supports(Function::clEnqueueMigrateMemObjects)?;
         let flags = keeping_contents(flags)?;

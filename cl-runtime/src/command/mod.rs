@@ -3,10 +3,7 @@
 //! [`Commands`] has them all. A [`Queue`](crate::Queue) dereferences to it, and [`Queue::after`](crate::Queue::after) adds a wait list:
 //!
 //! ```
-//! # use cl_runtime::*;
-//! # let device = Selector::new().first()?;
-//! # let context = Context::new([&device])?;
-//! # let queue = Queue::new(&context, &device, Default::default())?;
+#![doc = setup!()]
 //! let buffer = Buffer::zeroed(&context, MemFlags::READ_WRITE, 4)?;
 //! let filled = queue.fill(&buffer, 1.., 7)?;
 //! assert_eq!(queue.after([&filled]).read_all(&buffer)?, [0, 7, 7, 7]);

@@ -19,7 +19,24 @@ use crate::object::queue::Queue;
 pub struct Pinned<T>(MappedMut<T>);
 
 impl<T: Plain> Pinned<T> {
-    /// `len` elements whose bytes are all zero.
+    /// Allocates `len` elements whose bytes are all zero.
+    ///
+    /// # Errors
+    ///
+    /// It fails if the size exceeds the devices' `max_mem_alloc_size`, or the driver cannot allocate or map the memory.
+    ///
+    /// # Examples
+    ///
+    /// ```
+    #[doc = setup!()]
+    /// use cl_runtime::host::Pinned;
+    ///
+    /// let buffer = Buffer::from_slice(&context, MemFlags::READ_WRITE, &[1, 2, 3])?;
+    /// let pinned = Pinned::zeroed(&context, 3)?;
+    /// let pinned = queue.read_async(&buffer, 0, pinned)?.wait()?;
+    /// assert_eq!(*pinned, [1, 2, 3]);
+    /// # Ok::<(), Error>(())
+    /// ```
     pub fn zeroed(context: &Context, len: usize) -> Result<Self> {
         // SAFETY: the memory is zeroed below, before anything reads it.
         let buffer = unsafe { Buffer::<T>::uninitialized(context, MemFlags::ALLOC_HOST_PTR, len) }?;

@@ -18,8 +18,10 @@ use crate::object::image::Image;
 use crate::object::queue::Queue;
 use crate::sync::hazards::LastingUse;
 
-/// A [`CommandBuffer`] that is being recorded. Its commands run in order, and are checked as
-/// [a queue's](crate::command::Commands#errors) are.
+/// A [`CommandBuffer`] that is being recorded. Its commands will run in order.
+///
+/// Each method checks its arguments, and fails, as the method of the same name in
+/// [`Commands`](crate::command::Commands) does. [`CommandBuffer::record`] has an example.
 #[derive(Debug)]
 pub struct Recorder {
     commands: CommandBuffer,
@@ -30,9 +32,30 @@ pub struct Recorder {
 impl CommandBuffer {
     /// Starts to record commands for this queue.
     ///
+    #[doc = spec!(clCreateCommandBufferKHR)]
+    ///
     /// # Errors
     ///
-    /// The device lacks the extension, or has a version with other functions.
+    /// It fails with an error that [`is_unsupported`](crate::Error::is_unsupported) if the device lacks the extension,
+    /// or has a version of it with other functions.
+    ///
+    /// # Examples
+    ///
+    /// ```no_run
+    #[doc = setup!()]
+    /// use cl_runtime::ext::CommandBuffer;
+    ///
+    /// let buffer = Buffer::zeroed(&context, MemFlags::READ_WRITE, 4)?;
+    /// let mut recorder = CommandBuffer::record(&queue)?;
+    /// recorder.fill(&buffer, ..2, 7)?.copy(&buffer, ..1, &buffer, 3)?;
+    /// let commands = recorder.finish()?;
+    ///
+    /// // SAFETY: no launch was recorded.
+    /// unsafe { queue.replay(&commands) }?;
+    /// assert_eq!(queue.read_all(&buffer)?, [7, 7, 0, 7]);
+    /// # Ok::<(), Error>(())
+    /// ```
+    #[doc(alias = "clCreateCommandBufferKHR")]
     pub fn record(queue: &Queue) -> Result<Recorder> {
         Ok(Recorder { commands: Self::new(queue)?, last: None })
     }
@@ -54,10 +77,13 @@ macro_rules! record {
 impl Recorder {
     /// Records [`launch`](crate::command::Commands::launch), with the values that the arguments have now.
     ///
+    #[doc = spec!(clCommandNDRangeKernelKHR)]
+    ///
     /// # Safety
     ///
-    /// Unchecked arguments have the declared types. Every argument of an untyped `Kernel` is set, and outlives the
-    /// command buffer.
+    /// Unchecked arguments must have the declared types. Every argument of an untyped `Kernel` must be set, and must
+    /// outlive the command buffer.
+    #[doc(alias = "clCommandNDRangeKernelKHR")]
     pub unsafe fn launch<K: Launch, const N: usize>(
         &mut self,
         kernel: &K,
@@ -98,6 +124,9 @@ impl Recorder {
     }
 
     /// Records [`copy`](crate::command::Commands::copy).
+    ///
+    #[doc = spec!(clCommandCopyBufferKHR)]
+    #[doc(alias = "clCommandCopyBufferKHR")]
     pub fn copy<T: Plain>(
         &mut self,
         source: &Buffer<T>,
@@ -109,6 +138,9 @@ impl Recorder {
     }
 
     /// Records [`copy_rect`](crate::command::Commands::copy_rect).
+    ///
+    #[doc = spec!(clCommandCopyBufferRectKHR)]
+    #[doc(alias = "clCommandCopyBufferRectKHR")]
     pub fn copy_rect<T: Plain>(
         &mut self,
         source: &Buffer<T>,
@@ -120,6 +152,13 @@ impl Recorder {
     }
 
     /// Records [`fill`](crate::command::Commands::fill).
+    ///
+    #[doc = spec!(clCommandFillBufferKHR)]
+    ///
+    /// # Errors
+    ///
+    /// Unlike a queue's `fill`, this fails unless the size of `T` is a power of two up to 128 bytes.
+    #[doc(alias = "clCommandFillBufferKHR")]
     pub fn fill<T: Plain>(
         &mut self,
         buffer: &Buffer<T>,
@@ -130,6 +169,9 @@ impl Recorder {
     }
 
     /// Records [`copy_image`](crate::command::Commands::copy_image).
+    ///
+    #[doc = spec!(clCommandCopyImageKHR)]
+    #[doc(alias = "clCommandCopyImageKHR")]
     pub fn copy_image<const N: usize>(
         &mut self,
         source: &Image,
@@ -141,6 +183,9 @@ impl Recorder {
     }
 
     /// Records [`copy_buffer_to_image`](crate::command::Commands::copy_buffer_to_image).
+    ///
+    #[doc = spec!(clCommandCopyBufferToImageKHR)]
+    #[doc(alias = "clCommandCopyBufferToImageKHR")]
     pub fn copy_buffer_to_image<T: Plain>(
         &mut self,
         buffer: &Buffer<T>,
@@ -158,6 +203,9 @@ impl Recorder {
     }
 
     /// Records [`copy_image_to_buffer`](crate::command::Commands::copy_image_to_buffer).
+    ///
+    #[doc = spec!(clCommandCopyImageToBufferKHR)]
+    #[doc(alias = "clCommandCopyImageToBufferKHR")]
     pub fn copy_image_to_buffer<T: Plain>(
         &mut self,
         image: &Image,
@@ -175,6 +223,9 @@ impl Recorder {
     }
 
     /// Records [`fill_image`](crate::command::Commands::fill_image).
+    ///
+    #[doc = spec!(clCommandFillImageKHR)]
+    #[doc(alias = "clCommandFillImageKHR")]
     pub fn fill_image(
         &mut self,
         image: &Image,
@@ -184,7 +235,14 @@ impl Recorder {
         self.record(Operation::fill_image(&self.commands.queue, image, region, color.into())?)
     }
 
-    /// Ends the recording.
+    /// Ends the recording, and returns the command buffer.
+    ///
+    #[doc = spec!(clFinalizeCommandBufferKHR)]
+    ///
+    /// # Errors
+    ///
+    /// It fails with [`Error::Call`](crate::Error::Call) if the driver refuses to finalize it.
+    #[doc(alias = "clFinalizeCommandBufferKHR")]
     pub fn finish(self) -> Result<CommandBuffer> {
         let table = self.commands.table;
         // SAFETY: the command buffer is live.

@@ -17,13 +17,30 @@ use crate::sync::backend::Access;
 
 /// # Rectangles of buffers
 ///
-/// The two rectangles of a command must have one size.
+/// These commands treat a buffer or a slice as a matrix. The two [`Rect`]s of a command must have the same size.
 impl Commands<'_> {
-    /// Copies `rect` of the buffer into `data_rect` of `data`.
+    /// Reads `rect` of the buffer into `data_rect` of `data`, and waits for it.
+    ///
+    #[doc = spec!(clEnqueueReadBufferRect)]
     ///
     /// # Errors
     ///
-    /// The two rectangles differ in size, or a [check of all commands](Commands#errors) fails.
+    /// It fails if the two rectangles differ in size. The [checks of every command](Commands#errors) apply too.
+    ///
+    /// # Examples
+    ///
+    /// ```
+    #[doc = setup!()]
+    /// use cl_runtime::command::Region;
+    ///
+    /// let matrix = Buffer::from_slice(&context, MemFlags::READ_WRITE, &[1, 2, 3, 4, 5, 6])?;
+    /// let middle_column = Region::new([1, 0], [1, 2]).within([3, 2]);
+    /// let mut data = [0; 2];
+    /// queue.read_rect(&matrix, middle_column, &mut data, middle_column.packed())?;
+    /// assert_eq!(data, [2, 5]);
+    /// # Ok::<(), Error>(())
+    /// ```
+    #[doc(alias = "clEnqueueReadBufferRect")]
     pub fn read_rect<T: Plain>(
         &self,
         buffer: &Buffer<T>,
@@ -35,7 +52,27 @@ impl Commands<'_> {
         unsafe { self.read_rect_into(Blocking::Yes, buffer, rect, data, data_rect) }
     }
 
-    /// Starts [`read_rect`](Self::read_rect). The transfer owns `data` until it has ended.
+    /// Starts a [`read_rect`](Self::read_rect) without waiting for it. The transfer owns `data` until it has ended.
+    ///
+    #[doc = spec!(clEnqueueReadBufferRect)]
+    ///
+    /// # Errors
+    ///
+    /// It fails as [`read_rect`](Self::read_rect) does, and the error gives `data` back.
+    ///
+    /// # Examples
+    ///
+    /// ```
+    #[doc = setup!()]
+    /// use cl_runtime::command::Region;
+    ///
+    /// let matrix = Buffer::from_slice(&context, MemFlags::READ_WRITE, &[1, 2, 3, 4, 5, 6])?;
+    /// let column = Region::new([2, 0], [1, 2]).within([3, 2]);
+    /// let transfer = queue.read_rect_async(&matrix, column, vec![0; 2], column.packed())?;
+    /// assert_eq!(transfer.wait()?, [3, 6]);
+    /// # Ok::<(), Error>(())
+    /// ```
+    #[doc(alias = "clEnqueueReadBufferRect")]
     pub fn read_rect_async<T: Plain, H: Target<T>>(
         &self,
         buffer: &Buffer<T>,
@@ -49,11 +86,27 @@ impl Commands<'_> {
         })
     }
 
-    /// Copies `data_rect` of `data` into `rect` of the buffer.
+    /// Writes `data_rect` of `data` into `rect` of the buffer, and waits for that.
+    ///
+    #[doc = spec!(clEnqueueWriteBufferRect)]
     ///
     /// # Errors
     ///
-    /// The two rectangles differ in size, or a [check of all commands](Commands#errors) fails.
+    /// It fails if the two rectangles differ in size. The [checks of every command](Commands#errors) apply too.
+    ///
+    /// # Examples
+    ///
+    /// ```
+    #[doc = setup!()]
+    /// use cl_runtime::command::Region;
+    ///
+    /// let matrix = Buffer::zeroed(&context, MemFlags::READ_WRITE, 6)?;
+    /// let middle_column = Region::new([1, 0], [1, 2]).within([3, 2]);
+    /// queue.write_rect(&matrix, middle_column, &[7, 8], middle_column.packed())?;
+    /// assert_eq!(queue.read_all(&matrix)?, [0, 7, 0, 0, 8, 0]);
+    /// # Ok::<(), Error>(())
+    /// ```
+    #[doc(alias = "clEnqueueWriteBufferRect")]
     pub fn write_rect<T: Plain>(
         &self,
         buffer: &Buffer<T>,
@@ -65,7 +118,27 @@ impl Commands<'_> {
         unsafe { self.write_rect_from(Blocking::Yes, buffer, rect, data, data_rect) }
     }
 
-    /// Starts [`write_rect`](Self::write_rect). The transfer owns `data` until it has ended.
+    /// Starts a [`write_rect`](Self::write_rect) without waiting for it. The transfer owns `data` until it has ended.
+    ///
+    #[doc = spec!(clEnqueueWriteBufferRect)]
+    ///
+    /// # Errors
+    ///
+    /// It fails as [`write_rect`](Self::write_rect) does, and the error gives `data` back.
+    ///
+    /// # Examples
+    ///
+    /// ```
+    #[doc = setup!()]
+    /// use cl_runtime::command::Region;
+    ///
+    /// let matrix = Buffer::zeroed(&context, MemFlags::READ_WRITE, 6)?;
+    /// let column = Region::new([0, 0], [1, 2]).within([3, 2]);
+    /// queue.write_rect_async(&matrix, column, vec![7, 8], column.packed())?.wait()?;
+    /// assert_eq!(queue.read_all(&matrix)?, [7, 0, 0, 8, 0, 0]);
+    /// # Ok::<(), Error>(())
+    /// ```
+    #[doc(alias = "clEnqueueWriteBufferRect")]
     pub fn write_rect_async<T: Plain, H: Source<T>>(
         &self,
         buffer: &Buffer<T>,
@@ -79,11 +152,29 @@ impl Commands<'_> {
         })
     }
 
-    /// Copies a rectangle of `source` into one of `target`. They must not overlap.
+    /// Copies the rectangle `from` of `source` into the rectangle `to` of `target`.
+    ///
+    #[doc = spec!(clEnqueueCopyBufferRect)]
     ///
     /// # Errors
     ///
-    /// The two rectangles differ in size or overlap, or a [check of all commands](Commands#errors) fails.
+    /// It fails if the two rectangles differ in size, or overlap in memory. The
+    /// [checks of every command](Commands#errors) apply too.
+    ///
+    /// # Examples
+    ///
+    /// ```
+    #[doc = setup!()]
+    /// use cl_runtime::command::Region;
+    ///
+    /// let matrix = Buffer::from_slice(&context, MemFlags::READ_WRITE, &[1, 2, 3, 4, 5, 6])?;
+    /// let target = Buffer::zeroed(&context, MemFlags::READ_WRITE, 4)?;
+    /// let right = Region::new([1, 0], [2, 2]).within([3, 2]);
+    /// queue.copy_rect(&matrix, right, &target, right.packed())?;
+    /// assert_eq!(queue.read_all(&target)?, [2, 3, 5, 6]);
+    /// # Ok::<(), Error>(())
+    /// ```
+    #[doc(alias = "clEnqueueCopyBufferRect")]
     pub fn copy_rect<T: Plain>(
         &self,
         source: &Buffer<T>,

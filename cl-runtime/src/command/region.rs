@@ -5,7 +5,9 @@ use std::fmt;
 use crate::error::kinds::{Error, Result};
 use crate::object::ranges::no_bytes;
 
-/// A box of pixels or elements in one to three dimensions. In an image array, the index is the last one.
+/// A box of pixels or elements in one to three dimensions.
+///
+/// In an array of images, the last dimension in use is the index into the array.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub struct Region {
@@ -15,14 +17,14 @@ pub struct Region {
     pub size: [usize; 3],
 }
 
-/// A [`Region`] of a buffer or a slice that holds a matrix, or a stack of matrices, row by row. The memory may end
-/// after the region's last element.
+/// A [`Region`] of a matrix that is stored row by row in a buffer or a slice.
+///
+/// With three dimensions, it is a stack of matrices. The memory may end right after the region's last element.
 ///
 /// ```
-/// # use cl_runtime::{*, command::Region};
-/// # let device = Selector::new().first()?;
-/// # let context = Context::new([&device])?;
-/// # let queue = Queue::new(&context, &device, Default::default())?;
+#[doc = setup!()]
+/// use cl_runtime::command::Region;
+///
 /// let matrix = Buffer::from_slice(&context, MemFlags::READ_ONLY, &[1, 2, 3, 4, 5, 6, 7, 8, 9])?;
 /// let (corner, mut data) = (Region::new([1, 1], [2, 2]).within([3, 3]), [0; 4]);
 /// queue.read_rect(&matrix, corner, &mut data, corner.packed())?;
@@ -43,12 +45,20 @@ pub(super) fn padded<const N: usize>(values: [usize; N], unused: usize) -> [usiz
 }
 
 impl Region {
-    /// The box of this size at this origin.
+    /// Creates the box of this size at this origin.
+    ///
+    /// # Examples
+    ///
+    /// ```
+    /// let region = cl_runtime::command::Region::new([8, 4], [16, 2]);
+    /// assert_eq!(region.origin, [8, 4, 0]);
+    /// assert_eq!(region.size, [16, 2, 1]);
+    /// ```
     pub fn new<const N: usize>(origin: [usize; N], size: [usize; N]) -> Self {
         Self { origin: padded(origin, 0), size: padded(size, 1) }
     }
 
-    /// The region as a part of a matrix of this width, height and depth.
+    /// Places the region in a matrix of this width, height and depth. [`Rect`] has an example.
     pub fn within<const N: usize>(self, shape: [usize; N]) -> Rect {
         Rect { region: self, shape: padded(shape, 1) }
     }
@@ -90,7 +100,16 @@ pub(crate) struct ByteRect {
 }
 
 impl Rect {
-    /// A rectangle of the same size with nothing around it.
+    /// Returns a rectangle of the same size that fills its whole matrix.
+    ///
+    /// # Examples
+    ///
+    /// ```
+    /// use cl_runtime::command::Region;
+    ///
+    /// let tile = Region::new([8, 8], [4, 2]).within([64, 64]);
+    /// assert_eq!(tile.packed(), Region::new([0, 0], [4, 2]).within([4, 2]));
+    /// ```
     pub fn packed(self) -> Self {
         Region::new([0; 3], self.region.size).within(self.region.size)
     }

@@ -13,12 +13,29 @@ use crate::object::semaphore::{Semaphore, Step};
 /// Signals and waits must alternate, starting with a signal. Each waits for the one before it. On NVIDIA, these
 /// calls block while a user event holds them back.
 impl Commands<'_> {
-    /// Signals the semaphore.
+    /// Enqueues a command that signals the semaphore. [`Semaphore::new`] has an example.
+    ///
+    #[doc = spec!(clEnqueueSignalSemaphoresKHR)]
+    ///
+    /// # Errors
+    ///
+    /// It fails with [`Error::Rejected`](crate::Error::Rejected) if no wait has been enqueued for the previous signal.
+    /// The [checks of every command](Commands#errors) apply too.
+    #[doc(alias = "clEnqueueSignalSemaphoresKHR")]
     pub fn signal_semaphore(&self, semaphore: &Semaphore) -> Result<Event> {
         self.take_step(semaphore, Step::Signal)
     }
 
-    /// Waits on the device until the semaphore is signalled, and resets it.
+    /// Enqueues a command that waits until the semaphore is signalled, and resets it. [`Semaphore::new`] has an
+    /// example.
+    ///
+    #[doc = spec!(clEnqueueWaitSemaphoresKHR)]
+    ///
+    /// # Errors
+    ///
+    /// It fails with [`Error::Rejected`](crate::Error::Rejected) if no signal has been enqueued for it to wait for. The
+    /// [checks of every command](Commands#errors) apply too.
+    #[doc(alias = "clEnqueueWaitSemaphoresKHR")]
     pub fn wait_semaphore(&self, semaphore: &Semaphore) -> Result<Event> {
         self.take_step(semaphore, Step::Wait)
     }

@@ -25,7 +25,25 @@ use crate::sync::backend::Access;
 
 /// # Shared memory
 impl Commands<'_> {
-    /// Fills `data` from shared memory, from the element `offset` on.
+    /// Reads `data.len()` elements of shared memory into `data`, starting at the element `offset`, and waits for them.
+    ///
+    #[doc = spec!(clEnqueueSVMMemcpy; usm: clEnqueueMemcpyINTEL)]
+    ///
+    /// # Errors
+    ///
+    /// It fails with [`Error::Rejected`] if the queue's device cannot use this memory. The
+    /// [checks of every command](Commands#errors) apply too.
+    ///
+    /// # Examples
+    ///
+    /// ```
+    #[doc = setup!(shared)]
+    /// let mut pair = [0; 2];
+    /// queue.read_shared(&shared, 2, &mut pair)?;
+    /// assert_eq!(pair, [3, 4]);
+    /// # Ok::<(), Error>(())
+    /// ```
+    #[doc(alias = "clEnqueueSVMMemcpy", alias = "clEnqueueMemcpyINTEL")]
     pub fn read_shared<T: Plain>(
         &self,
         shared: &SharedBuffer<T>,
@@ -36,7 +54,23 @@ impl Commands<'_> {
         unsafe { self.read_shared_into(Blocking::Yes, shared, offset, data) }
     }
 
-    /// Starts [`read_shared`](Self::read_shared). The transfer owns `data` until it has ended.
+    /// Starts a [`read_shared`](Self::read_shared) without waiting for it. The transfer owns `data` until it has ended.
+    ///
+    #[doc = spec!(clEnqueueSVMMemcpy; usm: clEnqueueMemcpyINTEL)]
+    ///
+    /// # Errors
+    ///
+    /// It fails as [`read_shared`](Self::read_shared) does, and the error gives `data` back.
+    ///
+    /// # Examples
+    ///
+    /// ```
+    #[doc = setup!(shared)]
+    /// let transfer = queue.read_shared_async(&shared, 1, vec![0; 2])?;
+    /// assert_eq!(transfer.wait()?, [2, 3]);
+    /// # Ok::<(), Error>(())
+    /// ```
+    #[doc(alias = "clEnqueueSVMMemcpy", alias = "clEnqueueMemcpyINTEL")]
     pub fn read_shared_async<T: Plain, H: Target<T>>(
         &self,
         shared: &SharedBuffer<T>,
@@ -49,7 +83,24 @@ impl Commands<'_> {
         })
     }
 
-    /// Copies `data` into shared memory, from the element `offset` on.
+    /// Writes `data` into shared memory, starting at the element `offset`, and waits for that.
+    ///
+    #[doc = spec!(clEnqueueSVMMemcpy; usm: clEnqueueMemcpyINTEL)]
+    ///
+    /// # Errors
+    ///
+    /// It fails with [`Error::Rejected`] if the queue's device cannot use this memory. The
+    /// [checks of every command](Commands#errors) apply too.
+    ///
+    /// # Examples
+    ///
+    /// ```
+    #[doc = setup!(shared)]
+    /// queue.write_shared(&shared, 1, &[8, 9])?;
+    /// assert_eq!(*queue.map_shared(&shared, ..)?, [1, 8, 9, 4]);
+    /// # Ok::<(), Error>(())
+    /// ```
+    #[doc(alias = "clEnqueueSVMMemcpy", alias = "clEnqueueMemcpyINTEL")]
     pub fn write_shared<T: Plain>(
         &self,
         shared: &SharedBuffer<T>,
@@ -60,7 +111,24 @@ impl Commands<'_> {
         unsafe { self.write_shared_from(Blocking::Yes, shared, offset, data) }
     }
 
-    /// Starts [`write_shared`](Self::write_shared). The transfer owns `data` until it has ended.
+    /// Starts a [`write_shared`](Self::write_shared) without waiting for it. The transfer owns `data` until it has
+    /// ended.
+    ///
+    #[doc = spec!(clEnqueueSVMMemcpy; usm: clEnqueueMemcpyINTEL)]
+    ///
+    /// # Errors
+    ///
+    /// It fails as [`write_shared`](Self::write_shared) does, and the error gives `data` back.
+    ///
+    /// # Examples
+    ///
+    /// ```
+    #[doc = setup!(shared)]
+    /// queue.write_shared_async(&shared, 0, vec![8, 9])?.wait()?;
+    /// assert_eq!(*queue.map_shared(&shared, ..)?, [8, 9, 3, 4]);
+    /// # Ok::<(), Error>(())
+    /// ```
+    #[doc(alias = "clEnqueueSVMMemcpy", alias = "clEnqueueMemcpyINTEL")]
     pub fn write_shared_async<T: Plain, H: Source<T>>(
         &self,
         shared: &SharedBuffer<T>,
@@ -73,8 +141,26 @@ impl Commands<'_> {
         })
     }
 
-    /// Copies a range of `source` into `target`, from the element `offset` on. They must not overlap, and
-    /// be both SVM or both USM. One of the two may be another device's USM.
+    /// Copies a range of `source` into `target`, starting at the element `offset` of `target`.
+    ///
+    /// Both must be SVM, or both USM. One of the two may be the USM of another device.
+    ///
+    #[doc = spec!(clEnqueueSVMMemcpy; usm: clEnqueueMemcpyINTEL)]
+    ///
+    /// # Errors
+    ///
+    /// It fails if the ranges overlap, if only one of the two is USM, or if the queue's device cannot use the memory.
+    /// The [checks of every command](Commands#errors) apply too.
+    ///
+    /// # Examples
+    ///
+    /// ```
+    #[doc = setup!(shared)]
+    /// queue.copy_shared(&shared, ..2, &shared, 2)?;
+    /// assert_eq!(*queue.map_shared(&shared, ..)?, [1, 2, 1, 2]);
+    /// # Ok::<(), Error>(())
+    /// ```
+    #[doc(alias = "clEnqueueSVMMemcpy", alias = "clEnqueueMemcpyINTEL")]
     pub fn copy_shared<T: Plain>(
         &self,
         source: &SharedBuffer<T>,
@@ -120,8 +206,25 @@ impl Commands<'_> {
 
     /// Sets each element of a range to `value`.
     ///
-    /// For a value whose size is no power of two up to 128 bytes, this takes several writes, and the event is a marker
-    /// after them.
+    /// The driver can do this in one command if the size of `T` is a power of two up to 128 bytes. Otherwise this
+    /// enqueues several writes, and returns a marker that follows them.
+    ///
+    #[doc = spec!(clEnqueueSVMMemFill; usm: clEnqueueMemFillINTEL)]
+    ///
+    /// # Errors
+    ///
+    /// It fails with [`Error::Rejected`] if the queue's device cannot use this memory. The
+    /// [checks of every command](Commands#errors) apply too.
+    ///
+    /// # Examples
+    ///
+    /// ```
+    #[doc = setup!(shared)]
+    /// queue.fill_shared(&shared, 2.., 0)?;
+    /// assert_eq!(*queue.map_shared(&shared, ..)?, [1, 2, 0, 0]);
+    /// # Ok::<(), Error>(())
+    /// ```
+    #[doc(alias = "clEnqueueSVMMemFill", alias = "clEnqueueMemFillINTEL")]
     pub fn fill_shared<T: Plain>(
         &self,
         shared: &SharedBuffer<T>,
@@ -188,10 +291,26 @@ impl Commands<'_> {
         self.also_after(&writes).marker()
     }
 
-    /// As [`migrate`](Self::migrate), for shared memory. For SVM this needs OpenCL 2.1.
+    /// Moves shared memory to the queue's device, or to the host if `flags` has `HOST`. For SVM this needs OpenCL 2.1.
     ///
     /// It does nothing for memory that cannot move: system SVM, host USM and device USM. Shared USM moves to a device
     /// only from version 1.2.0 of its extension on.
+    ///
+    #[doc = spec!(clEnqueueSVMMigrateMem; usm: clEnqueueMigrateMemINTEL)]
+    ///
+    /// # Errors
+    ///
+    /// It fails as [`migrate`](Self::migrate) does, or if the queue's device cannot use this memory.
+    ///
+    /// # Examples
+    ///
+    /// ```
+    #[doc = setup!(shared)]
+    /// queue.migrate_shared(&shared, MemMigrationFlags::HOST)?;
+    /// assert_eq!(*queue.map_shared(&shared, ..)?, [1, 2, 3, 4]);
+    /// # Ok::<(), Error>(())
+    /// ```
+    #[doc(alias = "clEnqueueSVMMigrateMem", alias = "clEnqueueMigrateMemINTEL")]
     pub fn migrate_shared<T: Plain>(
         &self,
         shared: &SharedBuffer<T>,
@@ -235,8 +354,26 @@ impl Commands<'_> {
         })
     }
 
-    /// Drops shared memory without blocking. It is freed after its commands, its mappings and the returned
-    /// [marker](Self::marker).
+    /// Drops shared memory without blocking, and returns a [marker](Self::marker).
+    ///
+    /// The memory is freed once its commands, its mappings and that marker have ended. This takes the place of
+    /// [`clEnqueueSVMFree`](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#clEnqueueSVMFree).
+    ///
+    /// # Errors
+    ///
+    /// The [checks of every command](Commands#errors) apply. After an error, the memory is dropped in the usual way,
+    /// which may block.
+    ///
+    /// # Examples
+    ///
+    /// ```
+    #[doc = setup!(shared)]
+    /// let filled = queue.fill_shared(&shared, .., 0)?;
+    /// queue.free_shared(shared)?.wait()?;
+    /// assert!(filled.outcome().is_some());
+    /// # Ok::<(), Error>(())
+    /// ```
+    #[doc(alias = "clEnqueueSVMFree")]
     pub fn free_shared<T: Plain>(&self, shared: SharedBuffer<T>) -> Result<Event> {
         let allocation = self.allocation_in_context(&shared)?;
         let marker = self.marker_with(Traits { needs_record: true, ..Traits::default() })?;

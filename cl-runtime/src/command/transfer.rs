@@ -97,7 +97,7 @@ impl<H: Send + 'static> Transfer<H> {
         }
     }
 
-    /// The command's event, for wait lists and profiling.
+    /// Returns the command's event, for wait lists and profiling.
     pub fn event(&self) -> &Event {
         &self.event
     }
@@ -106,7 +106,17 @@ impl<H: Send + 'static> Transfer<H> {
     ///
     /// # Errors
     ///
-    /// [`Error::Terminated`] if the command has failed. The error holds the memory.
+    /// It fails with [`Error::Terminated`] if the command has failed. The error holds the memory.
+    ///
+    /// # Examples
+    ///
+    /// ```
+    #[doc = setup!()]
+    /// let buffer = Buffer::from_slice(&context, MemFlags::READ_WRITE, &[1, 2])?;
+    /// let data = queue.read_async(&buffer, 0, vec![0; 2])?.wait()?;
+    /// assert_eq!(data, [1, 2]);
+    /// # Ok::<(), Error>(())
+    /// ```
     pub fn wait(mut self) -> Result<H, TransferError<H>> {
         let outcome = self.event.wait();
         self.give_back(outcome)

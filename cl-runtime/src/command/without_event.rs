@@ -14,17 +14,15 @@ use crate::object::image::Image;
 use crate::object::queue::Commands;
 use crate::object::shared::SharedBuffer;
 
-/// A queue's launches, copies and fills, which return `()`. Each is checked, and fails, as the same method of
-/// [`Commands`] does.
+/// A queue's launches, copies and fills, in a form that returns no event.
 ///
-/// On an in-order queue, the driver is asked for no event where none is needed to keep the memory safe. That saves
-/// about a quarter of a launch's time on NVIDIA's driver.
+/// Each method checks its arguments, and fails, as the method of the same name in [`Commands`] does.
+///
+/// On an in-order queue, the driver is asked for an event only if one is needed to keep memory safe. That saves about a
+/// quarter of a launch's time on NVIDIA's driver.
 ///
 /// ```
-/// # use cl_runtime::*;
-/// # let device = Selector::new().first()?;
-/// # let context = Context::new([&device])?;
-/// # let queue = Queue::new(&context, &device, Default::default())?;
+#[doc = setup!()]
 /// let buffer = Buffer::zeroed(&context, MemFlags::READ_WRITE, 4)?;
 /// queue.without_event().fill(&buffer, ..2, 7)?;
 /// queue.without_event().copy(&buffer, ..1, &buffer, 3)?;
@@ -35,7 +33,17 @@ use crate::object::shared::SharedBuffer;
 pub struct WithoutEvent<'a>(&'a Commands<'a>);
 
 impl Commands<'_> {
-    /// The commands that return `()` instead of an event, which is faster. They keep this wait list.
+    /// Returns the commands in a faster form that yields `()` instead of an event. They keep this wait list.
+    ///
+    /// # Examples
+    ///
+    /// ```
+    #[doc = setup!()]
+    /// let buffer = Buffer::zeroed(&context, MemFlags::READ_WRITE, 2)?;
+    /// queue.without_event().fill(&buffer, .., 7)?;
+    /// assert_eq!(queue.read_all(&buffer)?, [7, 7]);
+    /// # Ok::<(), Error>(())
+    /// ```
     #[inline]
     pub fn without_event(&self) -> WithoutEvent<'_> {
         WithoutEvent(self)
@@ -43,11 +51,28 @@ impl Commands<'_> {
 }
 
 impl WithoutEvent<'_> {
-    /// As [`Commands::launch`].
+    /// Enqueues a kernel as [`Commands::launch`] does.
+    ///
+    #[doc = spec!(clEnqueueNDRangeKernel)]
     ///
     /// # Safety
     ///
-    /// With these arguments and sizes, the kernel keeps the contract of [`Commands::launch`].
+    /// With these arguments and sizes, the kernel must meet the contract of [`Commands::launch`].
+    ///
+    /// # Examples
+    ///
+    /// ```
+    #[doc = setup!(program)]
+    /// let add = program.typed_kernel::<(Buffer<i32>, i32)>("add")?;
+    /// let x = Buffer::zeroed(&context, MemFlags::READ_WRITE, 3)?;
+    /// for _ in 0..100 {
+    ///     // SAFETY: each of the three work-items touches its own element.
+    ///     unsafe { queue.without_event().launch(&add, (&x, 1), 3) }?;
+    /// }
+    /// assert_eq!(queue.read_all(&x)?, [100, 100, 100]);
+    /// # Ok::<(), Error>(())
+    /// ```
+    #[doc(alias = "clEnqueueNDRangeKernel")]
     #[inline(always)]
     pub unsafe fn launch<K: Launch, const N: usize>(
         &self,
@@ -59,7 +84,10 @@ impl WithoutEvent<'_> {
         unsafe { self.0.launch_as(kernel, arguments, size.into()) }
     }
 
-    /// As [`Commands::fill`].
+    /// Fills a range of a buffer as [`Commands::fill`] does.
+    ///
+    #[doc = spec!(clEnqueueFillBuffer)]
+    #[doc(alias = "clEnqueueFillBuffer")]
     pub fn fill<T: Plain>(
         &self,
         buffer: &Buffer<T>,
@@ -69,7 +97,10 @@ impl WithoutEvent<'_> {
         self.0.fill_as(buffer, range, value)
     }
 
-    /// As [`Commands::copy`].
+    /// Copies a range of a buffer as [`Commands::copy`] does.
+    ///
+    #[doc = spec!(clEnqueueCopyBuffer)]
+    #[doc(alias = "clEnqueueCopyBuffer")]
     pub fn copy<T: Plain>(
         &self,
         source: &Buffer<T>,
@@ -80,7 +111,10 @@ impl WithoutEvent<'_> {
         self.0.enqueue_operation(Operation::copy(self.0, source, range, target, offset)?)
     }
 
-    /// As [`Commands::copy_rect`].
+    /// Copies a rectangle of a buffer as [`Commands::copy_rect`] does.
+    ///
+    #[doc = spec!(clEnqueueCopyBufferRect)]
+    #[doc(alias = "clEnqueueCopyBufferRect")]
     pub fn copy_rect<T: Plain>(
         &self,
         source: &Buffer<T>,
@@ -91,12 +125,18 @@ impl WithoutEvent<'_> {
         self.0.copy_rect_as(source, from, target, to)
     }
 
-    /// As [`Commands::fill_image`].
+    /// Fills a region of an image as [`Commands::fill_image`] does.
+    ///
+    #[doc = spec!(clEnqueueFillImage)]
+    #[doc(alias = "clEnqueueFillImage")]
     pub fn fill_image(&self, image: &Image, region: Region, color: impl Into<Color>) -> Result<()> {
         self.0.enqueue_operation(Operation::fill_image(self.0, image, region, color.into())?)
     }
 
-    /// As [`Commands::copy_image`].
+    /// Copies a region of an image as [`Commands::copy_image`] does.
+    ///
+    #[doc = spec!(clEnqueueCopyImage)]
+    #[doc(alias = "clEnqueueCopyImage")]
     pub fn copy_image<const N: usize>(
         &self,
         source: &Image,
@@ -107,7 +147,10 @@ impl WithoutEvent<'_> {
         self.0.enqueue_operation(Operation::copy_image(self.0, source, region, target, origin)?)
     }
 
-    /// As [`Commands::copy_buffer_to_image`].
+    /// Copies pixels into an image as [`Commands::copy_buffer_to_image`] does.
+    ///
+    #[doc = spec!(clEnqueueCopyBufferToImage)]
+    #[doc(alias = "clEnqueueCopyBufferToImage")]
     pub fn copy_buffer_to_image<T: Plain>(
         &self,
         buffer: &Buffer<T>,
@@ -120,7 +163,10 @@ impl WithoutEvent<'_> {
         )?)
     }
 
-    /// As [`Commands::copy_image_to_buffer`].
+    /// Copies pixels into a buffer as [`Commands::copy_image_to_buffer`] does.
+    ///
+    #[doc = spec!(clEnqueueCopyImageToBuffer)]
+    #[doc(alias = "clEnqueueCopyImageToBuffer")]
     pub fn copy_image_to_buffer<T: Plain>(
         &self,
         image: &Image,
@@ -133,7 +179,10 @@ impl WithoutEvent<'_> {
         )?)
     }
 
-    /// As [`Commands::fill_shared`].
+    /// Fills a range of shared memory as [`Commands::fill_shared`] does.
+    ///
+    #[doc = spec!(clEnqueueSVMMemFill; usm: clEnqueueMemFillINTEL)]
+    #[doc(alias = "clEnqueueSVMMemFill", alias = "clEnqueueMemFillINTEL")]
     pub fn fill_shared<T: Plain>(
         &self,
         shared: &SharedBuffer<T>,
@@ -143,7 +192,10 @@ impl WithoutEvent<'_> {
         self.0.fill_shared_as(shared, range, value)
     }
 
-    /// As [`Commands::copy_shared`].
+    /// Copies a range of shared memory as [`Commands::copy_shared`] does.
+    ///
+    #[doc = spec!(clEnqueueSVMMemcpy; usm: clEnqueueMemcpyINTEL)]
+    #[doc(alias = "clEnqueueSVMMemcpy", alias = "clEnqueueMemcpyINTEL")]
     pub fn copy_shared<T: Plain>(
         &self,
         source: &SharedBuffer<T>,

@@ -7,6 +7,22 @@ use super::region::padded;
 /// The global size of a launch, with its optional local size and global offset.
 ///
 /// A number or an array converts into it: `1024`, `[640, 480]` or `WorkSize::new([640, 480]).local([16, 16])`.
+///
+/// # Examples
+///
+/// ```
+#[doc = setup!(program)]
+/// use cl_runtime::command::WorkSize;
+///
+/// let add = program.typed_kernel::<(Buffer<i32>, i32)>("add")?;
+/// let x = Buffer::zeroed(&context, MemFlags::READ_WRITE, 6)?;
+/// let size = WorkSize::new([4]).local([2]).offset([1]);
+/// // SAFETY: the global IDs run from 1 to 4, and each work-item touches its own element.
+/// unsafe { queue.launch(&add, (&x, 7), size) }?;
+/// assert_eq!(queue.read_all(&x)?, [0, 7, 7, 7, 7, 0]);
+/// # Ok::<(), Error>(())
+/// ```
+#[doc(alias = "NDRange")]
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct WorkSize<const N: usize> {
     pub(crate) global: [usize; N],
@@ -22,8 +38,10 @@ pub(crate) struct AnyWorkSize {
 }
 
 impl<const N: usize> WorkSize<N> {
-    /// This many work-items in each of one to three dimensions, in work-groups that the kernel requires, or else of
-    /// the driver's choice.
+    /// Creates a work size with this many work-items in each of one to three dimensions.
+    ///
+    /// Without a [`local`](Self::local) size, the work-groups have the size that the kernel requires, or else one that
+    /// the driver chooses.
     pub fn new(global: [usize; N]) -> Self {
         const { assert!(N >= 1 && N <= 3, "OpenCL has one to three dimensions") };
         Self { global, local: None, offset: None }

@@ -29,7 +29,7 @@ use crate::error::kinds::{Error, Result};
 ///
 /// # Safety
 ///
-/// The type has no padding, holds no pointer or reference, and every bit pattern is a value of it.
+/// The type must have no padding and hold no pointer or reference, and every bit pattern must be a value of it.
 pub unsafe trait Plain: Copy + Send + Sync + 'static {
     /// What a [typed kernel](crate::typed) must declare for it.
     const OPENCL_TYPE: OpenClType = OpenClType::Unknown;
@@ -41,7 +41,8 @@ pub unsafe trait Plain: Copy + Send + Sync + 'static {
 pub enum OpenClType {
     /// A scalar such as `float`, or a vector of this many of them.
     Numbers(&'static str, usize),
-    /// An array of this element. One of numbers also suits a vector of its size, and a pointer to its element.
+    /// An array with elements of this layout. An array of numbers also suits a vector of the same size, and a pointer
+    /// to one such number.
     Array(&'static TypeLayout),
     /// A struct with these fields.
     Struct(&'static [Field]),
@@ -55,14 +56,14 @@ pub enum OpenClType {
 pub struct TypeLayout {
     /// The type in OpenCL C.
     pub kind: OpenClType,
-    /// In bytes.
+    /// The size in bytes.
     pub size: usize,
-    /// In bytes.
+    /// The alignment in bytes.
     pub alignment: usize,
 }
 
 impl TypeLayout {
-    /// That of `T`.
+    /// Returns the layout of `T`.
     pub const fn new<T: Plain>() -> Self {
         Self { kind: T::OPENCL_TYPE, size: size_of::<T>(), alignment: align_of::<T>() }
     }
@@ -83,11 +84,11 @@ impl TypeLayout {
 /// One field of a struct.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Field {
-    /// In OpenCL C.
+    /// The field's name in OpenCL C.
     pub name: &'static str,
-    /// In bytes.
+    /// The field's offset in bytes.
     pub offset: usize,
-    /// That of its type.
+    /// The layout of the field's type.
     pub layout: TypeLayout,
 }
 

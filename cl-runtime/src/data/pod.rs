@@ -5,11 +5,15 @@ use super::vector::{Lanes, Vector};
 
 /// Makes any [`bytemuck::Pod`] type [`Plain`].
 ///
+/// # Examples
+///
 /// ```
-/// # use cl_runtime::{*, data::Pod};
-/// # let context = Context::new([&Selector::new().first()?])?;
+#[doc = setup!()]
+/// use cl_runtime::data::Pod;
+///
 /// let sizes: [usize; 2] = [1, 2];
 /// let buffer = Buffer::from_slice(&context, MemFlags::READ_ONLY, Pod::slice(&sizes))?;
+/// assert_eq!(queue.read_all(&buffer)?, [Pod(1), Pod(2)]);
 /// # Ok::<(), Error>(())
 /// ```
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -17,12 +21,12 @@ use super::vector::{Lanes, Vector};
 pub struct Pod<T>(pub T);
 
 impl<T> Pod<T> {
-    /// The same elements, wrapped.
+    /// Views a slice as one of wrapped elements, without a copy.
     pub fn slice(elements: &[T]) -> &[Self] {
         bytemuck::TransparentWrapper::wrap_slice(elements)
     }
 
-    /// The same elements, wrapped.
+    /// Views a mutable slice as one of wrapped elements, without a copy.
     pub fn slice_mut(elements: &mut [T]) -> &mut [Self] {
         bytemuck::TransparentWrapper::wrap_slice_mut(elements)
     }

@@ -5,9 +5,10 @@ use std::{array, fmt, ptr};
 
 use super::plain::{OpenClType, Plain};
 
-/// A vector with OpenCL's size and alignment. One of three lanes is as large as one of four.
+/// A vector with OpenCL's size and alignment.
 ///
-/// It converts from and into an array, and dereferences to one. Arithmetic works lane by lane.
+/// It converts from and into an array, and dereferences to one. Arithmetic works lane by lane. A vector of three lanes
+/// is as large as one of four.
 ///
 /// ```
 /// use cl_runtime::data::Float4;
@@ -74,7 +75,7 @@ unsafe impl<T: Lanes<N>, const N: usize> Plain for Vector<T, N> {
 }
 
 impl<T: Lanes<N>, const N: usize> Vector<T, N> {
-    /// The vector with these lanes.
+    /// Creates a vector with these lanes.
     pub const fn new(lanes: [T; N]) -> Self {
         // SAFETY: zeros are a vector, whose storage is large and aligned enough for the lanes.
         unsafe {
@@ -84,7 +85,7 @@ impl<T: Lanes<N>, const N: usize> Vector<T, N> {
         }
     }
 
-    /// The vector with `value` in every lane.
+    /// Creates a vector with `value` in every lane.
     pub const fn splat(value: T) -> Self {
         Self::new([value; N])
     }

@@ -22,13 +22,13 @@ pub enum Severity {
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub struct Location {
-    /// The file, by the user's name for it, or one of the compiler's own.
+    /// The name that you gave the file, or the name of one of the compiler's own files.
     pub file: String,
     /// The line, from 1.
     pub line: u32,
     /// The column in bytes, from 1.
     pub column: Option<u32>,
-    /// The text of the line, where the file is the user's. Of a long line, it is 200 bytes around the column.
+    /// The text of the line, if the file is one of yours. A long line is cut to 200 bytes around the column.
     pub source_line: Option<String>,
     /// The number of bytes of the line that come before `source_line`.
     pub source_offset: usize,
@@ -60,9 +60,9 @@ pub struct Diagnostic {
     pub severity: Severity,
     /// What the compiler says.
     pub message: String,
-    /// Where, if it says so.
+    /// The place in the source, if the compiler names one.
     pub location: Option<Location>,
-    /// The lines around it in the log that are no diagnostic themselves.
+    /// The neighbouring lines of the log that are not diagnostics themselves.
     pub details: Vec<String>,
 }
 

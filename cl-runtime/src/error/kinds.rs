@@ -17,7 +17,10 @@ use crate::sync::backend::{Access, Refusal};
 /// The result of this crate's functions.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
-/// Why an operation failed. `Display` prints the whole message, and never a driver's control codes.
+/// The reason why an operation failed.
+///
+/// `Display` and `Debug` both print the whole message, without any control codes that a driver has put in it. The
+/// [crate's front page](crate#errors) lists the errors that any function can return.
 #[derive(Clone)]
 #[non_exhaustive]
 pub enum Error {
@@ -37,7 +40,7 @@ pub enum Error {
         subject: &'static str,
         /// The least version that would do.
         needed: OpenclVersion,
-        /// The version that there is.
+        /// The version that the platform or the device has.
         found: OpenclVersion,
     },
     /// The device lacks an optional feature.
@@ -66,7 +69,7 @@ pub enum Error {
         /// The text.
         text: String,
     },
-    /// A driver's count of objects is beyond belief, or keeps growing.
+    /// A driver reports an implausible number of objects, or one that keeps growing.
     InvalidCount {
         /// The function that reported it.
         function: &'static str,
@@ -105,7 +108,7 @@ pub enum Error {
     },
     /// The driver did not unmap the memory, so no command can use it any more.
     NotUnmapped {
-        /// Why not.
+        /// The failure of the call that should have unmapped it.
         cause: Box<Error>,
     },
     /// Dropping an object of the context has failed. The context's next command reports that once, and is not enqueued.
@@ -146,7 +149,7 @@ pub enum Error {
     Source {
         /// The file.
         path: PathBuf,
-        /// Why not.
+        /// The system's error.
         cause: Arc<io::Error>,
     },
     /// A program did not build.
@@ -160,7 +163,7 @@ pub enum Error {
     NoKernel {
         /// The requested name.
         name: String,
-        /// The names that the program has, where the driver tells.
+        /// The names of the program's kernels, if the driver reports them.
         available: Vec<String>,
     },
     /// A kernel's signature, an argument or a work size is wrong.
@@ -187,7 +190,7 @@ pub enum Error {
     /// The event has no time stamps: its queue does not profile, its command is not complete, or the driver measures
     /// no time.
     ProfilingUnavailable {
-        /// How the driver said so.
+        /// The driver's status code.
         status: Status,
     },
     /// A time stamp is lower than one that must come before it.
@@ -201,7 +204,7 @@ pub enum Error {
     Labelled {
         /// The command's label.
         label: String,
-        /// Why not.
+        /// The reason why it could not be timed.
         cause: Box<Error>,
     },
     /// No device matches a selector.
@@ -244,7 +247,22 @@ impl Error {
         explain(status).map_or(self, |reason| Self::Rejected { status, reason })
     }
 
-    /// Whether the platform or the device lacks what was requested: a version, feature, extension or query.
+    /// Returns whether the platform or the device lacks what was requested: a version, feature, extension or query.
+    ///
+    /// # Examples
+    ///
+    /// ```
+    #[doc = setup!()]
+    /// use cl_runtime::shared::{SharedBuffer, Sharing};
+    ///
+    /// // Use the best kind of shared memory that the device has.
+    /// let shared = match SharedBuffer::<u32>::zeroed(&context, Sharing::SystemSvm, 16) {
+    ///     Err(error) if error.is_unsupported() => SharedBuffer::zeroed(&context, Sharing::CoarseSvm, 16)?,
+    ///     other => other?,
+    /// };
+    /// assert_eq!(shared.len(), 16);
+    /// # Ok::<(), Error>(())
+    /// ```
     pub fn is_unsupported(&self) -> bool {
         match self {
             Self::Query(error) => error.is_unsupported(),
@@ -257,7 +275,20 @@ impl Error {
         }
     }
 
-    /// The status code, if the driver reported the failure or would have had to.
+    /// Returns the status code of the failure, if it has one.
+    ///
+    /// That is the driver's code. If this crate has refused the call itself, it may be the code that the specification
+    /// has for the mistake.
+    ///
+    /// # Examples
+    ///
+    /// ```
+    #[doc = setup!()]
+    /// let buffer = Buffer::<u8>::zeroed(&context, MemFlags::READ_WRITE, 4)?;
+    /// let error = queue.copy(&buffer, 0..2, &buffer, 1).unwrap_err();
+    /// assert_eq!(error.status(), Some(Status::MemCopyOverlap));
+    /// # Ok::<(), Error>(())
+    /// ```
     pub fn status(&self) -> Option<Status> {
         match self {
             Self::Call { status, .. }

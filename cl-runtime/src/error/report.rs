@@ -7,11 +7,26 @@ use cl_query::{Printable, QueryError};
 use super::diagnostic::{Diagnostic, Severity};
 use crate::ffi::device::Device;
 
-/// What the compiler said in one build. It prints every diagnostic but remarks, and nothing if there is none.
+/// What the compiler said in one build.
+///
+/// `Display` prints every diagnostic except remarks, and prints nothing if there is none.
+///
+/// # Examples
+///
+/// ```
+#[doc = setup!()]
+/// let source = "kernel void broken(global int *x) {\n    x[0] = missing;\n}";
+/// let outcome = Program::builder().source("broken.cl", source).build(&context);
+/// let Err(Error::Build { report, .. }) = outcome else { panic!("the build must fail") };
+///
+/// let location = report.errors().find_map(|error| error.location.as_ref()).unwrap();
+/// assert_eq!((location.file.as_str(), location.line), ("broken.cl", 2));
+/// # Ok::<(), Error>(())
+/// ```
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct BuildReport {
-    /// One for each device that was built for.
+    /// One log for each device that the program was built for.
     pub logs: Vec<DeviceLog>,
     /// Whether the program came from the binary cache. The logs are then those of its first build.
     pub is_cache_hit: bool,
@@ -33,17 +48,17 @@ pub struct DeviceLog {
 }
 
 impl BuildReport {
-    /// The diagnostics of all devices.
+    /// Iterates over the diagnostics of all devices.
     pub fn diagnostics(&self) -> impl Iterator<Item = &Diagnostic> {
         self.logs.iter().flat_map(|log| &log.diagnostics)
     }
 
-    /// The errors of all devices.
+    /// Iterates over the errors of all devices.
     pub fn errors(&self) -> impl Iterator<Item = &Diagnostic> {
         self.diagnostics().filter(|diagnostic| diagnostic.severity == Severity::Error)
     }
 
-    /// The warnings of all devices.
+    /// Iterates over the warnings of all devices.
     pub fn warnings(&self) -> impl Iterator<Item = &Diagnostic> {
         self.diagnostics().filter(|diagnostic| diagnostic.severity == Severity::Warning)
     }

@@ -14,14 +14,21 @@ use super::owned::{Owned, RawHandle};
 ///
 /// Only sub-devices have a reference count, so only they are retained and released.
 ///
+#[doc = spec!(clGetDeviceInfo, clRetainDevice, clReleaseDevice)]
+///
+/// # Examples
+///
 /// ```
 /// use cl_runtime::prelude::*;
 ///
 /// for device in cl_runtime::devices()? {
-///     println!("{}: OpenCL {}, {} bytes", device.name()?, device.version()?, device.global_mem_size()?);
+///     println!("{}: OpenCL {}", device.name()?, device.version()?);
+///     assert!(device.max_compute_units()? >= 1);
 /// }
 /// # Ok::<(), cl_runtime::Error>(())
 /// ```
+#[doc(alias = "clGetDeviceInfo", alias = "clRetainDevice", alias = "clReleaseDevice")]
+#[doc(alias = "cl_device_id")]
 #[derive(Clone)]
 pub struct Device {
     raw: RawHandle,
@@ -93,7 +100,7 @@ impl Device {
         }
     }
 
-    /// The raw handle. It is valid while `self` lives.
+    /// Returns the raw handle. It is valid while `self` lives.
     #[inline]
     pub fn as_ptr(&self) -> cl_device_id {
         self.raw.0

@@ -38,7 +38,7 @@ pub enum Sharing<'a> {
     AtomicSvm,
     /// Fine-grained system SVM: memory from Rust's allocator.
     SystemSvm,
-    /// USM that stays on the host. Like the next two it needs the feature `extensions`, and
+    /// USM that stays on the host. Every kind of USM needs the feature `extensions` and
     /// `cl_intel_unified_shared_memory`.
     HostUsm,
     /// USM on one device, for that device only. It can be copied to another device's, and cannot be mapped.

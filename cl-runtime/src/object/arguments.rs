@@ -18,7 +18,28 @@ use super::shared::SharedBuffer;
 use crate::data::plain::{Plain, bytes_of};
 use crate::ffi::owned::RawHandle;
 
-/// Elements of `T` in local memory, for each work-group.
+/// A kernel argument that gives each work-group elements of `T` in local memory.
+///
+/// # Examples
+///
+/// ```
+#[doc = setup!()]
+/// use cl_runtime::{command::WorkSize, typed::Local};
+///
+/// let source = "
+///     kernel void swap(global int *x, local int *pair) {
+///         pair[get_local_id(0)] = x[get_global_id(0)];
+///         barrier(CLK_LOCAL_MEM_FENCE);
+///         x[get_global_id(0)] = pair[1 - get_local_id(0)];
+///     }";
+/// let (program, _) = Program::builder().source("swap.cl", source).build(&context)?;
+/// let swap = program.typed_kernel::<(Buffer<i32>, Local<i32>)>("swap")?;
+/// let x = Buffer::from_slice(&context, MemFlags::READ_WRITE, &[1, 2, 3, 4])?;
+/// // SAFETY: each work-item has its own element of `x`, and a barrier guards `pair`.
+/// unsafe { queue.launch(&swap, (&x, Local::new(2)), WorkSize::new([4]).local([2])) }?;
+/// assert_eq!(queue.read_all(&x)?, [2, 1, 4, 3]);
+/// # Ok::<(), Error>(())
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Local<T> {
     len: usize,
@@ -26,7 +47,7 @@ pub struct Local<T> {
 }
 
 impl<T> Local<T> {
-    /// This many elements. OpenCL before 3.1 has no empty local memory, so 0 counts as 1.
+    /// Requests `len` elements. OpenCL before 3.1 has no empty local memory, so 0 counts as 1.
     pub const fn new(len: usize) -> Self {
         Self { len: if len == 0 { 1 } else { len }, elements: PhantomData }
     }

@@ -20,16 +20,17 @@ use crate::ffi::call::create;
 ///
 /// [`Queue::read`](crate::command::Commands::read) and [`Queue::write`](crate::command::Commands::write) copy slices out and in.
 ///
+#[doc = spec!(clGetMemObjectInfo, clRetainMemObject, clReleaseMemObject)]
+///
 /// ```
-/// # use cl_runtime::*;
-/// # let device = Selector::new().first()?;
-/// # let context = Context::new([&device])?;
-/// # let queue = Queue::new(&context, &device, Default::default())?;
+#[doc = setup!()]
 /// let buffer = Buffer::from_slice(&context, MemFlags::READ_WRITE, &[1, 2, 3, 4])?;
 /// queue.write(&buffer, 2, &[30, 40])?;
 /// assert_eq!(queue.read_all(&buffer)?, [1, 2, 30, 40]);
 /// # Ok::<(), Error>(())
 /// ```
+#[doc(alias = "clGetMemObjectInfo", alias = "clRetainMemObject", alias = "clReleaseMemObject")]
+#[doc(alias = "cl_mem")]
 #[derive(Clone)]
 pub struct Buffer<T> {
     mem: Mem,
@@ -39,7 +40,7 @@ pub struct Buffer<T> {
 memory_object!(
     Buffer<T>,
     self.mem,
-    "Its contents are initialised before they are read, and host memory behind it outlives it."
+    "Its contents must be initialised before they are read, and host memory behind it must outlive it."
 );
 
 impl<T> Buffer<T> {
@@ -51,13 +52,23 @@ impl<T> Buffer<T> {
         Ok(Self { mem: unsafe { Mem::acquire(raw, ownership) }?, elements: PhantomData })
     }
 
-    /// The number of elements.
+    /// Returns the number of elements.
+    ///
+    /// # Examples
+    ///
+    /// ```
+    #[doc = setup!()]
+    /// let buffer = Buffer::<f32>::zeroed(&context, MemFlags::READ_WRITE, 10)?;
+    /// assert_eq!(buffer.len(), 10);
+    /// assert_eq!(buffer.size()?, 40); // the driver counts bytes
+    /// # Ok::<(), Error>(())
+    /// ```
     #[inline]
     pub fn len(&self) -> usize {
         self.state().size.checked_div(size_of::<T>()).unwrap_or(0)
     }
 
-    /// Whether there is no element. OpenCL has no empty buffer, so the driver still reports a size of 1 byte.
+    /// Returns whether there is no element. OpenCL has no empty buffer, so the driver then reports a size of 1 byte.
     pub fn is_empty(&self) -> bool {
         self.len() == 0
     }
@@ -90,18 +101,44 @@ impl<T: Plain> Buffer<T> {
         Ok(Self { mem: unsafe { Mem::wrap(raw, Ownership::Adopt, state) }?, elements: PhantomData })
     }
 
-    /// The same buffer, with elements of another type. Bytes after the last whole element are left out.
+    /// Views the same buffer as one with elements of another type. Bytes after the last whole element are left out.
+    ///
+    /// # Examples
+    ///
+    /// ```
+    #[doc = setup!()]
+    /// let floats = Buffer::from_slice(&context, MemFlags::READ_WRITE, &[1.0_f32])?;
+    /// assert_eq!(queue.read_all(&floats.cast::<u32>())?, [1.0_f32.to_bits()]);
+    /// # Ok::<(), Error>(())
+    /// ```
     pub fn cast<U: Plain>(&self) -> Buffer<U> {
         Buffer { mem: self.mem.clone(), elements: PhantomData }
     }
 
-    /// A buffer that shares these elements. Its start must be aligned to the device's `mem_base_addr_align`.
+    /// Creates a buffer that shares this range of elements. Its start must be aligned to the device's
+    /// `mem_base_addr_align`.
     ///
-    /// A sub-buffer of a sub-buffer has the whole buffer as its parent, since OpenCL nests none.
+    /// OpenCL does not nest sub-buffers, so a sub-buffer of a sub-buffer has the whole buffer as its parent.
+    ///
+    #[doc = spec!(clCreateSubBuffer)]
     ///
     /// # Errors
     ///
-    /// The range is out of bounds or misaligned.
+    /// It fails with [`Error::OutOfBounds`] if the range is not inside the buffer, and with [`Error::Rejected`] if its
+    /// start is not aligned.
+    ///
+    /// # Examples
+    ///
+    /// ```
+    #[doc = setup!()]
+    /// let step = device.mem_base_addr_align()? as usize / 8; // the device counts bits
+    /// let whole = Buffer::<u8>::zeroed(&context, MemFlags::READ_WRITE, 2 * step)?;
+    /// let second_half = whole.sub_buffer(step..2 * step)?;
+    /// queue.fill(&second_half, .., 7)?;
+    /// assert_eq!(queue.read_all(&whole)?[step - 1..=step], [0, 7]);
+    /// # Ok::<(), Error>(())
+    /// ```
+    #[doc(alias = "clCreateSubBuffer")]
     pub fn sub_buffer(&self, elements: Range<usize>) -> Result<Self> {
         let (start, size) = byte_range::<T>(elements, self.len())?;
         let flags = self.state().flags;

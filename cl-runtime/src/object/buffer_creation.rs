@@ -19,14 +19,26 @@ use crate::error::kinds::{Error, Result};
 use crate::ffi::call::create;
 
 impl<T: Plain> Buffer<T> {
-    /// A buffer whose storage is `data`, which it keeps until the driver has deleted it. Devices that share
-    /// the host's memory then need no second copy.
+    /// Creates a buffer that uses `data` as its storage, and keeps it until the driver has deleted the buffer.
     ///
-    /// Kernels rely on the devices' `mem_base_addr_align`, so the elements are first moved to such an address.
+    /// A device that shares the host's memory then needs no second copy. Kernels rely on the devices'
+    /// `mem_base_addr_align`, so the elements are first moved to an address with that alignment.
+    ///
+    #[doc = spec!(clCreateBuffer)]
     ///
     /// # Errors
     ///
-    /// `data` exceeds `max_mem_alloc_size`, or `flags` hold more than access flags.
+    /// It fails if `data` exceeds the devices' `max_mem_alloc_size`, or if `flags` hold anything but access flags.
+    ///
+    /// # Examples
+    ///
+    /// ```
+    #[doc = setup!()]
+    /// let buffer = Buffer::from_vec(&context, MemFlags::READ_WRITE, vec![1, 2, 3])?;
+    /// assert_eq!(*queue.map(&buffer, ..)?, [1, 2, 3]);
+    /// # Ok::<(), Error>(())
+    /// ```
+    #[doc(alias = "clCreateBuffer", alias = "CL_MEM_USE_HOST_PTR")]
     pub fn from_vec(context: &Context, flags: MemFlags, mut data: Vec<T>) -> Result<Self> {
         let flags = flags - MemFlags::USE_HOST_PTR;
         if !(PLAIN_FLAGS - MemFlags::ALLOC_HOST_PTR).contains(flags) {
@@ -46,16 +58,30 @@ impl<T: Plain> Buffer<T> {
         buffer.as_ref().on_deletion(move || drop(ManuallyDrop::into_inner(data))).map(|()| buffer)
     }
 
-    /// An uninitialised buffer with a list of properties, such as a handle to import. This needs OpenCL 3.0.
+    /// Creates an uninitialised buffer with a list of properties, such as a handle to import. This needs OpenCL 3.0.
+    ///
+    #[doc = spec!(clCreateBufferWithProperties)]
     ///
     /// # Errors
     ///
-    /// As for [`from_slice`](Self::from_slice), or the driver refuses a property.
+    /// It fails as [`from_slice`](Self::from_slice) does, or with [`Error::Rejected`] if the driver refuses a property.
     ///
     /// # Safety
     ///
-    /// `properties` is a valid list without its final zero. No element is read before it has been
-    /// written. While the buffer is mapped, no other API uses imported memory.
+    /// `properties` must be a valid list, without its final zero. No element may be read before it has been written.
+    /// While the buffer is mapped, no other API may use imported memory.
+    ///
+    /// # Examples
+    ///
+    /// ```
+    #[doc = setup!()]
+    /// // SAFETY: an empty list is valid, and the fill writes each element before it is read.
+    /// let buffer = unsafe { Buffer::with_properties(&context, MemFlags::READ_WRITE, 2, &[]) }?;
+    /// queue.fill(&buffer, .., 7)?;
+    /// assert_eq!(queue.read_all(&buffer)?, [7, 7]);
+    /// # Ok::<(), Error>(())
+    /// ```
+    #[doc(alias = "clCreateBufferWithProperties")]
     pub unsafe fn with_properties(
         context: &Context,
         flags: MemFlags,
@@ -86,15 +112,29 @@ impl<T: Plain> Buffer<T> {
         unsafe { Self::created(raw, MemState { size, ..MemState::new(context, flags) }) }
     }
 
-    /// A buffer of `len` elements, without the cost of filling it.
+    /// Creates a buffer of `len` elements, without the cost of filling it.
+    ///
+    #[doc = spec!(clCreateBuffer)]
     ///
     /// # Errors
     ///
-    /// As for [`from_slice`](Self::from_slice).
+    /// It fails as [`from_slice`](Self::from_slice) does.
     ///
     /// # Safety
     ///
-    /// No element is read before it has been written: a driver may hand out uninitialised host memory.
+    /// No element may be read before it has been written, since a driver may hand out uninitialised host memory.
+    ///
+    /// # Examples
+    ///
+    /// ```
+    #[doc = setup!()]
+    /// // SAFETY: the write sets each element before it is read.
+    /// let buffer = unsafe { Buffer::uninitialized(&context, MemFlags::READ_WRITE, 2) }?;
+    /// queue.write(&buffer, 0, &[1, 2])?;
+    /// assert_eq!(queue.read_all(&buffer)?, [1, 2]);
+    /// # Ok::<(), Error>(())
+    /// ```
+    #[doc(alias = "clCreateBuffer")]
     pub unsafe fn uninitialized(context: &Context, flags: MemFlags, len: usize) -> Result<Self> {
         // SAFETY: these flags take no host pointer.
         unsafe { Self::create(context, without_host_pointer(flags)?, len, ptr::null_mut()) }

@@ -28,8 +28,10 @@ use crate::sync::primitives::lock;
 
 /// Devices of one platform that share memory objects and programs. It has the accessors of [`ContextQueries`].
 ///
-/// Each of its objects keeps it alive. Dropping the last of them waits until its commands have ended, unless the
-/// context, one of its queues or one of its events was adopted.
+/// Each object of a context keeps it alive. Dropping the last of them waits until the context's commands have ended. It
+/// does not wait if the context, one of its queues or one of its events was adopted from a raw handle.
+///
+#[doc = spec!(clGetContextInfo, clRetainContext, clReleaseContext)]
 ///
 /// ```
 /// # use cl_runtime::*;
@@ -38,6 +40,8 @@ use crate::sync::primitives::lock;
 /// assert_eq!(context.devices()?, [device]);
 /// # Ok::<(), Error>(())
 /// ```
+#[doc(alias = "clGetContextInfo", alias = "clRetainContext", alias = "clReleaseContext")]
+#[doc(alias = "cl_context")]
 #[derive(Clone)]
 pub struct Context {
     pub(crate) handle: Handle<ContextState>,
@@ -209,9 +213,26 @@ impl Context {
     /// Calls `callback` on the [callback thread](crate::Event::on_status), once the driver has deleted the
     /// context. This needs OpenCL 3.0.
     ///
+    #[doc = spec!(clSetContextDestructorCallback)]
+    ///
     /// # Errors
     ///
-    /// [`Error::TooOld`] before OpenCL 3.0.
+    /// It fails with [`Error::TooOld`] before OpenCL 3.0, and with [`Error::Thread`] if the callback thread cannot be
+    /// started.
+    ///
+    /// # Examples
+    ///
+    /// ```
+    /// # use cl_runtime::*;
+    /// # use std::{sync::mpsc, time::Duration};
+    /// let context = Context::new([&Selector::new().first()?])?;
+    /// let (sender, receiver) = mpsc::channel();
+    /// context.on_release(move || sender.send("released").unwrap())?;
+    /// drop(context);
+    /// assert_eq!(receiver.recv_timeout(Duration::from_secs(60)), Ok("released"));
+    /// # Ok::<(), cl_runtime::Error>(())
+    /// ```
+    #[doc(alias = "clSetContextDestructorCallback")]
     pub fn on_release(&self, callback: impl FnOnce() + Send + 'static) -> Result<()> {
         let supported = self.supports(Function::clSetContextDestructorCallback)?;
         let runner = self.callback_runner()?;
@@ -231,7 +252,7 @@ impl Context {
         Ok(self.handle.callbacks.runner()?)
     }
 
-    /// The context's devices.
+    /// Returns the context's devices.
     pub fn devices(&self) -> Result<Vec<Device>> {
         self.handle.devices.clone()
     }
@@ -240,7 +261,7 @@ impl Context {
         require(&self.handle.devices).map(Vec::as_slice)
     }
 
-    /// The platform of the context's devices.
+    /// Returns the platform of the context's devices.
     pub fn platform(&self) -> Result<PlatformId> {
         self.driver().platform.clone()
     }

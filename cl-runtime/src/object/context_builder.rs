@@ -20,10 +20,17 @@ type OnError = Arc<dyn Fn(&str) + Send + Sync>;
 
 /// The devices and properties of a [`Context`].
 ///
+/// # Examples
+///
 /// ```
-/// # use cl_runtime::{Context, Selector};
+/// use cl_runtime::{Context, Selector};
+///
 /// let device = Selector::new().first()?;
-/// let context = Context::builder().device(&device).on_error(|text| eprintln!("{text:?}")).build()?;
+/// let context = Context::builder()
+///     .device(&device)
+///     .on_error(|text| eprintln!("the driver reports {text:?}"))
+///     .build()?;
+/// assert_eq!(context.devices()?, [device]);
 /// # Ok::<(), cl_runtime::Error>(())
 /// ```
 #[derive(Clone, Default)]
@@ -35,16 +42,32 @@ pub struct ContextBuilder {
 }
 
 impl Context {
-    /// A context for some devices of one platform, as in `Context::new([&device])`. Duplicates are ignored.
+    /// Creates a context for some devices of one platform. Duplicates are ignored.
+    ///
+    #[doc = spec!(clCreateContext)]
     ///
     /// # Errors
     ///
-    /// There is no device, the devices belong to several platforms, or the driver refuses them.
+    /// It fails with [`Error::InvalidArgument`] if there is no device, with [`Error::ForeignObject`] if the devices
+    /// belong to several platforms, and with [`Error::Rejected`] if the driver refuses them.
+    ///
+    /// # Examples
+    ///
+    /// ```
+    /// use cl_runtime::{Context, Selector};
+    ///
+    /// let platform = Selector::new().first()?.platform()?;
+    /// let context = Context::new(&platform.devices()?)?;
+    /// assert_eq!(context.platform()?, platform);
+    /// # Ok::<(), cl_runtime::Error>(())
+    /// ```
+    #[doc(alias = "clCreateContext")]
     pub fn new<'a>(devices: impl IntoIterator<Item = &'a Device>) -> Result<Self> {
         devices.into_iter().fold(Self::builder(), ContextBuilder::device).build()
     }
 
-    /// Starts a context with properties, as for sharing with OpenGL, or with an error callback.
+    /// Starts a context that has properties, such as those for sharing with OpenGL, or an error callback.
+    /// [`ContextBuilder`] has an example.
     pub fn builder() -> ContextBuilder {
         ContextBuilder::default()
     }
@@ -66,7 +89,7 @@ impl ContextBuilder {
     ///
     /// # Safety
     ///
-    /// The value is valid for the property. An object of another API outlives the context.
+    /// The value must be valid for the property. If it is an object of another API, that must outlive the context.
     pub unsafe fn property(mut self, key: ContextProperty, value: isize) -> Self {
         self.properties.retain(|[other, _]| *other != key.raw());
         self.properties.extend((key != ContextProperty::Platform).then_some([key.raw(), value]));
@@ -75,10 +98,13 @@ impl ContextBuilder {
 
     /// Creates the context.
     ///
+    #[doc = spec!(clCreateContext)]
+    ///
     /// # Errors
     ///
-    /// There is no device, the devices are of several platforms, a device cannot share with OpenGL as the properties
-    /// request, or the driver refuses a property.
+    /// It fails as [`Context::new`] does, or if the driver refuses a property. [`Error::MissingFeature`] means that the
+    /// properties name an OpenGL context, and a device cannot share with OpenGL.
+    #[doc(alias = "clCreateContext")]
     pub fn build(&self) -> Result<Context> {
         let devices = without_duplicates(&self.devices);
         if devices.is_empty() {

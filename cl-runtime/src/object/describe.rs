@@ -52,7 +52,18 @@ impl Context {
     ///
     /// # Errors
     ///
-    /// The device or a queue does not belong to this context, or a query fails.
+    /// It fails with [`Error::ForeignObject`] if the device or a queue does not belong to this context, and with
+    /// [`Error::Query`] if a query fails.
+    ///
+    /// # Examples
+    ///
+    /// ```
+    #[doc = setup!()]
+    /// let description = context.describe(&device, &[&queue])?;
+    /// assert_eq!(description.command_queues.len(), 1);
+    /// assert_eq!(description.device_properties.max_compute_units, device.max_compute_units()?);
+    /// # Ok::<(), Error>(())
+    /// ```
     pub fn describe(&self, device: &Device, queues: &[&Queue]) -> Result<OpenClContext> {
         let mut devices = self.devices()?;
         for queue in queues {

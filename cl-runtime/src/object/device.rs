@@ -73,9 +73,13 @@ impl Device {
         raw.into_iter().map(|raw| unsafe { Self::retain(raw) }).collect()
     }
 
-    /// The raw handle with one reference, which the caller must release.
+    /// Returns the raw handle with one reference, which the caller must release.
     ///
-    /// A sub-device's parents are let go. Some drivers then free them, so keep them alive yourself.
+    /// This drops the references to a sub-device's parents. Some drivers then free them, so keep them alive yourself.
+    ///
+    /// # Errors
+    ///
+    /// It fails with [`Error::Call`] if the driver refuses to retain the sub-device.
     pub fn into_raw(self) -> Result<cl_device_id> {
         if self.held_parent().is_some() {
             // SAFETY: `self` keeps the sub-device alive, and its platform counts sub-devices.
@@ -93,22 +97,31 @@ impl Device {
         }
     }
 
-    /// The platform that the device belongs to.
+    /// Returns the platform that the device belongs to.
     pub fn platform(&self) -> Result<PlatformId> {
         // SAFETY: the driver has named its own platform.
         Ok(unsafe { PlatformId::from_raw(DeviceQueries::platform(self)?) })
     }
 
-    /// The OpenCL version that the device supports.
+    /// Returns the OpenCL version that the device supports.
     ///
     /// # Errors
     ///
-    /// The query fails, or with [`Error::InvalidVersion`] its text holds no version.
+    /// It fails with [`Error::Query`] if the query fails, and with [`Error::InvalidVersion`] if its text holds no
+    /// version.
+    ///
+    /// # Examples
+    ///
+    /// ```
+    #[doc = setup!()]
+    /// assert!(device.version()? >= OpenclVersion::from([1, 1]));
+    /// # Ok::<(), Error>(())
+    /// ```
     pub fn version(&self) -> Result<OpenclVersion> {
         parse_version(DeviceQueries::version(self)?)
     }
 
-    /// The device that this one was split from; `None` for a root device.
+    /// Returns the device that this one was split from, or `None` for a root device.
     pub fn parent_device(&self) -> Result<Option<Self>> {
         if let Some(parent) = self.held_parent() {
             return Ok(Some(parent.clone()));
@@ -119,10 +132,23 @@ impl Device {
 
     /// Splits the device into sub-devices. This needs OpenCL 1.2.
     ///
+    #[doc = spec!(clCreateSubDevices)]
+    ///
     /// # Errors
     ///
-    /// [`Error::MissingFeature`] if the device lacks this way of partitioning, and [`Error::Rejected`] if it has
-    /// too few compute units.
+    /// It fails with [`Error::MissingFeature`] if the device lacks this way of partitioning, and with
+    /// [`Error::Rejected`] if it has too few compute units.
+    ///
+    /// # Examples
+    ///
+    /// ```
+    #[doc = setup!()]
+    /// let parts = device.partition(Partition::Equally(1))?;
+    /// assert_eq!(parts[0].max_compute_units()?, 1);
+    /// assert_eq!(parts[0].parent_device()?, Some(device));
+    /// # Ok::<(), Error>(())
+    /// ```
+    #[doc(alias = "clCreateSubDevices")]
     pub fn partition(&self, partition: Partition<'_>) -> Result<Vec<Self>> {
         let platform = self.platform()?;
         let version = platform.version()?;
@@ -150,7 +176,25 @@ impl Device {
         created.into_iter().enumerate().map(own).collect()
     }
 
-    /// The host's clock in nanoseconds. This needs OpenCL 2.1 and a platform that synchronises timers.
+    /// Reads the host's clock, in nanoseconds.
+    ///
+    #[doc = spec!(clGetHostTimer)]
+    ///
+    /// # Errors
+    ///
+    /// It fails with [`Error::TooOld`] before OpenCL 2.1, and with [`Error::MissingFeature`] if the platform does not
+    /// synchronise timers.
+    ///
+    /// # Examples
+    ///
+    /// ```no_run
+    #[doc = setup!()]
+    /// let before = device.host_timer()?;
+    /// queue.finish()?;
+    /// assert!(device.host_timer()? >= before);
+    /// # Ok::<(), Error>(())
+    /// ```
+    #[doc(alias = "clGetHostTimer")]
     pub fn host_timer(&self) -> Result<u64> {
         let supported = self.timers(Function::clGetHostTimer)?;
         let mut host = 0;
@@ -159,7 +203,24 @@ impl Device {
         Ok(host)
     }
 
-    /// The device's clock, which profiling uses, and the [host's](Self::host_timer) at the same moment.
+    /// Reads the device's clock and the [host's](Self::host_timer) at the same moment, in nanoseconds. Profiling uses
+    /// the device's clock.
+    ///
+    #[doc = spec!(clGetDeviceAndHostTimer)]
+    ///
+    /// # Errors
+    ///
+    /// It fails as [`host_timer`](Self::host_timer) does.
+    ///
+    /// # Examples
+    ///
+    /// ```no_run
+    #[doc = setup!()]
+    /// let (_on_device, on_host) = device.device_and_host_timer()?;
+    /// assert!(device.host_timer()? >= on_host);
+    /// # Ok::<(), Error>(())
+    /// ```
+    #[doc(alias = "clGetDeviceAndHostTimer")]
     pub fn device_and_host_timer(&self) -> Result<(u64, u64)> {
         let supported = self.timers(Function::clGetDeviceAndHostTimer)?;
         let mut device = 0;

@@ -24,17 +24,18 @@ use crate::sync::watch::WatchId;
 /// An event is a [`Future`] that works with any executor, and a reference to one can be awaited too. Polling it
 /// flushes its queue. It yields [`Error::Terminated`] if the command fails.
 ///
+#[doc = spec!(clGetEventInfo, clRetainEvent, clReleaseEvent)]
+///
 /// ```
-/// # use cl_runtime::*;
-/// # let device = Selector::new().first()?;
-/// # let context = Context::new([&device])?;
-/// # let queue = Queue::new(&context, &device, Default::default())?;
+#[doc = setup!()]
 /// # let buffer = Buffer::zeroed(&context, MemFlags::READ_WRITE, 4)?;
 /// let filled = queue.fill(&buffer, .., 7)?;
 /// filled.wait()?;
 /// assert_eq!(filled.command_execution_status()?, CommandExecutionStatus::Complete);
 /// # Ok::<(), Error>(())
 /// ```
+#[doc(alias = "clGetEventInfo", alias = "clRetainEvent", alias = "clReleaseEvent")]
+#[doc(alias = "cl_event")]
 pub struct Event {
     /// The event owns this reference until it has a record. So most commands allocate nothing.
     raw: NewEvent,
@@ -181,22 +182,27 @@ impl Event {
         ))
     }
 
-    /// The raw handle. It is valid while `self` lives.
+    /// Returns the raw handle. It is valid while `self` lives.
     #[inline]
     pub fn as_ptr(&self) -> cl_event {
         self.raw.raw()
     }
 
-    /// The raw handle with one reference, which the caller must release.
+    /// Returns the raw handle with one reference, which the caller must release.
     ///
-    /// The event's parents are let go. Some drivers then free them, so keep them alive yourself.
+    /// This drops the references to the event's queue and context. Some drivers then free them, so keep them alive
+    /// yourself.
+    ///
+    /// # Errors
+    ///
+    /// It fails with [`Error::Call`] if the driver refuses to retain the event.
     pub fn into_raw(self) -> Result<cl_event> {
         // SAFETY: `self` keeps the event alive.
         unsafe { call!(self.lock(); clRetainEvent(self.as_ptr())) }?;
         Ok(self.as_ptr())
     }
 
-    /// The context that the event belongs to.
+    /// Returns the context that the event belongs to.
     pub fn context(&self) -> Result<Context> {
         self.held_context().if_retained()
     }
@@ -245,9 +251,23 @@ impl Event {
 
     /// Waits until the command is complete.
     ///
+    #[doc = spec!(clWaitForEvents)]
+    ///
     /// # Errors
     ///
-    /// [`Error::Terminated`] if the command has failed.
+    /// It fails with [`Error::Terminated`] if the command has failed.
+    ///
+    /// # Examples
+    ///
+    /// ```
+    #[doc = setup!()]
+    /// let buffer = Buffer::zeroed(&context, MemFlags::READ_WRITE, 4)?;
+    /// let filled = queue.fill(&buffer, .., 7)?;
+    /// filled.wait()?;
+    /// assert!(matches!(filled.outcome(), Some(Ok(()))));
+    /// # Ok::<(), Error>(())
+    /// ```
+    #[doc(alias = "clWaitForEvents")]
     pub fn wait(&self) -> Result<()> {
         if let (None, Parent::Queue(queue)) = (self.record.get(), &*self.parent)
             && wait_unrecorded(self.raw)
@@ -258,15 +278,33 @@ impl Event {
         outcome_of(self.tracker().wait(self.record())?)
     }
 
-    /// Calls `callback` once the command is `Submitted`, `Running` or `Complete`, or has been terminated.
-    /// This flushes its queue.
+    /// Calls `callback` once the command has reached `status`, or has been terminated. This flushes the command's
+    /// queue.
     ///
-    /// A context's callbacks run one at a time on a thread of this crate, and not on the driver's, so they may
-    /// block and use OpenCL. A panic in one ends only that callback.
+    /// A context's callbacks run one at a time on a thread of this crate, and not on the driver's, so they may block
+    /// and use OpenCL. A panic in one ends only that callback.
+    ///
+    #[doc = spec!(clSetEventCallback)]
     ///
     /// # Errors
     ///
-    /// `status` is not one of those three, or with [`Error::Thread`] no thread can be started.
+    /// It fails with [`Error::InvalidArgument`] unless `status` is `Submitted`, `Running` or `Complete`, and with
+    /// [`Error::Thread`] if the callback thread cannot be started.
+    ///
+    /// # Examples
+    ///
+    /// ```
+    #[doc = setup!()]
+    /// let (sender, receiver) = std::sync::mpsc::channel();
+    /// let buffer = Buffer::zeroed(&context, MemFlags::READ_WRITE, 4)?;
+    /// let filled = queue.fill(&buffer, .., 7)?;
+    /// filled.on_status(CommandExecutionStatus::Complete, move |outcome| {
+    ///     sender.send(outcome.is_ok()).unwrap();
+    /// })?;
+    /// assert_eq!(receiver.recv(), Ok(true));
+    /// # Ok::<(), Error>(())
+    /// ```
+    #[doc(alias = "clSetEventCallback")]
     pub fn on_status(
         &self,
         status: CommandExecutionStatus,
@@ -281,7 +319,22 @@ impl Event {
         self.tracker().watch(self.record(), status.raw(), Box::new(hand_on)).map(drop)
     }
 
-    /// How the command has ended; `None` if it has not yet.
+    /// Returns how the command has ended, or `None` if it has not ended yet. This does not wait.
+    ///
+    /// # Errors
+    ///
+    /// The result holds [`Error::Terminated`] if the command has failed.
+    ///
+    /// # Examples
+    ///
+    /// ```
+    #[doc = setup!()]
+    /// let gate = UserEvent::new(&context)?;
+    /// assert!(gate.outcome().is_none());
+    /// gate.set_complete()?;
+    /// assert!(matches!(gate.outcome(), Some(Ok(()))));
+    /// # Ok::<(), Error>(())
+    /// ```
     pub fn outcome(&self) -> Option<Result<()>> {
         match self.tracker().poll(self.record()) {
             Ok(status) if status > COMPLETE => None,

@@ -263,24 +263,35 @@ macro_rules! adoptable {
         crate::object::handle::identity!($name$(<$element>)?, $handle);
 
         impl$(<$element>)? $name$(<$element>)? {
-            /// Takes over one reference to a raw handle, and retains its parents. Null is an error.
+            /// Takes over one reference to a raw handle, and retains the object's parents. See
+            /// [raw handles](crate#raw-handles) for an example.
+            ///
+            /// # Errors
+            ///
+            /// It fails with [`Error::NullHandle`](crate::Error::NullHandle) if `raw` is null.
             ///
             /// # Safety
             ///
-            /// `raw` is null or a live object of this kind, from the library that this crate loads, and the
-            /// caller gives up a reference that it owns. The driver has not freed its parents.
+            /// `raw` must be null or a live object of this kind, from the library that this crate loads. The caller
+            /// gives up a reference that it owns. The driver must not have freed the object's parents.
             $(#[doc = $contract])*
             pub unsafe fn adopt(raw: cl_query::$raw) -> Result<Self> {
                 // SAFETY: the object and its parents are live, and the caller gives up its reference.
                 unsafe { Self::acquire(raw, crate::object::handle::Ownership::Adopt) }
             }
 
-            /// As [`adopt`](Self::adopt), but takes a new reference, so the caller keeps its own.
+            /// Wraps a raw handle as [`adopt`](Self::adopt) does, but takes a new reference, so the caller keeps its
+            /// own.
+            ///
+            /// # Errors
+            ///
+            /// It fails with [`Error::NullHandle`](crate::Error::NullHandle) if `raw` is null, and with
+            /// [`Error::Call`](crate::Error::Call) if the driver refuses to retain it.
             ///
             /// # Safety
             ///
-            /// `raw` is null or a live object of this kind, from the library that this crate loads. The
-            /// driver has not freed its parents.
+            /// `raw` must be null or a live object of this kind, from the library that this crate loads. The driver
+            /// must not have freed the object's parents.
             $(#[doc = $contract])*
             pub unsafe fn retain(raw: cl_query::$raw) -> Result<Self> {
                 // SAFETY: the object and its parents are live, and no reference is given up.
@@ -296,7 +307,7 @@ macro_rules! object {
         crate::object::handle::adoptable!($name$(<$element>)?, $raw, raw $(, $contract)*);
 
         impl$(<$element>)? $name$(<$element>)? {
-            /// The raw handle. It is valid while `self` lives.
+            /// Returns the raw handle. It is valid while `self` lives.
             #[inline]
             pub fn as_ptr(&self) -> cl_query::$raw {
                 crate::object::handle::Counted::expose(&*self$(.$field)+);
@@ -309,9 +320,14 @@ macro_rules! object {
                 self$(.$field)+.raw()
             }
 
-            /// The raw handle with one reference, which the caller must release.
+            /// Returns the raw handle with one reference, which the caller must release.
             ///
-            /// The object's parents are let go. Some drivers then free them, so keep them alive yourself.
+            /// This drops the references to the object's parents. Some drivers then free them, so keep them alive
+            /// yourself.
+            ///
+            /// # Errors
+            ///
+            /// It fails with [`Error::Call`](crate::Error::Call) if the driver refuses to retain the object.
             pub fn into_raw(self) -> Result<cl_query::$raw> {
                 self$(.$field)+.retained()
             }

@@ -26,24 +26,26 @@ use crate::ffi::call::create;
 
 /// An image. It has the accessors of [`ImageQueries`] and of [`MemQueries`](crate::MemQueries).
 ///
-/// ```
-/// # use cl_runtime::*;
-/// # let device = Selector::new().first()?;
-/// # let context = Context::new([&device])?;
-/// # let queue = Queue::new(&context, &device, Default::default())?;
-/// let format = ImageFormat { channel_order: ChannelOrder::Rgba, channel_type: ChannelType::UnormInt8 };
-/// let (red, blue) = ([255_u8, 0, 0, 255], [0, 0, 255, 255]);
-/// let image = Image::from_slice(&context, MemFlags::READ_ONLY, format, ImageShape::Plane(2, 1), &[red, blue])?;
+#[doc = spec!(clGetImageInfo)]
 ///
-/// assert_eq!(queue.read_image_all::<[u8; 4]>(&image)?, [red, blue]);
+/// # Examples
+///
+/// ```
+#[doc = setup!()]
+/// let format = ImageFormat { channel_order: ChannelOrder::Rgba, channel_type: ChannelType::Float };
+/// let red_and_blue = [[1.0_f32, 0.0, 0.0, 1.0], [0.0, 0.0, 1.0, 1.0]];
+/// let shape = ImageShape::Plane(2, 1);
+/// let image = Image::from_slice(&context, MemFlags::READ_ONLY, format, shape, &red_and_blue)?;
+/// assert_eq!(queue.read_image_all::<[f32; 4]>(&image)?, red_and_blue);
 /// # Ok::<(), Error>(())
 /// ```
+#[doc(alias = "clGetImageInfo")]
 #[derive(Clone)]
 pub struct Image {
     mem: Mem,
 }
 
-memory_object!(Image, self.mem, "Its pixels are initialised before they are read.");
+memory_object!(Image, self.mem, "Its pixels must be initialised before they are read.");
 answers!(ImageInfo for Image, clGetImageInfo, |image| image.state().lock(); image.raw());
 
 /// The kind and size of an image, in pixels. OpenCL 1.1 has only `Plane` and `Volume`.
@@ -63,7 +65,18 @@ pub enum ImageShape {
 }
 
 impl ImageShape {
-    /// The shape, for a slice or a buffer that has this many elements from the start of one row to the next.
+    /// Adds a row pitch: the number of elements from the start of one row to the next, in a slice or a buffer.
+    ///
+    /// # Examples
+    ///
+    /// ```
+    #[doc = setup!()]
+    /// let format = ImageFormat { channel_order: ChannelOrder::R, channel_type: ChannelType::UnormInt8 };
+    /// let shape = ImageShape::Plane(2, 2).with_row_pitch(3);
+    /// let image = Image::from_slice(&context, MemFlags::READ_ONLY, format, shape, &[1_u8, 2, 0, 3, 4])?;
+    /// assert_eq!(queue.read_image_all::<u8>(&image)?, [1, 2, 3, 4]);
+    /// # Ok::<(), Error>(())
+    /// ```
     pub fn with_row_pitch(self, elements: usize) -> Pitched<Self> {
         Pitched::new(self, elements)
     }
@@ -300,15 +313,31 @@ impl Image {
         Ok(Self { mem: unsafe { Mem::acquire(raw, ownership) }? })
     }
 
-    /// An image that shares the buffer's memory and flags.
+    /// Creates an image that shares the buffer's memory and flags.
     ///
-    /// A `Line` is an `image1d_buffer_t`, and needs OpenCL 1.2. A `Plane` needs `cl_khr_image2d_from_buffer`, and a
-    /// [row pitch](ImageShape::with_row_pitch) of a multiple of the device's `image_pitch_alignment` pixels. Other
-    /// shapes need `cl_ext_image_from_buffer`.
+    /// A `Line` is an `image1d_buffer_t`, and needs OpenCL 1.2. A `Plane` needs `cl_khr_image2d_from_buffer`, and its
+    /// [row pitch](ImageShape::with_row_pitch), counted in pixels, must be a multiple of the device's
+    /// `image_pitch_alignment`. Other shapes need `cl_ext_image_from_buffer`.
+    ///
+    #[doc = spec!(clCreateImage)]
     ///
     /// # Errors
     ///
-    /// As for [`new`](Self::new), or `T` does not suit the format, the pitch is not aligned, or the buffer is too small.
+    /// It fails as [`new`](Self::new) does, or if `T` does not suit the format, the pitch is not aligned, or the buffer
+    /// is too small.
+    ///
+    /// # Examples
+    ///
+    /// ```
+    #[doc = setup!()]
+    /// let format = ImageFormat { channel_order: ChannelOrder::R, channel_type: ChannelType::Float };
+    /// let buffer = Buffer::<f32>::zeroed(&context, MemFlags::READ_WRITE, 2)?;
+    /// let image = Image::from_buffer(&buffer, format, ImageShape::Line(2))?;
+    /// queue.write(&buffer, 0, &[0.5, 1.5])?;
+    /// assert_eq!(queue.read_image_all::<f32>(&image)?, [0.5, 1.5]);
+    /// # Ok::<(), Error>(())
+    /// ```
+    #[doc(alias = "clCreateImage")]
     pub fn from_buffer<T: Plain>(
         buffer: &Buffer<T>,
         format: ImageFormat,
@@ -331,11 +360,31 @@ impl Image {
         unsafe { request.create(ptr::null_mut(), MemState::inside(parent, None)) }
     }
 
-    /// An uninitialised image with a list of properties, such as a handle to import. This needs OpenCL 3.0.
+    /// Creates an uninitialised image with a list of properties, such as a handle to import. This needs OpenCL 3.0.
+    ///
+    #[doc = spec!(clCreateImageWithProperties)]
+    ///
+    /// # Errors
+    ///
+    /// It fails as [`new`](Self::new) does, or if the driver refuses a property.
     ///
     /// # Safety
     ///
-    /// As for [`Buffer::with_properties`].
+    /// `properties` must be a valid list, without its final zero. No pixel may be read before it has been written.
+    /// While the image is mapped, no other API may use imported memory.
+    ///
+    /// # Examples
+    ///
+    /// ```
+    #[doc = setup!()]
+    /// let format = ImageFormat { channel_order: ChannelOrder::R, channel_type: ChannelType::Float };
+    /// let shape = ImageShape::Plane(8, 8);
+    /// // SAFETY: an empty list is valid, and no pixel is read.
+    /// let image = unsafe { Image::with_properties(&context, MemFlags::READ_WRITE, format, shape, &[]) }?;
+    /// assert_eq!(image.width()?, 8);
+    /// # Ok::<(), Error>(())
+    /// ```
+    #[doc(alias = "clCreateImageWithProperties")]
     pub unsafe fn with_properties(
         context: &Context,
         flags: MemFlags,
@@ -361,7 +410,25 @@ impl Image {
         require(&self.state().layout)
     }
 
-    /// The formats that at least one of the context's devices supports for images of this kind and use.
+    /// Lists the formats that at least one of the context's devices supports, for images of this kind and with these
+    /// flags.
+    ///
+    #[doc = spec!(clGetSupportedImageFormats)]
+    ///
+    /// # Errors
+    ///
+    /// It fails if the driver refuses the flags or the kind.
+    ///
+    /// # Examples
+    ///
+    /// ```
+    #[doc = setup!()]
+    /// let formats = Image::supported_formats(&context, MemFlags::READ_ONLY, MemObjectType::Image2d)?;
+    /// let rgba = ImageFormat { channel_order: ChannelOrder::Rgba, channel_type: ChannelType::Float };
+    /// assert!(formats.contains(&rgba));
+    /// # Ok::<(), Error>(())
+    /// ```
+    #[doc(alias = "clGetSupportedImageFormats")]
     pub fn supported_formats(
         context: &Context,
         flags: MemFlags,
@@ -370,7 +437,7 @@ impl Image {
         supported_formats(context, flags, kind)
     }
 
-    /// The buffer that the image was made from, if any.
+    /// Returns the buffer that the image was made from, if there is one.
     pub fn buffer(&self) -> Result<Option<Mem>> {
         match ImageQueries::buffer(self)? {
             Some(_) => self.associated_memobject(),

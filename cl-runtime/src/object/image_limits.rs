@@ -21,8 +21,10 @@ pub enum ImageFeature {
 }
 
 impl Device {
-    /// Whether images can be used. Unlike [`Capabilities::has_images`], which repeats the driver's claim, this is
-    /// false where the runtime refuses commands on images because the driver would crash.
+    /// Returns whether images can be used on the device, or `None` if the driver does not say.
+    ///
+    /// [`Capabilities::has_images`] repeats the driver's claim. This method also returns false where this crate refuses
+    /// commands on images because the driver would crash.
     pub fn has_images(&self) -> Option<bool> {
         let has_them = Capabilities::has_images(self)?;
         Some(
@@ -32,7 +34,8 @@ impl Device {
         )
     }
 
-    /// Whether the device has images, and its driver this use of them. If not, that use is refused as unsupported.
+    /// Returns whether the device has images and its driver supports this use of them, or `None` if the driver does not
+    /// say. Where it is false, that use is refused as unsupported.
     pub fn has_image_feature(&self, feature: ImageFeature) -> Option<bool> {
         let quirks = self.quirks()?.images;
         let is_before_1_2 = || Some(self.platform().ok()?.version().ok()? < [1, 2].into());

@@ -24,13 +24,39 @@ impl Kernel {
     /// Names the shared memory that the kernel reaches through pointers in memory, and not as an argument.
     /// Each call replaces the whole list, so `&[]` clears it. System SVM needs no list.
     ///
+    #[doc = spec!(clSetKernelExecInfo)]
+    ///
     /// # Errors
     ///
-    /// The memory belongs to another context, or the platform is older than OpenCL 2.0.
+    /// It fails with [`Error::ForeignObject`] if the memory belongs to another context, and with [`Error::TooOld`]
+    /// before OpenCL 2.0.
     ///
     /// # Safety
     ///
-    /// The memory outlives the launches. No other thread uses a clone of the kernel meanwhile.
+    /// The memory must outlive the launches. No other thread may use a clone of the kernel during this call.
+    ///
+    /// # Examples
+    ///
+    /// ```
+    #[doc = setup!()]
+    /// use cl_runtime::shared::{SharedBuffer, Sharing};
+    ///
+    /// let source = "kernel void follow(global ulong *address) { *(global int *)*address = 7; }";
+    /// let (program, _) = Program::builder().source("follow.cl", source).build(&context)?;
+    /// let kernel = program.kernel("follow")?;
+    /// let target = SharedBuffer::<i32>::zeroed(&context, Sharing::CoarseSvm, 1)?;
+    /// let address = Buffer::from_slice(&context, MemFlags::READ_ONLY, &[target.as_ptr() as u64])?;
+    /// // SAFETY: the kernel takes a buffer, and its one work-item writes only to `target`.
+    /// // Both outlive the launch, which is waited for. No other thread has the kernel.
+    /// unsafe {
+    ///     kernel.set_arg(0, &address)?;
+    ///     kernel.set_indirect(&[&target])?;
+    ///     queue.launch(&kernel, (), 1)?.wait()?;
+    /// }
+    /// assert_eq!(*queue.map_shared(&target, ..)?, [7]);
+    /// # Ok::<(), Error>(())
+    /// ```
+    #[doc(alias = "clSetKernelExecInfo")]
     pub unsafe fn set_indirect(&self, shared: &[&dyn AsShared]) -> Result<()> {
         let allocations = shared.iter().map(|shared| shared.allocation());
         if allocations
@@ -88,11 +114,19 @@ impl Kernel {
         }
     }
 
-    /// Calls `clSetKernelExecInfo`, which needs OpenCL 2.0. A `cl_bool` is `&[1_u32]`.
+    /// Passes any other execution setting to the driver. Write a `cl_bool` that is true as `&[1_u32]`.
+    ///
+    #[doc = spec!(clSetKernelExecInfo)]
+    ///
+    /// # Errors
+    ///
+    /// It fails with [`Error::TooOld`] before OpenCL 2.0, and with [`Error::Kernel`] if the driver refuses the key or
+    /// the value.
     ///
     /// # Safety
     ///
-    /// The value is valid for the key. No other thread uses a clone of the kernel meanwhile.
+    /// The value must be valid for the key. No other thread may use a clone of the kernel during this call.
+    #[doc(alias = "clSetKernelExecInfo")]
     pub unsafe fn set_exec_info<T>(&self, key: KernelExecInfo, value: &[T]) -> Result<()> {
         let supported = self.handle.context.supports(Function::clSetKernelExecInfo)?;
         let size = size_of_val(value);

@@ -31,10 +31,10 @@ use crate::sync::primitives::lock;
 
 /// One function of a built program. It has the accessors of [`KernelQueries`].
 ///
+#[doc = spec!(clGetKernelInfo, clRetainKernel, clReleaseKernel)]
+///
 /// ```
-/// # use cl_runtime::*;
-/// # let device = Selector::new().first()?;
-/// # let context = Context::new([&device])?;
+#[doc = setup!()]
 /// let source = "kernel void zero(global int *x) { x[get_global_id(0)] = 0; }";
 /// let (program, _) = Program::builder().source("zero.cl", source).build(&context)?;
 /// let kernel = program.kernel("zero")?;
@@ -52,6 +52,8 @@ use crate::sync::primitives::lock;
 /// fn share(_: impl Sync) {}
 /// fn misuse(kernel: cl_runtime::Kernel) { share(kernel) }
 /// ```
+#[doc(alias = "clGetKernelInfo", alias = "clRetainKernel", alias = "clReleaseKernel")]
+#[doc(alias = "cl_kernel")]
 #[derive(Clone)]
 pub struct Kernel {
     pub(crate) handle: Handle<KernelState>,
@@ -127,11 +129,24 @@ object!(Kernel, cl_kernel, self.handle);
 answers!(KernelInfo for Kernel, clGetKernelInfo, |kernel| kernel.handle.lock(); kernel.as_ptr());
 
 impl Program {
-    /// The kernel of this name.
+    /// Creates the kernel of this name, without a signature. To launch it, prefer [`typed_kernel`](Self::typed_kernel).
+    ///
+    #[doc = spec!(clCreateKernel)]
     ///
     /// # Errors
     ///
-    /// [`Error::NoKernel`], which lists the kernels that there are. Or the program is not a built executable.
+    /// It fails with [`Error::NoKernel`] if there is no such kernel; the error lists those that exist. It fails with
+    /// [`Error::Rejected`] if the program is a compiled object or a library.
+    ///
+    /// # Examples
+    ///
+    /// ```
+    #[doc = setup!(program)]
+    /// assert_eq!(program.kernel("add")?.num_args()?, 2);
+    /// assert!(matches!(program.kernel("sub"), Err(Error::NoKernel { .. })));
+    /// # Ok::<(), Error>(())
+    /// ```
+    #[doc(alias = "clCreateKernel")]
     pub fn kernel(&self, name: &str) -> Result<Kernel> {
         self.check_executable()?;
         let c_name = c_string(name, "a kernel's name")?;
@@ -147,11 +162,24 @@ impl Program {
         }
     }
 
-    /// All of the program's kernels, in the driver's order.
+    /// Creates all of the program's kernels, in the driver's order.
+    ///
+    #[doc = spec!(clCreateKernelsInProgram)]
     ///
     /// # Errors
     ///
-    /// The program is not a built executable.
+    /// It fails with [`Error::Rejected`] if the program is a compiled object or a library.
+    ///
+    /// # Examples
+    ///
+    /// ```
+    #[doc = setup!(program)]
+    /// let kernels = program.kernels()?;
+    /// assert_eq!(kernels.len(), 1);
+    /// assert_eq!(kernels[0].function_name()?, "add");
+    /// # Ok::<(), Error>(())
+    /// ```
+    #[doc(alias = "clCreateKernelsInProgram")]
     pub fn kernels(&self) -> Result<Vec<Kernel>> {
         self.check_executable()?;
         // The call for all kernels is left to OpenCL 1.1. Intel refuses it unless the program is built for every
@@ -231,7 +259,7 @@ impl Kernel {
         Ok(Self { handle, not_sync: PhantomData })
     }
 
-    /// The context that the kernel belongs to.
+    /// Returns the context that the kernel belongs to.
     pub fn context(&self) -> Result<Context> {
         self.handle.context.if_retained()
     }
@@ -245,23 +273,49 @@ impl Kernel {
         lock(&self.handle.turn)
     }
 
-    /// The program that the kernel comes from.
+    /// Returns the program that the kernel comes from.
     pub fn program(&self) -> Result<Program> {
         self.handle.program.clone()
     }
 
-    /// Sets an argument to a memory object, shared memory, a sampler, a device-side queue, a [`Plain`](crate::Plain)
-    /// value or [`Local`](crate::typed::Local) memory. `None` is a null buffer. A [typed kernel](crate::typed) checks all this.
+    /// Sets one argument, for a kernel whose signature is known only at run time.
+    ///
+    /// The value is a memory object, shared memory, a sampler, a device-side queue, a [`Plain`](crate::Plain) value or
+    /// [`Local`](crate::typed::Local) memory. `None` is a null buffer. Its type is not checked; a
+    /// [typed kernel](crate::typed) does that.
+    ///
+    #[doc = spec!(clSetKernelArg, clSetKernelArgSVMPointer; usm: clSetKernelArgMemPointerINTEL)]
     ///
     /// # Errors
     ///
-    /// The driver refuses the index or the value. The error names the kernel and the argument.
+    /// It fails with [`Error::Kernel`] if the driver refuses the index or the value. The error names the kernel and the
+    /// argument.
     ///
     /// # Safety
     ///
-    /// - The argument is of the kind that the kernel declares: a driver follows a number that stands
-    ///   where it expects an object. An object belongs to the kernel's platform.
-    /// - No other thread uses a clone of the kernel meanwhile.
+    /// - The value must be of the kind that the kernel declares. A driver that expects an object treats any number as a
+    ///   pointer to one.
+    /// - An object must belong to the kernel's platform.
+    /// - No other thread may use a clone of the kernel during this call.
+    ///
+    /// # Examples
+    ///
+    /// ```
+    #[doc = setup!(program)]
+    /// let kernel = program.kernel("add")?;
+    /// let x = Buffer::from_slice(&context, MemFlags::READ_WRITE, &[1, 2, 3])?;
+    /// // SAFETY: the kernel takes a buffer and an `int`, and no other thread has it.
+    /// // Each of the three work-items touches its own element.
+    /// unsafe {
+    ///     kernel.set_arg(0, &x)?;
+    ///     kernel.set_arg(1, &10)?;
+    ///     queue.launch(&kernel, (), 3)?;
+    /// }
+    /// assert_eq!(queue.read_all(&x)?, [11, 12, 13]);
+    /// # Ok::<(), Error>(())
+    /// ```
+    #[doc(alias = "clSetKernelArg", alias = "clSetKernelArgSVMPointer")]
+    #[doc(alias = "clSetKernelArgMemPointerINTEL")]
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub unsafe fn set_arg(&self, index: u32, argument: &impl AsKernelArg) -> Result<()> {
         argument.expose();
@@ -399,12 +453,31 @@ impl Kernel {
         Ok(Some(copy))
     }
 
-    /// A separate kernel that starts with this one's arguments. This needs OpenCL 2.1.
+    /// Creates a separate kernel that starts with this one's arguments.
+    ///
+    #[doc = spec!(clCloneKernel)]
+    ///
+    /// # Errors
+    ///
+    /// It fails with [`Error::TooOld`] before OpenCL 2.1.
     ///
     /// # Safety
     ///
-    /// The objects among the arguments are still alive, and on PoCL none is a null buffer. No other thread
-    /// uses a clone of the kernel meanwhile.
+    /// The objects among the arguments must still be alive. On PoCL, no argument may be a null buffer. No other thread
+    /// may use a clone of the kernel during this call.
+    ///
+    /// # Examples
+    ///
+    /// ```
+    #[doc = setup!(program)]
+    /// let kernel = program.kernel("add")?;
+    /// // SAFETY: no argument is set, and no other thread has the kernel.
+    /// let separate = unsafe { kernel.duplicate() }?;
+    /// assert_ne!(separate, kernel);
+    /// assert_eq!(separate.function_name()?, "add");
+    /// # Ok::<(), Error>(())
+    /// ```
+    #[doc(alias = "clCloneKernel")]
     pub unsafe fn duplicate(&self) -> Result<Self> {
         let supported = self.handle.context.supports(Function::clCloneKernel)?;
         let program = require(&self.handle.program)?;

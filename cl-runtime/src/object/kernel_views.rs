@@ -11,33 +11,74 @@ use crate::ffi::choice::{Chosen, sub_group_query};
 use crate::ffi::device::Device;
 
 impl Kernel {
-    /// One argument, for its queries. This needs OpenCL 1.2, and a program with
+    /// Returns a view of one argument, which answers queries about it. The program must have
     /// [argument info](crate::ProgramBuilder::argument_info).
+    ///
+    #[doc = spec!(clGetKernelArgInfo)]
     ///
     /// # Errors
     ///
-    /// [`Error::TooOld`](crate::Error::TooOld) before OpenCL 1.2. A wrong index shows only in the queries.
+    /// It fails with [`Error::TooOld`](crate::Error::TooOld) before OpenCL 1.2. A wrong index is reported only by the
+    /// view's queries.
+    ///
+    /// # Examples
+    ///
+    /// ```
+    #[doc = setup!(program)]
+    /// let kernel = program.kernel("add")?;
+    /// assert_eq!(kernel.arg(1)?.name()?, "n");
+    /// assert_eq!(kernel.arg(0)?.address_qualifier()?, KernelArgAddressQualifier::Global);
+    /// # Ok::<(), Error>(())
+    /// ```
+    #[doc(alias = "clGetKernelArgInfo")]
     pub fn arg(&self, index: u32) -> Result<KernelArg<'_>> {
         self.handle.context.supports(Function::clGetKernelArgInfo)?;
         Ok(KernelArg { kernel: self, index })
     }
 
-    /// The kernel's work-groups on one device, for its queries.
+    /// Returns a view that answers queries about the kernel's work-groups on one device.
+    ///
+    #[doc = spec!(clGetKernelWorkGroupInfo)]
     ///
     /// # Errors
     ///
-    /// The device belongs to another platform.
+    /// It fails with [`Error::ForeignObject`](crate::Error::ForeignObject) if the device belongs to another platform.
+    ///
+    /// # Examples
+    ///
+    /// ```
+    #[doc = setup!(program)]
+    /// let kernel = program.kernel("add")?;
+    /// let largest = kernel.work_group(&device)?.work_group_size()?;
+    /// assert!(largest >= 1);
+    /// # Ok::<(), Error>(())
+    /// ```
+    #[doc(alias = "clGetKernelWorkGroupInfo")]
     pub fn work_group<'a>(&'a self, device: &'a Device) -> Result<KernelWorkGroup<'a>> {
         device.check_platform(self.handle.context.platform()?)?;
         Ok(KernelWorkGroup { kernel: self, device })
     }
 
-    /// The kernel's sub-groups on one device, for its queries. This needs OpenCL 2.1, or the feature
-    /// `extensions` and `cl_khr_subgroups` or `cl_intel_subgroups`.
+    /// Returns a view that answers queries about the kernel's sub-groups on one device.
+    ///
+    /// This needs OpenCL 2.1, or the feature `extensions` and `cl_khr_subgroups` or `cl_intel_subgroups`.
+    ///
+    #[doc = spec!(clGetKernelSubGroupInfo, clGetKernelSubGroupInfoKHR)]
     ///
     /// # Errors
     ///
-    /// The platform has neither, or the device belongs to another platform.
+    /// It fails if the platform has none of these, or with [`Error::ForeignObject`](crate::Error::ForeignObject) if the
+    /// device belongs to another platform.
+    ///
+    /// # Examples
+    ///
+    /// ```no_run
+    #[doc = setup!(program)]
+    /// let kernel = program.kernel("add")?;
+    /// assert!(kernel.sub_group(&device)?.max_num_sub_groups()? >= 1);
+    /// # Ok::<(), Error>(())
+    /// ```
+    #[doc(alias = "clGetKernelSubGroupInfo", alias = "clGetKernelSubGroupInfoKHR")]
     pub fn sub_group<'a>(&'a self, device: &'a Device) -> Result<KernelSubGroup<'a>> {
         let context = &self.handle.context;
         device.check_platform(context.platform()?)?;
@@ -56,7 +97,8 @@ pub struct KernelArg<'a> {
 
 answers!(KernelArgInfo for KernelArg<'_>, clGetKernelArgInfo if Supported::BY_THE_OBJECT, |arg| arg.kernel.handle.lock(); arg.kernel.as_ptr(), arg.index);
 
-/// A kernel on one device. It has the accessors of [`KernelWorkGroupQueries`](crate::KernelWorkGroupQueries).
+/// A kernel's work-groups on one device. It has the accessors of
+/// [`KernelWorkGroupQueries`](crate::KernelWorkGroupQueries).
 #[derive(Clone, Copy, Debug)]
 pub struct KernelWorkGroup<'a> {
     kernel: &'a Kernel,
@@ -65,7 +107,8 @@ pub struct KernelWorkGroup<'a> {
 
 answers!(KernelWorkGroupInfo for KernelWorkGroup<'_>, clGetKernelWorkGroupInfo, |on| on.kernel.handle.lock(); on.kernel.as_ptr(), on.device.as_ptr());
 
-/// A kernel on one device. It has the accessors of [`KernelSubGroupQueries`](crate::KernelSubGroupQueries).
+/// A kernel's sub-groups on one device. It has the accessors of
+/// [`KernelSubGroupQueries`](crate::KernelSubGroupQueries).
 #[derive(Clone, Copy, Debug)]
 pub struct KernelSubGroup<'a> {
     kernel: &'a Kernel,

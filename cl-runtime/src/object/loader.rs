@@ -16,11 +16,13 @@ type GetInfo = unsafe extern "system" fn(u32, usize, *mut c_void, *mut usize) ->
 pub struct Loader(GetInfo);
 
 impl Loader {
-    /// `None` if the library is no loader, or one without `cl_loader_info`.
+    /// Returns the loader, or `None` if the OpenCL library is not a loader, or lacks
+    /// [`cl_loader_info`](https://github.com/KhronosGroup/OpenCL-Docs/blob/main/extensions/cl_loader_info.asciidoc).
     ///
     /// # Errors
     ///
-    /// OpenCL cannot be loaded.
+    /// It fails with [`Error::NoLibrary`](crate::Error::NoLibrary) if OpenCL is not installed.
+    #[doc(alias = "clGetICDLoaderInfoOCLICD")]
     pub fn get() -> Result<Option<Self>> {
         // Some loaders answer only once they have started up.
         platforms()?;

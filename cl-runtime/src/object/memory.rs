@@ -22,7 +22,7 @@ macro_rules! memory_object {
     ($name:ident $(<$element:ident>)?, self $(.$field:ident)? $(, $contract:literal)*) => {
         crate::object::handle::object!(
             $name$(<$element>)?, cl_mem, self$(.$field)?.handle,
-            "While this wrapper maps the object, only it, its clones and objects made from them use the memory."
+            "While this wrapper maps the object, only it, its clones and objects made from them may use the memory."
             $(, $contract)*
         );
         crate::object::driver::answers!(
@@ -30,12 +30,12 @@ macro_rules! memory_object {
         );
 
         impl$(<$element>)? $name$(<$element>)? {
-            /// The context that the object belongs to.
+            /// Returns the context that the object belongs to.
             pub fn context(&self) -> Result<Context> {
                 self.state().context.if_retained()
             }
 
-            /// The object that this one was made from, if any.
+            /// Returns the object that this one was made from, such as a sub-buffer's parent.
             pub fn associated_memobject(&self) -> Result<Option<Mem>> {
                 self.state().parent.clone()
             }
@@ -59,7 +59,13 @@ macro_rules! memory_object {
 
 pub(crate) use memory_object;
 
-/// A memory object of any kind. It has the accessors of [`MemQueries`]. `as_ref` turns the others into it.
+/// A memory object of any kind. It has the accessors of [`MemQueries`].
+///
+/// `as_ref` views a buffer, an image or a pipe as a `Mem`.
+///
+#[doc = spec!(clGetMemObjectInfo, clRetainMemObject, clReleaseMemObject)]
+#[doc(alias = "clGetMemObjectInfo", alias = "clRetainMemObject", alias = "clReleaseMemObject")]
+#[doc(alias = "cl_mem")]
 #[derive(Clone)]
 pub struct Mem {
     pub(crate) handle: Handle<MemState>,
@@ -197,6 +203,26 @@ impl Mem {
     }
 
     /// Calls `callback` on the [callback thread](crate::Event::on_status), once the driver has deleted the object.
+    ///
+    #[doc = spec!(clSetMemObjectDestructorCallback)]
+    ///
+    /// # Errors
+    ///
+    /// It fails with [`Error::Thread`](crate::Error::Thread) if the callback thread cannot be started.
+    ///
+    /// # Examples
+    ///
+    /// ```
+    #[doc = setup!()]
+    /// # use std::{sync::mpsc, time::Duration};
+    /// let buffer = Buffer::<u8>::zeroed(&context, MemFlags::READ_WRITE, 16)?;
+    /// let (sender, receiver) = mpsc::channel();
+    /// buffer.as_ref().on_release(move || sender.send("released").unwrap())?;
+    /// drop(buffer);
+    /// assert_eq!(receiver.recv_timeout(Duration::from_secs(60)), Ok("released"));
+    /// # Ok::<(), Error>(())
+    /// ```
+    #[doc(alias = "clSetMemObjectDestructorCallback")]
     pub fn on_release(&self, callback: impl FnOnce() + Send + 'static) -> Result<()> {
         let runner = self.handle.context.callback_runner()?;
         self.on_deletion(move || runner.run(callback))

@@ -17,6 +17,9 @@ use crate::quirks::MAX_PIPE_BYTES;
 
 /// A queue of packets between kernels. It has the accessors of [`PipeQueries`](crate::PipeQueries) and of
 /// [`MemQueries`](crate::MemQueries).
+///
+#[doc = spec!(clGetPipeInfo)]
+#[doc(alias = "clGetPipeInfo")]
 #[derive(Clone)]
 pub struct Pipe {
     mem: Mem,
@@ -34,11 +37,24 @@ impl Pipe {
         Ok(Self { mem: unsafe { Mem::acquire(raw, ownership) }? })
     }
 
-    /// A pipe for `max_packets` packets of `packet_size` bytes. This needs OpenCL 2.0.
+    /// Creates a pipe for `max_packets` packets of `packet_size` bytes. This needs OpenCL 2.0.
+    ///
+    #[doc = spec!(clCreatePipe)]
     ///
     /// # Errors
     ///
-    /// No device supports pipes, or a size is 0 or exceeds the devices' limits.
+    /// It fails with [`Error::MissingFeature`] if no device supports pipes, and with [`Error::Rejected`] if a size is 0
+    /// or exceeds the devices' limits.
+    ///
+    /// # Examples
+    ///
+    /// ```no_run
+    #[doc = setup!()]
+    /// let pipe = Pipe::new(&context, 4, 256)?;
+    /// assert_eq!((pipe.packet_size()?, pipe.max_packets()?), (4, 256));
+    /// # Ok::<(), Error>(())
+    /// ```
+    #[doc(alias = "clCreatePipe")]
     pub fn new(context: &Context, packet_size: u32, max_packets: u32) -> Result<Self> {
         let supported = context.supports(Function::clCreatePipe)?;
         context.require_feature("pipes", |device| Ok(device.max_pipe_args()? > 0))?;

@@ -39,7 +39,7 @@ impl<S> Pitched<S> {
     }
 
     /// Sets the number of elements from one slice of a `Volume` or a `PlaneArray` to the next. By default, a slice
-    /// starts where its predecessor's last padded row ends.
+    /// starts right after the padding of the previous slice's last row.
     #[must_use]
     pub fn with_slice_pitch(self, elements: usize) -> Self {
         Self { slice_pitch: Some(elements), ..self }

@@ -15,11 +15,25 @@ use crate::ffi::lock::Lock;
 use crate::ffi::owned::RawHandle;
 use crate::ffi::tables::Tables;
 
-/// Every installed platform, in the loader's order. With a loader but no driver, the list is empty.
+/// Lists every installed platform, in the loader's order. If there is a loader but no driver, the list is empty.
+///
+#[doc = spec!(clGetPlatformIDs)]
 ///
 /// # Errors
 ///
-/// [`Error::NoLibrary`] if OpenCL is not installed.
+/// It fails with [`Error::NoLibrary`] if OpenCL is not installed.
+///
+/// # Examples
+///
+/// ```
+/// use cl_runtime::prelude::*;
+///
+/// for platform in cl_runtime::platforms()? {
+///     assert!(!platform.name()?.is_empty());
+/// }
+/// # Ok::<(), cl_runtime::Error>(())
+/// ```
+#[doc(alias = "clGetPlatformIDs")]
 pub fn platforms() -> Result<Vec<PlatformId>> {
     let _one_at_a_time = lock_enumeration();
     // SAFETY: `list!` passes a list of the stated capacity.
@@ -47,7 +61,12 @@ pub(crate) fn parse_version(text: String) -> Result<OpenclVersion> {
     OpenclVersion::from_driver_text(&text).ok_or(Error::InvalidVersion { text })
 }
 
-/// One driver's implementation of OpenCL. Platforms live as long as the process, so this is `Copy`.
+/// One driver's implementation of OpenCL. It has the accessors of [`PlatformQueries`].
+///
+/// Platforms live as long as the process, so this type is `Copy`.
+///
+#[doc = spec!(clGetPlatformInfo)]
+#[doc(alias = "clGetPlatformInfo", alias = "cl_platform_id", alias = "Platform")]
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[repr(C)]
 pub struct PlatformId(cl_platform_id);
@@ -62,12 +81,12 @@ impl PlatformId {
     ///
     /// # Safety
     ///
-    /// `raw` is null, or a platform of the library that this crate loads.
+    /// `raw` must be null, or a platform of the library that this crate loads.
     pub const unsafe fn from_raw(raw: cl_platform_id) -> Self {
         Self(raw)
     }
 
-    /// The null platform, as a placeholder. Every method on it returns an error.
+    /// Returns the null platform, as a placeholder. Every query on it returns an error.
     ///
     /// # Safety
     ///
@@ -76,22 +95,46 @@ impl PlatformId {
         Self(ptr::null_mut())
     }
 
-    /// The raw handle.
+    /// Returns the raw handle.
     pub const fn as_ptr(&self) -> cl_platform_id {
         self.0
     }
 
-    /// The OpenCL version that the platform implements.
+    /// Returns the OpenCL version that the platform implements.
     ///
     /// # Errors
     ///
-    /// The query fails, or with [`Error::InvalidVersion`] its text holds no version.
+    /// It fails with [`Error::Query`] if the query fails, and with [`Error::InvalidVersion`] if its text holds no
+    /// version.
+    ///
+    /// # Examples
+    ///
+    /// ```
+    #[doc = setup!()]
+    /// assert!(device.platform()?.version()? >= OpenclVersion::from([1, 1]));
+    /// # Ok::<(), Error>(())
+    /// ```
     pub fn version(&self) -> Result<OpenclVersion> {
         self.reject_null()?;
         parse_version(PlatformQueries::version(self)?)
     }
 
-    /// All of the platform's devices.
+    /// Lists all of the platform's devices, including custom ones.
+    ///
+    #[doc = spec!(clGetDeviceIDs)]
+    ///
+    /// # Errors
+    ///
+    /// It fails as [`devices_of_type`](Self::devices_of_type) does.
+    ///
+    /// # Examples
+    ///
+    /// ```
+    #[doc = setup!()]
+    /// assert!(device.platform()?.devices()?.contains(&device));
+    /// # Ok::<(), Error>(())
+    /// ```
+    #[doc(alias = "clGetDeviceIDs")]
     pub fn devices(&self) -> Result<Vec<Device>> {
         let mut devices = self.devices_of_type(DeviceType::ALL)?;
         // Older specifications leave custom devices out of "all", and OpenCL 1.1 rejects the type.
@@ -103,7 +146,25 @@ impl PlatformId {
         Ok(devices)
     }
 
-    /// The platform's devices of any of these types.
+    /// Lists the platform's devices that have any of these types. If there is none, the list is empty.
+    ///
+    #[doc = spec!(clGetDeviceIDs)]
+    ///
+    /// # Errors
+    ///
+    /// It fails with [`Error::NullHandle`] for the null platform, and with [`Error::Call`] if the driver refuses the
+    /// types.
+    ///
+    /// # Examples
+    ///
+    /// ```
+    #[doc = setup!()]
+    /// let platform = device.platform()?;
+    /// let found = platform.devices_of_type(DeviceType::CPU | DeviceType::GPU)?;
+    /// assert!(found.contains(&device));
+    /// # Ok::<(), Error>(())
+    /// ```
+    #[doc(alias = "clGetDeviceIDs")]
     pub fn devices_of_type(&self, types: DeviceType) -> Result<Vec<Device>> {
         self.reject_null()?;
         let _one_at_a_time = lock_enumeration();
@@ -156,7 +217,7 @@ unsafe impl InfoSource<PlatformInfo> for PlatformId {
 ///
 /// [`as_ptr`](Self::as_ptr) returns null or a live platform.
 pub unsafe trait ClPlatformIdPtr {
-    /// The raw handle.
+    /// Returns the raw handle.
     fn as_ptr(&self) -> cl_platform_id;
 }
 

@@ -29,24 +29,24 @@ pub struct Profile {
 }
 
 impl Profile {
-    /// How long the command ran: from `start` to `end`.
+    /// Returns how long the command ran: from `start` to `end`.
     pub fn duration(&self) -> Result<Duration> {
         check_written((ProfilingInfo::Start, self.start), self.queued, self.submit)?;
         between((ProfilingInfo::Start, self.start), (ProfilingInfo::End, self.end))
     }
 
-    /// How long it waited on the host: from `queued` to `submit`.
+    /// Returns how long the command waited on the host: from `queued` to `submit`.
     pub fn queue_delay(&self) -> Result<Duration> {
         between((ProfilingInfo::Queued, self.queued), (ProfilingInfo::Submit, self.submit))
     }
 
-    /// How long it waited on the device: from `submit` to `start`.
+    /// Returns how long the command waited on the device: from `submit` to `start`.
     pub fn launch_delay(&self) -> Result<Duration> {
         check_written((ProfilingInfo::Submit, self.submit), self.queued, 0)?;
         between((ProfilingInfo::Submit, self.submit), (ProfilingInfo::Start, self.start))
     }
 
-    /// How long it took in all: from `queued` to `end`.
+    /// Returns how long the command took in all: from `queued` to `end`.
     pub fn total(&self) -> Result<Duration> {
         between((ProfilingInfo::Queued, self.queued), (ProfilingInfo::End, self.end))
     }
@@ -70,12 +70,28 @@ fn between(first: (ProfilingInfo, u64), second: (ProfilingInfo, u64)) -> Result<
 }
 
 impl Event {
-    /// The stamps of a command that is complete, on a queue with `PROFILING_ENABLE`.
+    /// Returns the time stamps of a complete command, whose queue has `PROFILING_ENABLE`.
+    ///
+    #[doc = spec!(clGetEventProfilingInfo)]
     ///
     /// # Errors
     ///
-    /// [`Error::ProfilingUnavailable`] if the queue does not profile, the command is not complete, or the driver
-    /// measures no time.
+    /// It fails with [`Error::ProfilingUnavailable`] if the queue does not profile, the command is not complete, or the
+    /// driver measures no time.
+    ///
+    /// # Examples
+    ///
+    /// ```
+    #[doc = setup!()]
+    /// let queue = Queue::new(&context, &device, CommandQueueProperties::PROFILING_ENABLE)?;
+    /// let buffer = Buffer::zeroed(&context, MemFlags::READ_WRITE, 1024)?;
+    /// let filled = queue.fill(&buffer, .., 7)?;
+    /// filled.wait()?;
+    /// let profile = filled.profile()?;
+    /// assert!(profile.duration()? <= profile.total()?);
+    /// # Ok::<(), Error>(())
+    /// ```
+    #[doc(alias = "clGetEventProfilingInfo")]
     pub fn profile(&self) -> Result<Profile> {
         self.check_measured()?;
         Ok(Profile {
@@ -90,11 +106,30 @@ impl Event {
         })
     }
 
-    /// How long the command ran. On most drivers it queries two stamps only, unless the first is 0.
+    /// Returns how long the command ran. This usually needs only two queries, so it is cheaper than
+    /// [`profile`](Self::profile).
+    ///
+    #[doc = spec!(clGetEventProfilingInfo)]
     ///
     /// # Errors
     ///
-    /// As for [`profile`](Self::profile) and [`Profile::duration`].
+    /// It fails as [`profile`](Self::profile) does, or with [`Error::StampsOutOfOrder`] if the driver's stamps would
+    /// make the duration negative.
+    ///
+    /// # Examples
+    ///
+    /// ```
+    #[doc = setup!()]
+    /// let buffer = Buffer::zeroed(&context, MemFlags::READ_WRITE, 2)?;
+    /// let untimed = queue.write(&buffer, 0, &[1, 2])?;
+    /// assert!(matches!(untimed.duration(), Err(Error::ProfilingUnavailable { .. })));
+    ///
+    /// let queue = Queue::new(&context, &device, CommandQueueProperties::PROFILING_ENABLE)?;
+    /// let timed = queue.write(&buffer, 0, &[1, 2])?;
+    /// assert_eq!(timed.duration()?, timed.profile()?.duration()?);
+    /// # Ok::<(), Error>(())
+    /// ```
+    #[doc(alias = "clGetEventProfilingInfo")]
     pub fn duration(&self) -> Result<Duration> {
         self.check_measured()?;
         let start = (ProfilingInfo::Start, self.stamp(ProfilingInfo::Start)?);

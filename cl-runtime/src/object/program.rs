@@ -20,21 +20,28 @@ use crate::ffi::owned::RawHandle;
 
 /// Built kernels, or a compiled object or a library to link them from. It has the accessors of [`ProgramQueries`].
 ///
-/// A program is built once, as it is made. For other options, make another.
+/// A program is built once, when it is created. To use other options, create another program.
+///
+#[doc = spec!(clGetProgramInfo, clRetainProgram, clReleaseProgram)]
+///
+/// # Examples
 ///
 /// ```
-/// use cl_runtime::{Context, Program, Selector};
-///
-/// let context = Context::new([&Selector::new().first()?])?;
+#[doc = setup!()]
+/// let source = r#"
+///     #include "factor.h"
+///     kernel void scale(global float *x) { x[get_global_id(0)] *= FACTOR; }"#;
 /// let (program, report) = Program::builder()
-///     .source("scale.cl", "#include \"factor.h\"\nkernel void scale(global int *x) { x[0] *= FACTOR; }")
+///     .source("scale.cl", source)
 ///     .header("factor.h", "#define FACTOR 2.5f")
 ///     .options("-cl-mad-enable")
 ///     .build(&context)?;
 /// eprint!("{report}"); // the warnings, each with its source line
-/// let kernel = program.kernel("scale")?;
-/// # Ok::<(), cl_runtime::Error>(())
+/// assert_eq!(program.kernel_names()?, ["scale"]);
+/// # Ok::<(), Error>(())
 /// ```
+#[doc(alias = "clGetProgramInfo", alias = "clRetainProgram", alias = "clReleaseProgram")]
+#[doc(alias = "cl_program")]
 #[derive(Clone)]
 pub struct Program {
     pub(crate) handle: Handle<ProgramState>,
@@ -83,7 +90,7 @@ object!(
     Program,
     cl_program,
     self.handle,
-    "No other thread builds it while its binaries are queried."
+    "No other thread may build it while its binaries are queried."
 );
 answers!(ProgramInfo for Program, clGetProgramInfo, |program| program.handle.lock(); program.as_ptr());
 
@@ -103,7 +110,7 @@ impl Program {
         Ok(Self { handle })
     }
 
-    /// The context that the program belongs to.
+    /// Returns the context that the program belongs to.
     pub fn context(&self) -> Result<Context> {
         self.handle.context.if_retained()
     }
@@ -172,14 +179,23 @@ impl Program {
         self.handle.argument_info.get().and_then(|all| all.get(kernel)).map_or(&[], Vec::as_slice)
     }
 
-    /// The devices that the program is for.
+    /// Returns the devices that the program is for.
     pub fn devices(&self) -> Result<Vec<Device>> {
         self.handle.context.held_devices()?;
         // SAFETY: they are devices of the context or their parents, which the context holds.
         unsafe { Device::retain_all(ProgramQueries::devices(self)?) }
     }
 
-    /// Each device with its binary, where it has one. [`ProgramBuilder::binary`](crate::ProgramBuilder::binary) loads them again.
+    /// Returns each device with its binary, if it has one. [`ProgramBuilder::binary`](crate::ProgramBuilder::binary)
+    /// loads a binary again, and has an example.
+    ///
+    #[doc = spec!(clGetProgramInfo)]
+    ///
+    /// # Errors
+    ///
+    /// It fails with [`Error::Query`] if a query fails, and with [`Error::InvalidCount`] if the driver's binaries
+    /// cannot be matched with the devices.
+    #[doc(alias = "clGetProgramInfo")]
     pub fn binaries(&self) -> Result<Vec<(Device, Option<Vec<u8>>)>> {
         let devices = self.devices()?;
         let binaries = ProgramQueries::binaries(self)?;
@@ -193,11 +209,22 @@ impl Program {
         Ok(devices.into_iter().zip(binaries).collect())
     }
 
-    /// The program's build for one device, for its queries.
+    /// Returns a view that answers queries about the program's build for one device.
+    ///
+    #[doc = spec!(clGetProgramBuildInfo)]
     ///
     /// # Errors
     ///
-    /// The device is not one of the program's.
+    /// It fails if the device is not one of the program's.
+    ///
+    /// # Examples
+    ///
+    /// ```
+    #[doc = setup!(program)]
+    /// assert_eq!(program.build_info(&device)?.build_status()?, BuildStatus::Success);
+    /// # Ok::<(), Error>(())
+    /// ```
+    #[doc(alias = "clGetProgramBuildInfo")]
     pub fn build_info<'a>(&'a self, device: &'a Device) -> Result<ProgramBuild<'a>> {
         device.check_platform(self.handle.context.platform()?)?;
         let build = ProgramBuild { program: self, device };

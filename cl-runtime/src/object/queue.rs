@@ -16,42 +16,52 @@ use crate::ffi::call::call;
 use crate::ffi::device::Device;
 use crate::sync::sequence::QueueKind;
 
-/// A queue of commands for one device. It has the accessors of [`CommandQueueQueries`], and dereferences to
-/// [`Commands`], which says how commands block and fail.
+/// A queue of commands for one device.
 ///
-/// Dropping it flushes it, and does not wait: it is released once its commands have ended.
+/// It dereferences to [`Commands`], which has the commands and says how they block and fail. It also has the accessors
+/// of [`CommandQueueQueries`].
+///
+/// Dropping a queue flushes it, and does not wait. The queue is released once its commands have ended.
+///
+#[doc = spec!(clGetCommandQueueInfo, clRetainCommandQueue, clReleaseCommandQueue)]
+///
+/// # Examples
 ///
 /// ```
-/// # use cl_runtime::*;
-/// # let device = Selector::new().first()?;
-/// # let context = Context::new([&device])?;
-/// let queue = Queue::new(&context, &device, CommandQueueProperties::PROFILING_ENABLE)?;
-/// let buffer = Buffer::zeroed(&context, MemFlags::READ_WRITE, 1024)?;
-/// let written = queue.write(&buffer, 0, &[1.5_f32; 1024])?;
-/// println!("the write took {:?}", written.duration()?);
+#[doc = setup!()]
+/// let queue = Queue::new(&context, &device, Default::default())?;
+/// let buffer = Buffer::zeroed(&context, MemFlags::READ_WRITE, 4)?;
+/// queue.fill(&buffer, .., 7)?;
+/// queue.write(&buffer, 0, &[1, 2])?;
+/// assert_eq!(queue.read_all(&buffer)?, [1, 2, 7, 7]);
 /// # Ok::<(), Error>(())
 /// ```
+#[doc(alias = "clGetCommandQueueInfo", alias = "clRetainCommandQueue")]
+#[doc(alias = "clReleaseCommandQueue", alias = "cl_command_queue", alias = "CommandQueue")]
 pub struct Queue {
     commands: Commands<'static>,
 }
 
 /// A queue with a wait list. Its methods enqueue the commands.
 ///
-/// Offsets, ranges and sizes count elements or pixels. `read…`, `write…` and `map…` block, unless they end
-/// in `_async`; every other command returns at once. A command that blocks and has no wait list follows
-/// all earlier commands. On an out-of-order queue it follows all but those that a user event holds back.
+/// A [`Queue`] dereferences to this type with an empty wait list, and [`Queue::after`] makes one with events. Offsets,
+/// ranges and sizes count elements or pixels, and not bytes.
 ///
-/// A command on an empty range does nothing, and its event is ordered as any other.
+/// The methods whose names start with `read`, `write` or `map` block, unless they end in `_async`. The other commands
+/// return at once. A blocking command without a wait list follows all earlier commands of its queue. On an out-of-order
+/// queue, it does not follow those that an incomplete user event holds back.
+///
+/// A command on an empty range does nothing, but its event is ordered like any other.
 ///
 /// # Errors
 ///
-/// A command fails if:
+/// Every command is checked before it reaches the driver. It fails if:
 ///
-/// - a range is out of bounds;
-/// - an object or event belongs to another context;
-/// - an event of the wait list has failed;
+/// - a range is out of bounds ([`Error::OutOfBounds`]);
+/// - an object or an event belongs to another context ([`Error::ForeignObject`]);
+/// - an event of the wait list has failed ([`Error::Terminated`]);
+/// - a mapping of the same memory is in the way ([`Error::Mapped`]);
 /// - a memory object's flags forbid it;
-/// - a mapping of the same memory is in the way;
 /// - the device or its OpenCL version lacks the command.
 pub struct Commands<'a> {
     pub(crate) handle: Handle<QueueState>,
@@ -74,25 +84,38 @@ impl Queue {
         unsafe { QueueState::acquire(raw, ownership) }.map(Self::from_handle)
     }
 
-    /// The queue's commands, each of which first waits for these events.
+    /// Returns the queue's commands with a wait list, so that each of them first waits for these events.
     ///
-    /// Their queues are flushed, as OpenCL requires. While a command waits for a [`UserEvent`](crate::UserEvent),
-    /// the release of each object of the context that is dropped waits for that event too, as OpenCL also requires.
+    /// The events' queues are flushed, as OpenCL requires. OpenCL also forbids a release while a command waits for a
+    /// [`UserEvent`](crate::UserEvent). So if an object of the context is dropped during that time, it is released only
+    /// once the user event has ended.
+    ///
+    /// # Examples
+    ///
+    /// ```
+    #[doc = setup!()]
+    /// let other_queue = Queue::new(&context, &device, Default::default())?;
+    /// let buffer = Buffer::zeroed(&context, MemFlags::READ_WRITE, 2)?;
+    /// let filled = other_queue.fill(&buffer, .., 7)?;
+    /// assert_eq!(queue.after([&filled]).read_all(&buffer)?, [7, 7]);
+    /// # Ok::<(), Error>(())
+    /// ```
+    #[doc(alias = "clEnqueueWaitForEvents", alias = "event_wait_list")]
     pub fn after<'a>(&self, events: impl IntoIterator<Item = &'a Event>) -> Commands<'a> {
         self.also_after(events)
     }
 
-    /// The context that the queue belongs to.
+    /// Returns the context that the queue belongs to.
     pub fn context(&self) -> Result<Context> {
         self.handle.context.if_retained()
     }
 
-    /// The device that the queue feeds.
+    /// Returns the device that runs the queue's commands.
     pub fn device(&self) -> Result<Device> {
         self.handle.device.clone()
     }
 
-    /// The device's default device-side queue, if it has one.
+    /// Returns the device's default device-side queue, if it has one.
     pub fn device_default(&self) -> Result<Option<Self>> {
         // SAFETY: the context keeps each default queue that safe code has created, and `self` keeps the context.
         CommandQueueQueries::device_default(self)?
@@ -100,12 +123,27 @@ impl Queue {
             .transpose()
     }
 
-    /// Makes this device-side queue its device's default one, which lives as long as the context. This needs
-    /// OpenCL 2.1.
+    /// Makes this device-side queue the default one of its device. It then lives as long as the context.
+    ///
+    #[doc = spec!(clSetDefaultDeviceCommandQueue)]
     ///
     /// # Errors
     ///
-    /// The queue is not device-side, or the platform is older than OpenCL 2.1.
+    /// It fails with [`Error::InvalidArgument`] if the queue is not device-side, and with [`Error::TooOld`] before
+    /// OpenCL 2.1.
+    ///
+    /// # Examples
+    ///
+    /// ```no_run
+    #[doc = setup!()]
+    /// let properties =
+    ///     CommandQueueProperties::ON_DEVICE | CommandQueueProperties::OUT_OF_ORDER_EXEC_MODE_ENABLE;
+    /// let on_device = Queue::new(&context, &device, properties)?;
+    /// on_device.set_device_default()?;
+    /// assert_eq!(queue.device_default()?, Some(on_device));
+    /// # Ok::<(), Error>(())
+    /// ```
+    #[doc(alias = "clSetDefaultDeviceCommandQueue")]
     pub fn set_device_default(&self) -> Result<()> {
         let context = &self.handle.context;
         let device = require(&self.handle.device)?;
@@ -122,12 +160,49 @@ impl Queue {
         }?)
     }
 
-    /// Sends the queued commands to the device.
+    /// Sends the queued commands to the device, without waiting for them to end.
+    ///
+    #[doc = spec!(clFlush)]
+    ///
+    /// # Errors
+    ///
+    /// It fails with [`Error::Call`] if the driver fails.
+    ///
+    /// # Examples
+    ///
+    /// ```
+    #[doc = setup!()]
+    /// let buffer = Buffer::zeroed(&context, MemFlags::READ_WRITE, 2)?;
+    /// queue.fill(&buffer, .., 7)?;
+    /// queue.flush()?;
+    /// // The device works while the host does something else.
+    /// assert_eq!(queue.read_all(&buffer)?, [7, 7]);
+    /// # Ok::<(), Error>(())
+    /// ```
+    #[doc(alias = "clFlush")]
     pub fn flush(&self) -> Result<()> {
         self.handle.tracker().flush(&self.handle.sequence)
     }
 
-    /// Waits until all queued commands have ended. Their events say whether they succeeded.
+    /// Waits until all queued commands have ended.
+    ///
+    #[doc = spec!(clFinish)]
+    ///
+    /// # Errors
+    ///
+    /// It fails with [`Error::Call`] if the driver fails. To learn whether a command has succeeded, ask its event.
+    ///
+    /// # Examples
+    ///
+    /// ```
+    #[doc = setup!()]
+    /// let buffer = Buffer::zeroed(&context, MemFlags::READ_WRITE, 2)?;
+    /// let filled = queue.fill(&buffer, .., 7)?;
+    /// queue.finish()?;
+    /// assert!(matches!(filled.outcome(), Some(Ok(()))));
+    /// # Ok::<(), Error>(())
+    /// ```
+    #[doc(alias = "clFinish")]
     pub fn finish(&self) -> Result<()> {
         self.handle.tracker().finish(&self.handle.sequence)
     }
@@ -151,7 +226,7 @@ impl<'a> Commands<'a> {
 }
 
 impl Event {
-    /// The queue that holds the command; `None` for a user event.
+    /// Returns the queue that holds the command, or `None` for a user event.
     pub fn command_queue(&self) -> Result<Option<Queue>> {
         Ok(self.held_queue()?.cloned().map(Queue::from_handle))
     }

@@ -19,8 +19,21 @@ use crate::ffi::device::Device;
 
 /// The properties of a [`Queue`].
 ///
-/// All but [`properties`](Self::properties) need OpenCL 2.0, or the feature `extensions` and
+/// Every setting except [`properties`](Self::properties) needs OpenCL 2.0, or the feature `extensions` and
 /// `cl_khr_create_command_queue`.
+///
+/// # Examples
+///
+/// ```
+#[doc = setup!()]
+/// let mut builder = Queue::builder().properties(CommandQueueProperties::PROFILING_ENABLE);
+/// if device.extensions()?.contains("cl_khr_priority_hints") {
+///     builder = builder.priority(QueuePriorityKhr::HighKhr);
+/// }
+/// let queue = builder.build(&context, &device)?;
+/// assert_eq!(queue.properties()?, CommandQueueProperties::PROFILING_ENABLE);
+/// # Ok::<(), Error>(())
+/// ```
 #[derive(Clone, Debug, Default)]
 #[must_use]
 pub struct QueueBuilder {
@@ -29,14 +42,26 @@ pub struct QueueBuilder {
 }
 
 impl Queue {
-    /// A queue for one of the context's devices. Events have time stamps only with `PROFILING_ENABLE`.
+    /// Creates a queue for one of the context's devices. Its events have time stamps only with `PROFILING_ENABLE`.
     ///
-    /// A queue with `ON_DEVICE_DEFAULT` lives as long as its context, since
-    /// [`device_default`](Self::device_default) can return it at any time.
+    /// A queue with `ON_DEVICE_DEFAULT` lives as long as its context, since [`device_default`](Self::device_default)
+    /// can return it at any time.
+    ///
+    #[doc = spec!(clCreateCommandQueueWithProperties, clCreateCommandQueue)]
     ///
     /// # Errors
     ///
-    /// The device is not one of the context's, or [`Error::Rejected`] if it lacks a property.
+    /// It fails if the device is not one of the context's, or with [`Error::Rejected`] if the device lacks a property.
+    ///
+    /// # Examples
+    ///
+    /// ```
+    #[doc = setup!()]
+    /// let queue = Queue::new(&context, &device, CommandQueueProperties::PROFILING_ENABLE)?;
+    /// assert_eq!(queue.device()?, device);
+    /// # Ok::<(), Error>(())
+    /// ```
+    #[doc(alias = "clCreateCommandQueueWithProperties", alias = "clCreateCommandQueue")]
     pub fn new(
         context: &Context,
         device: &Device,
@@ -45,7 +70,7 @@ impl Queue {
         Self::builder().properties(properties).build(context, device)
     }
 
-    /// Starts a queue with further properties, such as a priority.
+    /// Starts a queue that has further properties, such as a priority. [`QueueBuilder`] has an example.
     pub fn builder() -> QueueBuilder {
         QueueBuilder::default()
     }
@@ -91,7 +116,7 @@ impl QueueBuilder {
     ///
     /// # Safety
     ///
-    /// The value is valid for the property.
+    /// The value must be valid for the property.
     pub unsafe fn property(self, key: QueueProperty, value: u64) -> Self {
         self.with(key, value)
     }
@@ -107,9 +132,14 @@ impl QueueBuilder {
 
     /// Creates the queue, for one of the context's devices.
     ///
+    #[doc = spec!(clCreateCommandQueueWithProperties, clCreateCommandQueueWithPropertiesKHR)]
+    ///
     /// # Errors
     ///
-    /// The device is not one of the context's, or lacks a property.
+    /// It fails as [`Queue::new`] does, or with [`Error::MissingFeature`] if the device lacks the extension for a
+    /// priority or a throttle.
+    #[doc(alias = "clCreateCommandQueueWithProperties")]
+    #[doc(alias = "clCreateCommandQueueWithPropertiesKHR")]
     pub fn build(&self, context: &Context, device: &Device) -> Result<Queue> {
         let raw =
             self.create(context, device).map_err(|error| self.explain(context, device, error))?;

@@ -18,6 +18,10 @@ use crate::ffi::owned::{Owned, RawHandle};
 use crate::sync::deferred::Deferred;
 
 /// How a kernel reads an image. It has the accessors of [`SamplerQueries`].
+///
+#[doc = spec!(clGetSamplerInfo, clRetainSampler, clReleaseSampler)]
+#[doc(alias = "clGetSamplerInfo", alias = "clRetainSampler", alias = "clReleaseSampler")]
+#[doc(alias = "cl_sampler")]
 #[derive(Clone)]
 pub struct Sampler {
     pub(crate) handle: Handle<SamplerState>,
@@ -65,16 +69,30 @@ impl Sampler {
         Ok(Self { handle })
     }
 
-    /// The context that the sampler belongs to.
+    /// Returns the context that the sampler belongs to.
     pub fn context(&self) -> Result<Context> {
         self.handle.context.if_retained()
     }
 
-    /// A sampler. With `normalized_coords`, coordinates run from 0 to 1.
+    /// Creates a sampler. If `normalized_coords` is true, coordinates run from 0 to 1 instead of counting pixels.
+    ///
+    #[doc = spec!(clCreateSamplerWithProperties, clCreateSampler)]
     ///
     /// # Errors
     ///
-    /// No device supports images, a repeating mode lacks normalized coordinates, or the driver refuses a mode.
+    /// It fails with [`Error::MissingFeature`] if no device supports images. It fails with [`Error::Rejected`] if a
+    /// repeating mode is used without normalized coordinates, or the driver refuses a mode.
+    ///
+    /// # Examples
+    ///
+    /// ```
+    #[doc = setup!()]
+    /// let sampler = Sampler::new(&context, true, AddressingMode::Repeat, FilterMode::Linear)?;
+    /// assert_eq!(sampler.filter_mode()?, FilterMode::Linear);
+    /// assert!(Sampler::new(&context, false, AddressingMode::Repeat, FilterMode::Linear).is_err());
+    /// # Ok::<(), Error>(())
+    /// ```
+    #[doc(alias = "clCreateSamplerWithProperties", alias = "clCreateSampler")]
     pub fn new(
         context: &Context,
         normalized_coords: bool,

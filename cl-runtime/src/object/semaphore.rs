@@ -20,10 +20,15 @@ use crate::ffi::lock::Lock;
 use crate::ffi::owned::RawHandle;
 use crate::sync::primitives::lock;
 
-/// A binary semaphore of `cl_khr_semaphore`, for
+/// A binary semaphore of `cl_khr_semaphore`.
+///
 /// [`signal_semaphore`](crate::command::Commands::signal_semaphore) and
-/// [`wait_semaphore`](crate::command::Commands::wait_semaphore). It has the accessors of
+/// [`wait_semaphore`](crate::command::Commands::wait_semaphore) use it. It has the accessors of
 /// [`SemaphoreQueriesKhr`](crate::SemaphoreQueriesKhr).
+///
+#[doc = spec!(clGetSemaphoreInfoKHR, clReleaseSemaphoreKHR)]
+#[doc(alias = "clGetSemaphoreInfoKHR", alias = "clReleaseSemaphoreKHR")]
+#[doc(alias = "cl_semaphore_khr")]
 #[derive(Clone)]
 pub struct Semaphore {
     pub(crate) handle: Handle<SemaphoreState>,
@@ -58,11 +63,31 @@ fn device_list_key(device: &Device) -> u32 {
 }
 
 impl Semaphore {
-    /// A semaphore for one of the context's devices, which is not signalled.
+    /// Creates a semaphore for one of the context's devices. It starts out not signalled.
+    ///
+    #[doc = spec!(clCreateSemaphoreWithPropertiesKHR)]
     ///
     /// # Errors
     ///
-    /// The device is not one of the context's, or lacks the extension.
+    /// It fails if the device is not one of the context's, or lacks the extension.
+    ///
+    /// # Examples
+    ///
+    /// ```no_run
+    #[doc = setup!()]
+    /// use cl_runtime::ext::Semaphore;
+    ///
+    /// let semaphore = Semaphore::new(&context, &device)?;
+    /// let other_queue = Queue::new(&context, &device, Default::default())?;
+    /// let buffer = Buffer::zeroed(&context, MemFlags::READ_WRITE, 2)?;
+    ///
+    /// queue.fill(&buffer, .., 7)?;
+    /// queue.signal_semaphore(&semaphore)?;
+    /// other_queue.wait_semaphore(&semaphore)?;
+    /// assert_eq!(other_queue.read_all(&buffer)?, [7, 7]);
+    /// # Ok::<(), Error>(())
+    /// ```
+    #[doc(alias = "clCreateSemaphoreWithPropertiesKHR")]
     pub fn new(context: &Context, device: &Device) -> Result<Self> {
         context.check_own_device(device)?;
         let mut properties =
@@ -74,12 +99,20 @@ impl Semaphore {
         unsafe { Self::create(context, &properties, Some(Mutex::default())) }
     }
 
-    /// A semaphore with a list of properties, as to import or export it.
+    /// Creates a semaphore with a list of properties, such as those that import or export it.
+    ///
+    #[doc = spec!(clCreateSemaphoreWithPropertiesKHR)]
+    ///
+    /// # Errors
+    ///
+    /// It fails with [`Error::MissingExtension`] if the platform lacks the extension, and with [`Error::Call`] if the
+    /// driver refuses a property.
     ///
     /// # Safety
     ///
-    /// `properties` is a valid list without its final zero. Signals and waits alternate, which is not
-    /// checked for this semaphore, since another API may take part.
+    /// `properties` must be a valid list, without its final zero. Signals and waits must alternate. That is not checked
+    /// for this semaphore, since another API may take part.
+    #[doc(alias = "clCreateSemaphoreWithPropertiesKHR")]
     pub unsafe fn with_properties(context: &Context, properties: &[u64]) -> Result<Self> {
         // SAFETY: the list is valid, as this function requires.
         unsafe { Self::create(context, properties, None) }
@@ -112,12 +145,12 @@ impl Semaphore {
         Ok(Self { handle: Handle::new(Arc::new(owned), context.handle.tracker(), state) })
     }
 
-    /// The raw handle. It is valid while `self` lives.
+    /// Returns the raw handle. It is valid while `self` lives.
     pub fn as_ptr(&self) -> cl_api::cl_semaphore_khr {
         self.handle.raw()
     }
 
-    /// The context that the semaphore belongs to.
+    /// Returns the context that the semaphore belongs to.
     pub fn context(&self) -> Context {
         self.handle.context.clone()
     }

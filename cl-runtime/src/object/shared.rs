@@ -17,8 +17,12 @@ use crate::error::kinds::Result;
 
 /// Elements of `T` in shared memory, for the commands that end in `_shared` and as a kernel's argument.
 ///
-/// Dropping it waits for the commands and typed launches that use it. While a user event of the context is awaited,
-/// it is freed later instead.
+/// Dropping it waits for the commands and typed launches that use it. If a command of the context is waiting for a user
+/// event, the drop does not wait, and the memory is freed later.
+///
+#[doc = spec!(clSVMFree; usm: clMemFreeINTEL, clGetMemAllocInfoINTEL)]
+#[doc(alias = "clSVMFree", alias = "clMemFreeINTEL", alias = "clGetMemAllocInfoINTEL")]
+#[doc(alias = "SVM", alias = "USM")]
 pub struct SharedBuffer<T> {
     allocation: Arc<Allocation>,
     len: usize,
@@ -50,22 +54,22 @@ impl<T: Plain> SharedBuffer<T> {
 }
 
 impl<T> SharedBuffer<T> {
-    /// The number of elements.
+    /// Returns the number of elements.
     pub fn len(&self) -> usize {
         self.len
     }
 
-    /// Whether there is no element.
+    /// Returns whether there is no element.
     pub fn is_empty(&self) -> bool {
         self.len == 0
     }
 
-    /// The address of the first element, as kernels see it too.
+    /// Returns the address of the first element. Kernels see the same address.
     pub fn as_ptr(&self) -> *mut T {
         self.allocation.at(0).cast()
     }
 
-    /// The context that the memory belongs to.
+    /// Returns the context that the memory belongs to.
     pub fn context(&self) -> Context {
         self.allocation.context.clone()
     }

@@ -24,16 +24,17 @@ const STACK_BYTES_PER_COMMAND: usize = 1024;
 ///
 /// Dropping its last clone while it is incomplete makes it fail, since nothing could complete it any more.
 ///
+/// # Examples
+///
 /// ```
-/// # use cl_runtime::*;
-/// # let device = Selector::new().first()?;
-/// # let context = Context::new([&device])?;
-/// # let queue = Queue::new(&context, &device, Default::default())?;
-/// # let buffer = Buffer::zeroed(&context, MemFlags::READ_WRITE, 4)?;
+#[doc = setup!()]
+/// let buffer = Buffer::zeroed(&context, MemFlags::READ_WRITE, 2)?;
 /// let gate = UserEvent::new(&context)?;
 /// let filled = queue.after([&*gate]).fill(&buffer, .., 7)?;
+/// assert!(filled.outcome().is_none());
+///
 /// gate.set_complete()?; // only now can the fill run
-/// filled.wait()?;
+/// assert_eq!(queue.read_all(&buffer)?, [7, 7]);
 /// # Ok::<(), Error>(())
 /// ```
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -73,7 +74,23 @@ fn set_status(event: &Event, status: i32) -> Result<()> {
 }
 
 impl UserEvent {
-    /// An event that is not complete yet.
+    /// Creates an event that is not complete yet.
+    ///
+    #[doc = spec!(clCreateUserEvent)]
+    ///
+    /// # Errors
+    ///
+    /// It fails with [`Error::Call`] if the driver runs out of resources.
+    ///
+    /// # Examples
+    ///
+    /// ```
+    #[doc = setup!()]
+    /// let gate = UserEvent::new(&context)?;
+    /// assert_eq!(gate.command_execution_status()?, CommandExecutionStatus::Submitted);
+    /// # Ok::<(), Error>(())
+    /// ```
+    #[doc(alias = "clCreateUserEvent")]
     pub fn new(context: &Context) -> Result<Self> {
         // SAFETY: the context is live, and a new object comes with one reference.
         let raw = unsafe {
@@ -89,9 +106,23 @@ impl UserEvent {
 
     /// Completes the event, which lets the commands that wait for it run.
     ///
+    #[doc = spec!(clSetUserEventStatus)]
+    ///
     /// # Errors
     ///
-    /// The status has been set already.
+    /// It fails with [`Error::Rejected`] if the status has been set already.
+    ///
+    /// # Examples
+    ///
+    /// ```
+    #[doc = setup!()]
+    /// let gate = UserEvent::new(&context)?;
+    /// gate.set_complete()?;
+    /// gate.wait()?;
+    /// assert!(gate.set_complete().is_err());
+    /// # Ok::<(), Error>(())
+    /// ```
+    #[doc(alias = "clSetUserEventStatus")]
     pub fn set_complete(&self) -> Result<()> {
         set_status(self, COMPLETE)
     }
@@ -99,9 +130,23 @@ impl UserEvent {
     /// Makes the event fail with an error code, which terminates the commands that wait for it. OpenCL then no
     /// longer promises the order of the context's queues.
     ///
+    #[doc = spec!(clSetUserEventStatus)]
+    ///
     /// # Errors
     ///
-    /// `status` is not negative, or the status has been set already.
+    /// It fails with [`Error::InvalidArgument`] if `status` is not negative, and with [`Error::Rejected`] if the status
+    /// has been set already.
+    ///
+    /// # Examples
+    ///
+    /// ```
+    #[doc = setup!()]
+    /// let gate = UserEvent::new(&context)?;
+    /// gate.set_failed(Status::OutOfResources)?;
+    /// assert!(matches!(gate.wait(), Err(Error::Terminated { .. })));
+    /// # Ok::<(), Error>(())
+    /// ```
+    #[doc(alias = "clSetUserEventStatus")]
     pub fn set_failed(&self, status: Status) -> Result<()> {
         if status.raw() >= COMPLETE {
             return Err(Error::invalid(format!("{status} is no error code")));

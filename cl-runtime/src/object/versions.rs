@@ -16,22 +16,39 @@ use super::sampler::Sampler;
 use crate::error::kinds::{Error, Result};
 use crate::ffi::device::Device;
 
-/// An object that has a platform and devices.
+/// The OpenCL versions of the platform and the devices behind an object.
+///
+/// # Examples
+///
+/// ```
+#[doc = setup!()]
+/// context.verify_device_versions([1, 1])?;
+/// assert!(matches!(queue.verify_platform_version([9, 0]), Err(Error::TooOld { .. })));
+/// # Ok::<(), Error>(())
+/// ```
 pub trait ClVersions {
-    /// The version of each of the object's devices.
+    /// Returns the version of each of the object's devices.
     fn device_versions(&self) -> Result<Vec<OpenclVersion>>;
 
-    /// The version of the object's platform.
+    /// Returns the version of the object's platform.
     fn platform_version(&self) -> Result<OpenclVersion>;
 
-    /// Fails unless every device has at least `[major, minor]`.
+    /// Checks that every device has at least the version `[major, minor]`.
+    ///
+    /// # Errors
+    ///
+    /// It fails with [`Error::TooOld`] if a device is older.
     fn verify_device_versions(&self, needed: [u16; 2]) -> Result<()> {
         self.device_versions()?
             .into_iter()
             .try_for_each(|found| verify("a device", needed.into(), found))
     }
 
-    /// Fails unless the platform has at least `[major, minor]`.
+    /// Checks that the platform has at least the version `[major, minor]`.
+    ///
+    /// # Errors
+    ///
+    /// It fails with [`Error::TooOld`] if the platform is older.
     fn verify_platform_version(&self, needed: [u16; 2]) -> Result<()> {
         verify("the platform", needed.into(), self.platform_version()?)
     }

@@ -23,15 +23,17 @@ const DEFAULT_MAX_BYTES: u64 = 1 << 30;
 /// not depend on how many are busy.
 const TRIED: [Age; 4] = [Age::Newest, Age::Oldest, Age::Oldest, Age::Oldest];
 
-/// Hands out buffers for one queue's device, and reuses their memory once they are dropped. Clones share it.
+/// Hands out buffers for one queue's device, and reuses their memory once they are dropped.
 ///
-/// The buffers are ordinary `READ_WRITE` ones, which any queue of the context can use. Their `len` is exact, though
-/// the driver's `size` may be up to an eighth more.
+/// Clones share one pool. The buffers are ordinary `READ_WRITE` ones, which any queue of the context can use. Their
+/// `len` is exact, though the driver's `size` may be up to an eighth more.
 ///
 /// Memory is reused only when no command, mapping, sub-buffer, image or command buffer can still touch it. The pool
-/// never waits for that, and allocates instead. It cannot follow a raw handle or an untyped kernel, so a buffer that
-/// has met `as_ptr`, `into_raw`, `set_arg` or `on_release` goes back to the driver. Such a call waits until the
-/// buffer's zeros are there.
+/// never waits for that, and allocates new memory instead.
+///
+/// The pool cannot see what a raw handle or an untyped kernel does. So after `as_ptr`, `into_raw`, `set_arg` or
+/// `on_release`, a buffer is not reused, and goes back to the driver. Those calls first wait until the buffer has been
+/// zeroed.
 #[derive(Clone)]
 pub struct Pool {
     queue: Queue,
@@ -77,7 +79,16 @@ fn is_out_of_memory(error: &Error) -> bool {
 }
 
 impl Pool {
-    /// An empty pool. It holds at most an eighth of the device's memory for reuse, and at most 1 GiB.
+    /// Creates an empty pool. It keeps at most an eighth of the device's memory for reuse, and at most 1 GiB.
+    ///
+    /// # Examples
+    ///
+    /// ```
+    #[doc = setup!()]
+    /// let pool = cl_runtime::pool::Pool::new(&queue);
+    /// assert_eq!(pool.statistics().held_bytes, 0);
+    /// # Ok::<(), Error>(())
+    /// ```
     pub fn new(queue: &Queue) -> Self {
         let device = queue.handle.device.as_ref().ok();
         let memory = device.and_then(|device| device.global_mem_size().ok()).unwrap_or(u64::MAX);
@@ -85,7 +96,18 @@ impl Pool {
         pool.max_bytes((memory / 8).min(DEFAULT_MAX_BYTES) as usize)
     }
 
-    /// Sets the size above which the memory that came back longest ago is freed.
+    /// Sets how many bytes the pool keeps for reuse. Beyond that, it frees the memory that has been unused for the
+    /// longest time.
+    ///
+    /// # Examples
+    ///
+    /// ```
+    #[doc = setup!()]
+    /// let pool = cl_runtime::pool::Pool::new(&queue).max_bytes(1024);
+    /// drop(pool.zeroed::<u8>(4096)?);
+    /// assert_eq!(pool.statistics().held_bytes, 0);
+    /// # Ok::<(), Error>(())
+    /// ```
     #[must_use]
     pub fn max_bytes(self, max_bytes: usize) -> Self {
         lock(&self.shelf).max_bytes = max_bytes;
@@ -93,13 +115,25 @@ impl Pool {
         self
     }
 
-    /// A buffer of `len` elements whose bytes are all zero.
+    /// Returns a buffer of `len` elements whose bytes are all zero.
     ///
-    /// Reused memory is zeroed by a command on the pool's queue, which every use of the buffer follows.
+    /// Reused memory is zeroed by a command on the pool's queue. Every use of the buffer waits for that command.
     ///
     /// # Errors
     ///
-    /// As for [`Buffer::zeroed`]. If memory runs out, the pool first frees what it holds, and tries again.
+    /// It fails as [`Buffer::zeroed`] does. If memory runs out, the pool first frees what it holds, and tries again.
+    ///
+    /// # Examples
+    ///
+    /// ```
+    #[doc = setup!()]
+    /// let pool = cl_runtime::pool::Pool::new(&queue);
+    /// drop(pool.from_slice(&[1, 2, 3])?);
+    /// let reused: Buffer<i32> = pool.zeroed(3)?;
+    /// assert_eq!(queue.read_all(&reused)?, [0, 0, 0]);
+    /// assert_eq!(pool.statistics().reuses, 1);
+    /// # Ok::<(), Error>(())
+    /// ```
     pub fn zeroed<T: Plain>(&self, len: usize) -> Result<Buffer<T>> {
         let (queue, context) = (&self.queue, &self.queue.handle.context);
         let bytes = checked_size::<T>(context, MemFlags::READ_WRITE, len)?;
@@ -118,11 +152,21 @@ impl Pool {
         self.lend_with(size, bytes, &[])
     }
 
-    /// A buffer with a copy of `data`. It waits for that copy, and for no other command.
+    /// Returns a buffer with a copy of `data`. This waits for that copy, and for no other command.
     ///
     /// # Errors
     ///
-    /// As for [`zeroed`](Self::zeroed).
+    /// It fails as [`zeroed`](Self::zeroed) does.
+    ///
+    /// # Examples
+    ///
+    /// ```
+    #[doc = setup!()]
+    /// let pool = cl_runtime::pool::Pool::new(&queue);
+    /// let buffer = pool.from_slice(&[1, 2, 3])?;
+    /// assert_eq!(queue.read_all(&buffer)?, [1, 2, 3]);
+    /// # Ok::<(), Error>(())
+    /// ```
     pub fn from_slice<T: Plain>(&self, data: &[T]) -> Result<Buffer<T>> {
         let context = &self.queue.handle.context;
         let bytes = checked_size::<T>(context, MemFlags::READ_WRITE, data.len())?;
@@ -132,12 +176,24 @@ impl Pool {
         }
     }
 
-    /// Frees all the memory that it holds.
+    /// Frees all the memory that the pool keeps for reuse. Buffers that are in use stay valid.
+    ///
+    /// # Examples
+    ///
+    /// ```
+    #[doc = setup!()]
+    /// let pool = cl_runtime::pool::Pool::new(&queue);
+    /// drop(pool.zeroed::<u8>(4096)?);
+    /// assert_eq!(pool.statistics().held_bytes, 4096);
+    /// pool.trim();
+    /// assert_eq!(pool.statistics().held_bytes, 0);
+    /// # Ok::<(), Error>(())
+    /// ```
     pub fn trim(&self) {
         self.trim_to(0);
     }
 
-    /// What it holds now, and what it has done so far.
+    /// Returns how much memory the pool holds now, and how often it has allocated and reused memory.
     pub fn statistics(&self) -> Statistics {
         lock(&self.shelf).statistics
     }

@@ -1,10 +1,7 @@
 //! A pool of device memory, which makes temporary buffers cheap.
 //!
 //! ```
-//! # use cl_runtime::*;
-//! # let device = Selector::new().first()?;
-//! # let context = Context::new([&device])?;
-//! # let queue = Queue::new(&context, &device, Default::default())?;
+#![doc = setup!()]
 //! let pool = cl_runtime::pool::Pool::new(&queue);
 //! for round in 0..100 {
 //!     let sums: Buffer<u32> = pool.zeroed(1000)?;

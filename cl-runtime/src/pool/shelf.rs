@@ -17,7 +17,7 @@ pub struct Statistics {
     pub lent_bytes: usize,
     /// How many of its buffers needed new memory from the driver.
     pub allocations: u64,
-    /// How many of them did not.
+    /// How many of its buffers reused memory.
     pub reuses: u64,
 }
 

@@ -195,9 +195,20 @@ fn location(position: &str) -> Option<Location> {
 }
 
 impl Diagnostic {
-    /// Reads any driver's build log, for a program that was built elsewhere from `source`.
+    /// Parses any driver's build log, for a program that was built from `source` without this crate.
     ///
-    /// Drivers make up a name for the source, and the diagnostics have `file` instead.
+    /// Drivers make up a name for the source. The diagnostics have `file` in its place.
+    ///
+    /// # Examples
+    ///
+    /// ```
+    /// use cl_runtime::{Diagnostic, Severity};
+    ///
+    /// let log = "<source>:1:9: error: use of undeclared identifier 'y'";
+    /// let diagnostics = Diagnostic::parse_log(log, "main.cl", "int x = y;");
+    /// assert_eq!(diagnostics[0].severity, Severity::Error);
+    /// assert_eq!(diagnostics[0].location.as_ref().unwrap().to_string(), "main.cl:1:9");
+    /// ```
     pub fn parse_log(log: &str, file: &str, source: &str) -> Vec<Self> {
         let sources = Sources::from_text(file, source);
         parse(log, &Names::new(&sources, "".as_ref()))

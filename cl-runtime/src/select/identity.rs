@@ -23,9 +23,26 @@ pub enum DeviceIdentity {
 
 /// Names and identities, for a device of any binding, live or recorded.
 ///
-/// Vendors' queries are tried in turn, so a failure of one of them counts as no answer.
+/// Each method tries several vendors' queries in turn, and treats one that fails as having no answer.
+///
+/// # Examples
+///
+/// ```
+#[doc = setup!()]
+/// let name = device.display_name()?;
+/// assert_eq!(name, name.trim());
+/// if let Some(identity) = device.identity() {
+///     assert_eq!(Selector::new().identity(identity).first()?.identity(), Some(identity));
+/// }
+/// # Ok::<(), Error>(())
+/// ```
 pub trait Identify: InfoSource<DeviceInfo> {
-    /// The vendor, by its name, else by its ID: PoCL reports Intel's for AMD's processors.
+    /// Returns the device's vendor. The vendor's name is tried before its ID, since PoCL reports Intel's ID for AMD's
+    /// processors.
+    ///
+    /// # Errors
+    ///
+    /// It fails if the driver answers neither query.
     fn known_vendor(&self) -> Result<Vendor, QueryError> {
         match self.vendor().map(|text| Vendor::from_name(&text)) {
             by_name @ (Ok(Vendor::Other) | Err(_)) => {
@@ -35,8 +52,14 @@ pub trait Identify: InfoSource<DeviceInfo> {
         }
     }
 
-    /// A name to show: trimmed, without control codes, and for AMD the board's instead of the chip's, if
-    /// the driver knows the board. A model that only the version text has, as on Adreno, is added.
+    /// Returns a name to show to people, trimmed and without control codes.
+    ///
+    /// For AMD it is the name of the board instead of the chip, if the driver knows the board. If only the version text
+    /// names the model, as on Adreno, the model is appended.
+    ///
+    /// # Errors
+    ///
+    /// It fails if the driver reports no name.
     fn display_name(&self) -> Result<String, QueryError> {
         let board = self.board_name_amd().ok().filter(|name| !is_placeholder(name.trim()));
         let mut name = board.map_or_else(|| self.name(), Ok)?.trim().to_owned();
@@ -46,7 +69,7 @@ pub trait Identify: InfoSource<DeviceInfo> {
         Ok(Printable(&name).to_string())
     }
 
-    /// The device's PCI address: by the Khronos query, else by AMD's or NVIDIA's.
+    /// Returns the device's PCI address. It tries the Khronos query, then AMD's, and then NVIDIA's.
     fn pci_address(&self) -> Option<PciAddress> {
         let nvidia = || {
             let bus = self.pci_bus_id_nv().ok()?;
@@ -66,9 +89,10 @@ pub trait Identify: InfoSource<DeviceInfo> {
             })
     }
 
-    /// The device's UUID, else its PCI address. Most CPU drivers have neither.
+    /// Returns the device's UUID, or its PCI address if it has no UUID. Most CPU drivers have neither.
     ///
-    /// A driver may report one address for several devices. A [`Selector`](crate::Selector) then refuses to choose by it.
+    /// A driver may report one address for several devices. A [`Selector`](crate::Selector) then refuses to choose by
+    /// it.
     fn identity(&self) -> Option<DeviceIdentity> {
         let uuid = self.uuid().ok().filter(|uuid| *uuid != [0; 16]);
         uuid.map(DeviceIdentity::Uuid).or_else(|| self.pci_address().map(DeviceIdentity::Pci))

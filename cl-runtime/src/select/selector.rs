@@ -29,7 +29,7 @@ const VARIABLE: &str = "CL_RUNTIME_DEVICE";
 /// | `type=gpu`, `type=cpu\|accelerator` | it is of any of the types: `gpu`, `cpu`, `accelerator`, `custom` |
 /// | `vendor=nvidia` | it has this [`Vendor`] |
 /// | `name=adreno 750` | its name holds the text or its words, in any case and spacing, without `(TM)` and `(R)` |
-/// | `platform=pocl` | its platform's name does |
+/// | `platform=pocl` | its platform's name holds the text, in the same way |
 /// | `extension=cl_khr_fp64` | it has the extension |
 /// | `version>=2.0` | it has this OpenCL version or a later one |
 /// | `memory>=8GiB` | it has this much global memory: `B`, `K` to `T`, `KiB` to `TiB`, or `kB` to `TB` |
@@ -39,12 +39,18 @@ const VARIABLE: &str = "CL_RUNTIME_DEVICE";
 /// | `nvidia\|amd`, `0\|1` | one of the alternatives holds |
 /// | `!cpu`, `vendor!=intel` | the term does not hold |
 ///
-/// A type, an identity or an index may stand alone. Other bare text is a vendor, a name or a platform.
+/// A type, an identity or an index may be written without its key, as in `gpu`. Any other text without a key matches a
+/// vendor, a name or a platform.
 ///
-/// The order of the matches does not depend on the loader's. Hardware comes before software renderers and
-/// emulators; then GPUs before accelerators and CPUs, native drivers before translation layers, and discrete
-/// before integrated GPUs. A driver that offers less than half of a GPU's memory comes after one that offers all
-/// of it. The rest goes by vendor, the newer driver, name and identity.
+/// The order of the matches does not depend on the loader's order. These rules decide it, one after another:
+///
+/// 1. Hardware comes before software renderers and emulators.
+/// 2. GPUs come before accelerators and CPUs.
+/// 3. Native drivers come before translation layers.
+/// 4. Discrete GPUs come before integrated ones.
+///
+/// A driver that offers less than half of a GPU's memory comes after one that offers all of it. The remaining ties are
+/// broken by the vendor, the newer driver, the name and the identity.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 #[must_use]
 pub struct Selector {
@@ -54,12 +60,24 @@ pub struct Selector {
     pub(super) indices: Vec<usize>,
 }
 
-/// The devices of all platforms, in the [`Selector`]'s order. A platform that fails is skipped;
-/// [`Selector::select`] says why.
+/// Lists the devices of all platforms, in the order of a [`Selector`].
+///
+/// A platform that fails is skipped, and [`Selector::select`] says why.
+///
+#[doc = spec!(clGetDeviceIDs)]
 ///
 /// # Errors
 ///
-/// [`Error::NoLibrary`] if OpenCL is not installed.
+/// It fails with [`Error::NoLibrary`] if OpenCL is not installed.
+///
+/// # Examples
+///
+/// ```
+/// let devices = cl_runtime::devices()?;
+/// assert_eq!(devices[0], cl_runtime::Selector::new().first()?);
+/// # Ok::<(), cl_runtime::Error>(())
+/// ```
+#[doc(alias = "clGetDeviceIDs")]
 pub fn devices() -> Result<Vec<Device>> {
     Ok(Selector::new().select()?.devices)
 }
@@ -77,16 +95,26 @@ pub struct Selection {
 }
 
 impl Selector {
-    /// A selector that matches every device.
+    /// Creates a selector that matches every device.
     pub fn new() -> Self {
         Self::default()
     }
 
-    /// The selector in the environment variable `CL_RUNTIME_DEVICE`. If that is not set, every device matches.
+    /// Parses the selector in the environment variable `CL_RUNTIME_DEVICE`. If that is not set, every device matches.
     ///
     /// # Errors
     ///
-    /// The variable's text is no selector.
+    /// It fails with [`Error::InvalidSelector`] if the variable's text is not a selector.
+    ///
+    /// # Examples
+    ///
+    /// ```
+    /// // With CL_RUNTIME_DEVICE=gpu,index=1, this is the second GPU.
+    /// let device = cl_runtime::Selector::from_env()?.first()?;
+    /// assert!(cl_runtime::devices()?.contains(&device));
+    /// # Ok::<(), cl_runtime::Error>(())
+    /// ```
+    #[doc(alias = "CL_RUNTIME_DEVICE")]
     pub fn from_env() -> Result<Self> {
         let text = std::env::var_os(VARIABLE).unwrap_or_default();
         text.to_string_lossy()
@@ -99,61 +127,77 @@ impl Selector {
         self
     }
 
-    /// The device is of any of these types.
+    /// Requires that the device has any of these types.
     pub fn device_type(self, types: DeviceType) -> Self {
         self.and(Term::Type(types))
     }
 
-    /// The device has this vendor.
+    /// Requires that the device has this vendor.
     pub fn vendor(self, vendor: Vendor) -> Self {
         self.and(Term::Vendor(vendor))
     }
 
-    /// The device's name or display name holds this text or its words, in any case and spacing.
+    /// Requires that the device's name or display name holds this text or its words, in any case and spacing.
     pub fn name(self, part: &str) -> Self {
         self.and(Term::Name(part.trim().to_lowercase()))
     }
 
-    /// The platform's name holds this text, as for [`name`](Self::name). `pocl` matches PoCL.
+    /// Requires that the platform's name holds this text, which is compared as in [`name`](Self::name). `pocl` matches
+    /// PoCL.
     pub fn platform(self, part: &str) -> Self {
         self.and(Term::Platform(part.trim().to_lowercase()))
     }
 
-    /// Lists each physical device once, under the driver that comes first.
+    /// Lists each physical device only once. If several drivers offer it, the one that comes first in the selector's
+    /// order is kept.
     pub fn unique(self) -> Self {
         Self { is_unique: true, ..self }
     }
 
-    /// The device has this extension.
+    /// Requires that the device has this extension.
     pub fn extension(self, name: &str) -> Self {
         self.and(Term::Extension(name.to_owned()))
     }
 
-    /// The device has this OpenCL version or a later one.
+    /// Requires that the device has this OpenCL version or a later one.
     pub fn min_version(self, version: OpenclVersion) -> Self {
         self.and(Term::Version(version))
     }
 
-    /// The device has at least this many bytes of global memory.
+    /// Requires that the device has at least this many bytes of global memory.
     pub fn min_memory(self, bytes: u64) -> Self {
         self.and(Term::Memory(bytes))
     }
 
-    /// The device has this UUID or PCI address.
+    /// Requires that the device has this UUID or PCI address.
     pub fn identity(self, identity: DeviceIdentity) -> Self {
         self.and(Term::Identity(identity))
     }
 
-    /// Only the match with this index, from 0.
+    /// Keeps only the match with this index, counted from 0.
     pub fn index(self, index: usize) -> Self {
         Self { indices: vec![index], ..self }
     }
 
-    /// Searches every platform. One that fails hides no other.
+    /// Searches every platform, and returns the matches together with the reasons against the other devices. If one
+    /// platform fails, the others are still searched.
+    ///
+    #[doc = spec!(clGetDeviceIDs)]
     ///
     /// # Errors
     ///
-    /// OpenCL cannot be loaded, or a driver reports the wanted identity for several devices.
+    /// It fails with [`Error::NoLibrary`] if OpenCL is not installed. It fails with [`Error::InvalidSelector`] if a
+    /// driver reports the wanted identity for several devices.
+    ///
+    /// # Examples
+    ///
+    /// ```
+    /// let selection = cl_runtime::Selector::new().extension("cl_acme_magic").select()?;
+    /// assert!(selection.devices.is_empty());
+    /// assert_eq!(selection.rejections[0].term, "extension=cl_acme_magic");
+    /// # Ok::<(), cl_runtime::Error>(())
+    /// ```
+    #[doc(alias = "clGetDeviceIDs")]
     pub fn select(&self) -> Result<Selection> {
         let platforms = platforms()?;
         let mut devices = Vec::new();
@@ -169,12 +213,25 @@ impl Selector {
         Ok(Selection { devices: chosen.into_iter().cloned().collect(), rejections, failures })
     }
 
-    /// The first match on any platform.
+    /// Returns the first match on any platform.
     ///
     /// # Errors
     ///
-    /// [`Error::NoDevice`] if nothing matches. It lists the devices that exist, and the errors of the platforms
-    /// that could not be searched.
+    /// It fails with [`Error::NoDevice`] if nothing matches. It lists the devices that exist, and the errors of the
+    /// platforms that could not be searched.
+    ///
+    /// # Examples
+    ///
+    /// ```
+    /// use cl_runtime::{Error, Selector, prelude::*};
+    ///
+    /// let device = Selector::new().min_memory(64 << 20).first()?;
+    /// assert!(device.global_mem_size()? >= 64 << 20);
+    ///
+    /// let none = Selector::new().name("abacus").first();
+    /// assert!(matches!(none, Err(Error::NoDevice { .. })));
+    /// # Ok::<(), cl_runtime::Error>(())
+    /// ```
     pub fn first(&self) -> Result<Device> {
         let Selection { devices, rejections, failures } = self.select()?;
         devices.into_iter().next().ok_or_else(|| Error::NoDevice {
@@ -184,12 +241,25 @@ impl Selector {
         })
     }
 
-    /// As [`select`](Self::select), among any devices, such as recorded ones. Each comes after its platform, and before something
-    /// of yours, which this returns.
+    /// Selects among devices that you supply, such as recorded ones or those of another binding.
+    ///
+    /// Each item holds a platform, a device of that platform, and a value of yours. This returns the values of the
+    /// matches, in the selector's order.
     ///
     /// # Errors
     ///
-    /// A driver reports the wanted identity for several devices, and no index chooses among them.
+    /// It fails with [`Error::InvalidSelector`] if a driver reports the wanted identity for several devices, and no
+    /// index chooses among them.
+    ///
+    /// # Examples
+    ///
+    /// ```
+    #[doc = setup!()]
+    /// let platform = device.platform()?;
+    /// let chosen = Selector::new().choose([(&platform, &device, "my label")])?;
+    /// assert_eq!(chosen, ["my label"]);
+    /// # Ok::<(), Error>(())
+    /// ```
     pub fn choose<'a, P, D, T>(
         &self,
         devices: impl IntoIterator<Item = (&'a P, &'a D, T)>,
@@ -201,11 +271,23 @@ impl Selector {
         Ok(self.partition(devices)?.0)
     }
 
-    /// As [`choose`](Self::choose), and also returns why each other device was not chosen.
+    /// Selects as [`choose`](Self::choose) does, and also returns why each other device was not chosen.
     ///
     /// # Errors
     ///
-    /// A driver reports the wanted identity for several devices, and no index chooses among them.
+    /// It fails as [`choose`](Self::choose) does.
+    ///
+    /// # Examples
+    ///
+    /// ```
+    #[doc = setup!()]
+    /// let platform = device.platform()?;
+    /// let selector = Selector::new().name("abacus");
+    /// let (chosen, rejections) = selector.partition([(&platform, &device, ())])?;
+    /// assert!(chosen.is_empty());
+    /// assert_eq!(rejections[0].term, "name=abacus");
+    /// # Ok::<(), Error>(())
+    /// ```
     pub fn partition<'a, P, D, T>(
         &self,
         devices: impl IntoIterator<Item = (&'a P, &'a D, T)>,

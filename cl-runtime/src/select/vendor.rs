@@ -69,12 +69,26 @@ const KNOWN: [(Vendor, &str, &[u32], &[&str]); 17] = [
 ];
 
 impl Vendor {
-    /// The vendor with this `CL_DEVICE_VENDOR_ID`.
+    /// Returns the vendor that has this `CL_DEVICE_VENDOR_ID`.
+    ///
+    /// # Examples
+    ///
+    /// ```
+    /// # use cl_runtime::Vendor;
+    /// assert_eq!(Vendor::from_id(0x10DE), Vendor::Nvidia);
+    /// ```
     pub fn from_id(id: u32) -> Self {
         KNOWN.iter().find(|known| known.2.contains(&id)).map_or(Self::Other, |known| known.0)
     }
 
-    /// The vendor whose `CL_DEVICE_VENDOR` is this text. The first word decides.
+    /// Returns the vendor whose `CL_DEVICE_VENDOR` is this text. The first word decides.
+    ///
+    /// # Examples
+    ///
+    /// ```
+    /// # use cl_runtime::Vendor;
+    /// assert_eq!(Vendor::from_name("Advanced Micro Devices, Inc."), Vendor::Amd);
+    /// ```
     pub fn from_name(text: &str) -> Self {
         let word = text
             .trim()

@@ -8,7 +8,9 @@ use crate::error::kinds::{Error, Result};
 use crate::object::event::Event;
 use crate::object::queue::Queue;
 
-/// Labelled events of queues with `PROFILING_ENABLE`. It keeps them, and their queues, until it is dropped.
+/// A list of labelled events, from queues with `PROFILING_ENABLE`.
+///
+/// It keeps the events and their queues alive until it is dropped.
 #[derive(Clone, Debug, Default)]
 pub struct Timeline {
     events: Vec<(String, Event)>,
@@ -16,7 +18,7 @@ pub struct Timeline {
 }
 
 impl Timeline {
-    /// An empty timeline.
+    /// Creates an empty timeline.
     pub fn new() -> Self {
         Self::default()
     }
@@ -35,16 +37,49 @@ impl Timeline {
     ///
     /// # Errors
     ///
-    /// A command has failed, or has no valid time stamps. The error names its label.
+    /// It fails with [`Error::Labelled`] if a command has failed, or has no valid time stamps. The error names the
+    /// command's label.
+    ///
+    /// # Examples
+    ///
+    /// ```
+    #[doc = setup!()]
+    /// let queue = Queue::new(&context, &device, CommandQueueProperties::PROFILING_ENABLE)?;
+    /// let buffer = Buffer::zeroed(&context, MemFlags::READ_WRITE, 1024)?;
+    /// let mut timeline = cl_runtime::timeline::Timeline::new();
+    /// for value in 0..3 {
+    ///     timeline.record("fill", &queue.fill(&buffer, .., value)?);
+    /// }
+    /// let summary = timeline.summary()?;
+    /// assert_eq!((summary.rows[0].label.as_str(), summary.rows[0].count), ("fill", 3));
+    /// # Ok::<(), Error>(())
+    /// ```
     pub fn summary(&self) -> Result<Summary> {
         Ok(Summary::new(&self.spans()?))
     }
 
-    /// Waits for the commands, and returns them in the Trace Event format, which Perfetto opens as a `.json`
-    /// file. It fails as [`summary`](Self::summary) does. This needs the default feature `trace`.
+    /// Waits for the commands, and returns them in the Trace Event format, which Perfetto opens as a `.json` file.
     ///
-    /// Each queue is a track of its device. Commands that overlap on one queue go to further tracks beside
-    /// it. Devices have their own clocks, so each starts at 0.
+    /// Each queue is a track of its device. Commands that overlap on one queue go to further tracks beside it. Devices
+    /// have their own clocks, so the time of each starts at 0.
+    ///
+    /// # Errors
+    ///
+    /// It fails as [`summary`](Self::summary) does.
+    ///
+    /// # Examples
+    ///
+    /// ```
+    #[doc = setup!()]
+    /// let queue = Queue::new(&context, &device, CommandQueueProperties::PROFILING_ENABLE)?;
+    /// let buffer = Buffer::zeroed(&context, MemFlags::READ_WRITE, 1024)?;
+    /// let mut timeline = cl_runtime::timeline::Timeline::new();
+    /// timeline.name_queue(&queue, "uploads");
+    /// timeline.record("clear", &queue.fill(&buffer, .., 0)?);
+    /// let json = timeline.trace()?;
+    /// assert!(json.contains("uploads") && json.contains("clear"));
+    /// # Ok::<(), Error>(())
+    /// ```
     #[cfg(feature = "trace")]
     pub fn trace(&self) -> Result<String> {
         trace_json(self.spans()?, &self.names)

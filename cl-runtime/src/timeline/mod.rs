@@ -1,16 +1,16 @@
 //! Profiling of many commands: a summary by label, and a trace for Perfetto.
 //!
 //! ```
-//! # use cl_runtime::{*, timeline::Timeline};
-//! # let device = Selector::new().first()?;
-//! # let context = Context::new([&device])?;
+#![doc = setup!()]
+//! use cl_runtime::timeline::Timeline;
+//!
 //! let queue = Queue::new(&context, &device, CommandQueueProperties::PROFILING_ENABLE)?;
 //! let buffer = Buffer::zeroed(&context, MemFlags::READ_WRITE, 1024)?;
 //! let mut timeline = Timeline::new();
 //! timeline.record("clear", &queue.fill(&buffer, .., 0)?);
-//! println!("{}", timeline.summary()?);
-//! # #[cfg(feature = "trace")]
-//! let json: String = timeline.trace()?;
+//! let summary = timeline.summary()?;
+//! println!("{summary}");
+//! assert_eq!(summary.rows[0].label, "clear");
 //! # Ok::<(), Error>(())
 //! ```
 

@@ -27,10 +27,10 @@ use crate::object::queue::Queue;
 use crate::object::shared::AsShared;
 use crate::sync::submit::Uses;
 
-/// A kernel with the signature `S`, for [`launch`](crate::command::Commands::launch). It has the accessors of
-/// [`KernelQueries`](crate::KernelQueries).
+/// A kernel whose signature `S` has been checked, for [`launch`](crate::command::Commands::launch).
 ///
-/// Threads can share it, and each launch runs with its own arguments. A clone is the same kernel.
+/// Threads can share it, and each launch runs with its own arguments. A clone is the same kernel. It has the accessors
+/// of [`KernelQueries`](crate::KernelQueries). [The module](crate::typed) has examples.
 pub struct TypedKernel<S> {
     kernel: Kernel,
     /// One for each parameter of `S`.
@@ -46,14 +46,30 @@ unsafe impl<S> Sync for TypedKernel<S> {}
 type Parameters<S> = <<S as Signature>::List as List>::Tree;
 
 impl Program {
-    /// The kernel of this name, whose arguments are `S`.
+    /// Creates the kernel of this name, and checks that its arguments are those of the signature `S`.
     ///
-    /// If one of them is no built-in type, the driver compiles the sources once more to judge it.
-    /// [`typed_kernels`](Self::typed_kernels) does that once for a set of kernels.
+    /// If an argument has a type that is not built in, such as a struct or a `typedef`, the driver compiles the sources
+    /// once more to check it. [`typed_kernels`](Self::typed_kernels) does that only once for a whole set of kernels.
+    ///
+    #[doc = spec!(clCreateKernel)]
     ///
     /// # Errors
     ///
-    /// There is no such kernel, or the count, a name, an address space, a type, a layout or an access differs.
+    /// It fails with [`Error::NoKernel`] if there is no such kernel. It fails with [`Error::Kernel`] if the number of
+    /// arguments differs, or an argument's name, address space, type, layout or access.
+    ///
+    /// # Examples
+    ///
+    /// ```
+    #[doc = setup!(program)]
+    /// let add = program.typed_kernel::<(Buffer<i32>, i32)>("add")?;
+    /// assert!(add.unchecked().is_empty());
+    ///
+    /// let wrong = program.typed_kernel::<(Buffer<i32>, f32)>("add");
+    /// assert!(matches!(wrong, Err(Error::Kernel { argument: Some(1), .. })));
+    /// # Ok::<(), Error>(())
+    /// ```
+    #[doc(alias = "clCreateKernel")]
     pub fn typed_kernel<S: Signature>(&self, name: &str) -> Result<TypedKernel<S>> {
         let Checked { kernel, declared, unchecked } =
             self.checked_kernel(Wanted { name, expected: expected::<S>() })?;
@@ -68,13 +84,15 @@ impl Program {
 }
 
 impl<S> TypedKernel<S> {
-    /// The arguments whose types could not be checked in full. A struct's fields may have other names than the
-    /// kernel's, the driver may have no argument info, and a binary or intermediate code has no source to compile.
+    /// Lists the arguments whose types could not be checked in full.
+    ///
+    /// That happens if a struct's fields have other names than in the kernel, if the driver has no argument info, or if
+    /// the program comes from a binary or intermediate code, and so has no source to compile.
     pub fn unchecked(&self) -> &[Unchecked] {
         &self.unchecked
     }
 
-    /// As [`Kernel::cover`].
+    /// Chooses a work size that covers `extent`. [`Kernel::cover`] has the details, the errors and an example.
     pub fn cover<const N: usize>(
         &self,
         queue: &Queue,
@@ -83,7 +101,11 @@ impl<S> TypedKernel<S> {
         self.kernel.cover(queue, extent)
     }
 
-    /// As [`Kernel::suggested_local_size`], with the arguments of the last launch.
+    /// Returns the work-group size that the driver would choose, with the arguments of the last launch. It fails as
+    /// [`Kernel::suggested_local_size`] does.
+    ///
+    #[doc = spec!(clGetKernelSuggestedLocalWorkSize)]
+    #[doc(alias = "clGetKernelSuggestedLocalWorkSize")]
     pub fn suggested_local_size<const N: usize>(
         &self,
         queue: &Queue,
@@ -92,52 +114,69 @@ impl<S> TypedKernel<S> {
         self.kernel.suggested_local_size(queue, size)
     }
 
-    /// As [`Kernel::arg`].
+    /// Returns a view that answers queries about one argument. It fails as [`Kernel::arg`] does.
+    ///
+    #[doc = spec!(clGetKernelArgInfo)]
+    #[doc(alias = "clGetKernelArgInfo")]
     pub fn arg(&self, index: u32) -> Result<KernelArg<'_>> {
         self.kernel.arg(index)
     }
 
-    /// As [`Kernel::work_group`].
+    /// Returns a view that answers queries about the kernel's work-groups. It fails as [`Kernel::work_group`] does.
+    ///
+    #[doc = spec!(clGetKernelWorkGroupInfo)]
+    #[doc(alias = "clGetKernelWorkGroupInfo")]
     pub fn work_group<'a>(&'a self, device: &'a Device) -> Result<KernelWorkGroup<'a>> {
         self.kernel.work_group(device)
     }
 
-    /// As [`Kernel::sub_group`].
+    /// Returns a view that answers queries about the kernel's sub-groups. It fails as [`Kernel::sub_group`] does.
+    ///
+    #[doc = spec!(clGetKernelSubGroupInfo)]
+    #[doc(alias = "clGetKernelSubGroupInfo")]
     pub fn sub_group<'a>(&'a self, device: &'a Device) -> Result<KernelSubGroup<'a>> {
         self.kernel.sub_group(device)
     }
 
-    /// The context that the kernel belongs to.
+    /// Returns the context that the kernel belongs to.
     pub fn context(&self) -> Result<Context> {
         self.kernel.context()
     }
 
-    /// The program that the kernel comes from.
+    /// Returns the program that the kernel comes from.
     pub fn program(&self) -> Result<Program> {
         self.kernel.program()
     }
 
-    /// The raw handle. It is valid while `self` lives.
+    /// Returns the raw handle. It is valid while `self` lives.
     pub fn as_ptr(&self) -> cl_kernel {
         self.kernel.as_ptr()
     }
 
-    /// As [`Kernel::set_indirect`]. The list holds for the launches of all threads.
+    /// Names the shared memory that the kernel reaches through pointers, as [`Kernel::set_indirect`] does. The list
+    /// holds for the launches of all threads.
+    ///
+    #[doc = spec!(clSetKernelExecInfo)]
     ///
     /// # Safety
     ///
-    /// The memory outlives the launches.
+    /// The memory must outlive the launches.
+    #[doc(alias = "clSetKernelExecInfo")]
     pub unsafe fn set_indirect(&self, shared: &[&dyn AsShared]) -> Result<()> {
         let _turn = self.kernel.take_turn();
         // SAFETY: the memory outlives the launches, and the turn keeps other threads away.
         unsafe { self.kernel.set_indirect(shared) }
     }
 
-    /// As [`Kernel::set_exec_info`]. The value holds for the launches of all threads.
+    /// Passes an execution setting to the driver, as [`Kernel::set_exec_info`] does. The value holds for the launches
+    /// of all threads.
+    ///
+    #[doc = spec!(clSetKernelExecInfo)]
     ///
     /// # Safety
     ///
-    /// The value is valid for the key.
+    /// The value must be valid for the key.
+    #[doc(alias = "clSetKernelExecInfo")]
     pub unsafe fn set_exec_info<T>(&self, key: KernelExecInfo, value: &[T]) -> Result<()> {
         let _turn = self.kernel.take_turn();
         // SAFETY: the value is valid for the key, and the turn keeps other threads away.

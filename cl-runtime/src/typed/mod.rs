@@ -1,10 +1,7 @@
 //! Kernels whose signature is checked once, and that launch in one expression.
 //!
 //! ```
-//! # use cl_runtime::*;
-//! # let device = Selector::new().first()?;
-//! # let context = Context::new([&device])?;
-//! # let queue = Queue::new(&context, &device, Default::default())?;
+#![doc = setup!()]
 //! let source = "kernel void scale(global float *x, float a) { x[get_global_id(0)] *= a; }";
 //! let (program, _) = Program::builder().source("scale.cl", source).build(&context)?;
 //! let scale = program.typed_kernel::<(Buffer<f32>, f32)>("scale")?;
@@ -29,10 +26,7 @@
 //! A signature is a tuple of these, or a struct that derives [`Arguments`]. [`Kernels`] gets several kernels at once:
 //!
 //! ```
-//! # use cl_runtime::*;
-//! # let device = Selector::new().first()?;
-//! # let context = Context::new([&device])?;
-//! # let queue = Queue::new(&context, &device, Default::default())?;
+#![doc = setup!()]
 //! use cl_runtime::typed::TypedKernel;
 //!
 //! #[derive(Arguments)]

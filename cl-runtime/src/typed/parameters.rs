@@ -45,11 +45,11 @@ pub trait Passed {
     type Parameter: Parameter;
 }
 
-/// In a signature: the kernel must declare `P` as `const`, `constant` or `read_only`.
+/// In a signature, this requires that the kernel declares `P` as `const`, `constant` or `read_only`.
 #[derive(Debug)]
 pub struct ReadOnly<P>(PhantomData<P>);
 
-/// In a signature: the kernel must declare an image or a pipe as `write_only`, and a pointer as writable.
+/// In a signature, this requires that the kernel declares an image or a pipe as `write_only`, or a pointer as writable.
 #[derive(Debug)]
 pub struct WriteOnly<P>(PhantomData<P>);
 

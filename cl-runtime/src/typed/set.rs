@@ -53,11 +53,28 @@ impl<S: Signature> Member for TypedKernel<S> {
 }
 
 impl Program {
-    /// All the kernels of the set `K`. The driver compiles the sources at most once more, to judge their types.
+    /// Creates all the kernels of the set `K`, and checks their signatures. The driver compiles the sources at most
+    /// once more for that.
     ///
     /// # Errors
     ///
     /// [`Error::Signatures`] holds every mistake that [`typed_kernel`](Self::typed_kernel) would find.
+    ///
+    /// # Examples
+    ///
+    /// ```
+    #[doc = setup!(program)]
+    /// use cl_runtime::typed::TypedKernel;
+    ///
+    /// #[derive(Kernels)]
+    /// struct Arithmetic {
+    ///     add: TypedKernel<(Buffer<i32>, i32)>,
+    /// }
+    ///
+    /// let kernels: Arithmetic = program.typed_kernels()?;
+    /// assert_eq!(kernels.add.function_name()?, "add");
+    /// # Ok::<(), Error>(())
+    /// ```
     pub fn typed_kernels<K: KernelSet>(&self) -> Result<K> {
         // This leaves the compiler's verdicts with the program, where each kernel then finds them.
         check_signatures(self, &K::wanted()).map_err(|mistakes| Error::Signatures { mistakes })?;
@@ -69,11 +86,32 @@ impl Program {
 impl ProgramBuilder {
     /// Builds the program, and returns its [`typed_kernels`](Program::typed_kernels).
     ///
-    /// The arguments that name their `c_type` are judged in this one build.
+    /// An argument that names its `c_type` is checked during this build, and needs no second compilation.
+    ///
+    #[doc = spec!(clBuildProgram)]
     ///
     /// # Errors
     ///
-    /// As for [`build`](Self::build), and for [`typed_kernels`](Program::typed_kernels).
+    /// It fails as [`build`](Self::build) and [`typed_kernels`](Program::typed_kernels) do.
+    ///
+    /// # Examples
+    ///
+    /// ```
+    #[doc = setup!()]
+    /// use cl_runtime::typed::TypedKernel;
+    ///
+    /// #[derive(Kernels)]
+    /// struct Arithmetic {
+    ///     add: TypedKernel<(Buffer<i32>, i32)>,
+    /// }
+    ///
+    /// let source = "kernel void add(global int *x, int n) { x[get_global_id(0)] += n; }";
+    /// let builder = Program::builder().source("add.cl", source);
+    /// let (kernels, _warnings) = builder.build_kernels::<Arithmetic>(&context)?;
+    /// assert_eq!(kernels.add.num_args()?, 2);
+    /// # Ok::<(), Error>(())
+    /// ```
+    #[doc(alias = "clBuildProgram")]
     pub fn build_kernels<K: KernelSet>(&self, context: &Context) -> Result<(K, BuildReport)> {
         let (program, report) = self.build_with_checks(context, &K::wanted())?;
         Ok((program.typed_kernels()?, report))

@@ -10,7 +10,7 @@ use std::fmt;
 pub struct Fingerprint(pub(super) [u8; 32]);
 
 impl Fingerprint {
-    /// The digest.
+    /// Returns the bytes of the digest.
     pub fn as_bytes(&self) -> &[u8; 32] {
         &self.0
     }

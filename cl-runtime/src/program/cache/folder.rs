@@ -14,9 +14,10 @@ const ABANDONED: Duration = Duration::from_secs(3600);
 
 const DEFAULT_MAX_BYTES: u64 = 512 << 20;
 
-/// A folder of binaries, which many processes can share.
+/// A folder of program binaries, which many processes can share.
 ///
-/// Trouble with it costs only time: a damaged or rejected entry is rebuilt, and an unwritable folder stays empty.
+/// A problem with the folder never fails a build. A damaged or rejected entry is rebuilt, and a folder that cannot be
+/// written stays empty. [The module](crate::cache) has an example.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[must_use]
 pub struct Cache {
@@ -25,17 +26,18 @@ pub struct Cache {
 }
 
 impl Cache {
-    /// A cache of at most 512 MiB. The folder is made when the first entry is stored.
+    /// Creates a cache of at most 512 MiB. The folder is made when the first entry is stored.
     ///
     /// # Safety
     ///
-    /// No one writes a forged entry to the folder. A checksum catches damage, but not forgery, and drivers
-    /// for CPUs run a binary as machine code. So do not use a folder that other users can write to.
+    /// No one may write a forged entry to the folder. A checksum catches damage, but not forgery, and drivers for CPUs
+    /// run a binary as machine code. So do not use a folder that other users can write to.
     pub unsafe fn new(folder: impl Into<PathBuf>) -> Self {
         Self { folder: folder.into(), max_bytes: DEFAULT_MAX_BYTES }
     }
 
-    /// Sets the size above which the entries that were used longest ago are removed.
+    /// Sets the largest size of the cache. Beyond that, the entries that have been unused for the longest time are
+    /// removed.
     pub fn max_bytes(self, max_bytes: u64) -> Self {
         Self { max_bytes, ..self }
     }

@@ -143,17 +143,31 @@ fn revisions(sources: &Sources) -> Option<Vec<Revision>> {
 
 /// # The binary cache
 impl ProgramBuilder {
-    /// Makes [`build`](Self::build) look in the cache first, and store what it builds.
+    /// Makes [`build`](Self::build) look in the cache first, and store what it builds. [The module](crate::cache) has
+    /// an example.
     pub fn cache(self, cache: &Cache) -> Self {
         Self { cache: Some(cache.clone()), ..self }
     }
 
-    /// The key of the build in a cache. It is `None`, and nothing is cached, if the result may depend on
-    /// something that cannot be followed, or if the program is not from source or intermediate code.
+    /// Returns the key that this build has in a cache.
+    ///
+    /// It is `None` if the build cannot be cached: the program is not from source or intermediate code, or its result
+    /// may depend on something that this crate cannot track.
     ///
     /// # Errors
     ///
-    /// A source cannot be read, or the inputs or the options are wrong.
+    /// It fails with [`Error::Source`](crate::Error::Source) if a source cannot be read. It also fails if the inputs or
+    /// the options are wrong.
+    ///
+    /// # Examples
+    ///
+    /// ```
+    #[doc = setup!()]
+    /// let builder = Program::builder().source("idle.cl", "kernel void idle() {}");
+    /// let plain = builder.fingerprint(&context)?;
+    /// assert_ne!(builder.define("TILE", 8).fingerprint(&context)?, plain);
+    /// # Ok::<(), Error>(())
+    /// ```
     pub fn fingerprint(&self, context: &Context) -> Result<Option<Fingerprint>> {
         Fingerprint::from_build(&Build::new(self, context, Goal::Executable)?)
     }

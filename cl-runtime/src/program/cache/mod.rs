@@ -1,8 +1,9 @@
 //! A cache of program binaries, for builds from source or intermediate code.
 //!
 //! ```
-//! # use cl_runtime::{*, cache::Cache};
-//! # let context = Context::new([&Selector::new().first()?])?;
+#![doc = setup!()]
+//! use cl_runtime::cache::Cache;
+//!
 //! # let folder = tempfile::tempdir().unwrap();
 //! // SAFETY: only this program writes to the folder.
 //! let cache = unsafe { Cache::new(folder.path()) };
