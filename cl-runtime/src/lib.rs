@@ -226,6 +226,8 @@ pub use crate::select::vendor::Vendor;
 
 /// The derives, the key enums and the accessor traits.
 pub mod prelude {
+    // Inlined, this would copy all of cl-query to a hidden path below this module.
+    #[doc(no_inline)]
     pub use cl_query::prelude::*;
 
     pub use crate::{ClPlatformIdPtr, ClVersions, Identify};
