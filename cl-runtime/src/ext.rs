@@ -1,4 +1,4 @@
-//! The objects of extensions: semaphores, memory of other APIs, and with the feature `beta` command buffers.
+//! The objects of extensions: semaphores, command buffers, and the memory of other APIs.
 
 pub use crate::command::interop::Interop;
 #[cfg(feature = "beta")]

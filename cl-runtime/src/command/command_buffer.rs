@@ -44,8 +44,9 @@ pub struct CommandBuffer {
     pub(super) queue: Queue,
 }
 
-/// The state of a [`CommandBuffer`]. `Pending` and `Finalized` have the same number in different versions of the
-/// extension.
+/// The state of a [`CommandBuffer`].
+///
+/// `Pending` and `Finalized` have the same number in different versions of the extension.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum CommandBufferState {

@@ -25,7 +25,11 @@ impl Kernel {
     ///
     /// ```
     #[doc = setup!()]
-    /// let source = "kernel void count(global uint *x, uint n) { uint i = get_global_id(0); if (i < n) x[i] = i; }";
+    /// let source = "
+    ///     kernel void count(global uint *x, uint n) {
+    ///         uint i = get_global_id(0);
+    ///         if (i < n) x[i] = i;
+    ///     }";
     /// let (program, _) = Program::builder().source("count.cl", source).build(&context)?;
     /// let count = program.typed_kernel::<(Buffer<u32>, u32)>("count")?;
     /// let x = Buffer::zeroed(&context, MemFlags::READ_WRITE, 1009)?;

@@ -50,7 +50,8 @@ impl Image {
     ///
     /// ```
     #[doc = setup!()]
-    /// let format = ImageFormat { channel_order: ChannelOrder::Rgba, channel_type: ChannelType::Float };
+    /// let format =
+    ///     ImageFormat { channel_order: ChannelOrder::Rgba, channel_type: ChannelType::Float };
     /// let image = Image::new(&context, MemFlags::READ_WRITE, format, ImageShape::Plane(64, 48))?;
     /// assert_eq!((image.width()?, image.height()?), (64, 48));
     /// # Ok::<(), Error>(())
@@ -87,7 +88,8 @@ impl Image {
     ///
     /// ```
     #[doc = setup!()]
-    /// let format = ImageFormat { channel_order: ChannelOrder::R, channel_type: ChannelType::Float };
+    /// let format =
+    ///     ImageFormat { channel_order: ChannelOrder::R, channel_type: ChannelType::Float };
     /// let pixels = [0.0_f32, 0.25, 0.5, 1.0];
     /// let shape = ImageShape::Plane(2, 2);
     /// let image = Image::from_slice(&context, MemFlags::READ_ONLY, format, shape, &pixels)?;

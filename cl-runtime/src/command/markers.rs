@@ -19,6 +19,7 @@ use crate::sync::backend::Access;
 use crate::sync::sequence::Ordering;
 use crate::sync::submit::Submitted;
 
+/// # Markers, barriers and migrations
 impl Commands<'_> {
     /// Enqueues a marker, whose event completes after the wait list. Without a wait list, it completes after all
     /// earlier commands of the queue.

@@ -157,7 +157,8 @@ impl Recorder {
     ///
     /// # Errors
     ///
-    /// Unlike a queue's `fill`, this fails unless the size of `T` is a power of two up to 128 bytes.
+    /// Unlike a queue's `fill`, this fails if the bytes of `value` are not a repetition of a pattern whose size is a
+    /// power of two up to 128 bytes.
     #[doc(alias = "clCommandFillBufferKHR")]
     pub fn fill<T: Plain>(
         &mut self,

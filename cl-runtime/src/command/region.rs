@@ -25,8 +25,10 @@ pub struct Region {
 #[doc = setup!()]
 /// use cl_runtime::command::Region;
 ///
-/// let matrix = Buffer::from_slice(&context, MemFlags::READ_ONLY, &[1, 2, 3, 4, 5, 6, 7, 8, 9])?;
-/// let (corner, mut data) = (Region::new([1, 1], [2, 2]).within([3, 3]), [0; 4]);
+/// let elements = [1, 2, 3, 4, 5, 6, 7, 8, 9];
+/// let matrix = Buffer::from_slice(&context, MemFlags::READ_ONLY, &elements)?;
+/// let corner = Region::new([1, 1], [2, 2]).within([3, 3]);
+/// let mut data = [0; 4];
 /// queue.read_rect(&matrix, corner, &mut data, corner.packed())?;
 /// assert_eq!(data, [5, 6, 8, 9]);
 /// # Ok::<(), Error>(())

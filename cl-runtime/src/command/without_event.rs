@@ -32,6 +32,7 @@ use crate::object::shared::SharedBuffer;
 #[derive(Clone, Copy, Debug)]
 pub struct WithoutEvent<'a>(&'a Commands<'a>);
 
+/// # Commands without an event
 impl Commands<'_> {
     /// Returns the commands in a faster form that yields `()` instead of an event. They keep this wait list.
     ///

@@ -13,8 +13,8 @@
 //! assert_eq!((size_of::<Float3>(), size_of::<Particle>()), (16, 32));
 //! ```
 //!
-//! With the feature `half`, the crate half's `f16` is OpenCL's `half`. With `bytemuck`, `Pod` wraps any type
-//! of that crate's trait.
+//! With the feature `half`, `Half` stands for OpenCL's `half`. With the feature `bytemuck`, `Pod` wraps any type
+//! that implements `bytemuck::Pod`, so that a buffer can hold it.
 
 pub(crate) mod plain;
 #[cfg(feature = "bytemuck")]

@@ -3,7 +3,7 @@
 use super::plain::Plain;
 use super::vector::{Lanes, Vector};
 
-/// Makes any [`bytemuck::Pod`] type [`Plain`].
+/// Makes any type that implements `bytemuck::Pod` [`Plain`].
 ///
 /// # Examples
 ///

@@ -63,8 +63,16 @@ vectors!(i64: Long2 2 Bytes16, Long3 3 Bytes32, Long4 4 Bytes32, Long8 8 Bytes64
 vectors!(u64: Ulong2 2 Bytes16, Ulong3 3 Bytes32, Ulong4 4 Bytes32, Ulong8 8 Bytes64, Ulong16 16 Bytes128);
 vectors!(f32: Float2 2 Bytes8, Float3 3 Bytes16, Float4 4 Bytes16, Float8 8 Bytes32, Float16 16 Bytes64);
 vectors!(f64: Double2 2 Bytes16, Double3 3 Bytes32, Double4 4 Bytes32, Double8 8 Bytes64, Double16 16 Bytes128);
+// Rustdoc shows the feature of a module on its items, but not that of a macro call.
 #[cfg(feature = "half")]
-vectors!(half::f16: Half2 2 Bytes4, Half3 3 Bytes8, Half4 4 Bytes8, Half8 8 Bytes16, Half16 16 Bytes32);
+mod halves {
+    use super::{Lanes, Vector, sealed};
+
+    vectors!(half::f16: Half2 2 Bytes4, Half3 3 Bytes8, Half4 4 Bytes8, Half8 8 Bytes16, Half16 16 Bytes32);
+}
+
+#[cfg(feature = "half")]
+pub use halves::*;
 
 // SAFETY: the storage is all bytes, the unused fourth lane of three too.
 unsafe impl<T: Lanes<N>, const N: usize> Plain for Vector<T, N> {

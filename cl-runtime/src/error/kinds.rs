@@ -257,7 +257,9 @@ impl Error {
     ///
     /// // Use the best kind of shared memory that the device has.
     /// let shared = match SharedBuffer::<u32>::zeroed(&context, Sharing::SystemSvm, 16) {
-    ///     Err(error) if error.is_unsupported() => SharedBuffer::zeroed(&context, Sharing::CoarseSvm, 16)?,
+    ///     Err(error) if error.is_unsupported() => {
+    ///         SharedBuffer::zeroed(&context, Sharing::CoarseSvm, 16)?
+    ///     }
     ///     other => other?,
     /// };
     /// assert_eq!(shared.len(), 16);

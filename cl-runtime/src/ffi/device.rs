@@ -10,7 +10,9 @@ use super::call::{CallError, Supported, call, name_if_missing, raw_call};
 use super::lock::Lock;
 use super::owned::{Owned, RawHandle};
 
-/// A device or a sub-device. It has the accessors of [`DeviceQueries`](cl_query::DeviceQueries).
+/// A device or a sub-device.
+///
+/// It has the accessors of [`DeviceQueries`](cl_query::DeviceQueries).
 ///
 /// Only sub-devices have a reference count, so only they are retained and released.
 ///

@@ -16,11 +16,23 @@ use crate::data::plain::Plain;
 use crate::error::kinds::{Error, Result};
 use crate::ffi::call::create;
 
-/// Device memory that holds elements of `T`. It has the accessors of [`MemQueries`](crate::MemQueries).
+/// Device memory that holds elements of `T`.
+///
+/// It has the accessors of [`MemQueries`](crate::MemQueries).
 ///
 /// [`Queue::read`](crate::command::Commands::read) and [`Queue::write`](crate::command::Commands::write) copy slices out and in.
 ///
+/// | To create a buffer | Use |
+/// |---|---|
+/// | with a copy of your data | [`from_slice`](Self::from_slice) |
+/// | of zeros | [`zeroed`](Self::zeroed), or a [`Pool`](crate::pool::Pool) for temporary ones |
+/// | in a vector's own memory | [`from_vec`](Self::from_vec) |
+/// | without contents | [`uninitialized`](Self::uninitialized), [`with_properties`](Self::with_properties) |
+/// | from a part of another | [`sub_buffer`](Self::sub_buffer) |
+///
 #[doc = spec!(clGetMemObjectInfo, clRetainMemObject, clReleaseMemObject)]
+///
+/// # Examples
 ///
 /// ```
 #[doc = setup!()]

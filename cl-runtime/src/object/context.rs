@@ -26,12 +26,16 @@ use crate::quirks::Quirks;
 use crate::sync::callbacks::{Callbacks, Runner};
 use crate::sync::primitives::lock;
 
-/// Devices of one platform that share memory objects and programs. It has the accessors of [`ContextQueries`].
+/// Devices of one platform that share memory objects and programs.
+///
+/// Create one with [`new`](Self::new) or a [`builder`](Self::builder). It has the accessors of [`ContextQueries`].
 ///
 /// Each object of a context keeps it alive. Dropping the last of them waits until the context's commands have ended. It
 /// does not wait if the context, one of its queues or one of its events was adopted from a raw handle.
 ///
 #[doc = spec!(clGetContextInfo, clRetainContext, clReleaseContext)]
+///
+/// # Examples
 ///
 /// ```
 /// # use cl_runtime::*;

@@ -18,13 +18,16 @@ use crate::sync::backend::{Backend, COMPLETE, Refusal};
 use crate::sync::sequence::{Origin, Position};
 use crate::sync::watch::WatchId;
 
-/// The progress of one command. It has the accessors of [`EventQueries`] and of
-/// [`ProfilingQueries`](cl_query::ProfilingQueries).
+/// The progress of one command.
+///
+/// It has the accessors of [`EventQueries`] and of [`ProfilingQueries`](cl_query::ProfilingQueries).
 ///
 /// An event is a [`Future`] that works with any executor, and a reference to one can be awaited too. Polling it
 /// flushes its queue. It yields [`Error::Terminated`] if the command fails.
 ///
 #[doc = spec!(clGetEventInfo, clRetainEvent, clReleaseEvent)]
+///
+/// # Examples
 ///
 /// ```
 #[doc = setup!()]

@@ -24,7 +24,10 @@ use crate::data::plain::Plain;
 use crate::error::kinds::{Error, Result, require};
 use crate::ffi::call::create;
 
-/// An image. It has the accessors of [`ImageQueries`] and of [`MemQueries`](crate::MemQueries).
+/// Device memory that holds pixels in one to three dimensions.
+///
+/// Create one with [`new`](Self::new), [`from_slice`](Self::from_slice) or [`from_buffer`](Self::from_buffer).
+/// It has the accessors of [`ImageQueries`] and of [`MemQueries`](crate::MemQueries).
 ///
 #[doc = spec!(clGetImageInfo)]
 ///
@@ -32,7 +35,8 @@ use crate::ffi::call::create;
 ///
 /// ```
 #[doc = setup!()]
-/// let format = ImageFormat { channel_order: ChannelOrder::Rgba, channel_type: ChannelType::Float };
+/// let format =
+///     ImageFormat { channel_order: ChannelOrder::Rgba, channel_type: ChannelType::Float };
 /// let red_and_blue = [[1.0_f32, 0.0, 0.0, 1.0], [0.0, 0.0, 1.0, 1.0]];
 /// let shape = ImageShape::Plane(2, 1);
 /// let image = Image::from_slice(&context, MemFlags::READ_ONLY, format, shape, &red_and_blue)?;
@@ -71,9 +75,11 @@ impl ImageShape {
     ///
     /// ```
     #[doc = setup!()]
-    /// let format = ImageFormat { channel_order: ChannelOrder::R, channel_type: ChannelType::UnormInt8 };
+    /// let format =
+    ///     ImageFormat { channel_order: ChannelOrder::R, channel_type: ChannelType::UnormInt8 };
     /// let shape = ImageShape::Plane(2, 2).with_row_pitch(3);
-    /// let image = Image::from_slice(&context, MemFlags::READ_ONLY, format, shape, &[1_u8, 2, 0, 3, 4])?;
+    /// let padded = [1_u8, 2, 0, 3, 4];
+    /// let image = Image::from_slice(&context, MemFlags::READ_ONLY, format, shape, &padded)?;
     /// assert_eq!(queue.read_image_all::<u8>(&image)?, [1, 2, 3, 4]);
     /// # Ok::<(), Error>(())
     /// ```
@@ -330,7 +336,8 @@ impl Image {
     ///
     /// ```
     #[doc = setup!()]
-    /// let format = ImageFormat { channel_order: ChannelOrder::R, channel_type: ChannelType::Float };
+    /// let format =
+    ///     ImageFormat { channel_order: ChannelOrder::R, channel_type: ChannelType::Float };
     /// let buffer = Buffer::<f32>::zeroed(&context, MemFlags::READ_WRITE, 2)?;
     /// let image = Image::from_buffer(&buffer, format, ImageShape::Line(2))?;
     /// queue.write(&buffer, 0, &[0.5, 1.5])?;
@@ -377,10 +384,12 @@ impl Image {
     ///
     /// ```
     #[doc = setup!()]
-    /// let format = ImageFormat { channel_order: ChannelOrder::R, channel_type: ChannelType::Float };
+    /// let format =
+    ///     ImageFormat { channel_order: ChannelOrder::R, channel_type: ChannelType::Float };
     /// let shape = ImageShape::Plane(8, 8);
     /// // SAFETY: an empty list is valid, and no pixel is read.
-    /// let image = unsafe { Image::with_properties(&context, MemFlags::READ_WRITE, format, shape, &[]) }?;
+    /// let image =
+    ///     unsafe { Image::with_properties(&context, MemFlags::READ_WRITE, format, shape, &[]) }?;
     /// assert_eq!(image.width()?, 8);
     /// # Ok::<(), Error>(())
     /// ```
@@ -423,8 +432,10 @@ impl Image {
     ///
     /// ```
     #[doc = setup!()]
-    /// let formats = Image::supported_formats(&context, MemFlags::READ_ONLY, MemObjectType::Image2d)?;
-    /// let rgba = ImageFormat { channel_order: ChannelOrder::Rgba, channel_type: ChannelType::Float };
+    /// let formats =
+    ///     Image::supported_formats(&context, MemFlags::READ_ONLY, MemObjectType::Image2d)?;
+    /// let rgba =
+    ///     ImageFormat { channel_order: ChannelOrder::Rgba, channel_type: ChannelType::Float };
     /// assert!(formats.contains(&rgba));
     /// # Ok::<(), Error>(())
     /// ```

@@ -114,7 +114,7 @@ impl Kernel {
         }
     }
 
-    /// Passes any other execution setting to the driver. Write a `cl_bool` that is true as `&[1_u32]`.
+    /// Passes an execution setting to the driver. Write a `cl_bool` that is true as `&[1_u32]`.
     ///
     #[doc = spec!(clSetKernelExecInfo)]
     ///

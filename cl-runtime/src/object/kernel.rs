@@ -29,9 +29,13 @@ use crate::ffi::lock::Lock;
 use crate::ffi::owned::{Owned, RawHandle};
 use crate::sync::primitives::lock;
 
-/// One function of a built program. It has the accessors of [`KernelQueries`].
+/// One function of a built program.
+///
+/// It has the accessors of [`KernelQueries`].
 ///
 #[doc = spec!(clGetKernelInfo, clRetainKernel, clReleaseKernel)]
+///
+/// # Examples
 ///
 /// ```
 #[doc = setup!()]
@@ -45,7 +49,9 @@ use crate::sync::primitives::lock;
 ///
 /// To launch one, prefer a [typed kernel](crate::typed).
 ///
-/// OpenCL lets only one thread at a time set a kernel's arguments, so it is `Send` but not `Sync`. A
+/// # Threads
+///
+/// OpenCL lets only one thread at a time set a kernel's arguments, so a kernel is `Send` but not `Sync`. A
 /// clone is the same kernel, with the same arguments; [`Program::kernel`] returns a separate one.
 ///
 /// ```compile_fail,E0277

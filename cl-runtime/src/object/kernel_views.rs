@@ -88,7 +88,9 @@ impl Kernel {
     }
 }
 
-/// One argument of a kernel. It has the accessors of [`KernelArgQueries`](crate::KernelArgQueries).
+/// One argument of a kernel.
+///
+/// It has the accessors of [`KernelArgQueries`](crate::KernelArgQueries).
 #[derive(Clone, Copy, Debug)]
 pub struct KernelArg<'a> {
     kernel: &'a Kernel,
@@ -97,8 +99,9 @@ pub struct KernelArg<'a> {
 
 answers!(KernelArgInfo for KernelArg<'_>, clGetKernelArgInfo if Supported::BY_THE_OBJECT, |arg| arg.kernel.handle.lock(); arg.kernel.as_ptr(), arg.index);
 
-/// A kernel's work-groups on one device. It has the accessors of
-/// [`KernelWorkGroupQueries`](crate::KernelWorkGroupQueries).
+/// A kernel's work-groups on one device.
+///
+/// It has the accessors of [`KernelWorkGroupQueries`](crate::KernelWorkGroupQueries).
 #[derive(Clone, Copy, Debug)]
 pub struct KernelWorkGroup<'a> {
     kernel: &'a Kernel,
@@ -107,8 +110,9 @@ pub struct KernelWorkGroup<'a> {
 
 answers!(KernelWorkGroupInfo for KernelWorkGroup<'_>, clGetKernelWorkGroupInfo, |on| on.kernel.handle.lock(); on.kernel.as_ptr(), on.device.as_ptr());
 
-/// A kernel's sub-groups on one device. It has the accessors of
-/// [`KernelSubGroupQueries`](crate::KernelSubGroupQueries).
+/// A kernel's sub-groups on one device.
+///
+/// It has the accessors of [`KernelSubGroupQueries`](crate::KernelSubGroupQueries).
 #[derive(Clone, Copy, Debug)]
 pub struct KernelSubGroup<'a> {
     kernel: &'a Kernel,

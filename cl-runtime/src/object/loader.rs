@@ -11,7 +11,9 @@ use crate::ffi::lock::Lock;
 
 type GetInfo = unsafe extern "system" fn(u32, usize, *mut c_void, *mut usize) -> cl_int;
 
-/// The ICD loader. It has the accessors of [`IcdlQueries`](crate::IcdlQueries).
+/// The ICD loader.
+///
+/// It has the accessors of [`IcdlQueries`](crate::IcdlQueries).
 #[derive(Clone, Copy, Debug)]
 pub struct Loader(GetInfo);
 

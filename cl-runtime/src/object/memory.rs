@@ -59,7 +59,9 @@ macro_rules! memory_object {
 
 pub(crate) use memory_object;
 
-/// A memory object of any kind. It has the accessors of [`MemQueries`].
+/// A memory object of any kind.
+///
+/// It has the accessors of [`MemQueries`].
 ///
 /// `as_ref` views a buffer, an image or a pipe as a `Mem`.
 ///

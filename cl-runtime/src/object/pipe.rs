@@ -15,8 +15,9 @@ use crate::ffi::call::{Supported, create};
 use crate::ffi::device::Device;
 use crate::quirks::MAX_PIPE_BYTES;
 
-/// A queue of packets between kernels. It has the accessors of [`PipeQueries`](crate::PipeQueries) and of
-/// [`MemQueries`](crate::MemQueries).
+/// A queue of packets between kernels.
+///
+/// It has the accessors of [`PipeQueries`](crate::PipeQueries) and of [`MemQueries`](crate::MemQueries).
 ///
 #[doc = spec!(clGetPipeInfo)]
 #[doc(alias = "clGetPipeInfo")]

@@ -61,7 +61,9 @@ pub(crate) fn parse_version(text: String) -> Result<OpenclVersion> {
     OpenclVersion::from_driver_text(&text).ok_or(Error::InvalidVersion { text })
 }
 
-/// One driver's implementation of OpenCL. It has the accessors of [`PlatformQueries`].
+/// One driver's implementation of OpenCL.
+///
+/// It has the accessors of [`PlatformQueries`].
 ///
 /// Platforms live as long as the process, so this type is `Copy`.
 ///

@@ -18,7 +18,9 @@ use crate::ffi::device::Device;
 use crate::ffi::lock::Lock;
 use crate::ffi::owned::RawHandle;
 
-/// Built kernels, or a compiled object or a library to link them from. It has the accessors of [`ProgramQueries`].
+/// Built kernels, or a compiled object or a library to link them from.
+///
+/// It has the accessors of [`ProgramQueries`].
 ///
 /// A program is built once, when it is created. To use other options, create another program.
 ///
@@ -245,7 +247,9 @@ impl Program {
     }
 }
 
-/// A program on one device. It has the accessors of [`ProgramBuildQueries`](crate::ProgramBuildQueries).
+/// A program on one device.
+///
+/// It has the accessors of [`ProgramBuildQueries`](crate::ProgramBuildQueries).
 #[derive(Clone, Copy, Debug)]
 pub struct ProgramBuild<'a> {
     pub(crate) program: &'a Program,

@@ -18,6 +18,8 @@ use crate::sync::sequence::QueueKind;
 
 /// A queue of commands for one device.
 ///
+/// Create one with [`new`](Self::new) or a [`builder`](Self::builder).
+///
 /// It dereferences to [`Commands`], which has the commands and says how they block and fail. It also has the accessors
 /// of [`CommandQueueQueries`].
 ///
@@ -136,8 +138,8 @@ impl Queue {
     ///
     /// ```no_run
     #[doc = setup!()]
-    /// let properties =
-    ///     CommandQueueProperties::ON_DEVICE | CommandQueueProperties::OUT_OF_ORDER_EXEC_MODE_ENABLE;
+    /// let properties = CommandQueueProperties::ON_DEVICE
+    ///     | CommandQueueProperties::OUT_OF_ORDER_EXEC_MODE_ENABLE;
     /// let on_device = Queue::new(&context, &device, properties)?;
     /// on_device.set_device_default()?;
     /// assert_eq!(queue.device_default()?, Some(on_device));

@@ -17,7 +17,9 @@ use crate::ffi::lock::Lock;
 use crate::ffi::owned::{Owned, RawHandle};
 use crate::sync::deferred::Deferred;
 
-/// How a kernel reads an image. It has the accessors of [`SamplerQueries`].
+/// How a kernel reads an image.
+///
+/// It has the accessors of [`SamplerQueries`].
 ///
 #[doc = spec!(clGetSamplerInfo, clRetainSampler, clReleaseSampler)]
 #[doc(alias = "clGetSamplerInfo", alias = "clRetainSampler", alias = "clReleaseSampler")]

@@ -48,7 +48,8 @@ impl ProgramBuilder {
     #[doc = setup!()]
     /// let compile = |name, text| Program::builder().source(name, text).compile(&context);
     /// let (one, _) = compile("one.cl", "int one(void) { return 1; }")?;
-    /// let (run, _) = compile("run.cl", "int one(void); kernel void run(global int *x) { *x = one(); }")?;
+    /// let caller = "int one(void); kernel void run(global int *x) { *x = one(); }";
+    /// let (run, _) = compile("run.cl", caller)?;
     ///
     /// let (program, _) = Program::builder().object(&one).object(&run).build(&context)?;
     /// assert_eq!(program.kernel_names()?, ["run"]);

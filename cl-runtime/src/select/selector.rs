@@ -14,12 +14,17 @@ use crate::object::platform::platforms;
 
 const VARIABLE: &str = "CL_RUNTIME_DEVICE";
 
-/// Conditions on a device, all of which must hold. It prints and parses as one line of text:
+/// Conditions on a device, all of which must hold.
+///
+/// A selector prints and parses as one line of text:
 ///
 /// ```
 /// use cl_runtime::{DeviceType, Selector, Vendor};
 ///
-/// let built = Selector::new().device_type(DeviceType::GPU).vendor(Vendor::Nvidia).min_memory(8 << 30);
+/// let built = Selector::new()
+///     .device_type(DeviceType::GPU)
+///     .vendor(Vendor::Nvidia)
+///     .min_memory(8 << 30);
 /// assert_eq!("gpu, vendor=nvidia, memory>=8GiB".parse::<Selector>()?, built);
 /// # Ok::<(), cl_runtime::Error>(())
 /// ```

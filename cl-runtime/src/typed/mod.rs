@@ -45,7 +45,8 @@
 //!     typedef float real;
 //!     kernel void scale(global real *x, real factor) { x[get_global_id(0)] *= factor; }
 //!     kernel void clear(global real *x) { x[get_global_id(0)] = 0; }";
-//! let (kernels, _) = Program::builder().source("all.cl", source).build_kernels::<Kernels>(&context)?;
+//! let builder = Program::builder().source("all.cl", source);
+//! let (kernels, _) = builder.build_kernels::<Kernels>(&context)?;
 //!
 //! let x = Buffer::from_slice(&context, MemFlags::READ_WRITE, &[1.0, 2.0])?;
 //! // SAFETY: each work-item touches one of the two elements.
