@@ -1,10 +1,7 @@
 //! Kernels whose signature is checked once, and that launch in one expression.
 //!
 //! ```
-//! # use cl_runtime::*;
-//! # let device = Selector::new().first()?;
-//! # let context = Context::new([&device])?;
-//! # let queue = Queue::new(&context, &device, Default::default())?;
+#![doc = setup!()]
 //! let source = "kernel void scale(global float *x, float a) { x[get_global_id(0)] *= a; }";
 //! let (program, _) = Program::builder().source("scale.cl", source).build(&context)?;
 //! let scale = program.typed_kernel::<(Buffer<f32>, f32)>("scale")?;
@@ -29,10 +26,7 @@
 //! A signature is a tuple of these, or a struct that derives [`Arguments`]. [`Kernels`] gets several kernels at once:
 //!
 //! ```
-//! # use cl_runtime::*;
-//! # let device = Selector::new().first()?;
-//! # let context = Context::new([&device])?;
-//! # let queue = Queue::new(&context, &device, Default::default())?;
+#![doc = setup!()]
 //! use cl_runtime::typed::TypedKernel;
 //!
 //! #[derive(Arguments)]
@@ -51,7 +45,8 @@
 //!     typedef float real;
 //!     kernel void scale(global real *x, real factor) { x[get_global_id(0)] *= factor; }
 //!     kernel void clear(global real *x) { x[get_global_id(0)] = 0; }";
-//! let (kernels, _) = Program::builder().source("all.cl", source).build_kernels::<Kernels>(&context)?;
+//! let builder = Program::builder().source("all.cl", source);
+//! let (kernels, _) = builder.build_kernels::<Kernels>(&context)?;
 //!
 //! let x = Buffer::from_slice(&context, MemFlags::READ_WRITE, &[1.0, 2.0])?;
 //! // SAFETY: each work-item touches one of the two elements.
