@@ -133,11 +133,15 @@ fn a_transfer_ends_although_the_driver_refuses_to_wait() -> Outcome {
     let script = Script::shipped("nvidia-h100")?.fail("clWaitForEvents", Status::OutOfHostMemory);
     script.run(|| {
         let (queue, buffer, _) = set_up().unwrap();
-        assert_eq!(queue.read_all(&buffer).unwrap(), [0; 16]);
+        let mut data = [1; 16];
+        queue.read(&buffer, 0, &mut data).unwrap();
+        assert_eq!(data, [0; 16]);
     })?;
     script.fail("clGetEventInfo", Status::OutOfHostMemory).run(|| {
         let (queue, buffer, _) = set_up().unwrap();
-        assert!(matches!(queue.read_all(&buffer), Err(Error::Terminated { .. })));
+        // This call blocks in the driver, and has no event to wait for.
+        assert_eq!(queue.read_all(&buffer).unwrap(), [0; 16]);
+        assert!(matches!(queue.read(&buffer, 0, &mut [1; 16]), Err(Error::Terminated { .. })));
         assert_eq!(cl_mock::usage().unwrap().calls["clFinish"], 1);
     })
 }

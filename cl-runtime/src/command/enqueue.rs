@@ -38,14 +38,20 @@ pub(crate) trait Command: FnOnce(Enqueue) -> Result<()> {}
 
 impl<F: FnOnce(Enqueue) -> Result<()>> Command for F {}
 
+/// Only a closure that is an argument can have an attribute, and one that is only `FnOnce` is called without a shim.
+#[inline(always)]
+pub(crate) fn called_once<F: FnOnce(Enqueue) -> Result<()>>(command: F) -> F {
+    command
+}
+
 /// A [`Command`] from a call that still lacks its wait list and event. It needs an `unsafe` block.
 macro_rules! command {
     (|$at:ident| $first:ident $(=> $newer:ident)? $(.$extension:ident)? ($($argument:expr),* $(,)?)) => {
-        move |$at: crate::command::enqueue::Enqueue| {
+        crate::command::enqueue::called_once(#[inline(always)] move |$at: crate::command::enqueue::Enqueue| {
             Ok(crate::ffi::call::call!(
                 $at.lock; $first $(=> $newer)? $(.$extension)? ($($argument,)* $at.count, $at.list, $at.event)
             )?)
-        }
+        })
     };
     ($($call:tt)+) => {
         crate::command::enqueue::command!(|at| $($call)+)
@@ -81,6 +87,7 @@ impl<'a, C: Command + 'a, E: Returned> Request<Driver> for Submission<'a, C, E> 
     type Unrecorded = E;
     type Boxed = Submission<'a, Box<dyn FnOnce(Enqueue) -> Result<()> + 'a>, E>;
 
+    #[inline(always)]
     fn boxed(self) -> Self::Boxed {
         let Self { commands, traits, command, returned } = self;
         Submission { commands, traits, command: Box::new(command), returned }

@@ -147,22 +147,14 @@ impl<B: Backend> Tracker<B> {
                 wait,
             );
         }
-        self.submit_slowly(sequence, uses.spilled(), request, wait)?.in_registers()
+        // These are copies, so that the fast path keeps the originals in registers.
+        let wait = &{ wait };
+        self.submit_slowly(sequence, uses.spilled().as_ref(), request.boxed(), wait)?.in_registers()
     }
 
     #[cold]
     #[inline(never)]
-    fn submit_slowly<'a, R: Request<B>>(
-        self: &Arc<Self>,
-        sequence: &Arc<Sequence<B>>,
-        uses: impl Uses<'a, B>,
-        request: R,
-        wait: impl Fn(&R::Unrecorded) -> bool,
-    ) -> Result<Submitted<B, R::Unrecorded>, B::Error> {
-        self.submit_boxed(sequence, uses.as_ref(), request.boxed(), &wait)
-    }
-
-    fn submit_boxed<R: Request<B>>(
+    fn submit_slowly<R: Request<B>>(
         self: &Arc<Self>,
         sequence: &Arc<Sequence<B>>,
         uses: &[Option<Use<'_, B>>],
