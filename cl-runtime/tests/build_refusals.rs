@@ -6,7 +6,7 @@ mod mock;
 use cl_mock::{Recorded, Script};
 use cl_runtime::prelude::*;
 use cl_runtime::*;
-use common::{Rig, first_device, if_supported};
+use common::{Rig, first_device, if_supported, skip};
 use mock::plain_mock;
 
 const KERNEL: &str = "kernel void k(global int *x) { *x = 7; }";
@@ -66,7 +66,7 @@ fn wrong_inputs_are_explained() -> Result<()> {
     ]);
     let Some((object, _)) = if_supported(source(KERNEL).compile(&rig.context))? else {
         assert!(rig.is_before([1, 2]));
-        return Ok(());
+        return skip("the platform is older than OpenCL 1.2");
     };
     let link = || Program::builder().object(&object);
     check(&[
@@ -127,7 +127,7 @@ fn a_sub_device_outside_the_context_is_named_or_built_for() -> Result<()> {
     let rig = Rig::new();
     let Some(parts) = if_supported(rig.device.partition(Partition::ByCounts(&[1])))? else {
         assert!(!rig.is("Portable") && !rig.is("Intel"));
-        return Ok(());
+        return skip("the device cannot be partitioned");
     };
     let built = source(KERNEL).device(&parts[0]).build(&rig.context);
     if rig.is("Portable") {
@@ -186,7 +186,7 @@ fn programs_are_built_for_some_of_two_devices() -> Result<()> {
     let compile = |builder: ProgramBuilder| builder.compile(&context).map(|(object, _)| object);
     let Some(for_all) = if_supported(compile(source(KERNEL)))? else {
         assert!(context.verify_platform_version([1, 2]).is_err());
-        return Ok(());
+        return skip("the platform is older than OpenCL 1.2");
     };
     let for_last = compile(source(KERNEL).device(last))?;
     let link = |object| Program::builder().object(object);
@@ -194,7 +194,7 @@ fn programs_are_built_for_some_of_two_devices() -> Result<()> {
         assert_eq!(run(&context, &builder.build(&context)?.0, last)?, 7);
     }
     if first == last {
-        return Ok(());
+        return skip("the platform has one device");
     }
     check_foreign_device(first, last)?;
     let first_at = format!("{:p}", first.as_ptr());

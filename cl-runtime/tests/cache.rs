@@ -12,7 +12,7 @@ use cl_mock::{Recorded, Script};
 use cl_runtime::cache::Cache;
 use cl_runtime::prelude::*;
 use cl_runtime::*;
-use common::{Rig, folder_with, if_supported, refused};
+use common::{Rig, folder_with, if_supported, refused, skip};
 
 const KERNEL: &str = "kernel void k(global int *x) { *x = VALUE; }";
 
@@ -415,7 +415,7 @@ fn builds_for_sub_devices_are_hits() -> Result<()> {
     let rig = Rig::new();
     let Some(parts) = if_supported(rig.device.partition(Partition::ByCounts(&[1, 1])))? else {
         assert!(!rig.is("Portable") && !rig.is("Intel"));
-        return Ok(());
+        return skip("the device cannot be partitioned");
     };
     let [one, other, parent] = [&parts[0], &parts[1], &rig.device];
     // The context's devices, and those that the build names.

@@ -13,9 +13,12 @@ use cl_runtime::command::Region;
 use cl_runtime::ext::{CommandBuffer, CommandBufferState, Semaphore};
 use cl_runtime::prelude::*;
 use cl_runtime::*;
-use common::{Rig, guarded_rig, if_supported, refused};
+use common::{Rig, guarded_rig, if_supported, refused, skip_for};
 
 type Outcome = Result<(), cl_mock::Error>;
+
+const NO_COMMAND_BUFFERS: &str = "the device has no command buffers of a known version";
+const NO_SEMAPHORES: &str = "the device has no semaphores";
 
 fn has(rig: &Rig, extension: &str) -> bool {
     rig.device.extensions().unwrap().contains(extension)
@@ -82,7 +85,11 @@ fn a_command_buffer_replays_its_commands() -> Result<()> {
         .iter()
         .find(|one| one.name == "cl_khr_command_buffer")
         .map(|one| one.version.to_string());
-    assert_eq!(record_and_replay(true)?, version.as_deref() == Some("0.9.6"), "{version:?}");
+    let has_run = record_and_replay(true)?;
+    assert_eq!(has_run, version.as_deref() == Some("0.9.6"), "{version:?}");
+    if !has_run {
+        return skip_for(a_command_buffer_replays_its_commands_on_the_mock, NO_COMMAND_BUFFERS);
+    }
     Ok(())
 }
 
@@ -99,7 +106,9 @@ fn a_command_buffer_replays_its_commands_on_the_mock() -> Outcome {
 fn a_command_buffer_replays_behind_a_user_event_and_after_its_failure() -> Result<()> {
     let (_watchdog, rig) = guarded_rig();
     let queue = Queue::new(&rig.context, &rig.device, Default::default())?;
-    let Some(mut recorder) = if_supported(CommandBuffer::record(&queue))? else { return Ok(()) };
+    let Some(mut recorder) = if_supported(CommandBuffer::record(&queue))? else {
+        return skip_for(terminated_replays_and_signals_on_the_mock, NO_COMMAND_BUFFERS);
+    };
     let buffer = rig.buffer(&[0; 4]);
     recorder.fill(&buffer, .., 5)?;
     let commands = recorder.finish()?;
@@ -125,7 +134,7 @@ fn a_command_buffer_replays_behind_a_user_event_and_after_its_failure() -> Resul
 fn a_wait_for_a_terminated_signal_fails() -> Result<()> {
     let (_watchdog, rig) = guarded_rig();
     let Some(semaphore) = if_supported(Semaphore::new(&rig.context, &rig.device))? else {
-        return Ok(());
+        return skip_for(terminated_replays_and_signals_on_the_mock, NO_SEMAPHORES);
     };
     let gate = rig.gate();
     let event = Event::clone(&gate);
@@ -178,7 +187,11 @@ fn signal_and_wait() -> Result<bool> {
 
 #[test]
 fn a_semaphore_orders_two_queues() -> Result<()> {
-    assert_eq!(signal_and_wait()?, has(&Rig::new(), "cl_khr_semaphore"));
+    let has_run = signal_and_wait()?;
+    assert_eq!(has_run, has(&Rig::new(), "cl_khr_semaphore"));
+    if !has_run {
+        return skip_for(a_semaphore_orders_two_queues_on_the_mock, NO_SEMAPHORES);
+    }
     Ok(())
 }
 

@@ -10,10 +10,11 @@ use cl_runtime::ImageShape::{Line, Plane, PlaneArray, Volume};
 use cl_runtime::command::Region;
 use cl_runtime::prelude::*;
 use cl_runtime::*;
-use common::{Rig, if_supported};
+use common::{Rig, if_supported, skip, skip_for};
 use mock::plain_mock;
 
 const FLAGS: MemFlags = MemFlags::READ_WRITE;
+const NO_IMAGES: &str = "the device has no images";
 const RGBA: ImageFormat = format(Rgba, UnormInt8);
 
 const fn format(channel_order: ChannelOrder, channel_type: ChannelType) -> ImageFormat {
@@ -53,7 +54,7 @@ fn rig() -> Option<Rig> {
 
 #[test]
 fn mistakes_in_a_new_image_are_explained() -> Result<()> {
-    let Some(rig) = rig() else { return Ok(()) };
+    let Some(rig) = rig() else { return skip(NO_IMAGES) };
     let context = &rig.context;
     let new = |format, shape| Image::new(context, FLAGS, format, shape);
     let from_bytes = |shape: Pitched<ImageShape>, len| {
@@ -100,12 +101,15 @@ fn mistakes_in_a_new_image_are_explained() -> Result<()> {
 
 #[test]
 fn every_format_works_or_is_unsupported() -> Result<()> {
-    let Some(rig) = rig() else { return Ok(()) };
+    let Some(rig) = rig() else { return skip(NO_IMAGES) };
     let listed = Image::supported_formats(&rig.context, FLAGS, MemObjectType::Image2d)?;
     for order in ChannelOrder::R.raw()..=ChannelOrder::Abgr.raw() {
         for channels in SnormInt8.raw()..=ChannelType::UnormInt14x2Ext.raw() {
             let format = format(order.into(), channels.into());
-            let made = if_supported(Image::new(&rig.context, FLAGS, format, Plane(3, 2)))?;
+            let made = match Image::new(&rig.context, FLAGS, format, Plane(3, 2)) {
+                Err(error) if error.is_unsupported() => None,
+                made => Some(made?),
+            };
             assert!(made.is_some() || !listed.contains(&format), "{format:?}");
         }
     }
@@ -114,7 +118,10 @@ fn every_format_works_or_is_unsupported() -> Result<()> {
 
 #[test]
 fn mistakes_in_an_image_of_a_buffer_are_explained() -> Result<()> {
-    let Some(rig) = rig().filter(|rig| !rig.is_before([1, 2])) else { return Ok(()) };
+    let Some(rig) = rig() else { return skip(NO_IMAGES) };
+    if rig.is_before([1, 2]) {
+        return skip("the platform is older than OpenCL 1.2");
+    }
     let buffer = rig.buffer(&[0_u8; 1 << 16]);
     let most = rig.device.image_max_buffer_size()?;
     refusals! {
@@ -144,7 +151,7 @@ fn mistakes_in_an_image_of_a_buffer_are_explained() -> Result<()> {
 
 #[test]
 fn mistakes_in_a_command_are_explained() -> Result<()> {
-    let Some(rig) = rig() else { return Ok(()) };
+    let Some(rig) = rig() else { return skip(NO_IMAGES) };
     let queue = &rig.queue;
     let image = Image::new(&rig.context, FLAGS, RGBA, Plane(4, 4))?;
     let floats = Image::new(&rig.context, FLAGS, format(Rgba, Float), Plane(4, 4))?;
@@ -181,7 +188,7 @@ fn mistakes_in_a_command_are_explained() -> Result<()> {
 #[test]
 fn mistakes_in_a_sampler_are_explained() -> Result<()> {
     use AddressingMode::{Clamp, ClampToEdge, MirroredRepeat, Repeat};
-    let Some(rig) = rig() else { return Ok(()) };
+    let Some(rig) = rig() else { return skip(NO_IMAGES) };
     let new =
         |normalized, addressing, filter| Sampler::new(&rig.context, normalized, addressing, filter);
     refusals! {
@@ -202,7 +209,7 @@ fn mistakes_in_a_pipe_are_explained() -> Result<()> {
     let new = |size, count| Pipe::new(&rig.context, size, count);
     if if_supported(new(4, 4))?.is_none() {
         assert_eq!(rig.device.max_pipe_args().unwrap_or(0), 0);
-        return Ok(());
+        return skip_for(mistakes_in_a_pipe_are_explained_on_the_mock, "the device has no pipes");
     }
     let most = rig.device.pipe_max_packet_size()?;
     refusals! {
@@ -212,6 +219,11 @@ fn mistakes_in_a_pipe_are_explained() -> Result<()> {
         new(most, u32::MAX) => "the pipe's size in bytes", u64::from(most) * u64::from(u32::MAX);
     }
     Ok(())
+}
+
+#[test]
+fn mistakes_in_a_pipe_are_explained_on_the_mock() -> Result<(), cl_mock::Error> {
+    cl_mock::Script::shipped("intel-cpu")?.run(|| mistakes_in_a_pipe_are_explained().unwrap())
 }
 
 #[test]

@@ -7,7 +7,7 @@ use cl_mock::{Recorded, Script};
 use cl_runtime::command::Region;
 use cl_runtime::prelude::*;
 use cl_runtime::*;
-use common::{Rig, if_supported, refused};
+use common::{Rig, if_supported, refused, skip, skip_for};
 use mock::plain_mock;
 
 type Pixel = [u8; 4];
@@ -15,6 +15,7 @@ type Pixel = [u8; 4];
 const RGBA: ImageFormat =
     ImageFormat { channel_order: ChannelOrder::Rgba, channel_type: ChannelType::UnsignedInt8 };
 const FLAGS: MemFlags = MemFlags::READ_WRITE;
+const NO_IMAGES: &str = "the device has no images";
 
 /// `None` where the device has no images, after checking that it says so.
 fn rig() -> Option<Rig> {
@@ -110,7 +111,7 @@ fn follow_the_model(rig: &Rig, shape: ImageShape) -> Result<()> {
 
 fn follow_the_model_in_every_shape() -> Result<()> {
     use ImageShape::*;
-    let Some(rig) = rig() else { return Ok(()) };
+    let Some(rig) = rig() else { return skip(NO_IMAGES) };
     let shapes = [Line(7), Plane(7, 5), Volume(7, 5, 3), LineArray(7, 5), PlaneArray(7, 5, 3)];
     let shapes = if rig.is_before([1, 2]) { &shapes[1..3] } else { &shapes };
     shapes
@@ -150,7 +151,7 @@ fn keep_bytes(rig: &Rig, format: ImageFormat) -> Result<Option<usize>> {
 
 #[test]
 fn every_format_keeps_its_bytes() -> Result<()> {
-    let Some(rig) = rig() else { return Ok(()) };
+    let Some(rig) = rig() else { return skip(NO_IMAGES) };
     let mut checked = 0;
     for format in Image::supported_formats(&rig.context, FLAGS, MemObjectType::Image2d)? {
         checked += usize::from(keep_bytes(&rig, format)?.is_some());
@@ -186,7 +187,7 @@ fn padded_indices([width, height, depth]: [usize; 3], [row, slice]: [usize; 2]) 
 
 fn transfer_padded_rows() -> Result<()> {
     use ImageShape::*;
-    let Some(rig) = rig() else { return Ok(()) };
+    let Some(rig) = rig() else { return skip(NO_IMAGES) };
     let queue = &rig.queue;
     let shapes = [Line(5), Plane(5, 4), Volume(5, 4, 3), LineArray(5, 4), PlaneArray(5, 4, 3)];
     for &shape in if rig.is_before([1, 2]) { &shapes[1..3] } else { &shapes } {
@@ -226,7 +227,7 @@ fn transfer_padded_rows() -> Result<()> {
 
 #[test]
 fn slices_may_be_padded_while_rows_are_packed() -> Result<()> {
-    let Some(rig) = rig() else { return Ok(()) };
+    let Some(rig) = rig() else { return skip(NO_IMAGES) };
     let shape = Pitched::from(ImageShape::Volume(2, 1, 2)).with_slice_pitch(4);
     let image = Image::from_slice(&rig.context, FLAGS, RGBA, shape, &[1_u32, 2, 0, 0, 3, 4])?;
     let mut found = [9_u32; 6];
@@ -246,7 +247,7 @@ fn host_rows_may_be_padded_on_the_mock() -> Result<(), cl_mock::Error> {
 }
 
 fn view_a_buffer_with_padded_rows() -> Result<()> {
-    let Some(rig) = rig() else { return Ok(()) };
+    let Some(rig) = rig() else { return skip(NO_IMAGES) };
     let alignment = rig.device.image_pitch_alignment().unwrap_or(0) as usize;
     let pitch = 4 * alignment.max(1);
     let data: Vec<u32> = (0..2 * pitch as u32).collect();
@@ -254,7 +255,12 @@ fn view_a_buffer_with_padded_rows() -> Result<()> {
     let shape = ImageShape::Plane(3, 2).with_row_pitch(pitch);
     let image = if_supported(Image::from_buffer(&buffer, RGBA, shape))?;
     assert_eq!(image.is_some(), alignment > 0);
-    let Some(image) = image else { return Ok(()) };
+    let Some(image) = image else {
+        return skip_for(
+            host_rows_may_be_padded_on_the_mock,
+            "the device has no 2D images of buffers",
+        );
+    };
     assert_eq!(
         rig.queue.read_image_all::<u32>(&image)?,
         [&data[..3], &data[pitch..][..3]].concat()
@@ -290,7 +296,7 @@ fn elements_are_bytes_channels_or_pixels() -> Result<()> {
     #[repr(C)]
     struct Channels(u8, u8, u8, u8);
 
-    let Some(rig) = rig() else { return Ok(()) };
+    let Some(rig) = rig() else { return skip(NO_IMAGES) };
     let queue = &rig.queue;
     let shape = ImageShape::Plane(1, 1);
     let image = Image::from_slice(&rig.context, FLAGS, RGBA, shape, &[Channels(1, 2, 3, 4)])?;
@@ -308,7 +314,10 @@ fn elements_are_bytes_channels_or_pixels() -> Result<()> {
 
 #[test]
 fn an_image_that_the_host_only_writes_can_be_mapped() -> Result<()> {
-    let Some(rig) = rig().filter(|rig| !rig.is_before([1, 2])) else { return Ok(()) };
+    let Some(rig) = rig() else { return skip(NO_IMAGES) };
+    if rig.is_before([1, 2]) {
+        return skip("the platform is older than OpenCL 1.2");
+    }
     let flags = FLAGS | MemFlags::HOST_WRITE_ONLY;
     let old: [Pixel; 2] = [[1; 4], [2; 4]];
     let plane = Image::from_slice(&rig.context, flags, RGBA, ImageShape::Plane(2, 1), &old)?;
@@ -366,7 +375,10 @@ macro_rules! change_a_line {
 
 #[test]
 fn commands_on_a_line_reach_its_buffer() -> Result<()> {
-    let Some(rig) = rig().filter(|rig| !rig.is_before([1, 2])) else { return Ok(()) };
+    let Some(rig) = rig() else { return skip(NO_IMAGES) };
+    if rig.is_before([1, 2]) {
+        return skip("the platform is older than OpenCL 1.2");
+    }
     let queue = &rig.queue;
     change_a_line!(rig, queue, queue.finish()?);
 
@@ -396,15 +408,24 @@ fn commands_on_a_line_reach_its_buffer() -> Result<()> {
 #[cfg(all(feature = "extensions", feature = "beta"))]
 #[allow(unsafe_code)]
 fn recorded_commands_on_a_line_reach_its_buffer() -> Result<()> {
-    let Some(rig) = rig() else { return Ok(()) };
+    let Some(rig) = rig() else { return skip(NO_IMAGES) };
     let queue = Queue::new(&rig.context, &rig.device, Default::default())?;
     let Some(mut recorder) = if_supported(ext::CommandBuffer::record(&queue))? else {
-        return Ok(());
+        return skip_for(
+            recorded_commands_on_a_line_reach_its_buffer_on_the_mock,
+            "the device has no command buffers",
+        );
     };
     // SAFETY: the command buffer launches no kernel.
     let replay = |recorder: ext::Recorder| unsafe { queue.replay(&recorder.finish()?) }?.wait();
     change_a_line!(rig, recorder, replay(recorder)?);
     Ok(())
+}
+
+#[test]
+#[cfg(all(feature = "extensions", feature = "beta"))]
+fn recorded_commands_on_a_line_reach_its_buffer_on_the_mock() -> Result<(), cl_mock::Error> {
+    Script::shipped("pocl-7.1")?.run(|| recorded_commands_on_a_line_reach_its_buffer().unwrap())
 }
 
 #[allow(unsafe_code)]
@@ -424,7 +445,10 @@ fn read_by_kernel(rig: &Rig, line: &Image) -> Result<Vec<u32>> {
 
 #[test]
 fn a_kernel_reads_a_line_from_its_buffer() -> Result<()> {
-    let Some(rig) = rig().filter(|rig| !rig.is_before([1, 2])) else { return Ok(()) };
+    let Some(rig) = rig() else { return skip(NO_IMAGES) };
+    if rig.is_before([1, 2]) {
+        return skip("the platform is older than OpenCL 1.2");
+    }
     let (_, image) = line(&rig, 0)?;
     rig.queue.write_image(&image, Region::new([1], [1]), &gray([10]))?;
     assert_eq!(
@@ -436,7 +460,7 @@ fn a_kernel_reads_a_line_from_its_buffer() -> Result<()> {
 
 #[test]
 fn an_image_of_a_sub_buffer_works_or_is_unsupported() -> Result<()> {
-    let Some(rig) = rig() else { return Ok(()) };
+    let Some(rig) = rig() else { return skip(NO_IMAGES) };
     let start = rig.device.mem_base_addr_align()? as usize / 32;
     let data = Vec::from_iter(0..start as u32 + 4);
     let part = rig.buffer::<u32>(&data).sub_buffer(start..start + 4)?;
@@ -452,7 +476,10 @@ fn an_image_of_a_sub_buffer_works_or_is_unsupported() -> Result<()> {
 #[test]
 #[allow(unsafe_code)]
 fn a_sampler_can_be_dropped_after_its_launch() -> Result<()> {
-    let Some(rig) = rig().filter(|rig| !rig.is("Clover")) else { return Ok(()) };
+    let Some(rig) = rig() else { return skip(NO_IMAGES) };
+    if rig.is("Clover") {
+        return skip("Clover's compiler aborts");
+    }
     let program = rig.build(
         "kernel void sample(read_only image2d_t from, sampler_t by, global uint *to) {
             *to = read_imageui(from, by, (float2)(1.25f, 0.5f)).x;
@@ -479,10 +506,10 @@ fn a_sampler_can_be_dropped_after_its_launch() -> Result<()> {
 
 #[test]
 fn a_sub_device_says_whether_it_has_images() -> Result<()> {
-    let Some(rig) = rig() else { return Ok(()) };
+    let Some(rig) = rig() else { return skip(NO_IMAGES) };
     assert_eq!(rig.device.has_images(), Some(true));
     let Some(parts) = if_supported(rig.device.partition(Partition::ByCounts(&[1])))? else {
-        return Ok(());
+        return skip("the device cannot be partitioned");
     };
     let context = Context::new(&parts)?;
     let queue = Queue::new(&context, &parts[0], Default::default())?;
@@ -495,7 +522,7 @@ fn a_sub_device_says_whether_it_has_images() -> Result<()> {
 
 #[test]
 fn an_image_shares_its_buffer() -> Result<()> {
-    let Some(rig) = rig() else { return Ok(()) };
+    let Some(rig) = rig() else { return skip(NO_IMAGES) };
     let width = rig.device.image_pitch_alignment().unwrap_or(0).max(16) as usize;
     let data: Vec<Pixel> = (0..2 * width).map(|index| [index as u8; 4]).collect();
     for shape in [ImageShape::Line(2 * width), ImageShape::Plane(width, 2)] {

@@ -7,7 +7,9 @@ mod mock;
 use cl_runtime::data::{Float3, Float4};
 use cl_runtime::typed::{KernelSet, Local, ReadOnly, Signature, TypedKernel, WriteOnly};
 use cl_runtime::*;
-use common::{Rig, if_supported, refused};
+use common::{Rig, if_supported, refused, skip};
+
+const NO_ARGUMENT_INFO: &str = "OpenCL 1.1 has no argument info";
 
 const SOURCE: &str = r#"
 typedef float real;
@@ -103,7 +105,7 @@ fn is_partly_checked<S: Signature>(program: &Program, name: &str) {
 
 #[test]
 fn the_compiler_sees_through_typedefs() -> Result<()> {
-    let Some((rig, program)) = &built() else { return Ok(()) };
+    let Some((rig, program)) = &built() else { return skip(NO_ARGUMENT_INFO) };
     let x = rig.buffer(&[2.0_f32]);
     // SAFETY: one work-item touches the one element.
     unsafe { rig.queue.launch(&checked::<(Floats, f32)>(program, "scale"), (&x, 7.0), 1) }?;
@@ -133,7 +135,7 @@ fn the_compiler_sees_through_typedefs() -> Result<()> {
 
 #[test]
 fn bool_size_t_and_arrays_have_the_device_s_sizes() -> Result<()> {
-    let Some((rig, program)) = &built() else { return Ok(()) };
+    let Some((rig, program)) = &built() else { return skip(NO_ARGUMENT_INFO) };
     differs::<(Buffer<u32>,)>(program, "flags", "The kernel has `bool` of 1 byte");
     assert_eq!(rig.device.address_bits()?, 64);
     differs::<(Buffer<u32>,)>(program, "sizes", "The kernel has `ulong` of 8 bytes");
@@ -158,7 +160,7 @@ fn bool_size_t_and_arrays_have_the_device_s_sizes() -> Result<()> {
 
 #[test]
 fn a_struct_that_differs_shows_both_layouts() {
-    let Some((_, program)) = &built() else { return };
+    let Some((_, program)) = &built() else { return skip(NO_ARGUMENT_INFO).unwrap() };
     differs::<(Buffer<ShortBody>,)>(
         program,
         "bodies",
@@ -177,7 +179,7 @@ fn a_struct_that_differs_shows_both_layouts() {
 
 #[test]
 fn a_struct_that_fits_arrives_whole() -> Result<()> {
-    let Some((rig, program)) = &built() else { return Ok(()) };
+    let Some((rig, program)) = &built() else { return skip(NO_ARGUMENT_INFO) };
     checked::<(Buffer<BodyWithGap>,)>(program, "bodies");
     checked::<(Renamed, Floats)>(program, "run");
     checked::<(Buffer<Either>, Buffer<Packet>)>(program, "odd");
@@ -231,7 +233,7 @@ fn atomics_and_pointers_in_fields_are_their_bits() -> Result<()> {
         .into_iter()
         .find(|version| rig.device.version().unwrap().to_string().contains(version))
     else {
-        return Ok(());
+        return skip("the device has neither OpenCL 2.0 nor 3.0");
     };
     let builder =
         Program::builder().source("a.cl", source).options(&format!("-cl-std=CL{standard}"));
@@ -250,7 +252,7 @@ fn atomics_and_pointers_in_fields_are_their_bits() -> Result<()> {
 #[test]
 fn includes_macros_and_links_are_judged_as_they_were_built() -> Result<()> {
     if built().is_none() {
-        return Ok(());
+        return skip(NO_ARGUMENT_INFO);
     }
     let rig = Rig::new();
     let folder = tempfile::Builder::new().prefix("é ").tempdir().unwrap();
@@ -410,7 +412,7 @@ fn a_set_reports_all_mistakes_together() {
         copy: TypedKernel<Backwards<'static>>,
         run: TypedKernel<(Swapped, Floats)>,
     }
-    let Some((_, program)) = built() else { return };
+    let Some((_, program)) = built() else { return skip(NO_ARGUMENT_INFO).unwrap() };
     let message = program.typed_kernels::<Wrong>().unwrap_err().to_string();
     let expected = [
         "the kernels do not have these signatures:",
@@ -454,7 +456,7 @@ fn a_struct_has_any_number_of_arguments() -> Result<()> {
 fn a_cache_hit_compiles_nothing() -> Result<()> {
     use std::collections::BTreeSet;
     use std::os::unix::fs::DirEntryExt;
-    let Some((rig, _)) = built() else { return Ok(()) };
+    let Some((rig, _)) = built() else { return skip(NO_ARGUMENT_INFO) };
     let folder = tempfile::tempdir().unwrap();
     let files =
         || BTreeSet::from_iter(folder.path().read_dir().unwrap().map(|file| file.unwrap().ino()));

@@ -5,7 +5,9 @@ mod common;
 
 use cl_runtime::prelude::*;
 use cl_runtime::*;
-use common::{Rig, if_supported, kernel_names, refused};
+use common::{Rig, if_supported, kernel_names, refused, skip, skip_for};
+
+const NO_IL: &str = "the device takes no intermediate code";
 
 /// What the program's kernel `k` writes.
 fn run(rig: &Rig, program: &Program) -> Result<u32> {
@@ -29,7 +31,7 @@ fn objects_and_libraries_link() -> Result<()> {
     ))?
     else {
         assert!(rig.is_before([1, 2]));
-        return Ok(());
+        return skip("the platform is older than OpenCL 1.2");
     };
     let ((one, _), (two, _)) =
         (compile("uint one(void) { return 1; }")?, compile("uint two(void) { return 20; }")?);
@@ -61,16 +63,15 @@ fn objects_and_libraries_link() -> Result<()> {
 #[test]
 fn a_failed_link_is_a_build_error() -> Result<()> {
     let rig = Rig::new();
-    // Oclgrind exits the process, and rusticl takes either function.
     if rig.is("Oclgrind") || rig.is("rusticl") {
-        return Ok(());
+        return skip("Oclgrind exits the process, and rusticl takes either function");
     }
     let compile =
         |text| if_supported(Program::builder().source("a.cl", text).compile(&rig.context));
     let Some((first, _)) =
         compile("int f(void) { return 1; }\nkernel void k(global int *x) { *x = f(); }")?
     else {
-        return Ok(());
+        return skip("the platform is older than OpenCL 1.2");
     };
     let (second, _) = compile("int f(void) { return 2; }")?.unwrap();
     let linked = Program::builder().object(&first).object(&second).build(&rig.context);
@@ -145,7 +146,7 @@ fn intermediate_code_has_integers_without_a_sign() -> Result<()> {
     let builder = unsafe { Program::builder().il(module()) };
     let options = if rig.is_before([1, 2]) { "" } else { "-cl-kernel-arg-info" };
     let Some((program, _)) = if_supported(builder.options(options).build(&rig.context))? else {
-        return Ok(());
+        return skip_for(intermediate_code_and_its_constants_reach_the_driver_on_the_mock, NO_IL);
     };
     let signed = program.typed_kernel::<(Buffer<i32>,)>("k")?;
     let unsigned = program.typed_kernel::<(Buffer<u32>,)>("k")?;
@@ -165,12 +166,15 @@ fn intermediate_code_takes_specialization_constants() -> Result<()> {
     };
     let Some((program, _)) = if_supported(plain.build(&rig.context))? else {
         assert!(rig.is_before([1, 2]) || rig.device.il_version().unwrap_or_default().is_empty());
-        return Ok(());
+        return skip_for(intermediate_code_and_its_constants_reach_the_driver_on_the_mock, NO_IL);
     };
     assert_eq!(run(&rig, &program)?, 1);
     if rig.is_before([2, 2]) {
         refused(special.build(&rig.context), "OpenCL 2.2 is needed");
-        return Ok(());
+        return skip_for(
+            intermediate_code_and_its_constants_reach_the_driver_on_the_mock,
+            "the platform is older than OpenCL 2.2",
+        );
     }
     assert_eq!(run(&rig, &special.build(&rig.context)?.0)?, 42);
     // SAFETY: the specification has an error for each of these constants.
@@ -181,4 +185,21 @@ fn intermediate_code_takes_specialization_constants() -> Result<()> {
     #[cfg(feature = "cache")]
     assert_ne!(plain.fingerprint(&rig.context)?, special.fingerprint(&rig.context)?);
     Ok(())
+}
+
+#[test]
+fn intermediate_code_and_its_constants_reach_the_driver_on_the_mock() -> Result<(), cl_mock::Error>
+{
+    cl_mock::Script::shipped("intel-cpu")?.run(|| {
+        let context = Rig::new().context;
+        // SAFETY: the module is valid.
+        let builder = || unsafe { Program::builder().il(module()) };
+        builder().build(&context).unwrap();
+        let calls = cl_mock::usage().unwrap().calls;
+        assert_eq!([calls["clCreateProgramWithIL"], calls["clBuildProgram"]], [1, 1]);
+        // SAFETY: the module's constant has 32 bits.
+        let special = unsafe { builder().specialization(7, 42_u32) };
+        // The mock has no constants, so a call that reaches it fails.
+        refused(special.build(&context), "clSetProgramSpecializationConstant failed");
+    })
 }

@@ -9,7 +9,7 @@ use cl_runtime::pool::Pool;
 use cl_runtime::prelude::*;
 use cl_runtime::shared::{SharedBuffer, Sharing};
 use cl_runtime::*;
-use common::{Rig, guarded_rig, if_supported, refused};
+use common::{Rig, guarded_rig, if_supported, refused, skip};
 use mock::{plain_mock, run_late};
 
 const SOURCE: &str = "kernel void add(global uint *x, uint n) { x[get_global_id(0)] += n; }";
@@ -283,7 +283,7 @@ fn kernels_and_images_need_no_event() -> Result<()> {
         )
     };
     let Some(first) = if_supported(image())?.filter(|_| !rig.is_before([1, 2])) else {
-        return Ok(());
+        return skip("the device cannot fill images");
     };
     let (second, left) = (image()?, Region::new([0, 0], [1, 1]));
     commands.copy_buffer_to_image(&x, 0, &first, first.region()?)?;

@@ -6,7 +6,7 @@ mod common;
 
 use cl_runtime::prelude::*;
 use cl_runtime::*;
-use common::{first_device, if_supported};
+use common::{first_device, if_supported, skip};
 
 const OUT_OF_ORDER: CommandQueueProperties = CommandQueueProperties::OUT_OF_ORDER_EXEC_MODE_ENABLE;
 const SOURCE: &str = "kernel void slow(global uint *x) {
@@ -138,7 +138,7 @@ fn sub_group_inputs_are_checked() -> Result<()> {
     let kernel = builder().build(&context)?.0.kernel("slow")?;
     let Some(on) = if_supported(kernel.sub_group(&device))? else {
         assert!(context.platform_version()? < OpenclVersion::new(2, 1));
-        return Ok(());
+        return skip("the platform has no sub-group queries");
     };
     let key = KernelSubGroupInfo::LocalSizeForSubGroupCount;
     for refused in [

@@ -6,7 +6,7 @@ use cl_mock::Script;
 use cl_runtime::prelude::*;
 use cl_runtime::shared::{SharedBuffer, Sharing};
 use cl_runtime::*;
-use common::{Rig, if_supported, refused};
+use common::{Rig, if_supported, refused, skip};
 
 /// The kinds that work, which must be those that the device claims.
 fn kinds(rig: &Rig) -> Vec<Sharing<'_>> {
@@ -34,6 +34,9 @@ fn kinds(rig: &Rig) -> Vec<Sharing<'_>> {
 
 fn move_data() -> Result<()> {
     let rig = Rig::new();
+    if kinds(&rig).is_empty() {
+        return skip("the device has no shared memory");
+    }
     for sharing in kinds(&rig) {
         println!("{sharing:?}");
         let (queue, shared) = (&rig.queue, SharedBuffer::zeroed(&rig.context, sharing, 8)?);
@@ -83,6 +86,9 @@ fn data_moves_in_and_out_on_the_mock() -> Result<(), cl_mock::Error> {
 #[test]
 fn kernels_follow_pointers() -> Result<()> {
     let rig = Rig::new();
+    if kinds(&rig).is_empty() {
+        return skip("the device has no shared memory");
+    }
     let program =
         rig.build("kernel void add(global int *x, ulong at) { *x += *(global int *)at; }");
     for sharing in kinds(&rig) {
@@ -108,6 +114,9 @@ fn kernels_follow_pointers() -> Result<()> {
 fn dropped_memory_outlives_its_commands_and_mappings() -> Result<()> {
     const LEN: usize = 1 << 18;
     let rig = Rig::new();
+    if kinds(&rig).is_empty() {
+        return skip("the device has no shared memory");
+    }
     for sharing in kinds(&rig) {
         let [gated, mapped] = [(); 2]
             .map(|()| SharedBuffer::from_slice(&rig.context, sharing, &vec![4; LEN]).unwrap());

@@ -8,7 +8,7 @@ use std::time::Duration;
 
 use cl_runtime::shared::{SharedBuffer, Sharing};
 use cl_runtime::*;
-use common::{Rig, eventually, guarded_rig, if_supported, refused};
+use common::{Rig, eventually, guarded_rig, if_supported, refused, skip};
 use mock::{plain_mock, run_late};
 
 type Outcome = Result<(), cl_mock::Error>;
@@ -37,7 +37,9 @@ fn busy_shared_memory(rig: &Rig) -> Result<Option<(SharedBuffer<u32>, Event)>> {
 #[test]
 fn shared_memory_outlives_the_commands_that_a_termination_lets_others_overtake() -> Result<()> {
     let (_watchdog, rig) = guarded_rig();
-    let Some((shared, last_fill)) = busy_shared_memory(&rig)? else { return Ok(()) };
+    let Some((shared, last_fill)) = busy_shared_memory(&rig)? else {
+        return skip("the device has no SVM");
+    };
     rig.queue.after([&*rig.gate()]).marker()?;
     unless_terminated(rig.queue.fill_shared(&shared, ..1, 2).and_then(|event| event.wait()));
     drop(shared);
@@ -48,7 +50,9 @@ fn shared_memory_outlives_the_commands_that_a_termination_lets_others_overtake()
 #[test]
 fn free_shared_waits_for_the_commands_before_a_terminated_one() -> Result<()> {
     let (_watchdog, rig) = guarded_rig();
-    let Some((shared, last_fill)) = busy_shared_memory(&rig)? else { return Ok(()) };
+    let Some((shared, last_fill)) = busy_shared_memory(&rig)? else {
+        return skip("the device has no SVM");
+    };
     let terminated = rig.queue.after([&*rig.gate()]).fill_shared(&shared, .., 2)?;
     unless_terminated(rig.queue.free_shared(shared));
     assert_terminated(terminated.wait());

@@ -8,7 +8,7 @@ use std::sync::mpsc::{Sender, channel};
 
 use cl_runtime::shared::{SharedBuffer, Sharing};
 use cl_runtime::*;
-use common::{Rig, eventually, guarded_rig, if_supported, next};
+use common::{Rig, eventually, guarded_rig, if_supported, next, skip};
 use mock::{plain_mock, run_late};
 
 type Outcome = Result<(), cl_mock::Error>;
@@ -66,7 +66,7 @@ fn threads_allocate_shared_memory() -> Result<()> {
     on_threads(3, |index| {
         for _ in 0..200 {
             let shared = SharedBuffer::from_slice(&rig.context, Sharing::CoarseSvm, &[index; 4096]);
-            let Some(shared) = if_supported(shared)? else { break };
+            let Some(shared) = if_supported(shared)? else { return skip("the device has no SVM") };
             assert_eq!(rig.queue.map_shared(&shared, ..)?[4095], index);
         }
         Ok(())

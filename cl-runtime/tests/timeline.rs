@@ -7,7 +7,7 @@ mod common;
 use cl_runtime::prelude::*;
 use cl_runtime::timeline::Timeline;
 use cl_runtime::*;
-use common::{Rig, if_supported, refused};
+use common::{Rig, if_supported, refused, skip, skip_for};
 use serde_json::Value;
 
 const ODD: &str = "a \"b\" \\ é\n\u{1b}[2J";
@@ -28,7 +28,7 @@ fn a_timeline_sums_up_by_label_and_has_a_track_for_each_queue() -> Result<()> {
 
     if rig.is("rusticl") {
         refused(timeline.summary(), "`write`: the event has no time stamps");
-        return Ok(());
+        return skip("rusticl has no time stamps");
     }
     let summary = timeline.summary()?;
     let writes = summary.rows.iter().find(|row| row.label == "write").unwrap();
@@ -105,9 +105,28 @@ fn the_timers_do_not_run_backwards() -> Result<()> {
         rig.context.platform()?.host_timer_resolution().is_ok_and(|resolution| resolution > 0);
     let before = if_supported(rig.device.host_timer())?;
     assert_eq!(before.is_some(), has_timers && !rig.is_before([2, 1]));
-    if let Some(before) = before {
-        let (_, host) = rig.device.device_and_host_timer()?;
-        assert!((before..=rig.device.host_timer()?).contains(&host));
+    let Some(before) = before else {
+        return skip_for(
+            only_a_platform_with_timers_is_asked_on_the_mock,
+            "the platform has no timers",
+        );
+    };
+    let (_, host) = rig.device.device_and_host_timer()?;
+    assert!((before..=rig.device.host_timer()?).contains(&host));
+    Ok(())
+}
+
+#[test]
+fn only_a_platform_with_timers_is_asked_on_the_mock() -> Result<(), cl_mock::Error> {
+    for (name, has_timers) in [("intel-cpu", true), ("nvidia-h100", false)] {
+        // The mock has no timers, so a call that reaches it fails.
+        cl_mock::Script::shipped(name)?.run(|| {
+            let device = common::first_device();
+            let text =
+                |call| if has_timers { call } else { "does not support synchronised timers" };
+            refused(device.host_timer(), text("clGetHostTimer failed"));
+            refused(device.device_and_host_timer(), text("clGetDeviceAndHostTimer failed"));
+        })?;
     }
     Ok(())
 }

@@ -7,7 +7,7 @@ use cl_runtime::data::*;
 use cl_runtime::prelude::*;
 use cl_runtime::typed::{Local, ReadOnly, Signature, WriteOnly};
 use cl_runtime::*;
-use common::{Rig, if_supported, refused};
+use common::{Rig, if_supported, refused, skip};
 
 const SOURCE: &str = r#"
 typedef float real;
@@ -124,7 +124,7 @@ fn every_vector_has_the_size_of_the_compiler() -> Result<()> {
 fn halves_and_bytemuck_types_reach_a_kernel() -> Result<()> {
     let rig = Rig::new();
     if rig.is("Clover") {
-        return Ok(()); // Its compiler aborts.
+        return skip("Clover's compiler aborts");
     }
     let program = rig.build(
         "kernel void widen(global const half *x, global float *y) { *y = vload_half(1, x); }",
@@ -152,7 +152,7 @@ fn a_wrong_signature_names_both_types() -> Result<()> {
         "kernel `saxpy`: it has 3 arguments, but the signature has 2",
     );
     if rig.is_before([1, 2]) {
-        return Ok(());
+        return skip("OpenCL 1.1 has no argument info");
     }
     differs::<(Floats, Floats, i32)>(
         program,
@@ -200,7 +200,7 @@ fn without_argument_info_the_count_is_still_checked() -> Result<()> {
 fn images_and_samplers_are_arguments() -> Result<()> {
     let rig = Rig::new();
     if rig.is("Clover") {
-        return Ok(()); // Its compiler aborts.
+        return skip("Clover's compiler aborts");
     }
     let program = rig.build(
         "kernel void shift(read_only image2d_t from, sampler_t by, write_only image2d_t to) {

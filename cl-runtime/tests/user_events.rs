@@ -10,7 +10,7 @@ use std::time::Duration;
 
 use cl_runtime::shared::{SharedBuffer, Sharing};
 use cl_runtime::*;
-use common::{Rig, eventually, guarded_rig, if_supported, next};
+use common::{Rig, eventually, guarded_rig, if_supported, next, skip};
 use mock::run_late;
 
 const COMPLETE: CommandExecutionStatus = CommandExecutionStatus::Complete;
@@ -201,7 +201,9 @@ fn two_wrappers_of_a_context_share_its_user_events() -> Result<()> {
 #[test]
 fn an_unused_user_event_lets_no_blocking_write_be_overtaken() -> Result<()> {
     let (_watchdog, rig) = guarded_rig();
-    let Some(queue) = rig.out_of_order_queue() else { return Ok(()) };
+    let Some(queue) = rig.out_of_order_queue() else {
+        return skip("the device has no out-of-order queue");
+    };
     let unused = rig.gate();
     let buffer = Buffer::<u32>::zeroed(&rig.context, MemFlags::READ_WRITE, rig.large_len())?;
     for _ in 0..8 {
@@ -216,8 +218,12 @@ fn an_unused_user_event_lets_no_blocking_write_be_overtaken() -> Result<()> {
 #[test]
 fn a_blocking_call_follows_all_but_the_commands_that_are_held_back() -> Result<()> {
     let (_watchdog, rig) = guarded_rig();
-    // On NVIDIA, all later commands are held back.
-    let Some(queue) = rig.out_of_order_queue().filter(|_| !rig.is("NVIDIA")) else { return Ok(()) };
+    if rig.is("NVIDIA") {
+        return skip("a user event holds back the whole queue on NVIDIA");
+    }
+    let Some(queue) = rig.out_of_order_queue() else {
+        return skip("the device has no out-of-order queue");
+    };
     let large = Buffer::<u32>::zeroed(&rig.context, MemFlags::READ_WRITE, rig.large_len())?;
     let small = rig.buffer(&[0]);
     let gate = rig.gate();

@@ -8,7 +8,7 @@ use cl_runtime::host::Pinned;
 use cl_runtime::shared::{SharedBuffer, Sharing};
 use cl_runtime::typed::Local;
 use cl_runtime::*;
-use common::{Rig, guarded_rig, if_supported};
+use common::{Rig, guarded_rig, if_supported, skip};
 use mock::{plain_mock, run_late};
 
 const SOURCE: &str = "
@@ -112,8 +112,12 @@ fn empty_commands_do_nothing_and_keep_the_order_of_events() -> Result<()> {
 #[test]
 fn an_empty_command_overtakes_what_a_real_one_would() -> Result<()> {
     let (_watchdog, rig) = guarded_rig();
-    // NVIDIA holds back the whole queue.
-    let Some(queue) = rig.out_of_order_queue().filter(|_| !rig.is("NVIDIA")) else { return Ok(()) };
+    if rig.is("NVIDIA") {
+        return skip("a user event holds back the whole queue on NVIDIA");
+    }
+    let Some(queue) = rig.out_of_order_queue() else {
+        return skip("the device has no out-of-order queue");
+    };
     let [held, free] = [0, 1].map(|value| rig.buffer(&[value]));
     let gate = rig.gate();
     let filled = queue.after([&*gate]).fill(&held, .., 5)?;

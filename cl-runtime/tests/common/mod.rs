@@ -3,6 +3,8 @@
 // Each test program uses only some of this.
 #![allow(dead_code)]
 
+mod skipping;
+
 use std::sync::mpsc::{Receiver, RecvTimeoutError, Sender, channel};
 use std::time::{Duration, Instant};
 
@@ -11,6 +13,9 @@ use cl_runtime::{
     Buffer, CommandQueueProperties, Context, Device, Error, MemFlags, Plain, Program, Queue,
     Result, UserEvent,
 };
+
+#[allow(unused_imports)]
+pub(crate) use self::skipping::{if_supported, is_mock, skip, skip_for};
 
 /// PoCL's device, whatever else is installed.
 pub(crate) fn pocl() -> (Device, Context) {
@@ -27,13 +32,6 @@ pub(crate) fn pocl() -> (Device, Context) {
 pub(crate) fn first_device() -> Device {
     let platforms = cl_runtime::platforms().unwrap();
     platforms.first().expect("the tests need a driver").devices().unwrap().remove(0)
-}
-
-pub(crate) fn if_supported<T>(made: Result<T, impl Into<Error>>) -> Result<Option<T>> {
-    match made.map_err(Into::into) {
-        Err(error) if error.is_unsupported() => Ok(None),
-        made => made.map(Some),
-    }
 }
 
 /// Fails unless the result is an error that holds this text.

@@ -1,5 +1,8 @@
 //! Generated bindings on the first device: each value must arrive where the kernel reads it.
 
+#[path = "../../../cl-runtime/tests/common/skipping.rs"]
+mod skipping;
+
 use cl_runtime::cache::Cache;
 use cl_runtime::command::WorkSize;
 use cl_runtime::data::{Float3, Half, Int2, Long2};
@@ -13,6 +16,7 @@ use cl_runtime::{
     Result, Selector,
 };
 use example_kernel_types::{arguments, halves, images, pipes, scale_double, scale_float, structs};
+use skipping::{if_supported, is_mock, skip, skip_for};
 
 struct Setup {
     device: Device,
@@ -242,7 +246,7 @@ fn halves_images_and_samplers_arrive() -> Result<()> {
     let setup = Setup::new()?;
     let Setup { device, context, queue } = &setup;
     if device.platform()?.name()? == "Clover" {
-        return Ok(()); // Its compiler aborts.
+        return skip("Clover's compiler aborts");
     }
     let kernels = halves::Kernels::build(context)?;
     setup.assert_all_checked(&kernels)?;
@@ -270,12 +274,10 @@ fn halves_images_and_samplers_arrive() -> Result<()> {
 fn pipes_and_atomics_arrive() -> Result<()> {
     use pipes::{ConsumeArgs, Kernels, Packet, ProduceArgs};
     let setup = Setup::new()?;
-    let pipe = match Pipe::new(&setup.context, size_of::<Packet>() as u32, 8) {
-        Err(error) if error.is_unsupported() => return Ok(()),
-        pipe => pipe?,
+    let Some(pipe) = if_supported(Pipe::new(&setup.context, size_of::<Packet>() as u32, 8))? else {
+        return skip_for(pipes_are_arguments_on_the_mock, "the device has no pipes");
     };
     let kernels = Kernels::build(&setup.context)?;
-    setup.assert_all_checked(&kernels)?;
     let sum = &setup.buffer(&[0.0])?;
     // SAFETY: each buffer has the one element that its kernel uses.
     unsafe {
@@ -286,8 +288,22 @@ fn pipes_and_atomics_arrive() -> Result<()> {
         )?;
         setup.queue.launch(&kernels.consume, ConsumeArgs { in_: &pipe, sum }, 1)?;
     }
-    assert_eq!(setup.queue.read_all(sum)?, [8.0]);
+    // The mock has no compiler, and runs no kernel.
+    if !is_mock() {
+        setup.assert_all_checked(&kernels)?;
+        assert_eq!(setup.queue.read_all(sum)?, [8.0]);
+    }
     Ok(())
+}
+
+#[test]
+fn pipes_are_arguments_on_the_mock() -> Result<(), cl_mock::Error> {
+    cl_mock::Script::shipped("intel-cpu")?.run(|| {
+        pipes_and_atomics_arrive().unwrap();
+        let launches = cl_mock::usage().unwrap().launches;
+        let kernels = Vec::from_iter(launches.iter().map(|launch| &launch.kernel));
+        assert_eq!(kernels, ["produce", "consume"]);
+    })
 }
 
 #[test]
@@ -310,7 +326,7 @@ fn one_file_makes_a_module_for_double_too() -> Result<()> {
     let kernels = Kernels::build(&setup.context);
     if setup.device.preferred_vector_width_double()? == 0 {
         assert!(kernels.is_err());
-        return Ok(());
+        return skip("the device has no doubles");
     }
     let x = setup.buffer(&[1.0 + 1e-10])?;
     let line = Line { slope: 1.0, offset: -1101.0 };
