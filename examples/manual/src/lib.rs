@@ -10,6 +10,15 @@ mod pages {
     }
 
     pages! {
+        ApiReadme: "cl-api/README.md",
+        CodegenReadme: "codegen/README.md",
+        EnumsReadme: "cl-enums/README.md",
+        QueryReadme: "cl-query/README.md",
+        RecordingReadme: "cl-recording/README.md",
+        RuntimeReadme: "cl-runtime/README.md",
+    }
+
+    pages! {
         Readme: "README.md",
         Tutorial: "docs/tutorial.md",
         Migrating: "docs/migrating.md",
