@@ -33,7 +33,7 @@ pub(crate) fn derive(input: &DeriveInput, fields: &Fields, mistakes: &mut Mistak
             /// Queries `object` for every field.
             #visibility fn query(
                 #object: &(impl #(#support::InfoSource<<#keys as #support::InfoKey>::Group> +)* ?::core::marker::Sized),
-            ) -> #support::Result<Self> {
+            ) -> #support::QueryResult<Self> {
                 #body
             }
         }

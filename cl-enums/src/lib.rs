@@ -23,10 +23,37 @@
 //! | Bit-fields | [`MemFlags`], [`DeviceType`], and the other structs; all implement [`Flags`] |
 //! | Error codes | [`Status`] |
 //! | Names, versions and extensions, in generic code | [`Enumeration`], [`Name`], [`OpenclVersion`] |
+//! | Typedefs and plain constants under their C names | [`types`], [`constants`]; the root exports both |
 //!
 //! Search for a C name, such as `CL_DEVICE_NAME`, to find its Rust name.
+//!
+//! # Examples
+//!
+//! Every enum and flag set parses what it prints. Other text is a [`ParseError`]:
+//!
+//! ```
+//! use cl_enums::{ChannelOrder, MemFlags};
+//!
+//! assert_eq!("CL_RGBA".parse(), Ok(ChannelOrder::Rgba));
+//! assert!("RGBA".parse::<ChannelOrder>().is_err());
+//!
+//! let flags = MemFlags::READ_ONLY | MemFlags::COPY_HOST_PTR;
+//! assert!(flags.contains(MemFlags::READ_ONLY));
+//! assert_eq!(flags.to_string().parse(), Ok(flags));
+//! ```
+//!
+//! A key knows the version and the extension that have it:
+//!
+//! ```
+//! use cl_enums::{DeviceInfo, OpenclVersion};
+//!
+//! let driver = OpenclVersion::from_driver_text("OpenCL 1.2 CUDA");
+//! assert!(DeviceInfo::SvmCapabilities.since() > driver);
+//! assert_eq!(DeviceInfo::WarpSizeNv.extension(), Some("cl_nv_device_attribute_query"));
+//! ```
 
 #![no_std]
+#![cfg_attr(docsrs, feature(doc_cfg))]
 #![forbid(unsafe_code)]
 
 #[cfg(feature = "cl-sys")]

@@ -44,7 +44,23 @@ impl fmt::Display for Query {
     }
 }
 
+/// What an accessor returns.
+pub type QueryResult<T> = Result<T, QueryError>;
+
 /// Why a query failed.
+///
+/// ```
+/// use cl_query::prelude::*;
+///
+/// # // SAFETY: `reply` writes within the buffer, and no answer holds a pointer.
+/// # let device = unsafe { cl_query::FnSource::<DeviceInfo, _>::new(|call| match call.key().into() {
+/// #     DeviceInfo::MaxComputeUnits => call.reply(&64_u32.to_ne_bytes()),
+/// #     _ => cl_query::Status::InvalidValue.raw(),
+/// # }) };
+/// let error = device.warp_size_nv().unwrap_err();
+/// assert!(error.is_unsupported());
+/// assert_eq!(error.to_string(), "CL_DEVICE_WARP_SIZE_NV is unsupported (CL_INVALID_VALUE)");
+/// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum QueryError {
@@ -189,9 +205,14 @@ impl core::error::Error for QueryError {}
 /// ```
 /// use cl_query::prelude::*;
 ///
-/// fn warp(device: &impl InfoSource<DeviceInfo>) -> Result<Option<u32>, cl_query::QueryError> {
-///     device.warp_size_nv().optional()
-/// }
+/// # // SAFETY: `reply` writes within the buffer, and no answer holds a pointer.
+/// # let device = unsafe { cl_query::FnSource::<DeviceInfo, _>::new(|call| match call.key().into() {
+/// #     DeviceInfo::MaxComputeUnits => call.reply(&64_u32.to_ne_bytes()),
+/// #     _ => cl_query::Status::InvalidValue.raw(),
+/// # }) };
+/// assert_eq!(device.max_compute_units().optional()?, Some(64));
+/// assert_eq!(device.warp_size_nv().optional()?, None);
+/// # Ok::<(), cl_query::QueryError>(())
 /// ```
 pub trait Optional<T> {
     /// `None` if the query is unsupported. Any other failure stays an error, which `ok` would hide.

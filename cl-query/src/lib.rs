@@ -7,25 +7,33 @@
 //! use cl_query::prelude::*;
 //!
 //! /// Works on a device of any binding, live or recorded.
-//! fn summary(device: &impl InfoSource<DeviceInfo>) -> Result<String, cl_query::QueryError> {
+//! fn summary(device: &impl InfoSource<DeviceInfo>) -> cl_query::QueryResult<String> {
 //!     let has_doubles = device.extensions()?.contains("cl_khr_fp64");
-//!     Ok(format!("{}: {} units, doubles: {has_doubles}", device.name()?, device.max_compute_units()?))
+//!     Ok(format!("{} units, doubles: {has_doubles}", device.max_compute_units()?))
 //! }
+//! # // SAFETY: `reply` writes within the buffer, and no answer holds a pointer.
+//! # let device = unsafe { cl_query::FnSource::<DeviceInfo, _>::new(|call| match call.key().into() {
+//! #     DeviceInfo::MaxComputeUnits => call.reply(&64_u32.to_ne_bytes()),
+//! #     DeviceInfo::Extensions => call.reply(b"cl_khr_fp64 cl_khr_icd\0"),
+//! #     _ => cl_query::Status::InvalidValue.raw(),
+//! # }) };
+//! # assert_eq!(summary(&device).unwrap(), "64 units, doubles: true");
 //! ```
 //!
 //! | To | Use |
 //! |---|---|
-//! | Read an answer | [`PlatformQueries`], [`DeviceQueries`], and the other traits that end in `Queries` |
+//! | Read an answer | [`PlatformQueries`], [`DeviceQueries`], and the other traits in [`queries`] |
 //! | Learn what a device can do, on any version and vendor | [`Capabilities`] |
 //! | Handle a failure | [`QueryError`], which every accessor returns, and [`Optional`] |
-//! | Query by a key that is known only at run time | [`InfoValue`], [`DeviceValue`], [`Value`] |
+//! | Query by a key that is known only at run time | [`InfoValue`], the enums in [`values`], [`Value`] |
 //! | Connect a binding | [`InfoSource`], [`FnSource`], [`OwnedHandle`] |
 //! | Declare your own queries | [`macro@ClInfo`], [`macro@FromInfo`], [`macro@InfoKey`], and the types in [`results`] |
 //! | Print a driver's text | [`Printable`] |
 //!
-//! All of [`cl_enums`] is exported here too.
+//! All of `cl-enums` is exported here too. Search for a C name, such as `CL_DEVICE_NAME`, to find its accessor.
 
 #![no_std]
+#![cfg_attr(docsrs, feature(doc_cfg))]
 
 extern crate alloc;
 // Generated code and expansions name this crate as its users do.
@@ -62,8 +70,7 @@ pub use cl_enums::*;
 pub use crate::capabilities::Capabilities;
 pub use crate::decode::{Answer, DecodeError, FixedSize, FromInfo, Layout, Size};
 pub use crate::dynamic::InfoValue;
-pub use crate::error::{Optional, Query, QueryError};
-pub use crate::generated::queries::*;
+pub use crate::error::{Optional, Query, QueryError, QueryResult};
 pub use crate::generated::*;
 pub use crate::key::{InfoGroup, InfoKey};
 pub use crate::owned::OwnedHandle;
@@ -79,7 +86,9 @@ pub mod prelude {
     #[doc(hidden)]
     pub use crate as cl_query;
     pub use crate::generated::keys::*;
-    pub use crate::generated::queries::*;
+    #[doc(no_inline)]
+    pub use crate::queries::*;
+    #[doc(no_inline)]
     pub use crate::{
         Capabilities as _, ClInfo, Flags as _, FromInfo, InfoKey, InfoSource, InfoValue as _,
         Optional as _, ToValue as _,

@@ -211,3 +211,15 @@ fn a_key_chosen_at_run_time_gives_a_typed_value_and_an_unknown_one_bytes() {
         );
     }
 }
+
+#[test]
+fn every_c_name_of_a_device_query_is_a_search_alias() {
+    let source = include_str!("../src/generated/device_info.rs");
+    let names = DeviceInfo::ALL.iter().flat_map(|key| key.names()).map(|name| name.c_name);
+    let missing = Vec::from_iter(
+        names
+            .chain(["clGetDeviceInfo"])
+            .filter(|name| !source.contains(&format!("alias = \"{name}\""))),
+    );
+    assert!(missing.is_empty(), "{missing:?}");
+}

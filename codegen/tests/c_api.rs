@@ -98,7 +98,7 @@ impl Checks {
 
     fn add(&mut self, item: &Item, prototypes: &BTreeSet<&str>) {
         match item {
-            Item::Const(item) => {
+            Item::Const(item) if item.ident != "_" => {
                 let name = item.ident.to_string();
                 writeln!(self.rust, "holds({name}.equals(\"{name}\"));").unwrap();
                 self.names.insert(name);
@@ -122,7 +122,7 @@ impl Checks {
             }
             Item::Struct(item) => self.add_record(item.ident.to_string(), item.fields.iter()),
             Item::Union(item) => self.add_record(item.ident.to_string(), item.fields.named.iter()),
-            Item::Macro(item) if !item.mac.path.is_ident("load_for_platform") => {
+            Item::Macro(item) => {
                 let blocks = item.mac.parse_body::<syn::File>().unwrap().items.into_iter();
                 let blocks = blocks.filter_map(|item| {
                     if let Item::ForeignMod(block) = item { Some(block) } else { None }

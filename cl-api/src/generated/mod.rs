@@ -3,8 +3,14 @@
 use core::ffi::c_void;
 
 use cl_enums::{OpenclVersion, Status};
-mod shared;
-pub use shared::*;
+
+/// Constants under their C names.
+pub mod constants;
+
+/// Typedefs, structs and unions under their C names.
+pub mod types;
+#[doc(no_inline)]
+pub use self::{constants::*, types::*};
 
 #[macro_use]
 #[path = "support/tables.rs"]
@@ -28,17 +34,13 @@ pub(crate) mod missing;
 #[path = "support/packed_versions.rs"]
 mod packed_versions;
 
-mod constants;
 #[cfg(feature = "extensions")]
 pub mod ext;
 mod functions;
-mod types;
 
 #[cfg(feature = "extensions")]
 #[cfg(feature = "std")]
 use self::extension::Extension;
-pub use self::constants::*;
 pub use self::error::LoadError;
 pub use self::functions::*;
 pub use self::packed_versions::*;
-pub use self::types::*;

@@ -2,8 +2,7 @@
 
 #![allow(non_camel_case_types, non_snake_case)]
 
-#[allow(unused_imports)]
-use super::*;
+use core::ffi::c_void;
 
 /// The C type `clBuildProgram_fn`. Since OpenCL 1.0.
 /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#clBuildProgram)
@@ -5026,3 +5025,78 @@ pub type pfn_clInitLayer = Option<clInitLayer_t>;
 /// [Specification](https://github.com/KhronosGroup/OpenCL-Docs/blob/main/extensions/cl_loader_layers.asciidoc)
 #[cfg(feature = "extensions")]
 pub type pfn_clInitLayerWithProperties = Option<clInitLayerWithProperties_t>;
+
+#[doc(inline)]
+pub use cl_enums::{
+    CLeglDisplayKHR, CLeglImageKHR, CLeglSyncKHR, cl_GLenum, cl_GLint, cl_GLsync,
+    cl_GLuint, cl_accelerator_info_intel, cl_accelerator_intel,
+    cl_accelerator_type_intel, cl_addressing_mode, cl_bitfield, cl_bool,
+    cl_buffer_create_type, cl_buffer_region, cl_build_status, cl_channel_order,
+    cl_channel_type, cl_char, cl_command_queue, cl_command_queue_capabilities_intel,
+    cl_command_queue_info, cl_command_queue_properties,
+    cl_command_termination_reason_arm, cl_command_type, cl_context, cl_context_info,
+    cl_context_memory_initialize_khr, cl_context_properties,
+    cl_context_safety_properties_img, cl_d3d10_device_set_khr,
+    cl_d3d10_device_source_khr, cl_d3d11_device_set_khr, cl_d3d11_device_source_khr,
+    cl_device_affinity_domain, cl_device_atomic_capabilities,
+    cl_device_controlled_termination_capabilities_arm,
+    cl_device_device_enqueue_capabilities, cl_device_exec_capabilities,
+    cl_device_feature_capabilities_intel, cl_device_fp_atomic_capabilities_ext,
+    cl_device_fp_config, cl_device_id, cl_device_info,
+    cl_device_integer_dot_product_acceleration_properties,
+    cl_device_integer_dot_product_acceleration_properties_khr,
+    cl_device_integer_dot_product_capabilities,
+    cl_device_integer_dot_product_capabilities_khr,
+    cl_device_kernel_clock_capabilities_khr, cl_device_local_mem_type,
+    cl_device_mem_cache_type, cl_device_partition_property,
+    cl_device_partition_property_ext, cl_device_pci_bus_info_khr,
+    cl_device_scheduling_controls_capabilities_arm, cl_device_svm_capabilities,
+    cl_device_svm_capabilities_arm, cl_device_terminate_capability_khr,
+    cl_device_topology_amd, cl_device_type,
+    cl_device_unified_shared_memory_capabilities_intel,
+    cl_diagnostic_verbose_level_intel, cl_double, cl_dx9_device_set_intel,
+    cl_dx9_device_source_intel, cl_dx9_media_adapter_set_khr,
+    cl_dx9_media_adapter_type_khr, cl_dx9_surface_info_khr, cl_egl_image_properties_khr,
+    cl_event, cl_event_info, cl_external_memory_handle_type_khr,
+    cl_external_semaphore_handle_type_khr, cl_filter_mode, cl_float, cl_gl_context_info,
+    cl_gl_object_type, cl_gl_platform_info, cl_gl_texture_info, cl_half,
+    cl_half_rounding_mode, cl_icdl_info, cl_image_desc, cl_image_format, cl_image_info,
+    cl_image_pitch_info_qcom, cl_image_requirements_info_ext, cl_import_properties_arm,
+    cl_int, cl_kernel, cl_kernel_allocation_info_intel, cl_kernel_arg_access_qualifier,
+    cl_kernel_arg_address_qualifier, cl_kernel_arg_info, cl_kernel_arg_type_qualifier,
+    cl_kernel_exec_info, cl_kernel_exec_info_arm, cl_kernel_info,
+    cl_kernel_sub_group_info, cl_kernel_work_group_info, cl_khronos_vendor_id,
+    cl_layer_api_version, cl_layer_info, cl_layer_properties, cl_long, cl_map_flags,
+    cl_mem, cl_mem_advice_intel, cl_mem_alloc_flags_img, cl_mem_alloc_flags_intel,
+    cl_mem_android_native_buffer_host_ptr, cl_mem_device_address_ext,
+    cl_mem_ext_host_ptr, cl_mem_flags, cl_mem_info, cl_mem_info_intel,
+    cl_mem_ion_host_ptr, cl_mem_migration_flags, cl_mem_migration_flags_ext,
+    cl_mem_object_type, cl_mem_properties, cl_mem_properties_intel,
+    cl_mipmap_filter_mode_img, cl_motion_estimation_desc_intel, cl_name_version,
+    cl_name_version_khr, cl_perf_hint_qcom, cl_pipe_info, cl_pipe_properties,
+    cl_platform_id, cl_platform_info, cl_profiling_info, cl_program,
+    cl_program_binary_type, cl_program_build_info, cl_program_info, cl_properties,
+    cl_queue_family_properties_intel, cl_queue_priority_khr, cl_queue_properties,
+    cl_queue_properties_khr, cl_queue_throttle_khr, cl_sampler, cl_sampler_info,
+    cl_sampler_properties, cl_semaphore_info_khr, cl_semaphore_khr,
+    cl_semaphore_payload_khr, cl_semaphore_properties_khr,
+    cl_semaphore_reimport_properties_khr, cl_semaphore_type_khr, cl_short,
+    cl_svm_mem_flags, cl_svm_mem_flags_arm, cl_uchar, cl_uint, cl_ulong,
+    cl_unified_shared_memory_type_intel, cl_ushort, cl_va_api_device_set_intel,
+    cl_va_api_device_source_intel, cl_version, cl_version_khr,
+};
+
+#[cfg(feature = "beta")]
+#[doc(inline)]
+pub use cl_enums::{
+    cl_command_buffer_flags_khr, cl_command_buffer_info_khr, cl_command_buffer_khr,
+    cl_command_buffer_properties_khr, cl_command_buffer_state_khr,
+    cl_command_buffer_update_type_khr, cl_command_properties_khr,
+    cl_device_command_buffer_capabilities_khr, cl_mutable_command_info_khr,
+    cl_mutable_command_khr, cl_mutable_dispatch_arg_khr, cl_mutable_dispatch_asserts_khr,
+    cl_mutable_dispatch_config_khr, cl_mutable_dispatch_exec_info_khr,
+    cl_mutable_dispatch_fields_khr, cl_platform_command_buffer_capabilities_khr,
+    cl_svm_alloc_access_flags_khr, cl_svm_alloc_properties_khr, cl_svm_capabilities_khr,
+    cl_svm_free_flags_khr, cl_svm_free_properties_khr, cl_svm_pointer_info_khr,
+    cl_sync_point_khr,
+};

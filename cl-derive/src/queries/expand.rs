@@ -4,6 +4,7 @@ use proc_macro2::TokenStream;
 use quote::{ToTokens, quote, quote_spanned};
 use syn::spanned::Spanned;
 
+use super::parse::search_alias;
 use super::{Declarations, Query};
 use crate::attributes::Mistakes;
 use crate::printing::if_printable;
@@ -18,11 +19,11 @@ pub(super) fn expand(declarations: &Declarations<'_>, mistakes: &Mistakes) -> To
     let mut expansion = quote! {
         #[allow(dead_code, unused_variables)]
         impl #name {
-            /// Queries `object` for a key that is chosen at run time.
+            /// Queries `object` for a key that is chosen at run time. It fails as that key's accessor does.
             #visibility fn query(
                 object: &(impl #source ?::core::marker::Sized),
                 key: #key,
-            ) -> #support::Result<Self> {
+            ) -> #support::QueryResult<Self> {
                 #query
             }
         }
@@ -31,10 +32,17 @@ pub(super) fn expand(declarations: &Declarations<'_>, mistakes: &Mistakes) -> To
         let methods =
             declarations.queries.iter().map(|query| methods(declarations, query, mistakes));
         let doc = format!(
-            " One typed accessor for each query of [`{name}`], on any object that answers their group."
+            " One typed accessor for each query of [`{name}`].\n\n \
+             Every `InfoSource` of their group implements this trait.\n\n \
+             # Errors\n\n \
+             An accessor fails if the driver does not support the query, reports a failure, or returns an \
+             answer that does not fit the result type."
         );
+        let aliases =
+            input.attrs.iter().filter_map(search_alias).filter(|alias| accessors != alias);
         expansion.extend(quote! {
             #[doc = #doc]
+            #(#[doc(alias = #aliases)])*
             #[allow(dead_code, deprecated, non_snake_case, unused_variables)]
             #visibility trait #accessors: #source { #(#methods)* }
 
@@ -149,7 +157,7 @@ fn methods(declarations: &Declarations<'_>, query: &Query<'_>, mistakes: &Mistak
         methods.extend(quote! {
             #attributes
             #[inline]
-            fn #name(&self #parameter) -> #support::Result<#ty> {
+            fn #name(&self #parameter) -> #support::QueryResult<#ty> {
                 #body
             }
         });
@@ -163,7 +171,7 @@ fn methods(declarations: &Declarations<'_>, query: &Query<'_>, mistakes: &Mistak
     let own_codec = conversion.codec(ty, support);
     add(quote!(#(#docs)* #(#[doc = #fallback])* #(#deprecated)*), accessor, ty, &own_codec);
     for (alias, alias_type) in aliases {
-        let doc = format!(" The query of [`Self::{accessor}`], under another name.");
+        let doc = format!(" The query of [`{accessor}`](Self::{accessor}), under another name.");
         let attributes = quote!(#[doc = #doc] #(#deprecated)*);
         match alias_type {
             Some(ty) => add(attributes, alias, &quote!(#ty), &quote!(#support::codec::<#ty>)),

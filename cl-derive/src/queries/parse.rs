@@ -162,7 +162,7 @@ fn parse_id(id: &Expr, key: &Path, mistakes: &mut Mistakes) -> Id {
     Id { written, raw, literal }
 }
 
-fn search_alias(attribute: &Attribute) -> Option<String> {
+pub(super) fn search_alias(attribute: &Attribute) -> Option<String> {
     let Meta::List(list) = &attribute.meta else { return None };
     let mut alias = None;
     if list.path.is_ident("doc") {

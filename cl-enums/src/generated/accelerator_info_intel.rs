@@ -45,7 +45,9 @@ c_enum! {
 key_facts!(AcceleratorInfoIntel);
 
 #[cfg(feature = "num-traits")]
-from_primitive!(AcceleratorInfoIntel, u32);
+const _: () = {
+    from_primitive!(AcceleratorInfoIntel, u32);
+};
 
 const NAMES: &[Name] = &[
     Name::new("CL_ACCELERATOR_DESCRIPTOR_INTEL", 0x4090)
@@ -62,4 +64,6 @@ const NAMES: &[Name] = &[
 ];
 
 #[cfg(feature = "serde")]
-serde_as_text!(AcceleratorInfoIntel);
+const _: () = {
+    serde_as_text!(AcceleratorInfoIntel);
+};

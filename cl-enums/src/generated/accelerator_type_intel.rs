@@ -21,7 +21,9 @@ c_enum! {
 }
 
 #[cfg(feature = "num-traits")]
-from_primitive!(AcceleratorTypeIntel, u32);
+const _: () = {
+    from_primitive!(AcceleratorTypeIntel, u32);
+};
 
 const NAMES: &[Name] = &[
     Name::new("CL_ACCELERATOR_TYPE_MOTION_ESTIMATION_INTEL", 0)
@@ -29,4 +31,6 @@ const NAMES: &[Name] = &[
 ];
 
 #[cfg(feature = "serde")]
-serde_as_text!(AcceleratorTypeIntel);
+const _: () = {
+    serde_as_text!(AcceleratorTypeIntel);
+};

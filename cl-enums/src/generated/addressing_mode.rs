@@ -49,7 +49,9 @@ c_enum! {
 }
 
 #[cfg(feature = "num-traits")]
-from_primitive!(AddressingMode, u32);
+const _: () = {
+    from_primitive!(AddressingMode, u32);
+};
 
 const NAMES: &[Name] = &[
     Name::new("CL_ADDRESS_NONE", 0x1130).since(1, 0),
@@ -60,4 +62,6 @@ const NAMES: &[Name] = &[
 ];
 
 #[cfg(feature = "serde")]
-serde_as_text!(AddressingMode);
+const _: () = {
+    serde_as_text!(AddressingMode);
+};

@@ -56,7 +56,9 @@ c_enum! {
 }
 
 #[cfg(feature = "num-traits")]
-from_primitive!(AffinityDomainExt, u64);
+const _: () = {
+    from_primitive!(AffinityDomainExt, u64);
+};
 
 const NAMES: &[Name] = &[
     Name::new("CL_AFFINITY_DOMAIN_L1_CACHE_EXT", 1).extension("cl_ext_device_fission"),
@@ -69,4 +71,6 @@ const NAMES: &[Name] = &[
 ];
 
 #[cfg(feature = "serde")]
-serde_as_text!(AffinityDomainExt);
+const _: () = {
+    serde_as_text!(AffinityDomainExt);
+};

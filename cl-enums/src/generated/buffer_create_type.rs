@@ -21,9 +21,13 @@ c_enum! {
 }
 
 #[cfg(feature = "num-traits")]
-from_primitive!(BufferCreateType, u32);
+const _: () = {
+    from_primitive!(BufferCreateType, u32);
+};
 
 const NAMES: &[Name] = &[Name::new("CL_BUFFER_CREATE_TYPE_REGION", 0x1220).since(1, 1)];
 
 #[cfg(feature = "serde")]
-serde_as_text!(BufferCreateType);
+const _: () = {
+    serde_as_text!(BufferCreateType);
+};

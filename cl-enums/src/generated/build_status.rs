@@ -42,7 +42,9 @@ c_enum! {
 }
 
 #[cfg(feature = "num-traits")]
-from_primitive!(BuildStatus, i32);
+const _: () = {
+    from_primitive!(BuildStatus, i32);
+};
 
 const NAMES: &[Name] = &[
     Name::new("CL_BUILD_IN_PROGRESS", -3).since(1, 0),
@@ -52,4 +54,6 @@ const NAMES: &[Name] = &[
 ];
 
 #[cfg(feature = "serde")]
-serde_as_text!(BuildStatus);
+const _: () = {
+    serde_as_text!(BuildStatus);
+};

@@ -203,7 +203,9 @@ c_enum! {
 }
 
 #[cfg(feature = "num-traits")]
-from_primitive!(ChannelOrder, u32);
+const _: () = {
+    from_primitive!(ChannelOrder, u32);
+};
 
 const NAMES: &[Name] = &[
     Name::new("CL_R", 0x10B0).since(1, 0),
@@ -236,4 +238,6 @@ const NAMES: &[Name] = &[
 ];
 
 #[cfg(feature = "serde")]
-serde_as_text!(ChannelOrder);
+const _: () = {
+    serde_as_text!(ChannelOrder);
+};

@@ -198,7 +198,9 @@ c_enum! {
 }
 
 #[cfg(feature = "num-traits")]
-from_primitive!(ChannelType, u32);
+const _: () = {
+    from_primitive!(ChannelType, u32);
+};
 
 const NAMES: &[Name] = &[
     Name::new("CL_SNORM_INT8", 0x10D0).since(1, 0),
@@ -237,4 +239,6 @@ const NAMES: &[Name] = &[
 ];
 
 #[cfg(feature = "serde")]
-serde_as_text!(ChannelType);
+const _: () = {
+    serde_as_text!(ChannelType);
+};

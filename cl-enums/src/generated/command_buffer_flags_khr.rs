@@ -38,4 +38,6 @@ c_flags! {
 }
 
 #[cfg(feature = "serde")]
-serde_as_text!(CommandBufferFlagsKhr);
+const _: () = {
+    serde_as_text!(CommandBufferFlagsKhr);
+};

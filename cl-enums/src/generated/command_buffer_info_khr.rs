@@ -64,7 +64,9 @@ c_enum! {
 key_facts!(CommandBufferInfoKhr);
 
 #[cfg(feature = "num-traits")]
-from_primitive!(CommandBufferInfoKhr, u32);
+const _: () = {
+    from_primitive!(CommandBufferInfoKhr, u32);
+};
 
 const NAMES: &[Name] = &[
     Name::new("CL_COMMAND_BUFFER_QUEUES_KHR", 0x1294)
@@ -94,4 +96,6 @@ const NAMES: &[Name] = &[
 ];
 
 #[cfg(feature = "serde")]
-serde_as_text!(CommandBufferInfoKhr);
+const _: () = {
+    serde_as_text!(CommandBufferInfoKhr);
+};

@@ -30,7 +30,9 @@ c_enum! {
 }
 
 #[cfg(feature = "num-traits")]
-from_primitive!(CommandBufferPropertyKhr, u64);
+const _: () = {
+    from_primitive!(CommandBufferPropertyKhr, u64);
+};
 
 const NAMES: &[Name] = &[
     Name::new("CL_COMMAND_BUFFER_FLAGS_KHR", 0x1293).extension("cl_khr_command_buffer"),
@@ -39,4 +41,6 @@ const NAMES: &[Name] = &[
 ];
 
 #[cfg(feature = "serde")]
-serde_as_text!(CommandBufferPropertyKhr);
+const _: () = {
+    serde_as_text!(CommandBufferPropertyKhr);
+};

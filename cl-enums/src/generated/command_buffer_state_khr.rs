@@ -51,7 +51,9 @@ impl CommandBufferStateKhr {
 }
 
 #[cfg(feature = "num-traits")]
-from_primitive!(CommandBufferStateKhr, u32);
+const _: () = {
+    from_primitive!(CommandBufferStateKhr, u32);
+};
 
 const NAMES: &[Name] = &[
     Name::new("CL_COMMAND_BUFFER_STATE_RECORDING_KHR", 0)
@@ -65,4 +67,6 @@ const NAMES: &[Name] = &[
 ];
 
 #[cfg(feature = "serde")]
-serde_as_text!(CommandBufferStateKhr);
+const _: () = {
+    serde_as_text!(CommandBufferStateKhr);
+};

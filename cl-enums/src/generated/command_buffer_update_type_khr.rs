@@ -22,7 +22,9 @@ c_enum! {
 }
 
 #[cfg(feature = "num-traits")]
-from_primitive!(CommandBufferUpdateTypeKhr, u32);
+const _: () = {
+    from_primitive!(CommandBufferUpdateTypeKhr, u32);
+};
 
 const NAMES: &[Name] = &[
     Name::new("CL_STRUCTURE_TYPE_MUTABLE_DISPATCH_CONFIG_KHR", 0)
@@ -30,4 +32,6 @@ const NAMES: &[Name] = &[
 ];
 
 #[cfg(feature = "serde")]
-serde_as_text!(CommandBufferUpdateTypeKhr);
+const _: () = {
+    serde_as_text!(CommandBufferUpdateTypeKhr);
+};

@@ -50,7 +50,9 @@ c_enum! {
 }
 
 #[cfg(feature = "num-traits")]
-from_primitive!(CommandExecutionStatus, i32);
+const _: () = {
+    from_primitive!(CommandExecutionStatus, i32);
+};
 
 const NAMES: &[Name] = &[
     Name::new("CL_COMPLETE", 0).since(1, 0),
@@ -61,4 +63,6 @@ const NAMES: &[Name] = &[
 ];
 
 #[cfg(feature = "serde")]
-serde_as_text!(CommandExecutionStatus);
+const _: () = {
+    serde_as_text!(CommandExecutionStatus);
+};

@@ -30,7 +30,9 @@ c_enum! {
 }
 
 #[cfg(feature = "num-traits")]
-from_primitive!(CommandPropertyKhr, u64);
+const _: () = {
+    from_primitive!(CommandPropertyKhr, u64);
+};
 
 const NAMES: &[Name] = &[
     Name::new("CL_MUTABLE_DISPATCH_UPDATABLE_FIELDS_KHR", 0x12B1)
@@ -40,4 +42,6 @@ const NAMES: &[Name] = &[
 ];
 
 #[cfg(feature = "serde")]
-serde_as_text!(CommandPropertyKhr);
+const _: () = {
+    serde_as_text!(CommandPropertyKhr);
+};

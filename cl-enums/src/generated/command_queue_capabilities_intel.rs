@@ -140,4 +140,6 @@ c_flags! {
 }
 
 #[cfg(feature = "serde")]
-serde_as_text!(CommandQueueCapabilitiesIntel);
+const _: () = {
+    serde_as_text!(CommandQueueCapabilitiesIntel);
+};

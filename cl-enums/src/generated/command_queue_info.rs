@@ -79,7 +79,9 @@ c_enum! {
 key_facts!(CommandQueueInfo);
 
 #[cfg(feature = "num-traits")]
-from_primitive!(CommandQueueInfo, u32);
+const _: () = {
+    from_primitive!(CommandQueueInfo, u32);
+};
 
 const NAMES: &[Name] = &[
     Name::new("CL_QUEUE_CONTEXT", 0x1090).returns("cl_context").since(1, 0),
@@ -102,4 +104,6 @@ const NAMES: &[Name] = &[
 ];
 
 #[cfg(feature = "serde")]
-serde_as_text!(CommandQueueInfo);
+const _: () = {
+    serde_as_text!(CommandQueueInfo);
+};

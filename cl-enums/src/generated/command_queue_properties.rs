@@ -55,4 +55,6 @@ c_flags! {
 }
 
 #[cfg(feature = "serde")]
-serde_as_text!(CommandQueueProperties);
+const _: () = {
+    serde_as_text!(CommandQueueProperties);
+};

@@ -44,7 +44,9 @@ c_enum! {
 }
 
 #[cfg(feature = "num-traits")]
-from_primitive!(CommandTerminationReasonArm, u32);
+const _: () = {
+    from_primitive!(CommandTerminationReasonArm, u32);
+};
 
 const NAMES: &[Name] = &[
     Name::new("CL_COMMAND_TERMINATION_COMPLETION_ARM", 0)
@@ -58,4 +60,6 @@ const NAMES: &[Name] = &[
 ];
 
 #[cfg(feature = "serde")]
-serde_as_text!(CommandTerminationReasonArm);
+const _: () = {
+    serde_as_text!(CommandTerminationReasonArm);
+};

@@ -471,7 +471,9 @@ c_enum! {
 }
 
 #[cfg(feature = "num-traits")]
-from_primitive!(CommandType, u32);
+const _: () = {
+    from_primitive!(CommandType, u32);
+};
 
 const NAMES: &[Name] = &[
     Name::new("CL_COMMAND_NDRANGE_KERNEL", 0x11F0).since(1, 0),
@@ -575,4 +577,6 @@ const NAMES: &[Name] = &[
 ];
 
 #[cfg(feature = "serde")]
-serde_as_text!(CommandType);
+const _: () = {
+    serde_as_text!(CommandType);
+};

@@ -60,7 +60,9 @@ c_enum! {
 key_facts!(ContextInfo);
 
 #[cfg(feature = "num-traits")]
-from_primitive!(ContextInfo, u32);
+const _: () = {
+    from_primitive!(ContextInfo, u32);
+};
 
 const NAMES: &[Name] = &[
     Name::new("CL_CONTEXT_REFERENCE_COUNT", 0x1080).returns("cl_uint").since(1, 0),
@@ -78,4 +80,6 @@ const NAMES: &[Name] = &[
 ];
 
 #[cfg(feature = "serde")]
-serde_as_text!(ContextInfo);
+const _: () = {
+    serde_as_text!(ContextInfo);
+};

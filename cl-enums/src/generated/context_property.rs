@@ -175,7 +175,9 @@ c_enum! {
 }
 
 #[cfg(feature = "num-traits")]
-from_primitive!(ContextProperty, isize);
+const _: () = {
+    from_primitive!(ContextProperty, isize);
+};
 
 const NAMES: &[Name] = &[
     Name::new("CL_CONTEXT_PLATFORM", 0x1084).since(1, 0),
@@ -214,4 +216,6 @@ const NAMES: &[Name] = &[
 ];
 
 #[cfg(feature = "serde")]
-serde_as_text!(ContextProperty);
+const _: () = {
+    serde_as_text!(ContextProperty);
+};

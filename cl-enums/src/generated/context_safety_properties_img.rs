@@ -28,4 +28,6 @@ c_flags! {
 }
 
 #[cfg(feature = "serde")]
-serde_as_text!(ContextSafetyPropertiesImg);
+const _: () = {
+    serde_as_text!(ContextSafetyPropertiesImg);
+};

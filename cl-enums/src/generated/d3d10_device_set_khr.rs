@@ -28,7 +28,9 @@ c_enum! {
 }
 
 #[cfg(feature = "num-traits")]
-from_primitive!(D3d10DeviceSetKhr, u32);
+const _: () = {
+    from_primitive!(D3d10DeviceSetKhr, u32);
+};
 
 const NAMES: &[Name] = &[
     Name::new("CL_PREFERRED_DEVICES_FOR_D3D10_KHR", 0x4012)
@@ -37,4 +39,6 @@ const NAMES: &[Name] = &[
 ];
 
 #[cfg(feature = "serde")]
-serde_as_text!(D3d10DeviceSetKhr);
+const _: () = {
+    serde_as_text!(D3d10DeviceSetKhr);
+};

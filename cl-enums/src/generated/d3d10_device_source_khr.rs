@@ -28,7 +28,9 @@ c_enum! {
 }
 
 #[cfg(feature = "num-traits")]
-from_primitive!(D3d10DeviceSourceKhr, u32);
+const _: () = {
+    from_primitive!(D3d10DeviceSourceKhr, u32);
+};
 
 const NAMES: &[Name] = &[
     Name::new("CL_D3D10_DEVICE_KHR", 0x4010).extension("cl_khr_d3d10_sharing"),
@@ -36,4 +38,6 @@ const NAMES: &[Name] = &[
 ];
 
 #[cfg(feature = "serde")]
-serde_as_text!(D3d10DeviceSourceKhr);
+const _: () = {
+    serde_as_text!(D3d10DeviceSourceKhr);
+};

@@ -28,7 +28,9 @@ c_enum! {
 }
 
 #[cfg(feature = "num-traits")]
-from_primitive!(D3d11DeviceSetKhr, u32);
+const _: () = {
+    from_primitive!(D3d11DeviceSetKhr, u32);
+};
 
 const NAMES: &[Name] = &[
     Name::new("CL_PREFERRED_DEVICES_FOR_D3D11_KHR", 0x401B)
@@ -37,4 +39,6 @@ const NAMES: &[Name] = &[
 ];
 
 #[cfg(feature = "serde")]
-serde_as_text!(D3d11DeviceSetKhr);
+const _: () = {
+    serde_as_text!(D3d11DeviceSetKhr);
+};

@@ -28,7 +28,9 @@ c_enum! {
 }
 
 #[cfg(feature = "num-traits")]
-from_primitive!(D3d11DeviceSourceKhr, u32);
+const _: () = {
+    from_primitive!(D3d11DeviceSourceKhr, u32);
+};
 
 const NAMES: &[Name] = &[
     Name::new("CL_D3D11_DEVICE_KHR", 0x4019).extension("cl_khr_d3d11_sharing"),
@@ -36,4 +38,6 @@ const NAMES: &[Name] = &[
 ];
 
 #[cfg(feature = "serde")]
-serde_as_text!(D3d11DeviceSourceKhr);
+const _: () = {
+    serde_as_text!(D3d11DeviceSourceKhr);
+};

@@ -63,4 +63,6 @@ c_flags! {
 }
 
 #[cfg(feature = "serde")]
-serde_as_text!(DeviceAtomicCapabilities);
+const _: () = {
+    serde_as_text!(DeviceAtomicCapabilities);
+};

@@ -40,4 +40,6 @@ c_flags! {
 }
 
 #[cfg(feature = "serde")]
-serde_as_text!(DeviceControlledTerminationCapabilitiesArm);
+const _: () = {
+    serde_as_text!(DeviceControlledTerminationCapabilitiesArm);
+};

@@ -56,4 +56,6 @@ c_flags! {
 }
 
 #[cfg(feature = "serde")]
-serde_as_text!(DeviceFpAtomicCapabilitiesExt);
+const _: () = {
+    serde_as_text!(DeviceFpAtomicCapabilitiesExt);
+};

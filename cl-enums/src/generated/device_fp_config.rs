@@ -70,4 +70,6 @@ c_flags! {
 }
 
 #[cfg(feature = "serde")]
-serde_as_text!(DeviceFpConfig);
+const _: () = {
+    serde_as_text!(DeviceFpConfig);
+};

@@ -1795,7 +1795,9 @@ impl DeviceInfo {
 key_facts!(DeviceInfo);
 
 #[cfg(feature = "num-traits")]
-from_primitive!(DeviceInfo, u32);
+const _: () = {
+    from_primitive!(DeviceInfo, u32);
+};
 
 const NAMES: &[Name] = &[
     Name::new("CL_DEVICE_TYPE", 0x1000)
@@ -2822,4 +2824,6 @@ const NAMES: &[Name] = &[
 ];
 
 #[cfg(feature = "serde")]
-serde_as_text!(DeviceInfo);
+const _: () = {
+    serde_as_text!(DeviceInfo);
+};

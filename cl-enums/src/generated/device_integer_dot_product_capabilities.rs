@@ -45,4 +45,6 @@ c_flags! {
 }
 
 #[cfg(feature = "serde")]
-serde_as_text!(DeviceIntegerDotProductCapabilities);
+const _: () = {
+    serde_as_text!(DeviceIntegerDotProductCapabilities);
+};

@@ -35,7 +35,9 @@ c_enum! {
 }
 
 #[cfg(feature = "num-traits")]
-from_primitive!(DeviceLocalMemType, u32);
+const _: () = {
+    from_primitive!(DeviceLocalMemType, u32);
+};
 
 const NAMES: &[Name] = &[
     Name::new("CL_NONE", 0).since(1, 0),
@@ -44,4 +46,6 @@ const NAMES: &[Name] = &[
 ];
 
 #[cfg(feature = "serde")]
-serde_as_text!(DeviceLocalMemType);
+const _: () = {
+    serde_as_text!(DeviceLocalMemType);
+};

@@ -42,7 +42,9 @@ c_enum! {
 }
 
 #[cfg(feature = "num-traits")]
-from_primitive!(DevicePartitionProperty, isize);
+const _: () = {
+    from_primitive!(DevicePartitionProperty, isize);
+};
 
 const NAMES: &[Name] = &[
     Name::new("CL_DEVICE_PARTITION_EQUALLY", 0x1086).since(1, 2),
@@ -53,4 +55,6 @@ const NAMES: &[Name] = &[
 ];
 
 #[cfg(feature = "serde")]
-serde_as_text!(DevicePartitionProperty);
+const _: () = {
+    serde_as_text!(DevicePartitionProperty);
+};

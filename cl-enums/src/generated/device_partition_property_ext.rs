@@ -42,7 +42,9 @@ c_enum! {
 }
 
 #[cfg(feature = "num-traits")]
-from_primitive!(DevicePartitionPropertyExt, u64);
+const _: () = {
+    from_primitive!(DevicePartitionPropertyExt, u64);
+};
 
 const NAMES: &[Name] = &[
     Name::new("CL_DEVICE_PARTITION_EQUALLY_EXT", 0x4050)
@@ -56,4 +58,6 @@ const NAMES: &[Name] = &[
 ];
 
 #[cfg(feature = "serde")]
-serde_as_text!(DevicePartitionPropertyExt);
+const _: () = {
+    serde_as_text!(DevicePartitionPropertyExt);
+};

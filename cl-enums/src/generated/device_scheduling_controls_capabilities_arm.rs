@@ -74,4 +74,6 @@ c_flags! {
 }
 
 #[cfg(feature = "serde")]
-serde_as_text!(DeviceSchedulingControlsCapabilitiesArm);
+const _: () = {
+    serde_as_text!(DeviceSchedulingControlsCapabilitiesArm);
+};

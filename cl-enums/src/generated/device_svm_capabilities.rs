@@ -42,4 +42,6 @@ c_flags! {
 }
 
 #[cfg(feature = "serde")]
-serde_as_text!(DeviceSvmCapabilities);
+const _: () = {
+    serde_as_text!(DeviceSvmCapabilities);
+};

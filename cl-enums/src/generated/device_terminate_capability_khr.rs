@@ -21,4 +21,6 @@ c_flags! {
 }
 
 #[cfg(feature = "serde")]
-serde_as_text!(DeviceTerminateCapabilityKhr);
+const _: () = {
+    serde_as_text!(DeviceTerminateCapabilityKhr);
+};

@@ -47,4 +47,6 @@ c_flags! {
 }
 
 #[cfg(feature = "serde")]
-serde_as_text!(DeviceUnifiedSharedMemoryCapabilitiesIntel);
+const _: () = {
+    serde_as_text!(DeviceUnifiedSharedMemoryCapabilitiesIntel);
+};

@@ -28,7 +28,9 @@ c_enum! {
 }
 
 #[cfg(feature = "num-traits")]
-from_primitive!(Dx9DeviceSetIntel, u32);
+const _: () = {
+    from_primitive!(Dx9DeviceSetIntel, u32);
+};
 
 const NAMES: &[Name] = &[
     Name::new("CL_PREFERRED_DEVICES_FOR_DX9_INTEL", 0x4024)
@@ -38,4 +40,6 @@ const NAMES: &[Name] = &[
 ];
 
 #[cfg(feature = "serde")]
-serde_as_text!(Dx9DeviceSetIntel);
+const _: () = {
+    serde_as_text!(Dx9DeviceSetIntel);
+};

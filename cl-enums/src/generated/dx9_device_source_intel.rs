@@ -35,7 +35,9 @@ c_enum! {
 }
 
 #[cfg(feature = "num-traits")]
-from_primitive!(Dx9DeviceSourceIntel, u32);
+const _: () = {
+    from_primitive!(Dx9DeviceSourceIntel, u32);
+};
 
 const NAMES: &[Name] = &[
     Name::new("CL_D3D9_DEVICE_INTEL", 0x4022).extension("cl_intel_dx9_media_sharing"),
@@ -44,4 +46,6 @@ const NAMES: &[Name] = &[
 ];
 
 #[cfg(feature = "serde")]
-serde_as_text!(Dx9DeviceSourceIntel);
+const _: () = {
+    serde_as_text!(Dx9DeviceSourceIntel);
+};

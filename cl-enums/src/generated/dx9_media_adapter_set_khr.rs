@@ -28,7 +28,9 @@ c_enum! {
 }
 
 #[cfg(feature = "num-traits")]
-from_primitive!(Dx9MediaAdapterSetKhr, u32);
+const _: () = {
+    from_primitive!(Dx9MediaAdapterSetKhr, u32);
+};
 
 const NAMES: &[Name] = &[
     Name::new("CL_PREFERRED_DEVICES_FOR_DX9_MEDIA_ADAPTER_KHR", 0x2023)
@@ -38,4 +40,6 @@ const NAMES: &[Name] = &[
 ];
 
 #[cfg(feature = "serde")]
-serde_as_text!(Dx9MediaAdapterSetKhr);
+const _: () = {
+    serde_as_text!(Dx9MediaAdapterSetKhr);
+};

@@ -35,7 +35,9 @@ c_enum! {
 }
 
 #[cfg(feature = "num-traits")]
-from_primitive!(Dx9MediaAdapterTypeKhr, u32);
+const _: () = {
+    from_primitive!(Dx9MediaAdapterTypeKhr, u32);
+};
 
 const NAMES: &[Name] = &[
     Name::new("CL_ADAPTER_D3D9_KHR", 0x2020).extension("cl_khr_dx9_media_sharing"),
@@ -44,4 +46,6 @@ const NAMES: &[Name] = &[
 ];
 
 #[cfg(feature = "serde")]
-serde_as_text!(Dx9MediaAdapterTypeKhr);
+const _: () = {
+    serde_as_text!(Dx9MediaAdapterTypeKhr);
+};

@@ -21,11 +21,15 @@ c_enum! {
 }
 
 #[cfg(feature = "num-traits")]
-from_primitive!(EglImagePropertyKhr, isize);
+const _: () = {
+    from_primitive!(EglImagePropertyKhr, isize);
+};
 
 const NAMES: &[Name] = &[
     Name::new("CL_EGL_YUV_PLANE_INTEL", 0x4107).extension("cl_intel_egl_image_yuv"),
 ];
 
 #[cfg(feature = "serde")]
-serde_as_text!(EglImagePropertyKhr);
+const _: () = {
+    serde_as_text!(EglImagePropertyKhr);
+};

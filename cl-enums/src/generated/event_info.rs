@@ -59,7 +59,9 @@ c_enum! {
 key_facts!(EventInfo);
 
 #[cfg(feature = "num-traits")]
-from_primitive!(EventInfo, u32);
+const _: () = {
+    from_primitive!(EventInfo, u32);
+};
 
 const NAMES: &[Name] = &[
     Name::new("CL_EVENT_COMMAND_QUEUE", 0x11D0).returns("cl_command_queue").since(1, 0),
@@ -73,4 +75,6 @@ const NAMES: &[Name] = &[
 ];
 
 #[cfg(feature = "serde")]
-serde_as_text!(EventInfo);
+const _: () = {
+    serde_as_text!(EventInfo);
+};

@@ -58,7 +58,9 @@ c_enum! {
 }
 
 #[cfg(feature = "num-traits")]
-from_primitive!(ExternalMemoryHandleTypeKhr, u32);
+const _: () = {
+    from_primitive!(ExternalMemoryHandleTypeKhr, u32);
+};
 
 const NAMES: &[Name] = &[
     Name::new("CL_EXTERNAL_MEMORY_HANDLE_OPAQUE_FD_KHR", 0x2060)
@@ -77,4 +79,6 @@ const NAMES: &[Name] = &[
 ];
 
 #[cfg(feature = "serde")]
-serde_as_text!(ExternalMemoryHandleTypeKhr);
+const _: () = {
+    serde_as_text!(ExternalMemoryHandleTypeKhr);
+};

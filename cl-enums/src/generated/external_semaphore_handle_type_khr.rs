@@ -64,7 +64,9 @@ c_enum! {
 }
 
 #[cfg(feature = "num-traits")]
-from_primitive!(ExternalSemaphoreHandleTypeKhr, u32);
+const _: () = {
+    from_primitive!(ExternalSemaphoreHandleTypeKhr, u32);
+};
 
 const NAMES: &[Name] = &[
     Name::new("CL_SEMAPHORE_HANDLE_OPAQUE_FD_KHR", 0x2055)
@@ -86,4 +88,6 @@ const NAMES: &[Name] = &[
 ];
 
 #[cfg(feature = "serde")]
-serde_as_text!(ExternalSemaphoreHandleTypeKhr);
+const _: () = {
+    serde_as_text!(ExternalSemaphoreHandleTypeKhr);
+};

@@ -28,7 +28,9 @@ c_enum! {
 }
 
 #[cfg(feature = "num-traits")]
-from_primitive!(FilterMode, u32);
+const _: () = {
+    from_primitive!(FilterMode, u32);
+};
 
 const NAMES: &[Name] = &[
     Name::new("CL_FILTER_NEAREST", 0x1140).since(1, 0),
@@ -36,4 +38,6 @@ const NAMES: &[Name] = &[
 ];
 
 #[cfg(feature = "serde")]
-serde_as_text!(FilterMode);
+const _: () = {
+    serde_as_text!(FilterMode);
+};

@@ -51,7 +51,9 @@ impl GlContextInfo {
 key_facts!(GlContextInfo);
 
 #[cfg(feature = "num-traits")]
-from_primitive!(GlContextInfo, u32);
+const _: () = {
+    from_primitive!(GlContextInfo, u32);
+};
 
 const NAMES: &[Name] = &[
     Name::new("CL_CURRENT_DEVICE_FOR_GL_CONTEXT_KHR", 0x2006)
@@ -63,4 +65,6 @@ const NAMES: &[Name] = &[
 ];
 
 #[cfg(feature = "serde")]
-serde_as_text!(GlContextInfo);
+const _: () = {
+    serde_as_text!(GlContextInfo);
+};

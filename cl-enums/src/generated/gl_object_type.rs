@@ -70,7 +70,9 @@ c_enum! {
 }
 
 #[cfg(feature = "num-traits")]
-from_primitive!(GlObjectType, u32);
+const _: () = {
+    from_primitive!(GlObjectType, u32);
+};
 
 const NAMES: &[Name] = &[
     Name::new("CL_GL_OBJECT_BUFFER", 0x2000).extension("cl_khr_gl_sharing"),
@@ -84,4 +86,6 @@ const NAMES: &[Name] = &[
 ];
 
 #[cfg(feature = "serde")]
-serde_as_text!(GlObjectType);
+const _: () = {
+    serde_as_text!(GlObjectType);
+};

@@ -37,7 +37,9 @@ c_enum! {
 key_facts!(GlTextureInfo);
 
 #[cfg(feature = "num-traits")]
-from_primitive!(GlTextureInfo, u32);
+const _: () = {
+    from_primitive!(GlTextureInfo, u32);
+};
 
 const NAMES: &[Name] = &[
     Name::new("CL_GL_TEXTURE_TARGET", 0x2004)
@@ -52,4 +54,6 @@ const NAMES: &[Name] = &[
 ];
 
 #[cfg(feature = "serde")]
-serde_as_text!(GlTextureInfo);
+const _: () = {
+    serde_as_text!(GlTextureInfo);
+};

@@ -29,7 +29,9 @@ c_enum! {
 }
 
 #[cfg(feature = "num-traits")]
-from_primitive!(HostAllocationTypeQcom, u32);
+const _: () = {
+    from_primitive!(HostAllocationTypeQcom, u32);
+};
 
 const NAMES: &[Name] = &[
     Name::new("CL_MEM_ION_HOST_PTR_QCOM", 0x40A8).extension("cl_qcom_ion_host_ptr"),
@@ -38,4 +40,6 @@ const NAMES: &[Name] = &[
 ];
 
 #[cfg(feature = "serde")]
-serde_as_text!(HostAllocationTypeQcom);
+const _: () = {
+    serde_as_text!(HostAllocationTypeQcom);
+};

@@ -49,7 +49,9 @@ c_enum! {
 }
 
 #[cfg(feature = "num-traits")]
-from_primitive!(HostCachePolicyQcom, u32);
+const _: () = {
+    from_primitive!(HostCachePolicyQcom, u32);
+};
 
 const NAMES: &[Name] = &[
     Name::new("CL_MEM_HOST_UNCACHED_QCOM", 0x40A4).extension("cl_qcom_ext_host_ptr"),
@@ -62,4 +64,6 @@ const NAMES: &[Name] = &[
 ];
 
 #[cfg(feature = "serde")]
-serde_as_text!(HostCachePolicyQcom);
+const _: () = {
+    serde_as_text!(HostCachePolicyQcom);
+};

@@ -44,7 +44,9 @@ c_enum! {
 key_facts!(IcdlInfo);
 
 #[cfg(feature = "num-traits")]
-from_primitive!(IcdlInfo, u32);
+const _: () = {
+    from_primitive!(IcdlInfo, u32);
+};
 
 const NAMES: &[Name] = &[
     Name::new("CL_ICDL_OCL_VERSION", 1).returns("char[]").extension("cl_loader_info"),
@@ -54,4 +56,6 @@ const NAMES: &[Name] = &[
 ];
 
 #[cfg(feature = "serde")]
-serde_as_text!(IcdlInfo);
+const _: () = {
+    serde_as_text!(IcdlInfo);
+};

@@ -135,7 +135,9 @@ c_enum! {
 key_facts!(ImageInfo);
 
 #[cfg(feature = "num-traits")]
-from_primitive!(ImageInfo, u32);
+const _: () = {
+    from_primitive!(ImageInfo, u32);
+};
 
 const NAMES: &[Name] = &[
     Name::new("CL_IMAGE_FORMAT", 0x1110).returns("cl_image_format").since(1, 0),
@@ -176,4 +178,6 @@ const NAMES: &[Name] = &[
 ];
 
 #[cfg(feature = "serde")]
-serde_as_text!(ImageInfo);
+const _: () = {
+    serde_as_text!(ImageInfo);
+};

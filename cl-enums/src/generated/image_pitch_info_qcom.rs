@@ -44,7 +44,9 @@ c_enum! {
 key_facts!(ImagePitchInfoQcom);
 
 #[cfg(feature = "num-traits")]
-from_primitive!(ImagePitchInfoQcom, u32);
+const _: () = {
+    from_primitive!(ImagePitchInfoQcom, u32);
+};
 
 const NAMES: &[Name] = &[
     Name::new("CL_IMAGE_ROW_PITCH", 0x1112)
@@ -66,4 +68,6 @@ const NAMES: &[Name] = &[
 ];
 
 #[cfg(feature = "serde")]
-serde_as_text!(ImagePitchInfoQcom);
+const _: () = {
+    serde_as_text!(ImagePitchInfoQcom);
+};

@@ -80,7 +80,9 @@ c_enum! {
 key_facts!(ImageRequirementsInfoExt);
 
 #[cfg(feature = "num-traits")]
-from_primitive!(ImageRequirementsInfoExt, u32);
+const _: () = {
+    from_primitive!(ImageRequirementsInfoExt, u32);
+};
 
 const NAMES: &[Name] = &[
     Name::new("CL_IMAGE_REQUIREMENTS_ROW_PITCH_ALIGNMENT_EXT", 0x1290)
@@ -117,4 +119,6 @@ const NAMES: &[Name] = &[
 ];
 
 #[cfg(feature = "serde")]
-serde_as_text!(ImageRequirementsInfoExt);
+const _: () = {
+    serde_as_text!(ImageRequirementsInfoExt);
+};

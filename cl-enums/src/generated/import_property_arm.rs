@@ -49,7 +49,9 @@ c_enum! {
 }
 
 #[cfg(feature = "num-traits")]
-from_primitive!(ImportPropertyArm, isize);
+const _: () = {
+    from_primitive!(ImportPropertyArm, isize);
+};
 
 const NAMES: &[Name] = &[
     Name::new("CL_IMPORT_TYPE_ARM", 0x40B2).extension("cl_arm_import_memory"),
@@ -63,4 +65,6 @@ const NAMES: &[Name] = &[
 ];
 
 #[cfg(feature = "serde")]
-serde_as_text!(ImportPropertyArm);
+const _: () = {
+    serde_as_text!(ImportPropertyArm);
+};

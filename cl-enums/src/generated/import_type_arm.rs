@@ -35,7 +35,9 @@ c_enum! {
 }
 
 #[cfg(feature = "num-traits")]
-from_primitive!(ImportTypeArm, isize);
+const _: () = {
+    from_primitive!(ImportTypeArm, isize);
+};
 
 const NAMES: &[Name] = &[
     Name::new("CL_IMPORT_TYPE_HOST_ARM", 0x40B3).extension("cl_arm_import_memory"),
@@ -45,4 +47,6 @@ const NAMES: &[Name] = &[
 ];
 
 #[cfg(feature = "serde")]
-serde_as_text!(ImportTypeArm);
+const _: () = {
+    serde_as_text!(ImportTypeArm);
+};

@@ -42,7 +42,9 @@ c_enum! {
 }
 
 #[cfg(feature = "num-traits")]
-from_primitive!(KernelArgAccessQualifier, u32);
+const _: () = {
+    from_primitive!(KernelArgAccessQualifier, u32);
+};
 
 const NAMES: &[Name] = &[
     Name::new("CL_KERNEL_ARG_ACCESS_READ_ONLY", 0x11A0).since(1, 2),
@@ -52,4 +54,6 @@ const NAMES: &[Name] = &[
 ];
 
 #[cfg(feature = "serde")]
-serde_as_text!(KernelArgAccessQualifier);
+const _: () = {
+    serde_as_text!(KernelArgAccessQualifier);
+};

@@ -42,7 +42,9 @@ c_enum! {
 }
 
 #[cfg(feature = "num-traits")]
-from_primitive!(KernelArgAddressQualifier, u32);
+const _: () = {
+    from_primitive!(KernelArgAddressQualifier, u32);
+};
 
 const NAMES: &[Name] = &[
     Name::new("CL_KERNEL_ARG_ADDRESS_GLOBAL", 0x119B).since(1, 2),
@@ -52,4 +54,6 @@ const NAMES: &[Name] = &[
 ];
 
 #[cfg(feature = "serde")]
-serde_as_text!(KernelArgAddressQualifier);
+const _: () = {
+    serde_as_text!(KernelArgAddressQualifier);
+};

@@ -53,7 +53,9 @@ c_enum! {
 key_facts!(KernelArgInfo);
 
 #[cfg(feature = "num-traits")]
-from_primitive!(KernelArgInfo, u32);
+const _: () = {
+    from_primitive!(KernelArgInfo, u32);
+};
 
 const NAMES: &[Name] = &[
     Name::new("CL_KERNEL_ARG_ADDRESS_QUALIFIER", 0x1196)
@@ -70,4 +72,6 @@ const NAMES: &[Name] = &[
 ];
 
 #[cfg(feature = "serde")]
-serde_as_text!(KernelArgInfo);
+const _: () = {
+    serde_as_text!(KernelArgInfo);
+};

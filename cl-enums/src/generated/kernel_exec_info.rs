@@ -113,7 +113,9 @@ c_enum! {
 key_facts!(KernelExecInfo);
 
 #[cfg(feature = "num-traits")]
-from_primitive!(KernelExecInfo, u32);
+const _: () = {
+    from_primitive!(KernelExecInfo, u32);
+};
 
 const NAMES: &[Name] = &[
     Name::new("CL_KERNEL_EXEC_INFO_SVM_PTRS", 0x11B6).returns("void*[]").since(2, 0),
@@ -155,4 +157,6 @@ const NAMES: &[Name] = &[
 ];
 
 #[cfg(feature = "serde")]
-serde_as_text!(KernelExecInfo);
+const _: () = {
+    serde_as_text!(KernelExecInfo);
+};

@@ -33,7 +33,9 @@ c_enum! {
 key_facts!(KernelExecInfoArm);
 
 #[cfg(feature = "num-traits")]
-from_primitive!(KernelExecInfoArm, u32);
+const _: () = {
+    from_primitive!(KernelExecInfoArm, u32);
+};
 
 const NAMES: &[Name] = &[
     Name::new("CL_KERNEL_EXEC_INFO_SVM_PTRS_ARM", 0x40B8)
@@ -45,4 +47,6 @@ const NAMES: &[Name] = &[
 ];
 
 #[cfg(feature = "serde")]
-serde_as_text!(KernelExecInfoArm);
+const _: () = {
+    serde_as_text!(KernelExecInfoArm);
+};

@@ -65,7 +65,9 @@ c_enum! {
 key_facts!(KernelInfo);
 
 #[cfg(feature = "num-traits")]
-from_primitive!(KernelInfo, u32);
+const _: () = {
+    from_primitive!(KernelInfo, u32);
+};
 
 const NAMES: &[Name] = &[
     Name::new("CL_KERNEL_FUNCTION_NAME", 0x1190).returns("char[]").since(1, 0),
@@ -80,4 +82,6 @@ const NAMES: &[Name] = &[
 ];
 
 #[cfg(feature = "serde")]
-serde_as_text!(KernelInfo);
+const _: () = {
+    serde_as_text!(KernelInfo);
+};

@@ -79,7 +79,9 @@ impl KernelSubGroupInfo {
 key_facts!(KernelSubGroupInfo);
 
 #[cfg(feature = "num-traits")]
-from_primitive!(KernelSubGroupInfo, u32);
+const _: () = {
+    from_primitive!(KernelSubGroupInfo, u32);
+};
 
 const NAMES: &[Name] = &[
     Name::new("CL_KERNEL_LOCAL_SIZE_FOR_SUB_GROUP_COUNT", 0x11B8)
@@ -105,4 +107,6 @@ const NAMES: &[Name] = &[
 ];
 
 #[cfg(feature = "serde")]
-serde_as_text!(KernelSubGroupInfo);
+const _: () = {
+    serde_as_text!(KernelSubGroupInfo);
+};

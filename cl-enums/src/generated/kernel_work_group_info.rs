@@ -74,7 +74,9 @@ c_enum! {
 key_facts!(KernelWorkGroupInfo);
 
 #[cfg(feature = "num-traits")]
-from_primitive!(KernelWorkGroupInfo, u32);
+const _: () = {
+    from_primitive!(KernelWorkGroupInfo, u32);
+};
 
 const NAMES: &[Name] = &[
     Name::new("CL_KERNEL_WORK_GROUP_SIZE", 0x11B0).returns("size_t").since(1, 0),
@@ -103,4 +105,6 @@ const NAMES: &[Name] = &[
 ];
 
 #[cfg(feature = "serde")]
-serde_as_text!(KernelWorkGroupInfo);
+const _: () = {
+    serde_as_text!(KernelWorkGroupInfo);
+};

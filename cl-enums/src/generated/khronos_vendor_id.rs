@@ -21,11 +21,15 @@ c_enum! {
 }
 
 #[cfg(feature = "num-traits")]
-from_primitive!(KhronosVendorId, u32);
+const _: () = {
+    from_primitive!(KhronosVendorId, u32);
+};
 
 const NAMES: &[Name] = &[
     Name::new("CL_KHRONOS_VENDOR_ID_CODEPLAY", 0x10004).since(3, 0),
 ];
 
 #[cfg(feature = "serde")]
-serde_as_text!(KhronosVendorId);
+const _: () = {
+    serde_as_text!(KhronosVendorId);
+};

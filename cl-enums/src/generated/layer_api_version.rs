@@ -21,11 +21,15 @@ c_enum! {
 }
 
 #[cfg(feature = "num-traits")]
-from_primitive!(LayerApiVersion, u32);
+const _: () = {
+    from_primitive!(LayerApiVersion, u32);
+};
 
 const NAMES: &[Name] = &[
     Name::new("CL_LAYER_API_VERSION_100", 0x64).extension("cl_loader_layers"),
 ];
 
 #[cfg(feature = "serde")]
-serde_as_text!(LayerApiVersion);
+const _: () = {
+    serde_as_text!(LayerApiVersion);
+};

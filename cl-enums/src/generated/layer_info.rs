@@ -30,7 +30,9 @@ c_enum! {
 key_facts!(LayerInfo);
 
 #[cfg(feature = "num-traits")]
-from_primitive!(LayerInfo, u32);
+const _: () = {
+    from_primitive!(LayerInfo, u32);
+};
 
 const NAMES: &[Name] = &[
     Name::new("CL_LAYER_API_VERSION", 0x4240)
@@ -40,4 +42,6 @@ const NAMES: &[Name] = &[
 ];
 
 #[cfg(feature = "serde")]
-serde_as_text!(LayerInfo);
+const _: () = {
+    serde_as_text!(LayerInfo);
+};

@@ -35,4 +35,6 @@ c_flags! {
 }
 
 #[cfg(feature = "serde")]
-serde_as_text!(MapFlags);
+const _: () = {
+    serde_as_text!(MapFlags);
+};

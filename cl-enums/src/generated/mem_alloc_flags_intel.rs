@@ -35,4 +35,6 @@ c_flags! {
 }
 
 #[cfg(feature = "serde")]
-serde_as_text!(MemAllocFlagsIntel);
+const _: () = {
+    serde_as_text!(MemAllocFlagsIntel);
+};

@@ -147,4 +147,6 @@ c_flags! {
 }
 
 #[cfg(feature = "serde")]
-serde_as_text!(MemFlags);
+const _: () = {
+    serde_as_text!(MemFlags);
+};

@@ -161,7 +161,9 @@ c_enum! {
 key_facts!(MemInfo);
 
 #[cfg(feature = "num-traits")]
-from_primitive!(MemInfo, u32);
+const _: () = {
+    from_primitive!(MemInfo, u32);
+};
 
 const NAMES: &[Name] = &[
     Name::new("CL_MEM_TYPE", 0x1100).returns("cl_mem_object_type").since(1, 0),
@@ -205,4 +207,6 @@ const NAMES: &[Name] = &[
 ];
 
 #[cfg(feature = "serde")]
-serde_as_text!(MemInfo);
+const _: () = {
+    serde_as_text!(MemInfo);
+};

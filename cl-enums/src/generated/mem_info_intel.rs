@@ -62,7 +62,9 @@ c_enum! {
 key_facts!(MemInfoIntel);
 
 #[cfg(feature = "num-traits")]
-from_primitive!(MemInfoIntel, u32);
+const _: () = {
+    from_primitive!(MemInfoIntel, u32);
+};
 
 const NAMES: &[Name] = &[
     Name::new("CL_MEM_ALLOC_FLAGS_INTEL", 0x4195)
@@ -87,4 +89,6 @@ const NAMES: &[Name] = &[
 ];
 
 #[cfg(feature = "serde")]
-serde_as_text!(MemInfoIntel);
+const _: () = {
+    serde_as_text!(MemInfoIntel);
+};

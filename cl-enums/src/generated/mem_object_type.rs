@@ -70,7 +70,9 @@ c_enum! {
 }
 
 #[cfg(feature = "num-traits")]
-from_primitive!(MemObjectType, u32);
+const _: () = {
+    from_primitive!(MemObjectType, u32);
+};
 
 const NAMES: &[Name] = &[
     Name::new("CL_MEM_OBJECT_BUFFER", 0x10F0).since(1, 0),
@@ -84,4 +86,6 @@ const NAMES: &[Name] = &[
 ];
 
 #[cfg(feature = "serde")]
-serde_as_text!(MemObjectType);
+const _: () = {
+    serde_as_text!(MemObjectType);
+};

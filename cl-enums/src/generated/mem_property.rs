@@ -47,7 +47,9 @@ c_enum! {
 }
 
 #[cfg(feature = "num-traits")]
-from_primitive!(MemProperty, u64);
+const _: () = {
+    from_primitive!(MemProperty, u64);
+};
 
 const NAMES: &[Name] = &[
     Name::new("CL_MEM_DEVICE_HANDLE_LIST_KHR", 0x2051)
@@ -62,4 +64,6 @@ const NAMES: &[Name] = &[
 ];
 
 #[cfg(feature = "serde")]
-serde_as_text!(MemProperty);
+const _: () = {
+    serde_as_text!(MemProperty);
+};

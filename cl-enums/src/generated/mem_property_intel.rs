@@ -35,7 +35,9 @@ c_enum! {
 }
 
 #[cfg(feature = "num-traits")]
-from_primitive!(MemPropertyIntel, u64);
+const _: () = {
+    from_primitive!(MemPropertyIntel, u64);
+};
 
 const NAMES: &[Name] = &[
     Name::new("CL_MEM_ALLOC_FLAGS_INTEL", 0x4195)
@@ -46,4 +48,6 @@ const NAMES: &[Name] = &[
 ];
 
 #[cfg(feature = "serde")]
-serde_as_text!(MemPropertyIntel);
+const _: () = {
+    serde_as_text!(MemPropertyIntel);
+};

@@ -28,7 +28,9 @@ c_enum! {
 }
 
 #[cfg(feature = "num-traits")]
-from_primitive!(MipmapFilterModeImg, u32);
+const _: () = {
+    from_primitive!(MipmapFilterModeImg, u32);
+};
 
 const NAMES: &[Name] = &[
     Name::new("CL_MIPMAP_FILTER_ANY_IMG", 0).extension("cl_img_generate_mipmap"),
@@ -36,4 +38,6 @@ const NAMES: &[Name] = &[
 ];
 
 #[cfg(feature = "serde")]
-serde_as_text!(MipmapFilterModeImg);
+const _: () = {
+    serde_as_text!(MipmapFilterModeImg);
+};

@@ -15,8 +15,13 @@ mod name;
 #[path = "support/version.rs"]
 mod version;
 
-mod constants;
-mod types;
+/// Constants under their C names.
+pub mod constants;
+
+/// Typedefs, structs and unions under their C names.
+pub mod types;
+#[doc(no_inline)]
+pub use self::{constants::*, types::*};
 
 mod accelerator_info_intel;
 mod accelerator_type_intel;
@@ -159,13 +164,13 @@ mod va_api_device_set_intel;
 mod va_api_device_source_intel;
 
 #[cfg(feature = "serde")]
-serde_as_text!(OpenclVersion);
+const _: () = {
+    serde_as_text!(OpenclVersion);
+};
 
 pub use bitflags::Flags;
-pub use constants::*;
 pub use enums::Unnamed;
 pub use name::{Enumeration, Name, ParseError};
-pub use types::*;
 pub use version::OpenclVersion;
 
 pub use self::accelerator_info_intel::AcceleratorInfoIntel;

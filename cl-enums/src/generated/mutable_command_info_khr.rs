@@ -88,7 +88,9 @@ c_enum! {
 key_facts!(MutableCommandInfoKhr);
 
 #[cfg(feature = "num-traits")]
-from_primitive!(MutableCommandInfoKhr, u32);
+const _: () = {
+    from_primitive!(MutableCommandInfoKhr, u32);
+};
 
 const NAMES: &[Name] = &[
     Name::new("CL_MUTABLE_COMMAND_COMMAND_QUEUE_KHR", 0x12A0)
@@ -130,4 +132,6 @@ const NAMES: &[Name] = &[
 ];
 
 #[cfg(feature = "serde")]
-serde_as_text!(MutableCommandInfoKhr);
+const _: () = {
+    serde_as_text!(MutableCommandInfoKhr);
+};

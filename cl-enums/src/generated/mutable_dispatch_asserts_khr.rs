@@ -22,4 +22,6 @@ c_flags! {
 }
 
 #[cfg(feature = "serde")]
-serde_as_text!(MutableDispatchAssertsKhr);
+const _: () = {
+    serde_as_text!(MutableDispatchAssertsKhr);
+};

@@ -54,4 +54,6 @@ c_flags! {
 }
 
 #[cfg(feature = "serde")]
-serde_as_text!(MutableDispatchFieldsKhr);
+const _: () = {
+    serde_as_text!(MutableDispatchFieldsKhr);
+};

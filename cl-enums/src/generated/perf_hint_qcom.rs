@@ -35,7 +35,9 @@ c_enum! {
 }
 
 #[cfg(feature = "num-traits")]
-from_primitive!(PerfHintQcom, u32);
+const _: () = {
+    from_primitive!(PerfHintQcom, u32);
+};
 
 const NAMES: &[Name] = &[
     Name::new("CL_PERF_HINT_HIGH_QCOM", 0x40C3).extension("cl_qcom_perf_hint"),
@@ -44,4 +46,6 @@ const NAMES: &[Name] = &[
 ];
 
 #[cfg(feature = "serde")]
-serde_as_text!(PerfHintQcom);
+const _: () = {
+    serde_as_text!(PerfHintQcom);
+};

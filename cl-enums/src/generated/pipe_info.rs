@@ -37,7 +37,9 @@ c_enum! {
 key_facts!(PipeInfo);
 
 #[cfg(feature = "num-traits")]
-from_primitive!(PipeInfo, u32);
+const _: () = {
+    from_primitive!(PipeInfo, u32);
+};
 
 const NAMES: &[Name] = &[
     Name::new("CL_PIPE_PACKET_SIZE", 0x1120)
@@ -49,4 +51,6 @@ const NAMES: &[Name] = &[
 ];
 
 #[cfg(feature = "serde")]
-serde_as_text!(PipeInfo);
+const _: () = {
+    serde_as_text!(PipeInfo);
+};

@@ -38,4 +38,6 @@ c_flags! {
 }
 
 #[cfg(feature = "serde")]
-serde_as_text!(PlatformCommandBufferCapabilitiesKhr);
+const _: () = {
+    serde_as_text!(PlatformCommandBufferCapabilitiesKhr);
+};

@@ -157,7 +157,9 @@ impl PlatformInfo {
 key_facts!(PlatformInfo);
 
 #[cfg(feature = "num-traits")]
-from_primitive!(PlatformInfo, u32);
+const _: () = {
+    from_primitive!(PlatformInfo, u32);
+};
 
 const NAMES: &[Name] = &[
     Name::new("CL_PLATFORM_PROFILE", 0x900)
@@ -237,4 +239,6 @@ const NAMES: &[Name] = &[
 ];
 
 #[cfg(feature = "serde")]
-serde_as_text!(PlatformInfo);
+const _: () = {
+    serde_as_text!(PlatformInfo);
+};

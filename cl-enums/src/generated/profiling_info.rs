@@ -51,7 +51,9 @@ c_enum! {
 key_facts!(ProfilingInfo);
 
 #[cfg(feature = "num-traits")]
-from_primitive!(ProfilingInfo, u32);
+const _: () = {
+    from_primitive!(ProfilingInfo, u32);
+};
 
 const NAMES: &[Name] = &[
     Name::new("CL_PROFILING_COMMAND_QUEUED", 0x1280)
@@ -77,4 +79,6 @@ const NAMES: &[Name] = &[
 ];
 
 #[cfg(feature = "serde")]
-serde_as_text!(ProfilingInfo);
+const _: () = {
+    serde_as_text!(ProfilingInfo);
+};

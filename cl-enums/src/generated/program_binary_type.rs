@@ -49,7 +49,9 @@ c_enum! {
 }
 
 #[cfg(feature = "num-traits")]
-from_primitive!(ProgramBinaryType, u32);
+const _: () = {
+    from_primitive!(ProgramBinaryType, u32);
+};
 
 const NAMES: &[Name] = &[
     Name::new("CL_PROGRAM_BINARY_TYPE_NONE", 0).since(1, 2),
@@ -60,4 +62,6 @@ const NAMES: &[Name] = &[
 ];
 
 #[cfg(feature = "serde")]
-serde_as_text!(ProgramBinaryType);
+const _: () = {
+    serde_as_text!(ProgramBinaryType);
+};

@@ -51,7 +51,9 @@ c_enum! {
 key_facts!(ProgramBuildInfo);
 
 #[cfg(feature = "num-traits")]
-from_primitive!(ProgramBuildInfo, u32);
+const _: () = {
+    from_primitive!(ProgramBuildInfo, u32);
+};
 
 const NAMES: &[Name] = &[
     Name::new("CL_PROGRAM_BUILD_STATUS", 0x1181).returns("cl_build_status").since(1, 0),
@@ -67,4 +69,6 @@ const NAMES: &[Name] = &[
 ];
 
 #[cfg(feature = "serde")]
-serde_as_text!(ProgramBuildInfo);
+const _: () = {
+    serde_as_text!(ProgramBuildInfo);
+};

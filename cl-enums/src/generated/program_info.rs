@@ -130,7 +130,9 @@ impl ProgramInfo {
 key_facts!(ProgramInfo);
 
 #[cfg(feature = "num-traits")]
-from_primitive!(ProgramInfo, u32);
+const _: () = {
+    from_primitive!(ProgramInfo, u32);
+};
 
 const NAMES: &[Name] = &[
     Name::new("CL_PROGRAM_REFERENCE_COUNT", 0x1160).returns("cl_uint").since(1, 0),
@@ -166,4 +168,6 @@ const NAMES: &[Name] = &[
 ];
 
 #[cfg(feature = "serde")]
-serde_as_text!(ProgramInfo);
+const _: () = {
+    serde_as_text!(ProgramInfo);
+};

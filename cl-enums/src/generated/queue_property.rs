@@ -84,7 +84,9 @@ c_enum! {
 }
 
 #[cfg(feature = "num-traits")]
-from_primitive!(QueueProperty, u64);
+const _: () = {
+    from_primitive!(QueueProperty, u64);
+};
 
 const NAMES: &[Name] = &[
     Name::new("CL_QUEUE_PROPERTIES", 0x1093).since(2, 0),
@@ -105,4 +107,6 @@ const NAMES: &[Name] = &[
 ];
 
 #[cfg(feature = "serde")]
-serde_as_text!(QueueProperty);
+const _: () = {
+    serde_as_text!(QueueProperty);
+};

@@ -35,7 +35,9 @@ c_enum! {
 }
 
 #[cfg(feature = "num-traits")]
-from_primitive!(QueueThrottleKhr, u32);
+const _: () = {
+    from_primitive!(QueueThrottleKhr, u32);
+};
 
 const NAMES: &[Name] = &[
     Name::new("CL_QUEUE_THROTTLE_HIGH_KHR", 1).extension("cl_khr_throttle_hints"),
@@ -44,4 +46,6 @@ const NAMES: &[Name] = &[
 ];
 
 #[cfg(feature = "serde")]
-serde_as_text!(QueueThrottleKhr);
+const _: () = {
+    serde_as_text!(QueueThrottleKhr);
+};

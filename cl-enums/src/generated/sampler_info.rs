@@ -103,7 +103,9 @@ impl SamplerInfo {
 key_facts!(SamplerInfo);
 
 #[cfg(feature = "num-traits")]
-from_primitive!(SamplerInfo, u32);
+const _: () = {
+    from_primitive!(SamplerInfo, u32);
+};
 
 const NAMES: &[Name] = &[
     Name::new("CL_SAMPLER_REFERENCE_COUNT", 0x1150).returns("cl_uint").since(1, 0),
@@ -143,4 +145,6 @@ const NAMES: &[Name] = &[
 ];
 
 #[cfg(feature = "serde")]
-serde_as_text!(SamplerInfo);
+const _: () = {
+    serde_as_text!(SamplerInfo);
+};

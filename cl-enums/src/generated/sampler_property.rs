@@ -80,7 +80,9 @@ impl SamplerProperty {
 }
 
 #[cfg(feature = "num-traits")]
-from_primitive!(SamplerProperty, u64);
+const _: () = {
+    from_primitive!(SamplerProperty, u64);
+};
 
 const NAMES: &[Name] = &[
     Name::new("CL_SAMPLER_NORMALIZED_COORDS", 0x1152).since(2, 0),
@@ -95,4 +97,6 @@ const NAMES: &[Name] = &[
 ];
 
 #[cfg(feature = "serde")]
-serde_as_text!(SamplerProperty);
+const _: () = {
+    serde_as_text!(SamplerProperty);
+};

@@ -76,7 +76,9 @@ c_enum! {
 key_facts!(SemaphoreInfoKhr);
 
 #[cfg(feature = "num-traits")]
-from_primitive!(SemaphoreInfoKhr, u32);
+const _: () = {
+    from_primitive!(SemaphoreInfoKhr, u32);
+};
 
 const NAMES: &[Name] = &[
     Name::new("CL_SEMAPHORE_CONTEXT_KHR", 0x2039)
@@ -106,4 +108,6 @@ const NAMES: &[Name] = &[
 ];
 
 #[cfg(feature = "serde")]
-serde_as_text!(SemaphoreInfoKhr);
+const _: () = {
+    serde_as_text!(SemaphoreInfoKhr);
+};

@@ -35,7 +35,9 @@ c_enum! {
 }
 
 #[cfg(feature = "num-traits")]
-from_primitive!(SemaphorePropertyKhr, u64);
+const _: () = {
+    from_primitive!(SemaphorePropertyKhr, u64);
+};
 
 const NAMES: &[Name] = &[
     Name::new("CL_SEMAPHORE_TYPE_KHR", 0x203D).extension("cl_khr_semaphore"),
@@ -46,4 +48,6 @@ const NAMES: &[Name] = &[
 ];
 
 #[cfg(feature = "serde")]
-serde_as_text!(SemaphorePropertyKhr);
+const _: () = {
+    serde_as_text!(SemaphorePropertyKhr);
+};

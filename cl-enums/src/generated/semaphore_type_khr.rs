@@ -21,11 +21,15 @@ c_enum! {
 }
 
 #[cfg(feature = "num-traits")]
-from_primitive!(SemaphoreTypeKhr, u32);
+const _: () = {
+    from_primitive!(SemaphoreTypeKhr, u32);
+};
 
 const NAMES: &[Name] = &[
     Name::new("CL_SEMAPHORE_TYPE_BINARY_KHR", 1).extension("cl_khr_semaphore"),
 ];
 
 #[cfg(feature = "serde")]
-serde_as_text!(SemaphoreTypeKhr);
+const _: () = {
+    serde_as_text!(SemaphoreTypeKhr);
+};

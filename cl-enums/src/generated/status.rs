@@ -803,7 +803,9 @@ impl Status {
 impl core::error::Error for Status {}
 
 #[cfg(feature = "num-traits")]
-from_primitive!(Status, i32);
+const _: () = {
+    from_primitive!(Status, i32);
+};
 
 const NAMES: &[Name] = &[
     Name::new("CL_INVALID_SEMAPHORE_KHR", -1142).extension("cl_khr_semaphore"),
@@ -950,4 +952,6 @@ const NAMES: &[Name] = &[
 ];
 
 #[cfg(feature = "serde")]
-serde_as_text!(Status);
+const _: () = {
+    serde_as_text!(Status);
+};

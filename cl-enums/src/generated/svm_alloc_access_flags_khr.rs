@@ -46,4 +46,6 @@ c_flags! {
 }
 
 #[cfg(feature = "serde")]
-serde_as_text!(SvmAllocAccessFlagsKhr);
+const _: () = {
+    serde_as_text!(SvmAllocAccessFlagsKhr);
+};

@@ -52,7 +52,9 @@ c_enum! {
 }
 
 #[cfg(feature = "num-traits")]
-from_primitive!(SvmAllocPropertyKhr, u64);
+const _: () = {
+    from_primitive!(SvmAllocPropertyKhr, u64);
+};
 
 const NAMES: &[Name] = &[
     Name::new("CL_SVM_ALLOC_ASSOCIATED_DEVICE_HANDLE_KHR", 0x2078)
@@ -66,4 +68,6 @@ const NAMES: &[Name] = &[
 ];
 
 #[cfg(feature = "serde")]
-serde_as_text!(SvmAllocPropertyKhr);
+const _: () = {
+    serde_as_text!(SvmAllocPropertyKhr);
+};

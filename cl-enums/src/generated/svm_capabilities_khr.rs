@@ -183,4 +183,6 @@ c_flags! {
 }
 
 #[cfg(feature = "serde")]
-serde_as_text!(SvmCapabilitiesKhr);
+const _: () = {
+    serde_as_text!(SvmCapabilitiesKhr);
+};

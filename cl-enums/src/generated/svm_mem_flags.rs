@@ -49,4 +49,6 @@ c_flags! {
 }
 
 #[cfg(feature = "serde")]
-serde_as_text!(SvmMemFlags);
+const _: () = {
+    serde_as_text!(SvmMemFlags);
+};

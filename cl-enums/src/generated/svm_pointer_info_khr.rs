@@ -72,7 +72,9 @@ c_enum! {
 key_facts!(SvmPointerInfoKhr);
 
 #[cfg(feature = "num-traits")]
-from_primitive!(SvmPointerInfoKhr, u32);
+const _: () = {
+    from_primitive!(SvmPointerInfoKhr, u32);
+};
 
 const NAMES: &[Name] = &[
     Name::new("CL_SVM_INFO_TYPE_INDEX_KHR", 0x2088)
@@ -107,4 +109,6 @@ const NAMES: &[Name] = &[
 ];
 
 #[cfg(feature = "serde")]
-serde_as_text!(SvmPointerInfoKhr);
+const _: () = {
+    serde_as_text!(SvmPointerInfoKhr);
+};

@@ -42,7 +42,9 @@ c_enum! {
 }
 
 #[cfg(feature = "num-traits")]
-from_primitive!(UnifiedSharedMemoryTypeIntel, u32);
+const _: () = {
+    from_primitive!(UnifiedSharedMemoryTypeIntel, u32);
+};
 
 const NAMES: &[Name] = &[
     Name::new("CL_MEM_TYPE_UNKNOWN_INTEL", 0x4196)
@@ -56,4 +58,6 @@ const NAMES: &[Name] = &[
 ];
 
 #[cfg(feature = "serde")]
-serde_as_text!(UnifiedSharedMemoryTypeIntel);
+const _: () = {
+    serde_as_text!(UnifiedSharedMemoryTypeIntel);
+};

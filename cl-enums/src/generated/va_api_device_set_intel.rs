@@ -28,7 +28,9 @@ c_enum! {
 }
 
 #[cfg(feature = "num-traits")]
-from_primitive!(VaApiDeviceSetIntel, u32);
+const _: () = {
+    from_primitive!(VaApiDeviceSetIntel, u32);
+};
 
 const NAMES: &[Name] = &[
     Name::new("CL_PREFERRED_DEVICES_FOR_VA_API_INTEL", 0x4095)
@@ -38,4 +40,6 @@ const NAMES: &[Name] = &[
 ];
 
 #[cfg(feature = "serde")]
-serde_as_text!(VaApiDeviceSetIntel);
+const _: () = {
+    serde_as_text!(VaApiDeviceSetIntel);
+};

@@ -21,7 +21,9 @@ c_enum! {
 }
 
 #[cfg(feature = "num-traits")]
-from_primitive!(VaApiDeviceSourceIntel, u32);
+const _: () = {
+    from_primitive!(VaApiDeviceSourceIntel, u32);
+};
 
 const NAMES: &[Name] = &[
     Name::new("CL_VA_API_DISPLAY_INTEL", 0x4094)
@@ -29,4 +31,6 @@ const NAMES: &[Name] = &[
 ];
 
 #[cfg(feature = "serde")]
-serde_as_text!(VaApiDeviceSourceIntel);
+const _: () = {
+    serde_as_text!(VaApiDeviceSourceIntel);
+};

@@ -8,6 +8,7 @@ info_group!(AcceleratorInfoIntel, "cl_accelerator_info_intel", AcceleratorValueI
 ///
 /// [`AcceleratorQueriesIntel`] has one accessor for each key. They go to
 /// `clGetAcceleratorInfoINTEL`.
+#[doc(alias = "clGetAcceleratorInfoINTEL")]
 #[derive(Clone, Debug, PartialEq, ClInfo)]
 #[cl(key = AcceleratorInfoIntel, accessors = AcceleratorQueriesIntel, serialize)]
 #[non_exhaustive]

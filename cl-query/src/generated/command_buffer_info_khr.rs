@@ -8,6 +8,7 @@ info_group!(CommandBufferInfoKhr, "cl_command_buffer_info_khr", CommandBufferVal
 ///
 /// [`CommandBufferQueriesKhr`] has one accessor for each key. They go to
 /// `clGetCommandBufferInfoKHR`.
+#[doc(alias = "clGetCommandBufferInfoKHR")]
 #[derive(Clone, Debug, PartialEq, ClInfo)]
 #[cl(key = CommandBufferInfoKhr, accessors = CommandBufferQueriesKhr, serialize)]
 #[non_exhaustive]

@@ -8,6 +8,7 @@ info_group!(CommandQueueInfo, "cl_command_queue_info", CommandQueueValue);
 ///
 /// [`CommandQueueQueries`] has one accessor for each key. They go to
 /// `clGetCommandQueueInfo`.
+#[doc(alias = "clGetCommandQueueInfo")]
 #[derive(Clone, Debug, PartialEq, ClInfo)]
 #[cl(key = CommandQueueInfo, accessors = CommandQueueQueries, serialize)]
 #[non_exhaustive]

@@ -7,6 +7,7 @@ info_group!(ContextInfo, "cl_context_info", ContextValue);
 /// The answer to a [`ContextInfo`] key that is chosen at run time.
 ///
 /// [`ContextQueries`] has one accessor for each key. They go to `clGetContextInfo`.
+#[doc(alias = "clGetContextInfo")]
 #[derive(Clone, Debug, PartialEq, ClInfo)]
 #[cl(key = ContextInfo, accessors = ContextQueries, serialize)]
 #[non_exhaustive]

@@ -7,6 +7,7 @@ info_group!(DeviceInfo, "cl_device_info", DeviceValue);
 /// The answer to a [`DeviceInfo`] key that is chosen at run time.
 ///
 /// [`DeviceQueries`] has one accessor for each key. They go to `clGetDeviceInfo`.
+#[doc(alias = "clGetDeviceInfo")]
 #[derive(Clone, Debug, PartialEq, ClInfo)]
 #[cl(key = DeviceInfo, accessors = DeviceQueries, serialize)]
 #[non_exhaustive]
@@ -57,6 +58,7 @@ pub enum DeviceValue {
     /// OpenCL 3.1.
     /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_MAX_WORK_ITEM_SIZES)
     #[doc(alias = "CL_DEVICE_MAX_WORK_ITEM_SIZES")]
+    #[doc(alias = "CL_DEVICE_MAX_WORK_GROUP_SIZES")]
     #[cl(id = 0x1005)]
     #[cl(alias = max_work_group_sizes)]
     MaxWorkItemSizes(Vec<usize>),
@@ -356,6 +358,7 @@ pub enum DeviceValue {
     /// Deprecated by OpenCL 2.0.
     /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_QUEUE_PROPERTIES)
     #[doc(alias = "CL_DEVICE_QUEUE_PROPERTIES")]
+    #[doc(alias = "CL_DEVICE_QUEUE_ON_HOST_PROPERTIES")]
     #[cl(id = 0x102A)]
     #[cl(alias = queue_on_host_properties)]
     QueueProperties(CommandQueueProperties),
@@ -620,6 +623,7 @@ pub enum DeviceValue {
     /// `CL_DEVICE_IMAGE_PITCH_ALIGNMENT`, of type `cl_uint`. Since OpenCL 2.0.
     /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_IMAGE_PITCH_ALIGNMENT)
     #[doc(alias = "CL_DEVICE_IMAGE_PITCH_ALIGNMENT")]
+    #[doc(alias = "CL_DEVICE_IMAGE_PITCH_ALIGNMENT_KHR")]
     #[cl(id = 0x104A)]
     #[cl(alias = image_pitch_alignment_khr)]
     ImagePitchAlignment(u32),
@@ -629,6 +633,7 @@ pub enum DeviceValue {
     /// `CL_DEVICE_IMAGE_BASE_ADDRESS_ALIGNMENT`, of type `cl_uint`. Since OpenCL 2.0.
     /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_IMAGE_BASE_ADDRESS_ALIGNMENT)
     #[doc(alias = "CL_DEVICE_IMAGE_BASE_ADDRESS_ALIGNMENT")]
+    #[doc(alias = "CL_DEVICE_IMAGE_BASE_ADDRESS_ALIGNMENT_KHR")]
     #[cl(id = 0x104B)]
     #[cl(alias = image_base_address_alignment_khr)]
     ImageBaseAddressAlignment(u32),
@@ -759,6 +764,7 @@ pub enum DeviceValue {
     /// `CL_DEVICE_IL_VERSION`, of type `char[]`. Since OpenCL 2.1.
     /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_IL_VERSION)
     #[doc(alias = "CL_DEVICE_IL_VERSION")]
+    #[doc(alias = "CL_DEVICE_IL_VERSION_KHR")]
     #[cl(id = 0x105B)]
     #[cl(via = SpaceSeparated)]
     #[cl(alias = il_version_khr)]
@@ -785,6 +791,7 @@ pub enum DeviceValue {
     /// `CL_DEVICE_NUMERIC_VERSION`, of type `cl_version`. Since OpenCL 3.0.
     /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_NUMERIC_VERSION)
     #[doc(alias = "CL_DEVICE_NUMERIC_VERSION")]
+    #[doc(alias = "CL_DEVICE_NUMERIC_VERSION_KHR")]
     #[cl(id = 0x105E)]
     #[cl(alias = numeric_version_khr)]
     NumericVersion(Version),
@@ -803,6 +810,7 @@ pub enum DeviceValue {
     /// `CL_DEVICE_EXTENSIONS_WITH_VERSION`, of type `cl_name_version[]`. Since OpenCL 3.0.
     /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_EXTENSIONS_WITH_VERSION)
     #[doc(alias = "CL_DEVICE_EXTENSIONS_WITH_VERSION")]
+    #[doc(alias = "CL_DEVICE_EXTENSIONS_WITH_VERSION_KHR")]
     #[cl(id = 0x1060)]
     #[cl(alias = extensions_with_version_khr)]
     ExtensionsWithVersion(Vec<NameVersion>),
@@ -812,6 +820,7 @@ pub enum DeviceValue {
     /// `CL_DEVICE_ILS_WITH_VERSION`, of type `cl_name_version[]`. Since OpenCL 3.0.
     /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_ILS_WITH_VERSION)
     #[doc(alias = "CL_DEVICE_ILS_WITH_VERSION")]
+    #[doc(alias = "CL_DEVICE_ILS_WITH_VERSION_KHR")]
     #[cl(id = 0x1061)]
     #[cl(alias = ils_with_version_khr)]
     IlsWithVersion(Vec<NameVersion>),
@@ -821,6 +830,7 @@ pub enum DeviceValue {
     /// `CL_DEVICE_BUILT_IN_KERNELS_WITH_VERSION`, of type `cl_name_version[]`. Since OpenCL 3.0.
     /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_BUILT_IN_KERNELS_WITH_VERSION)
     #[doc(alias = "CL_DEVICE_BUILT_IN_KERNELS_WITH_VERSION")]
+    #[doc(alias = "CL_DEVICE_BUILT_IN_KERNELS_WITH_VERSION_KHR")]
     #[cl(id = 0x1062)]
     #[cl(alias = built_in_kernels_with_version_khr)]
     BuiltInKernelsWithVersion(Vec<NameVersion>),
@@ -889,6 +899,7 @@ pub enum DeviceValue {
     /// `CL_DEVICE_UUID`, of type `cl_uchar[16]`. Since OpenCL 3.1.
     /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_UUID)
     #[doc(alias = "CL_DEVICE_UUID")]
+    #[doc(alias = "CL_DEVICE_UUID_KHR")]
     #[cl(id = 0x106A)]
     #[cl(alias = uuid_khr)]
     Uuid([u8; 16]),
@@ -898,6 +909,7 @@ pub enum DeviceValue {
     /// `CL_DRIVER_UUID`, of type `cl_uchar[16]`. Since OpenCL 3.1.
     /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DRIVER_UUID)
     #[doc(alias = "CL_DRIVER_UUID")]
+    #[doc(alias = "CL_DRIVER_UUID_KHR")]
     #[cl(id = 0x106B)]
     #[cl(alias = driver_uuid_khr)]
     DriverUuid([u8; 16]),
@@ -907,6 +919,7 @@ pub enum DeviceValue {
     /// `CL_DEVICE_LUID_VALID`, of type `cl_bool`. Since OpenCL 3.1.
     /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_LUID_VALID)
     #[doc(alias = "CL_DEVICE_LUID_VALID")]
+    #[doc(alias = "CL_DEVICE_LUID_VALID_KHR")]
     #[cl(id = 0x106C)]
     #[cl(alias = luid_valid_khr)]
     LuidValid(bool),
@@ -916,6 +929,7 @@ pub enum DeviceValue {
     /// `CL_DEVICE_LUID`, of type `cl_uchar[8]`. Since OpenCL 3.1.
     /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_LUID)
     #[doc(alias = "CL_DEVICE_LUID")]
+    #[doc(alias = "CL_DEVICE_LUID_KHR")]
     #[cl(id = 0x106D)]
     #[cl(alias = luid_khr)]
     Luid([u8; 8]),
@@ -925,6 +939,7 @@ pub enum DeviceValue {
     /// `CL_DEVICE_NODE_MASK`, of type `cl_uint`. Since OpenCL 3.1.
     /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_NODE_MASK)
     #[doc(alias = "CL_DEVICE_NODE_MASK")]
+    #[doc(alias = "CL_DEVICE_NODE_MASK_KHR")]
     #[cl(id = 0x106E)]
     #[cl(alias = node_mask_khr)]
     NodeMask(u32),
@@ -968,6 +983,7 @@ pub enum DeviceValue {
     /// `cl_device_integer_dot_product_capabilities`. Since OpenCL 3.1.
     /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_INTEGER_DOT_PRODUCT_CAPABILITIES)
     #[doc(alias = "CL_DEVICE_INTEGER_DOT_PRODUCT_CAPABILITIES")]
+    #[doc(alias = "CL_DEVICE_INTEGER_DOT_PRODUCT_CAPABILITIES_KHR")]
     #[cl(id = 0x1073)]
     #[cl(alias = integer_dot_product_capabilities_khr)]
     IntegerDotProductCapabilities(DeviceIntegerDotProductCapabilities),
@@ -978,6 +994,7 @@ pub enum DeviceValue {
     /// `cl_device_integer_dot_product_acceleration_properties`. Since OpenCL 3.1.
     /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_INTEGER_DOT_PRODUCT_ACCELERATION_PROPERTIES_8BIT)
     #[doc(alias = "CL_DEVICE_INTEGER_DOT_PRODUCT_ACCELERATION_PROPERTIES_8BIT")]
+    #[doc(alias = "CL_DEVICE_INTEGER_DOT_PRODUCT_ACCELERATION_PROPERTIES_8BIT_KHR")]
     #[cl(id = 0x1074, name = integer_dot_product_acceleration_properties_8bit)]
     #[cl(alias = integer_dot_product_acceleration_properties_8bit_khr)]
     IntegerDotProductAccelerationProperties8bit(DotProductAcceleration),
@@ -988,6 +1005,9 @@ pub enum DeviceValue {
     /// `cl_device_integer_dot_product_acceleration_properties`. Since OpenCL 3.1.
     /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_INTEGER_DOT_PRODUCT_ACCELERATION_PROPERTIES_4x8BIT_PACKED)
     #[doc(alias = "CL_DEVICE_INTEGER_DOT_PRODUCT_ACCELERATION_PROPERTIES_4x8BIT_PACKED")]
+    #[doc(
+        alias = "CL_DEVICE_INTEGER_DOT_PRODUCT_ACCELERATION_PROPERTIES_4x8BIT_PACKED_KHR"
+    )]
     #[cl(id = 0x1075, name = integer_dot_product_acceleration_properties_4x8bit_packed)]
     #[cl(alias = integer_dot_product_acceleration_properties_4x8bit_packed_khr)]
     IntegerDotProductAccelerationProperties4x8bitPacked(DotProductAcceleration),
@@ -1007,6 +1027,7 @@ pub enum DeviceValue {
     /// `cl_khr_unified_svm`. Provisional: it may change or go.
     /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_SVM_TYPE_CAPABILITIES_KHR)
     #[doc(alias = "CL_DEVICE_SVM_TYPE_CAPABILITIES_KHR")]
+    #[cfg_attr(docsrs, doc(cfg(feature = "beta")))]
     #[cfg(feature = "beta")]
     #[cl(id = 0x1077)]
     SvmTypeCapabilitiesKhr(Vec<SvmCapabilitiesKhr>),
@@ -1018,6 +1039,7 @@ pub enum DeviceValue {
     /// or go.
     /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_COMMAND_BUFFER_SUPPORTED_QUEUE_PROPERTIES_KHR)
     #[doc(alias = "CL_DEVICE_COMMAND_BUFFER_SUPPORTED_QUEUE_PROPERTIES_KHR")]
+    #[cfg_attr(docsrs, doc(cfg(feature = "beta")))]
     #[cfg(feature = "beta")]
     #[cl(id = 0x129A)]
     CommandBufferSupportedQueuePropertiesKhr(CommandQueueProperties),
@@ -1029,6 +1051,7 @@ pub enum DeviceValue {
     /// it may change or go.
     /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_COMMAND_BUFFER_CAPABILITIES_KHR)
     #[doc(alias = "CL_DEVICE_COMMAND_BUFFER_CAPABILITIES_KHR")]
+    #[cfg_attr(docsrs, doc(cfg(feature = "beta")))]
     #[cfg(feature = "beta")]
     #[cl(id = 0x12A9)]
     CommandBufferCapabilitiesKhr(DeviceCommandBufferCapabilitiesKhr),
@@ -1040,6 +1063,7 @@ pub enum DeviceValue {
     /// or go.
     /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_COMMAND_BUFFER_REQUIRED_QUEUE_PROPERTIES_KHR)
     #[doc(alias = "CL_DEVICE_COMMAND_BUFFER_REQUIRED_QUEUE_PROPERTIES_KHR")]
+    #[cfg_attr(docsrs, doc(cfg(feature = "beta")))]
     #[cfg(feature = "beta")]
     #[cl(id = 0x12AA)]
     CommandBufferRequiredQueuePropertiesKhr(CommandQueueProperties),
@@ -1050,6 +1074,7 @@ pub enum DeviceValue {
     /// `cl_khr_command_buffer_multi_device`. Provisional: it may change or go.
     /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_COMMAND_BUFFER_NUM_SYNC_DEVICES_KHR)
     #[doc(alias = "CL_DEVICE_COMMAND_BUFFER_NUM_SYNC_DEVICES_KHR")]
+    #[cfg_attr(docsrs, doc(cfg(feature = "beta")))]
     #[cfg(feature = "beta")]
     #[cl(id = 0x12AB)]
     CommandBufferNumSyncDevicesKhr(u32),
@@ -1060,6 +1085,7 @@ pub enum DeviceValue {
     /// `cl_khr_command_buffer_multi_device`. Provisional: it may change or go.
     /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_COMMAND_BUFFER_SYNC_DEVICES_KHR)
     #[doc(alias = "CL_DEVICE_COMMAND_BUFFER_SYNC_DEVICES_KHR")]
+    #[cfg_attr(docsrs, doc(cfg(feature = "beta")))]
     #[cfg(feature = "beta")]
     #[cl(id = 0x12AC)]
     CommandBufferSyncDevicesKhr(Vec<cl_device_id>),
@@ -1071,6 +1097,7 @@ pub enum DeviceValue {
     /// Provisional: it may change or go.
     /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_MUTABLE_DISPATCH_CAPABILITIES_KHR)
     #[doc(alias = "CL_DEVICE_MUTABLE_DISPATCH_CAPABILITIES_KHR")]
+    #[cfg_attr(docsrs, doc(cfg(feature = "beta")))]
     #[cfg(feature = "beta")]
     #[cl(id = 0x12B0)]
     MutableDispatchCapabilitiesKhr(MutableDispatchFieldsKhr),
@@ -1080,6 +1107,7 @@ pub enum DeviceValue {
     /// `CL_DEVICE_SPIRV_EXTENDED_INSTRUCTION_SETS`, of type `const char*[]`. Since OpenCL 3.1.
     /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_SPIRV_EXTENDED_INSTRUCTION_SETS)
     #[doc(alias = "CL_DEVICE_SPIRV_EXTENDED_INSTRUCTION_SETS")]
+    #[doc(alias = "CL_DEVICE_SPIRV_EXTENDED_INSTRUCTION_SETS_KHR")]
     #[cl(id = 0x12B9)]
     #[cl(via = StringPointers)]
     #[cl(alias = spirv_extended_instruction_sets_khr)]
@@ -1090,6 +1118,7 @@ pub enum DeviceValue {
     /// `CL_DEVICE_SPIRV_EXTENSIONS`, of type `const char*[]`. Since OpenCL 3.1.
     /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_SPIRV_EXTENSIONS)
     #[doc(alias = "CL_DEVICE_SPIRV_EXTENSIONS")]
+    #[doc(alias = "CL_DEVICE_SPIRV_EXTENSIONS_KHR")]
     #[cl(id = 0x12BA)]
     #[cl(via = StringPointers)]
     #[cl(alias = spirv_extensions_khr)]
@@ -1100,6 +1129,7 @@ pub enum DeviceValue {
     /// `CL_DEVICE_SPIRV_CAPABILITIES`, of type `cl_uint[]`. Since OpenCL 3.1.
     /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_SPIRV_CAPABILITIES)
     #[doc(alias = "CL_DEVICE_SPIRV_CAPABILITIES")]
+    #[doc(alias = "CL_DEVICE_SPIRV_CAPABILITIES_KHR")]
     #[cl(id = 0x12BB)]
     #[cl(alias = spirv_capabilities_khr)]
     SpirvCapabilities(Vec<u32>),

@@ -7,6 +7,7 @@ info_group!(EventInfo, "cl_event_info", EventValue);
 /// The answer to a [`EventInfo`] key that is chosen at run time.
 ///
 /// [`EventQueries`] has one accessor for each key. They go to `clGetEventInfo`.
+#[doc(alias = "clGetEventInfo")]
 #[derive(Clone, Debug, PartialEq, ClInfo)]
 #[cl(key = EventInfo, accessors = EventQueries, serialize)]
 #[non_exhaustive]

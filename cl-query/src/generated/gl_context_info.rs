@@ -7,6 +7,7 @@ info_group!(GlContextInfo, "cl_gl_context_info", GlContextValue);
 /// The answer to a [`GlContextInfo`] key that is chosen at run time.
 ///
 /// [`GlContextQueries`] has one accessor for each key. They go to `clGetGLContextInfoKHR`.
+#[doc(alias = "clGetGLContextInfoKHR")]
 #[derive(Clone, Debug, PartialEq, ClInfo)]
 #[cl(key = GlContextInfo, accessors = GlContextQueries, serialize)]
 #[non_exhaustive]

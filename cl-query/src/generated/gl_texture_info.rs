@@ -7,6 +7,7 @@ info_group!(GlTextureInfo, "cl_gl_texture_info", GlTextureValue);
 /// The answer to a [`GlTextureInfo`] key that is chosen at run time.
 ///
 /// [`GlTextureQueries`] has one accessor for each key. They go to `clGetGLTextureInfo`.
+#[doc(alias = "clGetGLTextureInfo")]
 #[derive(Clone, Debug, PartialEq, ClInfo)]
 #[cl(key = GlTextureInfo, accessors = GlTextureQueries, serialize)]
 #[non_exhaustive]

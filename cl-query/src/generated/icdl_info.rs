@@ -7,6 +7,7 @@ info_group!(IcdlInfo, "cl_icdl_info", IcdlValue);
 /// The answer to a [`IcdlInfo`] key that is chosen at run time.
 ///
 /// [`IcdlQueries`] has one accessor for each key. They go to `clGetICDLoaderInfoOCLICD`.
+#[doc(alias = "clGetICDLoaderInfoOCLICD")]
 #[derive(Clone, Debug, PartialEq, ClInfo)]
 #[cl(key = IcdlInfo, accessors = IcdlQueries, serialize)]
 #[non_exhaustive]

@@ -7,6 +7,7 @@ info_group!(ImageInfo, "cl_image_info", ImageValue);
 /// The answer to a [`ImageInfo`] key that is chosen at run time.
 ///
 /// [`ImageQueries`] has one accessor for each key. They go to `clGetImageInfo`.
+#[doc(alias = "clGetImageInfo")]
 #[derive(Clone, Debug, PartialEq, ClInfo)]
 #[cl(key = ImageInfo, accessors = ImageQueries, serialize)]
 #[non_exhaustive]

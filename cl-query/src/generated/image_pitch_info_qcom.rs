@@ -8,6 +8,7 @@ info_group!(ImagePitchInfoQcom, "cl_image_pitch_info_qcom", ImagePitchValueQcom)
 ///
 /// [`ImagePitchQueriesQcom`] has one accessor for each key. They go to
 /// `clGetDeviceImageInfoQCOM`.
+#[doc(alias = "clGetDeviceImageInfoQCOM")]
 #[derive(Clone, Debug, PartialEq, ClInfo)]
 #[cl(key = ImagePitchInfoQcom, accessors = ImagePitchQueriesQcom, serialize)]
 #[non_exhaustive]

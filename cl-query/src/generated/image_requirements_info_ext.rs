@@ -10,6 +10,7 @@ info_group!(
 ///
 /// [`ImageRequirementsQueriesExt`] has one accessor for each key. They go to
 /// `clGetImageRequirementsInfoEXT`.
+#[doc(alias = "clGetImageRequirementsInfoEXT")]
 #[derive(Clone, Debug, PartialEq, ClInfo)]
 #[cl(key = ImageRequirementsInfoExt, accessors = ImageRequirementsQueriesExt, serialize)]
 #[non_exhaustive]

@@ -7,6 +7,7 @@ info_group!(KernelArgInfo, "cl_kernel_arg_info", KernelArgValue);
 /// The answer to a [`KernelArgInfo`] key that is chosen at run time.
 ///
 /// [`KernelArgQueries`] has one accessor for each key. They go to `clGetKernelArgInfo`.
+#[doc(alias = "clGetKernelArgInfo")]
 #[derive(Clone, Debug, PartialEq, ClInfo)]
 #[cl(key = KernelArgInfo, accessors = KernelArgQueries, serialize)]
 #[non_exhaustive]

@@ -7,6 +7,7 @@ info_group!(KernelInfo, "cl_kernel_info", KernelValue);
 /// The answer to a [`KernelInfo`] key that is chosen at run time.
 ///
 /// [`KernelQueries`] has one accessor for each key. They go to `clGetKernelInfo`.
+#[doc(alias = "clGetKernelInfo")]
 #[derive(Clone, Debug, PartialEq, ClInfo)]
 #[cl(key = KernelInfo, accessors = KernelQueries, serialize)]
 #[non_exhaustive]

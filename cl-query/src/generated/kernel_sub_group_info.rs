@@ -8,6 +8,7 @@ info_group!(KernelSubGroupInfo, "cl_kernel_sub_group_info", KernelSubGroupValue)
 ///
 /// [`KernelSubGroupQueries`] has one accessor for each key. They go to
 /// `clGetKernelSubGroupInfo`.
+#[doc(alias = "clGetKernelSubGroupInfo")]
 #[derive(Clone, Debug, PartialEq, ClInfo)]
 #[cl(key = KernelSubGroupInfo, accessors = KernelSubGroupQueries, serialize)]
 #[non_exhaustive]
@@ -42,6 +43,7 @@ pub enum KernelSubGroupValue {
     /// `CL_KERNEL_MAX_SUB_GROUP_SIZE_FOR_NDRANGE`, of type `size_t`. Since OpenCL 2.1.
     /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_KERNEL_MAX_SUB_GROUP_SIZE_FOR_NDRANGE)
     #[doc(alias = "CL_KERNEL_MAX_SUB_GROUP_SIZE_FOR_NDRANGE")]
+    #[doc(alias = "CL_KERNEL_MAX_SUB_GROUP_SIZE_FOR_NDRANGE_KHR")]
     #[cl(id = 0x2033)]
     #[cl(input = &[usize])]
     #[cl(alias = max_sub_group_size_for_ndrange_khr)]
@@ -52,6 +54,7 @@ pub enum KernelSubGroupValue {
     /// `CL_KERNEL_SUB_GROUP_COUNT_FOR_NDRANGE`, of type `size_t`. Since OpenCL 2.1.
     /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_KERNEL_SUB_GROUP_COUNT_FOR_NDRANGE)
     #[doc(alias = "CL_KERNEL_SUB_GROUP_COUNT_FOR_NDRANGE")]
+    #[doc(alias = "CL_KERNEL_SUB_GROUP_COUNT_FOR_NDRANGE_KHR")]
     #[cl(id = 0x2034)]
     #[cl(input = &[usize])]
     #[cl(alias = sub_group_count_for_ndrange_khr)]

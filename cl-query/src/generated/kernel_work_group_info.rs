@@ -8,6 +8,7 @@ info_group!(KernelWorkGroupInfo, "cl_kernel_work_group_info", KernelWorkGroupVal
 ///
 /// [`KernelWorkGroupQueries`] has one accessor for each key. They go to
 /// `clGetKernelWorkGroupInfo`.
+#[doc(alias = "clGetKernelWorkGroupInfo")]
 #[derive(Clone, Debug, PartialEq, ClInfo)]
 #[cl(key = KernelWorkGroupInfo, accessors = KernelWorkGroupQueries, serialize)]
 #[non_exhaustive]

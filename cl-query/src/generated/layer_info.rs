@@ -7,6 +7,7 @@ info_group!(LayerInfo, "cl_layer_info", LayerValue);
 /// The answer to a [`LayerInfo`] key that is chosen at run time.
 ///
 /// [`LayerQueries`] has one accessor for each key. They go to `clGetLayerInfo`.
+#[doc(alias = "clGetLayerInfo")]
 #[derive(Clone, Debug, PartialEq, ClInfo)]
 #[cl(key = LayerInfo, accessors = LayerQueries, serialize)]
 #[non_exhaustive]

@@ -7,6 +7,7 @@ info_group!(MemInfo, "cl_mem_info", MemValue);
 /// The answer to a [`MemInfo`] key that is chosen at run time.
 ///
 /// [`MemQueries`] has one accessor for each key. They go to `clGetMemObjectInfo`.
+#[doc(alias = "clGetMemObjectInfo")]
 #[derive(Clone, Debug, PartialEq, ClInfo)]
 #[cl(key = MemInfo, accessors = MemQueries, serialize)]
 #[non_exhaustive]

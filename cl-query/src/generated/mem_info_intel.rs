@@ -7,6 +7,7 @@ info_group!(MemInfoIntel, "cl_mem_info_intel", MemValueIntel);
 /// The answer to a [`MemInfoIntel`] key that is chosen at run time.
 ///
 /// [`MemQueriesIntel`] has one accessor for each key. They go to `clGetMemAllocInfoINTEL`.
+#[doc(alias = "clGetMemAllocInfoINTEL")]
 #[derive(Clone, Debug, PartialEq, ClInfo)]
 #[cl(key = MemInfoIntel, accessors = MemQueriesIntel, serialize)]
 #[non_exhaustive]

@@ -36,38 +36,6 @@ mod semaphore_info_khr;
 #[cfg(feature = "beta")]
 mod svm_pointer_info_khr;
 
-pub use self::accelerator_info_intel::AcceleratorValueIntel;
-#[cfg(feature = "beta")]
-pub use self::command_buffer_info_khr::CommandBufferValueKhr;
-pub use self::command_queue_info::CommandQueueValue;
-pub use self::context_info::ContextValue;
-pub use self::device_info::DeviceValue;
-pub use self::event_info::EventValue;
-pub use self::gl_context_info::GlContextValue;
-pub use self::gl_texture_info::GlTextureValue;
-pub use self::icdl_info::IcdlValue;
-pub use self::image_info::ImageValue;
-pub use self::image_pitch_info_qcom::ImagePitchValueQcom;
-pub use self::image_requirements_info_ext::ImageRequirementsValueExt;
-pub use self::kernel_arg_info::KernelArgValue;
-pub use self::kernel_info::KernelValue;
-pub use self::kernel_sub_group_info::KernelSubGroupValue;
-pub use self::kernel_work_group_info::KernelWorkGroupValue;
-pub use self::layer_info::LayerValue;
-pub use self::mem_info::MemValue;
-pub use self::mem_info_intel::MemValueIntel;
-#[cfg(feature = "beta")]
-pub use self::mutable_command_info_khr::MutableCommandValueKhr;
-pub use self::pipe_info::PipeValue;
-pub use self::platform_info::PlatformValue;
-pub use self::profiling_info::ProfilingValue;
-pub use self::program_build_info::ProgramBuildValue;
-pub use self::program_info::ProgramValue;
-pub use self::sampler_info::SamplerValue;
-pub use self::semaphore_info_khr::SemaphoreValueKhr;
-#[cfg(feature = "beta")]
-pub use self::svm_pointer_info_khr::SvmPointerValueKhr;
-
 /// The accessor traits, one for each info group.
 pub mod queries {
     pub use super::accelerator_info_intel::AcceleratorQueriesIntel;
@@ -102,6 +70,43 @@ pub mod queries {
     #[cfg(feature = "beta")]
     pub use super::svm_pointer_info_khr::SvmPointerQueriesKhr;
 }
+
+/// The answers to keys that are chosen at run time, with one enum for each info group.
+pub mod values {
+    pub use super::accelerator_info_intel::AcceleratorValueIntel;
+    #[cfg(feature = "beta")]
+    pub use super::command_buffer_info_khr::CommandBufferValueKhr;
+    pub use super::command_queue_info::CommandQueueValue;
+    pub use super::context_info::ContextValue;
+    pub use super::device_info::DeviceValue;
+    pub use super::event_info::EventValue;
+    pub use super::gl_context_info::GlContextValue;
+    pub use super::gl_texture_info::GlTextureValue;
+    pub use super::icdl_info::IcdlValue;
+    pub use super::image_info::ImageValue;
+    pub use super::image_pitch_info_qcom::ImagePitchValueQcom;
+    pub use super::image_requirements_info_ext::ImageRequirementsValueExt;
+    pub use super::kernel_arg_info::KernelArgValue;
+    pub use super::kernel_info::KernelValue;
+    pub use super::kernel_sub_group_info::KernelSubGroupValue;
+    pub use super::kernel_work_group_info::KernelWorkGroupValue;
+    pub use super::layer_info::LayerValue;
+    pub use super::mem_info::MemValue;
+    pub use super::mem_info_intel::MemValueIntel;
+    #[cfg(feature = "beta")]
+    pub use super::mutable_command_info_khr::MutableCommandValueKhr;
+    pub use super::pipe_info::PipeValue;
+    pub use super::platform_info::PlatformValue;
+    pub use super::profiling_info::ProfilingValue;
+    pub use super::program_build_info::ProgramBuildValue;
+    pub use super::program_info::ProgramValue;
+    pub use super::sampler_info::SamplerValue;
+    pub use super::semaphore_info_khr::SemaphoreValueKhr;
+    #[cfg(feature = "beta")]
+    pub use super::svm_pointer_info_khr::SvmPointerValueKhr;
+}
+#[doc(no_inline)]
+pub use self::{queries::*, values::*};
 
 pub(crate) mod keys {
     pub use cl_enums::AcceleratorInfoIntel;

@@ -10,6 +10,7 @@ info_group!(
 ///
 /// [`MutableCommandQueriesKhr`] has one accessor for each key. They go to
 /// `clGetMutableCommandInfoKHR`.
+#[doc(alias = "clGetMutableCommandInfoKHR")]
 #[derive(Clone, Debug, PartialEq, ClInfo)]
 #[cl(key = MutableCommandInfoKhr, accessors = MutableCommandQueriesKhr, serialize)]
 #[non_exhaustive]

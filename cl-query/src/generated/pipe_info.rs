@@ -7,6 +7,7 @@ info_group!(PipeInfo, "cl_pipe_info", PipeValue);
 /// The answer to a [`PipeInfo`] key that is chosen at run time.
 ///
 /// [`PipeQueries`] has one accessor for each key. They go to `clGetPipeInfo`.
+#[doc(alias = "clGetPipeInfo")]
 #[derive(Clone, Debug, PartialEq, ClInfo)]
 #[cl(key = PipeInfo, accessors = PipeQueries, serialize)]
 #[non_exhaustive]

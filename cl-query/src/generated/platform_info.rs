@@ -7,6 +7,7 @@ info_group!(PlatformInfo, "cl_platform_info", PlatformValue);
 /// The answer to a [`PlatformInfo`] key that is chosen at run time.
 ///
 /// [`PlatformQueries`] has one accessor for each key. They go to `clGetPlatformInfo`.
+#[doc(alias = "clGetPlatformInfo")]
 #[derive(Clone, Debug, PartialEq, ClInfo)]
 #[cl(key = PlatformInfo, accessors = PlatformQueries, serialize)]
 #[non_exhaustive]
@@ -64,6 +65,7 @@ pub enum PlatformValue {
     /// `CL_PLATFORM_NUMERIC_VERSION`, of type `cl_version`. Since OpenCL 3.0.
     /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_PLATFORM_NUMERIC_VERSION)
     #[doc(alias = "CL_PLATFORM_NUMERIC_VERSION")]
+    #[doc(alias = "CL_PLATFORM_NUMERIC_VERSION_KHR")]
     #[cl(id = 0x906)]
     #[cl(alias = numeric_version_khr)]
     NumericVersion(Version),
@@ -73,6 +75,7 @@ pub enum PlatformValue {
     /// `CL_PLATFORM_EXTENSIONS_WITH_VERSION`, of type `cl_name_version[]`. Since OpenCL 3.0.
     /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_PLATFORM_EXTENSIONS_WITH_VERSION)
     #[doc(alias = "CL_PLATFORM_EXTENSIONS_WITH_VERSION")]
+    #[doc(alias = "CL_PLATFORM_EXTENSIONS_WITH_VERSION_KHR")]
     #[cl(id = 0x907)]
     #[cl(alias = extensions_with_version_khr)]
     ExtensionsWithVersion(Vec<NameVersion>),
@@ -84,6 +87,7 @@ pub enum PlatformValue {
     /// `cl_khr_command_buffer_multi_device`. Provisional: it may change or go.
     /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_PLATFORM_COMMAND_BUFFER_CAPABILITIES_KHR)
     #[doc(alias = "CL_PLATFORM_COMMAND_BUFFER_CAPABILITIES_KHR")]
+    #[cfg_attr(docsrs, doc(cfg(feature = "beta")))]
     #[cfg(feature = "beta")]
     #[cl(id = 0x908)]
     CommandBufferCapabilitiesKhr(PlatformCommandBufferCapabilitiesKhr),
@@ -94,6 +98,7 @@ pub enum PlatformValue {
     /// `cl_khr_unified_svm`. Provisional: it may change or go.
     /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_PLATFORM_SVM_TYPE_CAPABILITIES_KHR)
     #[doc(alias = "CL_PLATFORM_SVM_TYPE_CAPABILITIES_KHR")]
+    #[cfg_attr(docsrs, doc(cfg(feature = "beta")))]
     #[cfg(feature = "beta")]
     #[cl(id = 0x909)]
     SvmTypeCapabilitiesKhr(Vec<SvmCapabilitiesKhr>),

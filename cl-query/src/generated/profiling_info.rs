@@ -8,6 +8,7 @@ info_group!(ProfilingInfo, "cl_profiling_info", ProfilingValue);
 ///
 /// [`ProfilingQueries`] has one accessor for each key. They go to
 /// `clGetEventProfilingInfo`.
+#[doc(alias = "clGetEventProfilingInfo")]
 #[derive(Clone, Debug, PartialEq, ClInfo)]
 #[cl(key = ProfilingInfo, accessors = ProfilingQueries, serialize)]
 #[non_exhaustive]

@@ -8,6 +8,7 @@ info_group!(ProgramBuildInfo, "cl_program_build_info", ProgramBuildValue);
 ///
 /// [`ProgramBuildQueries`] has one accessor for each key. They go to
 /// `clGetProgramBuildInfo`.
+#[doc(alias = "clGetProgramBuildInfo")]
 #[derive(Clone, Debug, PartialEq, ClInfo)]
 #[cl(key = ProgramBuildInfo, accessors = ProgramBuildQueries, serialize)]
 #[non_exhaustive]

@@ -7,6 +7,7 @@ info_group!(ProgramInfo, "cl_program_info", ProgramValue);
 /// The answer to a [`ProgramInfo`] key that is chosen at run time.
 ///
 /// [`ProgramQueries`] has one accessor for each key. They go to `clGetProgramInfo`.
+#[doc(alias = "clGetProgramInfo")]
 #[derive(Clone, Debug, PartialEq, ClInfo)]
 #[cl(key = ProgramInfo, accessors = ProgramQueries, serialize)]
 #[non_exhaustive]
@@ -91,6 +92,7 @@ pub enum ProgramValue {
     /// `CL_PROGRAM_IL`, of type `char[]`. Since OpenCL 2.1.
     /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_PROGRAM_IL)
     #[doc(alias = "CL_PROGRAM_IL")]
+    #[doc(alias = "CL_PROGRAM_IL_KHR")]
     #[cl(id = 0x1169)]
     #[cl(alias = il_khr)]
     Il(Vec<u8>),

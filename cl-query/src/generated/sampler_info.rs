@@ -7,6 +7,7 @@ info_group!(SamplerInfo, "cl_sampler_info", SamplerValue);
 /// The answer to a [`SamplerInfo`] key that is chosen at run time.
 ///
 /// [`SamplerQueries`] has one accessor for each key. They go to `clGetSamplerInfo`.
+#[doc(alias = "clGetSamplerInfo")]
 #[derive(Clone, Debug, PartialEq, ClInfo)]
 #[cl(key = SamplerInfo, accessors = SamplerQueries, serialize)]
 #[non_exhaustive]
@@ -56,6 +57,7 @@ pub enum SamplerValue {
     /// `CL_SAMPLER_MIP_FILTER_MODE_KHR`, of type `cl_filter_mode`. With `cl_khr_mipmap_image`.
     /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_SAMPLER_MIP_FILTER_MODE_KHR)
     #[doc(alias = "CL_SAMPLER_MIP_FILTER_MODE_KHR")]
+    #[doc(alias = "CL_SAMPLER_MIP_FILTER_MODE")]
     #[cl(id = 0x1155)]
     #[cl(alias = mip_filter_mode)]
     MipFilterModeKhr(FilterMode),
@@ -65,6 +67,7 @@ pub enum SamplerValue {
     /// `CL_SAMPLER_LOD_MIN_KHR`, of type `cl_float`. With `cl_khr_mipmap_image`.
     /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_SAMPLER_LOD_MIN_KHR)
     #[doc(alias = "CL_SAMPLER_LOD_MIN_KHR")]
+    #[doc(alias = "CL_SAMPLER_LOD_MIN")]
     #[cl(id = 0x1156)]
     #[cl(alias = lod_min)]
     LodMinKhr(f32),
@@ -74,6 +77,7 @@ pub enum SamplerValue {
     /// `CL_SAMPLER_LOD_MAX_KHR`, of type `cl_float`. With `cl_khr_mipmap_image`.
     /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_SAMPLER_LOD_MAX_KHR)
     #[doc(alias = "CL_SAMPLER_LOD_MAX_KHR")]
+    #[doc(alias = "CL_SAMPLER_LOD_MAX")]
     #[cl(id = 0x1157)]
     #[cl(alias = lod_max)]
     LodMaxKhr(f32),

@@ -8,6 +8,7 @@ info_group!(SemaphoreInfoKhr, "cl_semaphore_info_khr", SemaphoreValueKhr);
 ///
 /// [`SemaphoreQueriesKhr`] has one accessor for each key. They go to
 /// `clGetSemaphoreInfoKHR`.
+#[doc(alias = "clGetSemaphoreInfoKHR")]
 #[derive(Clone, Debug, PartialEq, ClInfo)]
 #[cl(key = SemaphoreInfoKhr, accessors = SemaphoreQueriesKhr, serialize)]
 #[non_exhaustive]

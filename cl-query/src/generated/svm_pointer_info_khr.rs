@@ -8,6 +8,7 @@ info_group!(SvmPointerInfoKhr, "cl_svm_pointer_info_khr", SvmPointerValueKhr);
 ///
 /// [`SvmPointerQueriesKhr`] has one accessor for each key. They go to
 /// `clGetSVMPointerInfoKHR`.
+#[doc(alias = "clGetSVMPointerInfoKHR")]
 #[derive(Clone, Debug, PartialEq, ClInfo)]
 #[cl(key = SvmPointerInfoKhr, accessors = SvmPointerQueriesKhr, serialize)]
 #[non_exhaustive]

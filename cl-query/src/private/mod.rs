@@ -24,10 +24,8 @@ pub use crate::protocol::run_query;
 pub use crate::shape::Shape;
 pub use crate::{
     Answer, DecodeError, FixedSize, Flags, FromInfo, InfoGroup, InfoKey, InfoSource, InfoValue,
-    Layout, Size, ToValue, Value,
+    Layout, QueryResult, Size, ToValue, Value,
 };
-
-pub type Result<T> = core::result::Result<T, QueryError>;
 
 #[diagnostic::on_unimplemented(message = "a query's input is `usize` or `&[usize]`, not `{Self}`")]
 pub trait Input {
@@ -62,14 +60,14 @@ impl<T> Holds<T> for T {
 }
 
 /// The answer for a snapshot's field. As a receiver, its type is settled before `Holds` is checked.
-pub struct Field<T>(pub Result<T>);
+pub struct Field<T>(pub QueryResult<T>);
 
 impl<T> Field<T> {
-    pub fn required<F: Holds<T>>(self) -> Result<F> {
+    pub fn required<F: Holds<T>>(self) -> QueryResult<F> {
         self.0.map(F::hold)
     }
 
-    pub fn optional<F: Holds<T>>(self) -> Result<Option<F>> {
+    pub fn optional<F: Holds<T>>(self) -> QueryResult<Option<F>> {
         match self.0 {
             Err(QueryError::Unsupported { .. }) => Ok(None),
             _ => self.required().map(Some),

@@ -1,5 +1,7 @@
 //! The `#[derive(ClInfo)]` declarations of the queries, and the ties between enums and `cl-query`.
 
+use std::collections::BTreeSet;
+
 use proc_macro2::{Literal, TokenStream};
 use quote::quote;
 
@@ -35,7 +37,6 @@ impl Emitter<'_> {
         };
         root.add(quote!(#enums use cl_query::codegen::*;));
         root.add(quote!(mod results; #(#gates mod #modules;)*));
-        root.add(quote!(#(#gates pub use self::#modules::#values;)*));
         let structs = self
             .api
             .results
@@ -45,6 +46,10 @@ impl Emitter<'_> {
         root.add(quote! {
             /// The accessor traits, one for each info group.
             pub mod queries { #(#gates pub use super::#modules::#traits;)* }
+            /// The answers to keys that are chosen at run time, with one enum for each info group.
+            pub mod values { #(#gates pub use super::#modules::#values;)* }
+            #[doc(no_inline)]
+            pub use self::{queries::*, values::*};
         });
         if self.home == Home::Workspace {
             let keys = groups.iter().map(|family| ident(&family.rust));
@@ -99,6 +104,7 @@ impl Emitter<'_> {
             ),
         ]);
         let accessors = ident(&accessors);
+        let alias = docs::function_alias(family);
         let variants = family.values().filter_map(|names| self.variant(family, names));
         let shared = built_in.groups.get(&family.group).filter(|group| group.is_promised());
         let shared = shared.and_then(|group| group.rust.as_deref());
@@ -115,7 +121,7 @@ impl Emitter<'_> {
             None => quote!(info_group!(#key, #c_type, #value);),
         });
         source.add(quote! {
-            #doc
+            #doc #alias
             #[derive(Clone, Debug, PartialEq, ClInfo)]
             #[cl(key = #key, accessors = #accessors, serialize)]
             #[non_exhaustive]
@@ -183,8 +189,17 @@ impl Emitter<'_> {
         let status =
             self.status(&Origin { removed, ..member.constant.origin.clone() }, family.is_beta());
         let doc = self.renamed_doc(&member.constant, "");
+        let other_c_names: BTreeSet<_> = aliases
+            .iter()
+            .map(|alias| &alias.constant.name)
+            .filter(|name| **name != member.constant.name)
+            .collect();
+        // The derive does not see the variant's `cfg`, so it cannot show that on the accessor.
+        let badge = self
+            .gate(member.constant.origin.beta && !family.is_beta())
+            .map(|_| quote!(#[cfg_attr(docsrs, doc(cfg(feature = "beta")))]));
         Some(quote! {
-            #doc #status
+            #doc #(#[doc(alias = #other_c_names)])* #badge #status
             #[cl(id = #id #(, name = #name)*)]
             #(#[cl(via = #via)])*
             #(#[cl(input = #input)])*

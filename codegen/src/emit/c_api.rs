@@ -4,7 +4,7 @@ use proc_macro2::{Literal, TokenStream};
 use quote::quote;
 
 use super::layout::Source;
-use super::{Emitter, Files, docs, ident, support, tokens};
+use super::{Emitter, Files, c_name_modules, docs, ident, support, tokens};
 use crate::error::Result;
 use crate::resolve::api::Home;
 use crate::resolve::api::{Failure, Function, FunctionTable, Layer};
@@ -16,18 +16,10 @@ impl Emitter<'_> {
             "error.rs", "extension.rs", "free_functions.rs", "library.rs", "missing.rs", "packed_versions.rs", "tables.rs"
         );
         files.insert("mod.rs".into(), self.c_api_root().text()?);
-        files.insert(
-            "constants.rs".into(),
-            self.constants_file(Layer::Functions..=Layer::Functions).text()?,
-        );
-        files.insert(
-            "types.rs".into(),
-            self.types_file(Layer::Functions..=Layer::Extensions).text()?,
-        );
         files.insert("functions.rs".into(), self.core_functions_file().text()?);
         files.extend(self.extension_files()?);
         if self.home == Home::Workspace {
-            files.insert("shared.rs".into(), self.shared_file().text()?);
+            files.extend(self.c_name_files()?);
         }
         Ok(files)
     }
@@ -38,7 +30,8 @@ impl Emitter<'_> {
         source.add(quote! { use core::ffi::c_void; });
         source.add(match self.home {
             Home::Workspace => {
-                quote! { use cl_enums::{OpenclVersion, Status}; mod shared; pub use shared::*; }
+                let modules = c_name_modules();
+                quote! { use cl_enums::{OpenclVersion, Status}; #modules }
             }
             _ => quote! { use super::*; },
         });
@@ -53,38 +46,42 @@ impl Emitter<'_> {
             #[path = "support/packed_versions.rs"] mod packed_versions;
         });
         source.add(quote! {
-            mod constants;
             #extensions pub mod ext;
             mod functions;
-            mod types;
         });
         source.add(quote! {
             #extensions #std use self::extension::Extension;
-            pub use self::constants::*;
             pub use self::error::LoadError;
             pub use self::functions::*;
             pub use self::packed_versions::*;
-            pub use self::types::*;
         });
         source
     }
 
-    /// What `cl-enums` has under its C name already.
-    fn shared_file(&self) -> Source {
-        let types =
-            self.api.types.iter().map(|(name, item)| (name, item.layer, item.origin.beta, false));
-        let constants = self
-            .api
-            .constants
-            .iter()
-            .map(|it| (&it.name, it.layer, it.origin.beta, it.needs_64_bits));
-        let shared: Vec<_> =
-            types.chain(constants).filter(|(_, layer, ..)| *layer == Layer::Enums).collect();
-        let mut source = Source::default();
+    /// The constants and types of `cl-api`, with those that `cl-enums` has already.
+    fn c_name_files(&self) -> Result<Files> {
+        let layers = Layer::Functions..=Layer::Extensions;
+        let mut constants = self.constants_file(layers.clone());
+        let shared = self.api.constants.iter().filter(|it| it.layer == Layer::Enums);
+        let shared = shared.map(|it| (&it.name, it.origin.beta, it.needs_64_bits));
+        self.export_from_enums(&mut constants, &Vec::from_iter(shared));
+
+        let mut types = self.types_file(layers);
+        let shared = self.api.types.iter().filter(|(_, item)| item.layer == Layer::Enums);
+        let shared = shared.map(|(name, item)| (name, item.origin.beta, false));
+        self.export_from_enums(&mut types, &Vec::from_iter(shared));
+        Ok(Files::from([
+            ("constants.rs".into(), constants.text()?),
+            ("types.rs".into(), types.text()?),
+        ]))
+    }
+
+    /// Each name comes with whether it is provisional, and whether it needs a 64-bit target.
+    fn export_from_enums(&self, source: &mut Source, shared: &[(&String, bool, bool)]) {
         for (beta, wide) in [(false, false), (false, true), (true, false), (true, true)] {
             let names: Vec<_> = shared
                 .iter()
-                .filter(|it| (it.2, it.3) == (beta, wide))
+                .filter(|it| (it.1, it.2) == (beta, wide))
                 .map(|it| ident(it.0))
                 .collect();
             let (gate, target) =
@@ -93,7 +90,6 @@ impl Emitter<'_> {
                 source.add(quote!(#gate #target #[doc(inline)] pub use cl_enums::{#(#names),*};));
             }
         }
-        source
     }
 
     fn core_functions_file(&self) -> Source {
@@ -150,13 +146,12 @@ impl Emitter<'_> {
         let unlisted = (!table.is_listed).then(|| quote!(.unlisted()));
         let mut source = Source::default();
         source.add(quote! { use super::*; });
-        source.add_in_macro("function_table", quote!(#doc pub struct Functions; #(#blocks)*));
+        // This comes first so that the table's page starts with `load`.
         if !table.is_core {
-            let std = self.features.gate("std");
-            source.add(
-                quote!(#std load_for_platform!(Extension::new(#name) #unlisted #oldest #newest);),
-            );
+            let call = quote!(load_for_platform!(Extension::new(#name) #unlisted #oldest #newest););
+            source.add(self.features.gated_call("std", call));
         }
+        source.add_in_macro("function_table", quote!(#doc pub struct Functions; #(#blocks)*));
         source
     }
 

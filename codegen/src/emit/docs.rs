@@ -7,7 +7,7 @@ use super::Emitter;
 use crate::error::printable;
 use crate::group::model::{Constant, Origin};
 use crate::read::tables::QueryRow;
-use crate::resolve::api::{Family, Function, FunctionTable};
+use crate::resolve::api::{Failure, Family, Function, FunctionTable};
 use crate::version::Version;
 
 const SPECIFICATION: &str =
@@ -72,6 +72,14 @@ pub(super) fn plain_paragraph(text: &str) -> String {
     escaped
 }
 
+/// Makes the C function that takes a group's keys a search alias.
+pub(super) fn function_alias(family: &Family) -> Option<TokenStream> {
+    // Rustdoc rejects an alias that is the item's own name.
+    let function =
+        family.row.function.as_ref().filter(|name| name.starts_with(char::is_lowercase))?;
+    Some(quote!(#[doc(alias = #function)]))
+}
+
 impl Emitter<'_> {
     /// The documentation of a constant whose Rust name differs: its C name is a search alias.
     pub(super) fn renamed_doc(
@@ -106,9 +114,12 @@ impl Emitter<'_> {
         let description = row.doc.as_deref().map(plain).unwrap_or_default();
         let c_name = if group.contains('_') { group } else { row.repr.as_ref().unwrap_or(group) };
         let origin = self.api.model.type_origins.get(group);
-        let link =
-            origin.and_then(|origin| self.link(group, origin)).unwrap_or(SPECIFICATION.to_owned());
-        let doc = doc(&[&description, &format!("`{c_name}` in C. [Specification]({link})")]);
+        // Khronos's specification says nothing about a group from a user's header.
+        let link = origin
+            .and_then(|origin| self.link(group, origin))
+            .or_else(|| row.is_built_in.then(|| SPECIFICATION.to_owned()))
+            .map(|link| format!("[Specification]({link})"));
+        let doc = doc(&[&description, &format!("`{c_name}` in C. {}", link.unwrap_or_default())]);
         quote!(#doc #[doc(alias = #c_name)])
     }
 
@@ -121,9 +132,14 @@ impl Emitter<'_> {
 
     pub(super) fn function_doc(
         &self,
-        Function { name, origin, deprecated, .. }: &Function,
+        Function { name, origin, deprecated, failure, .. }: &Function,
     ) -> TokenStream {
-        doc(&[&format!("`{name}`. {}", self.facts(name, origin, *deprecated))])
+        let failure = match failure {
+            Failure::ReturnsStatus => "It returns `CL_SUCCESS` or an error code.",
+            Failure::StoresStatus => "On failure it returns null, with the code in `errcode_ret`.",
+            Failure::Silent => "",
+        };
+        doc(&[&format!("`{name}`. {}", self.facts(name, origin, *deprecated)), failure])
     }
 
     pub(super) fn extension_doc(&self, table: &FunctionTable) -> TokenStream {

@@ -50,8 +50,7 @@ impl Emitter<'_> {
             Kind::Status => source.add(quote!(impl core::error::Error for #name {})),
             _ => &mut source,
         };
-        let num_traits = self.features.gate("num-traits");
-        source.add(quote!(#num_traits from_primitive!(#name, #repr);));
+        source.add(self.features.gated_call("num-traits", quote!(from_primitive!(#name, #repr);)));
         source.add(self.name_table(family));
         source
     }

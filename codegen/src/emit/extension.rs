@@ -7,7 +7,7 @@ use super::{Emitter, Files, docs, ident, integer, support};
 use crate::error::Result;
 use crate::lock::Lock;
 use crate::read::tables::Kind;
-use crate::resolve::api::{Family, Layer};
+use crate::resolve::api::Family;
 
 impl Emitter<'_> {
     pub(super) fn extension_module(&self, built_in: &Lock) -> Result<Files> {
@@ -29,8 +29,7 @@ impl Emitter<'_> {
 
         // Each export is by name, so that it wins over a name that the built-in crates gain later.
         let mut modules: Vec<(String, Source, Vec<String>)> = Vec::new();
-        let layers =
-            Layer::Enums..=if self.has_functions { Layer::Extensions } else { Layer::Enums };
+        let layers = self.layers();
         let constants: Vec<String> = api
             .constants
             .iter()
@@ -114,7 +113,8 @@ impl Emitter<'_> {
             ));
             files.extend(self.extension_files()?);
         }
-        let prelude = (!prelude.is_empty()).then(|| quote!(pub use super::{#(#prelude),*};));
+        let prelude = (!prelude.is_empty())
+            .then(|| quote!(#[doc(no_inline)] pub use super::{#(#prelude),*};));
         root.add(quote! {
             /// The accessors and the constants.
             pub mod prelude { #prelude }

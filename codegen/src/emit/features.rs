@@ -30,6 +30,15 @@ impl Features {
         self.settled(feature).map_or(quote!(feature = #feature), |is_on| quote!(#is_on))
     }
 
+    /// The implementations of a part that a macro writes. Rustdoc shows the condition of a block on them, but
+    /// not that of the macro's call.
+    pub(super) fn gated_call(self, feature: &str, call: TokenStream) -> TokenStream {
+        match self.gate(feature) {
+            Some(gate) => quote!(#gate const _: () = { #call };),
+            None => call,
+        }
+    }
+
     /// The attribute for an item of a part.
     pub(super) fn gate(self, feature: &str) -> Option<TokenStream> {
         let predicate = self.predicate(feature);

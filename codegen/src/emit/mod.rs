@@ -15,6 +15,7 @@ pub(crate) mod package;
 mod types;
 
 use std::collections::BTreeMap;
+use std::ops::RangeInclusive;
 
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::quote;
@@ -72,11 +73,8 @@ impl Emitter<'_> {
     pub(crate) fn enum_files(&self) -> Result<Files> {
         let mut files =
             support!("": "enums.rs", "flags.rs", "name.rs", "serde_text.rs", "version.rs");
-        files.insert(
-            "constants.rs".into(),
-            self.constants_file(Layer::Enums..=Layer::Enums).text()?,
-        );
-        files.insert("types.rs".into(), self.types_file(Layer::Enums..=Layer::Enums).text()?);
+        files.insert("constants.rs".into(), self.constants_file(self.layers()).text()?);
+        files.insert("types.rs".into(), self.types_file(self.layers()).text()?);
         files.insert("mod.rs".into(), self.module_root().text()?);
         for family in &self.api.families {
             files.insert(format!("{}.rs", family.module()), self.family_file(family).text()?);
@@ -84,14 +82,19 @@ impl Emitter<'_> {
         Ok(files)
     }
 
+    /// The layers whose constants and types stand beside the enums.
+    fn layers(&self) -> RangeInclusive<Layer> {
+        Layer::Enums..=if self.has_functions { Layer::Extensions } else { Layer::Enums }
+    }
+
     fn family_file(&self, family: &Family) -> Source {
-        let (name, serde) = (ident(&family.rust), self.features.gate("serde"));
+        let name = ident(&family.rust);
         let mut source = if family.kind == Kind::Flags {
             self.flags_file(family)
         } else {
             self.enum_file(family)
         };
-        source.add(quote!(#serde serde_as_text!(#name);));
+        source.add(self.features.gated_call("serde", quote!(serde_as_text!(#name);)));
         source
     }
 
@@ -109,23 +112,18 @@ impl Emitter<'_> {
             #[path = "support/name.rs"] mod name;
             #[path = "support/version.rs"] mod version;
         });
-        source.add(quote! {
-            mod constants;
-            mod types;
-        });
+        source.add(c_name_modules());
         source.add(quote!(#(#gates mod #modules;)*));
-        source.add(quote!(#serde serde_as_text!(OpenclVersion);));
+        source.add(self.features.gated_call("serde", quote!(serde_as_text!(OpenclVersion);)));
         source.add(quote! {
             pub use bitflags::Flags;
-            pub use constants::*;
             pub use enums::Unnamed;
             pub use name::{Enumeration, Name, ParseError};
-            pub use types::*;
             pub use version::OpenclVersion;
         });
         source.add(quote!(#(#gates pub use self::#modules::#names;)*));
         if self.has_accessors {
-            source.add(quote! { mod accessors; pub use accessors::{queries::*, *}; });
+            source.add(quote! { mod accessors; pub use accessors::*; });
         }
         if self.has_functions {
             source.add(quote! { mod api; pub use api::*; });
@@ -150,6 +148,18 @@ impl Emitter<'_> {
         let doc = self.renamed_doc(&member.constant, lead);
         let status = self.status(&member.constant.origin, family.is_beta());
         quote!(#doc #status)
+    }
+}
+
+/// The names of C. They are so many that they would bury all else on the front page, which only links to them.
+fn c_name_modules() -> TokenStream {
+    quote! {
+        /// Constants under their C names.
+        pub mod constants;
+        /// Typedefs, structs and unions under their C names.
+        pub mod types;
+        #[doc(no_inline)]
+        pub use self::{constants::*, types::*};
     }
 }
 

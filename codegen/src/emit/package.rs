@@ -14,6 +14,10 @@ name = ""
 version = "0.1.0"
 edition = "2024"
 
+[package.metadata.docs.rs]
+all-features = true
+rustdoc-args = ["--cfg", "docsrs"]
+
 [features]
 num-traits = ["dep:num-traits"]
 serde = ["dep:serde"]
@@ -88,8 +92,25 @@ impl Package<'_> {
         } else {
             " OpenCL's info keys, value enums, flags and status codes, from one set of headers."
         };
+        let mut lines = vec![doc, "", " Search for a C name to find its item.", ""];
+        if self.extends {
+            lines.push(" Import all of [`prelude`] to use the accessors and the constants.");
+        } else {
+            lines.extend([
+                " - [`DeviceInfo`] and the other enums that end in `Info` are the keys of queries.",
+                " - [`Status`] has the error codes, and [`Enumeration`] the C names of any enum.",
+                " - The root also exports all of [`constants`] and [`types`].",
+            ]);
+            lines.extend(
+                self.accessors.then_some(" - The traits in [`queries`] have the accessors."),
+            );
+            lines.extend(self.functions.then_some(
+                " - [`Function`] lists the core functions, and [`Functions`] is a table of them.",
+            ));
+        }
         let mut root = Source::default();
-        root.add(quote!(#![doc = #doc])).add(quote!(#![no_std]));
+        root.add(quote!(#(#![doc = #lines])*));
+        root.add(quote!(#![no_std] #![cfg_attr(docsrs, feature(doc_cfg))]));
         if !self.functions {
             root.add(quote!(#![forbid(unsafe_code)]));
         }

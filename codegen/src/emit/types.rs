@@ -14,9 +14,9 @@ impl Emitter<'_> {
     pub(super) fn types_file(&self, layers: RangeInclusive<Layer>) -> Source {
         let mut source = Source::default();
         source.add(quote!(#![allow(non_camel_case_types, non_snake_case)]));
-        source.add(match layers.start() {
-            Layer::Enums if self.home != Home::Extension => quote! { use core::ffi::c_void; },
-            _ => quote! { #[allow(unused_imports)] use super::*; },
+        source.add(match self.home {
+            Home::Extension => quote! { #[allow(unused_imports)] use super::*; },
+            _ => quote! { use core::ffi::c_void; },
         });
         for (name, item) in self.api.types.iter().filter(|(_, item)| layers.contains(&item.layer)) {
             let doc = self.type_doc(name, &item.origin);

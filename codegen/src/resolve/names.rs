@@ -14,7 +14,7 @@ use crate::text::{is_identifier, number};
 const RESERVED_MEMBERS: [&str; 1] = ["Unknown"];
 /// The types and modules that stand beside the generated types, or that generated code names.
 const RESERVED_AT_ROOT: &str = "Enumeration Flags Function Functions LoadError Name OpenclVersion Option \
-    ParseError Unnamed accessors api constants enums ext flags mod name prelude results serde_text tables types version";
+    ParseError Unnamed accessors api constants enums ext flags mod name prelude queries results serde_text tables types values version";
 
 pub(super) fn families(model: &Model) -> Result<Vec<Family>> {
     let mut families: BTreeMap<String, Family> = BTreeMap::new();

@@ -2,6 +2,11 @@
 
 use super::*;
 
+#[cfg(feature = "std")]
+const _: () = {
+    load_for_platform!(Extension::new("cl_APPLE_ContextLoggingFunctions"));
+};
+
 function_table! {
     /// The functions of `cl_APPLE_ContextLoggingFunctions` on one platform.
     pub struct Functions;
@@ -34,6 +39,3 @@ function_table! {
         );
     }
 }
-
-#[cfg(feature = "std")]
-load_for_platform!(Extension::new("cl_APPLE_ContextLoggingFunctions"));

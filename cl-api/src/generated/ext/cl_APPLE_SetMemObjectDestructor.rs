@@ -2,11 +2,18 @@
 
 use super::*;
 
+#[cfg(feature = "std")]
+const _: () = {
+    load_for_platform!(Extension::new("cl_APPLE_SetMemObjectDestructor"));
+};
+
 function_table! {
     /// The functions of `cl_APPLE_SetMemObjectDestructor` on one platform.
     pub struct Functions;
     extern "system" {
         /// `clSetMemObjectDestructorAPPLE`. With `cl_APPLE_SetMemObjectDestructor`.
+        ///
+        /// It returns `CL_SUCCESS` or an error code.
         #[missing(returns)]
         pub fn clSetMemObjectDestructorAPPLE(
             memobj: cl_mem,
@@ -17,6 +24,3 @@ function_table! {
         ) -> cl_int;
     }
 }
-
-#[cfg(feature = "std")]
-load_for_platform!(Extension::new("cl_APPLE_SetMemObjectDestructor"));

@@ -2,12 +2,19 @@
 
 use super::*;
 
+#[cfg(feature = "std")]
+const _: () = {
+    load_for_platform!(Extension::new("cl_arm_import_memory"));
+};
+
 function_table! {
     /// The functions of `cl_arm_import_memory` on one platform.
     pub struct Functions;
     extern "system" {
         /// `clImportMemoryARM`. With `cl_arm_import_memory`.
         /// [Specification](https://registry.khronos.org/OpenCL/extensions/arm/cl_arm_import_memory.txt)
+        ///
+        /// On failure it returns null, with the code in `errcode_ret`.
         #[missing(stores, errcode_ret)]
         pub fn clImportMemoryARM(
             context: cl_context,
@@ -19,6 +26,3 @@ function_table! {
         ) -> cl_mem;
     }
 }
-
-#[cfg(feature = "std")]
-load_for_platform!(Extension::new("cl_arm_import_memory"));

@@ -2,12 +2,19 @@
 
 use super::*;
 
+#[cfg(feature = "std")]
+const _: () = {
+    load_for_platform!(Extension::new("cl_arm_shared_virtual_memory"));
+};
+
 function_table! {
     /// The functions of `cl_arm_shared_virtual_memory` on one platform.
     pub struct Functions;
     extern "system" {
         /// `clEnqueueSVMFreeARM`. With `cl_arm_shared_virtual_memory`.
         /// [Specification](https://registry.khronos.org/OpenCL/extensions/arm/cl_arm_shared_virtual_memory.txt)
+        ///
+        /// It returns `CL_SUCCESS` or an error code.
         #[missing(returns)]
         pub fn clEnqueueSVMFreeARM(
             command_queue: cl_command_queue,
@@ -29,6 +36,8 @@ function_table! {
 
         /// `clEnqueueSVMMapARM`. With `cl_arm_shared_virtual_memory`.
         /// [Specification](https://registry.khronos.org/OpenCL/extensions/arm/cl_arm_shared_virtual_memory.txt)
+        ///
+        /// It returns `CL_SUCCESS` or an error code.
         #[missing(returns)]
         pub fn clEnqueueSVMMapARM(
             command_queue: cl_command_queue,
@@ -43,6 +52,8 @@ function_table! {
 
         /// `clEnqueueSVMMemFillARM`. With `cl_arm_shared_virtual_memory`.
         /// [Specification](https://registry.khronos.org/OpenCL/extensions/arm/cl_arm_shared_virtual_memory.txt)
+        ///
+        /// It returns `CL_SUCCESS` or an error code.
         #[missing(returns)]
         pub fn clEnqueueSVMMemFillARM(
             command_queue: cl_command_queue,
@@ -57,6 +68,8 @@ function_table! {
 
         /// `clEnqueueSVMMemcpyARM`. With `cl_arm_shared_virtual_memory`.
         /// [Specification](https://registry.khronos.org/OpenCL/extensions/arm/cl_arm_shared_virtual_memory.txt)
+        ///
+        /// It returns `CL_SUCCESS` or an error code.
         #[missing(returns)]
         pub fn clEnqueueSVMMemcpyARM(
             command_queue: cl_command_queue,
@@ -71,6 +84,8 @@ function_table! {
 
         /// `clEnqueueSVMUnmapARM`. With `cl_arm_shared_virtual_memory`.
         /// [Specification](https://registry.khronos.org/OpenCL/extensions/arm/cl_arm_shared_virtual_memory.txt)
+        ///
+        /// It returns `CL_SUCCESS` or an error code.
         #[missing(returns)]
         pub fn clEnqueueSVMUnmapARM(
             command_queue: cl_command_queue,
@@ -97,6 +112,8 @@ function_table! {
 
         /// `clSetKernelArgSVMPointerARM`. With `cl_arm_shared_virtual_memory`.
         /// [Specification](https://registry.khronos.org/OpenCL/extensions/arm/cl_arm_shared_virtual_memory.txt)
+        ///
+        /// It returns `CL_SUCCESS` or an error code.
         #[missing(returns)]
         pub fn clSetKernelArgSVMPointerARM(
             kernel: cl_kernel,
@@ -106,6 +123,8 @@ function_table! {
 
         /// `clSetKernelExecInfoARM`. With `cl_arm_shared_virtual_memory`.
         /// [Specification](https://registry.khronos.org/OpenCL/extensions/arm/cl_arm_shared_virtual_memory.txt)
+        ///
+        /// It returns `CL_SUCCESS` or an error code.
         #[missing(returns)]
         pub fn clSetKernelExecInfoARM(
             kernel: cl_kernel,
@@ -115,6 +134,3 @@ function_table! {
         ) -> cl_int;
     }
 }
-
-#[cfg(feature = "std")]
-load_for_platform!(Extension::new("cl_arm_shared_virtual_memory"));

@@ -2,12 +2,19 @@
 
 use super::*;
 
+#[cfg(feature = "std")]
+const _: () = {
+    load_for_platform!(Extension::new("cl_ext_buffer_device_address").oldest(1, 0, 2));
+};
+
 function_table! {
     /// The functions of `cl_ext_buffer_device_address` on one platform.
     pub struct Functions;
     extern "system" {
         /// `clSetKernelArgDevicePointerEXT`. With `cl_ext_buffer_device_address`.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#clSetKernelArgDevicePointerEXT)
+        ///
+        /// It returns `CL_SUCCESS` or an error code.
         #[missing(returns)]
         pub fn clSetKernelArgDevicePointerEXT(
             kernel: cl_kernel,
@@ -16,6 +23,3 @@ function_table! {
         ) -> cl_int;
     }
 }
-
-#[cfg(feature = "std")]
-load_for_platform!(Extension::new("cl_ext_buffer_device_address").oldest(1, 0, 2));

@@ -2,12 +2,19 @@
 
 use super::*;
 
+#[cfg(feature = "std")]
+const _: () = {
+    load_for_platform!(Extension::new("cl_ext_device_fission").oldest(1, 0, 0));
+};
+
 function_table! {
     /// The functions of `cl_ext_device_fission` on one platform.
     pub struct Functions;
     extern "system" {
         /// `clCreateSubDevicesEXT`. With `cl_ext_device_fission`.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#clCreateSubDevicesEXT)
+        ///
+        /// It returns `CL_SUCCESS` or an error code.
         #[missing(returns)]
         pub fn clCreateSubDevicesEXT(
             in_device: cl_device_id,
@@ -19,15 +26,16 @@ function_table! {
 
         /// `clReleaseDeviceEXT`. With `cl_ext_device_fission`.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#clReleaseDeviceEXT)
+        ///
+        /// It returns `CL_SUCCESS` or an error code.
         #[missing(returns)]
         pub fn clReleaseDeviceEXT(device: cl_device_id) -> cl_int;
 
         /// `clRetainDeviceEXT`. With `cl_ext_device_fission`.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#clRetainDeviceEXT)
+        ///
+        /// It returns `CL_SUCCESS` or an error code.
         #[missing(returns)]
         pub fn clRetainDeviceEXT(device: cl_device_id) -> cl_int;
     }
 }
-
-#[cfg(feature = "std")]
-load_for_platform!(Extension::new("cl_ext_device_fission").oldest(1, 0, 0));

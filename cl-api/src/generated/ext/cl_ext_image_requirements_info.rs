@@ -2,12 +2,21 @@
 
 use super::*;
 
+#[cfg(feature = "std")]
+const _: () = {
+    load_for_platform!(
+        Extension::new("cl_ext_image_requirements_info").oldest(0, 5, 0).newest(0, 5, 0)
+    );
+};
+
 function_table! {
     /// The functions of `cl_ext_image_requirements_info` on one platform.
     pub struct Functions;
     extern "system" {
         /// `clGetImageRequirementsInfoEXT`. With `cl_ext_image_requirements_info`.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#clGetImageRequirementsInfoEXT)
+        ///
+        /// It returns `CL_SUCCESS` or an error code.
         #[missing(returns)]
         pub fn clGetImageRequirementsInfoEXT(
             context: cl_context,
@@ -22,8 +31,3 @@ function_table! {
         ) -> cl_int;
     }
 }
-
-#[cfg(feature = "std")]
-load_for_platform!(
-    Extension::new("cl_ext_image_requirements_info").oldest(0, 5, 0).newest(0, 5, 0)
-);

@@ -2,12 +2,19 @@
 
 use super::*;
 
+#[cfg(feature = "std")]
+const _: () = {
+    load_for_platform!(Extension::new("cl_ext_migrate_memobject").oldest(1, 0, 0));
+};
+
 function_table! {
     /// The functions of `cl_ext_migrate_memobject` on one platform.
     pub struct Functions;
     extern "system" {
         /// `clEnqueueMigrateMemObjectEXT`. With `cl_ext_migrate_memobject`.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#clEnqueueMigrateMemObjectEXT)
+        ///
+        /// It returns `CL_SUCCESS` or an error code.
         #[missing(returns)]
         pub fn clEnqueueMigrateMemObjectEXT(
             command_queue: cl_command_queue,
@@ -20,6 +27,3 @@ function_table! {
         ) -> cl_int;
     }
 }
-
-#[cfg(feature = "std")]
-load_for_platform!(Extension::new("cl_ext_migrate_memobject").oldest(1, 0, 0));

@@ -2,12 +2,19 @@
 
 use super::*;
 
+#[cfg(feature = "std")]
+const _: () = {
+    load_for_platform!(Extension::new("cl_img_cancel_command"));
+};
+
 function_table! {
     /// The functions of `cl_img_cancel_command` on one platform.
     pub struct Functions;
     extern "system" {
         /// `clCancelCommandsIMG`. With `cl_img_cancel_command`.
         /// [Specification](https://github.com/KhronosGroup/OpenCL-Docs/blob/main/extensions/cl_img_cancel_command.asciidoc)
+        ///
+        /// It returns `CL_SUCCESS` or an error code.
         #[missing(returns)]
         pub fn clCancelCommandsIMG(
             event_list: *const cl_event,
@@ -15,6 +22,3 @@ function_table! {
         ) -> cl_int;
     }
 }
-
-#[cfg(feature = "std")]
-load_for_platform!(Extension::new("cl_img_cancel_command"));

@@ -2,12 +2,19 @@
 
 use super::*;
 
+#[cfg(feature = "std")]
+const _: () = {
+    load_for_platform!(Extension::new("cl_img_generate_mipmap"));
+};
+
 function_table! {
     /// The functions of `cl_img_generate_mipmap` on one platform.
     pub struct Functions;
     extern "system" {
         /// `clEnqueueGenerateMipmapIMG`. With `cl_img_generate_mipmap`.
         /// [Specification](https://registry.khronos.org/OpenCL/extensions/img/cl_img_generate_mipmap.html)
+        ///
+        /// It returns `CL_SUCCESS` or an error code.
         #[missing(returns)]
         pub fn clEnqueueGenerateMipmapIMG(
             command_queue: cl_command_queue,
@@ -22,6 +29,3 @@ function_table! {
         ) -> cl_int;
     }
 }
-
-#[cfg(feature = "std")]
-load_for_platform!(Extension::new("cl_img_generate_mipmap"));

@@ -2,12 +2,19 @@
 
 use super::*;
 
+#[cfg(feature = "std")]
+const _: () = {
+    load_for_platform!(Extension::new("cl_img_use_gralloc_ptr"));
+};
+
 function_table! {
     /// The functions of `cl_img_use_gralloc_ptr` on one platform.
     pub struct Functions;
     extern "system" {
         /// `clEnqueueAcquireGrallocObjectsIMG`. With `cl_img_use_gralloc_ptr`.
         /// [Specification](https://registry.khronos.org/OpenCL/extensions/img/cl_img_use_gralloc_ptr.html)
+        ///
+        /// It returns `CL_SUCCESS` or an error code.
         #[missing(returns)]
         pub fn clEnqueueAcquireGrallocObjectsIMG(
             command_queue: cl_command_queue,
@@ -20,6 +27,8 @@ function_table! {
 
         /// `clEnqueueReleaseGrallocObjectsIMG`. With `cl_img_use_gralloc_ptr`.
         /// [Specification](https://registry.khronos.org/OpenCL/extensions/img/cl_img_use_gralloc_ptr.html)
+        ///
+        /// It returns `CL_SUCCESS` or an error code.
         #[missing(returns)]
         pub fn clEnqueueReleaseGrallocObjectsIMG(
             command_queue: cl_command_queue,
@@ -31,6 +40,3 @@ function_table! {
         ) -> cl_int;
     }
 }
-
-#[cfg(feature = "std")]
-load_for_platform!(Extension::new("cl_img_use_gralloc_ptr"));

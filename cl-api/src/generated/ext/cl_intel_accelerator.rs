@@ -2,12 +2,19 @@
 
 use super::*;
 
+#[cfg(feature = "std")]
+const _: () = {
+    load_for_platform!(Extension::new("cl_intel_accelerator"));
+};
+
 function_table! {
     /// The functions of `cl_intel_accelerator` on one platform.
     pub struct Functions;
     extern "system" {
         /// `clCreateAcceleratorINTEL`. With `cl_intel_accelerator`.
         /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_accelerator.txt)
+        ///
+        /// On failure it returns null, with the code in `errcode_ret`.
         #[missing(stores, errcode_ret)]
         pub fn clCreateAcceleratorINTEL(
             context: cl_context,
@@ -19,6 +26,8 @@ function_table! {
 
         /// `clGetAcceleratorInfoINTEL`. With `cl_intel_accelerator`.
         /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_accelerator.txt)
+        ///
+        /// It returns `CL_SUCCESS` or an error code.
         #[missing(returns)]
         pub fn clGetAcceleratorInfoINTEL(
             accelerator: cl_accelerator_intel,
@@ -30,15 +39,16 @@ function_table! {
 
         /// `clReleaseAcceleratorINTEL`. With `cl_intel_accelerator`.
         /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_accelerator.txt)
+        ///
+        /// It returns `CL_SUCCESS` or an error code.
         #[missing(returns)]
         pub fn clReleaseAcceleratorINTEL(accelerator: cl_accelerator_intel) -> cl_int;
 
         /// `clRetainAcceleratorINTEL`. With `cl_intel_accelerator`.
         /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_accelerator.txt)
+        ///
+        /// It returns `CL_SUCCESS` or an error code.
         #[missing(returns)]
         pub fn clRetainAcceleratorINTEL(accelerator: cl_accelerator_intel) -> cl_int;
     }
 }
-
-#[cfg(feature = "std")]
-load_for_platform!(Extension::new("cl_intel_accelerator"));

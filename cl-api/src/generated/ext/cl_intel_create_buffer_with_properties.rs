@@ -2,12 +2,19 @@
 
 use super::*;
 
+#[cfg(feature = "std")]
+const _: () = {
+    load_for_platform!(Extension::new("cl_intel_create_buffer_with_properties"));
+};
+
 function_table! {
     /// The functions of `cl_intel_create_buffer_with_properties` on one platform.
     pub struct Functions;
     extern "system" {
         /// `clCreateBufferWithPropertiesINTEL`. With `cl_intel_create_buffer_with_properties`.
         /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_create_buffer_with_properties.html)
+        ///
+        /// On failure it returns null, with the code in `errcode_ret`.
         #[missing(stores, errcode_ret)]
         pub fn clCreateBufferWithPropertiesINTEL(
             context: cl_context,
@@ -19,6 +26,3 @@ function_table! {
         ) -> cl_mem;
     }
 }
-
-#[cfg(feature = "std")]
-load_for_platform!(Extension::new("cl_intel_create_buffer_with_properties"));

@@ -2,12 +2,19 @@
 
 use super::*;
 
+#[cfg(feature = "std")]
+const _: () = {
+    load_for_platform!(Extension::new("cl_intel_dx9_media_sharing"));
+};
+
 function_table! {
     /// The functions of `cl_intel_dx9_media_sharing` on one platform.
     pub struct Functions;
     extern "system" {
         /// `clCreateFromDX9MediaSurfaceINTEL`. With `cl_intel_dx9_media_sharing`.
         /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_dx9_media_sharing.txt)
+        ///
+        /// On failure it returns null, with the code in `errcode_ret`.
         #[missing(stores, errcode_ret)]
         pub fn clCreateFromDX9MediaSurfaceINTEL(
             context: cl_context,
@@ -20,6 +27,8 @@ function_table! {
 
         /// `clEnqueueAcquireDX9ObjectsINTEL`. With `cl_intel_dx9_media_sharing`.
         /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_dx9_media_sharing.txt)
+        ///
+        /// It returns `CL_SUCCESS` or an error code.
         #[missing(returns)]
         pub fn clEnqueueAcquireDX9ObjectsINTEL(
             command_queue: cl_command_queue,
@@ -32,6 +41,8 @@ function_table! {
 
         /// `clEnqueueReleaseDX9ObjectsINTEL`. With `cl_intel_dx9_media_sharing`.
         /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_dx9_media_sharing.txt)
+        ///
+        /// It returns `CL_SUCCESS` or an error code.
         #[missing(returns)]
         pub fn clEnqueueReleaseDX9ObjectsINTEL(
             command_queue: cl_command_queue,
@@ -44,6 +55,8 @@ function_table! {
 
         /// `clGetDeviceIDsFromDX9INTEL`. With `cl_intel_dx9_media_sharing`.
         /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_dx9_media_sharing.txt)
+        ///
+        /// It returns `CL_SUCCESS` or an error code.
         #[missing(returns)]
         pub fn clGetDeviceIDsFromDX9INTEL(
             platform: cl_platform_id,
@@ -56,6 +69,3 @@ function_table! {
         ) -> cl_int;
     }
 }
-
-#[cfg(feature = "std")]
-load_for_platform!(Extension::new("cl_intel_dx9_media_sharing"));

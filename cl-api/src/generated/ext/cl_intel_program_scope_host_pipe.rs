@@ -2,12 +2,19 @@
 
 use super::*;
 
+#[cfg(feature = "std")]
+const _: () = {
+    load_for_platform!(Extension::new("cl_intel_program_scope_host_pipe"));
+};
+
 function_table! {
     /// The functions of `cl_intel_program_scope_host_pipe` on one platform.
     pub struct Functions;
     extern "system" {
         /// `clEnqueueReadHostPipeINTEL`. With `cl_intel_program_scope_host_pipe`.
         /// [Specification](https://github.com/KhronosGroup/OpenCL-Docs/blob/main/extensions/cl_intel_program_scope_host_pipe.asciidoc)
+        ///
+        /// It returns `CL_SUCCESS` or an error code.
         #[missing(returns)]
         pub fn clEnqueueReadHostPipeINTEL(
             command_queue: cl_command_queue,
@@ -23,6 +30,8 @@ function_table! {
 
         /// `clEnqueueWriteHostPipeINTEL`. With `cl_intel_program_scope_host_pipe`.
         /// [Specification](https://github.com/KhronosGroup/OpenCL-Docs/blob/main/extensions/cl_intel_program_scope_host_pipe.asciidoc)
+        ///
+        /// It returns `CL_SUCCESS` or an error code.
         #[missing(returns)]
         pub fn clEnqueueWriteHostPipeINTEL(
             command_queue: cl_command_queue,
@@ -37,6 +46,3 @@ function_table! {
         ) -> cl_int;
     }
 }
-
-#[cfg(feature = "std")]
-load_for_platform!(Extension::new("cl_intel_program_scope_host_pipe"));

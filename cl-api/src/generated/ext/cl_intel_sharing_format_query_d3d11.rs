@@ -2,12 +2,19 @@
 
 use super::*;
 
+#[cfg(feature = "std")]
+const _: () = {
+    load_for_platform!(Extension::new("cl_intel_sharing_format_query_d3d11"));
+};
+
 function_table! {
     /// The functions of `cl_intel_sharing_format_query_d3d11` on one platform.
     pub struct Functions;
     extern "system" {
         /// `clGetSupportedD3D11TextureFormatsINTEL`. With `cl_intel_sharing_format_query_d3d11`.
         /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_sharing_format_query.html)
+        ///
+        /// It returns `CL_SUCCESS` or an error code.
         #[missing(returns)]
         pub fn clGetSupportedD3D11TextureFormatsINTEL(
             context: cl_context,
@@ -20,6 +27,3 @@ function_table! {
         ) -> cl_int;
     }
 }
-
-#[cfg(feature = "std")]
-load_for_platform!(Extension::new("cl_intel_sharing_format_query_d3d11"));

@@ -2,12 +2,19 @@
 
 use super::*;
 
+#[cfg(feature = "std")]
+const _: () = {
+    load_for_platform!(Extension::new("cl_intel_sharing_format_query_gl"));
+};
+
 function_table! {
     /// The functions of `cl_intel_sharing_format_query_gl` on one platform.
     pub struct Functions;
     extern "system" {
         /// `clGetSupportedGLTextureFormatsINTEL`. With `cl_intel_sharing_format_query_gl`.
         /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_sharing_format_query.html)
+        ///
+        /// It returns `CL_SUCCESS` or an error code.
         #[missing(returns)]
         pub fn clGetSupportedGLTextureFormatsINTEL(
             context: cl_context,
@@ -19,6 +26,3 @@ function_table! {
         ) -> cl_int;
     }
 }
-
-#[cfg(feature = "std")]
-load_for_platform!(Extension::new("cl_intel_sharing_format_query_gl"));

@@ -2,6 +2,11 @@
 
 use super::*;
 
+#[cfg(feature = "std")]
+const _: () = {
+    load_for_platform!(Extension::new("cl_intel_sharing_format_query_va_api"));
+};
+
 function_table! {
     /// The functions of `cl_intel_sharing_format_query_va_api` on one platform.
     pub struct Functions;
@@ -9,6 +14,8 @@ function_table! {
         /// `clGetSupportedVA_APIMediaSurfaceFormatsINTEL`. With
         /// `cl_intel_sharing_format_query_va_api`.
         /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_sharing_format_query.html)
+        ///
+        /// It returns `CL_SUCCESS` or an error code.
         #[missing(returns)]
         pub fn clGetSupportedVA_APIMediaSurfaceFormatsINTEL(
             context: cl_context,
@@ -21,6 +28,3 @@ function_table! {
         ) -> cl_int;
     }
 }
-
-#[cfg(feature = "std")]
-load_for_platform!(Extension::new("cl_intel_sharing_format_query_va_api"));

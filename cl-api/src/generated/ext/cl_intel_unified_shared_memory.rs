@@ -2,12 +2,19 @@
 
 use super::*;
 
+#[cfg(feature = "std")]
+const _: () = {
+    load_for_platform!(Extension::new("cl_intel_unified_shared_memory"));
+};
+
 function_table! {
     /// The functions of `cl_intel_unified_shared_memory` on one platform.
     pub struct Functions;
     extern "system" {
         /// `clDeviceMemAllocINTEL`. With `cl_intel_unified_shared_memory`.
         /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_unified_shared_memory.html)
+        ///
+        /// On failure it returns null, with the code in `errcode_ret`.
         #[missing(stores, errcode_ret)]
         pub fn clDeviceMemAllocINTEL(
             context: cl_context,
@@ -20,6 +27,8 @@ function_table! {
 
         /// `clEnqueueMemAdviseINTEL`. With `cl_intel_unified_shared_memory`.
         /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_unified_shared_memory.html)
+        ///
+        /// It returns `CL_SUCCESS` or an error code.
         #[missing(returns)]
         pub fn clEnqueueMemAdviseINTEL(
             command_queue: cl_command_queue,
@@ -33,6 +42,8 @@ function_table! {
 
         /// `clEnqueueMemFillINTEL`. With `cl_intel_unified_shared_memory`.
         /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_unified_shared_memory.html)
+        ///
+        /// It returns `CL_SUCCESS` or an error code.
         #[missing(returns)]
         pub fn clEnqueueMemFillINTEL(
             command_queue: cl_command_queue,
@@ -47,6 +58,8 @@ function_table! {
 
         /// `clEnqueueMemcpyINTEL`. With `cl_intel_unified_shared_memory`.
         /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_unified_shared_memory.html)
+        ///
+        /// It returns `CL_SUCCESS` or an error code.
         #[missing(returns)]
         pub fn clEnqueueMemcpyINTEL(
             command_queue: cl_command_queue,
@@ -61,6 +74,8 @@ function_table! {
 
         /// `clEnqueueMemsetINTEL`. With `cl_intel_unified_shared_memory`.
         /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_unified_shared_memory.html)
+        ///
+        /// It returns `CL_SUCCESS` or an error code.
         #[missing(returns)]
         pub fn clEnqueueMemsetINTEL(
             command_queue: cl_command_queue,
@@ -74,6 +89,8 @@ function_table! {
 
         /// `clEnqueueMigrateMemINTEL`. With `cl_intel_unified_shared_memory`.
         /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_unified_shared_memory.html)
+        ///
+        /// It returns `CL_SUCCESS` or an error code.
         #[missing(returns)]
         pub fn clEnqueueMigrateMemINTEL(
             command_queue: cl_command_queue,
@@ -87,6 +104,8 @@ function_table! {
 
         /// `clGetMemAllocInfoINTEL`. With `cl_intel_unified_shared_memory`.
         /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_unified_shared_memory.html)
+        ///
+        /// It returns `CL_SUCCESS` or an error code.
         #[missing(returns)]
         pub fn clGetMemAllocInfoINTEL(
             context: cl_context,
@@ -99,6 +118,8 @@ function_table! {
 
         /// `clHostMemAllocINTEL`. With `cl_intel_unified_shared_memory`.
         /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_unified_shared_memory.html)
+        ///
+        /// On failure it returns null, with the code in `errcode_ret`.
         #[missing(stores, errcode_ret)]
         pub fn clHostMemAllocINTEL(
             context: cl_context,
@@ -110,16 +131,22 @@ function_table! {
 
         /// `clMemBlockingFreeINTEL`. With `cl_intel_unified_shared_memory`.
         /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_unified_shared_memory.html)
+        ///
+        /// It returns `CL_SUCCESS` or an error code.
         #[missing(returns)]
         pub fn clMemBlockingFreeINTEL(context: cl_context, ptr: *mut c_void) -> cl_int;
 
         /// `clMemFreeINTEL`. With `cl_intel_unified_shared_memory`.
         /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_unified_shared_memory.html)
+        ///
+        /// It returns `CL_SUCCESS` or an error code.
         #[missing(returns)]
         pub fn clMemFreeINTEL(context: cl_context, ptr: *mut c_void) -> cl_int;
 
         /// `clSetKernelArgMemPointerINTEL`. With `cl_intel_unified_shared_memory`.
         /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_unified_shared_memory.html)
+        ///
+        /// It returns `CL_SUCCESS` or an error code.
         #[missing(returns)]
         pub fn clSetKernelArgMemPointerINTEL(
             kernel: cl_kernel,
@@ -129,6 +156,8 @@ function_table! {
 
         /// `clSharedMemAllocINTEL`. With `cl_intel_unified_shared_memory`.
         /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_unified_shared_memory.html)
+        ///
+        /// On failure it returns null, with the code in `errcode_ret`.
         #[missing(stores, errcode_ret)]
         pub fn clSharedMemAllocINTEL(
             context: cl_context,
@@ -140,6 +169,3 @@ function_table! {
         ) -> *mut c_void;
     }
 }
-
-#[cfg(feature = "std")]
-load_for_platform!(Extension::new("cl_intel_unified_shared_memory"));

@@ -2,12 +2,19 @@
 
 use super::*;
 
+#[cfg(feature = "std")]
+const _: () = {
+    load_for_platform!(Extension::new("cl_intel_va_api_media_sharing"));
+};
+
 function_table! {
     /// The functions of `cl_intel_va_api_media_sharing` on one platform.
     pub struct Functions;
     extern "system" {
         /// `clCreateFromVA_APIMediaSurfaceINTEL`. With `cl_intel_va_api_media_sharing`.
         /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_va_api_media_sharing.txt)
+        ///
+        /// On failure it returns null, with the code in `errcode_ret`.
         #[missing(stores, errcode_ret)]
         pub fn clCreateFromVA_APIMediaSurfaceINTEL(
             context: cl_context,
@@ -19,6 +26,8 @@ function_table! {
 
         /// `clEnqueueAcquireVA_APIMediaSurfacesINTEL`. With `cl_intel_va_api_media_sharing`.
         /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_va_api_media_sharing.txt)
+        ///
+        /// It returns `CL_SUCCESS` or an error code.
         #[missing(returns)]
         pub fn clEnqueueAcquireVA_APIMediaSurfacesINTEL(
             command_queue: cl_command_queue,
@@ -31,6 +40,8 @@ function_table! {
 
         /// `clEnqueueReleaseVA_APIMediaSurfacesINTEL`. With `cl_intel_va_api_media_sharing`.
         /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_va_api_media_sharing.txt)
+        ///
+        /// It returns `CL_SUCCESS` or an error code.
         #[missing(returns)]
         pub fn clEnqueueReleaseVA_APIMediaSurfacesINTEL(
             command_queue: cl_command_queue,
@@ -43,6 +54,8 @@ function_table! {
 
         /// `clGetDeviceIDsFromVA_APIMediaAdapterINTEL`. With `cl_intel_va_api_media_sharing`.
         /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_va_api_media_sharing.txt)
+        ///
+        /// It returns `CL_SUCCESS` or an error code.
         #[missing(returns)]
         pub fn clGetDeviceIDsFromVA_APIMediaAdapterINTEL(
             platform: cl_platform_id,
@@ -55,6 +68,3 @@ function_table! {
         ) -> cl_int;
     }
 }
-
-#[cfg(feature = "std")]
-load_for_platform!(Extension::new("cl_intel_va_api_media_sharing"));

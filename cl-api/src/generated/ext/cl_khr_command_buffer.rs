@@ -2,6 +2,13 @@
 
 use super::*;
 
+#[cfg(feature = "std")]
+const _: () = {
+    load_for_platform!(
+        Extension::new("cl_khr_command_buffer").oldest(0, 9, 5).newest(0, 9, 8)
+    );
+};
+
 function_table! {
     /// The functions of `cl_khr_command_buffer` on one platform.
     pub struct Functions;
@@ -9,6 +16,8 @@ function_table! {
         /// `clCommandBarrierWithWaitListKHR`. With `cl_khr_command_buffer`. Provisional: it may
         /// change or go.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#clCommandBarrierWithWaitListKHR)
+        ///
+        /// It returns `CL_SUCCESS` or an error code.
         #[missing(returns)]
         pub fn clCommandBarrierWithWaitListKHR(
             command_buffer: cl_command_buffer_khr,
@@ -23,6 +32,8 @@ function_table! {
         /// `clCommandCopyBufferKHR`. With `cl_khr_command_buffer`. Provisional: it may change or
         /// go.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#clCommandCopyBufferKHR)
+        ///
+        /// It returns `CL_SUCCESS` or an error code.
         #[missing(returns)]
         pub fn clCommandCopyBufferKHR(
             command_buffer: cl_command_buffer_khr,
@@ -42,6 +53,8 @@ function_table! {
         /// `clCommandCopyBufferRectKHR`. With `cl_khr_command_buffer`. Provisional: it may change
         /// or go.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#clCommandCopyBufferRectKHR)
+        ///
+        /// It returns `CL_SUCCESS` or an error code.
         #[missing(returns)]
         pub fn clCommandCopyBufferRectKHR(
             command_buffer: cl_command_buffer_khr,
@@ -65,6 +78,8 @@ function_table! {
         /// `clCommandCopyBufferToImageKHR`. With `cl_khr_command_buffer`. Provisional: it may
         /// change or go.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#clCommandCopyBufferToImageKHR)
+        ///
+        /// It returns `CL_SUCCESS` or an error code.
         #[missing(returns)]
         pub fn clCommandCopyBufferToImageKHR(
             command_buffer: cl_command_buffer_khr,
@@ -84,6 +99,8 @@ function_table! {
         /// `clCommandCopyImageKHR`. With `cl_khr_command_buffer`. Provisional: it may change or
         /// go.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#clCommandCopyImageKHR)
+        ///
+        /// It returns `CL_SUCCESS` or an error code.
         #[missing(returns)]
         pub fn clCommandCopyImageKHR(
             command_buffer: cl_command_buffer_khr,
@@ -103,6 +120,8 @@ function_table! {
         /// `clCommandCopyImageToBufferKHR`. With `cl_khr_command_buffer`. Provisional: it may
         /// change or go.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#clCommandCopyImageToBufferKHR)
+        ///
+        /// It returns `CL_SUCCESS` or an error code.
         #[missing(returns)]
         pub fn clCommandCopyImageToBufferKHR(
             command_buffer: cl_command_buffer_khr,
@@ -122,6 +141,8 @@ function_table! {
         /// `clCommandFillBufferKHR`. With `cl_khr_command_buffer`. Provisional: it may change or
         /// go.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#clCommandFillBufferKHR)
+        ///
+        /// It returns `CL_SUCCESS` or an error code.
         #[missing(returns)]
         pub fn clCommandFillBufferKHR(
             command_buffer: cl_command_buffer_khr,
@@ -141,6 +162,8 @@ function_table! {
         /// `clCommandFillImageKHR`. With `cl_khr_command_buffer`. Provisional: it may change or
         /// go.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#clCommandFillImageKHR)
+        ///
+        /// It returns `CL_SUCCESS` or an error code.
         #[missing(returns)]
         pub fn clCommandFillImageKHR(
             command_buffer: cl_command_buffer_khr,
@@ -159,6 +182,8 @@ function_table! {
         /// `clCommandNDRangeKernelKHR`. With `cl_khr_command_buffer`. Provisional: it may change
         /// or go.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#clCommandNDRangeKernelKHR)
+        ///
+        /// It returns `CL_SUCCESS` or an error code.
         #[missing(returns)]
         pub fn clCommandNDRangeKernelKHR(
             command_buffer: cl_command_buffer_khr,
@@ -178,6 +203,8 @@ function_table! {
         /// `clCommandSVMMemFillKHR`. With `cl_khr_command_buffer`. Provisional: it may change or
         /// go.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#clCommandSVMMemFillKHR)
+        ///
+        /// It returns `CL_SUCCESS` or an error code.
         #[missing(returns)]
         pub fn clCommandSVMMemFillKHR(
             command_buffer: cl_command_buffer_khr,
@@ -196,6 +223,8 @@ function_table! {
         /// `clCommandSVMMemcpyKHR`. With `cl_khr_command_buffer`. Provisional: it may change or
         /// go.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#clCommandSVMMemcpyKHR)
+        ///
+        /// It returns `CL_SUCCESS` or an error code.
         #[missing(returns)]
         pub fn clCommandSVMMemcpyKHR(
             command_buffer: cl_command_buffer_khr,
@@ -213,6 +242,8 @@ function_table! {
         /// `clCreateCommandBufferKHR`. With `cl_khr_command_buffer`. Provisional: it may change or
         /// go.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#clCreateCommandBufferKHR)
+        ///
+        /// On failure it returns null, with the code in `errcode_ret`.
         #[missing(stores, errcode_ret)]
         pub fn clCreateCommandBufferKHR(
             num_queues: cl_uint,
@@ -224,6 +255,8 @@ function_table! {
         /// `clEnqueueCommandBufferKHR`. With `cl_khr_command_buffer`. Provisional: it may change
         /// or go.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#clEnqueueCommandBufferKHR)
+        ///
+        /// It returns `CL_SUCCESS` or an error code.
         #[missing(returns)]
         pub fn clEnqueueCommandBufferKHR(
             num_queues: cl_uint,
@@ -237,12 +270,16 @@ function_table! {
         /// `clFinalizeCommandBufferKHR`. With `cl_khr_command_buffer`. Provisional: it may change
         /// or go.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#clFinalizeCommandBufferKHR)
+        ///
+        /// It returns `CL_SUCCESS` or an error code.
         #[missing(returns)]
         pub fn clFinalizeCommandBufferKHR(command_buffer: cl_command_buffer_khr) -> cl_int;
 
         /// `clGetCommandBufferInfoKHR`. With `cl_khr_command_buffer`. Provisional: it may change
         /// or go.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#clGetCommandBufferInfoKHR)
+        ///
+        /// It returns `CL_SUCCESS` or an error code.
         #[missing(returns)]
         pub fn clGetCommandBufferInfoKHR(
             command_buffer: cl_command_buffer_khr,
@@ -255,18 +292,17 @@ function_table! {
         /// `clReleaseCommandBufferKHR`. With `cl_khr_command_buffer`. Provisional: it may change
         /// or go.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#clReleaseCommandBufferKHR)
+        ///
+        /// It returns `CL_SUCCESS` or an error code.
         #[missing(returns)]
         pub fn clReleaseCommandBufferKHR(command_buffer: cl_command_buffer_khr) -> cl_int;
 
         /// `clRetainCommandBufferKHR`. With `cl_khr_command_buffer`. Provisional: it may change or
         /// go.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#clRetainCommandBufferKHR)
+        ///
+        /// It returns `CL_SUCCESS` or an error code.
         #[missing(returns)]
         pub fn clRetainCommandBufferKHR(command_buffer: cl_command_buffer_khr) -> cl_int;
     }
 }
-
-#[cfg(feature = "std")]
-load_for_platform!(
-    Extension::new("cl_khr_command_buffer").oldest(0, 9, 5).newest(0, 9, 8)
-);

@@ -2,6 +2,14 @@
 
 use super::*;
 
+#[cfg(feature = "std")]
+const _: () = {
+    load_for_platform!(
+        Extension::new("cl_khr_command_buffer_multi_device").oldest(0, 9, 0).newest(0, 9,
+        2)
+    );
+};
+
 function_table! {
     /// The functions of `cl_khr_command_buffer_multi_device` on one platform.
     pub struct Functions;
@@ -9,6 +17,8 @@ function_table! {
         /// `clRemapCommandBufferKHR`. With `cl_khr_command_buffer_multi_device`. Provisional: it
         /// may change or go.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#clRemapCommandBufferKHR)
+        ///
+        /// On failure it returns null, with the code in `errcode_ret`.
         #[missing(stores, errcode_ret)]
         pub fn clRemapCommandBufferKHR(
             command_buffer: cl_command_buffer_khr,
@@ -22,8 +32,3 @@ function_table! {
         ) -> cl_command_buffer_khr;
     }
 }
-
-#[cfg(feature = "std")]
-load_for_platform!(
-    Extension::new("cl_khr_command_buffer_multi_device").oldest(0, 9, 0).newest(0, 9, 2)
-);

@@ -2,6 +2,14 @@
 
 use super::*;
 
+#[cfg(feature = "std")]
+const _: () = {
+    load_for_platform!(
+        Extension::new("cl_khr_command_buffer_mutable_dispatch").oldest(0, 9, 2)
+        .newest(0, 9, 5)
+    );
+};
+
 function_table! {
     /// The functions of `cl_khr_command_buffer_mutable_dispatch` on one platform.
     pub struct Functions;
@@ -9,6 +17,8 @@ function_table! {
         /// `clGetMutableCommandInfoKHR`. With `cl_khr_command_buffer_mutable_dispatch`.
         /// Provisional: it may change or go.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#clGetMutableCommandInfoKHR)
+        ///
+        /// It returns `CL_SUCCESS` or an error code.
         #[missing(returns)]
         pub fn clGetMutableCommandInfoKHR(
             command: cl_mutable_command_khr,
@@ -21,6 +31,8 @@ function_table! {
         /// `clUpdateMutableCommandsKHR`. With `cl_khr_command_buffer_mutable_dispatch`.
         /// Provisional: it may change or go.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#clUpdateMutableCommandsKHR)
+        ///
+        /// It returns `CL_SUCCESS` or an error code.
         #[missing(returns)]
         pub fn clUpdateMutableCommandsKHR(
             command_buffer: cl_command_buffer_khr,
@@ -30,9 +42,3 @@ function_table! {
         ) -> cl_int;
     }
 }
-
-#[cfg(feature = "std")]
-load_for_platform!(
-    Extension::new("cl_khr_command_buffer_mutable_dispatch").oldest(0, 9, 2).newest(0, 9,
-    5)
-);

@@ -2,12 +2,19 @@
 
 use super::*;
 
+#[cfg(feature = "std")]
+const _: () = {
+    load_for_platform!(Extension::new("cl_khr_d3d11_sharing").oldest(1, 0, 0));
+};
+
 function_table! {
     /// The functions of `cl_khr_d3d11_sharing` on one platform.
     pub struct Functions;
     extern "system" {
         /// `clCreateFromD3D11BufferKHR`. With `cl_khr_d3d11_sharing`.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#clCreateFromD3D11BufferKHR)
+        ///
+        /// On failure it returns null, with the code in `errcode_ret`.
         #[missing(stores, errcode_ret)]
         pub fn clCreateFromD3D11BufferKHR(
             context: cl_context,
@@ -18,6 +25,8 @@ function_table! {
 
         /// `clCreateFromD3D11Texture2DKHR`. With `cl_khr_d3d11_sharing`.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#clCreateFromD3D11Texture2DKHR)
+        ///
+        /// On failure it returns null, with the code in `errcode_ret`.
         #[missing(stores, errcode_ret)]
         pub fn clCreateFromD3D11Texture2DKHR(
             context: cl_context,
@@ -29,6 +38,8 @@ function_table! {
 
         /// `clCreateFromD3D11Texture3DKHR`. With `cl_khr_d3d11_sharing`.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#clCreateFromD3D11Texture3DKHR)
+        ///
+        /// On failure it returns null, with the code in `errcode_ret`.
         #[missing(stores, errcode_ret)]
         pub fn clCreateFromD3D11Texture3DKHR(
             context: cl_context,
@@ -40,6 +51,8 @@ function_table! {
 
         /// `clEnqueueAcquireD3D11ObjectsKHR`. With `cl_khr_d3d11_sharing`.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#clEnqueueAcquireD3D11ObjectsKHR)
+        ///
+        /// It returns `CL_SUCCESS` or an error code.
         #[missing(returns)]
         pub fn clEnqueueAcquireD3D11ObjectsKHR(
             command_queue: cl_command_queue,
@@ -52,6 +65,8 @@ function_table! {
 
         /// `clEnqueueReleaseD3D11ObjectsKHR`. With `cl_khr_d3d11_sharing`.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#clEnqueueReleaseD3D11ObjectsKHR)
+        ///
+        /// It returns `CL_SUCCESS` or an error code.
         #[missing(returns)]
         pub fn clEnqueueReleaseD3D11ObjectsKHR(
             command_queue: cl_command_queue,
@@ -64,6 +79,8 @@ function_table! {
 
         /// `clGetDeviceIDsFromD3D11KHR`. With `cl_khr_d3d11_sharing`.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#clGetDeviceIDsFromD3D11KHR)
+        ///
+        /// It returns `CL_SUCCESS` or an error code.
         #[missing(returns)]
         pub fn clGetDeviceIDsFromD3D11KHR(
             platform: cl_platform_id,
@@ -76,6 +93,3 @@ function_table! {
         ) -> cl_int;
     }
 }
-
-#[cfg(feature = "std")]
-load_for_platform!(Extension::new("cl_khr_d3d11_sharing").oldest(1, 0, 0));

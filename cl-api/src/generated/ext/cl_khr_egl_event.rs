@@ -2,12 +2,19 @@
 
 use super::*;
 
+#[cfg(feature = "std")]
+const _: () = {
+    load_for_platform!(Extension::new("cl_khr_egl_event").oldest(1, 0, 0));
+};
+
 function_table! {
     /// The functions of `cl_khr_egl_event` on one platform.
     pub struct Functions;
     extern "system" {
         /// `clCreateEventFromEGLSyncKHR`. With `cl_khr_egl_event`.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#clCreateEventFromEGLSyncKHR)
+        ///
+        /// On failure it returns null, with the code in `errcode_ret`.
         #[missing(stores, errcode_ret)]
         pub fn clCreateEventFromEGLSyncKHR(
             context: cl_context,
@@ -17,6 +24,3 @@ function_table! {
         ) -> cl_event;
     }
 }
-
-#[cfg(feature = "std")]
-load_for_platform!(Extension::new("cl_khr_egl_event").oldest(1, 0, 0));

@@ -2,12 +2,19 @@
 
 use super::*;
 
+#[cfg(feature = "std")]
+const _: () = {
+    load_for_platform!(Extension::new("cl_khr_egl_image").oldest(1, 0, 0));
+};
+
 function_table! {
     /// The functions of `cl_khr_egl_image` on one platform.
     pub struct Functions;
     extern "system" {
         /// `clCreateFromEGLImageKHR`. With `cl_khr_egl_image`.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#clCreateFromEGLImageKHR)
+        ///
+        /// On failure it returns null, with the code in `errcode_ret`.
         #[missing(stores, errcode_ret)]
         pub fn clCreateFromEGLImageKHR(
             context: cl_context,
@@ -20,6 +27,8 @@ function_table! {
 
         /// `clEnqueueAcquireEGLObjectsKHR`. With `cl_khr_egl_image`.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#clEnqueueAcquireEGLObjectsKHR)
+        ///
+        /// It returns `CL_SUCCESS` or an error code.
         #[missing(returns)]
         pub fn clEnqueueAcquireEGLObjectsKHR(
             command_queue: cl_command_queue,
@@ -32,6 +41,8 @@ function_table! {
 
         /// `clEnqueueReleaseEGLObjectsKHR`. With `cl_khr_egl_image`.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#clEnqueueReleaseEGLObjectsKHR)
+        ///
+        /// It returns `CL_SUCCESS` or an error code.
         #[missing(returns)]
         pub fn clEnqueueReleaseEGLObjectsKHR(
             command_queue: cl_command_queue,
@@ -43,6 +54,3 @@ function_table! {
         ) -> cl_int;
     }
 }
-
-#[cfg(feature = "std")]
-load_for_platform!(Extension::new("cl_khr_egl_image").oldest(1, 0, 0));

@@ -2,12 +2,19 @@
 
 use super::*;
 
+#[cfg(feature = "std")]
+const _: () = {
+    load_for_platform!(Extension::new("cl_khr_external_memory").oldest(0, 9, 0));
+};
+
 function_table! {
     /// The functions of `cl_khr_external_memory` on one platform.
     pub struct Functions;
     extern "system" {
         /// `clEnqueueAcquireExternalMemObjectsKHR`. With `cl_khr_external_memory`.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#clEnqueueAcquireExternalMemObjectsKHR)
+        ///
+        /// It returns `CL_SUCCESS` or an error code.
         #[missing(returns)]
         pub fn clEnqueueAcquireExternalMemObjectsKHR(
             command_queue: cl_command_queue,
@@ -20,6 +27,8 @@ function_table! {
 
         /// `clEnqueueReleaseExternalMemObjectsKHR`. With `cl_khr_external_memory`.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#clEnqueueReleaseExternalMemObjectsKHR)
+        ///
+        /// It returns `CL_SUCCESS` or an error code.
         #[missing(returns)]
         pub fn clEnqueueReleaseExternalMemObjectsKHR(
             command_queue: cl_command_queue,
@@ -31,6 +40,3 @@ function_table! {
         ) -> cl_int;
     }
 }
-
-#[cfg(feature = "std")]
-load_for_platform!(Extension::new("cl_khr_external_memory").oldest(0, 9, 0));

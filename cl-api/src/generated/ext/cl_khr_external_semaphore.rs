@@ -2,12 +2,19 @@
 
 use super::*;
 
+#[cfg(feature = "std")]
+const _: () = {
+    load_for_platform!(Extension::new("cl_khr_external_semaphore").oldest(0, 9, 0));
+};
+
 function_table! {
     /// The functions of `cl_khr_external_semaphore` on one platform.
     pub struct Functions;
     extern "system" {
         /// `clGetSemaphoreHandleForTypeKHR`. With `cl_khr_external_semaphore`.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#clGetSemaphoreHandleForTypeKHR)
+        ///
+        /// It returns `CL_SUCCESS` or an error code.
         #[missing(returns)]
         pub fn clGetSemaphoreHandleForTypeKHR(
             sema_object: cl_semaphore_khr,
@@ -19,6 +26,3 @@ function_table! {
         ) -> cl_int;
     }
 }
-
-#[cfg(feature = "std")]
-load_for_platform!(Extension::new("cl_khr_external_semaphore").oldest(0, 9, 0));

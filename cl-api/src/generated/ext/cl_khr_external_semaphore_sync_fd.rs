@@ -2,12 +2,21 @@
 
 use super::*;
 
+#[cfg(feature = "std")]
+const _: () = {
+    load_for_platform!(
+        Extension::new("cl_khr_external_semaphore_sync_fd").oldest(0, 9, 0)
+    );
+};
+
 function_table! {
     /// The functions of `cl_khr_external_semaphore_sync_fd` on one platform.
     pub struct Functions;
     extern "system" {
         /// `clReImportSemaphoreSyncFdKHR`. With `cl_khr_external_semaphore_sync_fd`.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#clReImportSemaphoreSyncFdKHR)
+        ///
+        /// It returns `CL_SUCCESS` or an error code.
         #[missing(returns)]
         pub fn clReImportSemaphoreSyncFdKHR(
             sema_object: cl_semaphore_khr,
@@ -16,6 +25,3 @@ function_table! {
         ) -> cl_int;
     }
 }
-
-#[cfg(feature = "std")]
-load_for_platform!(Extension::new("cl_khr_external_semaphore_sync_fd").oldest(0, 9, 0));

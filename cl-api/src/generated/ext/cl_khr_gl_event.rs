@@ -2,12 +2,19 @@
 
 use super::*;
 
+#[cfg(feature = "std")]
+const _: () = {
+    load_for_platform!(Extension::new("cl_khr_gl_event").oldest(1, 0, 0));
+};
+
 function_table! {
     /// The functions of `cl_khr_gl_event` on one platform.
     pub struct Functions;
     extern "system" {
         /// `clCreateEventFromGLsyncKHR`. With `cl_khr_gl_event`.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#clCreateEventFromGLsyncKHR)
+        ///
+        /// On failure it returns null, with the code in `errcode_ret`.
         #[missing(stores, errcode_ret)]
         pub fn clCreateEventFromGLsyncKHR(
             context: cl_context,
@@ -16,6 +23,3 @@ function_table! {
         ) -> cl_event;
     }
 }
-
-#[cfg(feature = "std")]
-load_for_platform!(Extension::new("cl_khr_gl_event").oldest(1, 0, 0));

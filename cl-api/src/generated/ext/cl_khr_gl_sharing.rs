@@ -2,12 +2,19 @@
 
 use super::*;
 
+#[cfg(feature = "std")]
+const _: () = {
+    load_for_platform!(Extension::new("cl_khr_gl_sharing").oldest(1, 0, 0));
+};
+
 function_table! {
     /// The functions of `cl_khr_gl_sharing` on one platform.
     pub struct Functions;
     extern "system" {
         /// `clCreateFromGLBuffer`. With `cl_khr_gl_sharing`.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#clCreateFromGLBuffer)
+        ///
+        /// On failure it returns null, with the code in `errcode_ret`.
         #[missing(stores, errcode_ret)]
         pub fn clCreateFromGLBuffer(
             context: cl_context,
@@ -18,6 +25,8 @@ function_table! {
 
         /// `clCreateFromGLRenderbuffer`. With `cl_khr_gl_sharing`.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#clCreateFromGLRenderbuffer)
+        ///
+        /// On failure it returns null, with the code in `errcode_ret`.
         #[missing(stores, errcode_ret)]
         pub fn clCreateFromGLRenderbuffer(
             context: cl_context,
@@ -28,6 +37,8 @@ function_table! {
 
         /// `clCreateFromGLTexture`. With `cl_khr_gl_sharing`.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#clCreateFromGLTexture)
+        ///
+        /// On failure it returns null, with the code in `errcode_ret`.
         #[missing(stores, errcode_ret)]
         pub fn clCreateFromGLTexture(
             context: cl_context,
@@ -40,6 +51,8 @@ function_table! {
 
         /// `clCreateFromGLTexture2D`. With `cl_khr_gl_sharing`. Deprecated by OpenCL 1.2.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#clCreateFromGLTexture2D)
+        ///
+        /// On failure it returns null, with the code in `errcode_ret`.
         #[missing(stores, errcode_ret)]
         pub fn clCreateFromGLTexture2D(
             context: cl_context,
@@ -52,6 +65,8 @@ function_table! {
 
         /// `clCreateFromGLTexture3D`. With `cl_khr_gl_sharing`. Deprecated by OpenCL 1.2.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#clCreateFromGLTexture3D)
+        ///
+        /// On failure it returns null, with the code in `errcode_ret`.
         #[missing(stores, errcode_ret)]
         pub fn clCreateFromGLTexture3D(
             context: cl_context,
@@ -64,6 +79,8 @@ function_table! {
 
         /// `clEnqueueAcquireGLObjects`. With `cl_khr_gl_sharing`.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#clEnqueueAcquireGLObjects)
+        ///
+        /// It returns `CL_SUCCESS` or an error code.
         #[missing(returns)]
         pub fn clEnqueueAcquireGLObjects(
             command_queue: cl_command_queue,
@@ -76,6 +93,8 @@ function_table! {
 
         /// `clEnqueueReleaseGLObjects`. With `cl_khr_gl_sharing`.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#clEnqueueReleaseGLObjects)
+        ///
+        /// It returns `CL_SUCCESS` or an error code.
         #[missing(returns)]
         pub fn clEnqueueReleaseGLObjects(
             command_queue: cl_command_queue,
@@ -88,6 +107,8 @@ function_table! {
 
         /// `clGetGLContextInfoKHR`. With `cl_khr_gl_sharing`.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#clGetGLContextInfoKHR)
+        ///
+        /// It returns `CL_SUCCESS` or an error code.
         #[missing(returns)]
         pub fn clGetGLContextInfoKHR(
             properties: *const cl_context_properties,
@@ -99,6 +120,8 @@ function_table! {
 
         /// `clGetGLObjectInfo`. With `cl_khr_gl_sharing`.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#clGetGLObjectInfo)
+        ///
+        /// It returns `CL_SUCCESS` or an error code.
         #[missing(returns)]
         pub fn clGetGLObjectInfo(
             memobj: cl_mem,
@@ -108,6 +131,8 @@ function_table! {
 
         /// `clGetGLTextureInfo`. With `cl_khr_gl_sharing`.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#clGetGLTextureInfo)
+        ///
+        /// It returns `CL_SUCCESS` or an error code.
         #[missing(returns)]
         pub fn clGetGLTextureInfo(
             memobj: cl_mem,
@@ -118,6 +143,3 @@ function_table! {
         ) -> cl_int;
     }
 }
-
-#[cfg(feature = "std")]
-load_for_platform!(Extension::new("cl_khr_gl_sharing").oldest(1, 0, 0));

@@ -2,6 +2,11 @@
 
 use super::*;
 
+#[cfg(feature = "std")]
+const _: () = {
+    load_for_platform!(Extension::new("cl_khr_icd").oldest(1, 0, 0));
+};
+
 function_table! {
     /// The functions of `cl_khr_icd` on one platform.
     pub struct Functions;
@@ -16,6 +21,8 @@ function_table! {
 
         /// `clIcdGetPlatformIDsKHR`. With `cl_khr_icd`.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#clIcdGetPlatformIDsKHR)
+        ///
+        /// It returns `CL_SUCCESS` or an error code.
         #[missing(returns)]
         pub fn clIcdGetPlatformIDsKHR(
             num_entries: cl_uint,
@@ -25,6 +32,8 @@ function_table! {
 
         /// `clIcdSetPlatformDispatchDataKHR`. With `cl_khr_icd`.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#clIcdSetPlatformDispatchDataKHR)
+        ///
+        /// It returns `CL_SUCCESS` or an error code.
         #[missing(returns)]
         pub fn clIcdSetPlatformDispatchDataKHR(
             platform: cl_platform_id,
@@ -32,6 +41,3 @@ function_table! {
         ) -> cl_int;
     }
 }
-
-#[cfg(feature = "std")]
-load_for_platform!(Extension::new("cl_khr_icd").oldest(1, 0, 0));

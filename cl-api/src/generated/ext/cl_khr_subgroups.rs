@@ -2,12 +2,19 @@
 
 use super::*;
 
+#[cfg(feature = "std")]
+const _: () = {
+    load_for_platform!(Extension::new("cl_khr_subgroups").oldest(1, 0, 0));
+};
+
 function_table! {
     /// The functions of `cl_khr_subgroups` on one platform.
     pub struct Functions;
     extern "system" {
         /// `clGetKernelSubGroupInfoKHR`. With `cl_khr_subgroups`. Deprecated by OpenCL 2.1.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#clGetKernelSubGroupInfoKHR)
+        ///
+        /// It returns `CL_SUCCESS` or an error code.
         #[missing(returns)]
         pub fn clGetKernelSubGroupInfoKHR(
             in_kernel: cl_kernel,
@@ -21,6 +28,3 @@ function_table! {
         ) -> cl_int;
     }
 }
-
-#[cfg(feature = "std")]
-load_for_platform!(Extension::new("cl_khr_subgroups").oldest(1, 0, 0));

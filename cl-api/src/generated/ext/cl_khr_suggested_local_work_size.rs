@@ -2,12 +2,21 @@
 
 use super::*;
 
+#[cfg(feature = "std")]
+const _: () = {
+    load_for_platform!(
+        Extension::new("cl_khr_suggested_local_work_size").oldest(1, 0, 0)
+    );
+};
+
 function_table! {
     /// The functions of `cl_khr_suggested_local_work_size` on one platform.
     pub struct Functions;
     extern "system" {
         /// `clGetKernelSuggestedLocalWorkSizeKHR`. With `cl_khr_suggested_local_work_size`.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#clGetKernelSuggestedLocalWorkSizeKHR)
+        ///
+        /// It returns `CL_SUCCESS` or an error code.
         #[missing(returns)]
         pub fn clGetKernelSuggestedLocalWorkSizeKHR(
             command_queue: cl_command_queue,
@@ -19,6 +28,3 @@ function_table! {
         ) -> cl_int;
     }
 }
-
-#[cfg(feature = "std")]
-load_for_platform!(Extension::new("cl_khr_suggested_local_work_size").oldest(1, 0, 0));

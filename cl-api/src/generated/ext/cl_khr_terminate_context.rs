@@ -2,16 +2,20 @@
 
 use super::*;
 
+#[cfg(feature = "std")]
+const _: () = {
+    load_for_platform!(Extension::new("cl_khr_terminate_context").oldest(1, 0, 0));
+};
+
 function_table! {
     /// The functions of `cl_khr_terminate_context` on one platform.
     pub struct Functions;
     extern "system" {
         /// `clTerminateContextKHR`. With `cl_khr_terminate_context`.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#clTerminateContextKHR)
+        ///
+        /// It returns `CL_SUCCESS` or an error code.
         #[missing(returns)]
         pub fn clTerminateContextKHR(context: cl_context) -> cl_int;
     }
 }
-
-#[cfg(feature = "std")]
-load_for_platform!(Extension::new("cl_khr_terminate_context").oldest(1, 0, 0));

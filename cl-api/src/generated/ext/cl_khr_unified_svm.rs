@@ -2,12 +2,21 @@
 
 use super::*;
 
+#[cfg(feature = "std")]
+const _: () = {
+    load_for_platform!(
+        Extension::new("cl_khr_unified_svm").oldest(0, 9, 0).newest(0, 9, 0)
+    );
+};
+
 function_table! {
     /// The functions of `cl_khr_unified_svm` on one platform.
     pub struct Functions;
     extern "system" {
         /// `clGetSVMPointerInfoKHR`. With `cl_khr_unified_svm`. Provisional: it may change or go.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#clGetSVMPointerInfoKHR)
+        ///
+        /// It returns `CL_SUCCESS` or an error code.
         #[missing(returns)]
         pub fn clGetSVMPointerInfoKHR(
             context: cl_context,
@@ -22,6 +31,8 @@ function_table! {
         /// `clGetSVMSuggestedTypeIndexKHR`. With `cl_khr_unified_svm`. Provisional: it may change
         /// or go.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#clGetSVMSuggestedTypeIndexKHR)
+        ///
+        /// It returns `CL_SUCCESS` or an error code.
         #[missing(returns)]
         pub fn clGetSVMSuggestedTypeIndexKHR(
             context: cl_context,
@@ -35,6 +46,8 @@ function_table! {
         /// `clSVMAllocWithPropertiesKHR`. With `cl_khr_unified_svm`. Provisional: it may change or
         /// go.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#clSVMAllocWithPropertiesKHR)
+        ///
+        /// On failure it returns null, with the code in `errcode_ret`.
         #[missing(stores, errcode_ret)]
         pub fn clSVMAllocWithPropertiesKHR(
             context: cl_context,
@@ -47,6 +60,8 @@ function_table! {
         /// `clSVMFreeWithPropertiesKHR`. With `cl_khr_unified_svm`. Provisional: it may change or
         /// go.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#clSVMFreeWithPropertiesKHR)
+        ///
+        /// It returns `CL_SUCCESS` or an error code.
         #[missing(returns)]
         pub fn clSVMFreeWithPropertiesKHR(
             context: cl_context,
@@ -56,6 +71,3 @@ function_table! {
         ) -> cl_int;
     }
 }
-
-#[cfg(feature = "std")]
-load_for_platform!(Extension::new("cl_khr_unified_svm").oldest(0, 9, 0).newest(0, 9, 0));

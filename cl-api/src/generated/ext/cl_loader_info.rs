@@ -2,12 +2,19 @@
 
 use super::*;
 
+#[cfg(feature = "std")]
+const _: () = {
+    load_for_platform!(Extension::new("cl_loader_info").unlisted().oldest(1, 0, 0));
+};
+
 function_table! {
     /// The functions of `cl_loader_info` on one platform.
     pub struct Functions;
     extern "system" {
         /// `clGetICDLoaderInfoOCLICD`. With `cl_loader_info`.
         /// [Specification](https://registry.khronos.org/OpenCL/extensions/loader/cl_loader_info.html)
+        ///
+        /// It returns `CL_SUCCESS` or an error code.
         #[missing(returns)]
         pub fn clGetICDLoaderInfoOCLICD(
             param_name: cl_icdl_info,
@@ -17,6 +24,3 @@ function_table! {
         ) -> cl_int;
     }
 }
-
-#[cfg(feature = "std")]
-load_for_platform!(Extension::new("cl_loader_info").unlisted().oldest(1, 0, 0));

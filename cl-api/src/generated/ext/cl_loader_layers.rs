@@ -2,17 +2,26 @@
 
 use super::*;
 
+#[cfg(feature = "std")]
+const _: () = {
+    load_for_platform!(Extension::new("cl_loader_layers").unlisted().oldest(1, 0, 0));
+};
+
 function_table! {
     /// The functions of `cl_loader_layers` on one platform.
     pub struct Functions;
     extern "system" {
         /// `clDeinitLayer`. With `cl_loader_layers`.
         /// [Specification](https://github.com/KhronosGroup/OpenCL-Docs/blob/main/extensions/cl_loader_layers.asciidoc)
+        ///
+        /// It returns `CL_SUCCESS` or an error code.
         #[missing(returns)]
         pub fn clDeinitLayer() -> cl_int;
 
         /// `clGetLayerInfo`. With `cl_loader_layers`.
         /// [Specification](https://github.com/KhronosGroup/OpenCL-Docs/blob/main/extensions/cl_loader_layers.asciidoc)
+        ///
+        /// It returns `CL_SUCCESS` or an error code.
         #[missing(returns)]
         pub fn clGetLayerInfo(
             param_name: cl_layer_info,
@@ -23,6 +32,8 @@ function_table! {
 
         /// `clInitLayer`. With `cl_loader_layers`.
         /// [Specification](https://github.com/KhronosGroup/OpenCL-Docs/blob/main/extensions/cl_loader_layers.asciidoc)
+        ///
+        /// It returns `CL_SUCCESS` or an error code.
         #[missing(returns)]
         pub fn clInitLayer(
             num_entries: cl_uint,
@@ -33,6 +44,8 @@ function_table! {
 
         /// `clInitLayerWithProperties`. With `cl_loader_layers`.
         /// [Specification](https://github.com/KhronosGroup/OpenCL-Docs/blob/main/extensions/cl_loader_layers.asciidoc)
+        ///
+        /// It returns `CL_SUCCESS` or an error code.
         #[missing(returns)]
         pub fn clInitLayerWithProperties(
             num_entries: cl_uint,
@@ -43,6 +56,3 @@ function_table! {
         ) -> cl_int;
     }
 }
-
-#[cfg(feature = "std")]
-load_for_platform!(Extension::new("cl_loader_layers").unlisted().oldest(1, 0, 0));

@@ -2,12 +2,19 @@
 
 use super::*;
 
+#[cfg(feature = "std")]
+const _: () = {
+    load_for_platform!(Extension::new("cl_pocl_content_size"));
+};
+
 function_table! {
     /// The functions of `cl_pocl_content_size` on one platform.
     pub struct Functions;
     extern "system" {
         /// `clSetContentSizeBufferPoCL`. With `cl_pocl_content_size`.
         /// [Specification](https://registry.khronos.org/OpenCL/extensions/pocl/cl_pocl_content_size.html)
+        ///
+        /// It returns `CL_SUCCESS` or an error code.
         #[missing(returns)]
         pub fn clSetContentSizeBufferPoCL(
             buffer: cl_mem,
@@ -15,6 +22,3 @@ function_table! {
         ) -> cl_int;
     }
 }
-
-#[cfg(feature = "std")]
-load_for_platform!(Extension::new("cl_pocl_content_size"));

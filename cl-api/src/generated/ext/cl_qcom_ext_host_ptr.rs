@@ -2,12 +2,19 @@
 
 use super::*;
 
+#[cfg(feature = "std")]
+const _: () = {
+    load_for_platform!(Extension::new("cl_qcom_ext_host_ptr"));
+};
+
 function_table! {
     /// The functions of `cl_qcom_ext_host_ptr` on one platform.
     pub struct Functions;
     extern "system" {
         /// `clGetDeviceImageInfoQCOM`. With `cl_qcom_ext_host_ptr`.
         /// [Specification](https://registry.khronos.org/OpenCL/extensions/qcom/cl_qcom_ext_host_ptr.txt)
+        ///
+        /// It returns `CL_SUCCESS` or an error code.
         #[missing(returns)]
         pub fn clGetDeviceImageInfoQCOM(
             device: cl_device_id,
@@ -21,6 +28,3 @@ function_table! {
         ) -> cl_int;
     }
 }
-
-#[cfg(feature = "std")]
-load_for_platform!(Extension::new("cl_qcom_ext_host_ptr"));

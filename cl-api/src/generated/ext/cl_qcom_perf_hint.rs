@@ -2,12 +2,19 @@
 
 use super::*;
 
+#[cfg(feature = "std")]
+const _: () = {
+    load_for_platform!(Extension::new("cl_qcom_perf_hint").oldest(1, 0, 0));
+};
+
 function_table! {
     /// The functions of `cl_qcom_perf_hint` on one platform.
     pub struct Functions;
     extern "system" {
         /// `clSetPerfHintQCOM`. With `cl_qcom_perf_hint`.
         /// [Specification](https://registry.khronos.org/OpenCL/extensions/qcom/cl_qcom_perf_hint.html)
+        ///
+        /// It returns `CL_SUCCESS` or an error code.
         #[missing(returns)]
         pub fn clSetPerfHintQCOM(
             context: cl_context,
@@ -15,6 +22,3 @@ function_table! {
         ) -> cl_int;
     }
 }
-
-#[cfg(feature = "std")]
-load_for_platform!(Extension::new("cl_qcom_perf_hint").oldest(1, 0, 0));

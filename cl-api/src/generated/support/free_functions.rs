@@ -17,6 +17,7 @@ macro_rules! core_functions {
             pub struct Functions;
 
             extern "system" {$(
+                $(#[doc = $doc])*
                 $(#[deprecated = $note])?
                 #[missing($missing $(, $errcode)?)]
                 pub fn $name($($parameter: $type),*) $(-> $result)?;
@@ -63,6 +64,8 @@ macro_rules! core_functions {
 
         $(
             $(#[doc = $doc])*
+            #[doc = "\n# Safety\n\nThe arguments must be as specified, and the platform must have this \
+                function's [version](Function::since)."]
             $(#[deprecated = $note])?
             #[cfg $free]
             #[inline]
