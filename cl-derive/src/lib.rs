@@ -35,6 +35,8 @@ use crate::attributes::Mistakes;
 
 /// On an enum, declares queries. On a struct, makes a snapshot of several.
 ///
+/// Each attribute goes in `#[cl(…)]`.
+///
 /// | Where | Attribute | Meaning |
 /// |---|---|---|
 /// | both | `key = Type` | The key type, such as `DeviceInfo`. A snapshot may name several. |
@@ -74,11 +76,15 @@ use crate::attributes::Mistakes;
 ///     core_clock: Option<u32>,
 /// }
 ///
-/// fn print(device: &impl InfoSource<DeviceInfo>) -> Result<(), cl_query::QueryError> {
-///     println!("{} MHz", device.core_clock()?);
-///     println!("{}", Summary::query(device)?.name);
-///     Ok(())
-/// }
+/// # // SAFETY: `reply` writes within the buffer, and no answer holds a pointer.
+/// # let device = unsafe { cl_query::FnSource::<DeviceInfo, _>::new(|call| match call.key() {
+/// #     0x4F00 => call.reply(&900_u32.to_ne_bytes()),
+/// #     _ => call.reply(b"Acme GPU\0"),
+/// # }) };
+/// assert_eq!(device.core_clock()?, 900);
+/// let summary = Summary::query(&device)?;
+/// assert_eq!((&*summary.name, summary.core_clock), ("Acme GPU", Some(900)));
+/// # Ok::<(), cl_query::QueryError>(())
 /// ```
 #[proc_macro_derive(ClInfo, attributes(cl))]
 pub fn cl_info(input: TokenStream) -> TokenStream {
@@ -115,10 +121,12 @@ pub fn cl_info(input: TokenStream) -> TokenStream {
 ///     speeds: [u16; 2],
 /// }
 ///
-/// fn fan(device: &impl InfoSource<DeviceInfo>) -> Result<Fan, cl_query::QueryError> {
-///     DeviceInfo::from(0x4F01).query(device)
-/// }
-/// assert_eq!(Fan::SIZE, cl_query::Size::Exact(8));
+/// # let answer = [&1_u32.to_ne_bytes()[..], &800_u16.to_ne_bytes(), &1200_u16.to_ne_bytes()].concat();
+/// # // SAFETY: `reply` writes within the buffer, and no answer holds a pointer.
+/// # let device = unsafe { cl_query::FnSource::<DeviceInfo, _>::new(|call| call.reply(&answer)) };
+/// let fan: Fan = DeviceInfo::from(0x4F01).query(&device)?;
+/// assert_eq!((fan.is_on, fan.speeds), (true, [800, 1200]));
+/// # Ok::<(), cl_query::QueryError>(())
 /// ```
 #[proc_macro_derive(FromInfo, attributes(cl))]
 pub fn from_info(input: TokenStream) -> TokenStream {
@@ -139,9 +147,9 @@ pub fn from_info(input: TokenStream) -> TokenStream {
 ///     CoreClock = 0x4F00,
 /// }
 ///
-/// fn clock(device: &impl InfoSource<DeviceInfo>) -> Result<u32, cl_query::QueryError> {
-///     AcmeKey::CoreClock.query(device)
-/// }
+/// # // SAFETY: `reply` writes within the buffer, and no answer holds a pointer.
+/// # let device = unsafe { cl_query::FnSource::<DeviceInfo, _>::new(|call| call.reply(&900_u32.to_ne_bytes())) };
+/// assert_eq!(AcmeKey::CoreClock.query(&device), Ok(900_u32));
 /// ```
 #[proc_macro_derive(InfoKey, attributes(cl))]
 pub fn info_key(input: TokenStream) -> TokenStream {

@@ -79,6 +79,16 @@ pub(crate) fn log_call(function: &'static str) {
 
 /// What the program has done with the mock so far. Call it in a scenario.
 ///
+/// ```no_run
+/// # fn code_under_test() {}
+/// cl_mock::Script::shipped("nvidia-h100")?.run(|| {
+///     code_under_test();
+///     let usage = cl_mock::usage().unwrap();
+///     assert!(usage.unreleased.is_empty(), "leaked: {:?}", usage.unreleased);
+/// })?;
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+///
 /// # Errors
 ///
 /// The process's OpenCL is not the mock.

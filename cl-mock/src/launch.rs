@@ -68,6 +68,13 @@ impl Launcher {
 impl Script {
     /// Writes the script to a scratch folder, for commands to use.
     ///
+    /// ```no_run
+    /// let launcher = cl_mock::Script::shipped("nvidia-h100")?.launcher()?;
+    /// let output = launcher.configure(&mut std::process::Command::new("clinfo")).output()?;
+    /// assert!(String::from_utf8(output.stdout)?.contains("H100"));
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    ///
     /// # Errors
     ///
     /// The folder cannot be written, or [`library_path`] fails. Or the script names a function or a group
@@ -84,6 +91,20 @@ impl Script {
     ///
     /// The test starts again in a child process, where this call runs `scenario` and exits. So the code
     /// before the call runs twice, and must not use OpenCL. One test may hold several scenarios.
+    ///
+    /// ```no_run
+    /// use cl_api::{CL_OUT_OF_HOST_MEMORY, clGetPlatformIDs};
+    /// use cl_query::Status;
+    ///
+    /// let script = cl_mock::Script::shipped("pocl-3.1")?
+    ///     .fail("clGetPlatformIDs", Status::OutOfHostMemory);
+    /// script.run(|| {
+    ///     // SAFETY: the call writes only the count.
+    ///     let status = unsafe { clGetPlatformIDs(0, std::ptr::null_mut(), &mut 0) };
+    ///     assert_eq!(status, CL_OUT_OF_HOST_MEMORY);
+    /// })?;
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
     ///
     /// # Errors
     ///

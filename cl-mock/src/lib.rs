@@ -7,7 +7,8 @@
 //! use cl_mock::{Recorded, Script};
 //! use cl_query::DeviceInfo;
 //!
-//! let script = Script::shipped("nvidia-h100")?.answer(DeviceInfo::MaxComputeUnits, Recorded::U32(2));
+//! let script = Script::shipped("nvidia-h100")?
+//!     .answer(DeviceInfo::MaxComputeUnits, Recorded::U32(2));
 //! script.run(|| {
 //!     // Here OpenCL has one device: an H100 with two compute units.
 //! })?;

@@ -15,6 +15,18 @@ static FUNCTIONS: Mutex<BTreeMap<CString, usize>> = Mutex::new(BTreeMap::new());
 
 /// Makes the mock return `function` as the address of the extension function `name`. Call it in a scenario.
 ///
+/// ```no_run
+/// extern "system" fn spin_fans(_device: cl_api::cl_device_id) -> cl_api::cl_int {
+///     cl_api::CL_SUCCESS
+/// }
+///
+/// cl_mock::Script::shipped("pocl-3.1")?.run(|| {
+///     // SAFETY: the function has the signature that the vendor specifies.
+///     unsafe { cl_mock::provide(c"clSpinFansACME", spin_fans as *mut _) }.unwrap();
+/// })?;
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+///
 /// # Errors
 ///
 /// The process's OpenCL is not the mock.

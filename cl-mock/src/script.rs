@@ -34,6 +34,9 @@ const SHIPPED: [(&str, &str); 7] =
 /// assert_eq!(device.max_compute_units()?, 2);
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
+///
+/// The methods that change a script never fail. [`run`](Self::run) and [`launcher`](Self::launcher) report an
+/// answer or a function name that the mock cannot use.
 #[derive(Clone, Debug)]
 #[must_use]
 pub struct Script {
@@ -95,6 +98,17 @@ impl Script {
 
     /// Replays a recording that comes with this crate, such as `nvidia-h100`.
     ///
+    /// ```
+    /// use cl_mock::Script;
+    /// use cl_query::prelude::*;
+    ///
+    /// let script = Script::shipped("nvidia-h100")?;
+    /// let device = script.recording().devices().next().ok_or("no device")?;
+    /// assert_eq!(device.warp_size_nv()?, 32);
+    /// assert!(Script::shipped("acme").is_err());
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    ///
     /// # Errors
     ///
     /// The name is not one of [`shipped_names`](Self::shipped_names).
@@ -120,6 +134,18 @@ impl Script {
     }
 
     /// Each call for the key gets the next of these answers, and the last one stays.
+    ///
+    /// ```
+    /// use cl_mock::{Recorded, Script};
+    /// use cl_query::prelude::*;
+    ///
+    /// // The first query succeeds, and each later one fails with `CL_OUT_OF_RESOURCES`.
+    /// let answers = [Recorded::U32(2), Recorded::Status(-5)];
+    /// let script = Script::shipped("pocl-3.1")?
+    ///     .answer_in_turn(DeviceInfo::MaxComputeUnits, answers);
+    /// # assert_eq!(script.recording().devices().next().unwrap().max_compute_units()?, 2);
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
     pub fn answer_in_turn<K: InfoKey>(
         self,
         key: K,

@@ -36,6 +36,13 @@ const FEATURES_OF_2_0: [&str; 9] = [
 ///     let standard = device.newest_cl_std().map(|version| format!("-cl-std=CL{version}"));
 ///     format!("-D REAL={real} {}", standard.unwrap_or_default())
 /// }
+/// # // SAFETY: `reply` writes within the buffer, and no answer holds a pointer.
+/// # let device = unsafe { cl_query::FnSource::<DeviceInfo, _>::new(|call| match call.key().into() {
+/// #     DeviceInfo::Extensions => call.reply(b"cl_khr_fp64 cl_khr_icd\0"),
+/// #     DeviceInfo::OpenclCVersion => call.reply(b"OpenCL C 1.2\0"),
+/// #     _ => cl_query::Status::InvalidValue.raw(),
+/// # }) };
+/// # assert_eq!(options(&device), "-D REAL=double -cl-std=CL1.2");
 /// ```
 pub trait Capabilities: InfoSource<DeviceInfo> {
     /// The newest version of OpenCL C that `-cl-std=CL…` accepts.

@@ -101,6 +101,27 @@ impl fmt::Display for DecodeError {
 impl core::error::Error for DecodeError {}
 
 /// A type that a query's answer can be read as. Derive it, or write the few safe lines yourself.
+///
+/// ```
+/// use cl_query::{Answer, DecodeError, FromInfo, Size};
+///
+/// #[derive(Debug, PartialEq)]
+/// struct Percent(u32);
+///
+/// impl FromInfo for Percent {
+///     const SIZE: Size = u32::SIZE;
+///
+///     fn from_info(answer: Answer<'_>) -> Result<Self, DecodeError> {
+///         match u32::from_info(answer)? {
+///             number @ 0..=100 => Ok(Self(number)),
+///             number => Err(DecodeError::Invalid(format!("{number} is over 100"))),
+///         }
+///     }
+/// }
+///
+/// assert_eq!(Percent::from_info(Answer::new(&40_u32.to_ne_bytes())), Ok(Percent(40)));
+/// assert_eq!(Percent::from_info(Answer::new(&[0; 3])), Err(DecodeError::WrongSize));
+/// ```
 #[diagnostic::on_unimplemented(
     message = "`{Self}` cannot be the result of a query",
     label = "not a result type",

@@ -10,6 +10,22 @@ pub trait InfoValue: Sized {
 
     /// Queries `object` for `key`, and returns the answer with its declared type.
     ///
+    /// ```
+    /// use cl_query::DeviceValue;
+    /// use cl_query::prelude::*;
+    ///
+    /// # // SAFETY: `reply` writes within the buffer, and no answer holds a pointer.
+    /// # let device = unsafe { cl_query::FnSource::<DeviceInfo, _>::new(|call| match call.key().into() {
+    /// #     DeviceInfo::MaxComputeUnits => call.reply(&64_u32.to_ne_bytes()),
+    /// #     _ => cl_query::Status::InvalidValue.raw(),
+    /// # }) };
+    /// let key = "CL_DEVICE_MAX_COMPUTE_UNITS".parse()?;
+    /// let answer = DeviceValue::query(&device, key)?;
+    /// assert_eq!(answer, DeviceValue::MaxComputeUnits(64));
+    /// assert_eq!(answer.to_string(), "64");
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    ///
     /// # Errors
     ///
     /// As for the accessor of that key: see [`QueryError`].

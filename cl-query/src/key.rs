@@ -36,6 +36,21 @@ pub trait InfoKey: Copy {
     /// A `T` that contradicts a known key's C type is an error. For another key it may yield a wrong value, but
     /// never undefined behaviour.
     ///
+    /// ```
+    /// use cl_query::QueryError;
+    /// use cl_query::prelude::*;
+    ///
+    /// # // SAFETY: `reply` writes within the buffer, and no answer holds a pointer.
+    /// # let device = unsafe { cl_query::FnSource::<DeviceInfo, _>::new(|call| match call.key().into() {
+    /// #     DeviceInfo::MaxComputeUnits => call.reply(&64_u32.to_ne_bytes()),
+    /// #     _ => cl_query::Status::InvalidValue.raw(),
+    /// # }) };
+    /// let key = DeviceInfo::MaxComputeUnits;
+    /// assert_eq!(key.query::<u32>(&device)?, 64);
+    /// assert!(matches!(key.query::<String>(&device), Err(QueryError::WrongType { .. })));
+    /// # Ok::<(), cl_query::QueryError>(())
+    /// ```
+    ///
     /// # Errors
     ///
     /// The driver fails or does not support the query, or the answer does not fit `T`: see [`QueryError`].

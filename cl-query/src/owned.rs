@@ -10,6 +10,39 @@ use crate::{Answer, DecodeError, FixedSize, FromInfo, Layout, Size, ToValue, Val
 /// It is decoded only where the source [vouches](crate::InfoSource::live_handles) that the answer holds
 /// live handles of this C type. Any other query is refused, so no declaration can wrap a wrong pointer.
 ///
+/// ```
+/// use core::ffi::c_void;
+///
+/// use cl_query::prelude::*;
+/// use cl_query::{DecodeError, OwnedHandle, QueryError, Status, cl_context};
+/// # #[allow(non_snake_case)]
+/// # unsafe fn clRetainContext(_: cl_context) -> i32 { 0 }
+///
+/// struct Context(cl_context);
+///
+/// // SAFETY: any live context can be retained.
+/// unsafe impl OwnedHandle for Context {
+///     const C_TYPE: &'static str = "cl_context";
+///
+///     unsafe fn retain(raw: *mut c_void) -> Result<Self, DecodeError> {
+///         match Status::from(unsafe { clRetainContext(raw) }) {
+///             Status::Success => Ok(Self(raw)),
+///             failure => Err(DecodeError::Invalid(failure.to_string())),
+///         }
+///     }
+///
+///     fn as_raw(&self) -> *mut c_void {
+///         self.0
+///     }
+/// }
+/// # // SAFETY: `reply` writes within the buffer.
+/// # let event = unsafe { cl_query::FnSource::<EventInfo, _>::new(|call| call.reply(&8_usize.to_ne_bytes())) };
+///
+/// // This event's source does not vouch for its handles.
+/// let context = EventInfo::Context.query::<Context>(&event);
+/// assert!(matches!(context, Err(QueryError::Refused { .. })));
+/// ```
+///
 /// # Safety
 ///
 /// [`retain`](Self::retain) is sound for any live object of the type [`C_TYPE`](Self::C_TYPE).

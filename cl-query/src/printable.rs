@@ -5,6 +5,10 @@ use core::fmt::{self, Write};
 /// Prints text with its control characters escaped, so that none can act on a terminal.
 ///
 /// With `{:#}`, line breaks and tabs pass, for text of several lines such as a build log.
+///
+/// ```
+/// assert_eq!(cl_query::Printable("GPU\x1B[2J").to_string(), r"GPU\u{1b}[2J");
+/// ```
 #[derive(Clone, Copy, Debug)]
 pub struct Printable<'a>(pub &'a str);
 

@@ -11,6 +11,31 @@ use crate::{InfoGroup, Status, cl_int};
 /// Where the C function takes more than the object, such as a device or an argument index, implement
 /// this on a small struct that holds them all.
 ///
+/// ```
+/// use cl_query::prelude::*;
+/// use cl_query::{Call, cl_device_id, cl_int};
+/// # use core::ffi::c_void;
+/// # #[allow(non_snake_case)]
+/// # unsafe fn clGetDeviceInfo(_: cl_device_id, _: u32, _: usize, value: *mut c_void, size: *mut usize) -> cl_int {
+/// #     unsafe { value.cast::<u32>().write_unaligned(64); size.write(4) };
+/// #     0
+/// # }
+///
+/// /// A binding's device, whose handle is live.
+/// struct Device(cl_device_id);
+///
+/// // SAFETY: the call goes to the driver unchanged, with a live handle.
+/// unsafe impl InfoSource<DeviceInfo> for Device {
+///     fn get_info(&self, call: &mut Call<'_>) -> cl_int {
+///         let (key, size) = (call.key(), call.size());
+///         unsafe { clGetDeviceInfo(self.0, key, size, call.value(), call.size_ret()) }
+///     }
+/// }
+/// # let device = Device(core::ptr::null_mut());
+///
+/// assert_eq!(device.max_compute_units(), Ok(64));
+/// ```
+///
 /// # Safety
 ///
 /// Some accessors act on what the driver says, so [`get_info`](Self::get_info) must behave as the

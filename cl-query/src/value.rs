@@ -46,6 +46,12 @@ pub enum Value {
 }
 
 /// A type that can be shown as a [`Value`].
+///
+/// ```
+/// use cl_query::ToValue;
+///
+/// assert_eq!(" Acme GPU ".to_owned().to_value().to_string(), "Acme GPU");
+/// ```
 #[diagnostic::on_unimplemented(
     message = "`{Self}` cannot be printed as an answer",
     note = "for a type with `Display`, add `#[cl(display)]` to its `#[derive(FromInfo)]`; or implement `ToValue`"

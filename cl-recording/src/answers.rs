@@ -17,7 +17,11 @@ pub(crate) fn c_type(key: impl Enumeration) -> &'static str {
 
 impl Recorded {
     /// Fails if this answer to `key` would forge an address: accessors follow pointers, and programs use
-    /// handles. The error is the rest of a sentence that starts with the key.
+    /// handles.
+    ///
+    /// # Errors
+    ///
+    /// The error is the rest of a sentence that starts with the key.
     pub fn check_addresses<K: Enumeration + InfoGroup + Into<u32>>(
         &self,
         key: K,
@@ -86,6 +90,17 @@ impl<K> Default for Answers<K> {
 
 impl<K: Enumeration + InfoGroup + From<u32> + Into<u32>> Answers<K> {
     /// Sets a key's answer.
+    ///
+    /// ```
+    /// use cl_query::DeviceInfo;
+    /// use cl_recording::{Answers, Recorded};
+    ///
+    /// let mut answers = Answers::default();
+    /// answers.insert(DeviceInfo::MaxComputeUnits, Recorded::U32(8))?;
+    /// assert_eq!(answers.get(DeviceInfo::MaxComputeUnits), Some(&Recorded::U32(8)));
+    /// assert!(answers.insert(DeviceInfo::Platform, Recorded::U64(0x1000)).is_err());
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
     ///
     /// # Errors
     ///

@@ -77,9 +77,22 @@ pub fn read_text(path: &Path) -> Result<String, Error> {
 impl Recording {
     /// Reads a recording from a file.
     ///
+    /// ```
+    /// use cl_recording::Recording;
+    /// # let answers = (cl_recording::Answers::default(), Ok(vec![Default::default()]));
+    /// # let recording = cl_recording::Recording::from_answers([answers])?;
+    /// # let path = std::env::temp_dir().join(format!("cl-recording-{}.json", std::process::id()));
+    ///
+    /// std::fs::write(&path, recording.to_string())?;
+    /// assert_eq!(Recording::load(&path)?, recording);
+    /// # std::fs::remove_file(path)?;
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    ///
     /// # Errors
     ///
-    /// [`read_text`] fails, or the text is malformed or of a later format version. The error names the file.
+    /// The file is unreadable, larger than [`MAX_FILE_BYTES`], malformed or of a later format version. The error
+    /// names the file.
     pub fn load(path: impl AsRef<Path>) -> Result<Self, Error> {
         let path = path.as_ref();
         read_text(path)?

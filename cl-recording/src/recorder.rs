@@ -17,6 +17,23 @@ type Platform<'a> = (&'a dyn InfoSource<PlatformInfo>, cl_platform_id, Result<De
 /// Gathers platforms, then queries each of them and their devices for every known key.
 ///
 /// Recordings are made to be shared, so it [replaces](Recording::replace_identifiers) UUIDs and LUIDs.
+///
+/// ```
+/// use cl_query::prelude::*;
+/// # let mut answers = cl_recording::Answers::default();
+/// # answers.insert(DeviceInfo::MaxComputeUnits, cl_recording::Recorded::U32(8))?;
+/// # let machine = cl_recording::Recording::from_answers([(Default::default(), Ok(vec![answers]))])?;
+/// # let (platform, device) = (&machine.platforms()[0], machine.devices().next().unwrap());
+///
+/// // `platform` and `device` are the objects of any binding.
+/// let mut recorder = cl_recording::Recorder::new();
+/// recorder.add(platform, platform.as_ptr(), Ok(vec![(device, device.as_ptr())]));
+/// let recording = recorder.record();
+///
+/// let recorded = recording.devices().next().ok_or("no device")?;
+/// assert_eq!(recorded.max_compute_units()?, device.max_compute_units()?);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[derive(Default)]
 pub struct Recorder<'a> {
     platforms: Vec<Platform<'a>>,

@@ -125,6 +125,18 @@ impl Recording {
 
     /// Makes every device return this answer.
     ///
+    /// ```
+    /// use cl_query::prelude::*;
+    /// use cl_recording::Recorded;
+    /// # let answers = (cl_recording::Answers::default(), Ok(vec![Default::default()]));
+    /// # let mut recording = cl_recording::Recording::from_answers([answers])?;
+    ///
+    /// recording.set_device_answer(DeviceInfo::MaxComputeUnits, &Recorded::U32(2))?;
+    /// let device = recording.devices().next().ok_or("no device")?;
+    /// assert_eq!(device.max_compute_units()?, 2);
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    ///
     /// # Errors
     ///
     /// As for [`set_platform_answer`](Self::set_platform_answer).
@@ -193,7 +205,11 @@ impl Recording {
 }
 
 impl RecordedPlatform {
-    /// The platform's devices, or how listing them failed. After a fault, that is `CL_INVALID_OPERATION`.
+    /// The platform's devices.
+    ///
+    /// # Errors
+    ///
+    /// The status with which listing failed. After a crash or a hang, that is `CL_INVALID_OPERATION`.
     pub fn devices(&self) -> Result<&[RecordedDevice], Status> {
         self.devices.as_deref().map_err(|failure| match failure {
             ListingFailure::Status(status) => *status,

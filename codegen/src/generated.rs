@@ -133,6 +133,16 @@ impl Generated {
     /// An existing `Cargo.toml` is kept, and gains only the dependencies that it lacks. A `src/lib.rs`
     /// without the generator's banner is kept too.
     ///
+    /// ```
+    /// # let headers = concat!(env!("CARGO_MANIFEST_DIR"), "/../vendor/OpenCL-Headers");
+    /// # let scratch = tempfile::tempdir()?;
+    /// # let out = scratch.path();
+    /// let generator = cl_codegen::Generator::new(headers).lock(out.join("published.toml"));
+    /// generator.generate()?.write_crate(out, "opencl-enums", None)?;
+    /// assert!(out.join("Cargo.toml").is_file());
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    ///
     /// # Errors
     ///
     /// As for [`write_module`](Self::write_module), or the name or the existing manifest is invalid.

@@ -16,7 +16,10 @@ use crate::resolve::api::Home;
 use crate::settings::{self, Settings};
 use crate::version::Version;
 
-/// What to generate from, and how.
+/// Generates Rust from the OpenCL headers.
+///
+/// Start with [`new`](Self::new) or [`load`](Self::load), set the options, and call [`generate`](Self::generate).
+/// A wrong option is reported by that call.
 #[derive(Clone, Debug)]
 #[must_use]
 pub struct Generator(pub(crate) Job);
@@ -29,6 +32,16 @@ impl Generator {
     }
 
     /// Takes the options from a `cl-codegen.toml`. The other methods then override them or add to them.
+    ///
+    /// ```
+    /// # let scratch = tempfile::tempdir()?;
+    /// # let out = scratch.path();
+    /// let path = out.join("cl-codegen.toml");
+    /// std::fs::write(&path, "version = 1\nheaders = '/usr/include'")?;
+    /// let generator = cl_codegen::Generator::load(&path)?.strict(true);
+    /// # assert!(cl_codegen::Generator::load(out.join("absent.toml")).is_err());
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
     ///
     /// # Errors
     ///
@@ -142,6 +155,16 @@ impl Generator {
     ///
     /// In a build script, this also tells Cargo of each file that was read, and passes the warnings on.
     ///
+    /// ```
+    /// # let headers = concat!(env!("CARGO_MANIFEST_DIR"), "/../vendor/OpenCL-Headers");
+    /// # let scratch = tempfile::tempdir()?;
+    /// # let out = scratch.path();
+    /// let generated = cl_codegen::Generator::new(headers).accessors(true).generate()?;
+    /// generated.write_module(out.join("opencl"))?;
+    /// assert!(out.join("opencl/mod.rs").is_file());
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    ///
     /// # Errors
     ///
     /// libclang is missing, a header, table or lock is unreadable or invalid, or a published name would change.
@@ -154,6 +177,13 @@ impl Generator {
     }
 
     /// All that the headers declare, in the format of `cl-codegen export`.
+    ///
+    /// ```
+    /// # let headers = concat!(env!("CARGO_MANIFEST_DIR"), "/../vendor/OpenCL-Headers");
+    /// let exported = cl_codegen::Generator::new(headers).export()?;
+    /// assert!(exported.json.contains("CL_DEVICE_NAME"));
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
     ///
     /// # Errors
     ///
@@ -170,6 +200,16 @@ impl Generator {
     }
 
     /// What would change in a crate with accessors and functions, on the way from these headers to `newer`'s.
+    ///
+    /// ```
+    /// use cl_codegen::{Generator, Version};
+    /// # let headers = concat!(env!("CARGO_MANIFEST_DIR"), "/../vendor/OpenCL-Headers");
+    ///
+    /// let older = Generator::new(headers).opencl(Version::new(1, 2));
+    /// let diff = older.diff(&Generator::new(headers))?;
+    /// assert!(diff.to_string().contains("clCreatePipe"));
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
     ///
     /// # Errors
     ///

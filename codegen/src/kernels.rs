@@ -17,7 +17,8 @@ use crate::{build_script, emit, read, resolve, settings};
 ///
 /// ```no_run
 /// fn main() -> Result<(), cl_codegen::Error> {
-///     cl_codegen::KernelGenerator::new("nbody.cl").generate()?.write_to_out_dir("nbody.rs")
+///     let kernels = cl_codegen::KernelGenerator::new("nbody.cl").generate()?;
+///     kernels.write_to_out_dir("nbody.rs")
 /// }
 /// ```
 #[derive(Clone, Debug)]
@@ -67,6 +68,22 @@ impl KernelGenerator {
     /// Generates the module. Nothing is written yet.
     ///
     /// In a build script, this also tells Cargo of each file that was read, and passes the warnings on.
+    ///
+    /// ```
+    /// # let scratch = tempfile::tempdir()?;
+    /// # let out = scratch.path();
+    /// let source = out.join("scale.cl");
+    /// std::fs::write(&source, "kernel void scale(global REAL *x) { *x *= 2; }")?;
+    /// let generator = cl_codegen::KernelGenerator::new(source).define("REAL", "float");
+    ///
+    /// let module = out.join("scale.rs");
+    /// generator.generate()?.write(&module)?;
+    /// assert!(std::fs::read_to_string(&module)?.contains("pub struct ScaleArgs"));
+    ///
+    /// let doubles = generator.define("REAL", "double").generate()?;
+    /// assert!(!doubles.is_up_to_date(&module)?);
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
     ///
     /// # Errors
     ///

@@ -5,9 +5,11 @@
 //!
 //! ```no_run
 //! # fn main() -> Result<(), cl_codegen::Error> {
-//! let out = std::path::PathBuf::from(std::env::var_os("OUT_DIR").expect("Cargo sets it"));
-//! let generated = cl_codegen::Generator::new("/usr/include").opencl(cl_codegen::Version::new(1, 2)).generate()?;
-//! generated.write_module(out.join("opencl"))?;
+//! let out = std::path::PathBuf::from(std::env::var_os("OUT_DIR").unwrap());
+//! cl_codegen::Generator::new("/usr/include")
+//!     .opencl(cl_codegen::Version::new(1, 2))
+//!     .generate()?
+//!     .write_module(out.join("opencl"))?;
 //! # Ok(()) }
 //! ```
 //!

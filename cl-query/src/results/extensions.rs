@@ -8,6 +8,12 @@ use crate::shape::Shape;
 use crate::{Answer, DecodeError, FromInfo, Size, ToValue, Value};
 
 /// A set of extension names. It matches whole names, so `cl_khr_fp` is not found in `cl_khr_fp64`.
+///
+/// ```
+/// let extensions = cl_query::Extensions::from("cl_khr_fp64 cl_khr_icd".to_owned());
+/// assert!(extensions.contains("cl_khr_fp64"));
+/// assert!(!extensions.contains("cl_khr_fp"));
+/// ```
 #[derive(Clone, Default, PartialEq, Eq, Hash)]
 pub struct Extensions(String);
 
