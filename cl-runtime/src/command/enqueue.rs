@@ -83,14 +83,17 @@ struct Submission<'a, C, E> {
     returned: PhantomData<E>,
 }
 
-impl<'a, C: Command + 'a, E: Returned> Request<Driver> for Submission<'a, C, E> {
+impl<C: Command, E: Returned> Request<Driver> for Submission<'_, C, E> {
     type Unrecorded = E;
-    type Boxed = Submission<'a, Box<dyn FnOnce(Enqueue) -> Result<()> + 'a>, E>;
+    type Erased<'a> = Submission<'a, &'a mut dyn FnMut(Enqueue) -> Result<()>, E>;
 
     #[inline(always)]
-    fn boxed(self) -> Self::Boxed {
+    fn erased<T>(self, submit: impl FnOnce(Self::Erased<'_>) -> T) -> T {
         let Self { commands, traits, command, returned } = self;
-        Submission { commands, traits, command: Box::new(command), returned }
+        // A box would cost an allocation for each command with a wait list.
+        let mut command = Some(command);
+        let command = &mut |at| command.take().map_or_else(enqueued_twice, |command| command(at));
+        submit(Submission { commands, traits, command, returned })
     }
 
     #[inline(always)]
@@ -178,6 +181,10 @@ fn wait_if(may_block: bool) -> impl Fn(&NewEvent) -> bool {
 
 fn has_ended<E>(answer: bool) -> impl Fn(&E) -> bool {
     move |_| answer
+}
+
+fn enqueued_twice() -> Result<()> {
+    Err(Error::invalid("the command has been enqueued already"))
 }
 
 /// A driver that returns no event may still have enqueued the command. None is known to.

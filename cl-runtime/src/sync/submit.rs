@@ -57,9 +57,9 @@ pub(crate) trait Request<B: Backend> {
     type Unrecorded: MaybeEvent<B>;
 
     /// A type that all commands share, so that the slow path is compiled only once.
-    type Boxed: Request<B, Unrecorded = Self::Unrecorded>;
+    type Erased<'a>: Request<B, Unrecorded = Self::Unrecorded>;
 
-    fn boxed(self) -> Self::Boxed;
+    fn erased<T>(self, submit: impl FnOnce(Self::Erased<'_>) -> T) -> T;
 
     /// Whether it has no wait list, and needs no record.
     fn is_simple(&self) -> bool;
@@ -148,8 +148,14 @@ impl<B: Backend> Tracker<B> {
             );
         }
         // These are copies, so that the fast path keeps the originals in registers.
+        let uses = uses.spilled();
         let wait = &{ wait };
-        self.submit_slowly(sequence, uses.spilled().as_ref(), request.boxed(), wait)?.in_registers()
+        request
+            .erased(
+                #[inline(always)]
+                |request| self.submit_slowly(sequence, uses.as_ref(), request, wait),
+            )?
+            .in_registers()
     }
 
     #[cold]

@@ -45,10 +45,10 @@ impl MaybeEvent<Driver> for Option<usize> {
 
 impl Request<Driver> for Command<'_> {
     type Unrecorded = Option<usize>;
-    type Boxed = Self;
+    type Erased<'a> = Command<'a>;
 
-    fn boxed(self) -> Self {
-        self
+    fn erased<T>(self, submit: impl FnOnce(Command<'_>) -> T) -> T {
+        submit(self)
     }
 
     fn is_simple(&self) -> bool {
