@@ -15,8 +15,6 @@ core_functions! {
     extern "system" {
         /// `clBuildProgram`. Since OpenCL 1.0.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#clBuildProgram)
-        ///
-        /// It returns `CL_SUCCESS` or an error code.
         #[since(1, 0)]
         #[missing(returns)]
         pub fn clBuildProgram(
@@ -32,8 +30,6 @@ core_functions! {
 
         /// `clCloneKernel`. Since OpenCL 2.1.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#clCloneKernel)
-        ///
-        /// On failure it returns null, with the code in `errcode_ret`.
         #[since(2, 1)]
         #[missing(stores, errcode_ret)]
         pub fn clCloneKernel(
@@ -43,8 +39,6 @@ core_functions! {
 
         /// `clCompileProgram`. Since OpenCL 1.2.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#clCompileProgram)
-        ///
-        /// It returns `CL_SUCCESS` or an error code.
         #[since(1, 2)]
         #[missing(returns)]
         pub fn clCompileProgram(
@@ -63,8 +57,6 @@ core_functions! {
 
         /// `clCreateBuffer`. Since OpenCL 1.0.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#clCreateBuffer)
-        ///
-        /// On failure it returns null, with the code in `errcode_ret`.
         #[since(1, 0)]
         #[missing(stores, errcode_ret)]
         pub fn clCreateBuffer(
@@ -77,8 +69,6 @@ core_functions! {
 
         /// `clCreateBufferWithProperties`. Since OpenCL 3.0.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#clCreateBufferWithProperties)
-        ///
-        /// On failure it returns null, with the code in `errcode_ret`.
         #[since(3, 0)]
         #[missing(stores, errcode_ret)]
         pub fn clCreateBufferWithProperties(
@@ -92,8 +82,6 @@ core_functions! {
 
         /// `clCreateCommandQueue`. Since OpenCL 1.0. Deprecated by OpenCL 2.0.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#clCreateCommandQueue)
-        ///
-        /// On failure it returns null, with the code in `errcode_ret`.
         #[since(1, 0)]
         #[missing(stores, errcode_ret)]
         pub fn clCreateCommandQueue(
@@ -105,8 +93,6 @@ core_functions! {
 
         /// `clCreateCommandQueueWithProperties`. Since OpenCL 2.0.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#clCreateCommandQueueWithProperties)
-        ///
-        /// On failure it returns null, with the code in `errcode_ret`.
         #[since(2, 0)]
         #[missing(stores, errcode_ret)]
         pub fn clCreateCommandQueueWithProperties(
@@ -118,8 +104,6 @@ core_functions! {
 
         /// `clCreateContext`. Since OpenCL 1.0.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#clCreateContext)
-        ///
-        /// On failure it returns null, with the code in `errcode_ret`.
         #[since(1, 0)]
         #[missing(stores, errcode_ret)]
         pub fn clCreateContext(
@@ -140,8 +124,6 @@ core_functions! {
 
         /// `clCreateContextFromType`. Since OpenCL 1.0.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#clCreateContextFromType)
-        ///
-        /// On failure it returns null, with the code in `errcode_ret`.
         #[since(1, 0)]
         #[missing(stores, errcode_ret)]
         pub fn clCreateContextFromType(
@@ -161,8 +143,6 @@ core_functions! {
 
         /// `clCreateImage`. Since OpenCL 1.2.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#clCreateImage)
-        ///
-        /// On failure it returns null, with the code in `errcode_ret`.
         #[since(1, 2)]
         #[missing(stores, errcode_ret)]
         pub fn clCreateImage(
@@ -176,8 +156,6 @@ core_functions! {
 
         /// `clCreateImage2D`. Since OpenCL 1.0. Deprecated by OpenCL 1.2.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#clCreateImage2D)
-        ///
-        /// On failure it returns null, with the code in `errcode_ret`.
         #[since(1, 0)]
         #[missing(stores, errcode_ret)]
         pub fn clCreateImage2D(
@@ -193,8 +171,6 @@ core_functions! {
 
         /// `clCreateImage3D`. Since OpenCL 1.0. Deprecated by OpenCL 1.2.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#clCreateImage3D)
-        ///
-        /// On failure it returns null, with the code in `errcode_ret`.
         #[since(1, 0)]
         #[missing(stores, errcode_ret)]
         pub fn clCreateImage3D(
@@ -212,8 +188,6 @@ core_functions! {
 
         /// `clCreateImageWithProperties`. Since OpenCL 3.0.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#clCreateImageWithProperties)
-        ///
-        /// On failure it returns null, with the code in `errcode_ret`.
         #[since(3, 0)]
         #[missing(stores, errcode_ret)]
         pub fn clCreateImageWithProperties(
@@ -228,8 +202,6 @@ core_functions! {
 
         /// `clCreateKernel`. Since OpenCL 1.0.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#clCreateKernel)
-        ///
-        /// On failure it returns null, with the code in `errcode_ret`.
         #[since(1, 0)]
         #[missing(stores, errcode_ret)]
         pub fn clCreateKernel(
@@ -240,8 +212,6 @@ core_functions! {
 
         /// `clCreateKernelsInProgram`. Since OpenCL 1.0.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#clCreateKernelsInProgram)
-        ///
-        /// It returns `CL_SUCCESS` or an error code.
         #[since(1, 0)]
         #[missing(returns)]
         pub fn clCreateKernelsInProgram(
@@ -253,8 +223,6 @@ core_functions! {
 
         /// `clCreatePipe`. Since OpenCL 2.0.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#clCreatePipe)
-        ///
-        /// On failure it returns null, with the code in `errcode_ret`.
         #[since(2, 0)]
         #[missing(stores, errcode_ret)]
         pub fn clCreatePipe(
@@ -268,8 +236,6 @@ core_functions! {
 
         /// `clCreateProgramWithBinary`. Since OpenCL 1.0.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#clCreateProgramWithBinary)
-        ///
-        /// On failure it returns null, with the code in `errcode_ret`.
         #[since(1, 0)]
         #[missing(stores, errcode_ret)]
         pub fn clCreateProgramWithBinary(
@@ -284,8 +250,6 @@ core_functions! {
 
         /// `clCreateProgramWithBuiltInKernels`. Since OpenCL 1.2.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#clCreateProgramWithBuiltInKernels)
-        ///
-        /// On failure it returns null, with the code in `errcode_ret`.
         #[since(1, 2)]
         #[missing(stores, errcode_ret)]
         pub fn clCreateProgramWithBuiltInKernels(
@@ -298,8 +262,6 @@ core_functions! {
 
         /// `clCreateProgramWithIL`. Since OpenCL 2.1.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#clCreateProgramWithIL)
-        ///
-        /// On failure it returns null, with the code in `errcode_ret`.
         #[since(2, 1)]
         #[missing(stores, errcode_ret)]
         pub fn clCreateProgramWithIL(
@@ -311,8 +273,6 @@ core_functions! {
 
         /// `clCreateProgramWithSource`. Since OpenCL 1.0.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#clCreateProgramWithSource)
-        ///
-        /// On failure it returns null, with the code in `errcode_ret`.
         #[since(1, 0)]
         #[missing(stores, errcode_ret)]
         pub fn clCreateProgramWithSource(
@@ -325,8 +285,6 @@ core_functions! {
 
         /// `clCreateSampler`. Since OpenCL 1.0. Deprecated by OpenCL 2.0.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#clCreateSampler)
-        ///
-        /// On failure it returns null, with the code in `errcode_ret`.
         #[since(1, 0)]
         #[missing(stores, errcode_ret)]
         pub fn clCreateSampler(
@@ -339,8 +297,6 @@ core_functions! {
 
         /// `clCreateSamplerWithProperties`. Since OpenCL 2.0.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#clCreateSamplerWithProperties)
-        ///
-        /// On failure it returns null, with the code in `errcode_ret`.
         #[since(2, 0)]
         #[missing(stores, errcode_ret)]
         pub fn clCreateSamplerWithProperties(
@@ -351,8 +307,6 @@ core_functions! {
 
         /// `clCreateSubBuffer`. Since OpenCL 1.1.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#clCreateSubBuffer)
-        ///
-        /// On failure it returns null, with the code in `errcode_ret`.
         #[since(1, 1)]
         #[missing(stores, errcode_ret)]
         pub fn clCreateSubBuffer(
@@ -365,8 +319,6 @@ core_functions! {
 
         /// `clCreateSubDevices`. Since OpenCL 1.2.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#clCreateSubDevices)
-        ///
-        /// It returns `CL_SUCCESS` or an error code.
         #[since(1, 2)]
         #[missing(returns)]
         pub fn clCreateSubDevices(
@@ -379,24 +331,18 @@ core_functions! {
 
         /// `clCreateUserEvent`. Since OpenCL 1.1.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#clCreateUserEvent)
-        ///
-        /// On failure it returns null, with the code in `errcode_ret`.
         #[since(1, 1)]
         #[missing(stores, errcode_ret)]
         pub fn clCreateUserEvent(context: cl_context, errcode_ret: *mut cl_int) -> cl_event;
 
         /// `clEnqueueBarrier`. Since OpenCL 1.0. Deprecated by OpenCL 1.2.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#clEnqueueBarrier)
-        ///
-        /// It returns `CL_SUCCESS` or an error code.
         #[since(1, 0)]
         #[missing(returns)]
         pub fn clEnqueueBarrier(command_queue: cl_command_queue) -> cl_int;
 
         /// `clEnqueueBarrierWithWaitList`. Since OpenCL 1.2.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#clEnqueueBarrierWithWaitList)
-        ///
-        /// It returns `CL_SUCCESS` or an error code.
         #[since(1, 2)]
         #[missing(returns)]
         pub fn clEnqueueBarrierWithWaitList(
@@ -408,8 +354,6 @@ core_functions! {
 
         /// `clEnqueueCopyBuffer`. Since OpenCL 1.0.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#clEnqueueCopyBuffer)
-        ///
-        /// It returns `CL_SUCCESS` or an error code.
         #[since(1, 0)]
         #[missing(returns)]
         pub fn clEnqueueCopyBuffer(
@@ -426,8 +370,6 @@ core_functions! {
 
         /// `clEnqueueCopyBufferRect`. Since OpenCL 1.1.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#clEnqueueCopyBufferRect)
-        ///
-        /// It returns `CL_SUCCESS` or an error code.
         #[since(1, 1)]
         #[missing(returns)]
         pub fn clEnqueueCopyBufferRect(
@@ -448,8 +390,6 @@ core_functions! {
 
         /// `clEnqueueCopyBufferToImage`. Since OpenCL 1.0.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#clEnqueueCopyBufferToImage)
-        ///
-        /// It returns `CL_SUCCESS` or an error code.
         #[since(1, 0)]
         #[missing(returns)]
         pub fn clEnqueueCopyBufferToImage(
@@ -466,8 +406,6 @@ core_functions! {
 
         /// `clEnqueueCopyImage`. Since OpenCL 1.0.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#clEnqueueCopyImage)
-        ///
-        /// It returns `CL_SUCCESS` or an error code.
         #[since(1, 0)]
         #[missing(returns)]
         pub fn clEnqueueCopyImage(
@@ -484,8 +422,6 @@ core_functions! {
 
         /// `clEnqueueCopyImageToBuffer`. Since OpenCL 1.0.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#clEnqueueCopyImageToBuffer)
-        ///
-        /// It returns `CL_SUCCESS` or an error code.
         #[since(1, 0)]
         #[missing(returns)]
         pub fn clEnqueueCopyImageToBuffer(
@@ -502,8 +438,6 @@ core_functions! {
 
         /// `clEnqueueFillBuffer`. Since OpenCL 1.2.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#clEnqueueFillBuffer)
-        ///
-        /// It returns `CL_SUCCESS` or an error code.
         #[since(1, 2)]
         #[missing(returns)]
         pub fn clEnqueueFillBuffer(
@@ -520,8 +454,6 @@ core_functions! {
 
         /// `clEnqueueFillImage`. Since OpenCL 1.2.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#clEnqueueFillImage)
-        ///
-        /// It returns `CL_SUCCESS` or an error code.
         #[since(1, 2)]
         #[missing(returns)]
         pub fn clEnqueueFillImage(
@@ -537,8 +469,6 @@ core_functions! {
 
         /// `clEnqueueMapBuffer`. Since OpenCL 1.0.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#clEnqueueMapBuffer)
-        ///
-        /// On failure it returns null, with the code in `errcode_ret`.
         #[since(1, 0)]
         #[missing(stores, errcode_ret)]
         pub fn clEnqueueMapBuffer(
@@ -556,8 +486,6 @@ core_functions! {
 
         /// `clEnqueueMapImage`. Since OpenCL 1.0.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#clEnqueueMapImage)
-        ///
-        /// On failure it returns null, with the code in `errcode_ret`.
         #[since(1, 0)]
         #[missing(stores, errcode_ret)]
         pub fn clEnqueueMapImage(
@@ -577,8 +505,6 @@ core_functions! {
 
         /// `clEnqueueMarker`. Since OpenCL 1.0. Deprecated by OpenCL 1.2.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#clEnqueueMarker)
-        ///
-        /// It returns `CL_SUCCESS` or an error code.
         #[since(1, 0)]
         #[missing(returns)]
         pub fn clEnqueueMarker(
@@ -588,8 +514,6 @@ core_functions! {
 
         /// `clEnqueueMarkerWithWaitList`. Since OpenCL 1.2.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#clEnqueueMarkerWithWaitList)
-        ///
-        /// It returns `CL_SUCCESS` or an error code.
         #[since(1, 2)]
         #[missing(returns)]
         pub fn clEnqueueMarkerWithWaitList(
@@ -601,8 +525,6 @@ core_functions! {
 
         /// `clEnqueueMigrateMemObjects`. Since OpenCL 1.2.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#clEnqueueMigrateMemObjects)
-        ///
-        /// It returns `CL_SUCCESS` or an error code.
         #[since(1, 2)]
         #[missing(returns)]
         pub fn clEnqueueMigrateMemObjects(
@@ -617,8 +539,6 @@ core_functions! {
 
         /// `clEnqueueNDRangeKernel`. Since OpenCL 1.0.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#clEnqueueNDRangeKernel)
-        ///
-        /// It returns `CL_SUCCESS` or an error code.
         #[since(1, 0)]
         #[missing(returns)]
         pub fn clEnqueueNDRangeKernel(
@@ -635,8 +555,6 @@ core_functions! {
 
         /// `clEnqueueNativeKernel`. Since OpenCL 1.0.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#clEnqueueNativeKernel)
-        ///
-        /// It returns `CL_SUCCESS` or an error code.
         #[since(1, 0)]
         #[missing(returns)]
         pub fn clEnqueueNativeKernel(
@@ -654,8 +572,6 @@ core_functions! {
 
         /// `clEnqueueReadBuffer`. Since OpenCL 1.0.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#clEnqueueReadBuffer)
-        ///
-        /// It returns `CL_SUCCESS` or an error code.
         #[since(1, 0)]
         #[missing(returns)]
         pub fn clEnqueueReadBuffer(
@@ -672,8 +588,6 @@ core_functions! {
 
         /// `clEnqueueReadBufferRect`. Since OpenCL 1.1.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#clEnqueueReadBufferRect)
-        ///
-        /// It returns `CL_SUCCESS` or an error code.
         #[since(1, 1)]
         #[missing(returns)]
         pub fn clEnqueueReadBufferRect(
@@ -695,8 +609,6 @@ core_functions! {
 
         /// `clEnqueueReadImage`. Since OpenCL 1.0.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#clEnqueueReadImage)
-        ///
-        /// It returns `CL_SUCCESS` or an error code.
         #[since(1, 0)]
         #[missing(returns)]
         pub fn clEnqueueReadImage(
@@ -715,8 +627,6 @@ core_functions! {
 
         /// `clEnqueueSVMFree`. Since OpenCL 2.0.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#clEnqueueSVMFree)
-        ///
-        /// It returns `CL_SUCCESS` or an error code.
         #[since(2, 0)]
         #[missing(returns)]
         pub fn clEnqueueSVMFree(
@@ -739,8 +649,6 @@ core_functions! {
 
         /// `clEnqueueSVMMap`. Since OpenCL 2.0.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#clEnqueueSVMMap)
-        ///
-        /// It returns `CL_SUCCESS` or an error code.
         #[since(2, 0)]
         #[missing(returns)]
         pub fn clEnqueueSVMMap(
@@ -756,8 +664,6 @@ core_functions! {
 
         /// `clEnqueueSVMMemFill`. Since OpenCL 2.0.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#clEnqueueSVMMemFill)
-        ///
-        /// It returns `CL_SUCCESS` or an error code.
         #[since(2, 0)]
         #[missing(returns)]
         pub fn clEnqueueSVMMemFill(
@@ -773,8 +679,6 @@ core_functions! {
 
         /// `clEnqueueSVMMemcpy`. Since OpenCL 2.0.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#clEnqueueSVMMemcpy)
-        ///
-        /// It returns `CL_SUCCESS` or an error code.
         #[since(2, 0)]
         #[missing(returns)]
         pub fn clEnqueueSVMMemcpy(
@@ -790,8 +694,6 @@ core_functions! {
 
         /// `clEnqueueSVMMigrateMem`. Since OpenCL 2.1.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#clEnqueueSVMMigrateMem)
-        ///
-        /// It returns `CL_SUCCESS` or an error code.
         #[since(2, 1)]
         #[missing(returns)]
         pub fn clEnqueueSVMMigrateMem(
@@ -807,8 +709,6 @@ core_functions! {
 
         /// `clEnqueueSVMUnmap`. Since OpenCL 2.0.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#clEnqueueSVMUnmap)
-        ///
-        /// It returns `CL_SUCCESS` or an error code.
         #[since(2, 0)]
         #[missing(returns)]
         pub fn clEnqueueSVMUnmap(
@@ -821,8 +721,6 @@ core_functions! {
 
         /// `clEnqueueTask`. Since OpenCL 1.0. Deprecated by OpenCL 2.0.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#clEnqueueTask)
-        ///
-        /// It returns `CL_SUCCESS` or an error code.
         #[since(1, 0)]
         #[missing(returns)]
         pub fn clEnqueueTask(
@@ -835,8 +733,6 @@ core_functions! {
 
         /// `clEnqueueUnmapMemObject`. Since OpenCL 1.0.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#clEnqueueUnmapMemObject)
-        ///
-        /// It returns `CL_SUCCESS` or an error code.
         #[since(1, 0)]
         #[missing(returns)]
         pub fn clEnqueueUnmapMemObject(
@@ -850,8 +746,6 @@ core_functions! {
 
         /// `clEnqueueWaitForEvents`. Since OpenCL 1.0. Deprecated by OpenCL 1.2.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#clEnqueueWaitForEvents)
-        ///
-        /// It returns `CL_SUCCESS` or an error code.
         #[since(1, 0)]
         #[missing(returns)]
         pub fn clEnqueueWaitForEvents(
@@ -862,8 +756,6 @@ core_functions! {
 
         /// `clEnqueueWriteBuffer`. Since OpenCL 1.0.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#clEnqueueWriteBuffer)
-        ///
-        /// It returns `CL_SUCCESS` or an error code.
         #[since(1, 0)]
         #[missing(returns)]
         pub fn clEnqueueWriteBuffer(
@@ -880,8 +772,6 @@ core_functions! {
 
         /// `clEnqueueWriteBufferRect`. Since OpenCL 1.1.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#clEnqueueWriteBufferRect)
-        ///
-        /// It returns `CL_SUCCESS` or an error code.
         #[since(1, 1)]
         #[missing(returns)]
         pub fn clEnqueueWriteBufferRect(
@@ -903,8 +793,6 @@ core_functions! {
 
         /// `clEnqueueWriteImage`. Since OpenCL 1.0.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#clEnqueueWriteImage)
-        ///
-        /// It returns `CL_SUCCESS` or an error code.
         #[since(1, 0)]
         #[missing(returns)]
         pub fn clEnqueueWriteImage(
@@ -923,24 +811,18 @@ core_functions! {
 
         /// `clFinish`. Since OpenCL 1.0.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#clFinish)
-        ///
-        /// It returns `CL_SUCCESS` or an error code.
         #[since(1, 0)]
         #[missing(returns)]
         pub fn clFinish(command_queue: cl_command_queue) -> cl_int;
 
         /// `clFlush`. Since OpenCL 1.0.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#clFlush)
-        ///
-        /// It returns `CL_SUCCESS` or an error code.
         #[since(1, 0)]
         #[missing(returns)]
         pub fn clFlush(command_queue: cl_command_queue) -> cl_int;
 
         /// `clGetCommandQueueInfo`. Since OpenCL 1.0.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#clGetCommandQueueInfo)
-        ///
-        /// It returns `CL_SUCCESS` or an error code.
         #[since(1, 0)]
         #[missing(returns)]
         pub fn clGetCommandQueueInfo(
@@ -953,8 +835,6 @@ core_functions! {
 
         /// `clGetContextInfo`. Since OpenCL 1.0.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#clGetContextInfo)
-        ///
-        /// It returns `CL_SUCCESS` or an error code.
         #[since(1, 0)]
         #[missing(returns)]
         pub fn clGetContextInfo(
@@ -967,8 +847,6 @@ core_functions! {
 
         /// `clGetDeviceAndHostTimer`. Since OpenCL 2.1.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#clGetDeviceAndHostTimer)
-        ///
-        /// It returns `CL_SUCCESS` or an error code.
         #[since(2, 1)]
         #[missing(returns)]
         pub fn clGetDeviceAndHostTimer(
@@ -979,8 +857,6 @@ core_functions! {
 
         /// `clGetDeviceIDs`. Since OpenCL 1.0.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#clGetDeviceIDs)
-        ///
-        /// It returns `CL_SUCCESS` or an error code.
         #[since(1, 0)]
         #[missing(returns)]
         pub fn clGetDeviceIDs(
@@ -993,8 +869,6 @@ core_functions! {
 
         /// `clGetDeviceInfo`. Since OpenCL 1.0.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#clGetDeviceInfo)
-        ///
-        /// It returns `CL_SUCCESS` or an error code.
         #[since(1, 0)]
         #[missing(returns)]
         pub fn clGetDeviceInfo(
@@ -1007,8 +881,6 @@ core_functions! {
 
         /// `clGetEventInfo`. Since OpenCL 1.0.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#clGetEventInfo)
-        ///
-        /// It returns `CL_SUCCESS` or an error code.
         #[since(1, 0)]
         #[missing(returns)]
         pub fn clGetEventInfo(
@@ -1021,8 +893,6 @@ core_functions! {
 
         /// `clGetEventProfilingInfo`. Since OpenCL 1.0.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#clGetEventProfilingInfo)
-        ///
-        /// It returns `CL_SUCCESS` or an error code.
         #[since(1, 0)]
         #[missing(returns)]
         pub fn clGetEventProfilingInfo(
@@ -1052,16 +922,12 @@ core_functions! {
 
         /// `clGetHostTimer`. Since OpenCL 2.1.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#clGetHostTimer)
-        ///
-        /// It returns `CL_SUCCESS` or an error code.
         #[since(2, 1)]
         #[missing(returns)]
         pub fn clGetHostTimer(device: cl_device_id, host_timestamp: *mut cl_ulong) -> cl_int;
 
         /// `clGetImageInfo`. Since OpenCL 1.0.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#clGetImageInfo)
-        ///
-        /// It returns `CL_SUCCESS` or an error code.
         #[since(1, 0)]
         #[missing(returns)]
         pub fn clGetImageInfo(
@@ -1074,8 +940,6 @@ core_functions! {
 
         /// `clGetKernelArgInfo`. Since OpenCL 1.2.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#clGetKernelArgInfo)
-        ///
-        /// It returns `CL_SUCCESS` or an error code.
         #[since(1, 2)]
         #[missing(returns)]
         pub fn clGetKernelArgInfo(
@@ -1089,8 +953,6 @@ core_functions! {
 
         /// `clGetKernelInfo`. Since OpenCL 1.0.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#clGetKernelInfo)
-        ///
-        /// It returns `CL_SUCCESS` or an error code.
         #[since(1, 0)]
         #[missing(returns)]
         pub fn clGetKernelInfo(
@@ -1103,8 +965,6 @@ core_functions! {
 
         /// `clGetKernelSubGroupInfo`. Since OpenCL 2.1.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#clGetKernelSubGroupInfo)
-        ///
-        /// It returns `CL_SUCCESS` or an error code.
         #[since(2, 1)]
         #[missing(returns)]
         pub fn clGetKernelSubGroupInfo(
@@ -1120,8 +980,6 @@ core_functions! {
 
         /// `clGetKernelSuggestedLocalWorkSize`. Since OpenCL 3.1.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#clGetKernelSuggestedLocalWorkSize)
-        ///
-        /// It returns `CL_SUCCESS` or an error code.
         #[since(3, 1)]
         #[missing(returns)]
         pub fn clGetKernelSuggestedLocalWorkSize(
@@ -1135,8 +993,6 @@ core_functions! {
 
         /// `clGetKernelWorkGroupInfo`. Since OpenCL 1.0.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#clGetKernelWorkGroupInfo)
-        ///
-        /// It returns `CL_SUCCESS` or an error code.
         #[since(1, 0)]
         #[missing(returns)]
         pub fn clGetKernelWorkGroupInfo(
@@ -1150,8 +1006,6 @@ core_functions! {
 
         /// `clGetMemObjectInfo`. Since OpenCL 1.0.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#clGetMemObjectInfo)
-        ///
-        /// It returns `CL_SUCCESS` or an error code.
         #[since(1, 0)]
         #[missing(returns)]
         pub fn clGetMemObjectInfo(
@@ -1164,8 +1018,6 @@ core_functions! {
 
         /// `clGetPipeInfo`. Since OpenCL 2.0.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#clGetPipeInfo)
-        ///
-        /// It returns `CL_SUCCESS` or an error code.
         #[since(2, 0)]
         #[missing(returns)]
         pub fn clGetPipeInfo(
@@ -1178,8 +1030,6 @@ core_functions! {
 
         /// `clGetPlatformIDs`. Since OpenCL 1.0.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#clGetPlatformIDs)
-        ///
-        /// It returns `CL_SUCCESS` or an error code.
         #[since(1, 0)]
         #[missing(returns)]
         pub fn clGetPlatformIDs(
@@ -1190,8 +1040,6 @@ core_functions! {
 
         /// `clGetPlatformInfo`. Since OpenCL 1.0.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#clGetPlatformInfo)
-        ///
-        /// It returns `CL_SUCCESS` or an error code.
         #[since(1, 0)]
         #[missing(returns)]
         pub fn clGetPlatformInfo(
@@ -1204,8 +1052,6 @@ core_functions! {
 
         /// `clGetProgramBuildInfo`. Since OpenCL 1.0.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#clGetProgramBuildInfo)
-        ///
-        /// It returns `CL_SUCCESS` or an error code.
         #[since(1, 0)]
         #[missing(returns)]
         pub fn clGetProgramBuildInfo(
@@ -1219,8 +1065,6 @@ core_functions! {
 
         /// `clGetProgramInfo`. Since OpenCL 1.0.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#clGetProgramInfo)
-        ///
-        /// It returns `CL_SUCCESS` or an error code.
         #[since(1, 0)]
         #[missing(returns)]
         pub fn clGetProgramInfo(
@@ -1233,8 +1077,6 @@ core_functions! {
 
         /// `clGetSamplerInfo`. Since OpenCL 1.0.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#clGetSamplerInfo)
-        ///
-        /// It returns `CL_SUCCESS` or an error code.
         #[since(1, 0)]
         #[missing(returns)]
         pub fn clGetSamplerInfo(
@@ -1247,8 +1089,6 @@ core_functions! {
 
         /// `clGetSupportedImageFormats`. Since OpenCL 1.0.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#clGetSupportedImageFormats)
-        ///
-        /// It returns `CL_SUCCESS` or an error code.
         #[since(1, 0)]
         #[missing(returns)]
         pub fn clGetSupportedImageFormats(
@@ -1262,8 +1102,6 @@ core_functions! {
 
         /// `clLinkProgram`. Since OpenCL 1.2.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#clLinkProgram)
-        ///
-        /// On failure it returns null, with the code in `errcode_ret`.
         #[since(1, 2)]
         #[missing(stores, errcode_ret)]
         pub fn clLinkProgram(
@@ -1282,128 +1120,96 @@ core_functions! {
 
         /// `clReleaseCommandQueue`. Since OpenCL 1.0.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#clReleaseCommandQueue)
-        ///
-        /// It returns `CL_SUCCESS` or an error code.
         #[since(1, 0)]
         #[missing(returns)]
         pub fn clReleaseCommandQueue(command_queue: cl_command_queue) -> cl_int;
 
         /// `clReleaseContext`. Since OpenCL 1.0.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#clReleaseContext)
-        ///
-        /// It returns `CL_SUCCESS` or an error code.
         #[since(1, 0)]
         #[missing(returns)]
         pub fn clReleaseContext(context: cl_context) -> cl_int;
 
         /// `clReleaseDevice`. Since OpenCL 1.2.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#clReleaseDevice)
-        ///
-        /// It returns `CL_SUCCESS` or an error code.
         #[since(1, 2)]
         #[missing(returns)]
         pub fn clReleaseDevice(device: cl_device_id) -> cl_int;
 
         /// `clReleaseEvent`. Since OpenCL 1.0.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#clReleaseEvent)
-        ///
-        /// It returns `CL_SUCCESS` or an error code.
         #[since(1, 0)]
         #[missing(returns)]
         pub fn clReleaseEvent(event: cl_event) -> cl_int;
 
         /// `clReleaseKernel`. Since OpenCL 1.0.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#clReleaseKernel)
-        ///
-        /// It returns `CL_SUCCESS` or an error code.
         #[since(1, 0)]
         #[missing(returns)]
         pub fn clReleaseKernel(kernel: cl_kernel) -> cl_int;
 
         /// `clReleaseMemObject`. Since OpenCL 1.0.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#clReleaseMemObject)
-        ///
-        /// It returns `CL_SUCCESS` or an error code.
         #[since(1, 0)]
         #[missing(returns)]
         pub fn clReleaseMemObject(memobj: cl_mem) -> cl_int;
 
         /// `clReleaseProgram`. Since OpenCL 1.0.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#clReleaseProgram)
-        ///
-        /// It returns `CL_SUCCESS` or an error code.
         #[since(1, 0)]
         #[missing(returns)]
         pub fn clReleaseProgram(program: cl_program) -> cl_int;
 
         /// `clReleaseSampler`. Since OpenCL 1.0.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#clReleaseSampler)
-        ///
-        /// It returns `CL_SUCCESS` or an error code.
         #[since(1, 0)]
         #[missing(returns)]
         pub fn clReleaseSampler(sampler: cl_sampler) -> cl_int;
 
         /// `clRetainCommandQueue`. Since OpenCL 1.0.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#clRetainCommandQueue)
-        ///
-        /// It returns `CL_SUCCESS` or an error code.
         #[since(1, 0)]
         #[missing(returns)]
         pub fn clRetainCommandQueue(command_queue: cl_command_queue) -> cl_int;
 
         /// `clRetainContext`. Since OpenCL 1.0.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#clRetainContext)
-        ///
-        /// It returns `CL_SUCCESS` or an error code.
         #[since(1, 0)]
         #[missing(returns)]
         pub fn clRetainContext(context: cl_context) -> cl_int;
 
         /// `clRetainDevice`. Since OpenCL 1.2.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#clRetainDevice)
-        ///
-        /// It returns `CL_SUCCESS` or an error code.
         #[since(1, 2)]
         #[missing(returns)]
         pub fn clRetainDevice(device: cl_device_id) -> cl_int;
 
         /// `clRetainEvent`. Since OpenCL 1.0.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#clRetainEvent)
-        ///
-        /// It returns `CL_SUCCESS` or an error code.
         #[since(1, 0)]
         #[missing(returns)]
         pub fn clRetainEvent(event: cl_event) -> cl_int;
 
         /// `clRetainKernel`. Since OpenCL 1.0.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#clRetainKernel)
-        ///
-        /// It returns `CL_SUCCESS` or an error code.
         #[since(1, 0)]
         #[missing(returns)]
         pub fn clRetainKernel(kernel: cl_kernel) -> cl_int;
 
         /// `clRetainMemObject`. Since OpenCL 1.0.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#clRetainMemObject)
-        ///
-        /// It returns `CL_SUCCESS` or an error code.
         #[since(1, 0)]
         #[missing(returns)]
         pub fn clRetainMemObject(memobj: cl_mem) -> cl_int;
 
         /// `clRetainProgram`. Since OpenCL 1.0.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#clRetainProgram)
-        ///
-        /// It returns `CL_SUCCESS` or an error code.
         #[since(1, 0)]
         #[missing(returns)]
         pub fn clRetainProgram(program: cl_program) -> cl_int;
 
         /// `clRetainSampler`. Since OpenCL 1.0.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#clRetainSampler)
-        ///
-        /// It returns `CL_SUCCESS` or an error code.
         #[since(1, 0)]
         #[missing(returns)]
         pub fn clRetainSampler(sampler: cl_sampler) -> cl_int;
@@ -1427,8 +1233,6 @@ core_functions! {
 
         /// `clSetCommandQueueProperty`. Since OpenCL 1.0. Deprecated by OpenCL 1.1.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#clSetCommandQueueProperty)
-        ///
-        /// It returns `CL_SUCCESS` or an error code.
         #[since(1, 0)]
         #[missing(returns)]
         pub fn clSetCommandQueueProperty(
@@ -1440,8 +1244,6 @@ core_functions! {
 
         /// `clSetContextDestructorCallback`. Since OpenCL 3.0.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#clSetContextDestructorCallback)
-        ///
-        /// It returns `CL_SUCCESS` or an error code.
         #[since(3, 0)]
         #[missing(returns)]
         pub fn clSetContextDestructorCallback(
@@ -1454,8 +1256,6 @@ core_functions! {
 
         /// `clSetDefaultDeviceCommandQueue`. Since OpenCL 2.1.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#clSetDefaultDeviceCommandQueue)
-        ///
-        /// It returns `CL_SUCCESS` or an error code.
         #[since(2, 1)]
         #[missing(returns)]
         pub fn clSetDefaultDeviceCommandQueue(
@@ -1466,8 +1266,6 @@ core_functions! {
 
         /// `clSetEventCallback`. Since OpenCL 1.1.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#clSetEventCallback)
-        ///
-        /// It returns `CL_SUCCESS` or an error code.
         #[since(1, 1)]
         #[missing(returns)]
         pub fn clSetEventCallback(
@@ -1485,8 +1283,6 @@ core_functions! {
 
         /// `clSetKernelArg`. Since OpenCL 1.0.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#clSetKernelArg)
-        ///
-        /// It returns `CL_SUCCESS` or an error code.
         #[since(1, 0)]
         #[missing(returns)]
         pub fn clSetKernelArg(
@@ -1498,8 +1294,6 @@ core_functions! {
 
         /// `clSetKernelArgSVMPointer`. Since OpenCL 2.0.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#clSetKernelArgSVMPointer)
-        ///
-        /// It returns `CL_SUCCESS` or an error code.
         #[since(2, 0)]
         #[missing(returns)]
         pub fn clSetKernelArgSVMPointer(
@@ -1510,8 +1304,6 @@ core_functions! {
 
         /// `clSetKernelExecInfo`. Since OpenCL 2.0.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#clSetKernelExecInfo)
-        ///
-        /// It returns `CL_SUCCESS` or an error code.
         #[since(2, 0)]
         #[missing(returns)]
         pub fn clSetKernelExecInfo(
@@ -1523,8 +1315,6 @@ core_functions! {
 
         /// `clSetMemObjectDestructorCallback`. Since OpenCL 1.1.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#clSetMemObjectDestructorCallback)
-        ///
-        /// It returns `CL_SUCCESS` or an error code.
         #[since(1, 1)]
         #[missing(returns)]
         pub fn clSetMemObjectDestructorCallback(
@@ -1537,8 +1327,6 @@ core_functions! {
 
         /// `clSetProgramReleaseCallback`. Since OpenCL 2.2. Deprecated by OpenCL 3.0.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#clSetProgramReleaseCallback)
-        ///
-        /// It returns `CL_SUCCESS` or an error code.
         #[since(2, 2)]
         #[missing(returns)]
         pub fn clSetProgramReleaseCallback(
@@ -1551,8 +1339,6 @@ core_functions! {
 
         /// `clSetProgramSpecializationConstant`. Since OpenCL 2.2.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#clSetProgramSpecializationConstant)
-        ///
-        /// It returns `CL_SUCCESS` or an error code.
         #[since(2, 2)]
         #[missing(returns)]
         pub fn clSetProgramSpecializationConstant(
@@ -1564,32 +1350,24 @@ core_functions! {
 
         /// `clSetUserEventStatus`. Since OpenCL 1.1.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#clSetUserEventStatus)
-        ///
-        /// It returns `CL_SUCCESS` or an error code.
         #[since(1, 1)]
         #[missing(returns)]
         pub fn clSetUserEventStatus(event: cl_event, execution_status: cl_int) -> cl_int;
 
         /// `clUnloadCompiler`. Since OpenCL 1.0. Deprecated by OpenCL 1.2.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#clUnloadCompiler)
-        ///
-        /// It returns `CL_SUCCESS` or an error code.
         #[since(1, 0)]
         #[missing(returns)]
         pub fn clUnloadCompiler() -> cl_int;
 
         /// `clUnloadPlatformCompiler`. Since OpenCL 1.2.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#clUnloadPlatformCompiler)
-        ///
-        /// It returns `CL_SUCCESS` or an error code.
         #[since(1, 2)]
         #[missing(returns)]
         pub fn clUnloadPlatformCompiler(platform: cl_platform_id) -> cl_int;
 
         /// `clWaitForEvents`. Since OpenCL 1.0.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#clWaitForEvents)
-        ///
-        /// It returns `CL_SUCCESS` or an error code.
         #[since(1, 0)]
         #[missing(returns)]
         pub fn clWaitForEvents(num_events: cl_uint, event_list: *const cl_event) -> cl_int;

@@ -7,7 +7,7 @@ use super::Emitter;
 use crate::error::printable;
 use crate::group::model::{Constant, Origin};
 use crate::read::tables::QueryRow;
-use crate::resolve::api::{Failure, Family, Function, FunctionTable};
+use crate::resolve::api::{Family, Function, FunctionTable};
 use crate::version::Version;
 
 const SPECIFICATION: &str =
@@ -132,14 +132,9 @@ impl Emitter<'_> {
 
     pub(super) fn function_doc(
         &self,
-        Function { name, origin, deprecated, failure, .. }: &Function,
+        Function { name, origin, deprecated, .. }: &Function,
     ) -> TokenStream {
-        let failure = match failure {
-            Failure::ReturnsStatus => "It returns `CL_SUCCESS` or an error code.",
-            Failure::StoresStatus => "On failure it returns null, with the code in `errcode_ret`.",
-            Failure::Silent => "",
-        };
-        doc(&[&format!("`{name}`. {}", self.facts(name, origin, *deprecated)), failure])
+        doc(&[&format!("`{name}`. {}", self.facts(name, origin, *deprecated))])
     }
 
     pub(super) fn extension_doc(&self, table: &FunctionTable) -> TokenStream {

@@ -2,6 +2,8 @@
 
 /// Declares the table `Functions`, the enum `Function`, and a free function for each prototype.
 /// `free` and `linked` are the conditions for the free functions, and for linking the library.
+///
+/// Matching takes quadratic time in the lines of documentation, so text that all functions share belongs here.
 macro_rules! core_functions {
     (#[free $free:tt] #[linked $linked:tt] extern "system" {$(
         $(#[doc = $doc:literal])*
@@ -11,11 +13,11 @@ macro_rules! core_functions {
         pub fn $name:ident($($parameter:ident: $type:ty),* $(,)?) $(-> $result:ty)?;
     )*}) => {
         function_table! {
-            /// The core functions of a library that you have opened yourself.
+            /// The core functions of a library that you have opened yourself. The free functions of the same
+            /// names link to the specification.
             pub struct Functions;
 
             extern "system" {$(
-                $(#[doc = $doc])*
                 $(#[deprecated = $note])?
                 #[missing($missing $(, $errcode)?)]
                 pub fn $name($($parameter: $type),*) $(-> $result)?;
@@ -62,8 +64,15 @@ macro_rules! core_functions {
 
         $(
             $(#[doc = $doc])*
-            #[doc = "\n# Safety\n\nThe arguments must be as specified, and the platform must have this \
-                function's [version](Function::since)."]
+            ///
+            /// # Errors
+            ///
+            /// Besides the specified ones, the status is `CL_PLATFORM_NOT_FOUND_KHR` without a library, and
+            /// `CL_INVALID_OPERATION` if the library lacks the function. A pointer that it returns is then null.
+            ///
+            /// # Safety
+            ///
+            /// The arguments must be as specified, and the platform must be of this function's version or later.
             $(#[deprecated = $note])?
             #[cfg $free]
             #[inline]

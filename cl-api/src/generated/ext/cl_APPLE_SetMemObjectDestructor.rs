@@ -12,8 +12,6 @@ function_table! {
     pub struct Functions;
     extern "system" {
         /// `clSetMemObjectDestructorAPPLE`. With `cl_APPLE_SetMemObjectDestructor`.
-        ///
-        /// It returns `CL_SUCCESS` or an error code.
         #[missing(returns)]
         pub fn clSetMemObjectDestructorAPPLE(
             memobj: cl_mem,

@@ -13,8 +13,6 @@ function_table! {
     extern "system" {
         /// `clImportMemoryARM`. With `cl_arm_import_memory`.
         /// [Specification](https://registry.khronos.org/OpenCL/extensions/arm/cl_arm_import_memory.txt)
-        ///
-        /// On failure it returns null, with the code in `errcode_ret`.
         #[missing(stores, errcode_ret)]
         pub fn clImportMemoryARM(
             context: cl_context,

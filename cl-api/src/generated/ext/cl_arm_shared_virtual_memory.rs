@@ -13,8 +13,6 @@ function_table! {
     extern "system" {
         /// `clEnqueueSVMFreeARM`. With `cl_arm_shared_virtual_memory`.
         /// [Specification](https://registry.khronos.org/OpenCL/extensions/arm/cl_arm_shared_virtual_memory.txt)
-        ///
-        /// It returns `CL_SUCCESS` or an error code.
         #[missing(returns)]
         pub fn clEnqueueSVMFreeARM(
             command_queue: cl_command_queue,
@@ -36,8 +34,6 @@ function_table! {
 
         /// `clEnqueueSVMMapARM`. With `cl_arm_shared_virtual_memory`.
         /// [Specification](https://registry.khronos.org/OpenCL/extensions/arm/cl_arm_shared_virtual_memory.txt)
-        ///
-        /// It returns `CL_SUCCESS` or an error code.
         #[missing(returns)]
         pub fn clEnqueueSVMMapARM(
             command_queue: cl_command_queue,
@@ -52,8 +48,6 @@ function_table! {
 
         /// `clEnqueueSVMMemFillARM`. With `cl_arm_shared_virtual_memory`.
         /// [Specification](https://registry.khronos.org/OpenCL/extensions/arm/cl_arm_shared_virtual_memory.txt)
-        ///
-        /// It returns `CL_SUCCESS` or an error code.
         #[missing(returns)]
         pub fn clEnqueueSVMMemFillARM(
             command_queue: cl_command_queue,
@@ -68,8 +62,6 @@ function_table! {
 
         /// `clEnqueueSVMMemcpyARM`. With `cl_arm_shared_virtual_memory`.
         /// [Specification](https://registry.khronos.org/OpenCL/extensions/arm/cl_arm_shared_virtual_memory.txt)
-        ///
-        /// It returns `CL_SUCCESS` or an error code.
         #[missing(returns)]
         pub fn clEnqueueSVMMemcpyARM(
             command_queue: cl_command_queue,
@@ -84,8 +76,6 @@ function_table! {
 
         /// `clEnqueueSVMUnmapARM`. With `cl_arm_shared_virtual_memory`.
         /// [Specification](https://registry.khronos.org/OpenCL/extensions/arm/cl_arm_shared_virtual_memory.txt)
-        ///
-        /// It returns `CL_SUCCESS` or an error code.
         #[missing(returns)]
         pub fn clEnqueueSVMUnmapARM(
             command_queue: cl_command_queue,
@@ -112,8 +102,6 @@ function_table! {
 
         /// `clSetKernelArgSVMPointerARM`. With `cl_arm_shared_virtual_memory`.
         /// [Specification](https://registry.khronos.org/OpenCL/extensions/arm/cl_arm_shared_virtual_memory.txt)
-        ///
-        /// It returns `CL_SUCCESS` or an error code.
         #[missing(returns)]
         pub fn clSetKernelArgSVMPointerARM(
             kernel: cl_kernel,
@@ -123,8 +111,6 @@ function_table! {
 
         /// `clSetKernelExecInfoARM`. With `cl_arm_shared_virtual_memory`.
         /// [Specification](https://registry.khronos.org/OpenCL/extensions/arm/cl_arm_shared_virtual_memory.txt)
-        ///
-        /// It returns `CL_SUCCESS` or an error code.
         #[missing(returns)]
         pub fn clSetKernelExecInfoARM(
             kernel: cl_kernel,

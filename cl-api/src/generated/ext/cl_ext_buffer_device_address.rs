@@ -13,8 +13,6 @@ function_table! {
     extern "system" {
         /// `clSetKernelArgDevicePointerEXT`. With `cl_ext_buffer_device_address`.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#clSetKernelArgDevicePointerEXT)
-        ///
-        /// It returns `CL_SUCCESS` or an error code.
         #[missing(returns)]
         pub fn clSetKernelArgDevicePointerEXT(
             kernel: cl_kernel,

@@ -13,8 +13,6 @@ function_table! {
     extern "system" {
         /// `clCreateSubDevicesEXT`. With `cl_ext_device_fission`.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#clCreateSubDevicesEXT)
-        ///
-        /// It returns `CL_SUCCESS` or an error code.
         #[missing(returns)]
         pub fn clCreateSubDevicesEXT(
             in_device: cl_device_id,
@@ -26,15 +24,11 @@ function_table! {
 
         /// `clReleaseDeviceEXT`. With `cl_ext_device_fission`.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#clReleaseDeviceEXT)
-        ///
-        /// It returns `CL_SUCCESS` or an error code.
         #[missing(returns)]
         pub fn clReleaseDeviceEXT(device: cl_device_id) -> cl_int;
 
         /// `clRetainDeviceEXT`. With `cl_ext_device_fission`.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#clRetainDeviceEXT)
-        ///
-        /// It returns `CL_SUCCESS` or an error code.
         #[missing(returns)]
         pub fn clRetainDeviceEXT(device: cl_device_id) -> cl_int;
     }

@@ -15,8 +15,6 @@ function_table! {
     extern "system" {
         /// `clGetImageRequirementsInfoEXT`. With `cl_ext_image_requirements_info`.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#clGetImageRequirementsInfoEXT)
-        ///
-        /// It returns `CL_SUCCESS` or an error code.
         #[missing(returns)]
         pub fn clGetImageRequirementsInfoEXT(
             context: cl_context,

@@ -13,8 +13,6 @@ function_table! {
     extern "system" {
         /// `clEnqueueMigrateMemObjectEXT`. With `cl_ext_migrate_memobject`.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#clEnqueueMigrateMemObjectEXT)
-        ///
-        /// It returns `CL_SUCCESS` or an error code.
         #[missing(returns)]
         pub fn clEnqueueMigrateMemObjectEXT(
             command_queue: cl_command_queue,

@@ -13,8 +13,6 @@ function_table! {
     extern "system" {
         /// `clCancelCommandsIMG`. With `cl_img_cancel_command`.
         /// [Specification](https://github.com/KhronosGroup/OpenCL-Docs/blob/main/extensions/cl_img_cancel_command.asciidoc)
-        ///
-        /// It returns `CL_SUCCESS` or an error code.
         #[missing(returns)]
         pub fn clCancelCommandsIMG(
             event_list: *const cl_event,

@@ -13,8 +13,6 @@ function_table! {
     extern "system" {
         /// `clEnqueueGenerateMipmapIMG`. With `cl_img_generate_mipmap`.
         /// [Specification](https://registry.khronos.org/OpenCL/extensions/img/cl_img_generate_mipmap.html)
-        ///
-        /// It returns `CL_SUCCESS` or an error code.
         #[missing(returns)]
         pub fn clEnqueueGenerateMipmapIMG(
             command_queue: cl_command_queue,

@@ -13,8 +13,6 @@ function_table! {
     extern "system" {
         /// `clEnqueueAcquireGrallocObjectsIMG`. With `cl_img_use_gralloc_ptr`.
         /// [Specification](https://registry.khronos.org/OpenCL/extensions/img/cl_img_use_gralloc_ptr.html)
-        ///
-        /// It returns `CL_SUCCESS` or an error code.
         #[missing(returns)]
         pub fn clEnqueueAcquireGrallocObjectsIMG(
             command_queue: cl_command_queue,
@@ -27,8 +25,6 @@ function_table! {
 
         /// `clEnqueueReleaseGrallocObjectsIMG`. With `cl_img_use_gralloc_ptr`.
         /// [Specification](https://registry.khronos.org/OpenCL/extensions/img/cl_img_use_gralloc_ptr.html)
-        ///
-        /// It returns `CL_SUCCESS` or an error code.
         #[missing(returns)]
         pub fn clEnqueueReleaseGrallocObjectsIMG(
             command_queue: cl_command_queue,

@@ -13,8 +13,6 @@ function_table! {
     extern "system" {
         /// `clCreateAcceleratorINTEL`. With `cl_intel_accelerator`.
         /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_accelerator.txt)
-        ///
-        /// On failure it returns null, with the code in `errcode_ret`.
         #[missing(stores, errcode_ret)]
         pub fn clCreateAcceleratorINTEL(
             context: cl_context,
@@ -26,8 +24,6 @@ function_table! {
 
         /// `clGetAcceleratorInfoINTEL`. With `cl_intel_accelerator`.
         /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_accelerator.txt)
-        ///
-        /// It returns `CL_SUCCESS` or an error code.
         #[missing(returns)]
         pub fn clGetAcceleratorInfoINTEL(
             accelerator: cl_accelerator_intel,
@@ -39,15 +35,11 @@ function_table! {
 
         /// `clReleaseAcceleratorINTEL`. With `cl_intel_accelerator`.
         /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_accelerator.txt)
-        ///
-        /// It returns `CL_SUCCESS` or an error code.
         #[missing(returns)]
         pub fn clReleaseAcceleratorINTEL(accelerator: cl_accelerator_intel) -> cl_int;
 
         /// `clRetainAcceleratorINTEL`. With `cl_intel_accelerator`.
         /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_accelerator.txt)
-        ///
-        /// It returns `CL_SUCCESS` or an error code.
         #[missing(returns)]
         pub fn clRetainAcceleratorINTEL(accelerator: cl_accelerator_intel) -> cl_int;
     }

@@ -13,8 +13,6 @@ function_table! {
     extern "system" {
         /// `clCreateBufferWithPropertiesINTEL`. With `cl_intel_create_buffer_with_properties`.
         /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_create_buffer_with_properties.html)
-        ///
-        /// On failure it returns null, with the code in `errcode_ret`.
         #[missing(stores, errcode_ret)]
         pub fn clCreateBufferWithPropertiesINTEL(
             context: cl_context,

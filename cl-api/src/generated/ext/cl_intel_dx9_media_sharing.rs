@@ -13,8 +13,6 @@ function_table! {
     extern "system" {
         /// `clCreateFromDX9MediaSurfaceINTEL`. With `cl_intel_dx9_media_sharing`.
         /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_dx9_media_sharing.txt)
-        ///
-        /// On failure it returns null, with the code in `errcode_ret`.
         #[missing(stores, errcode_ret)]
         pub fn clCreateFromDX9MediaSurfaceINTEL(
             context: cl_context,
@@ -27,8 +25,6 @@ function_table! {
 
         /// `clEnqueueAcquireDX9ObjectsINTEL`. With `cl_intel_dx9_media_sharing`.
         /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_dx9_media_sharing.txt)
-        ///
-        /// It returns `CL_SUCCESS` or an error code.
         #[missing(returns)]
         pub fn clEnqueueAcquireDX9ObjectsINTEL(
             command_queue: cl_command_queue,
@@ -41,8 +37,6 @@ function_table! {
 
         /// `clEnqueueReleaseDX9ObjectsINTEL`. With `cl_intel_dx9_media_sharing`.
         /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_dx9_media_sharing.txt)
-        ///
-        /// It returns `CL_SUCCESS` or an error code.
         #[missing(returns)]
         pub fn clEnqueueReleaseDX9ObjectsINTEL(
             command_queue: cl_command_queue,
@@ -55,8 +49,6 @@ function_table! {
 
         /// `clGetDeviceIDsFromDX9INTEL`. With `cl_intel_dx9_media_sharing`.
         /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_dx9_media_sharing.txt)
-        ///
-        /// It returns `CL_SUCCESS` or an error code.
         #[missing(returns)]
         pub fn clGetDeviceIDsFromDX9INTEL(
             platform: cl_platform_id,

@@ -13,8 +13,6 @@ function_table! {
     extern "system" {
         /// `clEnqueueReadHostPipeINTEL`. With `cl_intel_program_scope_host_pipe`.
         /// [Specification](https://github.com/KhronosGroup/OpenCL-Docs/blob/main/extensions/cl_intel_program_scope_host_pipe.asciidoc)
-        ///
-        /// It returns `CL_SUCCESS` or an error code.
         #[missing(returns)]
         pub fn clEnqueueReadHostPipeINTEL(
             command_queue: cl_command_queue,
@@ -30,8 +28,6 @@ function_table! {
 
         /// `clEnqueueWriteHostPipeINTEL`. With `cl_intel_program_scope_host_pipe`.
         /// [Specification](https://github.com/KhronosGroup/OpenCL-Docs/blob/main/extensions/cl_intel_program_scope_host_pipe.asciidoc)
-        ///
-        /// It returns `CL_SUCCESS` or an error code.
         #[missing(returns)]
         pub fn clEnqueueWriteHostPipeINTEL(
             command_queue: cl_command_queue,

@@ -13,8 +13,6 @@ function_table! {
     extern "system" {
         /// `clGetSupportedD3D11TextureFormatsINTEL`. With `cl_intel_sharing_format_query_d3d11`.
         /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_sharing_format_query.html)
-        ///
-        /// It returns `CL_SUCCESS` or an error code.
         #[missing(returns)]
         pub fn clGetSupportedD3D11TextureFormatsINTEL(
             context: cl_context,

@@ -13,8 +13,6 @@ function_table! {
     extern "system" {
         /// `clGetSupportedGLTextureFormatsINTEL`. With `cl_intel_sharing_format_query_gl`.
         /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_sharing_format_query.html)
-        ///
-        /// It returns `CL_SUCCESS` or an error code.
         #[missing(returns)]
         pub fn clGetSupportedGLTextureFormatsINTEL(
             context: cl_context,

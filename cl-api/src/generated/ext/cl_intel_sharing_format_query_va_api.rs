@@ -14,8 +14,6 @@ function_table! {
         /// `clGetSupportedVA_APIMediaSurfaceFormatsINTEL`. With
         /// `cl_intel_sharing_format_query_va_api`.
         /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_sharing_format_query.html)
-        ///
-        /// It returns `CL_SUCCESS` or an error code.
         #[missing(returns)]
         pub fn clGetSupportedVA_APIMediaSurfaceFormatsINTEL(
             context: cl_context,

@@ -13,8 +13,6 @@ function_table! {
     extern "system" {
         /// `clDeviceMemAllocINTEL`. With `cl_intel_unified_shared_memory`.
         /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_unified_shared_memory.html)
-        ///
-        /// On failure it returns null, with the code in `errcode_ret`.
         #[missing(stores, errcode_ret)]
         pub fn clDeviceMemAllocINTEL(
             context: cl_context,
@@ -27,8 +25,6 @@ function_table! {
 
         /// `clEnqueueMemAdviseINTEL`. With `cl_intel_unified_shared_memory`.
         /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_unified_shared_memory.html)
-        ///
-        /// It returns `CL_SUCCESS` or an error code.
         #[missing(returns)]
         pub fn clEnqueueMemAdviseINTEL(
             command_queue: cl_command_queue,
@@ -42,8 +38,6 @@ function_table! {
 
         /// `clEnqueueMemFillINTEL`. With `cl_intel_unified_shared_memory`.
         /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_unified_shared_memory.html)
-        ///
-        /// It returns `CL_SUCCESS` or an error code.
         #[missing(returns)]
         pub fn clEnqueueMemFillINTEL(
             command_queue: cl_command_queue,
@@ -58,8 +52,6 @@ function_table! {
 
         /// `clEnqueueMemcpyINTEL`. With `cl_intel_unified_shared_memory`.
         /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_unified_shared_memory.html)
-        ///
-        /// It returns `CL_SUCCESS` or an error code.
         #[missing(returns)]
         pub fn clEnqueueMemcpyINTEL(
             command_queue: cl_command_queue,
@@ -74,8 +66,6 @@ function_table! {
 
         /// `clEnqueueMemsetINTEL`. With `cl_intel_unified_shared_memory`.
         /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_unified_shared_memory.html)
-        ///
-        /// It returns `CL_SUCCESS` or an error code.
         #[missing(returns)]
         pub fn clEnqueueMemsetINTEL(
             command_queue: cl_command_queue,
@@ -89,8 +79,6 @@ function_table! {
 
         /// `clEnqueueMigrateMemINTEL`. With `cl_intel_unified_shared_memory`.
         /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_unified_shared_memory.html)
-        ///
-        /// It returns `CL_SUCCESS` or an error code.
         #[missing(returns)]
         pub fn clEnqueueMigrateMemINTEL(
             command_queue: cl_command_queue,
@@ -104,8 +92,6 @@ function_table! {
 
         /// `clGetMemAllocInfoINTEL`. With `cl_intel_unified_shared_memory`.
         /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_unified_shared_memory.html)
-        ///
-        /// It returns `CL_SUCCESS` or an error code.
         #[missing(returns)]
         pub fn clGetMemAllocInfoINTEL(
             context: cl_context,
@@ -118,8 +104,6 @@ function_table! {
 
         /// `clHostMemAllocINTEL`. With `cl_intel_unified_shared_memory`.
         /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_unified_shared_memory.html)
-        ///
-        /// On failure it returns null, with the code in `errcode_ret`.
         #[missing(stores, errcode_ret)]
         pub fn clHostMemAllocINTEL(
             context: cl_context,
@@ -131,22 +115,16 @@ function_table! {
 
         /// `clMemBlockingFreeINTEL`. With `cl_intel_unified_shared_memory`.
         /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_unified_shared_memory.html)
-        ///
-        /// It returns `CL_SUCCESS` or an error code.
         #[missing(returns)]
         pub fn clMemBlockingFreeINTEL(context: cl_context, ptr: *mut c_void) -> cl_int;
 
         /// `clMemFreeINTEL`. With `cl_intel_unified_shared_memory`.
         /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_unified_shared_memory.html)
-        ///
-        /// It returns `CL_SUCCESS` or an error code.
         #[missing(returns)]
         pub fn clMemFreeINTEL(context: cl_context, ptr: *mut c_void) -> cl_int;
 
         /// `clSetKernelArgMemPointerINTEL`. With `cl_intel_unified_shared_memory`.
         /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_unified_shared_memory.html)
-        ///
-        /// It returns `CL_SUCCESS` or an error code.
         #[missing(returns)]
         pub fn clSetKernelArgMemPointerINTEL(
             kernel: cl_kernel,
@@ -156,8 +134,6 @@ function_table! {
 
         /// `clSharedMemAllocINTEL`. With `cl_intel_unified_shared_memory`.
         /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_unified_shared_memory.html)
-        ///
-        /// On failure it returns null, with the code in `errcode_ret`.
         #[missing(stores, errcode_ret)]
         pub fn clSharedMemAllocINTEL(
             context: cl_context,

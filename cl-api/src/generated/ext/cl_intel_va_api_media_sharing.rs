@@ -13,8 +13,6 @@ function_table! {
     extern "system" {
         /// `clCreateFromVA_APIMediaSurfaceINTEL`. With `cl_intel_va_api_media_sharing`.
         /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_va_api_media_sharing.txt)
-        ///
-        /// On failure it returns null, with the code in `errcode_ret`.
         #[missing(stores, errcode_ret)]
         pub fn clCreateFromVA_APIMediaSurfaceINTEL(
             context: cl_context,
@@ -26,8 +24,6 @@ function_table! {
 
         /// `clEnqueueAcquireVA_APIMediaSurfacesINTEL`. With `cl_intel_va_api_media_sharing`.
         /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_va_api_media_sharing.txt)
-        ///
-        /// It returns `CL_SUCCESS` or an error code.
         #[missing(returns)]
         pub fn clEnqueueAcquireVA_APIMediaSurfacesINTEL(
             command_queue: cl_command_queue,
@@ -40,8 +36,6 @@ function_table! {
 
         /// `clEnqueueReleaseVA_APIMediaSurfacesINTEL`. With `cl_intel_va_api_media_sharing`.
         /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_va_api_media_sharing.txt)
-        ///
-        /// It returns `CL_SUCCESS` or an error code.
         #[missing(returns)]
         pub fn clEnqueueReleaseVA_APIMediaSurfacesINTEL(
             command_queue: cl_command_queue,
@@ -54,8 +48,6 @@ function_table! {
 
         /// `clGetDeviceIDsFromVA_APIMediaAdapterINTEL`. With `cl_intel_va_api_media_sharing`.
         /// [Specification](https://registry.khronos.org/OpenCL/extensions/intel/cl_intel_va_api_media_sharing.txt)
-        ///
-        /// It returns `CL_SUCCESS` or an error code.
         #[missing(returns)]
         pub fn clGetDeviceIDsFromVA_APIMediaAdapterINTEL(
             platform: cl_platform_id,

@@ -16,8 +16,6 @@ function_table! {
         /// `clCommandBarrierWithWaitListKHR`. With `cl_khr_command_buffer`. Provisional: it may
         /// change or go.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#clCommandBarrierWithWaitListKHR)
-        ///
-        /// It returns `CL_SUCCESS` or an error code.
         #[missing(returns)]
         pub fn clCommandBarrierWithWaitListKHR(
             command_buffer: cl_command_buffer_khr,
@@ -32,8 +30,6 @@ function_table! {
         /// `clCommandCopyBufferKHR`. With `cl_khr_command_buffer`. Provisional: it may change or
         /// go.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#clCommandCopyBufferKHR)
-        ///
-        /// It returns `CL_SUCCESS` or an error code.
         #[missing(returns)]
         pub fn clCommandCopyBufferKHR(
             command_buffer: cl_command_buffer_khr,
@@ -53,8 +49,6 @@ function_table! {
         /// `clCommandCopyBufferRectKHR`. With `cl_khr_command_buffer`. Provisional: it may change
         /// or go.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#clCommandCopyBufferRectKHR)
-        ///
-        /// It returns `CL_SUCCESS` or an error code.
         #[missing(returns)]
         pub fn clCommandCopyBufferRectKHR(
             command_buffer: cl_command_buffer_khr,
@@ -78,8 +72,6 @@ function_table! {
         /// `clCommandCopyBufferToImageKHR`. With `cl_khr_command_buffer`. Provisional: it may
         /// change or go.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#clCommandCopyBufferToImageKHR)
-        ///
-        /// It returns `CL_SUCCESS` or an error code.
         #[missing(returns)]
         pub fn clCommandCopyBufferToImageKHR(
             command_buffer: cl_command_buffer_khr,
@@ -99,8 +91,6 @@ function_table! {
         /// `clCommandCopyImageKHR`. With `cl_khr_command_buffer`. Provisional: it may change or
         /// go.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#clCommandCopyImageKHR)
-        ///
-        /// It returns `CL_SUCCESS` or an error code.
         #[missing(returns)]
         pub fn clCommandCopyImageKHR(
             command_buffer: cl_command_buffer_khr,
@@ -120,8 +110,6 @@ function_table! {
         /// `clCommandCopyImageToBufferKHR`. With `cl_khr_command_buffer`. Provisional: it may
         /// change or go.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#clCommandCopyImageToBufferKHR)
-        ///
-        /// It returns `CL_SUCCESS` or an error code.
         #[missing(returns)]
         pub fn clCommandCopyImageToBufferKHR(
             command_buffer: cl_command_buffer_khr,
@@ -141,8 +129,6 @@ function_table! {
         /// `clCommandFillBufferKHR`. With `cl_khr_command_buffer`. Provisional: it may change or
         /// go.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#clCommandFillBufferKHR)
-        ///
-        /// It returns `CL_SUCCESS` or an error code.
         #[missing(returns)]
         pub fn clCommandFillBufferKHR(
             command_buffer: cl_command_buffer_khr,
@@ -162,8 +148,6 @@ function_table! {
         /// `clCommandFillImageKHR`. With `cl_khr_command_buffer`. Provisional: it may change or
         /// go.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#clCommandFillImageKHR)
-        ///
-        /// It returns `CL_SUCCESS` or an error code.
         #[missing(returns)]
         pub fn clCommandFillImageKHR(
             command_buffer: cl_command_buffer_khr,
@@ -182,8 +166,6 @@ function_table! {
         /// `clCommandNDRangeKernelKHR`. With `cl_khr_command_buffer`. Provisional: it may change
         /// or go.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#clCommandNDRangeKernelKHR)
-        ///
-        /// It returns `CL_SUCCESS` or an error code.
         #[missing(returns)]
         pub fn clCommandNDRangeKernelKHR(
             command_buffer: cl_command_buffer_khr,
@@ -203,8 +185,6 @@ function_table! {
         /// `clCommandSVMMemFillKHR`. With `cl_khr_command_buffer`. Provisional: it may change or
         /// go.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#clCommandSVMMemFillKHR)
-        ///
-        /// It returns `CL_SUCCESS` or an error code.
         #[missing(returns)]
         pub fn clCommandSVMMemFillKHR(
             command_buffer: cl_command_buffer_khr,
@@ -223,8 +203,6 @@ function_table! {
         /// `clCommandSVMMemcpyKHR`. With `cl_khr_command_buffer`. Provisional: it may change or
         /// go.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#clCommandSVMMemcpyKHR)
-        ///
-        /// It returns `CL_SUCCESS` or an error code.
         #[missing(returns)]
         pub fn clCommandSVMMemcpyKHR(
             command_buffer: cl_command_buffer_khr,
@@ -242,8 +220,6 @@ function_table! {
         /// `clCreateCommandBufferKHR`. With `cl_khr_command_buffer`. Provisional: it may change or
         /// go.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#clCreateCommandBufferKHR)
-        ///
-        /// On failure it returns null, with the code in `errcode_ret`.
         #[missing(stores, errcode_ret)]
         pub fn clCreateCommandBufferKHR(
             num_queues: cl_uint,
@@ -255,8 +231,6 @@ function_table! {
         /// `clEnqueueCommandBufferKHR`. With `cl_khr_command_buffer`. Provisional: it may change
         /// or go.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#clEnqueueCommandBufferKHR)
-        ///
-        /// It returns `CL_SUCCESS` or an error code.
         #[missing(returns)]
         pub fn clEnqueueCommandBufferKHR(
             num_queues: cl_uint,
@@ -270,16 +244,12 @@ function_table! {
         /// `clFinalizeCommandBufferKHR`. With `cl_khr_command_buffer`. Provisional: it may change
         /// or go.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#clFinalizeCommandBufferKHR)
-        ///
-        /// It returns `CL_SUCCESS` or an error code.
         #[missing(returns)]
         pub fn clFinalizeCommandBufferKHR(command_buffer: cl_command_buffer_khr) -> cl_int;
 
         /// `clGetCommandBufferInfoKHR`. With `cl_khr_command_buffer`. Provisional: it may change
         /// or go.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#clGetCommandBufferInfoKHR)
-        ///
-        /// It returns `CL_SUCCESS` or an error code.
         #[missing(returns)]
         pub fn clGetCommandBufferInfoKHR(
             command_buffer: cl_command_buffer_khr,
@@ -292,16 +262,12 @@ function_table! {
         /// `clReleaseCommandBufferKHR`. With `cl_khr_command_buffer`. Provisional: it may change
         /// or go.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#clReleaseCommandBufferKHR)
-        ///
-        /// It returns `CL_SUCCESS` or an error code.
         #[missing(returns)]
         pub fn clReleaseCommandBufferKHR(command_buffer: cl_command_buffer_khr) -> cl_int;
 
         /// `clRetainCommandBufferKHR`. With `cl_khr_command_buffer`. Provisional: it may change or
         /// go.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#clRetainCommandBufferKHR)
-        ///
-        /// It returns `CL_SUCCESS` or an error code.
         #[missing(returns)]
         pub fn clRetainCommandBufferKHR(command_buffer: cl_command_buffer_khr) -> cl_int;
     }

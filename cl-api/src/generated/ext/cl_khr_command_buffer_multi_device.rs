@@ -17,8 +17,6 @@ function_table! {
         /// `clRemapCommandBufferKHR`. With `cl_khr_command_buffer_multi_device`. Provisional: it
         /// may change or go.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#clRemapCommandBufferKHR)
-        ///
-        /// On failure it returns null, with the code in `errcode_ret`.
         #[missing(stores, errcode_ret)]
         pub fn clRemapCommandBufferKHR(
             command_buffer: cl_command_buffer_khr,

@@ -17,8 +17,6 @@ function_table! {
         /// `clGetMutableCommandInfoKHR`. With `cl_khr_command_buffer_mutable_dispatch`.
         /// Provisional: it may change or go.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#clGetMutableCommandInfoKHR)
-        ///
-        /// It returns `CL_SUCCESS` or an error code.
         #[missing(returns)]
         pub fn clGetMutableCommandInfoKHR(
             command: cl_mutable_command_khr,
@@ -31,8 +29,6 @@ function_table! {
         /// `clUpdateMutableCommandsKHR`. With `cl_khr_command_buffer_mutable_dispatch`.
         /// Provisional: it may change or go.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#clUpdateMutableCommandsKHR)
-        ///
-        /// It returns `CL_SUCCESS` or an error code.
         #[missing(returns)]
         pub fn clUpdateMutableCommandsKHR(
             command_buffer: cl_command_buffer_khr,

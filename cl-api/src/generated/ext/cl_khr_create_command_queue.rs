@@ -13,8 +13,6 @@ function_table! {
     extern "system" {
         /// `clCreateCommandQueueWithPropertiesKHR`. With `cl_khr_create_command_queue`.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#clCreateCommandQueueWithPropertiesKHR)
-        ///
-        /// On failure it returns null, with the code in `errcode_ret`.
         #[missing(stores, errcode_ret)]
         pub fn clCreateCommandQueueWithPropertiesKHR(
             context: cl_context,

@@ -13,8 +13,6 @@ function_table! {
     extern "system" {
         /// `clCreateFromD3D10BufferKHR`. With `cl_khr_d3d10_sharing`.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#clCreateFromD3D10BufferKHR)
-        ///
-        /// On failure it returns null, with the code in `errcode_ret`.
         #[missing(stores, errcode_ret)]
         pub fn clCreateFromD3D10BufferKHR(
             context: cl_context,
@@ -25,8 +23,6 @@ function_table! {
 
         /// `clCreateFromD3D10Texture2DKHR`. With `cl_khr_d3d10_sharing`.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#clCreateFromD3D10Texture2DKHR)
-        ///
-        /// On failure it returns null, with the code in `errcode_ret`.
         #[missing(stores, errcode_ret)]
         pub fn clCreateFromD3D10Texture2DKHR(
             context: cl_context,
@@ -38,8 +34,6 @@ function_table! {
 
         /// `clCreateFromD3D10Texture3DKHR`. With `cl_khr_d3d10_sharing`.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#clCreateFromD3D10Texture3DKHR)
-        ///
-        /// On failure it returns null, with the code in `errcode_ret`.
         #[missing(stores, errcode_ret)]
         pub fn clCreateFromD3D10Texture3DKHR(
             context: cl_context,
@@ -51,8 +45,6 @@ function_table! {
 
         /// `clEnqueueAcquireD3D10ObjectsKHR`. With `cl_khr_d3d10_sharing`.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#clEnqueueAcquireD3D10ObjectsKHR)
-        ///
-        /// It returns `CL_SUCCESS` or an error code.
         #[missing(returns)]
         pub fn clEnqueueAcquireD3D10ObjectsKHR(
             command_queue: cl_command_queue,
@@ -65,8 +57,6 @@ function_table! {
 
         /// `clEnqueueReleaseD3D10ObjectsKHR`. With `cl_khr_d3d10_sharing`.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#clEnqueueReleaseD3D10ObjectsKHR)
-        ///
-        /// It returns `CL_SUCCESS` or an error code.
         #[missing(returns)]
         pub fn clEnqueueReleaseD3D10ObjectsKHR(
             command_queue: cl_command_queue,
@@ -79,8 +69,6 @@ function_table! {
 
         /// `clGetDeviceIDsFromD3D10KHR`. With `cl_khr_d3d10_sharing`.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#clGetDeviceIDsFromD3D10KHR)
-        ///
-        /// It returns `CL_SUCCESS` or an error code.
         #[missing(returns)]
         pub fn clGetDeviceIDsFromD3D10KHR(
             platform: cl_platform_id,

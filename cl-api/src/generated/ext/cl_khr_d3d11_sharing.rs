@@ -13,8 +13,6 @@ function_table! {
     extern "system" {
         /// `clCreateFromD3D11BufferKHR`. With `cl_khr_d3d11_sharing`.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#clCreateFromD3D11BufferKHR)
-        ///
-        /// On failure it returns null, with the code in `errcode_ret`.
         #[missing(stores, errcode_ret)]
         pub fn clCreateFromD3D11BufferKHR(
             context: cl_context,
@@ -25,8 +23,6 @@ function_table! {
 
         /// `clCreateFromD3D11Texture2DKHR`. With `cl_khr_d3d11_sharing`.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#clCreateFromD3D11Texture2DKHR)
-        ///
-        /// On failure it returns null, with the code in `errcode_ret`.
         #[missing(stores, errcode_ret)]
         pub fn clCreateFromD3D11Texture2DKHR(
             context: cl_context,
@@ -38,8 +34,6 @@ function_table! {
 
         /// `clCreateFromD3D11Texture3DKHR`. With `cl_khr_d3d11_sharing`.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#clCreateFromD3D11Texture3DKHR)
-        ///
-        /// On failure it returns null, with the code in `errcode_ret`.
         #[missing(stores, errcode_ret)]
         pub fn clCreateFromD3D11Texture3DKHR(
             context: cl_context,
@@ -51,8 +45,6 @@ function_table! {
 
         /// `clEnqueueAcquireD3D11ObjectsKHR`. With `cl_khr_d3d11_sharing`.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#clEnqueueAcquireD3D11ObjectsKHR)
-        ///
-        /// It returns `CL_SUCCESS` or an error code.
         #[missing(returns)]
         pub fn clEnqueueAcquireD3D11ObjectsKHR(
             command_queue: cl_command_queue,
@@ -65,8 +57,6 @@ function_table! {
 
         /// `clEnqueueReleaseD3D11ObjectsKHR`. With `cl_khr_d3d11_sharing`.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#clEnqueueReleaseD3D11ObjectsKHR)
-        ///
-        /// It returns `CL_SUCCESS` or an error code.
         #[missing(returns)]
         pub fn clEnqueueReleaseD3D11ObjectsKHR(
             command_queue: cl_command_queue,
@@ -79,8 +69,6 @@ function_table! {
 
         /// `clGetDeviceIDsFromD3D11KHR`. With `cl_khr_d3d11_sharing`.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#clGetDeviceIDsFromD3D11KHR)
-        ///
-        /// It returns `CL_SUCCESS` or an error code.
         #[missing(returns)]
         pub fn clGetDeviceIDsFromD3D11KHR(
             platform: cl_platform_id,

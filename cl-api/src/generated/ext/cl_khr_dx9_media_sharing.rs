@@ -13,8 +13,6 @@ function_table! {
     extern "system" {
         /// `clCreateFromDX9MediaSurfaceKHR`. With `cl_khr_dx9_media_sharing`.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#clCreateFromDX9MediaSurfaceKHR)
-        ///
-        /// On failure it returns null, with the code in `errcode_ret`.
         #[missing(stores, errcode_ret)]
         pub fn clCreateFromDX9MediaSurfaceKHR(
             context: cl_context,
@@ -27,8 +25,6 @@ function_table! {
 
         /// `clEnqueueAcquireDX9MediaSurfacesKHR`. With `cl_khr_dx9_media_sharing`.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#clEnqueueAcquireDX9MediaSurfacesKHR)
-        ///
-        /// It returns `CL_SUCCESS` or an error code.
         #[missing(returns)]
         pub fn clEnqueueAcquireDX9MediaSurfacesKHR(
             command_queue: cl_command_queue,
@@ -41,8 +37,6 @@ function_table! {
 
         /// `clEnqueueReleaseDX9MediaSurfacesKHR`. With `cl_khr_dx9_media_sharing`.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#clEnqueueReleaseDX9MediaSurfacesKHR)
-        ///
-        /// It returns `CL_SUCCESS` or an error code.
         #[missing(returns)]
         pub fn clEnqueueReleaseDX9MediaSurfacesKHR(
             command_queue: cl_command_queue,
@@ -55,8 +49,6 @@ function_table! {
 
         /// `clGetDeviceIDsFromDX9MediaAdapterKHR`. With `cl_khr_dx9_media_sharing`.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#clGetDeviceIDsFromDX9MediaAdapterKHR)
-        ///
-        /// It returns `CL_SUCCESS` or an error code.
         #[missing(returns)]
         pub fn clGetDeviceIDsFromDX9MediaAdapterKHR(
             platform: cl_platform_id,

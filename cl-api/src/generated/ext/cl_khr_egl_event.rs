@@ -13,8 +13,6 @@ function_table! {
     extern "system" {
         /// `clCreateEventFromEGLSyncKHR`. With `cl_khr_egl_event`.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#clCreateEventFromEGLSyncKHR)
-        ///
-        /// On failure it returns null, with the code in `errcode_ret`.
         #[missing(stores, errcode_ret)]
         pub fn clCreateEventFromEGLSyncKHR(
             context: cl_context,

@@ -13,8 +13,6 @@ function_table! {
     extern "system" {
         /// `clCreateFromEGLImageKHR`. With `cl_khr_egl_image`.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#clCreateFromEGLImageKHR)
-        ///
-        /// On failure it returns null, with the code in `errcode_ret`.
         #[missing(stores, errcode_ret)]
         pub fn clCreateFromEGLImageKHR(
             context: cl_context,
@@ -27,8 +25,6 @@ function_table! {
 
         /// `clEnqueueAcquireEGLObjectsKHR`. With `cl_khr_egl_image`.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#clEnqueueAcquireEGLObjectsKHR)
-        ///
-        /// It returns `CL_SUCCESS` or an error code.
         #[missing(returns)]
         pub fn clEnqueueAcquireEGLObjectsKHR(
             command_queue: cl_command_queue,
@@ -41,8 +37,6 @@ function_table! {
 
         /// `clEnqueueReleaseEGLObjectsKHR`. With `cl_khr_egl_image`.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#clEnqueueReleaseEGLObjectsKHR)
-        ///
-        /// It returns `CL_SUCCESS` or an error code.
         #[missing(returns)]
         pub fn clEnqueueReleaseEGLObjectsKHR(
             command_queue: cl_command_queue,

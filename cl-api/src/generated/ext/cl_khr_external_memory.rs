@@ -13,8 +13,6 @@ function_table! {
     extern "system" {
         /// `clEnqueueAcquireExternalMemObjectsKHR`. With `cl_khr_external_memory`.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#clEnqueueAcquireExternalMemObjectsKHR)
-        ///
-        /// It returns `CL_SUCCESS` or an error code.
         #[missing(returns)]
         pub fn clEnqueueAcquireExternalMemObjectsKHR(
             command_queue: cl_command_queue,
@@ -27,8 +25,6 @@ function_table! {
 
         /// `clEnqueueReleaseExternalMemObjectsKHR`. With `cl_khr_external_memory`.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#clEnqueueReleaseExternalMemObjectsKHR)
-        ///
-        /// It returns `CL_SUCCESS` or an error code.
         #[missing(returns)]
         pub fn clEnqueueReleaseExternalMemObjectsKHR(
             command_queue: cl_command_queue,

@@ -13,8 +13,6 @@ function_table! {
     extern "system" {
         /// `clGetSemaphoreHandleForTypeKHR`. With `cl_khr_external_semaphore`.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#clGetSemaphoreHandleForTypeKHR)
-        ///
-        /// It returns `CL_SUCCESS` or an error code.
         #[missing(returns)]
         pub fn clGetSemaphoreHandleForTypeKHR(
             sema_object: cl_semaphore_khr,

@@ -15,8 +15,6 @@ function_table! {
     extern "system" {
         /// `clReImportSemaphoreSyncFdKHR`. With `cl_khr_external_semaphore_sync_fd`.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#clReImportSemaphoreSyncFdKHR)
-        ///
-        /// It returns `CL_SUCCESS` or an error code.
         #[missing(returns)]
         pub fn clReImportSemaphoreSyncFdKHR(
             sema_object: cl_semaphore_khr,

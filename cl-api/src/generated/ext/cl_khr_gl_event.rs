@@ -13,8 +13,6 @@ function_table! {
     extern "system" {
         /// `clCreateEventFromGLsyncKHR`. With `cl_khr_gl_event`.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#clCreateEventFromGLsyncKHR)
-        ///
-        /// On failure it returns null, with the code in `errcode_ret`.
         #[missing(stores, errcode_ret)]
         pub fn clCreateEventFromGLsyncKHR(
             context: cl_context,

@@ -13,8 +13,6 @@ function_table! {
     extern "system" {
         /// `clCreateFromGLBuffer`. With `cl_khr_gl_sharing`.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#clCreateFromGLBuffer)
-        ///
-        /// On failure it returns null, with the code in `errcode_ret`.
         #[missing(stores, errcode_ret)]
         pub fn clCreateFromGLBuffer(
             context: cl_context,
@@ -25,8 +23,6 @@ function_table! {
 
         /// `clCreateFromGLRenderbuffer`. With `cl_khr_gl_sharing`.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#clCreateFromGLRenderbuffer)
-        ///
-        /// On failure it returns null, with the code in `errcode_ret`.
         #[missing(stores, errcode_ret)]
         pub fn clCreateFromGLRenderbuffer(
             context: cl_context,
@@ -37,8 +33,6 @@ function_table! {
 
         /// `clCreateFromGLTexture`. With `cl_khr_gl_sharing`.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#clCreateFromGLTexture)
-        ///
-        /// On failure it returns null, with the code in `errcode_ret`.
         #[missing(stores, errcode_ret)]
         pub fn clCreateFromGLTexture(
             context: cl_context,
@@ -51,8 +45,6 @@ function_table! {
 
         /// `clCreateFromGLTexture2D`. With `cl_khr_gl_sharing`. Deprecated by OpenCL 1.2.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#clCreateFromGLTexture2D)
-        ///
-        /// On failure it returns null, with the code in `errcode_ret`.
         #[missing(stores, errcode_ret)]
         pub fn clCreateFromGLTexture2D(
             context: cl_context,
@@ -65,8 +57,6 @@ function_table! {
 
         /// `clCreateFromGLTexture3D`. With `cl_khr_gl_sharing`. Deprecated by OpenCL 1.2.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#clCreateFromGLTexture3D)
-        ///
-        /// On failure it returns null, with the code in `errcode_ret`.
         #[missing(stores, errcode_ret)]
         pub fn clCreateFromGLTexture3D(
             context: cl_context,
@@ -79,8 +69,6 @@ function_table! {
 
         /// `clEnqueueAcquireGLObjects`. With `cl_khr_gl_sharing`.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#clEnqueueAcquireGLObjects)
-        ///
-        /// It returns `CL_SUCCESS` or an error code.
         #[missing(returns)]
         pub fn clEnqueueAcquireGLObjects(
             command_queue: cl_command_queue,
@@ -93,8 +81,6 @@ function_table! {
 
         /// `clEnqueueReleaseGLObjects`. With `cl_khr_gl_sharing`.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#clEnqueueReleaseGLObjects)
-        ///
-        /// It returns `CL_SUCCESS` or an error code.
         #[missing(returns)]
         pub fn clEnqueueReleaseGLObjects(
             command_queue: cl_command_queue,
@@ -107,8 +93,6 @@ function_table! {
 
         /// `clGetGLContextInfoKHR`. With `cl_khr_gl_sharing`.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#clGetGLContextInfoKHR)
-        ///
-        /// It returns `CL_SUCCESS` or an error code.
         #[missing(returns)]
         pub fn clGetGLContextInfoKHR(
             properties: *const cl_context_properties,
@@ -120,8 +104,6 @@ function_table! {
 
         /// `clGetGLObjectInfo`. With `cl_khr_gl_sharing`.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#clGetGLObjectInfo)
-        ///
-        /// It returns `CL_SUCCESS` or an error code.
         #[missing(returns)]
         pub fn clGetGLObjectInfo(
             memobj: cl_mem,
@@ -131,8 +113,6 @@ function_table! {
 
         /// `clGetGLTextureInfo`. With `cl_khr_gl_sharing`.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#clGetGLTextureInfo)
-        ///
-        /// It returns `CL_SUCCESS` or an error code.
         #[missing(returns)]
         pub fn clGetGLTextureInfo(
             memobj: cl_mem,

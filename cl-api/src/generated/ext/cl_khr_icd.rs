@@ -21,8 +21,6 @@ function_table! {
 
         /// `clIcdGetPlatformIDsKHR`. With `cl_khr_icd`.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#clIcdGetPlatformIDsKHR)
-        ///
-        /// It returns `CL_SUCCESS` or an error code.
         #[missing(returns)]
         pub fn clIcdGetPlatformIDsKHR(
             num_entries: cl_uint,
@@ -32,8 +30,6 @@ function_table! {
 
         /// `clIcdSetPlatformDispatchDataKHR`. With `cl_khr_icd`.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#clIcdSetPlatformDispatchDataKHR)
-        ///
-        /// It returns `CL_SUCCESS` or an error code.
         #[missing(returns)]
         pub fn clIcdSetPlatformDispatchDataKHR(
             platform: cl_platform_id,

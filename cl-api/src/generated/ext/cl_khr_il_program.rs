@@ -13,8 +13,6 @@ function_table! {
     extern "system" {
         /// `clCreateProgramWithILKHR`. With `cl_khr_il_program`.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#clCreateProgramWithILKHR)
-        ///
-        /// On failure it returns null, with the code in `errcode_ret`.
         #[missing(stores, errcode_ret)]
         pub fn clCreateProgramWithILKHR(
             context: cl_context,

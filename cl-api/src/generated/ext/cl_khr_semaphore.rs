@@ -13,8 +13,6 @@ function_table! {
     extern "system" {
         /// `clCreateSemaphoreWithPropertiesKHR`. With `cl_khr_semaphore`.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#clCreateSemaphoreWithPropertiesKHR)
-        ///
-        /// On failure it returns null, with the code in `errcode_ret`.
         #[missing(stores, errcode_ret)]
         pub fn clCreateSemaphoreWithPropertiesKHR(
             context: cl_context,
@@ -24,8 +22,6 @@ function_table! {
 
         /// `clEnqueueSignalSemaphoresKHR`. With `cl_khr_semaphore`.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#clEnqueueSignalSemaphoresKHR)
-        ///
-        /// It returns `CL_SUCCESS` or an error code.
         #[missing(returns)]
         pub fn clEnqueueSignalSemaphoresKHR(
             command_queue: cl_command_queue,
@@ -39,8 +35,6 @@ function_table! {
 
         /// `clEnqueueWaitSemaphoresKHR`. With `cl_khr_semaphore`.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#clEnqueueWaitSemaphoresKHR)
-        ///
-        /// It returns `CL_SUCCESS` or an error code.
         #[missing(returns)]
         pub fn clEnqueueWaitSemaphoresKHR(
             command_queue: cl_command_queue,
@@ -54,8 +48,6 @@ function_table! {
 
         /// `clGetSemaphoreInfoKHR`. With `cl_khr_semaphore`.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#clGetSemaphoreInfoKHR)
-        ///
-        /// It returns `CL_SUCCESS` or an error code.
         #[missing(returns)]
         pub fn clGetSemaphoreInfoKHR(
             sema_object: cl_semaphore_khr,
@@ -67,15 +59,11 @@ function_table! {
 
         /// `clReleaseSemaphoreKHR`. With `cl_khr_semaphore`.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#clReleaseSemaphoreKHR)
-        ///
-        /// It returns `CL_SUCCESS` or an error code.
         #[missing(returns)]
         pub fn clReleaseSemaphoreKHR(sema_object: cl_semaphore_khr) -> cl_int;
 
         /// `clRetainSemaphoreKHR`. With `cl_khr_semaphore`.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#clRetainSemaphoreKHR)
-        ///
-        /// It returns `CL_SUCCESS` or an error code.
         #[missing(returns)]
         pub fn clRetainSemaphoreKHR(sema_object: cl_semaphore_khr) -> cl_int;
     }

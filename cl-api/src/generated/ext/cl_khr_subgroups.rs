@@ -13,8 +13,6 @@ function_table! {
     extern "system" {
         /// `clGetKernelSubGroupInfoKHR`. With `cl_khr_subgroups`. Deprecated by OpenCL 2.1.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#clGetKernelSubGroupInfoKHR)
-        ///
-        /// It returns `CL_SUCCESS` or an error code.
         #[missing(returns)]
         pub fn clGetKernelSubGroupInfoKHR(
             in_kernel: cl_kernel,

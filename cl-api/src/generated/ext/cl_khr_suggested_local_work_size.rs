@@ -15,8 +15,6 @@ function_table! {
     extern "system" {
         /// `clGetKernelSuggestedLocalWorkSizeKHR`. With `cl_khr_suggested_local_work_size`.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#clGetKernelSuggestedLocalWorkSizeKHR)
-        ///
-        /// It returns `CL_SUCCESS` or an error code.
         #[missing(returns)]
         pub fn clGetKernelSuggestedLocalWorkSizeKHR(
             command_queue: cl_command_queue,

@@ -13,8 +13,6 @@ function_table! {
     extern "system" {
         /// `clTerminateContextKHR`. With `cl_khr_terminate_context`.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#clTerminateContextKHR)
-        ///
-        /// It returns `CL_SUCCESS` or an error code.
         #[missing(returns)]
         pub fn clTerminateContextKHR(context: cl_context) -> cl_int;
     }

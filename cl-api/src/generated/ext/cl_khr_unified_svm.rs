@@ -15,8 +15,6 @@ function_table! {
     extern "system" {
         /// `clGetSVMPointerInfoKHR`. With `cl_khr_unified_svm`. Provisional: it may change or go.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#clGetSVMPointerInfoKHR)
-        ///
-        /// It returns `CL_SUCCESS` or an error code.
         #[missing(returns)]
         pub fn clGetSVMPointerInfoKHR(
             context: cl_context,
@@ -31,8 +29,6 @@ function_table! {
         /// `clGetSVMSuggestedTypeIndexKHR`. With `cl_khr_unified_svm`. Provisional: it may change
         /// or go.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#clGetSVMSuggestedTypeIndexKHR)
-        ///
-        /// It returns `CL_SUCCESS` or an error code.
         #[missing(returns)]
         pub fn clGetSVMSuggestedTypeIndexKHR(
             context: cl_context,
@@ -46,8 +42,6 @@ function_table! {
         /// `clSVMAllocWithPropertiesKHR`. With `cl_khr_unified_svm`. Provisional: it may change or
         /// go.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#clSVMAllocWithPropertiesKHR)
-        ///
-        /// On failure it returns null, with the code in `errcode_ret`.
         #[missing(stores, errcode_ret)]
         pub fn clSVMAllocWithPropertiesKHR(
             context: cl_context,
@@ -60,8 +54,6 @@ function_table! {
         /// `clSVMFreeWithPropertiesKHR`. With `cl_khr_unified_svm`. Provisional: it may change or
         /// go.
         /// [Specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_API.html#clSVMFreeWithPropertiesKHR)
-        ///
-        /// It returns `CL_SUCCESS` or an error code.
         #[missing(returns)]
         pub fn clSVMFreeWithPropertiesKHR(
             context: cl_context,

@@ -13,8 +13,6 @@ function_table! {
     extern "system" {
         /// `clGetICDLoaderInfoOCLICD`. With `cl_loader_info`.
         /// [Specification](https://registry.khronos.org/OpenCL/extensions/loader/cl_loader_info.html)
-        ///
-        /// It returns `CL_SUCCESS` or an error code.
         #[missing(returns)]
         pub fn clGetICDLoaderInfoOCLICD(
             param_name: cl_icdl_info,

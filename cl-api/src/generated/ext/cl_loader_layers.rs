@@ -13,15 +13,11 @@ function_table! {
     extern "system" {
         /// `clDeinitLayer`. With `cl_loader_layers`.
         /// [Specification](https://github.com/KhronosGroup/OpenCL-Docs/blob/main/extensions/cl_loader_layers.asciidoc)
-        ///
-        /// It returns `CL_SUCCESS` or an error code.
         #[missing(returns)]
         pub fn clDeinitLayer() -> cl_int;
 
         /// `clGetLayerInfo`. With `cl_loader_layers`.
         /// [Specification](https://github.com/KhronosGroup/OpenCL-Docs/blob/main/extensions/cl_loader_layers.asciidoc)
-        ///
-        /// It returns `CL_SUCCESS` or an error code.
         #[missing(returns)]
         pub fn clGetLayerInfo(
             param_name: cl_layer_info,
@@ -32,8 +28,6 @@ function_table! {
 
         /// `clInitLayer`. With `cl_loader_layers`.
         /// [Specification](https://github.com/KhronosGroup/OpenCL-Docs/blob/main/extensions/cl_loader_layers.asciidoc)
-        ///
-        /// It returns `CL_SUCCESS` or an error code.
         #[missing(returns)]
         pub fn clInitLayer(
             num_entries: cl_uint,
@@ -44,8 +38,6 @@ function_table! {
 
         /// `clInitLayerWithProperties`. With `cl_loader_layers`.
         /// [Specification](https://github.com/KhronosGroup/OpenCL-Docs/blob/main/extensions/cl_loader_layers.asciidoc)
-        ///
-        /// It returns `CL_SUCCESS` or an error code.
         #[missing(returns)]
         pub fn clInitLayerWithProperties(
             num_entries: cl_uint,

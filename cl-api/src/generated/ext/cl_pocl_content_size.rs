@@ -13,8 +13,6 @@ function_table! {
     extern "system" {
         /// `clSetContentSizeBufferPoCL`. With `cl_pocl_content_size`.
         /// [Specification](https://registry.khronos.org/OpenCL/extensions/pocl/cl_pocl_content_size.html)
-        ///
-        /// It returns `CL_SUCCESS` or an error code.
         #[missing(returns)]
         pub fn clSetContentSizeBufferPoCL(
             buffer: cl_mem,

@@ -13,8 +13,6 @@ function_table! {
     extern "system" {
         /// `clGetDeviceImageInfoQCOM`. With `cl_qcom_ext_host_ptr`.
         /// [Specification](https://registry.khronos.org/OpenCL/extensions/qcom/cl_qcom_ext_host_ptr.txt)
-        ///
-        /// It returns `CL_SUCCESS` or an error code.
         #[missing(returns)]
         pub fn clGetDeviceImageInfoQCOM(
             device: cl_device_id,

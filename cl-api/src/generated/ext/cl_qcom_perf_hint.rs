@@ -13,8 +13,6 @@ function_table! {
     extern "system" {
         /// `clSetPerfHintQCOM`. With `cl_qcom_perf_hint`.
         /// [Specification](https://registry.khronos.org/OpenCL/extensions/qcom/cl_qcom_perf_hint.html)
-        ///
-        /// It returns `CL_SUCCESS` or an error code.
         #[missing(returns)]
         pub fn clSetPerfHintQCOM(
             context: cl_context,
