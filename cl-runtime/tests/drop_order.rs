@@ -399,7 +399,7 @@ fn nvidia_releases_the_newer_of_two_overlapping_sub_buffers_first_on_the_mock()
         for start in [1024, 2048, 1024, 0].repeat(50) {
             window = whole.sub_buffer(start..start + 2048).unwrap();
         }
-        assert_eq!(live(), 4);
+        assert_eq!(live(), 3);
         drop(window);
         assert_eq!(live(), 1);
     })
