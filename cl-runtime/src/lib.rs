@@ -229,6 +229,8 @@ pub mod prelude {
     // Inlined, this would copy all of cl-query to a hidden path below this module.
     #[doc(no_inline)]
     pub use cl_query::prelude::*;
+    // These are inlined, so that a search of this crate finds the accessors.
+    pub use cl_query::queries::*;
 
     pub use crate::{ClPlatformIdPtr, ClVersions, Identify};
 }
