@@ -185,6 +185,9 @@ pub mod host;
 pub mod shared;
 
 pub use cl_derive::{Arguments, Kernels, Plain};
+// Inlined, so that a search of this crate finds the accessors.
+#[doc(inline)]
+pub use cl_query::queries;
 // Listed one by one, its hundreds of generated names would bury this crate's own.
 #[doc(no_inline)]
 pub use cl_query::*;
@@ -229,8 +232,6 @@ pub mod prelude {
     // Inlined, this would copy all of cl-query to a hidden path below this module.
     #[doc(no_inline)]
     pub use cl_query::prelude::*;
-    // These are inlined, so that a search of this crate finds the accessors.
-    pub use cl_query::queries::*;
 
     pub use crate::{ClPlatformIdPtr, ClVersions, Identify};
 }

@@ -84,6 +84,35 @@ fn other_queues_and_mappings_follow_the_zeros() -> Result<()> {
     Ok(())
 }
 
+#[test]
+fn uninitialized_memory_is_written_after_its_old_commands_and_cleared_for_the_next() -> Result<()> {
+    let (_watchdog, rig) = guarded_rig();
+    let (len, other) = (rig.large_len(), rig.another_queue());
+    for own in [Some(rig.queue.clone()), rig.out_of_order_queue()].into_iter().flatten() {
+        let pool = Pool::new(&own);
+        for round in 0..4 {
+            soil(&pool, &own, len)?;
+            if own != rig.queue {
+                own.finish()?;
+            }
+            // SAFETY: only the last element is read, after it has been written.
+            let short = unsafe { pool.uninitialized::<u32>(len - 8) }?;
+            if round % 2 == 0 {
+                other.write(&short, len - 9, &[round])?;
+            } else {
+                other.map_mut(&short, len - 9..)?[0] = round;
+            }
+            own.finish()?;
+            assert_eq!(other.map(&short, len - 9..)?[..], [round]);
+            drop(short);
+            other.finish()?;
+            assert_eq!(own.map(&pool.zeroed::<u32>(len)?, len - 9..)?[..], [0; 9]);
+        }
+        assert_eq!(allocations(&pool), 1);
+    }
+    Ok(())
+}
+
 /// Ends a use of some memory, and tells whether that still had its data.
 type LetGo = Box<dyn FnOnce() -> Result<bool>>;
 
@@ -315,6 +344,7 @@ fn all_of_that_holds_on_the_mock() -> Result<(), cl_mock::Error> {
     run_late(&[
         memory_is_reused_and_shows_no_earlier_data,
         other_queues_and_mappings_follow_the_zeros,
+        uninitialized_memory_is_written_after_its_old_commands_and_cleared_for_the_next,
         memory_that_may_still_be_used_is_not_handed_out,
         a_user_event_neither_delays_nor_cancels_the_zeros,
         a_pool_holds_a_bounded_amount_on_any_thread,

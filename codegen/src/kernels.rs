@@ -26,6 +26,8 @@ use crate::{build_script, emit, read, resolve, settings};
 pub struct KernelGenerator {
     pub(crate) sources: Sources,
     pub(crate) standard: Option<Standard>,
+    /// Each is `NAME=PATH`.
+    pub(crate) used_types: Vec<String>,
     pub(crate) is_strict: bool,
     pub(crate) interface: Interface,
 }
@@ -34,7 +36,13 @@ impl KernelGenerator {
     /// Reads this file, and all that it includes.
     pub fn new(path: impl Into<PathBuf>) -> Self {
         let sources = Sources { paths: vec![path.into()], ..Sources::default() };
-        Self { sources, standard: None, is_strict: false, interface: Interface::Library }
+        Self {
+            sources,
+            standard: None,
+            used_types: Vec::new(),
+            is_strict: false,
+            interface: Interface::Library,
+        }
     }
 
     /// Adds a file. The files are compiled as one program, in order.
@@ -58,6 +66,25 @@ impl KernelGenerator {
     /// Sets the version of OpenCL C, for reading and for building. The default is 1.2, or 2.0 if the files need it.
     pub fn standard(self, standard: Standard) -> Self {
         Self { standard: Some(standard), ..self }
+    }
+
+    /// Uses an existing Rust type for the struct, union or enum `name`, so that several programs can share buffers.
+    ///
+    /// `path` starts with `crate` or a crate's name, and usually leads to another generated module. The new module
+    /// compiles only if that type has the same layout and names.
+    ///
+    /// ```
+    /// # let scratch = tempfile::tempdir()?;
+    /// # let (source, module) = (scratch.path().join("draw.cl"), scratch.path().join("draw.rs"));
+    /// std::fs::write(&source, "typedef struct { float mass; } Body; kernel void draw(global Body *x) {}")?;
+    /// let generator = cl_codegen::KernelGenerator::new(source).use_type("Body", "crate::nbody::Body");
+    /// generator.generate()?.write(&module)?;
+    /// assert!(std::fs::read_to_string(&module)?.contains("pub type Body = crate::nbody::Body;"));
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    pub fn use_type(mut self, name: &str, path: &str) -> Self {
+        self.used_types.push(format!("{name}={path}"));
+        self
     }
 
     /// Whether a skipped kernel, or a type whose width depends on the device, is an error and not a warning.
@@ -88,7 +115,8 @@ impl KernelGenerator {
     /// # Errors
     ///
     /// libclang or its OpenCL header is missing, or the files are unreadable, pass a limit, have an error or
-    /// declare no kernel. With [`strict`](Self::strict), any warning too.
+    /// declare no kernel. A name or a path of [`use_type`](Self::use_type) is wrong. With
+    /// [`strict`](Self::strict), any warning too.
     pub fn generate(&self) -> Result<GeneratedKernels> {
         settings::check_defines(&self.sources.defines)?;
         let generated = with_large_stack(|| {
@@ -98,7 +126,8 @@ impl KernelGenerator {
             }
             let warnings = program.shortfalls.iter().map(printable).collect();
             let inputs = std::mem::take(&mut program.paths);
-            let text = emit::kernels::module(&resolve::kernels::resolve(program))?;
+            let bindings = resolve::kernels::resolve(program, &self.used_types)?;
+            let text = emit::kernels::module(&bindings)?;
             Ok(GeneratedKernels { text, inputs, warnings })
         })?;
         if self.interface == Interface::Library {

@@ -298,3 +298,30 @@ fn includes_are_found_as_a_compiler_finds_them() {
         assert!(module.contains(alias), "{alias} is not in {module}");
     }
 }
+
+#[test]
+fn an_existing_type_replaces_a_declaration_and_is_checked() {
+    let source =
+        "typedef struct pair { int a; float b; } Pair; typedef int count; enum side { LEFT = 3 };
+        kernel void k(global Pair *x, count n, enum side s) {}";
+    let (module, _) =
+        generate(source, "--use-type Pair=crate::a::Pair --use-type side=other::side");
+    for part in
+        ["pub type pair = crate::a::Pair;", "offset_of!(pair, b) == 4", "side::LEFT.value == 3"]
+    {
+        assert!(module.contains(part), "{module} lacks {part}");
+    }
+    assert!(!module.contains("pub struct pair") && !module.contains("pub struct side"));
+
+    let scratch = Scratch::empty();
+    let refuses = after_one_run(&scratch);
+    refuses(source, "--use-type Pair", &["NAME=PATH"]);
+    for name in ["Other", "count"] {
+        refuses(source, &format!("--use-type {name}=crate::T"), &[name, "no kernel's argument"]);
+    }
+    for path in ["Pair", "super::Pair", "crate::Pair;fn", "crate::Pair<u8>", ""] {
+        refuses(source, &format!("--use-type Pair={path}"), &["must start with `crate`"]);
+    }
+    succeeds(scratch.run("kernels k.cl --out k.rs --use-type Pair=crate::Pair"));
+    succeeds(scratch.run("check k.cl --out k.rs --use-type Pair=crate::Pair"));
+}

@@ -1,4 +1,4 @@
-//! Generates a module from each file in `kernels`, and two from `scale.cl`.
+//! Generates a module from each file in `kernels`, and two each from `scale.cl` and `structs.cl`.
 
 use cl_codegen::KernelGenerator;
 
@@ -7,6 +7,11 @@ fn main() -> Result<(), cl_codegen::Error> {
         let generator = KernelGenerator::new(format!("kernels/{name}.cl")).strict(true);
         generator.generate()?.write_to_out_dir(format!("{name}.rs"))?;
     }
+    let mut again = KernelGenerator::new("kernels/structs.cl");
+    for name in ["Gaps", "Bits", "step"] {
+        again = again.use_type(name, &format!("crate::structs::{name}"));
+    }
+    again.generate()?.write_to_out_dir("structs_again.rs")?;
     let scale = KernelGenerator::new("kernels/scale.cl")
         .include_dir("kernels/include")
         .define("COUNT", "int");

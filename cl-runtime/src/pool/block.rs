@@ -71,6 +71,18 @@ impl Block {
         Ok(true)
     }
 
+    /// Makes each later command follow the queue's commands so far. Returns false if a user event could hold those back.
+    pub(super) fn follow(&self, queue: &Queue) -> bool {
+        let sequence = &queue.handle.sequence;
+        // In this order, the ticket covers no command that is held back unseen.
+        let earlier = sequence.ticket();
+        let can_run = !sequence.is_recording();
+        if can_run {
+            self.view().set_initialization(earlier, sequence);
+        }
+        can_run
+    }
+
     /// Puts `data` at the start of a free block, and zeros after it. It waits for no command of the user's.
     pub(super) fn write_now(&mut self, queue: &Queue, data: &[u8]) -> Result<()> {
         let device = queue.handle.device.as_ref().ok();

@@ -176,6 +176,46 @@ impl Pool {
         }
     }
 
+    /// Returns a buffer of `len` elements, without the cost of clearing reused memory.
+    ///
+    /// # Errors
+    ///
+    /// It fails as [`zeroed`](Self::zeroed) does.
+    ///
+    /// # Safety
+    ///
+    /// No element is read before it has been written. Until then, the memory may be uninitialised, or hold the data of
+    /// an earlier buffer.
+    ///
+    /// # Examples
+    ///
+    /// ```
+    #[doc = setup!()]
+    /// let pool = cl_runtime::pool::Pool::new(&queue);
+    /// // SAFETY: the write sets every element before the read.
+    /// let buffer = unsafe { pool.uninitialized::<i32>(2) }?;
+    /// queue.write(&buffer, 0, &[1, 2])?;
+    /// assert_eq!(queue.read_all(&buffer)?, [1, 2]);
+    /// # Ok::<(), Error>(())
+    /// ```
+    pub unsafe fn uninitialized<T: Plain>(&self, len: usize) -> Result<Buffer<T>> {
+        let (queue, context) = (&self.queue, &self.queue.handle.context);
+        let bytes = checked_size::<T>(context, MemFlags::READ_WRITE, len)?;
+        let Some(size) = self.block_size(bytes) else {
+            // SAFETY: no element is read before it has been written.
+            let allocate = || unsafe { Buffer::uninitialized(context, MemFlags::READ_WRITE, len) };
+            return self.retrying(allocate);
+        };
+        let follower = Some(queue).filter(|queue| !queue.handle.sequence.is_recording());
+        if let Some(block) = self.take_free(size, follower) {
+            if follower.is_none_or(|queue| block.follow(queue)) {
+                return Ok(self.lend(block, bytes, true));
+            }
+            self.put_back(block);
+        }
+        self.lend_with(size, bytes, &[])
+    }
+
     /// Frees all the memory that the pool keeps for reuse. Buffers that are in use stay valid.
     ///
     /// # Examples
@@ -263,7 +303,7 @@ impl Pool {
         drop(shelf);
         let memory = block.memory.clone();
         let lease = Lease {
-            block: Some(Block { used: bytes, ..block }),
+            block: Some(Block { used: bytes.max(block.used), ..block }),
             shelf: Arc::downgrade(&self.shelf),
             is_exposed: AtomicBool::new(false),
         };

@@ -42,6 +42,9 @@ pub(super) enum Command {
         /// The version of OpenCL C of those files
         #[arg(long, value_name = "VERSION", requires = "files")]
         std: Option<Standard>,
+        /// An existing Rust type that those files' module uses; may be repeated
+        #[arg(long, value_name = "NAME=PATH", requires = "files")]
+        use_type: Vec<String>,
         #[command(flatten)]
         options: CrateFlags,
         /// Exit with 1 only for a change that needs --accept
@@ -79,6 +82,9 @@ pub(super) struct KernelFlags {
     /// The version of OpenCL C: CL1.2, CL2.0 or CL3.0 [default: CL1.2, or CL2.0 if the files need it]
     #[arg(long, value_name = "VERSION")]
     std: Option<Standard>,
+    /// An existing Rust type to use for a struct, union or enum, as in Body=crate::nbody::Body; may be repeated
+    #[arg(long, value_name = "NAME=PATH")]
+    use_type: Vec<String>,
     /// Fail if a kernel is skipped, or a type's width depends on the device
     #[arg(long)]
     strict: bool,
@@ -145,8 +151,17 @@ pub(super) struct CrateFlags {
 
 impl KernelFlags {
     pub(super) fn request(&self) -> Request<'_> {
-        let Self { files, include_dir: include_dirs, define: defines, std, strict, out } = self;
-        Request { files, include_dirs, defines, standard: *std, is_strict: *strict, out }
+        let Self { files, include_dir: include_dirs, define: defines, std, use_type, strict, out } =
+            self;
+        Request {
+            files,
+            include_dirs,
+            defines,
+            standard: *std,
+            used_types: use_type,
+            is_strict: *strict,
+            out,
+        }
     }
 }
 
@@ -174,10 +189,11 @@ impl CrateFlags {
         &'a self,
         files: &'a [PathBuf],
         standard: Option<Standard>,
+        used_types: &'a [String],
     ) -> Request<'a> {
         let InputFlags { include_dir: include_dirs, define: defines, strict, .. } = &self.input;
         let out = self.out.as_deref().unwrap_or(Path::new(""));
-        Request { files, include_dirs, defines, standard, is_strict: *strict, out }
+        Request { files, include_dirs, defines, standard, used_types, is_strict: *strict, out }
     }
 
     pub(super) fn apply(&self, settings: &mut Settings) -> Result<()> {

@@ -15,6 +15,7 @@ pub(super) struct Request<'a> {
     pub include_dirs: &'a [PathBuf],
     pub defines: &'a [String],
     pub standard: Option<Standard>,
+    pub used_types: &'a [String],
     pub is_strict: bool,
     pub out: &'a Path,
 }
@@ -44,9 +45,15 @@ impl Request<'_> {
             defines: Vec::new(),
         };
         self.defines.iter().for_each(|definition| define(&mut sources.defines, definition.clone()));
-        let generated =
-            KernelGenerator { sources, standard, is_strict, interface: Interface::Command }
-                .generate()?;
+        let used_types = self.used_types.to_vec();
+        let generated = KernelGenerator {
+            sources,
+            standard,
+            used_types,
+            is_strict,
+            interface: Interface::Command,
+        }
+        .generate()?;
         warn(generated.warnings());
         Ok(generated)
     }

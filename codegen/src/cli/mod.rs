@@ -47,8 +47,8 @@ fn run(command: Command) -> Result<(String, bool)> {
     let report = match command {
         Command::Generate { options, name, accept } => printable(generate(&options, name, accept)?),
         Command::Kernels(flags) => flags.request().write()?,
-        Command::Check { files, std, options, .. } if !files.is_empty() => {
-            return options.request(&files, std).check();
+        Command::Check { files, std, use_type, options, .. } if !files.is_empty() => {
+            return options.request(&files, std, &use_type).check();
         }
         Command::Check { options, only_breaking, json, .. } => {
             let check = Check::new(&options)?;

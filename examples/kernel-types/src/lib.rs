@@ -9,4 +9,4 @@ macro_rules! modules {
     )*};
 }
 
-modules!(arguments, halves, images, pipes, scale_double, scale_float, structs);
+modules!(arguments, halves, images, pipes, scale_double, scale_float, structs, structs_again);

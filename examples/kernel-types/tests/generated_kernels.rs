@@ -67,6 +67,21 @@ impl Setup {
 const SCALED: f32 = (3.0 + 4.0 + 100.0 + 1000.0) * 2.0;
 
 #[test]
+fn two_programs_share_a_struct() -> Result<()> {
+    use example_kernel_types::structs_again::{Kernels, ReadGapsArgs};
+    let setup = Setup::new()?;
+    let kernels = Kernels::build(&setup.context)?;
+    setup.assert_all_checked(&kernels)?;
+    let by_value = structs::Gaps { id: 9, type_: 5, ..Default::default() };
+    let (input, out) = (setup.second(by_value)?, setup.buffer(&[0; 6])?);
+    let arguments = ReadGapsArgs { in_: &input, by_value, out: &out };
+    // SAFETY: the one work-item reads the second struct, and writes six numbers.
+    unsafe { setup.queue.launch(&kernels.read_gaps, arguments, 1) }?;
+    assert_eq!(setup.queue.read_all(&out)?, [0, 0, 0, 9, 5, 5]);
+    Ok(())
+}
+
+#[test]
 fn structs_have_the_compiler_s_layout() -> Result<()> {
     use structs::*;
     let setup = Setup::new()?;

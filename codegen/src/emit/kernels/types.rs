@@ -13,6 +13,12 @@ use crate::resolve::kernels::bindings::{
 pub(super) fn add(source: &mut Source, item: &TypeItem) {
     let name = ident(&item.name.rust);
     let doc = |role| described(&item.doc, role, &item.name);
+    if let Some(path) = &item.existing {
+        let (doc, path) = (doc("type"), tokens(path));
+        source.add(quote!(#doc pub type #name = #path;));
+        source.add(same_shape(&name, &item.shape));
+        return;
+    }
     match &item.shape {
         TypeShape::Alias(target) => {
             let (doc, target) = (doc("typedef"), tokens(target));
@@ -38,6 +44,29 @@ pub(super) fn add(source: &mut Source, item: &TypeItem) {
             for part in [assertions, default, equality, accessors] {
                 source.add(part(&name, record));
             }
+        }
+    }
+}
+
+/// Compiles only if an existing type has the fields, members or enumerators that a new one would have.
+fn same_shape(name: &Ident, shape: &TypeShape) -> TokenStream {
+    match shape {
+        TypeShape::Alias(_) => TokenStream::new(),
+        TypeShape::Enum(_, constants) => {
+            let names = constants.iter().map(|constant| ident(&constant.name.rust));
+            let values = constants.iter().map(|constant| tokens(&constant.value.to_string()));
+            quote!(const _: () = { #(assert!(#name::#names.value == #values);)* };)
+        }
+        TypeShape::Struct(record) => {
+            let layout = assertions(name, record);
+            if record.accessors.is_empty() {
+                return layout;
+            }
+            let getters = record.accessors.iter().map(|Accessor { member, .. }| {
+                let (getter, ty) = (ident(&member.name.rust), tokens(&member.ty));
+                quote!(const _: fn(&#name) -> #ty = #name::#getter;)
+            });
+            quote!(#layout #(#getters)*)
         }
     }
 }

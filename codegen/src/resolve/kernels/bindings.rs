@@ -27,6 +27,8 @@ pub(crate) struct TypeItem {
     pub name: Name,
     pub doc: Doc,
     pub shape: TypeShape,
+    /// The path of a type that must have this shape, and is used instead of a new one.
+    pub existing: Option<String>,
 }
 
 pub(crate) enum TypeShape {

@@ -2,23 +2,27 @@
 
 mod assertions;
 pub(crate) mod bindings;
+mod existing;
 mod layout;
 mod names;
 mod prototypes;
 mod types;
 
 use self::bindings::{Argument, Bindings, KernelItem, Name};
+use self::existing::existing_types;
 use self::names::Scope;
 use self::types::Types;
 use super::identifiers::camel_case;
+use crate::error::Result;
 use crate::read::kernels::model::{
     Access, AddressSpace, Data, Kernel, Parameter, ParameterKind, Pointer, Program, Standard, Text,
 };
 use crate::text::is_word_character;
 
-pub(crate) fn resolve(program: Program) -> Bindings {
+pub(crate) fn resolve(program: Program, used_types: &[String]) -> Result<Bindings> {
     let mut type_names = Scope::default();
-    let types = Types::new(&program, &mut type_names);
+    let existing = existing_types(used_types, &program.types)?;
+    let types = Types::new(&program, existing, &mut type_names);
     let checks = checks(&program, &types);
     let Program { mut sources, headers, standard, kernels, .. } = program;
     sources.extend(checks);
@@ -37,7 +41,7 @@ pub(crate) fn resolve(program: Program) -> Bindings {
         KernelItem { name: Name { rust, c }, doc, arguments_type, arguments: arguments.collect() }
     };
     let kernels = kernels.into_iter().zip(names).map(item).collect();
-    Bindings { types: types.items, kernels, sources, headers, options }
+    Ok(Bindings { types: types.items, kernels, sources, headers, options })
 }
 
 /// The text that follows the sources, and compiles only if they still suit the bindings.

@@ -1,6 +1,6 @@
 //! The Rust form of each typedef, enum, struct and union.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 use super::bindings::{Accessor, Constant, Field, Member, Name, Struct, TypeItem, TypeShape};
 use super::layout::{self, Footprint};
@@ -37,7 +37,11 @@ pub(super) struct Types {
 }
 
 impl Types {
-    pub(super) fn new(program: &Program, scope: &mut Scope) -> Self {
+    pub(super) fn new(
+        program: &Program,
+        mut existing: HashMap<usize, String>,
+        scope: &mut Scope,
+    ) -> Self {
         let declarations = &program.types;
         let names = scope.claim_all(declarations.iter().map(|it| (&*it.name, type_name(&it.name))));
         let mut types = Self { padding: padding_prefix(program), ..Self::default() };
@@ -60,8 +64,14 @@ impl Types {
                     types.record(*layout, members, *is_union)
                 }
             };
+            let existing = existing.remove(&types.declared.len());
             types.declared.push(RustType { spelling: rust.clone(), ..ty });
-            types.items.push(TypeItem { name: Name::new(rust, name), doc: doc.clone(), shape });
+            types.items.push(TypeItem {
+                name: Name::new(rust, name),
+                doc: doc.clone(),
+                shape,
+                existing,
+            });
         }
         types
     }
