@@ -148,7 +148,8 @@ impl<'a> Build<'a> {
             let mut copy = self.builder.clone();
             for kernel in kernels.iter().filter(|kernel| kernel.num_args() == Ok(0)) {
                 let name = kernel.name();
-                copy = copy.define(format!("{name}(nothing)"), format!("{name}(int unused)"));
+                copy =
+                    copy.define(format!("{name}(clrt_void)"), format!("{name}(int clrt_unused)"));
             }
             Build::new(&copy, self.context, self.goal)?.run_once()?.0.all_argument_info()
         };
