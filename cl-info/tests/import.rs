@@ -9,8 +9,9 @@ use cl_runtime::DeviceInfo;
 use common::{cl_info, finish, on_recording, with_input};
 use serde_json::{Value, json};
 
-/// On a real driver, these can change between two runs.
-const CHANGING: [&str; 3] = ["GLOBAL_MEM_SIZE", "MAX_MEM_ALLOC_SIZE", "MAX_CLOCK_FREQUENCY"];
+/// On a real driver, these can change between two runs. NVIDIA's does not write an LUID that is not valid.
+const CHANGING: [&str; 4] =
+    ["GLOBAL_MEM_SIZE", "MAX_MEM_ALLOC_SIZE", "MAX_CLOCK_FREQUENCY", "LUID"];
 
 fn run(mut command: Command, mock: Option<&Launcher>) -> String {
     mock.map(|launcher| launcher.configure(&mut command));

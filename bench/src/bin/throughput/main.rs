@@ -91,12 +91,12 @@ fn main() -> Result<(), Box<dyn Error>> {
     )));
     let solvers = [
         ("10^4 unknowns", 100, false),
-        ("10^4 unknowns, with our fills in C too", 100, true),
+        ("10^4 unknowns, with `uninitialized`", 100, true),
         ("10^7 unknowns", 3163, false),
     ];
-    for (case, side, zeroes_all) in solvers {
+    for (case, side, is_tuned) in solvers {
         compare!(&format!("Solver, {case}"), Unit::Time(1), &ones[..side * side], |way, right| {
-            let residual = solver.solve(way, right, side, zeroes_all);
+            let residual = solver.solve(way, right, side, is_tuned);
             assert!(residual < 1e-2, "the solver does not converge: {residual}");
         });
     }

@@ -65,13 +65,13 @@ impl Solver {
         way.read_all(&sums, groups).iter().sum()
     }
 
-    /// Returns the squared residual, as a part of the first one. With `zeroes_all`, every way fills every temporary.
+    /// Returns the squared residual, as a part of the first one. Only with `is_tuned` do we skip a needless fill, as C does.
     pub(crate) fn solve<W: Way>(
         &self,
         way: &W,
         right: &W::Buffer,
         side: usize,
-        zeroes_all: bool,
+        is_tuned: bool,
     ) -> f32 {
         let len = side * side;
         let [solution, residual, direction] = [(); 3].map(|()| way.zeroed(len));
@@ -80,7 +80,8 @@ impl Solver {
         let first = self.dot(way, [&residual; 2], len);
         let mut squared = first;
         for _ in 0..ITERATIONS {
-            let image = if zeroes_all { way.zeroed(len) } else { way.scratch(len) };
+            // SAFETY: the next kernel writes every element.
+            let image = if is_tuned { unsafe { way.uninitialized(len) } } else { way.scratch(len) };
             Self::each(way, &self.laplace, [&image, &direction], side as f32, len);
             let step = squared / self.dot(way, [&direction, &image], len);
             Self::each(way, &self.add_scaled, [&solution, &direction], step, len);

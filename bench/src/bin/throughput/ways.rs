@@ -28,6 +28,15 @@ pub(crate) trait Way {
         self.zeroed(len)
     }
 
+    /// Likewise, for a programmer who takes the trouble to say so.
+    ///
+    /// # Safety
+    ///
+    /// No element is read before it has been written.
+    unsafe fn uninitialized(&self, len: usize) -> Self::Buffer {
+        self.scratch(len)
+    }
+
     fn upload(&self, data: &[f32]) -> Self::Buffer;
 
     fn read_all(&self, buffer: &Self::Buffer, len: usize) -> Vec<f32>;
@@ -58,6 +67,11 @@ impl Way for Ours {
 
     fn zeroed(&self, len: usize) -> Buffer<f32> {
         self.pool.zeroed(len).unwrap()
+    }
+
+    unsafe fn uninitialized(&self, len: usize) -> Buffer<f32> {
+        // SAFETY: no element is read before it has been written.
+        unsafe { self.pool.uninitialized(len) }.unwrap()
     }
 
     fn upload(&self, data: &[f32]) -> Buffer<f32> {
