@@ -177,16 +177,15 @@ impl<B: Backend> Lane<B> {
         }
     }
 
-    fn tickets(&self) -> Vec<Ticket<B>> {
+    fn for_each_ticket(&self, mut visit: impl FnMut(Ticket<B>)) {
         let mut others = lock(&self.others);
         others.commands.retain(Ticket::may_be_pending);
-        let mut tickets = [&others.queues[..], &others.commands].concat();
-        if let (false, Some(Ticket::Through(_, position))) =
-            (others.queues.is_empty(), tickets.first_mut())
-        {
-            *position = Position::from_raw(self.home_position.load(Acquire));
+        let mut queues = others.queues.iter();
+        if let Some(Ticket::Through(home, _)) = queues.next() {
+            let position = Position::from_raw(self.home_position.load(Acquire));
+            visit(Ticket::Through(Weak::clone(home), position));
         }
-        tickets
+        queues.chain(&others.commands).cloned().for_each(visit);
     }
 }
 
@@ -311,8 +310,11 @@ impl<B: Backend> View<B> {
         let orphans = state.orphans.iter().filter(|(bytes, other, _)| {
             overlap(bytes, &self.bytes) && conflicting(access).contains(other)
         });
-        let orphans = orphans.map(|(.., ticket)| ticket.clone());
-        state.lanes(&self.bytes, access).flat_map(Lane::tickets).chain(orphans).collect()
+        let mut tickets = Vec::new();
+        let lanes = state.lanes(&self.bytes, access);
+        lanes.for_each(|lane| lane.for_each_ticket(|ticket| tickets.push(ticket)));
+        orphans.for_each(|(.., ticket)| tickets.push(ticket.clone()));
+        tickets
     }
 
     /// Keeps conflicting commands and mappings away, and waits for those that other threads are enqueuing.
@@ -355,7 +357,7 @@ impl<B: Backend> Drop for View<B> {
             return;
         }
         for access in [Access::Read, Access::Write] {
-            for ticket in self.lanes[access as usize].tickets() {
+            self.lanes[access as usize].for_each_ticket(|ticket| {
                 // No user event holds such commands back, so waiting for too many of them costs only time.
                 let is_for_queue = matches!(ticket, Ticket::Through(..));
                 let bytes = if is_for_queue { 0..usize::MAX } else { self.bytes.clone() };
@@ -364,7 +366,7 @@ impl<B: Backend> Drop for View<B> {
                     let orphan = (bytes, access, ticket);
                     push_pruning(&mut state.orphans, orphan, |(.., own)| own.may_be_pending());
                 }
-            }
+            });
         }
     }
 }
