@@ -431,3 +431,11 @@ fn an_imported_machine_runs_a_program_on_the_mock() -> Result<(), cl_mock::Error
     }
     Ok(())
 }
+
+#[test]
+fn a_list_is_unknown_if_only_the_call_after_its_size_fails() {
+    let findings = |text: &str| on_recording(&whole(text), &["check"]).out;
+    assert!(findings(PLAIN).contains("CL_DEVICE_ILS_WITH_VERSION"));
+    let with_size = PLAIN.replace("get number of CL_DEVICE_ILS", "get CL_DEVICE_ILS");
+    assert!(!findings(&with_size).contains("CL_DEVICE_ILS_WITH_VERSION"));
+}

@@ -208,6 +208,9 @@ impl Outline {
             self.warnings.unknown.add(quoted(name));
             return None;
         };
+        if values::has_only_a_size(&query, text) {
+            return None;
+        }
         let answer = values::answer(&query, text);
         if answer.is_none() {
             self.unreadable(name, text);

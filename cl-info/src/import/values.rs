@@ -90,6 +90,15 @@ pub(super) fn failure(text: &str) -> Option<i32> {
     message.rsplit_once(" error ")?.1.parse().ok().filter(|status| *status < 0)
 }
 
+/// Whether the driver gave the size of a list or a text, and then refused the value, as NVIDIA's does with an empty
+/// list. It knows the query, then. A failure of the first call reads `get number of CL_NAME` or `get CL_NAME size`.
+pub(super) fn has_only_a_size<K>(query: &Query<K>, text: &str) -> bool {
+    !matches!(query.size, Size::Exact(_))
+        && failure(text) == Some(Status::InvalidValue.raw())
+        && text.contains(": get CL_")
+        && !text.contains(" size : ")
+}
+
 /// Whether clinfo has printed a message in place of a value.
 pub(super) fn is_message(text: &str) -> bool {
     text.starts_with('<') && text.ends_with('>')

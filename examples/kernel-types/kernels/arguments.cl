@@ -31,7 +31,8 @@ kernel void pointers(global void *any, global uchar (*rows)[5], global const boo
 kernel void reverse(global int *x, local int *copy, local void *untyped) {
     size_t i = get_local_id(0);
     copy[i] = x[i];
-    ((local int *)untyped)[i] = 10;
+    // OpenCL aligns an argument only for the type that it points to.
+    ((local uchar *)untyped)[i] = 10;
     barrier(CLK_LOCAL_MEM_FENCE);
-    x[i] = copy[get_local_size(0) - 1 - i] * ((local int *)untyped)[0];
+    x[i] = copy[get_local_size(0) - 1 - i] * ((local uchar *)untyped)[0];
 }
