@@ -88,6 +88,35 @@ fn a_busy_queue_can_be_dropped() -> Result<()> {
 }
 
 #[test]
+fn finish_waits_for_the_commands_of_other_code() -> Result<()> {
+    let (_watchdog, rig) = guarded_rig();
+    let len = rig.large_len();
+    let [from, to] = [1_u32, 0].map(|value| rig.buffer(&vec![value; len]));
+    for queue in [Some(rig.queue.clone()), rig.out_of_order_queue()].into_iter().flatten() {
+        let mut raw = std::ptr::null_mut();
+        // SAFETY: the objects are live and not mapped, and both buffers have these bytes. The event is new.
+        let copied = unsafe {
+            let (from, to, none) = (from.as_ptr(), to.as_ptr(), std::ptr::null());
+            cl_api::clEnqueueCopyBuffer(
+                queue.as_ptr(),
+                from,
+                to,
+                0,
+                0,
+                4 * len,
+                0,
+                none,
+                &raw mut raw,
+            );
+            Event::adopt(raw)?
+        };
+        queue.finish()?;
+        assert_eq!(copied.command_execution_status()?, CommandExecutionStatus::Complete);
+    }
+    Ok(())
+}
+
+#[test]
 fn finish_waits_for_flushed_commands() -> Result<()> {
     let (_watchdog, rig) = guarded_rig();
     let buffer = Buffer::<u32>::zeroed(&rig.context, MemFlags::READ_WRITE, rig.large_len())?;

@@ -186,7 +186,7 @@ impl Queue {
         self.handle.tracker().flush(&self.handle.sequence)
     }
 
-    /// Waits until all queued commands have ended.
+    /// Waits until all queued commands have ended, including those that other code has enqueued through the raw handle.
     ///
     #[doc = spec!(clFinish)]
     ///

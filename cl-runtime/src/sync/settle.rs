@@ -226,6 +226,13 @@ impl<B: Backend> Tracker<B> {
     pub(crate) fn finish(self: &Arc<Self>, sequence: &Arc<Sequence<B>>) -> Result<(), B::Error> {
         let ticket = sequence.ticket();
         if self.backend.behavior().needs_records() {
+            if sequence.has_held_back() {
+                self.settle(&ticket)?;
+            }
+            // The records know nothing of the commands that other code has enqueued through the raw handle.
+            if self.termination().is_none() && !sequence.is_abandoned() {
+                self.wait(&self.submit_marker(sequence)?)?;
+            }
             self.settle(&ticket)?;
             self.flush(sequence)?;
         } else {

@@ -283,7 +283,8 @@ impl<B: Backend> Tracker<B> {
         sequence: &Arc<Sequence<B>>,
     ) -> Result<Arc<Record<B>>, B::Error> {
         let marker = Box::new(|_| self.backend.marker(&sequence.queue));
-        let record = self.submit_recorded(sequence, &[], Ordering::default(), marker)?;
+        let order = Ordering { follows_earlier: true, blocks_later: false };
+        let record = self.submit_recorded(sequence, &[], order, marker)?;
         // A record keeps its queue until its end is observed, and on a closed queue nothing else may look.
         if sequence.is_closed() {
             self.drop_when_free(Deferred::new((), vec![record.ticket()]));

@@ -20,6 +20,11 @@ use crate::ways::{GROUP, Opencl3, Ours, TunedC, Way};
 
 const COMMANDS: usize = 2000;
 
+fn finished<W: Way>(way: &W, job: impl FnOnce(&W)) {
+    job(way);
+    way.finish();
+}
+
 fn main() -> Result<(), Box<dyn Error>> {
     let device = std::env::args().nth(1).unwrap_or_default().parse::<Selector>()?.first()?;
     let context = Context::new([&device])?;
@@ -34,19 +39,25 @@ fn main() -> Result<(), Box<dyn Error>> {
     // SAFETY: the queue is live.
     let queue = unsafe { Queue::retain(theirs.queue.get()) }?;
     let tuned = TunedC { context: context.as_ptr(), queue: queue.as_ptr() };
-    let ours = Ours { context, pool: Pool::new(&queue), queue: queue.clone() };
+    let ours = Ours { context, pool: Pool::new(&queue), queue };
 
     /// A row for a job that is written once. `$input` has `$data` in a buffer of each way's.
     macro_rules! compare {
         ($title:expr, $unit:expr, $data:expr, |$way:ident, $input:pat_param| $job:expr) => {{
             let inputs = (tuned.upload($data), theirs.upload($data), ours.upload($data));
-            row($title, $unit, |index| {
-                match index {
-                    0 => (|$way: &TunedC, $input| $job)(&tuned, &inputs.0),
-                    1 => (|$way: &Opencl3, $input| $job)(&theirs, &inputs.1),
-                    _ => (|$way: &Ours, $input| $job)(&ours, &inputs.2),
-                }
-                queue.finish().unwrap();
+            row($title, $unit, |index| match index {
+                0 => finished(&tuned, |$way: &TunedC| {
+                    let $input = &inputs.0;
+                    $job
+                }),
+                1 => finished(&theirs, |$way: &Opencl3| {
+                    let $input = &inputs.1;
+                    $job
+                }),
+                _ => finished(&ours, |$way: &Ours| {
+                    let $input = &inputs.2;
+                    $job
+                }),
             });
         }};
     }
@@ -71,7 +82,7 @@ fn main() -> Result<(), Box<dyn Error>> {
             |way, y| {
                 for _ in 0..count {
                     Solver::each(way, add, [&way.zeroed(len), y], 1.0, len);
-                    queue.finish().unwrap();
+                    way.finish();
                 }
             }
         );
@@ -83,7 +94,7 @@ fn main() -> Result<(), Box<dyn Error>> {
         |way, y| {
             let x = way.upload(&ones);
             Solver::each(way, add, [&x, y], 1.0, GROUP);
-            queue.finish().unwrap();
+            way.finish();
         }
     );
     compare!("`read_all` of 64 MiB", Unit::Bandwidth, &ones, |way, x| drop(black_box(

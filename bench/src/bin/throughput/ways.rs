@@ -37,6 +37,8 @@ pub(crate) trait Way {
         self.scratch(len)
     }
 
+    fn finish(&self);
+
     fn upload(&self, data: &[f32]) -> Self::Buffer;
 
     fn read_all(&self, buffer: &Self::Buffer, len: usize) -> Vec<f32>;
@@ -72,6 +74,10 @@ impl Way for Ours {
     unsafe fn uninitialized(&self, len: usize) -> Buffer<f32> {
         // SAFETY: no element is read before it has been written.
         unsafe { self.pool.uninitialized(len) }.unwrap()
+    }
+
+    fn finish(&self) {
+        self.queue.finish().unwrap();
     }
 
     fn upload(&self, data: &[f32]) -> Buffer<f32> {
@@ -136,6 +142,10 @@ impl Way for Opencl3 {
     fn scratch(&self, len: usize) -> TheirBuffer {
         // SAFETY: these flags take no pointer.
         unsafe { self.create(cl_sys::CL_MEM_READ_WRITE, len, null()) }
+    }
+
+    fn finish(&self) {
+        self.queue.finish().unwrap();
     }
 
     fn upload(&self, data: &[f32]) -> TheirBuffer {
@@ -239,6 +249,11 @@ impl Way for TunedC {
             Some(spare.remove(spare.iter().rposition(|one| one.0 == len)?).1)
         });
         RawBuffer { raw: kept.unwrap_or_else(|| self.create(len)), len: Some(len) }
+    }
+
+    fn finish(&self) {
+        // SAFETY: the queue is live.
+        assert_eq!(unsafe { cl_sys::clFinish(self.queue) }, 0);
     }
 
     fn upload(&self, data: &[f32]) -> RawBuffer {
