@@ -74,13 +74,9 @@ impl Block {
     /// Makes each later command follow the queue's commands so far. Returns false if a user event could hold those back.
     pub(super) fn follow(&self, queue: &Queue) -> bool {
         let sequence = &queue.handle.sequence;
-        // In this order, the ticket covers no command that is held back unseen.
-        let earlier = sequence.ticket();
-        let can_run = !sequence.is_recording();
-        if can_run {
-            self.view().set_initialization(earlier, sequence);
-        }
-        can_run
+        let Some(earlier) = sequence.runnable_ticket() else { return false };
+        self.view().set_initialization(earlier, sequence);
+        true
     }
 
     /// Puts `data` at the start of a free block, and zeros after it. It waits for no command of the user's.

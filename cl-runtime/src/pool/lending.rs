@@ -140,10 +140,9 @@ impl Pool {
         let Some(size) = self.block_size(bytes) else {
             return self.retrying(|| Buffer::zeroed(context, MemFlags::READ_WRITE, len));
         };
-        // A fill that waits for a user event would hold back other queues too, and could be terminated.
-        let can_enqueue = !queue.handle.sequence.has_held_back()
-            && queue.handle.tracker().termination().is_none();
-        if can_enqueue && let Some(mut block) = self.take_free(size, Some(queue)) {
+        if self.runs_commands()
+            && let Some(mut block) = self.take_free(size, Some(queue))
+        {
             if block.zero_later(queue)? {
                 return Ok(self.lend(block, bytes, true));
             }
@@ -206,7 +205,8 @@ impl Pool {
             let allocate = || unsafe { Buffer::uninitialized(context, MemFlags::READ_WRITE, len) };
             return self.retrying(allocate);
         };
-        let follower = Some(queue).filter(|queue| !queue.handle.sequence.is_recording());
+        let can_follow = queue.handle.sequence.is_in_order() && self.runs_commands();
+        let follower = can_follow.then_some(queue);
         if let Some(block) = self.take_free(size, follower) {
             if follower.is_none_or(|queue| block.follow(queue)) {
                 return Ok(self.lend(block, bytes, true));
@@ -236,6 +236,12 @@ impl Pool {
     /// Returns how much memory the pool holds now, and how often it has allocated and reused memory.
     pub fn statistics(&self) -> Statistics {
         lock(&self.shelf).statistics
+    }
+
+    /// A command that waits for a user event would hold back other queues too, and could be terminated.
+    fn runs_commands(&self) -> bool {
+        let queue = &self.queue.handle;
+        !queue.sequence.has_held_back() && queue.tracker().termination().is_none()
     }
 
     /// Returns whether anything was freed.

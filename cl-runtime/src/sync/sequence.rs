@@ -304,6 +304,12 @@ impl<B: Backend> Sequence<B> {
         Ticket::Through(Arc::downgrade(self), self.last_position())
     }
 
+    /// Likewise, unless one of them is held back. With the turn, none is on its way to that.
+    pub(crate) fn runnable_ticket(self: &Arc<Self>) -> Option<Ticket<B>> {
+        let _turn = lock(&self.turn);
+        (!self.has_held_back()).then(|| self.ticket())
+    }
+
     /// No command after this position lacks a record.
     pub(super) fn last_unrecorded(&self) -> Position {
         let log = lock(&self.log);
