@@ -12,7 +12,7 @@ const ROUNDS: usize = 5;
 
 /// The README's program, on opencl3.
 const OPENCL3: &str = r#"
-    use opencl3::{command_queue::*, context::Context, device::*, kernel::*, memory::*, program::Program, types::*};
+    use opencl3::{command_queue::*, context::Context, device::*, kernel::*, memory::*, program::Program};
     fn main() -> Result<(), Box<dyn std::error::Error>> {
         let device = Device::new(*get_all_devices(CL_DEVICE_TYPE_ALL)?.first().ok_or("no device")?);
         let context = Context::from_device(&device)?;
