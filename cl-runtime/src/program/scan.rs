@@ -1,12 +1,12 @@
 //! Lists the files that a build may read. It evaluates no condition and skips no block comment, so it may
 //! list too many. It never refuses a build.
 
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::{HashMap, HashSet};
 use std::fs::File;
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
-use super::paths::{MAX_SOURCE_BYTES, normalised};
+use super::paths::MAX_SOURCE_BYTES;
 
 const LONGEST_NAME: usize = 4096;
 
@@ -166,13 +166,13 @@ pub(super) struct Scan {
 }
 
 impl Scan {
-    pub(super) fn new(
+    pub(super) fn new<'a>(
         texts: Vec<(Includer, Mentions)>,
         options: &str,
         folders: &[&Path],
-        headers: &BTreeMap<PathBuf, String>,
+        headers: impl Iterator<Item = &'a PathBuf>,
+        is_header: impl Fn(&Path) -> bool,
     ) -> Self {
-        let is_header = |name: &Path| headers.contains_key(&normalised(name));
         let mut scan = Self { unread: texts, ..Self::default() };
         let mut guesses: Vec<_> = possible_names(options).collect();
         while let Some((includer, mentions)) = scan.unread.pop() {
@@ -199,7 +199,7 @@ impl Scan {
         }
         if scan.has_hidden_name && scan.shadowing_file.is_none() {
             // The preprocessor can assemble any name from pieces.
-            guesses.extend(headers.keys().filter_map(|name| name.to_str()).map(str::to_owned));
+            guesses.extend(headers.filter_map(|name| name.to_str()).map(str::to_owned));
             let here = Path::new(".").canonicalize().ok();
             for folder in folders.iter().filter(|folder| folder.canonicalize().ok() != here) {
                 add_common_sources(folder, Path::new(""), &mut guesses);

@@ -11,7 +11,7 @@ use cl_query::Printable;
 
 use super::environment::Environment;
 use super::options::Options;
-use super::paths::{MAX_SOURCE_BYTES, staged_path, unreadable, without_trigraphs};
+use super::paths::{MAX_SOURCE_BYTES, normalised, staged_path, unreadable, without_trigraphs};
 use super::scan::{Includer, Mentions, Scan};
 use crate::error::kinds::{Error, Result};
 
@@ -191,7 +191,9 @@ impl Sources {
             options = parsed.others;
         }
         let searched: Vec<_> = folders.iter().map(|folder| &*folder.absolute).collect();
-        let mut scan = Scan::new(mentioned, &options, &searched, &inputs.headers);
+        let mut scan = Scan::new(mentioned, &options, &searched, inputs.headers.keys(), |name| {
+            inputs.headers.contains_key(&normalised(name))
+        });
         let environment = Environment::read();
         let has_own_includes = files.len() > compiled || !folders.is_empty();
         // Paths in other options may be relative to the working directory, so a mere chance is no reason to leave it.
