@@ -333,10 +333,10 @@ fn a_semaphore_s_device_list_has_its_version_s_key_on_the_mock() -> Outcome {
             unsafe { cl_mock::provide(c"clGetSemaphoreInfoKHR", get_info as *mut _) }.unwrap();
             let rig = Rig::new();
             let semaphore = Semaphore::new(&rig.context, &rig.device).unwrap();
-            assert!(matches!(
-                semaphore.device_handle_list_khr(),
-                Err(QueryError::WrongSize { .. })
-            ));
+            let is_refused =
+                matches!(semaphore.device_handle_list_khr(), Err(QueryError::WrongSize { .. }));
+            // The answer has four bytes.
+            assert_eq!(is_refused, size_of::<usize>() > 4);
             assert_eq!(LAST_KEY.load(SeqCst), key);
         })?;
     }

@@ -2,6 +2,8 @@
 
 use std::sync::Arc;
 
+use cl_query::Status;
+
 use super::build::{ARGUMENT_INFO, Build, Goal};
 use super::builder::ProgramBuilder;
 use super::recipe::{APPENDED, Recipe};
@@ -12,9 +14,14 @@ use crate::object::program::Program;
 impl Recipe {
     /// Compiles the sources again with `text` after them, and links them only where it must.
     pub(crate) fn compile_with(&self, context: &Context, text: &str) -> Result<()> {
-        let goal =
-            if Build::check_linker(context).is_ok() { Goal::Object } else { Goal::Executable };
-        self.translate(context, text, goal).map(drop)
+        if Build::check_linker(context).is_ok() {
+            match self.translate(context, text, Goal::Object) {
+                // Wine's library has `clCompileProgram`, but refuses every call.
+                Err(error) if error.status() == Some(Status::InvalidOperation) => {}
+                outcome => return outcome.map(drop),
+            }
+        }
+        self.build_with(context, text).map(drop)
     }
 
     /// Builds the sources again with `text` after them.
