@@ -487,7 +487,8 @@ fn built_in_types_need_no_compilation_and_a_set_needs_one_on_the_mock() -> Resul
         checked::<(Buffer<i32>, Buffer<i32>)>(&program, "copy");
         assert_eq!(sources(), 1);
         let unchecked = program.typed_kernels::<Set<f32>>().unwrap().unchecked();
-        assert_eq!(sources(), 2);
+        // Like Wine, the mock refuses every call of `clCompileProgram`, so a build takes its place.
+        assert_eq!((sources(), cl_mock::usage().unwrap().calls["clBuildProgram"]), (3, 2));
         assert_eq!(
             unchecked[2].to_string(),
             "argument 0 is `struct params`, which is taken for `Params`"
