@@ -122,9 +122,10 @@ impl Device {
 unsafe impl InfoSource<DeviceInfo> for Device {
     #[inline]
     fn get_info(&self, call: &mut Call<'_>) -> cl_int {
+        let lock = Lock::for_query(call.key() == DeviceInfo::Extensions.raw());
         // SAFETY: `self` keeps the device alive, and a `Call` has a buffer of the size that it states.
         unsafe {
-            raw_call!(Lock::NONE; clGetDeviceInfo(self.as_ptr(), call.key(), call.size(), call.value(), call.size_ret()))
+            raw_call!(lock; clGetDeviceInfo(self.as_ptr(), call.key(), call.size(), call.value(), call.size_ret()))
         }
     }
 

@@ -196,6 +196,7 @@ unsafe impl InfoSource<PlatformInfo> for PlatformId {
         if self.0.is_null() {
             return Status::InvalidPlatform.raw();
         }
+        let _guard = Lock::for_query(call.key() == PlatformInfo::Extensions.raw()).acquire();
         // SAFETY: the platform is live, and a `Call` has a buffer of the size that it states.
         unsafe {
             cl_api::clGetPlatformInfo(
