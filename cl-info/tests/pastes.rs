@@ -242,8 +242,73 @@ fn a_wrapped_value_is_joined_again_or_left_unknown() {
         [format!("Device Name    Acme\nDevice Vendor  {name}"), format!("Driver Version  {name}")];
     let lines = lines.iter().flat_map(|own| own.lines()).flat_map(|line| wrap_at_column(line, 60));
     let Printed { out, err, .. } = import(lines.map(|line| line + "\n").collect::<String>());
-    assert!(err.contains("wrapped") && err.contains("`Device Vendor`, `Driver Version`"), "{err}");
+    assert!(
+        err.contains("wrapped") && err.contains("`CL_DEVICE_VENDOR`, `CL_DRIVER_VERSION`"),
+        "{err}"
+    );
     assert_device(&report(&out), [0, 0], json!({ "NAME": "Acme", "VENDOR": null }));
+}
+
+#[test]
+fn a_value_is_unknown_if_the_next_line_may_be_its_rest() {
+    let collapsed = |text: &str| -> String {
+        text.lines()
+            .map(|line| line.split_whitespace().collect::<Vec<_>>().join(" ") + "\n")
+            .collect()
+    };
+    for (text, name, platform) in [(PLAIN, "Acme G1", 2), (RAW, "Acme G1", 1), (AMD, "gfx000", 0)] {
+        for wrapped in ["Acme\nG1 Max", "Acme\n  G1", "Acme\nG1     @ 2.4GHz", "\nAcme G1"] {
+            let text = text.replace(name, wrapped);
+            for text in [collapsed(&text), text.replace('\n', "\r\n"), text] {
+                let Printed { out, err, .. } = import(&text);
+                assert!(err.contains("wrapped") && err.contains("`CL_DEVICE_NAME`"), "{err}{text}");
+                assert_device(&report(&out), [platform, 0], json!({ "NAME": null }));
+            }
+        }
+        // After a blank line, a fence or an ellipsis, it is prose.
+        for end in ["\n", "```\n", "[…]\n"] {
+            let prose = text.replace(name, &format!("{name}\n{end}Why is that?"));
+            assert_eq!(import(prose).out, whole(text));
+        }
+    }
+    // The next platform's name does not fill the gap.
+    let platforms =
+        report(&import(PLAIN.replace("Acme Soft", "Acme\nSoft")).out)["platforms"].take();
+    let names = [0, 1].map(|index| &platforms[index]["info"]["CL_PLATFORM_NAME"]);
+    assert_eq!(json!(names), json!([null, "Acme Idle"]));
+    let flags = import(RAW.replace(" | CL_FP_FMA", "\n| CL_FP_FMA")).out;
+    assert_device(&report(&flags), [1, 0], json!({ "SINGLE_FP_CONFIG": null }));
+}
+
+#[test]
+fn two_outputs_never_merge_in_silence() {
+    let from = |text: &'static str, start: &str| &text[text.find(start).unwrap()..];
+    let devices = |printed: &Printed| printed.out.parse::<Recording>().unwrap().devices().count();
+    for (first, second) in [(PLAIN, OLD), (OLD, PLAIN), (OLD, OLD), (AMD, AMD), (RAW, RAW)] {
+        let heading = if first == RAW { "[A/*]" } else { "\n\n  Platform Name" };
+        let listing = &second[second.rfind(heading).unwrap()..];
+        let pairs = [
+            [from(first, "\n"), from(second, "\n")],
+            [first, from(second, "\n")],
+            [first, listing],
+        ];
+        for [first, second] in pairs {
+            let both = import(format!("{first}\nAnd the other machine:\n\n{second}"));
+            assert!(both.out == import(first).out, "{first}{second}");
+            assert!(both.err.contains("a second output"), "{}{first}{second}", both.err);
+        }
+    }
+
+    // These may as well be one machine with two platforms, or with two devices.
+    for start in ["\n\n  Platform Name", "  Device Name"] {
+        let part = from(OLD, start);
+        assert_eq!(import(part).err, "");
+        let both = import(format!("{part}\n{part}"));
+        assert!(devices(&both) == 2 && both.err.contains("one machine"), "{}", both.err);
+    }
+    let quoted =
+        import(format!("{}\n{AMD}", from(AMD, "  Device Type:").split("\n\n").next().unwrap()));
+    assert!(devices(&quoted) == 2 && quoted.err.contains("the devices before"), "{}", quoted.err);
 }
 
 #[test]
@@ -273,7 +338,7 @@ fn a_file_is_read_as_standard_input_is() {
 #[test]
 fn what_cannot_be_read_is_summed_up_and_left_unknown() {
     let new_labels: String =
-        (0..20).map(|index| format!("  Acme feature {index}   Yes\n")).collect();
+        (0..20).map(|index| format!("  Acme feature {index:<35}Yes\n")).collect();
     let changed = PLAIN
         .replace("  Device Vendor  ", &format!("{new_labels}  Device Vendor Family   Lane\n  Device Vendor  "))
         .replace("1350MHz", "1.35GHz")
@@ -303,7 +368,6 @@ fn what_cannot_be_read_is_summed_up_and_left_unknown() {
         whole(&PLAIN.replace("cl_khr_fp16 cl_khr_dev", "cl_khr_fp16\ncl_khr_dev")),
         whole(PLAIN)
     );
-    assert!(import(PLAIN.replace("Acme G1", "Acme\nG1 Max")).err.ends_with("query: `G1 Max`\n"));
     let raw =
         RAW.replace("CL_DEVICE_VERSION", "CL_DEVICE_ACME").replace("512x512x64", "\x1b[2J\u{202e}");
     let err = import(raw).err;
@@ -332,7 +396,7 @@ fn lines_of_no_device_never_change_one() {
 
     let rocminfo =
         "Agent 1\n  Name:     gfx000\n  Profile:     BASE_PROFILE\n  Device Type:     GPU\n";
-    assert_eq!(import(format!("{rocminfo}{AMD}{rocminfo}")).out, whole(AMD));
+    assert_eq!(import(format!("{rocminfo}{AMD}\n{rocminfo}")).out, whole(AMD));
     assert!(import(rocminfo).err.contains("holds no platform"));
     let agents = rocminfo.repeat(20);
     assert_eq!(import(format!("{agents}{OLD}")).out, whole(OLD));

@@ -29,7 +29,7 @@ impl<'t> Block<'t> {
             is_empty: value == EMPTY,
             has_a_hole: false,
         };
-        let value = Line { text: value, may_be_cut: false };
+        let value = Line { text: value, may_be_cut: false, may_continue: false };
         block.has_a_hole = match row.form {
             Form::Element(index) => !block.take_element(index, value),
             form if form.is_open_list() && !block.is_empty && !value.text.is_empty() => {

@@ -3,15 +3,6 @@
 use super::paste::{Line, is_wrapped_rest};
 
 pub(super) const PLATFORM_NAME: &str = "CL_PLATFORM_NAME";
-/// How the queries end whose answers are long lists of names on one line.
-const LONG_LISTS: [&str; 6] = [
-    "_EXTENSIONS",
-    "_BUILT_IN_KERNELS",
-    "_IL_VERSION",
-    "_WITH_VERSION",
-    "_FEATURES",
-    "_ALL_VERSIONS",
-];
 
 /// clinfo describes each platform, and then names each one again with its devices.
 pub(super) enum Entry {
@@ -28,7 +19,7 @@ pub(super) enum Entry {
     UnknownLabel(String),
     /// A label, and the value that cannot be read.
     Unreadable(String, String),
-    /// The label of a value that is not all there, or may not be.
+    /// The query or the label of a value that is not all there, or may not be.
     Incomplete(String),
 }
 
@@ -38,24 +29,22 @@ impl Entry {
     }
 }
 
-/// Takes a line that a window has wrapped off the last answer, and says whether it was one.
+/// Takes a line without a known label that may be the rest of the last answer, and says whether it was one.
 ///
-/// Whole names of extensions are put back. Any other list may have a name that was cut in two, and is dropped.
+/// Whole names of extensions are put back. Any other answer is dropped, since the line may also be prose, and a word may
+/// have been cut in two.
 pub(super) fn take_wrapped(entries: &mut [Entry], rest: Line<'_>) -> bool {
-    let Some(last) = entries.last_mut().filter(|_| is_wrapped_rest(rest.text)) else {
-        return false;
-    };
+    let Some(last) = entries.last_mut().filter(|_| rest.may_continue) else { return false };
     match last {
         Entry::Answer(query, list)
             if query.ends_with("_EXTENSIONS")
                 && rest.text.starts_with("cl_")
+                && is_wrapped_rest(rest.text)
                 && !rest.may_be_cut =>
         {
             list.extend([if list.is_empty() { "" } else { " " }, rest.text]);
         }
-        Entry::Answer(query, _) if LONG_LISTS.iter().any(|end| query.ends_with(end)) => {
-            *last = Entry::Incomplete(std::mem::take(query));
-        }
+        Entry::Answer(query, _) => *last = Entry::Incomplete(std::mem::take(query)),
         Entry::Incomplete(_) => {}
         _ => return false,
     }

@@ -23,7 +23,10 @@ pub(super) fn entries(paste: &Paste) -> Vec<Entry> {
     };
     let mut root = Json::Missing;
     let outcome = root.deserialize(&mut serde_json::Deserializer::from_str(&text[start..]));
-    let mut entries: Vec<_> = root.list("platforms").iter().flat_map(Json::answers).collect();
+    let platforms = root.list("platforms");
+    let count = (!platforms.is_empty()).then(|| Entry::PlatformCount(platforms.len().to_string()));
+    let answers = platforms.iter().flat_map(Json::answers);
+    let mut entries: Vec<_> = count.into_iter().chain(answers).collect();
     for (index, devices) in root.list("devices").iter().enumerate() {
         entries.push(Entry::Listing(Some(index)));
         if outcome.is_ok() {

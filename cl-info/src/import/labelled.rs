@@ -18,8 +18,7 @@ pub(super) fn entries(paste: &Paste, table: &Table) -> Vec<Entry> {
         entries: Vec::new(),
         strays: Vec::new(),
         prose_start: None,
-        is_after_text: false,
-        is_after_entry: false,
+        is_after_open_value: false,
         block: None,
         dimensions: None,
     };
@@ -40,9 +39,8 @@ struct Reader<'t> {
     strays: Vec<Entry>,
     /// How many of them came before the first line without columns.
     prose_start: Option<usize>,
-    is_after_text: bool,
-    /// Whether the last entry comes from the line before, so that this line may continue it.
-    is_after_entry: bool,
+    /// Whether the last entry comes from the line before, and could have more words.
+    is_after_open_value: bool,
     block: Option<Block<'t>>,
     /// The last number of work-item dimensions.
     dimensions: Option<usize>,
@@ -66,10 +64,9 @@ impl<'t> Reader<'t> {
         }
         self.strays.clear();
         self.prose_start = None;
-        self.is_after_text = row.form == Form::Text;
         let earlier_entries = self.entries.len();
         self.read_row(row, Line { text: value, ..line });
-        self.is_after_entry = self.entries.len() > earlier_entries;
+        self.is_after_open_value = row.form.is_open_line() && self.entries.len() > earlier_entries;
     }
 
     fn split<'a>(&self, line: &'a str) -> Option<(&'t Row, &'a str)> {
@@ -88,27 +85,26 @@ impl<'t> Reader<'t> {
 
     fn stray(&mut self, line: Line<'_>) {
         if self.block.as_mut().is_some_and(Block::take_stray)
-            || self.is_after_entry && take_wrapped(&mut self.entries, line)
+            || self.is_after_open_value && take_wrapped(&mut self.entries, line)
         {
             return;
         }
-        self.is_after_entry = false;
-        // Other lines without columns are prose or a driver's messages, but this may be the rest of the text.
-        let follows_text = std::mem::take(&mut self.is_after_text);
+        self.is_after_open_value = false;
         let gap = gap(line.text);
         if gap.is_none() {
             self.prose_start.get_or_insert(self.strays.len());
         }
         let label = match gap {
             Some(end) => &line.text[..end],
-            None if self.has_columns && !follows_text => return,
+            // Prose, or a driver's message.
+            None if self.has_columns => return,
             None => line.text,
         };
         self.strays.push(Entry::UnknownLabel(label.to_owned()));
     }
 
     fn read_row(&mut self, row: &'t Row, value: Line<'_>) {
-        let Line { text, may_be_cut } = value;
+        let Line { text, may_be_cut, .. } = value;
         let (first_query, value_start) = self.table.device_start;
         let query = row.queries.first().copied().unwrap_or_default();
         if query == first_query && text.starts_with(value_start) && !(may_be_cut && text.is_empty())
@@ -120,9 +116,9 @@ impl<'t> Reader<'t> {
             Form::Ignored => return,
             Form::End => Entry::End,
             Form::OfflineCount => Entry::Offline,
-            _ if may_be_cut && !forms::shows_its_end(row.form, text) => {
-                Entry::Incomplete(row.label.to_owned())
-            }
+            _ if may_be_cut && !forms::shows_its_end(row.form, text) => Entry::Incomplete(
+                if query.starts_with("CL_") { query } else { row.label }.to_owned(),
+            ),
             Form::PlatformCount => Entry::PlatformCount(text.to_owned()),
             Form::DeviceCount => Entry::DeviceCount(text.to_owned()),
             // The message names the query that failed.

@@ -1,6 +1,6 @@
 //! Sorts the entries of any format into platforms and devices.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeSet, HashMap, HashSet};
 
 use cl_recording::{Answers, Handle, ListingFailure, Recorded, Recording};
 use cl_runtime::{DeviceInfo, PlatformInfo, Status};
@@ -16,6 +16,8 @@ const MOST_OBJECTS: usize = 1 << 16;
 
 struct Platform {
     answers: Answers<PlatformInfo>,
+    /// The queries that have come, even if their values are lost.
+    queries: HashSet<String>,
     devices: Vec<Answers<DeviceInfo>>,
     /// What clinfo says of the devices: their number, or the status of a failure.
     device_count: Option<std::result::Result<usize, i32>>,
@@ -43,6 +45,8 @@ struct Outline {
     unlisted: BTreeSet<usize>,
     by_name: HashMap<String, BTreeSet<usize>>,
     objects: usize,
+    /// Lines without a number of devices may be a quotation, and not an output.
+    has_counted_a_device: bool,
     place: Place,
     warnings: Warnings,
 }
@@ -51,15 +55,12 @@ struct Outline {
 pub(super) fn assemble(entries: &[Entry]) -> Result<(Recording, Vec<String>)> {
     let mut outline = Outline::default();
     for (index, entry) in entries.iter().enumerate() {
+        if outline.has_counted_a_device && outline.cannot_go_on_with(entry) {
+            outline.warnings.stray.add("a second output of clinfo".to_owned());
+            break;
+        }
         match entry {
-            Entry::PlatformCount(_) if outline.is_an_output() => {
-                outline.warnings.stray.add("a second output of clinfo".to_owned());
-                break;
-            }
-            // Prose before the output may quote some of its lines.
-            Entry::PlatformCount(count) => {
-                outline = Outline { platform_count: count.parse().ok(), ..Outline::default() };
-            }
+            Entry::PlatformCount(count) => outline = outline.restart(count),
             _ if matches!(outline.place, Place::End) => {}
             _ => outline.add(entry, &entries[index + 1..]),
         }
@@ -70,15 +71,57 @@ pub(super) fn assemble(entries: &[Entry]) -> Result<(Recording, Vec<String>)> {
     outline.finish()
 }
 
+fn is_of_platform(query: &str) -> bool {
+    query.starts_with(PlatformInfo::PREFIX)
+}
+
+fn next(later: &[Entry]) -> Option<&Entry> {
+    later.iter().find(|entry| !matches!(entry, Entry::UnknownLabel(_)))
+}
+
 impl Outline {
-    fn is_an_output(&self) -> bool {
-        self.platforms.iter().any(|platform| matches!(platform.device_count, Some(Ok(1..))))
+    /// clinfo counts the platforms, describes all of them, lists their devices, and ends with their names.
+    fn cannot_go_on_with(&self, entry: &Entry) -> bool {
+        let is_over = matches!(self.place, Place::End);
+        match entry {
+            Entry::PlatformCount(_) => true,
+            Entry::Answer(query, _) if [PLATFORM_NAME, "CL_DEVICE_NAME"].contains(&&**query) => {
+                false
+            }
+            Entry::Answer(query, _) => is_over || is_of_platform(query),
+            Entry::DeviceCount(_) => {
+                is_over || self.is_all_listed() && self.uncounted_listing().is_none()
+            }
+            _ => false,
+        }
+    }
+
+    fn is_all_listed(&self) -> bool {
+        self.unlisted.is_empty()
+            && self.platform_count.is_some_and(|count| count <= self.platforms.len())
+    }
+
+    /// Forgets what came before the output, since prose may quote some of its lines.
+    fn restart(self, platform_count: &str) -> Self {
+        let mut outline = Self { platform_count: platform_count.parse().ok(), ..Self::default() };
+        if self.platforms.iter().any(|platform| !platform.devices.is_empty()) {
+            outline.warnings.stray.add("the devices before the number of platforms".to_owned());
+        }
+        outline
+    }
+
+    /// The platform whose devices are about to be counted.
+    fn uncounted_listing(&self) -> Option<usize> {
+        match self.place {
+            Place::Listing(index) if self.platforms[index].device_count.is_none() => Some(index),
+            _ => None,
+        }
     }
 
     fn add(&mut self, entry: &Entry, later: &[Entry]) {
         match entry {
             Entry::Answer(query, name) if query == PLATFORM_NAME => self.platform_name(name, later),
-            Entry::Answer(query, text) if query.starts_with(PlatformInfo::PREFIX) => {
+            Entry::Answer(query, text) if is_of_platform(query) => {
                 self.platform_answer(query, text);
             }
             // clinfo builds a kernel for one line.
@@ -86,19 +129,24 @@ impl Outline {
             Entry::Answer(query, text) => self.device_answer(query, text),
             Entry::Listing(index) => drop(self.start_listing(*index)),
             Entry::DeviceCount(count) => {
-                let index = match self.place {
-                    Place::Listing(index) if self.platforms[index].device_count.is_none() => index,
-                    _ => self.start_listing(None),
-                };
+                let index = self.uncounted_listing().unwrap_or_else(|| self.start_listing(None));
                 let failure = || values::failure(count).map(Err);
                 self.platforms[index].device_count = count.parse().ok().map(Ok).or_else(failure);
+                self.has_counted_a_device |=
+                    matches!(self.platforms[index].device_count, Some(Ok(1..)));
             }
             Entry::NewDevice => self.new_device(),
             Entry::Offline => self.place = Place::Offline,
             Entry::End => self.place = Place::End,
             Entry::UnknownLabel(label) => self.warnings.unknown.add(quoted(label)),
             Entry::Unreadable(label, value) => self.unreadable(label, value),
-            Entry::Incomplete(what) => self.warnings.incomplete.add(quoted(what)),
+            Entry::Incomplete(what) => {
+                let is_in_description = matches!(next(later), Some(Entry::Answer(query, _) | Entry::Incomplete(query)) if is_of_platform(query));
+                if is_of_platform(what) && is_in_description && !self.has_counted_a_device {
+                    self.described_platform(what);
+                }
+                self.warnings.incomplete.add(quoted(what));
+            }
             Entry::PlatformCount(_) => {}
         }
     }
@@ -109,7 +157,7 @@ impl Outline {
 
     /// The name starts a platform's description, or stands inside one, or heads the platform's devices.
     fn platform_name(&mut self, name: &str, later: &[Entry]) {
-        let next = later.iter().find(|entry| !matches!(entry, Entry::UnknownLabel(_)));
+        let next = next(later);
         let heads_devices = matches!(next, Some(Entry::DeviceCount(_) | Entry::NewDevice));
         let is_last = matches!(next, None | Some(Entry::Incomplete(_)));
         let namesakes = self.by_name.get_mut(name).filter(|_| heads_devices || is_last);
@@ -117,10 +165,12 @@ impl Outline {
         let unlisted = namesakes.and_then(|indices| {
             std::iter::from_fn(|| indices.pop_first()).find(|index| self.unlisted.contains(index))
         });
+        // clinfo ends with the names once more, and their heading may have been filtered out.
+        let is_repeated = was_described && !matches!(next, Some(Entry::DeviceCount(_)));
+        let is_too_late = self.has_counted_a_device && (!heads_devices || self.is_all_listed());
         if unlisted.is_some() {
             self.start_listing(unlisted);
-        } else if was_described && !matches!(next, Some(Entry::DeviceCount(_))) {
-            // clinfo ends with the names once more, and their heading may have been filtered out.
+        } else if is_repeated || is_too_late {
             self.place = Place::End;
         } else {
             let index = self.platform_answer(PLATFORM_NAME, name);
@@ -131,17 +181,21 @@ impl Outline {
         }
     }
 
-    /// A platform ends where one of its queries comes again. Returns the platform's index.
-    fn platform_answer(&mut self, name: &str, text: &str) -> usize {
-        let answer = self.read::<PlatformInfo>(name, text);
-        let repeats = |platform: &Platform| {
-            answer.as_ref().is_some_and(|(key, _)| platform.answers.get(*key).is_some())
-        };
+    /// The index of the platform that a query describes. A platform ends where one of its queries comes again.
+    fn described_platform(&mut self, name: &str) -> usize {
         let index = match self.place {
-            Place::Platform(index) if !repeats(&self.platforms[index]) => index,
+            Place::Platform(index) if !self.platforms[index].queries.contains(name) => index,
             _ => self.new_platform(),
         };
+        self.platforms[index].queries.insert(name.to_owned());
         self.place = Place::Platform(index);
+        index
+    }
+
+    /// Returns the platform's index.
+    fn platform_answer(&mut self, name: &str, text: &str) -> usize {
+        let index = self.described_platform(name);
+        let answer = self.read::<PlatformInfo>(name, text);
         if answer.is_some_and(|(key, own)| self.platforms[index].answers.insert(key, own).is_err())
         {
             self.unreadable(name, text);
@@ -152,7 +206,12 @@ impl Outline {
     fn new_platform(&mut self) -> usize {
         let index = self.platforms.len();
         let answers = Answers::default().partial(true);
-        self.platforms.push(Platform { answers, devices: Vec::new(), device_count: None });
+        self.platforms.push(Platform {
+            answers,
+            queries: HashSet::new(),
+            devices: Vec::new(),
+            device_count: None,
+        });
         self.unlisted.insert(index);
         self.objects += 1;
         index
@@ -223,6 +282,11 @@ impl Outline {
             let missing = count - self.platforms.len();
             self.warnings.incomplete.add(format!("{missing} of the {count} platforms"));
         }
+        let parts = self.platforms.iter().map(|own| match own.device_count {
+            Some(_) => 1,
+            None => own.devices.len().max(1),
+        });
+        self.warnings.may_be_merged = self.platform_count.is_none() && parts.sum::<usize>() > 1;
         let mut platforms = Vec::new();
         for (index, mut platform) in (0..=u16::MAX).zip(self.platforms) {
             match platform.device_count {

@@ -10,14 +10,17 @@ const INVISIBLE: [char; 3] = ['\u{FEFF}', '\u{200B}', '\u{2060}'];
 #[derive(Default)]
 pub(super) struct Paste {
     text: String,
-    /// For each line, whether its end may be missing.
-    may_be_cut: Vec<bool>,
+    /// The lines, each without its text.
+    lines: Vec<Line<'static>>,
 }
 
 #[derive(Clone, Copy)]
 pub(super) struct Line<'a> {
     pub text: &'a str,
+    /// Whether its end may be missing.
     pub may_be_cut: bool,
+    /// Whether it may be the rest of the line before, if it has no known label.
+    pub may_continue: bool,
 }
 
 impl Paste {
@@ -30,8 +33,8 @@ impl Paste {
             let indented = line.trim_end_matches(['`', ' ', '\t', '\n']);
             let text = indented.trim_start_matches(['>', '`', ' ', '\t']);
             if !text.is_empty() {
-                let indent = columns(&indented[..indented.len() - text.len()]);
-                pieces.push(Piece { text, indent, end: columns(indented), line_ends });
+                let indent = column_after(0, &indented[..indented.len() - text.len()]);
+                pieces.push(Piece { text, indent, end: column_after(0, indented), line_ends });
                 line_ends = 0;
                 lacks_its_end = !line.ends_with('\n') && !line.trim_end().ends_with('`');
             }
@@ -39,16 +42,26 @@ impl Paste {
         }
 
         let mut paste = Self::default();
+        let usual_line_ends = wrapping::usual_line_ends(&pieces);
+        let mut previous = None;
+        let mut first = None;
         for (piece, ending) in pieces.iter().zip(wrapping::endings(&pieces)) {
+            let start = *first.get_or_insert(piece);
             if let Ending::Continued(separator) = ending {
                 paste.text.extend([piece.text, separator]);
-            } else {
-                paste.text.extend([piece.text, "\n"]);
-                paste.may_be_cut.push(ending == Ending::Uncertain);
+                continue;
             }
+            paste.text.extend([piece.text, "\n"]);
+            let may_be_cut = ending == Ending::Uncertain;
+            let marks_a_cut = start.text.contains("...") || start.text.contains('…');
+            let may_continue = start.line_ends <= usual_line_ends
+                && (!marks_a_cut || start.text.contains(char::is_alphanumeric))
+                && previous.is_some_and(|previous| !start.is_laid_out_like(previous));
+            paste.lines.push(Line { text: "", may_be_cut, may_continue });
+            previous = first.take();
         }
-        if let Some(last) = paste.may_be_cut.last_mut() {
-            *last = lacks_its_end;
+        if let Some(last) = paste.lines.last_mut() {
+            last.may_be_cut = lacks_its_end;
         }
         paste
     }
@@ -58,8 +71,7 @@ impl Paste {
     }
 
     pub(super) fn lines(&self) -> impl Iterator<Item = Line<'_>> {
-        let lines = self.text.lines().zip(&self.may_be_cut);
-        lines.map(|(text, &may_be_cut)| Line { text, may_be_cut })
+        self.text.lines().zip(&self.lines).map(|(text, &line)| Line { text, ..line })
     }
 }
 
@@ -75,10 +87,10 @@ fn plain_text(pasted: &str) -> String {
     plain
 }
 
-/// How wide a terminal shows the text.
-fn columns(text: &str) -> usize {
+/// The column after the text, if a terminal starts it at this one.
+pub(super) fn column_after(start: usize, text: &str) -> usize {
     text.chars()
-        .fold(0, |at: usize, own| if own == '\t' { (at + 1).next_multiple_of(8) } else { at + 1 })
+        .fold(start, |at, own| if own == '\t' { (at + 1).next_multiple_of(8) } else { at + 1 })
 }
 
 /// Where a tab or several spaces first part two columns.

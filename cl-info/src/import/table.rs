@@ -43,6 +43,11 @@ pub(super) enum Form {
 }
 
 impl Form {
+    /// Whether the value is any number of words on one line.
+    pub(super) fn is_open_line(self) -> bool {
+        matches!(self, Self::Text | Self::Numbers | Self::Words(_) | Self::BitNumbers)
+    }
+
     /// Whether the value is a list with an item on each line, and nothing to say where it ends.
     pub(super) fn is_open_list(self) -> bool {
         matches!(self, Self::Versions | Self::Names | Self::NumberedNames)

@@ -11,6 +11,8 @@ pub(super) struct Warnings {
     pub unreadable: Summary,
     pub incomplete: Summary,
     pub stray: Summary,
+    /// Whether the platforms or devices may come from several outputs.
+    pub may_be_merged: bool,
 }
 
 impl Warnings {
@@ -25,7 +27,9 @@ impl Warnings {
             ("left out, as it belongs to no device of the first output", &self.stray),
         ];
         let kinds = kinds.into_iter().filter(|(_, summary)| !summary.examples.is_empty());
-        kinds.map(|(heading, summary)| format!("{heading}: {}", summary.text())).collect()
+        let lines = kinds.map(|(heading, summary)| format!("{heading}: {}", summary.text()));
+        let merged = "the text lacks the number of platforms, so nothing shows that all of it describes one machine";
+        lines.chain(self.may_be_merged.then(|| merged.to_owned())).collect()
     }
 }
 

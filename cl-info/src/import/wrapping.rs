@@ -1,6 +1,6 @@
 //! Finds the values that a terminal or a mail program has wrapped, and how to join their lines again.
 
-use super::paste::{gap, is_wrapped_rest};
+use super::paste::{column_after, gap, is_wrapped_rest};
 use super::{raw, table};
 
 /// A line that is not blank, and where it stood in the pasted text.
@@ -11,6 +11,18 @@ pub(super) struct Piece<'a> {
     pub end: usize,
     /// How many line-end characters came before it.
     pub line_ends: usize,
+}
+
+impl Piece<'_> {
+    /// Whether both have a label and a value: in the same columns, or after a colon as AMD's program prints them.
+    pub(super) fn is_laid_out_like(&self, other: &Self) -> bool {
+        let [own, other] = [self, other].map(|piece| {
+            let (label, rest) = piece.text.split_at(gap(piece.text)?);
+            let before_value = &piece.text[..piece.text.len() - rest.trim_start().len()];
+            Some((!label.ends_with(':')).then(|| column_after(piece.indent, before_value)))
+        });
+        own.is_some() && own == other
+    }
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -74,6 +86,17 @@ pub(super) fn endings(pieces: &[Piece<'_>]) -> Vec<Ending> {
     endings
 }
 
+/// How many line-end characters part two lines that have no blank line between them.
+pub(super) fn usual_line_ends(pieces: &[Piece<'_>]) -> usize {
+    median(pieces.iter().skip(1).map(|piece| piece.line_ends)).unwrap_or(1)
+}
+
+fn median(numbers: impl Iterator<Item = usize>) -> Option<usize> {
+    let mut numbers: Vec<_> = numbers.collect();
+    let middle = numbers.len() / 2;
+    (!numbers.is_empty()).then(|| *numbers.select_nth_unstable(middle).1)
+}
+
 /// What follows the label, if the line starts with one of any format.
 fn value(line: &str) -> Option<&str> {
     let after_label = |table: &table::Table| {
@@ -88,15 +111,11 @@ impl Layout {
         let rows = pieces.iter().filter(|piece| gap(piece.text).is_some());
         let rows = rows.filter_map(|piece| Some((piece, value(piece.text)?.chars().count())));
         let rows: Vec<_> = rows.collect();
-        let median = |mut all: Vec<usize>| {
-            let middle = all.len() / 2;
-            *all.select_nth_unstable(middle).1
-        };
         Some(Self {
             width: rows.iter().map(|(row, _)| row.end).max()?,
             margin: rows.iter().map(|(row, _)| row.indent).min()?,
-            value_column: median(rows.iter().map(|(row, length)| row.end - length).collect()),
-            line_ends: median(rows.iter().map(|(row, _)| row.line_ends).collect()),
+            value_column: median(rows.iter().map(|(row, length)| row.end - length))?,
+            line_ends: median(rows.iter().map(|(row, _)| row.line_ends))?,
         })
     }
 
