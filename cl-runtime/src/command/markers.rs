@@ -102,7 +102,7 @@ impl Commands<'_> {
             && !self.handle.sequence.is_in_order()
             && !self.waits.is_empty()
             && self.handle.tracker().termination().is_none();
-        self.handle.sequence.last_barrier().filter(|_| is_passed)
+        is_passed.then(|| self.handle.sequence.last_barrier()).flatten()
     }
 
     fn marker_before_1_2(&self, traits: Traits, is_barrier: bool) -> Result<Event> {

@@ -4,11 +4,9 @@ use std::ptr;
 use std::sync::{Arc, OnceLock, Weak};
 
 use cl_api::Function;
-use cl_query::{
-    CommandExecutionStatus, EventInfo, EventQueries, OpenclVersion, PlatformQueries, cl_event,
-};
+use cl_query::{CommandExecutionStatus, EventInfo, EventQueries, OpenclVersion, cl_event};
 
-use super::platform::{PlatformId, parse_version};
+use super::platform::PlatformId;
 use crate::error::kinds::{Error, Result, require};
 use crate::ffi::call::{CallError, Supported, call, raw_call};
 use crate::ffi::callbacks::{Notice, Registration, event_changed};
@@ -66,9 +64,8 @@ impl Driver {
     /// The state of a new context on this platform.
     pub(crate) fn new_tracker(platform: Result<PlatformId>) -> Arc<Tracker> {
         let id = require(&platform).copied();
-        let version_text = id.clone().and_then(|id| Ok(PlatformQueries::version(&id)?));
-        let name = id.as_ref().ok().and_then(|id| id.name().ok()).unwrap_or_default();
-        let quirks = Quirks::for_platform(&name, version_text.as_deref().unwrap_or_default());
+        let version = id.clone().and_then(|id| id.version());
+        let quirks = id.clone().and_then(|id| id.quirks()).unwrap_or_default();
         let tables = id.and_then(|id| id.tables());
         let lock_if = |is_needed| match &tables {
             Ok(tables) if is_needed => tables.lock(),
@@ -77,7 +74,7 @@ impl Driver {
         Arc::new_cyclic(|tracker| {
             Tracker::new(Self {
                 platform,
-                version: version_text.and_then(parse_version),
+                version,
                 quirks,
                 lock: lock_if(quirks.is_not_thread_safe),
                 svm_lock: lock_if(quirks.svm_calls_race),

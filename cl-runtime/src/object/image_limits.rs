@@ -1,12 +1,11 @@
 //! The devices' limits on images, and what they lack.
 
-use cl_query::{Capabilities, DeviceInfo, InfoKey, MemObjectType, PlatformQueries, Status};
+use cl_query::{Capabilities, DeviceInfo, InfoKey, MemObjectType, Status};
 
 use super::format::Layout;
 use super::limits::{check_limit, highest_limit};
 use crate::error::kinds::Result;
 use crate::ffi::device::Device;
-use crate::quirks::Quirks;
 
 /// A use of images that OpenCL requires, and that some drivers lack. See [`Device::has_image_feature`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -30,14 +29,14 @@ impl Device {
         Some(
             has_them
                 && !(self.held_parent().is_some()
-                    && self.quirks()?.images.lacks_images_on_sub_devices),
+                    && self.platform().ok()?.quirks().ok()?.images.lacks_images_on_sub_devices),
         )
     }
 
     /// Returns whether the device has images and its driver supports this use of them, or `None` if the driver does not
     /// say. Where it is false, that use is refused as unsupported.
     pub fn has_image_feature(&self, feature: ImageFeature) -> Option<bool> {
-        let quirks = self.quirks()?.images;
+        let quirks = self.platform().ok()?.quirks().ok()?.images;
         let is_before_1_2 = || Some(self.platform().ok()?.version().ok()? < [1, 2].into());
         let lacks_it = match feature {
             ImageFeature::OffsetCopies => quirks.misreads_packed_offset,
@@ -45,14 +44,6 @@ impl Device {
             ImageFeature::FromSubBuffer => quirks.refuses_sub_buffers || is_before_1_2()?,
         };
         Some(self.has_images()? && !lacks_it)
-    }
-
-    fn quirks(&self) -> Option<Quirks> {
-        let platform = self.platform().ok()?;
-        Some(Quirks::for_platform(
-            &platform.name().ok()?,
-            &PlatformQueries::version(&platform).ok()?,
-        ))
     }
 }
 

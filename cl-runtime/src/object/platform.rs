@@ -14,6 +14,7 @@ use crate::ffi::device::Device;
 use crate::ffi::lock::Lock;
 use crate::ffi::owned::RawHandle;
 use crate::ffi::tables::Tables;
+use crate::quirks::Quirks;
 
 /// Lists every installed platform, in the loader's order. If there is a loader but no driver, the list is empty.
 ///
@@ -176,6 +177,10 @@ impl PlatformId {
         // SAFETY: a platform lists root devices, which live as long as the process.
         let root = |raw| Ok(unsafe { Device::root(raw) }?);
         none_is_empty(found, Status::DeviceNotFound)?.into_iter().map(root).collect()
+    }
+
+    pub(crate) fn quirks(&self) -> Result<Quirks> {
+        Ok(Quirks::for_platform(&self.name()?, &PlatformQueries::version(self).unwrap_or_default()))
     }
 
     pub(crate) fn tables(&self) -> Result<&'static Tables> {
