@@ -18,8 +18,9 @@ pub(crate) struct Argument {
     pub qualifiers: KernelArgTypeQualifier,
 }
 
+/// PoCL's built-in kernels have dots in their names.
 fn words(text: &str) -> impl Iterator<Item = &str> {
-    text.split(|character: char| !character.is_alphanumeric() && character != '_')
+    text.split(|character: char| !character.is_alphanumeric() && !"_.".contains(character))
         .filter(|word| !word.is_empty())
 }
 

@@ -79,7 +79,7 @@ pub(crate) fn log_call(function: &'static str) {
 
 /// What the program has done with the mock so far. Call it in a scenario.
 ///
-/// ```no_run
+/// ```
 /// # fn code_under_test() {}
 /// cl_mock::Script::shipped("nvidia-h100")?.run(|| {
 ///     code_under_test();

@@ -15,7 +15,16 @@ use crate::script_file::SCRIPT_VARIABLE;
 const SCENARIO_VARIABLE: &str = "CL_MOCK_SCENARIO";
 const PASSED: &str = "cl-mock: the scenario passed";
 
-/// The shared library that Cargo has built beside the running test, example or program.
+/// Where Cargo lists the folders of its shared libraries. Only that leads from a doctest to them.
+const SEARCH_PATH_VARIABLE: &str = if cfg!(windows) {
+    "PATH"
+} else if cfg!(target_vendor = "apple") {
+    "DYLD_FALLBACK_LIBRARY_PATH"
+} else {
+    "LD_LIBRARY_PATH"
+};
+
+/// The shared library that Cargo has built for the running test, doctest, example or program.
 ///
 /// # Errors
 ///
@@ -28,22 +37,24 @@ pub fn library_path() -> Result<PathBuf, Error> {
         .skip(1)
         .take(2)
         .flat_map(|folder| [folder.to_owned(), folder.join("deps")]);
-    let libraries =
-        folders.filter_map(|folder| folder.read_dir().ok()).flatten().flatten().filter(|entry| {
-            // Cargo adds a hash to the name where the crate comes from a registry.
-            entry
-                .file_name()
-                .to_str()
-                .is_some_and(|name| name.starts_with(&stem) && name.ends_with(DLL_SUFFIX))
-        });
-    let newest = libraries
-        .max_by_key(|entry| entry.metadata().and_then(|metadata| metadata.modified()).ok());
-    newest.map(|entry| entry.path()).ok_or_else(|| {
+    let search_path = std::env::var_os(SEARCH_PATH_VARIABLE).unwrap_or_default();
+    let searched = std::env::split_paths(&search_path).filter(|folder| folder.is_absolute());
+    newest_library(folders, &stem).or_else(|| newest_library(searched, &stem)).ok_or_else(|| {
         Error::new(format_args!(
             "there is no {stem}{DLL_SUFFIX} near {}; make cl-mock a dependency",
             program.display()
         ))
     })
+}
+
+fn newest_library(folders: impl Iterator<Item = PathBuf>, stem: &str) -> Option<PathBuf> {
+    let files = folders.filter_map(|folder| folder.read_dir().ok()).flatten().flatten();
+    // Cargo adds a hash to the name where the crate comes from a registry.
+    let is_library = |name: &str| name.starts_with(stem) && name.ends_with(DLL_SUFFIX);
+    files
+        .filter(|file| file.file_name().to_str().is_some_and(is_library))
+        .max_by_key(|file| file.metadata().and_then(|metadata| metadata.modified()).ok())
+        .map(|file| file.path())
 }
 
 /// A script on disk, for as long as this lives.
@@ -68,7 +79,7 @@ impl Launcher {
 impl Script {
     /// Writes the script to a scratch folder, for commands to use.
     ///
-    /// ```no_run
+    /// ```
     /// let launcher = cl_mock::Script::shipped("nvidia-h100")?.launcher()?;
     /// let output = launcher.configure(&mut std::process::Command::new("clinfo")).output()?;
     /// assert!(String::from_utf8(output.stdout)?.contains("H100"));
@@ -87,12 +98,13 @@ impl Script {
         Ok(Launcher { script: self.save(folder.path())?, folder, library })
     }
 
-    /// Runs `scenario` with the mock as OpenCL, and fails if it panics or crashes. Call it in a `#[test]`.
+    /// Runs `scenario` with the mock as OpenCL, and fails if it panics or crashes. Call it on the thread of a
+    /// `#[test]`, or in a doctest.
     ///
     /// The test starts again in a child process, where this call runs `scenario` and exits. So the code
     /// before the call runs twice, and must not use OpenCL. One test may hold several scenarios.
     ///
-    /// ```no_run
+    /// ```
     /// use cl_api::{CL_OUT_OF_HOST_MEMORY, clGetPlatformIDs};
     /// use cl_query::Status;
     ///
@@ -122,15 +134,18 @@ impl Script {
         }
 
         let thread = std::thread::current();
-        let test = thread.name().filter(|name| *name != "main");
-        let test = test.ok_or_else(|| {
-            Error::new("`Script::run` must be called on the thread of a `#[test]`")
+        let test = thread.name().ok_or_else(|| {
+            Error::new("`Script::run` must be called on the thread of a `#[test]` or a doctest")
         })?;
         let launcher = self.launcher()?;
         let mut command = Command::new(std::env::current_exe().map_err(Error::new)?);
-        command
-            .args([test, "--exact", "--nocapture", "--include-ignored"])
-            .env(SCENARIO_VARIABLE, &number);
+        // A doctest is a program of its own.
+        if test == "main" {
+            command.args(std::env::args_os().skip(1));
+        } else {
+            command.args([test, "--exact", "--nocapture", "--include-ignored"]);
+        }
+        command.env(SCENARIO_VARIABLE, &number);
         let output = launcher.configure(&mut command).output().map_err(Error::new)?;
         let printed =
             String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).into_owned();

@@ -3,7 +3,7 @@
 //! The shared library loads through `CL_RUNTIME_LIBRARY`, or as an ICD in any OpenCL program. It reads the
 //! recording or script that the variable `CL_MOCK` names. In a test, [`Script::run`] sets all that up:
 //!
-//! ```no_run
+//! ```
 //! use cl_mock::{Recorded, Script};
 //! use cl_query::DeviceInfo;
 //!

@@ -15,7 +15,7 @@ static FUNCTIONS: Mutex<BTreeMap<CString, usize>> = Mutex::new(BTreeMap::new());
 
 /// Makes the mock return `function` as the address of the extension function `name`. Call it in a scenario.
 ///
-/// ```no_run
+/// ```
 /// extern "system" fn spin_fans(_device: cl_api::cl_device_id) -> cl_api::cl_int {
 ///     cl_api::CL_SUCCESS
 /// }

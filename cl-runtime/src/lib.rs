@@ -106,6 +106,15 @@ macro_rules! setup {
 # let context = Context::new([&device])?;
 # let queue = Queue::new(&context, &device, Default::default())?;"
     };
+    // On the mock, for what the tests' driver lacks. The example ends with `# Ok(()) }`.
+    (on $recording:literal) => {
+        concat!(
+            "# cl_mock::Script::shipped(\"", $recording, "\").unwrap().run(|| example().unwrap()).unwrap();
+# fn example() -> cl_runtime::Result<()> {
+",
+            setup!()
+        )
+    };
     (program) => {
         concat!(
             setup!(),

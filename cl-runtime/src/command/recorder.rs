@@ -41,8 +41,8 @@ impl CommandBuffer {
     ///
     /// # Examples
     ///
-    /// ```no_run
-    #[doc = setup!()]
+    /// ```
+    #[doc = setup!(on "pocl-7.1")]
     /// use cl_runtime::ext::CommandBuffer;
     ///
     /// let buffer = Buffer::zeroed(&context, MemFlags::READ_WRITE, 4)?;
@@ -53,7 +53,7 @@ impl CommandBuffer {
     /// // SAFETY: no launch was recorded.
     /// unsafe { queue.replay(&commands) }?;
     /// assert_eq!(queue.read_all(&buffer)?, [7, 7, 0, 7]);
-    /// # Ok::<(), Error>(())
+    /// # Ok(()) }
     /// ```
     #[doc(alias = "clCreateCommandBufferKHR")]
     pub fn record(queue: &Queue) -> Result<Recorder> {
@@ -78,6 +78,10 @@ impl Recorder {
     /// Records [`launch`](crate::command::Commands::launch), with the values that the arguments have now.
     ///
     #[doc = spec!(clCommandNDRangeKernelKHR)]
+    ///
+    /// # Errors
+    ///
+    /// It fails as that method does, or if the driver refuses to record the command.
     ///
     /// # Safety
     ///
@@ -126,6 +130,10 @@ impl Recorder {
     /// Records [`copy`](crate::command::Commands::copy).
     ///
     #[doc = spec!(clCommandCopyBufferKHR)]
+    ///
+    /// # Errors
+    ///
+    /// It fails as that method does, or if the driver refuses to record the command.
     #[doc(alias = "clCommandCopyBufferKHR")]
     pub fn copy<T: Plain>(
         &mut self,
@@ -140,6 +148,10 @@ impl Recorder {
     /// Records [`copy_rect`](crate::command::Commands::copy_rect).
     ///
     #[doc = spec!(clCommandCopyBufferRectKHR)]
+    ///
+    /// # Errors
+    ///
+    /// It fails as that method does, or if the driver refuses to record the command.
     #[doc(alias = "clCommandCopyBufferRectKHR")]
     pub fn copy_rect<T: Plain>(
         &mut self,
@@ -186,6 +198,10 @@ impl Recorder {
     /// Records [`copy_buffer_to_image`](crate::command::Commands::copy_buffer_to_image).
     ///
     #[doc = spec!(clCommandCopyBufferToImageKHR)]
+    ///
+    /// # Errors
+    ///
+    /// It fails as that method does, or if the driver refuses to record the command.
     #[doc(alias = "clCommandCopyBufferToImageKHR")]
     pub fn copy_buffer_to_image<T: Plain>(
         &mut self,
@@ -206,6 +222,10 @@ impl Recorder {
     /// Records [`copy_image_to_buffer`](crate::command::Commands::copy_image_to_buffer).
     ///
     #[doc = spec!(clCommandCopyImageToBufferKHR)]
+    ///
+    /// # Errors
+    ///
+    /// It fails as that method does, or if the driver refuses to record the command.
     #[doc(alias = "clCommandCopyImageToBufferKHR")]
     pub fn copy_image_to_buffer<T: Plain>(
         &mut self,
@@ -226,6 +246,10 @@ impl Recorder {
     /// Records [`fill_image`](crate::command::Commands::fill_image).
     ///
     #[doc = spec!(clCommandFillImageKHR)]
+    ///
+    /// # Errors
+    ///
+    /// It fails as that method does, or if the driver refuses to record the command.
     #[doc(alias = "clCommandFillImageKHR")]
     pub fn fill_image(
         &mut self,

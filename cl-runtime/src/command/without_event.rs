@@ -56,6 +56,10 @@ impl WithoutEvent<'_> {
     ///
     #[doc = spec!(clEnqueueNDRangeKernel)]
     ///
+    /// # Errors
+    ///
+    /// It fails as that method does.
+    ///
     /// # Safety
     ///
     /// With these arguments and sizes, the kernel must meet the contract of [`Commands::launch`].
@@ -88,6 +92,10 @@ impl WithoutEvent<'_> {
     /// Fills a range of a buffer as [`Commands::fill`] does.
     ///
     #[doc = spec!(clEnqueueFillBuffer)]
+    ///
+    /// # Errors
+    ///
+    /// It fails as that method does.
     #[doc(alias = "clEnqueueFillBuffer")]
     pub fn fill<T: Plain>(
         &self,
@@ -101,6 +109,10 @@ impl WithoutEvent<'_> {
     /// Copies a range of a buffer as [`Commands::copy`] does.
     ///
     #[doc = spec!(clEnqueueCopyBuffer)]
+    ///
+    /// # Errors
+    ///
+    /// It fails as that method does.
     #[doc(alias = "clEnqueueCopyBuffer")]
     pub fn copy<T: Plain>(
         &self,
@@ -115,6 +127,10 @@ impl WithoutEvent<'_> {
     /// Copies a rectangle of a buffer as [`Commands::copy_rect`] does.
     ///
     #[doc = spec!(clEnqueueCopyBufferRect)]
+    ///
+    /// # Errors
+    ///
+    /// It fails as that method does.
     #[doc(alias = "clEnqueueCopyBufferRect")]
     pub fn copy_rect<T: Plain>(
         &self,
@@ -129,6 +145,10 @@ impl WithoutEvent<'_> {
     /// Fills a region of an image as [`Commands::fill_image`] does.
     ///
     #[doc = spec!(clEnqueueFillImage)]
+    ///
+    /// # Errors
+    ///
+    /// It fails as that method does.
     #[doc(alias = "clEnqueueFillImage")]
     pub fn fill_image(&self, image: &Image, region: Region, color: impl Into<Color>) -> Result<()> {
         self.0.enqueue_operation(Operation::fill_image(self.0, image, region, color.into())?)
@@ -151,6 +171,10 @@ impl WithoutEvent<'_> {
     /// Copies pixels into an image as [`Commands::copy_buffer_to_image`] does.
     ///
     #[doc = spec!(clEnqueueCopyBufferToImage)]
+    ///
+    /// # Errors
+    ///
+    /// It fails as that method does.
     #[doc(alias = "clEnqueueCopyBufferToImage")]
     pub fn copy_buffer_to_image<T: Plain>(
         &self,
@@ -167,6 +191,10 @@ impl WithoutEvent<'_> {
     /// Copies pixels into a buffer as [`Commands::copy_image_to_buffer`] does.
     ///
     #[doc = spec!(clEnqueueCopyImageToBuffer)]
+    ///
+    /// # Errors
+    ///
+    /// It fails as that method does.
     #[doc(alias = "clEnqueueCopyImageToBuffer")]
     pub fn copy_image_to_buffer<T: Plain>(
         &self,
@@ -183,6 +211,10 @@ impl WithoutEvent<'_> {
     /// Fills a range of shared memory as [`Commands::fill_shared`] does.
     ///
     #[doc = spec!(clEnqueueSVMMemFill; usm: clEnqueueMemFillINTEL)]
+    ///
+    /// # Errors
+    ///
+    /// It fails as that method does.
     #[doc(alias = "clEnqueueSVMMemFill", alias = "clEnqueueMemFillINTEL")]
     pub fn fill_shared<T: Plain>(
         &self,
@@ -196,6 +228,10 @@ impl WithoutEvent<'_> {
     /// Copies a range of shared memory as [`Commands::copy_shared`] does.
     ///
     #[doc = spec!(clEnqueueSVMMemcpy; usm: clEnqueueMemcpyINTEL)]
+    ///
+    /// # Errors
+    ///
+    /// It fails as that method does.
     #[doc(alias = "clEnqueueSVMMemcpy", alias = "clEnqueueMemcpyINTEL")]
     pub fn copy_shared<T: Plain>(
         &self,

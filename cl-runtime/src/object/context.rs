@@ -257,6 +257,10 @@ impl Context {
     }
 
     /// Returns the context's devices.
+    ///
+    /// # Errors
+    ///
+    /// It fails only for a context that was adopted from a raw handle, if the driver would not list its devices.
     pub fn devices(&self) -> Result<Vec<Device>> {
         self.handle.devices.clone()
     }
@@ -266,6 +270,10 @@ impl Context {
     }
 
     /// Returns the platform of the context's devices.
+    ///
+    /// # Errors
+    ///
+    /// It fails if the driver would not name the context's devices or their platform.
     pub fn platform(&self) -> Result<PlatformId> {
         self.driver().platform.clone()
     }

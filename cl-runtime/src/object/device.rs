@@ -98,6 +98,10 @@ impl Device {
     }
 
     /// Returns the platform that the device belongs to.
+    ///
+    /// # Errors
+    ///
+    /// It fails if the driver refuses the query.
     pub fn platform(&self) -> Result<PlatformId> {
         // SAFETY: the driver has named its own platform.
         Ok(unsafe { PlatformId::from_raw(DeviceQueries::platform(self)?) })
@@ -122,6 +126,10 @@ impl Device {
     }
 
     /// Returns the device that this one was split from, or `None` for a root device.
+    ///
+    /// # Errors
+    ///
+    /// It fails if the driver refuses the query, which needs OpenCL 1.2.
     pub fn parent_device(&self) -> Result<Option<Self>> {
         if let Some(parent) = self.held_parent() {
             return Ok(Some(parent.clone()));
@@ -152,7 +160,7 @@ impl Device {
     pub fn partition(&self, partition: Partition<'_>) -> Result<Vec<Self>> {
         let platform = self.platform()?;
         let version = platform.version()?;
-        let must_recycle = Quirks::for_platform(&platform.name()?, "").outlives_sub_devices;
+        let must_recycle = platform.quirks()?.outlives_sub_devices;
         let supported = Supported::check(Function::clCreateSubDevices, version)?;
         check_sub_device_counting(version)?;
         let (kind, properties) = partition.properties()?;

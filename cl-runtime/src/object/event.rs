@@ -206,6 +206,10 @@ impl Event {
     }
 
     /// Returns the context that the event belongs to.
+    ///
+    /// # Errors
+    ///
+    /// It fails only for an event that was adopted from a raw handle, if the driver would not retain its context.
     pub fn context(&self) -> Result<Context> {
         self.held_context().if_retained()
     }

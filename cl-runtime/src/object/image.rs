@@ -449,6 +449,10 @@ impl Image {
     }
 
     /// Returns the buffer that the image was made from, if there is one.
+    ///
+    /// # Errors
+    ///
+    /// It fails if the driver refuses the query, which needs OpenCL 1.2.
     pub fn buffer(&self) -> Result<Option<Mem>> {
         match ImageQueries::buffer(self)? {
             Some(_) => self.associated_memobject(),

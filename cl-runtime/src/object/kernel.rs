@@ -266,6 +266,10 @@ impl Kernel {
     }
 
     /// Returns the context that the kernel belongs to.
+    ///
+    /// # Errors
+    ///
+    /// It fails only for a kernel that was adopted from a raw handle, if the driver would not retain its context.
     pub fn context(&self) -> Result<Context> {
         self.handle.context.if_retained()
     }
@@ -280,6 +284,11 @@ impl Kernel {
     }
 
     /// Returns the program that the kernel comes from.
+    ///
+    /// # Errors
+    ///
+    /// It fails only for a kernel that was adopted from a raw handle, if the driver would not name or retain its
+    /// program.
     pub fn program(&self) -> Result<Program> {
         self.handle.program.clone()
     }

@@ -31,11 +31,21 @@ macro_rules! memory_object {
 
         impl$(<$element>)? $name$(<$element>)? {
             /// Returns the context that the object belongs to.
+            ///
+            /// # Errors
+            ///
+            /// It fails only for an object that was adopted from a raw handle, if the driver would not retain its
+            /// context.
             pub fn context(&self) -> Result<Context> {
                 self.state().context.if_retained()
             }
 
             /// Returns the object that this one was made from, such as a sub-buffer's parent.
+            ///
+            /// # Errors
+            ///
+            /// It fails only for an object that was adopted from a raw handle, if the driver would not name or retain
+            /// its parent.
             pub fn associated_memobject(&self) -> Result<Option<Mem>> {
                 self.state().parent.clone()
             }

@@ -49,11 +49,11 @@ impl Pipe {
     ///
     /// # Examples
     ///
-    /// ```no_run
-    #[doc = setup!()]
+    /// ```
+    #[doc = setup!(on "intel-cpu")]
     /// let pipe = Pipe::new(&context, 4, 256)?;
     /// assert_eq!((pipe.packet_size()?, pipe.max_packets()?), (4, 256));
-    /// # Ok::<(), Error>(())
+    /// # Ok(()) }
     /// ```
     #[doc(alias = "clCreatePipe")]
     pub fn new(context: &Context, packet_size: u32, max_packets: u32) -> Result<Self> {

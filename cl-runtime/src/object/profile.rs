@@ -11,8 +11,6 @@ const UNAVAILABLE: Error =
     Error::ProfilingUnavailable { status: Status::ProfilingInfoNotAvailable };
 
 /// A command's time stamps: nanoseconds on the device's clock.
-///
-/// Each duration fails with [`Error::StampsOutOfOrder`] if the driver's stamps would make it negative.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub struct Profile {
@@ -30,23 +28,39 @@ pub struct Profile {
 
 impl Profile {
     /// Returns how long the command ran: from `start` to `end`.
+    ///
+    /// # Errors
+    ///
+    /// It fails with [`Error::StampsOutOfOrder`] if the driver's stamps would make the duration negative.
     pub fn duration(&self) -> Result<Duration> {
         check_written((ProfilingInfo::Start, self.start), self.queued, self.submit)?;
         between((ProfilingInfo::Start, self.start), (ProfilingInfo::End, self.end))
     }
 
     /// Returns how long the command waited on the host: from `queued` to `submit`.
+    ///
+    /// # Errors
+    ///
+    /// It fails with [`Error::StampsOutOfOrder`] if the driver's stamps would make the duration negative.
     pub fn queue_delay(&self) -> Result<Duration> {
         between((ProfilingInfo::Queued, self.queued), (ProfilingInfo::Submit, self.submit))
     }
 
     /// Returns how long the command waited on the device: from `submit` to `start`.
+    ///
+    /// # Errors
+    ///
+    /// It fails with [`Error::StampsOutOfOrder`] if the driver's stamps would make the duration negative.
     pub fn launch_delay(&self) -> Result<Duration> {
         check_written((ProfilingInfo::Submit, self.submit), self.queued, 0)?;
         between((ProfilingInfo::Submit, self.submit), (ProfilingInfo::Start, self.start))
     }
 
     /// Returns how long the command took in all: from `queued` to `end`.
+    ///
+    /// # Errors
+    ///
+    /// It fails with [`Error::StampsOutOfOrder`] if the driver's stamps would make the duration negative.
     pub fn total(&self) -> Result<Duration> {
         between((ProfilingInfo::Queued, self.queued), (ProfilingInfo::End, self.end))
     }

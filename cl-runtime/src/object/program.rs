@@ -113,6 +113,10 @@ impl Program {
     }
 
     /// Returns the context that the program belongs to.
+    ///
+    /// # Errors
+    ///
+    /// It fails only for a program that was adopted from a raw handle, if the driver would not retain its context.
     pub fn context(&self) -> Result<Context> {
         self.handle.context.if_retained()
     }
@@ -182,6 +186,10 @@ impl Program {
     }
 
     /// Returns the devices that the program is for.
+    ///
+    /// # Errors
+    ///
+    /// It fails if the driver refuses the query.
     pub fn devices(&self) -> Result<Vec<Device>> {
         self.handle.context.held_devices()?;
         // SAFETY: they are devices of the context or their parents, which the context holds.

@@ -108,16 +108,28 @@ impl Queue {
     }
 
     /// Returns the context that the queue belongs to.
+    ///
+    /// # Errors
+    ///
+    /// It fails only for a queue that was adopted from a raw handle, if the driver would not retain its context.
     pub fn context(&self) -> Result<Context> {
         self.handle.context.if_retained()
     }
 
     /// Returns the device that runs the queue's commands.
+    ///
+    /// # Errors
+    ///
+    /// It fails only for a queue that was adopted from a raw handle, if the driver would not name its device.
     pub fn device(&self) -> Result<Device> {
         self.handle.device.clone()
     }
 
     /// Returns the device's default device-side queue, if it has one.
+    ///
+    /// # Errors
+    ///
+    /// It fails if the driver refuses the query, which needs OpenCL 2.1.
     pub fn device_default(&self) -> Result<Option<Self>> {
         // SAFETY: the context keeps each default queue that safe code has created, and `self` keeps the context.
         CommandQueueQueries::device_default(self)?
@@ -229,6 +241,10 @@ impl<'a> Commands<'a> {
 
 impl Event {
     /// Returns the queue that holds the command, or `None` for a user event.
+    ///
+    /// # Errors
+    ///
+    /// It fails only for an event that was adopted from a raw handle, if the driver would not name or retain its queue.
     pub fn command_queue(&self) -> Result<Option<Queue>> {
         Ok(self.held_queue()?.cloned().map(Queue::from_handle))
     }

@@ -72,6 +72,10 @@ impl Sampler {
     }
 
     /// Returns the context that the sampler belongs to.
+    ///
+    /// # Errors
+    ///
+    /// It fails only for a sampler that was adopted from a raw handle, if the driver would not retain its context.
     pub fn context(&self) -> Result<Context> {
         self.handle.context.if_retained()
     }

@@ -73,8 +73,8 @@ impl Semaphore {
     ///
     /// # Examples
     ///
-    /// ```no_run
-    #[doc = setup!()]
+    /// ```
+    #[doc = setup!(on "nvidia-h100")]
     /// use cl_runtime::ext::Semaphore;
     ///
     /// let semaphore = Semaphore::new(&context, &device)?;
@@ -85,7 +85,7 @@ impl Semaphore {
     /// queue.signal_semaphore(&semaphore)?;
     /// other_queue.wait_semaphore(&semaphore)?;
     /// assert_eq!(other_queue.read_all(&buffer)?, [7, 7]);
-    /// # Ok::<(), Error>(())
+    /// # Ok(()) }
     /// ```
     #[doc(alias = "clCreateSemaphoreWithPropertiesKHR")]
     pub fn new(context: &Context, device: &Device) -> Result<Self> {

@@ -228,12 +228,12 @@ impl ProgramBuilder {
     ///
     /// # Examples
     ///
-    /// ```no_run
-    #[doc = setup!()]
+    /// ```
+    #[doc = setup!(on "pocl-7.1")]
     /// let name = device.built_in_kernels()?.remove(0);
     /// let (program, _) = Program::builder().built_in_kernel(&name).build(&context)?;
     /// assert_eq!(program.kernel(&name)?.function_name()?, name);
-    /// # Ok::<(), Error>(())
+    /// # Ok(()) }
     /// ```
     #[doc(alias = "clCreateProgramWithBuiltInKernels")]
     pub fn built_in_kernel(mut self, name: impl Into<String>) -> Self {

@@ -92,7 +92,11 @@ impl<S> TypedKernel<S> {
         &self.unchecked
     }
 
-    /// Chooses a work size that covers `extent`. [`Kernel::cover`] has the details, the errors and an example.
+    /// Chooses a work size that covers `extent`. [`Kernel::cover`] has the details and an example.
+    ///
+    /// # Errors
+    ///
+    /// It fails as that method does.
     pub fn cover<const N: usize>(
         &self,
         queue: &Queue,
@@ -101,10 +105,13 @@ impl<S> TypedKernel<S> {
         self.kernel.cover(queue, extent)
     }
 
-    /// Returns the work-group size that the driver would choose, with the arguments of the last launch. It fails as
-    /// [`Kernel::suggested_local_size`] does.
+    /// Returns the work-group size that the driver would choose, with the arguments of the last launch.
     ///
     #[doc = spec!(clGetKernelSuggestedLocalWorkSize)]
+    ///
+    /// # Errors
+    ///
+    /// It fails as [`Kernel::suggested_local_size`] does.
     #[doc(alias = "clGetKernelSuggestedLocalWorkSize")]
     pub fn suggested_local_size<const N: usize>(
         &self,
@@ -114,36 +121,56 @@ impl<S> TypedKernel<S> {
         self.kernel.suggested_local_size(queue, size)
     }
 
-    /// Returns a view that answers queries about one argument. It fails as [`Kernel::arg`] does.
+    /// Returns a view that answers queries about one argument.
     ///
     #[doc = spec!(clGetKernelArgInfo)]
+    ///
+    /// # Errors
+    ///
+    /// It fails as [`Kernel::arg`] does.
     #[doc(alias = "clGetKernelArgInfo")]
     pub fn arg(&self, index: u32) -> Result<KernelArg<'_>> {
         self.kernel.arg(index)
     }
 
-    /// Returns a view that answers queries about the kernel's work-groups. It fails as [`Kernel::work_group`] does.
+    /// Returns a view that answers queries about the kernel's work-groups.
     ///
     #[doc = spec!(clGetKernelWorkGroupInfo)]
+    ///
+    /// # Errors
+    ///
+    /// It fails as [`Kernel::work_group`] does.
     #[doc(alias = "clGetKernelWorkGroupInfo")]
     pub fn work_group<'a>(&'a self, device: &'a Device) -> Result<KernelWorkGroup<'a>> {
         self.kernel.work_group(device)
     }
 
-    /// Returns a view that answers queries about the kernel's sub-groups. It fails as [`Kernel::sub_group`] does.
+    /// Returns a view that answers queries about the kernel's sub-groups.
     ///
     #[doc = spec!(clGetKernelSubGroupInfo)]
+    ///
+    /// # Errors
+    ///
+    /// It fails as [`Kernel::sub_group`] does.
     #[doc(alias = "clGetKernelSubGroupInfo")]
     pub fn sub_group<'a>(&'a self, device: &'a Device) -> Result<KernelSubGroup<'a>> {
         self.kernel.sub_group(device)
     }
 
     /// Returns the context that the kernel belongs to.
+    ///
+    /// # Errors
+    ///
+    /// It fails as [`Kernel::context`] does.
     pub fn context(&self) -> Result<Context> {
         self.kernel.context()
     }
 
     /// Returns the program that the kernel comes from.
+    ///
+    /// # Errors
+    ///
+    /// It fails as [`Kernel::program`] does.
     pub fn program(&self) -> Result<Program> {
         self.kernel.program()
     }
@@ -157,6 +184,10 @@ impl<S> TypedKernel<S> {
     /// holds for the launches of all threads.
     ///
     #[doc = spec!(clSetKernelExecInfo)]
+    ///
+    /// # Errors
+    ///
+    /// It fails as that method does.
     ///
     /// # Safety
     ///
@@ -172,6 +203,10 @@ impl<S> TypedKernel<S> {
     /// of all threads.
     ///
     #[doc = spec!(clSetKernelExecInfo)]
+    ///
+    /// # Errors
+    ///
+    /// It fails as that method does.
     ///
     /// # Safety
     ///
