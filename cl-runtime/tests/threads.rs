@@ -3,7 +3,10 @@
 mod common;
 mod mock;
 
+use std::collections::HashSet;
 use std::sync::Arc;
+use std::sync::atomic::AtomicU32;
+use std::sync::atomic::Ordering::SeqCst;
 use std::sync::mpsc::{Sender, channel};
 
 use cl_runtime::shared::{SharedBuffer, Sharing};
@@ -210,5 +213,34 @@ fn our_threads_run_only_while_they_have_work_on_the_mock() -> Outcome {
         eventually(|| count_ours() == 2);
         gate.set_complete().unwrap();
         eventually(|| count_ours() == 0);
+    })
+}
+
+/// Only a process's first query can race, so this starts processes.
+#[test]
+fn threads_make_the_first_query_for_extensions() -> Result<()> {
+    const IS_CHILD: &str = "FIRST_QUERY_CHILD";
+    if std::env::var_os(IS_CHILD).is_none() {
+        let mut command = std::process::Command::new(std::env::current_exe().unwrap());
+        command.args(["--exact", "threads_make_the_first_query_for_extensions"]).env(IS_CHILD, "1");
+        for child in (0..10).map(|_| command.output().unwrap()) {
+            assert!(child.status.success(), "{child:?}");
+        }
+        return Ok(());
+    }
+    let device = platforms()?[0].devices()?.remove(0);
+    let platform = device.platform()?;
+    let query = || Ok::<_, Error>((device.extensions()?, platform.extensions()?));
+    let waiting = AtomicU32::new(2);
+    on_threads(2, |_| {
+        // A barrier would wake the threads too far apart.
+        waiting.fetch_sub(1, SeqCst);
+        while waiting.load(SeqCst) > 0 {
+            std::hint::spin_loop();
+        }
+        let first = query()?;
+        assert_eq!(first, query()?);
+        assert_eq!(first.0.iter().collect::<HashSet<_>>().len(), first.0.iter().count());
+        Ok(())
     })
 }

@@ -7,6 +7,7 @@ use cl_api::Function;
 use cl_query::{Call, DeviceInfo, InfoSource, cl_device_id, cl_int};
 
 use super::call::{CallError, Supported, call, name_if_missing, raw_call};
+use super::first_query::FirstQuery;
 use super::lock::Lock;
 use super::owned::{Owned, RawHandle};
 
@@ -120,13 +121,15 @@ impl Device {
 
 // SAFETY: the call goes to `clGetDeviceInfo`.
 unsafe impl InfoSource<DeviceInfo> for Device {
-    #[inline]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn get_info(&self, call: &mut Call<'_>) -> cl_int {
-        let lock = Lock::for_query(call.key() == DeviceInfo::Extensions.raw());
+        static EXTENSIONS: FirstQuery = FirstQuery::new();
+        let is_for_extensions = call.key() == DeviceInfo::Extensions.raw();
         // SAFETY: `self` keeps the device alive, and a `Call` has a buffer of the size that it states.
-        unsafe {
-            raw_call!(lock; clGetDeviceInfo(self.as_ptr(), call.key(), call.size(), call.value(), call.size_ret()))
-        }
+        let query = || unsafe {
+            raw_call!(Lock::NONE; clGetDeviceInfo(self.as_ptr(), call.key(), call.size(), call.value(), call.size_ret()))
+        };
+        if is_for_extensions { EXTENSIONS.run(self.as_ptr(), query) } else { query() }
     }
 
     fn missing_function(&self) -> Option<&'static str> {

@@ -14,14 +14,6 @@ impl Lock {
         Self(Some(mutex))
     }
 
-    /// For the query of a platform or a device, whose driver is not known yet. Clover builds its lists of extensions
-    /// at the first query, and corrupts its heap if two threads make that one.
-    #[inline(always)]
-    pub(crate) fn for_query(is_for_extensions: bool) -> Self {
-        static EXTENSIONS: Mutex<()> = Mutex::new(());
-        if is_for_extensions { Self::new(&EXTENSIONS) } else { Self::NONE }
-    }
-
     #[inline(always)]
     pub(crate) fn is_needed(self) -> bool {
         self.0.is_some()

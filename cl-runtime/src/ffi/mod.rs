@@ -4,6 +4,7 @@ pub(crate) mod call;
 pub(crate) mod callbacks;
 pub(crate) mod choice;
 pub(crate) mod device;
+pub(crate) mod first_query;
 pub(crate) mod lock;
 pub(crate) mod owned;
 pub(crate) mod resident;

@@ -11,6 +11,7 @@ use cl_query::{
 use crate::error::kinds::{Error, Result};
 use crate::ffi::call::{CallError, list, name_if_missing};
 use crate::ffi::device::Device;
+use crate::ffi::first_query::FirstQuery;
 use crate::ffi::lock::Lock;
 use crate::ffi::owned::RawHandle;
 use crate::ffi::tables::Tables;
@@ -198,12 +199,13 @@ impl PlatformId {
 // SAFETY: the call goes to `clGetPlatformInfo`.
 unsafe impl InfoSource<PlatformInfo> for PlatformId {
     fn get_info(&self, call: &mut Call<'_>) -> cl_int {
+        static EXTENSIONS: FirstQuery = FirstQuery::new();
         if self.0.is_null() {
             return Status::InvalidPlatform.raw();
         }
-        let _guard = Lock::for_query(call.key() == PlatformInfo::Extensions.raw()).acquire();
+        let is_for_extensions = call.key() == PlatformInfo::Extensions.raw();
         // SAFETY: the platform is live, and a `Call` has a buffer of the size that it states.
-        unsafe {
+        let query = || unsafe {
             cl_api::clGetPlatformInfo(
                 self.0,
                 call.key(),
@@ -211,7 +213,8 @@ unsafe impl InfoSource<PlatformInfo> for PlatformId {
                 call.value(),
                 call.size_ret(),
             )
-        }
+        };
+        if is_for_extensions { EXTENSIONS.run(self.0, query) } else { query() }
     }
 
     fn missing_function(&self) -> Option<&'static str> {
