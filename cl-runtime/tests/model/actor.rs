@@ -213,9 +213,19 @@ impl<'a> Actor<'a> {
     /// Takes a buffer from a pool, which often reuses memory that was dropped a moment ago.
     fn borrow(&mut self) {
         let pool = self.random.choice(&self.world.pools).unwrap();
-        let is_zeroed = self.random.u8(..4) > 0;
+        let is_zeroed = self.random.bool();
         let data = if is_zeroed { vec![0; LEN] } else { self.values(LEN) };
-        let buffer = if is_zeroed { pool.zeroed(LEN) } else { pool.from_slice(&data) };
+        let buffer = if is_zeroed {
+            pool.zeroed(LEN)
+        } else if self.random.bool() {
+            pool.from_slice(&data)
+        } else {
+            // No user event holds a new queue back, and nothing else orders it after the pool's queue.
+            let queue = self.world.rig.another_queue();
+            // SAFETY: the buffer is used only once the write has filled it.
+            let buffer = unsafe { pool.uninitialized(LEN) };
+            buffer.and_then(|buffer| queue.write(&buffer, 0, &data).map(|_| buffer))
+        };
         let Some(buffer) = self.world.allow(buffer) else { return };
         let allocation = Rc::new(RefCell::new(Allocation { data, uses: Vec::new() }));
         self.views.push(Rc::new(View {
