@@ -244,3 +244,25 @@ fn threads_make_the_first_query_for_extensions() -> Result<()> {
         Ok(())
     })
 }
+
+#[test]
+fn threads_wait_for_queues_of_both_kinds() -> Result<()> {
+    let (_watchdog, rig) = guarded_rig();
+    let shared = rig.out_of_order_queue().unwrap_or(rig.another_queue());
+    // Intel's driver needs more waiting threads than cores.
+    let threads = 2 * std::thread::available_parallelism().unwrap().get() as u32;
+    let rounds = if rig.is("Intel") { 5000 } else { 50 };
+    on_threads(threads.min(64), |index| {
+        let own = rig.another_queue();
+        let buffer = rig.buffer(&[0; 1 << 14]);
+        for round in 0..rounds {
+            let queue = if (index + round) % 3 == 0 { &own } else { &shared };
+            queue.fill(&buffer, .., round)?.wait()?;
+            if round % 100 == 0 {
+                let brief = rig.out_of_order_queue().unwrap_or(rig.another_queue());
+                assert!(brief.read_all(&buffer)? == [round; 1 << 14]);
+            }
+        }
+        Ok(())
+    })
+}

@@ -131,6 +131,7 @@ impl Backend for Driver {
             uses_terminated_events: self.quirks.uses_terminated_events,
             terminates_only_chains: self.quirks.terminates_only_chains,
             needs_finish_before_release: self.quirks.needs_finish_before_release,
+            out_of_order_waits_deadlock: self.quirks.out_of_order_waits_deadlock,
         }
     }
 

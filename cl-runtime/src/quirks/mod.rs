@@ -45,6 +45,9 @@ pub(crate) struct Quirks {
     /// Intel's worker thread keeps an out-of-order queue for a moment after a command's event is complete. If that is
     /// the last reference, the thread waits for itself. Test: `a_busy_queue_can_be_dropped`.
     pub needs_finish_before_release: bool,
+    /// Intel can deadlock if a thread waits for an out-of-order queue while other threads wait too.
+    /// Test: `threads_wait_for_queues_of_both_kinds`.
+    pub out_of_order_waits_deadlock: bool,
     /// NVIDIA takes two mappings at one address for one, and refuses the second unmap. That happens with SVM, and
     /// with a buffer in the host's own memory.
     /// Test: `two_threads_map_for_reading`.
@@ -113,6 +116,7 @@ impl Quirks {
             "Intel(R) OpenCL" => Self {
                 terminates_only_chains: true,
                 needs_finish_before_release: true,
+                out_of_order_waits_deadlock: true,
                 overflows_pipe_size: true,
                 ..none
             },

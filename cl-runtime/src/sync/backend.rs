@@ -39,12 +39,14 @@ pub(crate) struct Behavior {
     pub terminates_only_chains: bool,
     /// An out-of-order queue must be finished before its release, even if its commands have ended.
     pub needs_finish_before_release: bool,
+    /// A wait for an out-of-order queue can deadlock if other threads wait too.
+    pub out_of_order_waits_deadlock: bool,
 }
 
 impl Behavior {
-    /// Whether no call may block in the driver behind a user event. Each command then has a record, which tells.
+    /// Whether the tracker must decide on each wait in the driver. Each command then has a record.
     pub(super) fn needs_records(self) -> bool {
-        self.is_serialized || self.terminates_only_chains
+        self.is_serialized || self.terminates_only_chains || self.out_of_order_waits_deadlock
     }
 }
 

@@ -21,6 +21,7 @@
 //! 8. `Tracker::watches`, a pool's shelf, and the tables that a driver's callback reads.
 //!
 //! Nothing waits for a command while it holds one of them, except inside a driver that is not thread-safe.
+//! The lock in `waiters` is held during a wait, but is only ever tried.
 //! No driver is called under 5, 6 or 8, and no code of the user's runs under any.
 
 pub(crate) mod backend;
@@ -38,4 +39,5 @@ mod settle;
 pub(crate) mod submit;
 pub(crate) mod tracker;
 mod user_events;
+mod waiters;
 pub(crate) mod watch;

@@ -159,7 +159,7 @@ impl<B: Backend> Tracker<B> {
         if let Some(outcome) = record.outcome() {
             return Ok(outcome);
         }
-        let status = match self.backend.wait(&record.event) {
+        let status = match self.wait_in_driver(record) {
             Ok(COMPLETE) => COMPLETE,
             failed => self.status_after_failed_wait(record, failed)?,
         };

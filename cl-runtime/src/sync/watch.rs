@@ -41,7 +41,8 @@ impl<B: Backend> Drop for ClosedQueue<B> {
             && !sequence.is_in_order()
             && !may_block
         {
-            tracker.backend.finish(&sequence.queue).unwrap_or_else(|cause| tracker.report(cause));
+            // If that is not possible, the driver has had its moment.
+            tracker.finish_within(sequence, GRACE).unwrap_or_else(|cause| tracker.report(cause));
         }
     }
 }
