@@ -4,6 +4,7 @@ mod common;
 mod mock;
 
 use std::collections::HashSet;
+use std::ptr::{null, null_mut};
 use std::sync::Arc;
 use std::sync::atomic::AtomicU32;
 use std::sync::atomic::Ordering::SeqCst;
@@ -94,27 +95,28 @@ fn a_busy_queue_can_be_dropped() -> Result<()> {
 fn finish_waits_for_the_commands_of_other_code() -> Result<()> {
     let (_watchdog, rig) = guarded_rig();
     let len = rig.large_len();
-    let [from, to] = [1_u32, 0].map(|value| rig.buffer(&vec![value; len]));
+    let buffer = rig.buffer(&vec![1_u32; len]);
     for queue in [Some(rig.queue.clone()), rig.out_of_order_queue()].into_iter().flatten() {
-        let mut raw = std::ptr::null_mut();
-        // SAFETY: the objects are live and not mapped, and both buffers have these bytes. The event is new.
-        let copied = unsafe {
-            let (from, to, none) = (from.as_ptr(), to.as_ptr(), std::ptr::null());
-            cl_api::clEnqueueCopyBuffer(
+        let mut data = vec![0_u32; len];
+        let (memory, target) = (buffer.as_ptr(), data.as_mut_ptr().cast());
+        // SAFETY: the objects are live and not mapped, and the vector has these bytes until the queue is finished.
+        let status = unsafe {
+            cl_api::clEnqueueReadBuffer(
                 queue.as_ptr(),
-                from,
-                to,
+                memory,
                 0,
                 0,
                 4 * len,
+                target,
                 0,
-                none,
-                &raw mut raw,
-            );
-            Event::adopt(raw)?
+                null(),
+                null_mut(),
+            )
         };
+        assert_eq!(status, 0);
         queue.finish()?;
-        assert_eq!(copied.command_execution_status()?, CommandExecutionStatus::Complete);
+        // An event would not do: rusticl updates its status late.
+        assert_eq!([data[len - 1], data[0]], [1, 1]);
     }
     Ok(())
 }
