@@ -299,6 +299,11 @@ fn two_outputs_never_merge_in_silence() {
         }
     }
 
+    for [kept, other] in [[JSON, JSON], [PLAIN, RAW], [PLAIN, JSON], [AMD, OLD]] {
+        let both = import(format!("{other}\n{kept}"));
+        assert!(both.out == whole(kept) && both.err.contains("a second output"), "{}", both.err);
+    }
+
     // These may as well be one machine with two platforms, or with two devices.
     for start in ["\n\n  Platform Name", "  Device Name"] {
         let part = from(OLD, start);

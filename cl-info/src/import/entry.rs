@@ -16,6 +16,7 @@ pub(super) enum Entry {
     /// Devices follow that the machine does not have.
     Offline,
     End,
+    SecondOutput,
     UnknownLabel(String),
     /// A label, and the value that cannot be read.
     Unreadable(String, String),

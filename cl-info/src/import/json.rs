@@ -7,6 +7,8 @@ use serde::de::{DeserializeSeed, Deserializer, MapAccess, SeqAccess, Visitor};
 use super::entry::Entry;
 use super::paste::Paste;
 
+const FIRST_KEY: &str = "\"platforms\"";
+
 /// Unlike `serde_json::Value`, it keeps a repeated key, as clinfo writes for each version of OpenCL C. It is
 /// filled in place, so it also keeps what came before an error.
 enum Json {
@@ -18,7 +20,7 @@ enum Json {
 
 pub(super) fn entries(paste: &Paste) -> Vec<Entry> {
     let text = paste.text();
-    let Some(start) = text.find("\"platforms\"").and_then(|key| text[..key].rfind('{')) else {
+    let Some(start) = text.find(FIRST_KEY).and_then(|key| text[..key].rfind('{')) else {
         return Vec::new();
     };
     let mut root = Json::Missing;
@@ -44,6 +46,7 @@ pub(super) fn entries(paste: &Paste) -> Vec<Entry> {
         let hint = if cause.is_eof() { "" } else { " (damaged; clinfo --raw may work)" };
         entries.push(Entry::Incomplete(format!("the rest of the JSON{hint}")));
     }
+    entries.extend(text.matches(FIRST_KEY).nth(1).map(|_| Entry::SecondOutput));
     entries
 }
 

@@ -55,13 +55,18 @@ pub(crate) fn convert(text: &str) -> Result<(Recording, Vec<String>)> {
         &|| labelled::entries(&paste, &table::CLINFO),
     ];
     let mut best = Reading::default();
+    let mut formats_with_devices = 0;
     for read in readers {
         let reading = Reading::new(&read())?;
+        formats_with_devices += usize::from(reading.recording.devices().next().is_some());
         if reading.rank() >= best.rank() {
             best = reading;
         }
     }
     let Reading { recording, mut warnings, counts_no_platform } = best;
+    if formats_with_devices > 1 {
+        warnings.push("left out: a second output in another format, with fewer answers".to_owned());
+    }
     let encoding = text
         .contains(char::REPLACEMENT_CHARACTER)
         .then_some("some of it is not UTF-8, nor UTF-16 with a byte-order mark");

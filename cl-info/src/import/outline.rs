@@ -55,7 +55,9 @@ struct Outline {
 pub(super) fn assemble(entries: &[Entry]) -> Result<(Recording, Vec<String>)> {
     let mut outline = Outline::default();
     for (index, entry) in entries.iter().enumerate() {
-        if outline.has_counted_a_device && outline.cannot_go_on_with(entry) {
+        if matches!(entry, Entry::SecondOutput)
+            || outline.has_counted_a_device && outline.cannot_go_on_with(entry)
+        {
             outline.warnings.stray.add("a second output of clinfo".to_owned());
             break;
         }
@@ -141,13 +143,18 @@ impl Outline {
             Entry::UnknownLabel(label) => self.warnings.unknown.add(quoted(label)),
             Entry::Unreadable(label, value) => self.unreadable(label, value),
             Entry::Incomplete(what) => {
-                let is_in_description = matches!(next(later), Some(Entry::Answer(query, _) | Entry::Incomplete(query)) if is_of_platform(query));
+                let is_in_description = match next(later) {
+                    Some(Entry::Answer(query, _) | Entry::Incomplete(query)) => {
+                        is_of_platform(query)
+                    }
+                    _ => false,
+                };
                 if is_of_platform(what) && is_in_description && !self.has_counted_a_device {
                     self.described_platform(what);
                 }
                 self.warnings.incomplete.add(quoted(what));
             }
-            Entry::PlatformCount(_) => {}
+            Entry::PlatformCount(_) | Entry::SecondOutput => {}
         }
     }
 
