@@ -268,3 +268,22 @@ fn threads_wait_for_queues_of_both_kinds() -> Result<()> {
         Ok(())
     })
 }
+
+#[test]
+fn an_event_has_its_outcome_once_a_later_command_has_ended() -> Result<()> {
+    let (_watchdog, rig) = guarded_rig();
+    // Other threads make the driver's own fall behind.
+    on_threads(4, |_| {
+        let (queue, buffer) = (rig.another_queue(), rig.buffer(&[0; 4]));
+        for round in 0..300 {
+            let filled = queue.fill(&buffer, .., round)?;
+            match round % 3 {
+                0 => queue.finish()?,
+                1 => queue.marker()?.wait()?,
+                _ => assert_eq!(queue.read_all(&buffer)?, [round; 4]),
+            }
+            assert!(matches!(filled.outcome(), Some(Ok(()))), "round {round}");
+        }
+        Ok(())
+    })
+}

@@ -132,6 +132,7 @@ impl Backend for Driver {
             terminates_only_chains: self.quirks.terminates_only_chains,
             needs_finish_before_release: self.quirks.needs_finish_before_release,
             out_of_order_waits_deadlock: self.quirks.out_of_order_waits_deadlock,
+            updates_status_late: self.quirks.updates_status_late,
         }
     }
 

@@ -27,6 +27,9 @@ pub(crate) struct Quirks {
     /// After a termination, Clover fails the wait for a later command that succeeded. rusticl's wait takes its queue's
     /// lock. So a complete status is not confirmed by a wait. Test: `each_callback_sets_the_next_user_event`.
     pub wait_is_unreliable: bool,
+    /// rusticl reports a command as submitted for a moment after a later one has ended.
+    /// Test: `an_event_has_its_outcome_once_a_later_command_has_ended`.
+    pub updates_status_late: bool,
     /// PoCL 3.1 uses a terminated command's event until all that the command waited for has ended.
     /// Test: `an_early_return_drops_a_user_event_while_the_queue_is_busy`.
     pub uses_terminated_events: bool,
@@ -154,6 +157,7 @@ impl Quirks {
                 accepts_any_work_group: true,
                 copies_only_whole_buffers: true,
                 finish_is_unreliable: true,
+                updates_status_late: true,
                 wait_is_unreliable: true,
                 ..none
             },

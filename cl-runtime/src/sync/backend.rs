@@ -41,6 +41,8 @@ pub(crate) struct Behavior {
     pub needs_finish_before_release: bool,
     /// A wait for an out-of-order queue can deadlock if other threads wait too.
     pub out_of_order_waits_deadlock: bool,
+    /// It may report a command as pending after a later one of an in-order queue has ended.
+    pub updates_status_late: bool,
 }
 
 impl Behavior {

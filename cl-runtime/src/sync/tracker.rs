@@ -10,7 +10,7 @@ use super::primitives::atomic::Ordering::{AcqRel, Acquire, Release};
 use super::primitives::atomic::{AtomicBool, AtomicI32};
 use super::primitives::{Condvar, Mutex, RwLock, lock, thread};
 use super::schedule::Schedule;
-use super::sequence::{Origin, QueueKind, Record, Sequence, Ticket};
+use super::sequence::{Origin, Position, QueueKind, Record, Sequence, Ticket};
 
 pub(crate) struct Tracker<B: Backend> {
     pub backend: B,
@@ -141,8 +141,23 @@ impl<B: Backend> Tracker<B> {
         if let Some(outcome) = record.outcome() {
             return Ok(outcome);
         }
-        let status = self.backend.status(&record.event)?;
+        let status = match self.backend.status(&record.event)? {
+            stale if stale > COMPLETE && self.may_have_stale_status(record) => {
+                self.backend.wait(&record.event).unwrap_or(stale)
+            }
+            status => status,
+        };
         Ok(if status <= COMPLETE { self.note_end(record, status) } else { status })
+    }
+
+    /// Whether the command has run, though the driver may not say so yet. A wait for it then returns at once.
+    fn may_have_stale_status(&self, record: &Record<B>) -> bool {
+        let has_passed_it =
+            |sequence: &Arc<Sequence<B>>| sequence.covered().max(sequence.ended()) >= record.covers;
+        self.backend.behavior().updates_status_late
+            && record.covers != Position::default()
+            && self.termination().is_none()
+            && record.sequence.as_ref().is_some_and(has_passed_it)
     }
 
     pub(super) fn has_ended(self: &Arc<Self>, record: &Arc<Record<B>>) -> Result<bool, B::Error> {
