@@ -27,7 +27,7 @@ pub(crate) struct Quirks {
     /// After a termination, Clover fails the wait for a later command that succeeded. rusticl's wait takes its queue's
     /// lock. So a complete status is not confirmed by a wait. Test: `each_callback_sets_the_next_user_event`.
     pub wait_is_unreliable: bool,
-    /// rusticl reports a command as submitted for a moment after a later one has ended.
+    /// rusticl and NVIDIA can report a command as pending for a moment after a later one has ended.
     /// Test: `an_event_has_its_outcome_once_a_later_command_has_ended`.
     pub updates_status_late: bool,
     /// PoCL 3.1 uses a terminated command's event until all that the command waited for has ended.
@@ -125,6 +125,7 @@ impl Quirks {
             },
             "NVIDIA CUDA" => Self {
                 merges_mappings: true,
+                updates_status_late: true,
                 releases_sub_buffers_in_order: true,
                 svm_calls_race: true,
                 holds_back_whole_queues: true,

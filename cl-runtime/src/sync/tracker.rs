@@ -156,6 +156,7 @@ impl<B: Backend> Tracker<B> {
             |sequence: &Arc<Sequence<B>>| sequence.covered().max(sequence.ended()) >= record.covers;
         self.backend.behavior().updates_status_late
             && record.covers != Position::default()
+            && !record.is_held_back()
             && self.termination().is_none()
             && record.sequence.as_ref().is_some_and(has_passed_it)
     }
