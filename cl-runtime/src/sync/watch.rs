@@ -41,7 +41,7 @@ impl<B: Backend> Drop for ClosedQueue<B> {
             && !sequence.is_in_order()
             && !may_block
         {
-            // If that is not possible, the driver has had its moment.
+            // If the queue cannot be finished in that time, the delay itself lets the driver's thread release it.
             tracker.finish_within(sequence, GRACE).unwrap_or_else(|cause| tracker.report(cause));
         }
     }
