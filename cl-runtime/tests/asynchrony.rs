@@ -101,7 +101,6 @@ fn a_user_event_can_fail() -> Result<()> {
 #[test]
 fn a_failed_or_dropped_user_event_terminates_its_commands() -> Result<()> {
     let is_terminated = |outcome| matches!(outcome, Err(Error::Terminated { .. }));
-    Rig::new().skip_intel_shutdown();
     for is_dropped in [false, true].repeat(5) {
         let rig = Rig::new();
         let (gate, buffer) = (UserEvent::new(&rig.context)?, rig.buffer(&[1; LEN]));

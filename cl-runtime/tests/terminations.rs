@@ -8,8 +8,8 @@ use std::time::Duration;
 
 use cl_runtime::shared::{SharedBuffer, Sharing};
 use cl_runtime::*;
-use common::{Rig, eventually, guarded_rig, if_supported, refused, skip};
-use mock::{plain_mock, run_late};
+use common::{Rig, eventually, guarded_rig, if_supported, refused, skip, skip_for};
+use mock::{plain_mock, run_late, run_late_on};
 
 type Outcome = Result<(), cl_mock::Error>;
 
@@ -22,6 +22,14 @@ fn assert_terminated<T: std::fmt::Debug>(result: Result<T>) {
 #[track_caller]
 fn unless_terminated<T>(result: Result<T>) -> Option<T> {
     result.inspect_err(|error| assert!(matches!(error, Error::Terminated { .. }), "{error}")).ok()
+}
+
+/// Each queue has a context of its own, since a termination spoils that.
+fn on_both_kinds_of_queue(test: fn(&Rig, Queue) -> Result<()>) -> Result<()> {
+    [true, false].into_iter().try_for_each(|is_in_order| {
+        let (_watchdog, rig) = guarded_rig();
+        test(&rig, rig.out_of_order_queue().filter(|_| !is_in_order).unwrap_or(rig.another_queue()))
+    })
 }
 
 /// Shared memory with eight fills pending, and the event of the last.
@@ -132,23 +140,79 @@ fn a_user_event_that_nothing_waits_for_can_be_dropped() -> Result<()> {
 
 #[test]
 fn a_command_may_have_several_causes_of_failure() -> Result<()> {
-    for is_in_order in [true, false] {
-        let (_watchdog, rig) = guarded_rig();
-        rig.skip_intel_shutdown();
-        let queue =
-            rig.out_of_order_queue().filter(|_| !is_in_order).unwrap_or(rig.another_queue());
+    on_both_kinds_of_queue(|rig, queue| {
         let buffer = rig.buffer(&[1; 64]);
         let gates = [rig.gate(), rig.gate()];
         let first = queue.after([&*gates[0]]).fill(&buffer, .., 2)?;
-        let second =
-            queue.after([&*gates[0], &gates[1], &first]).read_async(&buffer, 0, vec![0; 64])?;
+        let other = rig.queue.after([&*gates[1]]).marker()?;
+        let wait_list = [&*gates[0], &gates[1], &first, &other];
+        let second = queue.after(wait_list).read_async(&buffer, 0, vec![0; 64])?;
         drop(gates);
         let failure = second.wait().unwrap_err();
         assert_eq!(failure.memory, Some(vec![0; 64]));
         assert_terminated(Err::<(), _>(failure.error));
         unless_terminated(queue.read_all(&buffer)).inspect(|data| assert_eq!(*data, [1; 64]));
-        queue.finish()?;
+        queue.finish()
+    })
+}
+
+#[test]
+fn a_command_fails_with_an_earlier_one_that_it_names() -> Result<()> {
+    on_both_kinds_of_queue(|rig, queue| {
+        let buffer = rig.buffer(&[1; 64]);
+        let gate = rig.gate();
+        let first = queue.after([&*gate]).fill(&buffer, .., 2)?;
+        let second = queue.after([&first]).fill(&buffer, .., 3)?;
+        drop(gate);
+        assert_terminated(second.wait());
+        unless_terminated(queue.read_all(&buffer)).inspect(|data| assert_eq!(*data, [1; 64]));
+        Ok(())
+    })
+}
+
+#[test]
+#[allow(unsafe_code)]
+fn a_user_event_of_other_code_may_fail() -> Result<()> {
+    on_both_kinds_of_queue(|rig, queue| {
+        // SAFETY: the context is live, and a new event comes with one reference.
+        let foreign = unsafe {
+            Event::adopt(cl_api::clCreateUserEvent(rig.context.as_ptr(), std::ptr::null_mut()))
+        }?;
+        let own = rig.gate();
+        let filled = queue.after([&foreign, &own]).fill(&rig.buffer(&[1]), .., 2)?;
+        // SAFETY: the event is live.
+        let status = unsafe { cl_api::clSetUserEventStatus(foreign.as_ptr(), -5) };
+        assert_eq!(status, 0);
+        own.set_complete()?;
+        assert_terminated(filled.wait());
+        Ok(())
+    })
+}
+
+/// OpenCL promises less than this, so it is tested only where the runtime itself decides what is terminated.
+#[test]
+fn on_intel_a_failure_ends_its_own_commands_at_once_and_no_others() -> Result<()> {
+    let (_watchdog, rig) = guarded_rig();
+    if !rig.is("Intel") {
+        return skip_for(
+            intel_s_workaround_releases_everything_on_the_mock,
+            "the driver is not Intel's",
+        );
     }
+    let queue = rig.out_of_order_queue().unwrap();
+    let buffer = rig.buffer(&[0; 4]);
+    let [failing, late] = [rig.gate(), rig.gate()];
+    let spared = queue.after([&*late]).fill(&buffer, 0..1, 1)?;
+    let barrier = queue.after([&*failing, &spared]).barrier()?;
+    let behind = queue.fill(&buffer, 1..2, 2)?;
+    drop(failing);
+    assert_terminated(barrier.wait());
+    assert_terminated(behind.wait());
+    queue.fill(&buffer, 2..3, 3)?.wait()?;
+    let later = queue.after([&spared]).fill(&buffer, 3..4, 4)?;
+    assert!(spared.outcome().is_none() && later.outcome().is_none());
+    late.set_complete()?;
+    assert_eq!(queue.read_all(&buffer)?, [1, 0, 3, 4]);
     Ok(())
 }
 
@@ -166,6 +230,28 @@ fn a_failed_user_event_may_hold_back_many_commands() -> Result<()> {
     // Not every driver terminates the commands behind a terminated one.
     unless_terminated(last.wait());
     assert!(last.outcome().is_some());
+    Ok(())
+}
+
+#[test]
+fn user_events_fail_while_other_commands_end() -> Result<()> {
+    let (_watchdog, rig) = guarded_rig();
+    let queues = Vec::from_iter((0..40).map(|_| rig.another_queue()));
+    let buffer = rig.buffer(&[0; 64]);
+    for _ in 0..if std::env::var_os("UNDER_VALGRIND").is_some() { 2 } else { 300 } {
+        let [opening, failing] = [rig.gate(), rig.gate()];
+        let Some(other) = unless_terminated(rig.queue.after([&*opening]).fill(&buffer, .., 1))
+        else {
+            break;
+        };
+        let fill = |queue: &Queue| {
+            unless_terminated(queue.after([&*failing, &other]).fill(&buffer, .., 2))
+        };
+        let fills = Vec::from_iter(queues.iter().filter_map(fill));
+        opening.set_complete()?;
+        drop(failing);
+        fills.iter().for_each(|filled| assert_terminated(filled.wait()));
+    }
     Ok(())
 }
 
@@ -193,19 +279,51 @@ fn all_of_that_holds_on_the_mock() -> Outcome {
         the_clone_of_a_dropped_user_event_s_event_has_failed,
         a_user_event_that_nothing_waits_for_can_be_dropped,
         a_command_may_have_several_causes_of_failure,
+        a_command_fails_with_an_earlier_one_that_it_names,
         a_transfer_that_is_refused_or_fails_gives_its_memory_back,
     ])
 }
 
 #[test]
-fn intel_is_told_only_of_failures_that_it_survives_on_the_mock() -> Outcome {
-    cl_mock::Script::shipped("intel-cpu")?.run(|| {
-        let failures = || cl_mock::usage().unwrap().calls.remove("clSetUserEventStatus");
-        a_command_may_have_several_causes_of_failure().unwrap();
-        assert_eq!(failures(), None);
-        a_transfer_that_is_refused_or_fails_gives_its_memory_back().unwrap();
-        assert_eq!(failures(), Some(1));
-    })
+fn intel_s_workaround_releases_everything_on_the_mock() -> Outcome {
+    run_late_on(
+        cl_mock::Script::shipped("intel-cpu")?,
+        &[
+            a_command_may_have_several_causes_of_failure,
+            a_command_fails_with_an_earlier_one_that_it_names,
+            a_user_event_of_other_code_may_fail,
+            on_intel_a_failure_ends_its_own_commands_at_once_and_no_others,
+        ],
+    )
+}
+
+#[test]
+fn a_command_never_runs_if_intel_s_workaround_fails_on_the_mock() -> Outcome {
+    for function in [
+        "clCreateCommandQueue",
+        "clEnqueueMarkerWithWaitList",
+        "clEnqueueBarrierWithWaitList",
+        "clFlush",
+    ] {
+        cl_mock::Script::shipped("intel-cpu")?.fail(function, Status::OutOfResources).run(
+            || {
+                let rig = Rig::new();
+                let queue = rig.out_of_order_queue().unwrap();
+                let buffer = rig.buffer(&[1]);
+                let gate = rig.gate();
+                let commands = queue.after([&*gate]);
+                let refused = if function.contains("Barrier") {
+                    commands.barrier()
+                } else {
+                    commands.fill(&buffer, .., 2)
+                };
+                assert_eq!(refused.unwrap_err().status(), Some(Status::OutOfResources));
+                gate.set_complete().unwrap();
+                assert_eq!(rig.queue.read_all(&buffer).unwrap(), [1]);
+            },
+        )?;
+    }
+    Ok(())
 }
 
 #[test]

@@ -11,7 +11,7 @@ use std::time::Duration;
 use cl_runtime::shared::{SharedBuffer, Sharing};
 use cl_runtime::*;
 use common::{Rig, eventually, guarded_rig, if_supported, next, skip};
-use mock::run_late;
+use mock::{run_late, run_late_on};
 
 const COMPLETE: CommandExecutionStatus = CommandExecutionStatus::Complete;
 
@@ -261,6 +261,43 @@ fn a_barrier_with_a_wait_list_follows_the_last_barrier() -> Result<()> {
 }
 
 #[test]
+#[allow(unsafe_code)]
+fn other_code_can_complete_a_user_event_and_finish_its_queue() -> Result<()> {
+    let (_watchdog, rig) = guarded_rig();
+    if rig.is("Oclgrind") || rig.is("Clover") {
+        return skip("the driver is not thread-safe, and raw calls do not take the runtime's lock");
+    }
+    let queue = rig.out_of_order_queue().unwrap_or(rig.another_queue());
+    let buffer = Buffer::<u32>::zeroed(&rig.context, MemFlags::READ_WRITE, rig.large_len())?;
+    let gate = rig.gate();
+    let first = rig.queue.after([&*gate]).fill(&buffer, .., 1)?;
+    let second = queue.after([&first]).fill(&buffer, .., 2)?;
+    // SAFETY: the objects are live.
+    let statuses = unsafe {
+        [cl_api::clSetUserEventStatus(gate.as_ptr(), 0), cl_api::clFinish(queue.as_ptr())]
+    };
+    assert_eq!(statuses, [0, 0]);
+    assert!(rig.queue.read_all(&buffer)?.iter().all(|value| *value == 2));
+    second.wait()
+}
+
+#[test]
+fn a_command_that_was_held_back_has_its_profile() -> Result<()> {
+    let (_watchdog, rig) = guarded_rig();
+    let flags = CommandQueueProperties::PROFILING_ENABLE
+        | CommandQueueProperties::OUT_OF_ORDER_EXEC_MODE_ENABLE;
+    let queue =
+        Queue::new(&rig.context, &rig.device, flags & rig.device.queue_on_host_properties()?)?;
+    let gate = rig.gate();
+    let filled = queue.after([&*gate]).fill(&rig.buffer(&[0]), .., 1)?;
+    gate.set_complete()?;
+    filled.wait()?;
+    assert!(filled.start()? <= filled.end()?);
+    assert_eq!(filled.command_queue()?, Some(queue));
+    Ok(())
+}
+
+#[test]
 fn all_of_that_holds_on_the_mock() -> Result<(), cl_mock::Error> {
     run_late(&[
         a_mapping_does_not_wait_for_a_sibling_or_a_reader,
@@ -274,4 +311,16 @@ fn all_of_that_holds_on_the_mock() -> Result<(), cl_mock::Error> {
         an_unused_user_event_lets_no_blocking_write_be_overtaken,
         a_blocking_call_follows_all_but_the_commands_that_are_held_back,
     ])
+}
+
+#[test]
+fn intel_s_workaround_keeps_the_order_on_the_mock() -> Result<(), cl_mock::Error> {
+    run_late_on(
+        cl_mock::Script::shipped("intel-cpu")?,
+        &[
+            a_blocking_call_follows_all_but_the_commands_that_are_held_back,
+            a_barrier_with_a_wait_list_follows_the_last_barrier,
+            other_code_can_complete_a_user_event_and_finish_its_queue,
+        ],
+    )
 }

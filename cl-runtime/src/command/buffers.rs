@@ -347,16 +347,7 @@ impl Commands<'_> {
         data: *mut c_void,
     ) -> impl Command {
         // SAFETY: the range is inside both.
-        unsafe {
-            command!(|at| clEnqueueReadBuffer(
-                self.raw(),
-                buffer.raw(),
-                at.blocking,
-                start,
-                size,
-                data
-            ))
-        }
+        unsafe { command!(|at| clEnqueueReadBuffer(buffer.raw(), at.blocking, start, size, data)) }
     }
 
     /// # Safety
@@ -394,14 +385,7 @@ impl Commands<'_> {
         }
         // SAFETY: the range is inside both, and `data` stays valid until the command ends.
         self.transfer_buffer(blocking, buffer, Access::Write, unsafe {
-            command!(|at| clEnqueueWriteBuffer(
-                self.raw(),
-                buffer.raw(),
-                at.blocking,
-                start,
-                size,
-                data
-            ))
+            command!(|at| clEnqueueWriteBuffer(buffer.raw(), at.blocking, start, size, data))
         })
     }
 }

@@ -9,7 +9,7 @@ use cl_query::{
     InfoSource, Status, Version, cl_int,
 };
 
-use super::enqueue::command;
+use super::enqueue::Enqueue;
 use super::launch::Held;
 use crate::error::kinds::{Error, Result, require};
 use crate::ffi::call::{call, create};
@@ -197,10 +197,15 @@ impl Commands<'_> {
         }
         let uses = Vec::from_iter(commands.uses.iter().map(|used| Some(used.as_use())));
         let table = commands.table;
-        // SAFETY: the objects are live, the driver takes this replay beside any that is pending, and the recorded
-        // launches are sound, as this function requires.
-        let replay = unsafe {
-            command!(table.clEnqueueCommandBufferKHR(0, ptr::null_mut(), commands.as_ptr()))
+        let replay = |at: Enqueue| {
+            let mut queue = at.queue;
+            let (count, queues) =
+                if queue == self.raw() { (0, ptr::null_mut()) } else { (1, &raw mut queue) };
+            // SAFETY: the objects are live, the driver takes this replay beside any that is pending, and the recorded
+            // launches are sound, as this function requires.
+            Ok(unsafe {
+                call!(at.lock; table.clEnqueueCommandBufferKHR(count, queues, commands.as_ptr(), at.count, at.list, at.event))
+            }?)
         };
         let event = self
             .also_after(replays.last().filter(|last| is_pending(last)))

@@ -4,7 +4,7 @@ use std::marker::PhantomData;
 use std::ptr;
 use std::sync::Arc;
 
-use cl_query::{CL_FALSE, Status, cl_bool, cl_event, cl_uint};
+use cl_query::{CL_FALSE, Status, cl_bool, cl_command_queue, cl_event, cl_uint};
 
 use super::outcome::{Outcome, Returned};
 use crate::error::kinds::{Error, Result};
@@ -16,7 +16,8 @@ use crate::object::handle::Handle;
 use crate::object::memory::Mem;
 use crate::object::queue::Commands;
 use crate::object::queue_state::QueueState;
-use crate::sync::backend::Backend;
+use crate::object::wait_list::Handles;
+use crate::sync::backend::{Backend, Route};
 use crate::sync::sequence::Ordering;
 use crate::sync::submit::{Conditions, Request, Submitted, Uses};
 
@@ -24,6 +25,8 @@ use crate::sync::submit::{Conditions, Request, Submitted, Uses};
 #[derive(Clone, Copy)]
 pub(crate) struct Enqueue {
     pub lock: Lock,
+    /// The command's own queue, or a private one for the same context and device.
+    pub queue: cl_command_queue,
     /// For a transfer.
     pub blocking: cl_bool,
     pub is_held_back: bool,
@@ -44,12 +47,12 @@ pub(crate) fn called_once<F: FnOnce(Enqueue) -> Result<()>>(command: F) -> F {
     command
 }
 
-/// A [`Command`] from a call that still lacks its wait list and event. It needs an `unsafe` block.
+/// A [`Command`] from a call that still lacks its queue, wait list and event. It needs an `unsafe` block.
 macro_rules! command {
     (|$at:ident| $first:ident $(=> $newer:ident)? $(.$extension:ident)? ($($argument:expr),* $(,)?)) => {
         crate::command::enqueue::called_once(#[inline(always)] move |$at: crate::command::enqueue::Enqueue| {
             Ok(crate::ffi::call::call!(
-                $at.lock; $first $(=> $newer)? $(.$extension)? ($($argument,)* $at.count, $at.list, $at.event)
+                $at.lock; $first $(=> $newer)? $(.$extension)? ($at.queue, $($argument,)* $at.count, $at.list, $at.event)
             )?)
         })
     };
@@ -130,31 +133,36 @@ impl<C: Command, E: Returned> Request<Driver> for Submission<'_, C, E> {
 
     #[inline(always)]
     fn enqueue_unrecorded(self, conditions: Conditions) -> Result<E> {
-        self.call(conditions, &[])
+        let Commands { handle, waits } = self.commands;
+        let handles;
+        let wait_list = if conditions == Conditions::Simple || waits.is_empty() {
+            (0, ptr::null())
+        } else {
+            handles = waits.handles();
+            handles.argument()?
+        };
+        self.call(conditions, handle.raw(), wait_list)
     }
 
-    fn enqueue(self, conditions: Conditions, further: &[Arc<Record>]) -> Result<NewEvent> {
-        self.call(conditions, further)
+    fn enqueue(self, conditions: Conditions, route: Route<'_, Driver>) -> Result<NewEvent> {
+        self.call(conditions, route.queue.raw(), Handles::from_records(route.wait_list).argument()?)
     }
 }
 
 impl<C: Command, E> Submission<'_, C, E> {
     #[cfg_attr(not(debug_assertions), inline(always))]
-    fn call<R: Returned>(self, conditions: Conditions, further: &[Arc<Record>]) -> Result<R> {
+    fn call<R: Returned>(
+        self,
+        conditions: Conditions,
+        raw_queue: cl_command_queue,
+        (count, list): (cl_uint, *const cl_event),
+    ) -> Result<R> {
         let queue = &self.commands.handle;
         let is_unrecorded = matches!(conditions, Conditions::Unrecorded | Conditions::Simple);
-        let handles;
-        let (count, list) = if conditions == Conditions::Simple
-            || self.commands.waits.is_empty() && further.is_empty()
-        {
-            (0, ptr::null())
-        } else {
-            handles = self.commands.waits.handles(further);
-            handles.argument()?
-        };
         let mut event = ptr::null_mut();
         (self.command)(Enqueue {
             lock: if is_unrecorded { Lock::NONE } else { queue.lock() },
+            queue: raw_queue,
             blocking: if is_unrecorded && self.traits.may_block {
                 queue.blocking_flag
             } else {

@@ -98,13 +98,13 @@ impl Commands<'_> {
                 // SAFETY: the objects are live and of one context, and the line is inside its buffer.
                 Some(line) => unsafe {
                     create!(at.lock; clEnqueueMapBuffer(
-                        self.raw(), object.raw(), CL_FALSE, flags, line.start, line.size, at.count, at.list, at.event
+                        at.queue, object.raw(), CL_FALSE, flags, line.start, line.size, at.count, at.list, at.event
                     ))
                 },
                 // SAFETY: the objects are live and of one context, and the region is inside the image.
                 None => unsafe {
                     create!(at.lock; clEnqueueMapImage(
-                        self.raw(), object.raw(), CL_FALSE, flags, origin.as_ptr(), size.as_ptr(),
+                        at.queue, object.raw(), CL_FALSE, flags, origin.as_ptr(), size.as_ptr(),
                         row_pitch, slice_pitch, at.count, at.list, at.event
                     ))
                 },

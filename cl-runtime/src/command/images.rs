@@ -313,7 +313,6 @@ impl Commands<'_> {
             // SAFETY: the line is inside its buffer and no larger than `data`, which stays valid until the command ends.
             return self.transfer(blocking, view.used_for(Access::Read), unsafe {
                 command!(|at| clEnqueueReadBuffer(
-                    self.raw(),
                     line.buffer.raw(),
                     at.blocking,
                     line.start,
@@ -326,7 +325,6 @@ impl Commands<'_> {
         // SAFETY: the region is inside the image, and with these pitches inside `data`, which stays valid until the command ends.
         self.transfer(blocking, view.used_for(Access::Read), unsafe {
             command!(|at| clEnqueueReadImage(
-                self.raw(),
                 image.raw(),
                 at.blocking,
                 origin.as_ptr(),
@@ -359,7 +357,6 @@ impl Commands<'_> {
             // SAFETY: the line is inside its buffer and no larger than `data`, which stays valid until the command ends.
             return self.transfer(blocking, view.used_for(Access::Write), unsafe {
                 command!(|at| clEnqueueWriteBuffer(
-                    self.raw(),
                     line.buffer.raw(),
                     at.blocking,
                     line.start,
@@ -372,7 +369,6 @@ impl Commands<'_> {
         // SAFETY: the region is inside the image, and with these pitches inside `data`, which stays valid until the command ends.
         self.transfer(blocking, view.used_for(Access::Write), unsafe {
             command!(|at| clEnqueueWriteImage(
-                self.raw(),
                 image.raw(),
                 at.blocking,
                 origin.as_ptr(),

@@ -118,8 +118,8 @@ impl Commands<'_> {
                 // SAFETY: the list has `count` live objects of the queue's context, which are of that API.
                 self.enqueue(uses.as_slice(), |at: Enqueue| unsafe {
                     match handover {
-                        Handover::Acquire => command!(table.$acquire(self.raw(), count, list))(at),
-                        Handover::Release => command!(table.$release(self.raw(), count, list))(at),
+                        Handover::Acquire => command!(table.$acquire(count, list))(at),
+                        Handover::Release => command!(table.$release(count, list))(at),
                     }
                 })
             }};

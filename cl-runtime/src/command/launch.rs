@@ -257,7 +257,7 @@ impl Commands<'_> {
         // SAFETY: the objects are live and of one context, the lists have `N` entries, and the kernel is sound.
         Ok(unsafe {
             call!(at.lock; clEnqueueNDRangeKernel(
-                self.raw(), kernel.as_ptr(), N as u32, offset, global, local, at.count, at.list, at.event
+                at.queue, kernel.as_ptr(), N as u32, offset, global, local, at.count, at.list, at.event
             ))
         }?)
 })

@@ -155,19 +155,18 @@ impl Mapping {
         at: Enqueue,
         is_last: bool,
     ) -> Result<()> {
-        let raw = queue.raw();
         let pointer = self.pointer.0;
         let supported = Supported::BY_THE_OBJECT;
         let is_merged = queue.handle.context.quirks().merges_mappings;
         // SAFETY: the queue is live.
-        let marker = unsafe { command!(supported => clEnqueueMarkerWithWaitList(raw)) };
+        let marker = unsafe { command!(supported => clEnqueueMarkerWithWaitList()) };
         let Memory::Object(object) = memory else {
             // SAFETY: the allocation is live and of the queue's context, and this is the one unmap of the range.
-            let unmap = unsafe { command!(supported => clEnqueueSVMUnmap(raw, pointer)) };
+            let unmap = unsafe { command!(supported => clEnqueueSVMUnmap(pointer)) };
             return if is_merged && !is_last { marker(at) } else { unmap(at) };
         };
         // SAFETY: the objects are live and of one context, and this is the one unmap of the driver's pointer.
-        match unsafe { command!(clEnqueueUnmapMemObject(raw, object.raw(), pointer))(at) } {
+        match unsafe { command!(clEnqueueUnmapMemObject(object.raw(), pointer))(at) } {
             // Another reader's unmap has ended this mapping too. Its memory was the host's own, so it stayed valid.
             Err(Error::Call { status: Status::InvalidValue, .. })
                 if is_merged && object.state().flags.contains(MemFlags::USE_HOST_PTR) =>

@@ -156,7 +156,7 @@ impl Commands<'_> {
             // SAFETY: the objects are live and of one context, and the range is inside the buffer.
             Ok(unsafe {
                 create!(at.lock; clEnqueueMapBuffer(
-                    self.raw(), buffer.raw(), CL_FALSE, flags, start, size, at.count, at.list, at.event
+                    at.queue, buffer.raw(), CL_FALSE, flags, start, size, at.count, at.list, at.event
                 ))
             }?)
         });
@@ -198,16 +198,19 @@ impl Commands<'_> {
             if is_coarse { Memory::CoarseSvm(allocation) } else { Memory::InPlace(allocation) };
         // A platform with shared memory has the functions of OpenCL 1.2, and with SVM those of 2.0.
         let supported = self.supports(cl_api::Function::clEnqueueMarkerWithWaitList)?;
-        let mapping = self.create_mapping(memory, Part::Bytes(start..start + size), access, |at| {
-            let enqueued: Result<()> = if is_coarse {
-                // SAFETY: the range is inside a live allocation of the queue's context.
-                unsafe { command!(supported => clEnqueueSVMMap(self.raw(), CL_FALSE, flags, pointer, size))(at) }
-            } else {
-                // SAFETY: the queue is live.
-                unsafe { command!(supported => clEnqueueMarkerWithWaitList(self.raw()))(at) }
-            };
-            enqueued.map(|()| pointer)
-        })?;
+        let mapping =
+            self.create_mapping(memory, Part::Bytes(start..start + size), access, |at| {
+                let enqueued: Result<()> = if is_coarse {
+                    // SAFETY: the range is inside a live allocation of the queue's context.
+                    unsafe {
+                        command!(supported => clEnqueueSVMMap(CL_FALSE, flags, pointer, size))(at)
+                    }
+                } else {
+                    // SAFETY: the queue is live.
+                    unsafe { command!(supported => clEnqueueMarkerWithWaitList())(at) }
+                };
+                enqueued.map(|()| pointer)
+            })?;
         // SAFETY: the host may use these `size` bytes now, and the mapping's reservation keeps conflicting uses away.
         unsafe { Mapped::new(mapping, size / size_of::<T>()) }
     }

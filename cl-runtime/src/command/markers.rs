@@ -1,6 +1,5 @@
 //! Commands that change no data: markers, barriers and migrations.
 
-use std::slice;
 use std::sync::Arc;
 
 use cl_api::Function;
@@ -54,7 +53,7 @@ impl Commands<'_> {
             self.waits.is_empty() || self.handle.context.quirks().markers_follow_all_commands;
         let ordering = Ordering { follows_earlier, blocks_later: false };
         // SAFETY: the queue is live.
-        let marker = unsafe { command!(supported => clEnqueueMarkerWithWaitList(self.raw())) };
+        let marker = unsafe { command!(supported => clEnqueueMarkerWithWaitList()) };
         self.enqueue_with([], Traits { ordering, ..traits }, marker)
     }
 
@@ -86,23 +85,8 @@ impl Commands<'_> {
         };
         let ordering = Ordering { follows_earlier: self.waits.is_empty(), blocks_later: true };
         // SAFETY: the queue is live.
-        let barrier = unsafe { command!(supported => clEnqueueBarrierWithWaitList(self.raw())) };
-        self.enqueue_with([], Traits { ordering, ..Traits::default() }, |at: Enqueue| {
-            // This runs while no other command can be added to an out-of-order queue, and no user event can fail.
-            let Some(earlier) = self.barrier_to_name() else { return barrier(at) };
-            let handles = self.waits.handles(slice::from_ref(&earlier));
-            let (count, list) = handles.argument()?;
-            barrier(Enqueue { count, list, ..at })
-        })
-    }
-
-    /// The earlier barrier, if the driver would let the next one pass it. After a termination, no order is promised.
-    fn barrier_to_name(&self) -> Option<Arc<Record>> {
-        let is_passed = self.handle.context.quirks().barriers_replace_earlier_ones
-            && !self.handle.sequence.is_in_order()
-            && !self.waits.is_empty()
-            && self.handle.tracker().termination().is_none();
-        is_passed.then(|| self.handle.sequence.last_barrier()).flatten()
+        let barrier = unsafe { command!(supported => clEnqueueBarrierWithWaitList()) };
+        self.enqueue_with([], Traits { ordering, ..Traits::default() }, barrier)
     }
 
     fn marker_before_1_2(&self, traits: Traits, is_barrier: bool) -> Result<Event> {
@@ -111,14 +95,14 @@ impl Commands<'_> {
         self.enqueue_with([], Traits { ordering, ..traits }, |at: Enqueue| {
             if is_barrier {
                 // SAFETY: the queue is live.
-                unsafe { call!(at.lock; clEnqueueBarrier(self.raw())) }?;
+                unsafe { call!(at.lock; clEnqueueBarrier(at.queue)) }?;
             }
             if at.count > 0 {
                 // SAFETY: the queue is live, and the list has `count` events of its context.
-                unsafe { call!(at.lock; clEnqueueWaitForEvents(self.raw(), at.count, at.list)) }?;
+                unsafe { call!(at.lock; clEnqueueWaitForEvents(at.queue, at.count, at.list)) }?;
             }
             // SAFETY: the queue is live, and `event` is writable.
-            Ok(unsafe { call!(at.lock; clEnqueueMarker(self.raw(), at.event)) }?)
+            Ok(unsafe { call!(at.lock; clEnqueueMarker(at.queue, at.event)) }?)
         })
     }
 
@@ -178,9 +162,8 @@ impl Commands<'_> {
             return self.do_nothing(Blocking::No);
         }
         // SAFETY: the objects are live and of one context, and the list holds one.
-        let migrate = unsafe {
-            command!(supported => clEnqueueMigrateMemObjects(self.raw(), 1, &object.raw(), flags))
-        };
+        let migrate =
+            unsafe { command!(supported => clEnqueueMigrateMemObjects(1, &object.raw(), flags)) };
         self.enqueue([Some(used)], migrate)
             .map_err(|error| self.explain_buffer_command(error, Some(object), None))
     }

@@ -240,7 +240,7 @@ impl Commands<'_> {
             macro_rules! enqueue {
                 ($function:ident, $recording:ident($($argument:expr),*)) => {
                     // SAFETY: an `Operation` is checked for this queue, and a fill's call copies its pattern.
-                    unsafe { call!(at.lock; supported => $function(self.raw(), $($argument,)* at.count, at.list, at.event)) }
+                    unsafe { call!(at.lock; supported => $function(at.queue, $($argument,)* at.count, at.list, at.event)) }
                 };
             }
             Ok(dispatch!(if needs_roots { operation.on_roots() } else { operation }, enqueue)?)

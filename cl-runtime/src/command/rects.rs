@@ -225,7 +225,6 @@ impl Commands<'_> {
         // SAFETY: each rectangle is inside its memory, and `data` stays valid until the command ends.
         self.transfer_buffer(blocking, buffer.as_ref(), Access::Read, unsafe {
             command!(|at| clEnqueueReadBufferRect(
-                self.raw(),
                 buffer.raw(),
                 at.blocking,
                 own.origin.as_ptr(),
@@ -260,7 +259,6 @@ impl Commands<'_> {
         // SAFETY: each rectangle is inside its memory, and `data` stays valid until the command ends.
         self.transfer_buffer(blocking, buffer.as_ref(), Access::Write, unsafe {
             command!(|at| clEnqueueWriteBufferRect(
-                self.raw(),
                 buffer.raw(),
                 at.blocking,
                 own.origin.as_ptr(),

@@ -49,13 +49,9 @@ impl Commands<'_> {
         let call = |at: Enqueue| unsafe {
             match step {
                 Step::Signal => {
-                    command!(table.clEnqueueSignalSemaphoresKHR(self.raw(), 1, &raw, ptr::null()))(
-                        at,
-                    )
+                    command!(table.clEnqueueSignalSemaphoresKHR(1, &raw, ptr::null()))(at)
                 }
-                Step::Wait => {
-                    command!(table.clEnqueueWaitSemaphoresKHR(self.raw(), 1, &raw, ptr::null()))(at)
-                }
+                Step::Wait => command!(table.clEnqueueWaitSemaphoresKHR(1, &raw, ptr::null()))(at),
             }
         };
         let may_block = self.handle.context.quirks().semaphore_calls_block;

@@ -258,7 +258,6 @@ impl Commands<'_> {
             // SAFETY: the range is inside the allocation and a multiple of the pattern, which the call copies.
             return self.enqueue_as(uses, unsafe {
                 command!(usm.clEnqueueMemFillINTEL(
-                    self.raw(),
                     target,
                     pattern.as_ptr().cast(),
                     pattern.len(),
@@ -269,7 +268,7 @@ impl Commands<'_> {
         let supported = Supported::BY_THE_OBJECT;
         // SAFETY: the range is inside the allocation and a multiple of the pattern, which the call copies.
         self.enqueue_as(uses, unsafe {
-            command!(supported => clEnqueueSVMMemFill(self.raw(), target, pattern.as_ptr().cast(), pattern.len(), size))
+            command!(supported => clEnqueueSVMMemFill(target, pattern.as_ptr().cast(), pattern.len(), size))
         })
     }
 
@@ -327,7 +326,7 @@ impl Commands<'_> {
         }) {
             // SAFETY: this is a whole live allocation of the queue's context.
             return self.enqueue(uses, unsafe {
-                command!(usm.clEnqueueMigrateMemINTEL(self.raw(), pointer, size, flags))
+                command!(usm.clEnqueueMigrateMemINTEL(pointer, size, flags))
             });
         }
         if !allocation.is_svm_buffer() || size == 0 {
@@ -336,7 +335,7 @@ impl Commands<'_> {
         let supported = self.supports(Function::clEnqueueSVMMigrateMem)?;
         // SAFETY: the lists hold one whole live allocation of the queue's context.
         self.enqueue(uses, unsafe {
-            command!(supported => clEnqueueSVMMigrateMem(self.raw(), 1, [pointer].as_mut_ptr(), &size, flags))
+            command!(supported => clEnqueueSVMMigrateMem(1, [pointer].as_mut_ptr(), &size, flags))
         })
     }
 
@@ -417,20 +416,14 @@ impl Commands<'_> {
             if let Some(usm) = allocation.usm() {
                 // SAFETY: both pointers have `size` bytes until the command ends, and are the host's or USM.
                 let copy = unsafe {
-                    command!(|at| usm.clEnqueueMemcpyINTEL(
-                        self.raw(),
-                        at.blocking,
-                        target,
-                        source,
-                        size
-                    ))
+                    command!(|at| usm.clEnqueueMemcpyINTEL(at.blocking, target, source, size))
                 };
                 return copy(at);
             }
             let supported = Supported::BY_THE_OBJECT;
             // SAFETY: both pointers have `size` bytes until the command ends, and are the host's or SVM.
             let copy = unsafe {
-                command!(|at| supported => clEnqueueSVMMemcpy(self.raw(), at.blocking, target, source, size))
+                command!(|at| supported => clEnqueueSVMMemcpy(at.blocking, target, source, size))
             };
             copy(at)
         }

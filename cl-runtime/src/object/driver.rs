@@ -4,18 +4,22 @@ use std::ptr;
 use std::sync::{Arc, OnceLock, Weak};
 
 use cl_api::Function;
-use cl_query::{CommandExecutionStatus, EventInfo, EventQueries, OpenclVersion, cl_event};
+use cl_query::{
+    CommandExecutionStatus, CommandQueueInfo, CommandQueueProperties, CommandQueueQueries,
+    EventInfo, EventQueries, OpenclVersion, cl_event,
+};
 
 use super::platform::PlatformId;
+use super::wait_list::Handles;
 use crate::error::kinds::{Error, Result, require};
-use crate::ffi::call::{CallError, Supported, call, raw_call};
+use crate::ffi::call::{CallError, Supported, call, create, raw_call};
 use crate::ffi::callbacks::{Notice, Registration, event_changed};
 use crate::ffi::lock::Lock;
 use crate::ffi::owned::{Owned, RawHandle, Reporter};
 use crate::ffi::resident::keep_code_loaded;
 use crate::ffi::tables::Tables;
 use crate::quirks::Quirks;
-use crate::sync::backend::{Backend, Behavior, COMPLETE, TERMINATED};
+use crate::sync::backend::{Backend, Behavior, COMPLETE, Route, TERMINATED};
 
 pub(crate) type Tracker = crate::sync::tracker::Tracker<Driver>;
 pub(crate) type Record = crate::sync::sequence::Record<Driver>;
@@ -130,6 +134,8 @@ impl Backend for Driver {
             flush_blocks: self.quirks.flush_runs_commands,
             uses_terminated_events: self.quirks.uses_terminated_events,
             terminates_only_chains: self.quirks.terminates_only_chains,
+            termination_races: self.quirks.termination_races,
+            barriers_replace_earlier_ones: self.quirks.barriers_replace_earlier_ones,
             needs_finish_before_release: self.quirks.needs_finish_before_release,
             out_of_order_waits_deadlock: self.quirks.out_of_order_waits_deadlock,
             updates_status_late: self.quirks.updates_status_late,
@@ -139,6 +145,10 @@ impl Backend for Driver {
     /// A command's record holds its queue, so the event needs no parent.
     fn own(&self, event: NewEvent) -> Owned {
         self.own_event(event, Vec::new())
+    }
+
+    fn own_with_queue(&self, event: NewEvent, queue: &Arc<Owned>) -> Owned {
+        self.own_event(event, vec![Arc::clone(queue)])
     }
 
     fn address(event: &Owned) -> usize {
@@ -179,18 +189,62 @@ impl Backend for Driver {
         };
     }
 
-    fn marker(&self, queue: &Arc<Owned>) -> Result<NewEvent> {
+    fn marker(&self, Route { queue, wait_list }: Route<'_, Self>) -> Result<NewEvent> {
+        let handles = Handles::from_records(wait_list);
+        let (count, list) = handles.argument()?;
         let mut event = ptr::null_mut();
         match self.supports(Function::clEnqueueMarkerWithWaitList) {
-            // SAFETY: the queue is live, and the wait list is empty.
-            Ok(supported) => unsafe {
-                call!(self.lock; supported => clEnqueueMarkerWithWaitList(queue.raw(), 0, ptr::null(), &raw mut event))
-            },
             // SAFETY: the queue is live.
-            Err(_) => unsafe { call!(self.lock; clEnqueueMarker(queue.raw(), &raw mut event)) },
+            Err(_) if count == 0 => unsafe {
+                call!(self.lock; clEnqueueMarker(queue.raw(), &raw mut event))
+            },
+            // SAFETY: the queue is live, and the list has `count` live events of its context.
+            supported => unsafe {
+                call!(self.lock; supported? => clEnqueueMarkerWithWaitList(queue.raw(), count, list, &raw mut event))
+            },
         }?;
         // SAFETY: a command's event comes with one reference.
         Ok(unsafe { NewEvent::new(event) }?)
+    }
+
+    fn barrier(&self, Route { queue, wait_list }: Route<'_, Self>) -> Result<NewEvent> {
+        let supported = self.supports(Function::clEnqueueBarrierWithWaitList)?;
+        let handles = Handles::from_records(wait_list);
+        let (count, list) = handles.argument()?;
+        let mut event = ptr::null_mut();
+        // SAFETY: the queue is live, and the list has `count` live events of its context.
+        unsafe {
+            call!(self.lock; supported => clEnqueueBarrierWithWaitList(queue.raw(), count, list, &raw mut event))
+        }?;
+        // SAFETY: a command's event comes with one reference.
+        Ok(unsafe { NewEvent::new(event) }?)
+    }
+
+    fn private_queue(&self, like: &Arc<Owned>) -> Result<Arc<Owned>> {
+        // SAFETY: the tracker passes only queues, which `Owned` keeps alive.
+        let queue = unsafe { Borrowed::<CommandQueueInfo>::new(like.raw(), self.lock) };
+        let context = queue.context()?;
+        let device = queue.device()?;
+        let profiling = (queue.properties()? & CommandQueueProperties::PROFILING_ENABLE).raw();
+        // SAFETY: a queue keeps its context and its device alive.
+        let raw = unsafe { create!(self.lock; clCreateCommandQueue(context, device, profiling)) }?;
+        // SAFETY: a new queue comes with one reference, and `Owned` calls this once.
+        let release = |raw| unsafe { call!(Lock::NONE; clReleaseCommandQueue(raw)) };
+        let raw = RawHandle::non_null(raw, "cl_command_queue")?;
+        Ok(Arc::new(self.owned(raw, release, vec![Arc::clone(like)])))
+    }
+
+    fn user_event(&self, queue: &Arc<Owned>) -> Result<NewEvent> {
+        // SAFETY: the tracker passes only queues, which `Owned` keeps alive.
+        let context =
+            unsafe { Borrowed::<CommandQueueInfo>::new(queue.raw(), self.lock) }.context()?;
+        // SAFETY: a queue keeps its context alive, and a new event comes with one reference.
+        Ok(unsafe { NewEvent::new(create!(self.lock; clCreateUserEvent(context))?) }?)
+    }
+
+    fn set_status(&self, user_event: &Owned, status: i32) -> Result<()> {
+        // SAFETY: the event is live.
+        Ok(unsafe { call!(self.lock; clSetUserEventStatus(user_event.raw(), status)) }?)
     }
 
     fn flush(&self, queue: &Arc<Owned>) -> Result<()> {
@@ -200,7 +254,7 @@ impl Backend for Driver {
 
     fn finish(&self, queue: &Arc<Owned>) -> Result<()> {
         if self.quirks.finish_is_unreliable {
-            return self.wait(&self.own(self.marker(queue)?)).map(drop);
+            return self.wait(&self.own(self.marker(Route { queue, wait_list: &[] })?)).map(drop);
         }
         // SAFETY: the queue is live.
         Ok(unsafe { call!(self.lock; clFinish(queue.raw())) }?)

@@ -10,8 +10,8 @@ use super::driver::NewEvent;
 use super::event::Event;
 use super::stack::on_new_stack;
 use crate::error::kinds::{Error, Result};
-use crate::ffi::call::{call, create};
-use crate::sync::backend::{COMPLETE, TERMINATED};
+use crate::ffi::call::create;
+use crate::sync::backend::{Backend, COMPLETE, TERMINATED};
 use crate::sync::sequence::Origin;
 
 /// Any thread has the stack to terminate this many commands.
@@ -61,9 +61,7 @@ impl Drop for FailOnDrop {
 
 fn set_status(event: &Event, status: i32) -> Result<()> {
     let context = event.held_context();
-    // SAFETY: the event is live.
-    let set =
-        || Ok(unsafe { call!(context.lock(); clSetUserEventStatus(event.as_ptr(), status)) }?);
+    let set = || context.driver().set_status(&event.record().event, status);
     event.tracker().set_user_event_status(event.record(), status, |terminated| {
         if context.quirks().terminates_by_recursion && terminated > FEW_COMMANDS {
             on_new_stack(terminated.saturating_mul(STACK_BYTES_PER_COMMAND), set)

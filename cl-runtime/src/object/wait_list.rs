@@ -64,20 +64,23 @@ impl<'a> WaitList<'a> {
         if self.events().all(is_own) { Ok(()) } else { Err(Error::ForeignObject { reason }) }
     }
 
-    pub(crate) fn handles(&self, further: &[Arc<Record>]) -> Handles {
+    pub(crate) fn handles(&self) -> Handles {
         let raw = |event: &Event| RawHandle(event.as_ptr());
         let short = self.short.map(|event| event.map_or(RawHandle(ptr::null_mut()), raw));
-        let mut long = Vec::new();
-        if self.len > SHORT || !further.is_empty() {
-            long.reserve_exact(self.len + further.len());
-            long.extend(self.events().map(raw));
-            long.extend(further.iter().map(|record| RawHandle(record.event.raw())));
-        }
+        let long = if self.len > SHORT { self.events().map(raw).collect() } else { Vec::new() };
         Handles { len: self.len, short, long }
     }
 }
 
 impl Handles {
+    pub(crate) fn from_records(records: &[Arc<Record>]) -> Self {
+        let raw = records.iter().map(|record| RawHandle(record.event.raw()));
+        let mut short = [RawHandle(ptr::null_mut()); SHORT];
+        short.iter_mut().zip(raw.clone()).for_each(|(place, raw)| *place = raw);
+        let long = if records.len() > SHORT { raw.collect() } else { Vec::new() };
+        Self { len: records.len(), short, long }
+    }
+
     pub(crate) fn argument(&self) -> Result<(cl_uint, *const cl_event), CallError> {
         let (count, list) =
             list_argument(if self.long.is_empty() { &self.short[..self.len] } else { &self.long })?;

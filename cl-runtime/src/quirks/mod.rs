@@ -42,11 +42,15 @@ pub(crate) struct Quirks {
     /// PoCL terminates the commands behind a user event by recursion, on the caller's stack.
     /// Test: `a_failed_user_event_may_hold_back_many_commands`.
     pub terminates_by_recursion: bool,
-    /// Intel corrupts its heap when it terminates a command that waits for several events, or one of an
-    /// out-of-order queue. Test: `a_command_may_have_several_causes_of_failure`.
+    /// PoCL may start a command while it terminates it, if another event of the command completes just then.
+    /// Test: `user_events_fail_while_other_commands_end`.
+    pub termination_races: bool,
+    /// Intel corrupts its heap if two events of a command fail, or if it terminates a command of an out-of-order
+    /// queue. Test: `a_command_may_have_several_causes_of_failure`. It also ignores the failure of a command on the
+    /// same in-order queue. Test: `a_command_fails_with_an_earlier_one_that_it_names`.
     pub terminates_only_chains: bool,
-    /// Intel's worker thread keeps an out-of-order queue for a moment after a command's event is complete. If that is
-    /// the last reference, the thread waits for itself. Test: `a_busy_queue_can_be_dropped`.
+    /// Intel's threads keep an out-of-order queue for a moment after a command's event is complete. If that is
+    /// the last reference, that thread waits for itself. Test: `a_busy_queue_can_be_dropped`.
     pub needs_finish_before_release: bool,
     /// Intel can deadlock if a thread waits for an out-of-order queue while other threads wait too.
     /// Test: `threads_wait_for_queues_of_both_kinds`.
@@ -149,6 +153,7 @@ impl Quirks {
                 markers_follow_all_commands: true,
                 barriers_replace_earlier_ones: true,
                 terminates_by_recursion: true,
+                termination_races: true,
                 outlives_sub_devices: true,
                 cannot_fill_system_svm: true,
                 ..none

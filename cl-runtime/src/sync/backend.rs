@@ -1,5 +1,9 @@
 //! What the tracker needs from a driver.
 
+use std::sync::Arc;
+
+use super::sequence::Record;
+
 /// An event's status once its command has succeeded. A higher one is on the way, and a lower one is an error code.
 pub(crate) const COMPLETE: i32 = 0;
 
@@ -33,11 +37,13 @@ pub(crate) struct Behavior {
     pub flush_blocks: bool,
     /// It uses a terminated command's event until all that the command waited for has ended.
     pub uses_terminated_events: bool,
-    /// It can terminate only commands of in-order queues that wait for one event. While another kind is held back,
-    /// it is not told that a user event has failed. The commands behind that never run, which is as good as a
-    /// termination. But their queues take no more commands, and are never released.
+    /// It can terminate only commands of in-order queues, each for one cause. The others take a `detour`.
     pub terminates_only_chains: bool,
-    /// An out-of-order queue must be finished before its release, even if its commands have ended.
+    /// It may also start a command that it is terminating, if the last of the command's other events completes then.
+    pub termination_races: bool,
+    /// On an out-of-order queue, a barrier with a wait list does not follow an earlier barrier.
+    pub barriers_replace_earlier_ones: bool,
+    /// An out-of-order queue must be finished before its release, and be kept for a moment after its commands' end.
     pub needs_finish_before_release: bool,
     /// A wait for an out-of-order queue can deadlock if other threads wait too.
     pub out_of_order_waits_deadlock: bool,
@@ -46,10 +52,20 @@ pub(crate) struct Behavior {
 }
 
 impl Behavior {
+    pub(super) fn uses_permits(self) -> bool {
+        self.terminates_only_chains || self.termination_races
+    }
+
     /// Whether the tracker must decide on each wait in the driver. Each command then has a record.
     pub(super) fn needs_records(self) -> bool {
         self.is_serialized || self.terminates_only_chains || self.out_of_order_waits_deadlock
     }
+}
+
+/// Where the driver gets a command that has a record.
+pub(crate) struct Route<'a, B: Backend> {
+    pub queue: &'a B::Queue,
+    pub wait_list: &'a [Arc<Record<B>>],
 }
 
 /// The driver of one context.
@@ -66,6 +82,9 @@ pub(crate) trait Backend: Send + Sync + Sized + 'static {
 
     fn own(&self, event: Self::NewEvent) -> Self::Event;
 
+    /// Likewise, and keeps the queue alive for as long as the event.
+    fn own_with_queue(&self, event: Self::NewEvent, queue: &Self::Queue) -> Self::Event;
+
     /// The number by which the driver's callback names the event.
     fn address(event: &Self::Event) -> usize;
 
@@ -77,8 +96,17 @@ pub(crate) trait Backend: Send + Sync + Sized + 'static {
     /// Asks the driver to call `Tracker::notify` once the event has this status. It may never do so.
     fn request_notification(&self, event: &Self::Event, status: i32);
 
-    /// Enqueues a marker without a wait list.
-    fn marker(&self, queue: &Self::Queue) -> Result<Self::NewEvent, Self::Error>;
+    fn marker(&self, route: Route<'_, Self>) -> Result<Self::NewEvent, Self::Error>;
+
+    fn barrier(&self, route: Route<'_, Self>) -> Result<Self::NewEvent, Self::Error>;
+
+    /// Creates an in-order queue that takes the same commands as this one.
+    fn private_queue(&self, like: &Self::Queue) -> Result<Self::Queue, Self::Error>;
+
+    /// Creates a user event in this queue's context.
+    fn user_event(&self, queue: &Self::Queue) -> Result<Self::NewEvent, Self::Error>;
+
+    fn set_status(&self, user_event: &Self::Event, status: i32) -> Result<(), Self::Error>;
 
     fn flush(&self, queue: &Self::Queue) -> Result<(), Self::Error>;
 

@@ -1,6 +1,6 @@
 //! Which commands the incomplete user events of a context hold back, and which releases wait for them.
 
-use std::collections::{BTreeSet, HashMap, VecDeque};
+use std::collections::{BTreeMap, HashMap, VecDeque};
 use std::sync::Arc;
 
 use super::backend::Backend;
@@ -11,12 +11,12 @@ pub(super) struct Holds<B: Backend, R> {
     /// By the record's ID.
     nodes: HashMap<usize, Node<B>>,
     /// User events are numbered in the order in which they were first awaited.
-    awaited: BTreeSet<u64>,
+    awaited: BTreeMap<u64, Arc<Record<B>>>,
     last_number: u64,
+    /// As of the last call of `newly_awaited`.
+    last_reported: u64,
     /// Each with the number of the last user event that it waits for.
     releases: VecDeque<(u64, R)>,
-    /// Set for a command that the driver cannot terminate, until no user event is awaited.
-    pub forbids_termination: bool,
 }
 
 struct Node<B: Backend> {
@@ -31,6 +31,7 @@ struct Node<B: Backend> {
 
 /// What no longer waits, once a user event has its status.
 pub(super) struct Freed<B: Backend, R> {
+    /// Each after those that held it back.
     pub records: Vec<Arc<Record<B>>>,
     pub releases: Vec<R>,
 }
@@ -51,10 +52,10 @@ impl<B: Backend, R> Holds<B, R> {
     pub(super) fn new() -> Self {
         Self {
             nodes: HashMap::new(),
-            awaited: BTreeSet::new(),
+            awaited: BTreeMap::new(),
             last_number: 0,
+            last_reported: 0,
             releases: VecDeque::new(),
-            forbids_termination: false,
         }
     }
 
@@ -62,8 +63,15 @@ impl<B: Backend, R> Holds<B, R> {
         !self.awaited.is_empty()
     }
 
-    pub(super) fn is_awaited(&self, user_event: &Record<B>) -> bool {
-        self.nodes.contains_key(&user_event.id())
+    /// Whether it is a user event that is awaited, or a command that one holds back.
+    pub(super) fn contains(&self, event: &Record<B>) -> bool {
+        self.nodes.contains_key(&event.id())
+    }
+
+    /// The awaited user events, but for those that an earlier call returned.
+    pub(super) fn newly_awaited(&mut self) -> Vec<Arc<Record<B>>> {
+        let first = std::mem::replace(&mut self.last_reported, self.last_number) + 1;
+        self.awaited.range(first..).map(|(_, user_event)| Arc::clone(user_event)).collect()
     }
 
     /// Adds a command that follows these events. Returns whether one of them holds it back.
@@ -74,9 +82,9 @@ impl<B: Backend, R> Holds<B, R> {
     ) -> bool {
         let mut blockers = 0;
         for event in follows.filter(|event| event.is_held_back()) {
-            if event.is_user_event() && !self.is_awaited(event) {
+            if event.is_user_event() && !self.contains(event) {
                 self.last_number += 1;
-                self.awaited.insert(self.last_number);
+                self.awaited.insert(self.last_number, Arc::clone(event));
                 self.nodes.insert(event.id(), Node::new(event, Some(self.last_number), 0));
             }
             if let Some(node) = self.nodes.get_mut(&event.id()) {
@@ -133,8 +141,7 @@ impl<B: Backend, R> Holds<B, R> {
             }
             records.push(record);
         }
-        self.forbids_termination &= self.is_any_awaited();
-        let oldest = self.awaited.first().copied().unwrap_or(u64::MAX);
+        let oldest = self.awaited.keys().next().copied().unwrap_or(u64::MAX);
         let due = self.releases.partition_point(|(last, _)| *last < oldest);
         Freed {
             records,

@@ -13,7 +13,7 @@
 //!
 //! 1. A semaphore's or a command buffer's last command.
 //! 2. `Sequence::turn`, while a recorded command is enqueued.
-//! 3. `Tracker::failing`, which keeps a user event from failing meanwhile.
+//! 3. `Tracker::failing`, which keeps a user event or a permit from failing meanwhile.
 //! 4. An allocation's map and unmap calls, a buffer's sub-buffers, or a kernel's turn and then its saved arguments.
 //! 5. `Tracker::state`, or `Allocation::state`.
 //! 6. `Sequence::log`, or `Lane::others`.
@@ -27,11 +27,14 @@
 pub(crate) mod backend;
 pub(crate) mod callbacks;
 pub(crate) mod deferred;
+mod detour;
 pub(crate) mod hazards;
 mod holds;
 pub(crate) mod intervals;
 pub(crate) mod map_calls;
+mod permits;
 pub(crate) mod primitives;
+mod recorded;
 mod reuse;
 mod schedule;
 pub(crate) mod sequence;

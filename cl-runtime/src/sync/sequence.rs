@@ -41,8 +41,6 @@ pub(crate) struct Sequence<B: Backend> {
     /// Up to here, each command without a record is known to have ended.
     ended: AtomicU64,
     pub kind: QueueKind,
-    /// Whether the driver has commands on it that will never run.
-    is_abandoned: AtomicBool,
     /// True while a thread waits for the whole queue, and no command may be added.
     pub(super) turn: Mutex<bool>,
     pub(super) drained: Condvar,
@@ -75,7 +73,7 @@ pub(crate) struct Ordering {
 /// An event, with what is known of it.
 pub(crate) struct Record<B: Backend> {
     pub event: B::Event,
-    /// `None` for a user event.
+    /// `None` for a user event, and for a private marker.
     pub sequence: Option<Arc<Sequence<B>>>,
     pub(super) origin: Origin,
     /// The last position that ends before this event completes.
@@ -120,10 +118,7 @@ impl<B: Backend> Ticket<B> {
     pub(super) fn is_on(&self, sequence: &Arc<Sequence<B>>) -> bool {
         match self {
             Self::Through(own, _) => own.as_ptr() == Arc::as_ptr(sequence),
-            Self::Command(record) => {
-                let is_it = |own: &Arc<Sequence<B>>| Arc::ptr_eq(own, sequence);
-                record.upgrade().is_some_and(|record| record.sequence.as_ref().is_some_and(is_it))
-            }
+            Self::Command(record) => record.upgrade().is_some_and(|record| record.is_on(sequence)),
         }
     }
 
@@ -175,6 +170,10 @@ impl<B: Backend> Record<B> {
         self.status.compare_exchange(PENDING, status, AcqRel, Acquire).err().unwrap_or(status)
     }
 
+    pub(super) fn is_on(&self, sequence: &Arc<Sequence<B>>) -> bool {
+        self.sequence.as_ref().is_some_and(|own| Arc::ptr_eq(own, sequence))
+    }
+
     pub(crate) fn is_user_event(&self) -> bool {
         matches!(self.origin, Origin::UserEvent | Origin::AdoptedUserEvent)
     }
@@ -222,7 +221,6 @@ impl<B: Backend> Sequence<B> {
             covered: AtomicU64::new(0),
             ended: AtomicU64::new(0),
             kind,
-            is_abandoned: AtomicBool::new(false),
             turn: Mutex::new(false),
             drained: Condvar::new(),
             log: Mutex::new(log),
@@ -241,14 +239,6 @@ impl<B: Backend> Sequence<B> {
 
     pub(super) fn close(&self) {
         lock(&self.log).is_closed = true;
-    }
-
-    pub(super) fn is_abandoned(&self) -> bool {
-        self.is_abandoned.load(Acquire)
-    }
-
-    pub(super) fn abandon(&self) {
-        self.is_abandoned.store(true, Release);
     }
 
     /// The position before a command that needs no record; `None` if it needs one.
@@ -372,8 +362,11 @@ impl<B: Backend> Sequence<B> {
     /// The caller holds the record too, so no event is released under the lock.
     pub(super) fn remove(&self, position: Position) {
         let mut log = lock(&self.log);
-        if log.runnable.remove(&position).is_none() {
-            log.held_back.remove(&position);
+        let was_held_back =
+            log.runnable.remove(&position).is_none() && log.held_back.remove(&position).is_some();
+        // It was terminated, so it no longer stands for the commands before it.
+        if was_held_back && log.last_join == position {
+            log.last_join = Position(0);
         }
     }
 
@@ -395,7 +388,7 @@ impl<B: Backend> Sequence<B> {
     }
 
     /// The last barrier, unless its end has been observed.
-    pub(crate) fn last_barrier(&self) -> Option<Arc<Record<B>>> {
+    pub(super) fn last_barrier(&self) -> Option<Arc<Record<B>>> {
         let log = lock(&self.log);
         log.runnable.get(&log.last_barrier).or(log.held_back.get(&log.last_barrier)).cloned()
     }

@@ -230,7 +230,7 @@ impl<B: Backend> Tracker<B> {
                 self.settle(&ticket)?;
             }
             // The records know nothing of the commands that other code has enqueued through the raw handle.
-            if self.termination().is_none() && !sequence.is_abandoned() {
+            if self.termination().is_none() {
                 self.wait(&self.submit_marker(sequence)?)?;
             }
             self.settle(&ticket)?;

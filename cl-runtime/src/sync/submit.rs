@@ -1,12 +1,10 @@
-//! Enqueues commands, and notes what they use and what holds them back.
+//! Enqueues commands, and notes what they use.
 
-use std::sync::{Arc, PoisonError};
+use std::sync::Arc;
 
-use super::backend::{Backend, COMPLETE, Refusal, TERMINATED};
-use super::deferred::Deferred;
+use super::backend::{Backend, Route};
 use super::hazards::{Use, View};
-use super::primitives::{lock, wait};
-use super::sequence::{Contention, Ordering, Origin, Position, QueueKind, Record, Sequence};
+use super::sequence::{Contention, Ordering, Position, Record, Sequence};
 use super::tracker::Tracker;
 
 /// What the enqueue call may assume.
@@ -76,16 +74,9 @@ pub(crate) trait Request<B: Backend> {
 
     fn enqueue_unrecorded(self, conditions: Conditions) -> Result<Self::Unrecorded, B::Error>;
 
-    /// The command waits for `further` events, besides its wait list.
-    fn enqueue(
-        self,
-        conditions: Conditions,
-        further: &[Arc<Record<B>>],
-    ) -> Result<B::NewEvent, B::Error>;
+    /// The route replaces the command's own queue and wait list.
+    fn enqueue(self, conditions: Conditions, route: Route<'_, B>) -> Result<B::NewEvent, B::Error>;
 }
-
-type Enqueue<'a, B> =
-    Box<dyn FnOnce(Conditions) -> Result<<B as Backend>::NewEvent, <B as Backend>::Error> + 'a>;
 
 /// The objects that a command uses.
 pub(crate) trait Uses<'a, B: Backend>: AsRef<[Option<Use<'a, B>>]> + Copy {
@@ -253,184 +244,6 @@ impl<B: Backend> Tracker<B> {
         leave_position(uses.as_ref(), sequence, position);
         // The driver may have got the other thread's command after this one.
         Submitted::Unrecorded(event, Position::default())
-    }
-
-    #[cold]
-    #[inline(never)]
-    fn submit_request(
-        self: &Arc<Self>,
-        sequence: &Arc<Sequence<B>>,
-        request: impl Request<B>,
-        further: &[Arc<Record<B>>],
-    ) -> Result<Arc<Record<B>>, B::Error> {
-        if sequence.kind != QueueKind::Internal {
-            self.take_failure()?;
-        }
-        let mut wait_list = request.wait_list()?;
-        wait_list.extend_from_slice(further);
-        let order = request.ordering();
-        self.submit_recorded(
-            sequence,
-            &wait_list,
-            order,
-            Box::new(|conditions| request.enqueue(conditions, further)),
-        )
-    }
-
-    /// Enqueues a marker that covers the queue's commands so far.
-    pub(super) fn submit_marker(
-        self: &Arc<Self>,
-        sequence: &Arc<Sequence<B>>,
-    ) -> Result<Arc<Record<B>>, B::Error> {
-        let marker = Box::new(|_| self.backend.marker(&sequence.queue));
-        let order = Ordering { follows_earlier: true, blocks_later: false };
-        let record = self.submit_recorded(sequence, &[], order, marker)?;
-        // A record keeps its queue until its end is observed, and on a closed queue nothing else may look.
-        if sequence.is_closed() {
-            self.drop_when_free(Deferred::new((), vec![record.ticket()]));
-        }
-        Ok(record)
-    }
-
-    fn submit_recorded(
-        self: &Arc<Self>,
-        sequence: &Arc<Sequence<B>>,
-        wait_list: &[Arc<Record<B>>],
-        order: Ordering,
-        enqueue: Enqueue<'_, B>,
-    ) -> Result<Arc<Record<B>>, B::Error> {
-        self.retire_records(sequence);
-        self.prepare_wait_list(sequence, wait_list)?;
-        let mut is_draining = lock(&sequence.turn);
-        while *is_draining {
-            is_draining = wait(&sequence.drained, is_draining);
-        }
-        let _no_failure = self.failing.read().unwrap_or_else(PoisonError::into_inner);
-        self.refuse_failed(wait_list)?;
-        if sequence.is_abandoned() {
-            return Err(Refusal::Terminated(TERMINATED).into());
-        }
-        sequence.record_for_now();
-        let is_newly_held_back = wait_list.iter().any(|event| event.is_held_back());
-        if is_newly_held_back {
-            self.separate_earlier_commands(sequence)?;
-        }
-        let position = sequence.place_recorded();
-        let blockers = sequence.implicit_blockers(position, order);
-        let is_held_back = is_newly_held_back || !blockers.is_empty();
-        let cannot_be_terminated = self.backend.behavior().terminates_only_chains
-            && (!sequence.is_in_order() || wait_list.len() > 1);
-        // A termination has broken the order, so it is not certain that such a command would never run.
-        if let Some(status) = self.termination().filter(|_| is_held_back && cannot_be_terminated) {
-            return Err(Refusal::Terminated(status).into());
-        }
-        let event =
-            enqueue(if is_held_back { Conditions::HeldBack } else { Conditions::Runnable })?;
-        let record = self.new_record(sequence, position, event, sequence.is_in_order());
-        let mut state = lock(&self.state);
-        let is_held_back = state.holds.add(&record, wait_list.iter().chain(&blockers));
-        state.holds.forbids_termination |= is_held_back && cannot_be_terminated;
-        sequence.insert(position, &record, order, is_held_back);
-        if state.failure.is_none() && !sequence.has_held_back() {
-            sequence.stop_recording();
-        }
-        drop(state);
-        Ok(record)
-    }
-
-    #[cold]
-    fn record_raced(
-        &self,
-        sequence: &Arc<Sequence<B>>,
-        position: Position,
-        event: B::NewEvent,
-    ) -> Arc<Record<B>> {
-        let record = self.new_record(sequence, position, event, false);
-        let order = Ordering::default();
-        let _turn = lock(&sequence.turn);
-        let blockers = sequence.implicit_blockers(position, order);
-        let mut state = lock(&self.state);
-        sequence.insert(position, &record, order, state.holds.add(&record, blockers.iter()));
-        drop(state);
-        record
-    }
-
-    fn new_record(
-        &self,
-        sequence: &Arc<Sequence<B>>,
-        position: Position,
-        event: B::NewEvent,
-        covers_earlier: bool,
-    ) -> Arc<Record<B>> {
-        let covers = if covers_earlier { position } else { Position::default() };
-        Record::new(
-            self.backend.own(event),
-            Some(Arc::clone(sequence)),
-            Origin::Logged(position),
-            covers,
-        )
-    }
-
-    /// Lets the earlier commands be waited for, though the next one is held back.
-    fn separate_earlier_commands(&self, sequence: &Arc<Sequence<B>>) -> Result<(), B::Error> {
-        let last = sequence.last_unrecorded();
-        let is_covered =
-            sequence.covering(last).is_some() || sequence.covered().max(sequence.ended()) >= last;
-        if !is_covered && self.termination().is_none() {
-            let position = sequence.place_recorded();
-            let marker =
-                self.new_record(sequence, position, self.backend.marker(&sequence.queue)?, true);
-            sequence.insert(position, &marker, Ordering::default(), false);
-        }
-        // A driver may complete the commands of one flush only together.
-        if self.backend.behavior().flush_blocks {
-            Ok(())
-        } else {
-            self.backend.flush(&sequence.queue)
-        }
-    }
-
-    /// Flushes the queues of events from elsewhere, as OpenCL requires.
-    fn prepare_wait_list(
-        self: &Arc<Self>,
-        sequence: &Arc<Sequence<B>>,
-        wait_list: &[Arc<Record<B>>],
-    ) -> Result<(), B::Error> {
-        for event in wait_list.iter().filter(|event| event.outcome().is_none()) {
-            match &event.sequence {
-                Some(other) if !Arc::ptr_eq(other, sequence) => self.flush(other)?,
-                None if event.origin == Origin::AdoptedUserEvent => self.follow_adopted(event)?,
-                _ => {}
-            }
-        }
-        Ok(())
-    }
-
-    /// Some drivers run a command whose wait list has already failed, and others never end it.
-    fn refuse_failed(&self, wait_list: &[Arc<Record<B>>]) -> Result<(), B::Error> {
-        for event in wait_list {
-            let status = match event.outcome() {
-                Some(outcome) => outcome,
-                None if self.termination().is_some() => self.backend.status(&event.event)?,
-                None => continue,
-            };
-            if status < COMPLETE {
-                return Err(Refusal::Terminated(status).into());
-            }
-        }
-        Ok(())
-    }
-
-    /// Lets go of records that have ended, at a constant cost for each. One that cannot be queried stays.
-    fn retire_records(self: &Arc<Self>, sequence: &Sequence<B>) {
-        let last = sequence.last_position();
-        while sequence
-            .first_runnable(last)
-            .is_some_and(|first| matches!(self.has_ended(&first), Ok(true)))
-        {}
-        if !sequence.is_in_order() {
-            sequence.due_for_sweep().iter().for_each(|record| _ = self.poll(record));
-        }
     }
 }
 

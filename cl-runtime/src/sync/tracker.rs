@@ -6,6 +6,7 @@ use std::sync::{Arc, Weak};
 use super::backend::{Backend, COMPLETE};
 use super::deferred::Deferred;
 use super::holds::Holds;
+use super::permits::Permit;
 use super::primitives::atomic::Ordering::{AcqRel, Acquire, Release};
 use super::primitives::atomic::{AtomicBool, AtomicI32};
 use super::primitives::{Condvar, Mutex, RwLock, lock, thread};
@@ -30,8 +31,12 @@ pub(crate) struct Tracker<B: Backend> {
 pub(super) struct State<B: Backend> {
     sequences: Vec<Weak<Sequence<B>>>,
     pub holds: Holds<B, Deferred<B>>,
+    /// By the ID of the command that waits for each, which is in `holds`.
+    pub permits: HashMap<usize, Permit<B>>,
     /// The user events whose status the driver may know before we do, by their records' IDs.
     pub uncertain: HashMap<usize, Arc<Record<B>>>,
+    /// Terminated commands whose events the watcher thread is to keep for the driver.
+    pub terminated: Vec<Arc<Record<B>>>,
     /// A failure that had no caller to go to, and has not been reported.
     pub failure: Option<B::Error>,
 }
@@ -50,7 +55,9 @@ impl<B: Backend> Tracker<B> {
         let state = State {
             sequences: Vec::new(),
             holds: Holds::new(),
+            permits: HashMap::new(),
             uncertain: HashMap::new(),
+            terminated: Vec::new(),
             failure: None,
         };
         let watches = Watches {
@@ -143,7 +150,7 @@ impl<B: Backend> Tracker<B> {
         }
         let status = match self.backend.status(&record.event)? {
             stale if stale > COMPLETE && self.may_have_stale_status(record) => {
-                self.backend.wait(&record.event).unwrap_or(stale)
+                self.wait_in_driver(record).unwrap_or(stale)
             }
             status => status,
         };
@@ -173,6 +180,9 @@ impl<B: Backend> Tracker<B> {
         // Whoever finds the record ended or gone must also find what its end implies.
         if status < COMPLETE {
             self.note_termination(status);
+            if self.backend.behavior().uses_terminated_events && record.outcome().is_none() {
+                self.keep_terminated(record);
+            }
         } else if let Some(sequence) = &record.sequence {
             sequence.note_covered(record.covers);
         }

@@ -2,8 +2,7 @@
 
 use std::sync::{Arc, PoisonError};
 
-use super::backend::{Backend, COMPLETE, Refusal, TERMINATED};
-use super::deferred::Deferred;
+use super::backend::{Backend, COMPLETE, Refusal};
 use super::holds::Freed;
 use super::primitives::lock;
 use super::sequence::Record;
@@ -37,47 +36,27 @@ impl<B: Backend> Tracker<B> {
         status: i32,
         set: impl FnOnce(usize) -> Result<(), B::Error>,
     ) -> Result<(), B::Error> {
-        if self.termination().is_none() && lock(&self.state).holds.is_awaited(user_event) {
+        if self.termination().is_none() && lock(&self.state).holds.contains(user_event) {
             // Afterwards, complete events no longer say anything about earlier commands.
             self.sequences().iter().for_each(|sequence| self.confirm_covered(sequence));
         }
         let no_new_commands = self.failing.write().unwrap_or_else(PoisonError::into_inner);
         let mut state = lock(&self.state);
-        let is_awaited = state.holds.is_awaited(user_event);
+        let is_awaited = state.holds.contains(user_event);
         let exposed = state.holds.expose(user_event);
-        if is_awaited && state.holds.forbids_termination {
-            user_event.set_outcome(status);
-            drop(state);
-            self.abandon(exposed);
-            return Ok(());
-        }
         drop(state);
         if is_awaited {
             self.note_termination(status);
         }
-        let outcome = set(exposed.len()).map(|()| _ = user_event.set_outcome(status));
+        let outcome = set(exposed.len()).map(|()| {
+            user_event.set_outcome(status);
+            if self.backend.behavior().uses_permits() {
+                self.revoke(&exposed);
+            }
+        });
         drop(no_new_commands);
         self.hasten(&exposed);
-        if self.backend.behavior().uses_terminated_events && !exposed.is_empty() {
-            let tickets = self.sequences().iter().map(|sequence| sequence.ticket()).collect();
-            let mut events = Deferred::new(exposed, tickets);
-            events.needs_grace = true;
-            self.release(events);
-        }
         outcome
-    }
-
-    /// Ends commands that the driver will never run. The records leak: the driver goes on using them, and would
-    /// take a release of the user event for its failure.
-    fn abandon(self: &Arc<Self>, records: Vec<Arc<Record<B>>>) {
-        for record in &records {
-            if let Some(sequence) = &record.sequence {
-                sequence.abandon();
-                self.note_end(record, TERMINATED);
-            }
-        }
-        self.hasten(&records);
-        std::mem::forget(records);
     }
 
     /// Lets the commands and the releases that waited for the user event go on. Returns its outcome.
@@ -89,16 +68,30 @@ impl<B: Backend> Tracker<B> {
         // Without an outcome, other code has made it fail.
         if status < COMPLETE
             && user_event.outcome().is_none()
-            && lock(&self.state).holds.is_awaited(user_event)
+            && lock(&self.state).holds.contains(user_event)
         {
             self.note_termination(status);
+        }
+        // No permit gets its status during a termination, and no command names one that is about to be terminated.
+        let is_exclusive = self.backend.behavior().uses_permits()
+            && (status < COMPLETE || self.termination().is_some());
+        let no_new_commands =
+            is_exclusive.then(|| self.failing.write().unwrap_or_else(PoisonError::into_inner));
+        if is_exclusive && status < COMPLETE {
+            user_event.set_outcome(status);
+            let exposed = lock(&self.state).holds.expose(user_event);
+            self.revoke(&exposed);
+            self.hasten(&exposed);
         }
         let mut state = lock(&self.state);
         let outcome = user_event.set_outcome(status);
         state.uncertain.remove(&user_event.id());
         let Freed { records, releases } = state.holds.remove(user_event);
+        let permits = state.take_permits(&records);
         self.status_set.notify_all();
         drop(state);
+        self.grant(permits);
+        drop(no_new_commands);
         self.hasten(records.iter().chain([user_event]));
         drop(records);
         releases.into_iter().for_each(|release| self.drop_when_free(release));
@@ -126,6 +119,12 @@ impl<B: Backend> Tracker<B> {
     /// Learns which user events the driver already takes for complete.
     pub(super) fn poll_uncertain(self: &Arc<Self>) -> Result<(), B::Error> {
         let uncertain = Vec::from_iter(lock(&self.state).uncertain.values().cloned());
-        uncertain.iter().try_for_each(|user_event| self.poll(user_event).map(drop))
+        for user_event in &uncertain {
+            // Another thread that has observed it may not have let its commands run yet.
+            if let outcome @ ..=COMPLETE = self.poll(user_event)? {
+                self.note_user_event_status(user_event, outcome);
+            }
+        }
+        Ok(())
     }
 }

@@ -36,11 +36,7 @@ struct ClosedQueue<B: Backend> {
 impl<B: Backend> Drop for ClosedQueue<B> {
     fn drop(&mut self) {
         let Self { sequence, tracker } = self;
-        let may_block = sequence.is_abandoned() || tracker.is_shared();
-        if tracker.backend.behavior().needs_finish_before_release
-            && !sequence.is_in_order()
-            && !may_block
-        {
+        if tracker.needs_finish(sequence) && !tracker.is_shared() {
             // If the queue cannot be finished in that time, the delay itself lets the driver's thread release it.
             tracker.finish_within(sequence, GRACE).unwrap_or_else(|cause| tracker.report(cause));
         }
@@ -99,7 +95,14 @@ impl<B: Backend> Tracker<B> {
     pub(crate) fn close_sequence(self: &Arc<Self>, sequence: Arc<Sequence<B>>) {
         sequence.close();
         let tickets = vec![sequence.ticket()];
-        self.release(Deferred::new(ClosedQueue { sequence, tracker: Arc::clone(self) }, tickets));
+        let needs_grace = self.needs_finish(&sequence);
+        let mut queue = Deferred::new(ClosedQueue { sequence, tracker: Arc::clone(self) }, tickets);
+        queue.needs_grace = needs_grace;
+        self.release(queue);
+    }
+
+    fn needs_finish(&self, sequence: &Sequence<B>) -> bool {
+        self.backend.behavior().needs_finish_before_release && !sequence.is_in_order()
     }
 
     /// Keeps what `contents` returns until the user events that are awaited now have their status.
@@ -108,6 +111,26 @@ impl<B: Backend> Tracker<B> {
         if state.holds.is_any_awaited() {
             state.holds.postpone(Deferred::new(contents(), Vec::new()));
         }
+    }
+
+    /// Keeps the event until all commands that it may have waited for have ended.
+    pub(super) fn keep_terminated(self: &Arc<Self>, record: &Arc<Record<B>>) {
+        let mut state = lock(&self.state);
+        state.terminated.push(Arc::clone(record));
+        if state.terminated.len() > 1 {
+            return;
+        }
+        drop(state);
+        let tracker = Arc::clone(self);
+        // This observes more terminations, so doing it here would recurse.
+        let release = move || {
+            let records = std::mem::take(&mut lock(&tracker.state).terminated);
+            let mut events = Deferred::new(records, tracker.all_tickets());
+            events.needs_grace = true;
+            tracker.release(events);
+        };
+        self.run_later(Duration::ZERO, Box::new(release))
+            .unwrap_or_else(|cause| self.report(cause));
     }
 
     /// Drops the contents once the commands have ended: now, or on the watcher thread. If that cannot be learnt,

@@ -163,21 +163,6 @@ impl Rig {
         if is_slow { 1 << 12 } else { 1 << 23 }
     }
 
-    /// At exit, Intel's driver terminates the commands that the runtime has kept it from terminating, and may crash.
-    #[allow(unsafe_code)]
-    pub(crate) fn skip_intel_shutdown(&self) {
-        unsafe extern "C" {
-            safe fn on_exit(handler: extern "C" fn(i32, usize), argument: usize) -> i32;
-            safe fn _exit(status: i32) -> !;
-        }
-        extern "C" fn exit_now(status: i32, _: usize) {
-            _exit(status)
-        }
-        if self.is("Intel") {
-            on_exit(exit_now, 0);
-        }
-    }
-
     pub(crate) fn buffer<T: Plain>(&self, data: &[T]) -> Buffer<T> {
         Buffer::from_slice(&self.context, MemFlags::READ_WRITE, data).unwrap()
     }

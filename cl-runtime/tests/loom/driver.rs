@@ -1,18 +1,24 @@
 //! A simulated driver. It runs a command only when it must, so whatever the tracker has not waited for is pending.
 
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Weak};
 
 use loom::sync::{Condvar, Mutex};
 
-use crate::sync::backend::{Backend, Behavior, COMPLETE, Refusal, TERMINATED};
+use crate::sync::backend::{Backend, Behavior, COMPLETE, Refusal, Route, TERMINATED};
 use crate::sync::tracker::Tracker;
 
 const PENDING: i32 = 2;
+
+/// The one queue that is out of order. Private queues have higher numbers.
+pub(crate) const OUT_OF_ORDER: usize = 9;
 
 /// Events and queues go by their numbers.
 pub(crate) struct Driver {
     events: Mutex<Vec<Event>>,
     changed: Condvar,
+    behavior: Behavior,
+    last_queue: AtomicUsize,
     tracker: Weak<Tracker<Self>>,
 }
 
@@ -61,14 +67,21 @@ fn run(events: &mut [Event], number: usize) {
 }
 
 impl Driver {
-    pub(crate) fn new_tracker() -> Arc<Tracker<Self>> {
+    pub(crate) fn new_tracker(behavior: Behavior) -> Arc<Tracker<Self>> {
         Arc::new_cyclic(|tracker| {
             let tracker = Weak::clone(tracker);
-            Tracker::new(Self { events: Mutex::default(), changed: Condvar::new(), tracker })
+            let last_queue = AtomicUsize::new(OUT_OF_ORDER);
+            Tracker::new(Self {
+                events: Mutex::default(),
+                changed: Condvar::new(),
+                behavior,
+                last_queue,
+                tracker,
+            })
         })
     }
 
-    /// Adds a command to an in-order queue, or without a queue a user event.
+    /// Adds a command to a queue, or without a queue a user event.
     pub(crate) fn add(
         &self,
         queue: Option<usize>,
@@ -77,22 +90,25 @@ impl Driver {
     ) -> usize {
         let mut events = self.events.lock().unwrap();
         assert!(wait_list.iter().all(|it| events[*it].status >= COMPLETE), "this would never end");
-        let previous =
-            events.iter().rposition(|event| event.queue.is_some() && event.queue == queue);
+        let previous = events
+            .iter()
+            .rposition(|event| event.queue.is_some() && event.queue == queue)
+            .filter(|_| queue != Some(OUT_OF_ORDER));
         events.push(Event { queue, previous, wait_list, uses_memory, status: PENDING });
         events.len() - 1
     }
 
     /// As on PoCL, a failure ends the commands that name the event at once, so later ones overtake earlier ones.
-    pub(crate) fn set_status(&self, user_event: usize, status: i32) {
-        let mut events = self.events.lock().unwrap();
-        assert_eq!(events[user_event].status, PENDING);
-        events[user_event].status = status;
-        for event in events.iter_mut().filter(|it| status < 0 && it.wait_list.contains(&user_event))
-        {
-            event.status = TERMINATED;
+    fn terminate_dependents(&self, events: &mut [Event], failed: usize) {
+        for number in 0..events.len() {
+            let event = &mut events[number];
+            if event.wait_list.contains(&failed) {
+                let is_chain = event.status == PENDING && event.queue != Some(OUT_OF_ORDER);
+                assert!(is_chain || !self.behavior.terminates_only_chains, "this would crash");
+                event.status = TERMINATED;
+                self.terminate_dependents(events, number);
+            }
         }
-        self.changed.notify_all();
     }
 
     /// Runs all that can run, and calls back.
@@ -121,10 +137,14 @@ impl Backend for Driver {
     type Error = Error;
 
     fn behavior(&self) -> Behavior {
-        Behavior::default()
+        self.behavior
     }
 
     fn own(&self, event: usize) -> usize {
+        event
+    }
+
+    fn own_with_queue(&self, event: usize, _: &usize) -> usize {
         event
     }
 
@@ -151,8 +171,31 @@ impl Backend for Driver {
         }
     }
 
-    fn marker(&self, queue: &usize) -> Result<usize, Error> {
-        Ok(self.add(Some(*queue), Vec::new(), false))
+    fn marker(&self, route: Route<'_, Self>) -> Result<usize, Error> {
+        Ok(self.add(Some(*route.queue), route.wait_list.iter().map(|it| it.event).collect(), false))
+    }
+
+    fn barrier(&self, _: Route<'_, Self>) -> Result<usize, Error> {
+        unreachable!("no scenario has a barrier")
+    }
+
+    fn private_queue(&self, _: &usize) -> Result<usize, Error> {
+        Ok(self.last_queue.fetch_add(1, Ordering::Relaxed) + 1)
+    }
+
+    fn user_event(&self, _: &usize) -> Result<usize, Error> {
+        Ok(self.add(None, Vec::new(), false))
+    }
+
+    fn set_status(&self, user_event: &usize, status: i32) -> Result<(), Error> {
+        let mut events = self.events.lock().unwrap();
+        assert_eq!(events[*user_event].status, PENDING);
+        events[*user_event].status = status;
+        if status < COMPLETE {
+            self.terminate_dependents(&mut events, *user_event);
+        }
+        self.changed.notify_all();
+        Ok(())
     }
 
     fn flush(&self, _: &usize) -> Result<(), Error> {

@@ -10,10 +10,10 @@ mod driver;
 
 use std::sync::Arc;
 
-use driver::{Driver, Error};
+use driver::{Driver, Error, OUT_OF_ORDER};
 use loom::sync::mpsc::{Sender, channel};
 use loom::thread;
-use sync::backend::{Access, Backend, COMPLETE, TERMINATED};
+use sync::backend::{Access, Backend, Behavior, COMPLETE, Route, TERMINATED};
 use sync::deferred::Deferred;
 use sync::hazards::{Part, View};
 use sync::sequence::{Ordering, Origin, Position, QueueKind, Sequence};
@@ -22,17 +22,17 @@ use sync::tracker::Tracker;
 
 type Record = Arc<sync::sequence::Record<Driver>>;
 
-/// A context with two in-order queues and one memory object.
+/// A context with two in-order queues, one that is out of order, and one memory object.
 struct Rig {
     tracker: Arc<Tracker<Driver>>,
-    queues: [Arc<Sequence<Driver>>; 2],
+    queues: [Arc<Sequence<Driver>>; 3],
     view: View<Driver>,
 }
 
 struct Command<'a> {
     driver: &'a Driver,
     queue: usize,
-    after: Option<&'a Record>,
+    after: &'a [Record],
     uses_memory: bool,
     wants_event: bool,
 }
@@ -52,7 +52,7 @@ impl Request<Driver> for Command<'_> {
     }
 
     fn is_simple(&self) -> bool {
-        self.after.is_none()
+        self.after.is_empty()
     }
 
     fn prepare(&self) -> Result<(), Error> {
@@ -60,26 +60,25 @@ impl Request<Driver> for Command<'_> {
     }
 
     fn needs_record(&self) -> bool {
-        self.after.is_some()
+        !self.after.is_empty()
     }
 
     fn wait_list(&self) -> Result<Vec<Record>, Error> {
-        Ok(Vec::from_iter(self.after.cloned()))
+        Ok(self.after.to_vec())
     }
 
     fn ordering(&self) -> Ordering {
         Ordering::default()
     }
 
-    fn enqueue_unrecorded(self, conditions: Conditions) -> Result<Option<usize>, Error> {
-        let wants_event = self.wants_event;
-        self.enqueue(conditions, &[]).map(|event| wants_event.then_some(event))
+    fn enqueue_unrecorded(self, _: Conditions) -> Result<Option<usize>, Error> {
+        let event = self.driver.add(Some(self.queue), Vec::new(), self.uses_memory);
+        Ok(self.wants_event.then_some(event))
     }
 
-    fn enqueue(self, _: Conditions, further: &[Record]) -> Result<usize, Error> {
-        let wait_list =
-            Vec::from_iter(self.after.into_iter().chain(further).map(|record| record.event));
-        Ok(self.driver.add(Some(self.queue), wait_list, self.uses_memory))
+    fn enqueue(self, _: Conditions, route: Route<'_, Driver>) -> Result<usize, Error> {
+        let wait_list = Vec::from_iter(route.wait_list.iter().map(|record| record.event));
+        Ok(self.driver.add(Some(*route.queue), wait_list, self.uses_memory))
     }
 }
 
@@ -97,6 +96,15 @@ impl Rig {
         &self,
         queue: usize,
         after: Option<&Record>,
+        uses_memory: bool,
+    ) -> Result<Record, Error> {
+        self.enqueue_after(queue, after.map_or(&[], std::slice::from_ref), uses_memory)
+    }
+
+    fn enqueue_after(
+        &self,
+        queue: usize,
+        after: &[Record],
         uses_memory: bool,
     ) -> Result<Record, Error> {
         let uses = [uses_memory.then(|| self.view.used_for(Access::Write))];
@@ -117,7 +125,7 @@ impl Rig {
 
     fn write_without_event(&self, queue: usize) -> Result<(), Error> {
         let driver = &self.tracker.backend;
-        let command = Command { driver, queue, after: None, uses_memory: true, wants_event: false };
+        let command = Command { driver, queue, after: &[], uses_memory: true, wants_event: false };
         let uses = [Some(self.view.used_for(Access::Write))];
         self.tracker.submit(&self.queues[queue], uses, command, |_| false).map(drop)
     }
@@ -133,8 +141,7 @@ impl Rig {
 
     fn set_status(&self, gate: &Record, status: i32) -> Result<(), Error> {
         self.tracker.set_user_event_status(gate, status, |_| {
-            self.tracker.backend.set_status(gate.event, status);
-            Ok(())
+            self.tracker.backend.set_status(&gate.event, status)
         })
     }
 
@@ -154,13 +161,27 @@ impl Rig {
 }
 
 fn check(scenario: fn(Arc<Rig>)) {
+    check_on(Behavior::default(), 3, scenario);
+}
+
+/// The watcher thread always runs in these scenarios, which multiplies their interleavings.
+fn check_detour(scenario: fn(Arc<Rig>)) {
+    check_on(Behavior { terminates_only_chains: true, ..Behavior::default() }, 1, scenario);
+}
+
+fn check_on(behavior: Behavior, preemptions: usize, scenario: fn(Arc<Rig>)) {
     let mut model = loom::model::Builder::new();
-    model.preemption_bound.get_or_insert(3);
+    model.preemption_bound.get_or_insert(preemptions);
     model.check(move || {
         // The main thread's stack is too small for a debug build.
         let run = move || {
-            let tracker = Driver::new_tracker();
-            let queues = [0, 1].map(|queue| tracker.new_sequence(queue, QueueKind::InOrder));
+            let tracker = Driver::new_tracker(behavior);
+            let queues = [
+                (0, QueueKind::InOrder),
+                (1, QueueKind::InOrder),
+                (OUT_OF_ORDER, QueueKind::OutOfOrder),
+            ];
+            let queues = queues.map(|(queue, kind)| tracker.new_sequence(queue, kind));
             scenario(Arc::new(Rig { tracker: Arc::clone(&tracker), queues, view: View::new() }));
             tracker.close();
         };
@@ -211,7 +232,7 @@ fn a_blocking_command_leaves_no_ticket_and_covers_only_earlier_ones() {
         let block = |rig: &Rig| {
             let driver = &rig.tracker.backend;
             let command =
-                Command { driver, queue: 0, after: None, uses_memory: true, wants_event: true };
+                Command { driver, queue: 0, after: &[], uses_memory: true, wants_event: true };
             let uses = [Some(rig.view.used_for(Access::Write))];
             let wait = |event: &Option<usize>| driver.wait(&event.unwrap()) == Ok(COMPLETE);
             rig.tracker.submit(&rig.queues[0], uses, command, wait).map(drop)
@@ -325,7 +346,7 @@ fn a_marker_that_another_thread_adds_does_not_keep_a_closed_queue() {
         let command = Command {
             driver: &rig.tracker.backend,
             queue: 2,
-            after: None,
+            after: &[],
             uses_memory: true,
             wants_event: true,
         };
@@ -371,5 +392,45 @@ fn another_queue_follows_an_initialization() {
             assert_eq!(rig.tracker.backend.status(&0), Ok(COMPLETE));
         };
         race(&rig, |rig| rig.write_without_event(0).unwrap(), follow);
+    });
+}
+
+#[test]
+fn a_permit_fails_once_if_two_user_events_fail() {
+    check_detour(|rig| {
+        let gates = [rig.gate(), rig.gate()];
+        let command = rig.enqueue_after(0, &gates, true).unwrap();
+        let [one, other] = gates.map(|gate| move |rig: &Rig| rig.set_status(&gate, TERMINATED));
+        assert_eq!(race(&rig, one, other), (Ok(()), Ok(())));
+        assert_eq!(rig.tracker.wait(&command), Ok(TERMINATED));
+    });
+}
+
+#[test]
+fn a_permit_is_granted_if_the_user_event_completes_meanwhile() {
+    check_detour(|rig| {
+        let gate = rig.gate();
+        let opening = Arc::clone(&gate);
+        let open = move |rig: &Rig| rig.set_status(&opening, COMPLETE).unwrap();
+        let (_, command) = race(&rig, open, |rig| rig.enqueue(2, Some(&gate), true).unwrap());
+        assert_eq!(rig.tracker.wait(&command), Ok(COMPLETE));
+        rig.tracker.backend.run_all();
+    });
+}
+
+#[test]
+fn no_out_of_order_command_names_one_whose_permit_is_about_to_fail() {
+    check_detour(|rig| {
+        let gates = [rig.gate(), rig.gate()];
+        let first = rig.enqueue_after(0, &gates, false).unwrap();
+        let [failing, other] = gates;
+        rig.set_status(&other, COMPLETE).unwrap();
+        // Other code makes it fail, which the tracker learns only afterwards.
+        rig.tracker.backend.set_status(&failing.event, TERMINATED).unwrap();
+        let notice = move |rig: &Rig| rig.tracker.poll(&failing).unwrap();
+        let (_, second) = race(&rig, notice, |rig| rig.enqueue(2, Some(&first), true));
+        let status = second.and_then(|record| rig.tracker.wait(&record));
+        assert!(matches!(status, Ok(TERMINATED) | Err(Error::Terminated)));
+        rig.tracker.backend.run_all();
     });
 }

@@ -16,7 +16,14 @@ pub(crate) fn plain_mock() -> Script {
 
 /// Runs tests that suit any driver in the mock's late mode, and checks that they release everything.
 pub(crate) fn run_late(tests: &[fn() -> Result<()>]) -> Result<(), cl_mock::Error> {
-    plain_mock().run_commands_late(1).run(|| {
+    run_late_on(plain_mock(), tests)
+}
+
+pub(crate) fn run_late_on(
+    script: Script,
+    tests: &[fn() -> Result<()>],
+) -> Result<(), cl_mock::Error> {
+    script.run_commands_late(1).run(|| {
         for test in tests {
             test().unwrap();
             eventually(|| cl_mock::usage().unwrap().unreleased.is_empty());

@@ -46,6 +46,20 @@ static ALLOCATOR: Poisoning = Poisoning;
 
 const STEPS: usize = 120;
 
+/// The recording decides which workarounds are used. With every third one, commands also fail by themselves.
+const RECORDINGS: [&str; 10] = [
+    "",
+    "pocl-3.1",
+    "",
+    "nvidia-h100",
+    "clover",
+    "intel-cpu",
+    "pocl-3.1",
+    "intel-cpu",
+    "nvidia-h100",
+    "clover",
+];
+
 fn seeds(usual: Range<u64>) -> Range<u64> {
     let Ok(text) = std::env::var("MODEL_SEEDS") else { return usual };
     let (start, end) = text.split_once("..").expect("MODEL_SEEDS is a range, such as 0..100");
@@ -81,8 +95,7 @@ fn random_programs_agree_with_the_model_on_the_mock() -> Result<(), cl_mock::Err
     let seeds = Vec::from_iter(seeds(0..240));
     // The mock never frees memory, so each few seeds get a process.
     for (index, seeds) in seeds.chunks(24).enumerate() {
-        // The recording decides which workarounds are used.
-        let script = match ["", "pocl-3.1", "", "nvidia-h100", "clover"][index % 5] {
+        let script = match RECORDINGS[index % RECORDINGS.len()] {
             "" => plain_mock(),
             recording => Script::shipped(recording)?,
         };

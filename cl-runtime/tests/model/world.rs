@@ -40,7 +40,6 @@ const SOURCE: &str = "kernel void add(global uint *x, uint n) { x[get_global_id(
 impl World {
     pub(crate) fn new(seed: u64, driver: Driver) -> Self {
         let rig = Rig::new();
-        rig.skip_intel_shutdown();
         let mut queues = vec![(rig.queue.clone(), true), (rig.another_queue(), true)];
         queues.extend(rig.out_of_order_queue().map(|queue| (queue, false)));
         Self {
