@@ -158,6 +158,9 @@ fn a_command_may_have_several_causes_of_failure() -> Result<()> {
 
 #[test]
 fn a_command_fails_with_an_earlier_one_that_it_names() -> Result<()> {
+    if Rig::new().is("Oclgrind") {
+        return skip("the driver runs such a command, which OpenCL allows after a termination");
+    }
     on_both_kinds_of_queue(|rig, queue| {
         let buffer = rig.buffer(&[1; 64]);
         let gate = rig.gate();
