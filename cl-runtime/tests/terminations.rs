@@ -330,6 +330,15 @@ fn a_command_never_runs_if_intel_s_workaround_fails_on_the_mock() -> Outcome {
 }
 
 #[test]
+fn a_driver_may_be_first_to_know_that_a_wait_list_has_failed_on_the_mock() -> Outcome {
+    plain_mock().fail("clEnqueueFillBuffer", Status::ExecStatusErrorForEventsInWaitList).run(|| {
+        let rig = Rig::new();
+        let earlier = rig.another_queue().marker().unwrap();
+        assert_terminated(rig.queue.after([&earlier]).fill(&rig.buffer(&[1]), .., 2));
+    })
+}
+
+#[test]
 fn a_failed_unmap_is_reported_at_the_next_use_on_the_mock() -> Outcome {
     let unmap = "clEnqueueUnmapMemObject";
     for script in

@@ -145,7 +145,9 @@ impl<C: Command, E: Returned> Request<Driver> for Submission<'_, C, E> {
     }
 
     fn enqueue(self, conditions: Conditions, route: Route<'_, Driver>) -> Result<NewEvent> {
+        let commands = self.commands;
         self.call(conditions, route.queue.raw(), Handles::from_records(route.wait_list).argument()?)
+            .map_err(|error| commands.explain_termination(error))
     }
 }
 
@@ -317,7 +319,7 @@ impl Commands<'_> {
         let submitted = match self.submit([Some(used)], traits, command) {
             Ok(complete @ Submitted::Complete(_)) => complete,
             Ok(pending) => Submitted::Recorded(self.wait_for_transfer(pending)?),
-            Err(error) => return Err(self.explain_refused_transfer(error)),
+            Err(error) => return Err(self.explain_termination(error)),
         };
         Ok(self.event_of(submitted))
     }
@@ -339,7 +341,7 @@ impl Commands<'_> {
                 self.wait_for_transfer(Submitted::Recorded(record)).map(drop)
             }
             Ok(_) => Ok(()),
-            Err(error) => Err(self.explain_refused_transfer(error)),
+            Err(error) => Err(self.explain_termination(error)),
         }
     }
 
@@ -350,9 +352,9 @@ impl Commands<'_> {
         event.wait().map(|()| Arc::clone(event.record()))
     }
 
-    /// A blocking call reports a termination as its own status.
+    /// A blocking call reports a termination as its own status. So does any call on NVIDIA whose wait list has failed.
     #[cold]
-    fn explain_refused_transfer(&self, error: Error) -> Error {
+    fn explain_termination(&self, error: Error) -> Error {
         match error {
             Error::Call { status: status @ Status::ExecStatusErrorForEventsInWaitList, .. } => {
                 self.handle.tracker().note_termination(status.raw());

@@ -41,7 +41,8 @@ impl<B: Backend> Tracker<B> {
         let queue = &sequence.queue;
         let (replaces, mut wait_list): (Vec<_>, Vec<_>) =
             wait_list.iter().cloned().partition(|event| event.is_held_back());
-        let is_implied = |event: &Record<B>| sequence.is_in_order() && event.is_on(sequence);
+        let keeps_order = sequence.is_in_order() && self.termination().is_none();
+        let is_implied = |event: &Record<B>| keeps_order && event.is_on(sequence);
         let commands = replaces.iter().filter(|event| !event.is_user_event() && !is_implied(event));
         let commands = Vec::from_iter(commands.cloned());
         if !commands.is_empty() {

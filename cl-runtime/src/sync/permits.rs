@@ -24,13 +24,9 @@ pub(super) struct Permit<B: Backend> {
 /// A command's event, and its permit if it has one.
 pub(super) type Enqueued<B> = (<B as Backend>::Event, Option<Permit<B>>);
 
-/// A permit whose status is due, with its command.
-type DuePermit<B> = (Arc<Record<B>>, Permit<B>);
-
 impl<B: Backend> State<B> {
-    pub(super) fn take_permits(&mut self, commands: &[Arc<Record<B>>]) -> Vec<DuePermit<B>> {
-        let mut take = |command: &Arc<Record<B>>| self.permits.remove(&command.id());
-        commands.iter().filter_map(|it| take(it).map(|permit| (Arc::clone(it), permit))).collect()
+    pub(super) fn take_permits(&mut self, commands: &[Arc<Record<B>>]) -> Vec<Permit<B>> {
+        commands.iter().filter_map(|command| self.permits.remove(&command.id())).collect()
     }
 }
 
@@ -91,7 +87,7 @@ impl<B: Backend> Tracker<B> {
         let mut state = lock(&self.state);
         if !state.holds.contains(command) {
             drop(state);
-            return self.grant(vec![(Arc::clone(command), permit)]);
+            return self.grant(vec![permit]);
         }
         state.permits.insert(command.id(), permit);
         let user_events = state.holds.newly_awaited();
@@ -105,9 +101,9 @@ impl<B: Backend> Tracker<B> {
         }
     }
 
-    /// For commands that nothing holds back any more, each after those that it follows.
-    pub(super) fn grant(self: &Arc<Self>, permits: Vec<DuePermit<B>>) {
-        for (_command, permit) in permits {
+    /// For commands that nothing holds back any more, each after those that it follows. The caller holds their records.
+    pub(super) fn grant(self: &Arc<Self>, permits: Vec<Permit<B>>) {
+        for permit in permits {
             let has_failed = self.refuse_failed(&permit.replaces).is_err();
             self.set_permit(&permit, if has_failed { TERMINATED } else { COMPLETE });
             // If it was terminated, its event may have to be kept.
@@ -119,9 +115,9 @@ impl<B: Backend> Tracker<B> {
     pub(super) fn revoke(self: &Arc<Self>, exposed: &[Arc<Record<B>>]) {
         if self.backend.behavior().terminates_only_chains {
             let permits = lock(&self.state).take_permits(exposed);
-            permits.iter().for_each(|(_, permit)| self.set_permit(permit, TERMINATED));
+            permits.iter().for_each(|permit| self.set_permit(permit, TERMINATED));
         }
-        // Until its end is observed, another user event would hold later commands back through a terminated one.
+        // While a terminated command is in its queue's log, its other user events would hold later commands back.
         exposed.iter().filter(|it| !it.is_user_event()).for_each(|it| _ = self.poll(it));
     }
 

@@ -72,7 +72,8 @@ impl<B: Backend> Tracker<B> {
         {
             self.note_termination(status);
         }
-        // No permit gets its status during a termination, and no command names one that is about to be terminated.
+        // No permit may complete while the driver terminates commands, and no new command may wait for a command
+        // whose permit is about to fail.
         let is_exclusive = self.backend.behavior().uses_permits()
             && (status < COMPLETE || self.termination().is_some());
         let no_new_commands =
