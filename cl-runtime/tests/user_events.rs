@@ -261,6 +261,24 @@ fn a_barrier_with_a_wait_list_follows_the_last_barrier() -> Result<()> {
 }
 
 #[test]
+fn commands_follow_a_barrier() -> Result<()> {
+    let (_watchdog, rig) = guarded_rig();
+    let queue = rig.out_of_order_queue().unwrap_or(rig.another_queue());
+    let large = Buffer::<u32>::zeroed(&rig.context, MemFlags::READ_WRITE, rig.large_len())?;
+    let small = rig.buffer(&[0]);
+    let done = queue.marker()?;
+    let followers: [&dyn Fn() -> Result<Event>; 3] =
+        [&|| queue.fill(&small, .., 1), &|| queue.marker(), &|| queue.after([&done]).marker()];
+    for follower in followers {
+        let fills = [queue.fill(&large, .., 1)?, queue.fill(&large, .., 1)?];
+        queue.barrier()?;
+        follower()?.wait()?;
+        assert!(fills.iter().all(|filled| filled.outcome().is_some()));
+    }
+    Ok(())
+}
+
+#[test]
 #[allow(unsafe_code)]
 fn other_code_can_complete_a_user_event_and_finish_its_queue() -> Result<()> {
     let (_watchdog, rig) = guarded_rig();
@@ -279,6 +297,52 @@ fn other_code_can_complete_a_user_event_and_finish_its_queue() -> Result<()> {
     assert_eq!(statuses, [0, 0]);
     assert!(rig.queue.read_all(&buffer)?.iter().all(|value| *value == 2));
     second.wait()
+}
+
+#[test]
+fn a_command_that_was_held_back_keeps_its_place() -> Result<()> {
+    let (_watchdog, rig) = guarded_rig();
+    let queue = rig.out_of_order_queue().unwrap_or(rig.another_queue());
+    let large = Buffer::<u32>::zeroed(&rig.context, MemFlags::READ_WRITE, rig.large_len())?;
+    let small = rig.buffer(&[0]);
+    let slow_work = |gate: &UserEvent| {
+        (0..4).try_for_each(|_| rig.queue.after([&**gate]).fill(&large, .., 1).map(drop))?;
+        rig.queue.marker()
+    };
+    let assert_follows = |later: Event, earlier: &Event| {
+        later.wait().inspect(|()| assert!(earlier.outcome().is_some()))
+    };
+
+    // It follows its wait list.
+    let gate = rig.gate();
+    let slow = slow_work(&gate)?;
+    let later = queue.after([&slow]).fill(&small, .., 1)?;
+    gate.set_complete()?;
+    assert_follows(later, &slow)?;
+
+    // As a barrier, it is followed.
+    let gate = rig.gate();
+    let slow = slow_work(&gate)?;
+    queue.after([&slow]).barrier()?;
+    gate.set_complete()?;
+    assert_follows(queue.fill(&small, .., 1)?, &slow)?;
+
+    // It follows a barrier that nothing holds back.
+    let slow = slow_work(&gate)?;
+    queue.after([&slow]).barrier()?;
+    let gate = rig.gate();
+    let later = queue.after([&*gate]).fill(&small, .., 1)?;
+    gate.set_complete()?;
+    assert_follows(later, &slow)?;
+
+    // As a marker, it follows all earlier commands.
+    let slow = slow_work(&gate)?;
+    queue.after([&slow]).fill(&small, .., 1)?;
+    let gate = rig.gate();
+    queue.after([&*gate]).marker()?;
+    let later = queue.marker()?;
+    gate.set_complete()?;
+    assert_follows(later, &slow)
 }
 
 #[test]
@@ -321,6 +385,7 @@ fn intel_s_workaround_keeps_the_order_on_the_mock() -> Result<(), cl_mock::Error
             a_blocking_call_follows_all_but_the_commands_that_are_held_back,
             a_barrier_with_a_wait_list_follows_the_last_barrier,
             other_code_can_complete_a_user_event_and_finish_its_queue,
+            a_command_that_was_held_back_keeps_its_place,
         ],
     )
 }

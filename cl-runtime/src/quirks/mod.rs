@@ -36,9 +36,13 @@ pub(crate) struct Quirks {
     /// On an out-of-order queue, PoCL's marker follows all earlier commands even if it has a wait list.
     /// Test: `a_blocking_call_follows_all_but_the_commands_that_are_held_back`.
     pub markers_follow_all_commands: bool,
-    /// On an out-of-order queue, PoCL's barrier does not follow an earlier one if it has a wait list.
-    /// Test: `a_barrier_with_a_wait_list_follows_the_last_barrier`.
-    pub barriers_replace_earlier_ones: bool,
+    /// On an out-of-order queue, some commands do not follow a barrier: on PoCL a barrier with a wait list, on Intel
+    /// a marker with one, and on Oclgrind any. Tests: `a_barrier_with_a_wait_list_follows_the_last_barrier`,
+    /// `commands_follow_a_barrier`.
+    pub commands_pass_barriers: bool,
+    /// On an out-of-order queue, Oclgrind's marker or barrier follows no earlier command.
+    /// Test: `commands_follow_a_barrier`.
+    pub markers_follow_nothing: bool,
     /// PoCL terminates the commands behind a user event by recursion, on the caller's stack.
     /// Test: `a_failed_user_event_may_hold_back_many_commands`.
     pub terminates_by_recursion: bool,
@@ -122,6 +126,7 @@ impl Quirks {
             },
             "Intel(R) OpenCL" => Self {
                 terminates_only_chains: true,
+                commands_pass_barriers: true,
                 needs_finish_before_release: true,
                 out_of_order_waits_deadlock: true,
                 overflows_pipe_size: true,
@@ -143,6 +148,8 @@ impl Quirks {
             "Oclgrind" => Self {
                 is_not_thread_safe: true,
                 flush_runs_commands: true,
+                commands_pass_barriers: true,
+                markers_follow_nothing: true,
                 ignores_unknown_memory_flags: true,
                 ..none
             },
@@ -151,7 +158,7 @@ impl Quirks {
                 uses_terminated_events: pocl_release(version).is_none_or(|major| major < 7),
                 copies_only_whole_buffers: pocl_release(version).is_none_or(|major| major < 7),
                 markers_follow_all_commands: true,
-                barriers_replace_earlier_ones: true,
+                commands_pass_barriers: true,
                 terminates_by_recursion: true,
                 termination_races: true,
                 outlives_sub_devices: true,

@@ -41,8 +41,10 @@ pub(crate) struct Behavior {
     pub terminates_only_chains: bool,
     /// It may also start a command that it is terminating, if the last of the command's other events completes then.
     pub termination_races: bool,
-    /// On an out-of-order queue, a barrier with a wait list does not follow an earlier barrier.
-    pub barriers_replace_earlier_ones: bool,
+    /// On an out-of-order queue, some commands follow the last barrier only if their wait list names it.
+    pub commands_pass_barriers: bool,
+    /// On an out-of-order queue, a marker or a barrier follows only its wait list, even if that is empty.
+    pub markers_follow_nothing: bool,
     /// An out-of-order queue must be finished before its release, and be kept for a moment after its commands' end.
     pub needs_finish_before_release: bool,
     /// A wait for an out-of-order queue can deadlock if other threads wait too.

@@ -4,8 +4,9 @@
 //! fails with the first of its user events, so the driver sees one failure at most. The command still has to follow the
 //! commands in its wait list. It does so through a relay, which is a marker that completes even if they fail.
 //!
-//! A command of an out-of-order queue runs on a private in-order queue. Two markers stand for its start and its end
-//! on its own queue, where nothing is ever terminated.
+//! A command of an out-of-order queue runs on a private in-order queue. Its wait list names the last barrier, since
+//! `commands_pass_barriers` on that driver. A marker or a barrier stands in for it on its own queue, where nothing is
+//! ever terminated.
 
 use std::slice;
 use std::sync::Arc;
@@ -66,9 +67,9 @@ impl<B: Backend> Tracker<B> {
         enqueue: impl FnOnce(Route<'_, B>) -> Result<B::NewEvent, B::Error>,
     ) -> Result<B::Event, B::Error> {
         let private = self.backend.private_queue(queue)?;
-        // With any wait list, a marker follows only the queue's barriers.
-        let at_once = (!order.follows_earlier).then(|| self.private_marker(&private, &[]));
-        wait_list.push(self.private_marker(queue, at_once.transpose()?.as_slice())?);
+        if order.follows_earlier {
+            wait_list.push(self.private_marker(queue, &[])?);
+        }
         let event = enqueue(Route { queue: &private, wait_list: &wait_list })?;
         let event = self.backend.own_with_queue(event, &private);
         let end = Route { queue, wait_list: &[self.relay(&private, &[])?] };

@@ -1,5 +1,6 @@
 //! Enqueues the commands that have a record, and notes what holds them back.
 
+use std::slice;
 use std::sync::{Arc, PoisonError};
 
 use super::backend::{Backend, COMPLETE, Refusal, Route};
@@ -76,8 +77,13 @@ impl<B: Backend> Tracker<B> {
         let position = sequence.place_recorded();
         let blockers = sequence.implicit_blockers(position, order);
         let is_held_back = is_newly_held_back || !blockers.is_empty();
-        let named = self.barrier_to_name(sequence, order).map(|it| [wait_list, &[it]].concat());
-        let named = named.as_deref().unwrap_or(wait_list);
+        let mut extended = self.predecessors_to_name(sequence, order);
+        let named = if extended.is_empty() {
+            wait_list
+        } else {
+            extended.extend_from_slice(wait_list);
+            &extended
+        };
         let (event, permit) = if is_held_back {
             let enqueue = |route: Route<'_, B>| enqueue(Conditions::HeldBack, route);
             self.enqueue_held_back(sequence, named, order, enqueue)?
@@ -99,14 +105,17 @@ impl<B: Backend> Tracker<B> {
         Ok(record)
     }
 
-    /// The earlier barrier, if the driver would let this command pass it. After a termination, no order is promised.
-    fn barrier_to_name(&self, sequence: &Sequence<B>, order: Ordering) -> Option<Arc<Record<B>>> {
-        let is_passed = self.backend.behavior().barriers_replace_earlier_ones
-            && !sequence.is_in_order()
-            && order.blocks_later
-            && !order.follows_earlier
-            && self.termination().is_none();
-        is_passed.then(|| sequence.last_barrier()).flatten()
+    /// The earlier commands that the driver would let this one pass, unless its wait list names them.
+    fn predecessors_to_name(&self, sequence: &Sequence<B>, order: Ordering) -> Vec<Arc<Record<B>>> {
+        let behavior = self.backend.behavior();
+        let mut predecessors = match order.follows_earlier {
+            _ if sequence.is_in_order() => return Vec::new(),
+            true if behavior.markers_follow_nothing => sequence.since_last_join(),
+            false if behavior.commands_pass_barriers => Vec::from_iter(sequence.last_barrier()),
+            _ => return Vec::new(),
+        };
+        predecessors.retain(|earlier| self.refuse_failed(slice::from_ref(earlier)).is_ok());
+        predecessors
     }
 
     #[cold]

@@ -393,6 +393,14 @@ impl<B: Backend> Sequence<B> {
         log.runnable.get(&log.last_barrier).or(log.held_back.get(&log.last_barrier)).cloned()
     }
 
+    /// On an out-of-order queue, the records that a marker has to follow.
+    pub(super) fn since_last_join(&self) -> Vec<Arc<Record<B>>> {
+        let log = lock(&self.log);
+        let records =
+            log.runnable.range(log.last_join..).chain(log.held_back.range(log.last_join..));
+        records.map(|(_, record)| Arc::clone(record)).collect()
+    }
+
     pub(super) fn first_held_back(&self) -> Option<Arc<Record<B>>> {
         lock(&self.log).held_back.values().next().cloned()
     }
