@@ -10,6 +10,7 @@ mod mock;
 
 mod actor;
 mod memory;
+mod order;
 mod world;
 
 use std::alloc::{GlobalAlloc, Layout, System};
@@ -18,7 +19,7 @@ use std::sync::Arc;
 
 use actor::Actor;
 use cl_mock::Script;
-use common::{Watchdog, eventually};
+use common::{Rig, Watchdog, eventually};
 use mock::plain_mock;
 use world::{Driver, World};
 
@@ -122,4 +123,18 @@ fn random_programs_agree_with_the_model_on_the_mock() -> Result<(), cl_mock::Err
         })?;
     }
     Ok(())
+}
+
+#[test]
+fn commands_end_in_the_order_that_opencl_requires() {
+    let rig = Rig::new();
+    seeds(0..24).for_each(|seed| order::check_order(&rig, seed).unwrap());
+}
+
+#[test]
+fn the_workarounds_keep_that_order_on_the_mock() -> Result<(), cl_mock::Error> {
+    ["intel-cpu", "pocl-3.1"].into_iter().try_for_each(|recording| {
+        let script = Script::shipped(recording)?.run_commands_late(1);
+        script.run(commands_end_in_the_order_that_opencl_requires)
+    })
 }
