@@ -39,7 +39,7 @@ pub(crate) struct Behavior {
     pub uses_terminated_events: bool,
     /// It can terminate only commands of in-order queues, each for one cause. The others take a `detour`.
     pub terminates_only_chains: bool,
-    /// It may also start a command that it is terminating, if the last of the command's other events completes then.
+    /// It may start a command that it is terminating, if the last of the command's other events completes then.
     pub termination_races: bool,
     /// On an out-of-order queue, some commands follow the last barrier only if their wait list names it.
     pub commands_pass_barriers: bool,
@@ -64,7 +64,7 @@ impl Behavior {
     }
 }
 
-/// Where the driver gets a command that has a record.
+/// The queue and the wait list that the driver is given for a command.
 pub(crate) struct Route<'a, B: Backend> {
     pub queue: &'a B::Queue,
     pub wait_list: &'a [Arc<Record<B>>],

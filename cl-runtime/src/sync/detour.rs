@@ -4,9 +4,9 @@
 //! fails with the first of its user events, so the driver sees one failure at most. The command still has to follow the
 //! commands in its wait list. It does so through a relay, which is a marker that completes even if they fail.
 //!
-//! A command of an out-of-order queue runs on a private in-order queue. Its wait list names the last barrier, since
-//! `commands_pass_barriers` on that driver. A marker or a barrier stands in for it on its own queue, where nothing is
-//! ever terminated.
+//! A command of an out-of-order queue runs on a private in-order queue. It follows its own queue's last barrier because
+//! the workaround for `commands_pass_barriers` has added that to its wait list. A marker or a barrier stands in for it
+//! on its own queue, where nothing is ever terminated.
 
 use std::slice;
 use std::sync::Arc;

@@ -3,8 +3,8 @@
 //! A permit completes once no user event holds its command back. The thread that sets the last of those completes
 //! it, so the commands then run without any thread of ours.
 //!
-//! If a driver's `termination_races`, the permit is only added to the wait list. The command then cannot become ready
-//! while it is terminated. If a driver `terminates_only_chains`, the command takes a [`detour`](super::detour).
+//! For `termination_races`, the permit is only added to the wait list, so the command cannot become ready while it is
+//! being terminated. For `terminates_only_chains`, the command takes a [`detour`](super::detour).
 
 use std::sync::Arc;
 

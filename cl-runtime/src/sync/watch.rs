@@ -37,7 +37,7 @@ impl<B: Backend> Drop for ClosedQueue<B> {
     fn drop(&mut self) {
         let Self { sequence, tracker } = self;
         if tracker.needs_finish(sequence) && !tracker.is_shared() {
-            // If the queue cannot be finished in that time, the delay itself lets the driver's thread release it.
+            // Our own commands have had their grace. This is for those that were enqueued through the raw handle.
             tracker.finish_within(sequence, GRACE).unwrap_or_else(|cause| tracker.report(cause));
         }
     }
