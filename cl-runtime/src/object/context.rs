@@ -108,8 +108,8 @@ impl ContextParts {
         let platform = first.and_then(Device::platform);
         let devices = require(&platform).and(devices);
         Self {
+            tracker: Driver::new_tracker(platform, devices.as_deref().unwrap_or_default()),
             devices,
-            tracker: Driver::new_tracker(platform),
             callbacks: Arc::default(),
             on_error: None,
         }

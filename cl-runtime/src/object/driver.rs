@@ -6,7 +6,7 @@ use std::sync::{Arc, OnceLock, Weak};
 use cl_api::Function;
 use cl_query::{
     CommandExecutionStatus, CommandQueueInfo, CommandQueueProperties, CommandQueueQueries,
-    EventInfo, EventQueries, OpenclVersion, cl_event,
+    DeviceQueries, EventInfo, EventQueries, OpenclVersion, cl_event,
 };
 
 use super::platform::PlatformId;
@@ -14,6 +14,7 @@ use super::wait_list::Handles;
 use crate::error::kinds::{Error, Result, require};
 use crate::ffi::call::{CallError, Supported, call, create, raw_call};
 use crate::ffi::callbacks::{Notice, Registration, event_changed};
+use crate::ffi::device::Device;
 use crate::ffi::lock::Lock;
 use crate::ffi::owned::{Owned, RawHandle, Reporter};
 use crate::ffi::resident::keep_code_loaded;
@@ -65,11 +66,12 @@ impl NewEvent {
 }
 
 impl Driver {
-    /// The state of a new context on this platform.
-    pub(crate) fn new_tracker(platform: Result<PlatformId>) -> Arc<Tracker> {
+    /// The state of a new context on these devices of this platform.
+    pub(crate) fn new_tracker(platform: Result<PlatformId>, devices: &[Device]) -> Arc<Tracker> {
         let id = require(&platform).copied();
         let version = id.clone().and_then(|id| id.version());
         let quirks = id.clone().and_then(|id| id.quirks()).unwrap_or_default();
+        let quirks = quirks.for_devices(devices.iter().map(|it| it.name().unwrap_or_default()));
         let tables = id.and_then(|id| id.tables());
         let lock_if = |is_needed| match &tables {
             Ok(tables) if is_needed => tables.lock(),

@@ -177,6 +177,14 @@ impl Quirks {
             _ => none,
         }
     }
+
+    /// From the names of a context's devices.
+    pub(crate) fn for_devices(self, mut names: impl Iterator<Item = String>) -> Self {
+        // PoCL's device without threads has no race. Its waits would also miss a command that a permit has started.
+        let is_threaded =
+            |name: String| !name.starts_with("basic-") && !name.starts_with("cpu-minimal-");
+        Self { termination_races: self.termination_races && names.any(is_threaded), ..self }
+    }
 }
 
 /// The 3 of `OpenCL 3.0 PoCL 3.1+debian`.

@@ -1,7 +1,7 @@
 //! Permits: user events of ours, which held-back commands wait for on drivers that crash at some terminations.
 //!
-//! A permit completes once no user event holds its command back. The thread that sets the last of those completes
-//! it, so the commands then run without any thread of ours.
+//! A permit completes once no user event holds its command back. The thread that notes the last of their statuses
+//! completes it at once, so a command that is no longer held back depends on no later work of ours.
 //!
 //! For `termination_races`, the permit is only added to the wait list, so the command cannot become ready while it is
 //! being terminated. For `terminates_only_chains`, the command takes a [`detour`](super::detour).
