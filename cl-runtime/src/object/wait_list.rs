@@ -67,7 +67,11 @@ impl<'a> WaitList<'a> {
     pub(crate) fn handles(&self) -> Handles {
         let raw = |event: &Event| RawHandle(event.as_ptr());
         let short = self.short.map(|event| event.map_or(RawHandle(ptr::null_mut()), raw));
-        let long = if self.len > SHORT { self.events().map(raw).collect() } else { Vec::new() };
+        let mut long = Vec::new();
+        if self.len > SHORT {
+            long.reserve_exact(self.len);
+            long.extend(self.events().map(raw));
+        }
         Handles { len: self.len, short, long }
     }
 }
