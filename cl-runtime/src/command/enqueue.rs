@@ -17,9 +17,9 @@ use crate::object::memory::Mem;
 use crate::object::queue::Commands;
 use crate::object::queue_state::QueueState;
 use crate::object::wait_list::Handles;
-use crate::sync::backend::{Backend, Route};
+use crate::sync::backend::Backend;
 use crate::sync::sequence::Ordering;
-use crate::sync::submit::{Conditions, Request, Submitted, Uses};
+use crate::sync::submit::{Conditions, Request, Route, Submitted, Uses};
 
 /// The arguments that every `clEnqueue…` call shares.
 #[derive(Clone, Copy)]

@@ -10,9 +10,8 @@ use cl_query::{
 };
 
 use super::platform::PlatformId;
-use super::wait_list::Handles;
 use crate::error::kinds::{Error, Result, require};
-use crate::ffi::call::{CallError, Supported, call, create, raw_call};
+use crate::ffi::call::{CallError, Supported, call, create, list_argument, raw_call};
 use crate::ffi::callbacks::{Notice, Registration, event_changed};
 use crate::ffi::device::Device;
 use crate::ffi::lock::Lock;
@@ -20,7 +19,7 @@ use crate::ffi::owned::{Owned, RawHandle, Reporter};
 use crate::ffi::resident::keep_code_loaded;
 use crate::ffi::tables::Tables;
 use crate::quirks::Quirks;
-use crate::sync::backend::{Backend, Behavior, COMPLETE, Route, TERMINATED};
+use crate::sync::backend::{Backend, Behavior, COMPLETE, TERMINATED};
 
 pub(crate) type Tracker = crate::sync::tracker::Tracker<Driver>;
 pub(crate) type Record = crate::sync::sequence::Record<Driver>;
@@ -192,9 +191,9 @@ impl Backend for Driver {
         };
     }
 
-    fn marker(&self, Route { queue, wait_list }: Route<'_, Self>) -> Result<NewEvent> {
-        let handles = Handles::from_records(wait_list);
-        let (count, list) = handles.argument()?;
+    fn marker(&self, queue: &Arc<Owned>, wait_list: &[&Owned]) -> Result<NewEvent> {
+        let handles = Vec::from_iter(wait_list.iter().map(|event| event.raw()));
+        let (count, list) = list_argument(&handles)?;
         let mut event = ptr::null_mut();
         match self.supports(Function::clEnqueueMarkerWithWaitList) {
             // SAFETY: the queue is live.
@@ -210,10 +209,10 @@ impl Backend for Driver {
         Ok(unsafe { NewEvent::new(event) }?)
     }
 
-    fn barrier(&self, Route { queue, wait_list }: Route<'_, Self>) -> Result<NewEvent> {
+    fn barrier(&self, queue: &Arc<Owned>, wait_list: &[&Owned]) -> Result<NewEvent> {
         let supported = self.supports(Function::clEnqueueBarrierWithWaitList)?;
-        let handles = Handles::from_records(wait_list);
-        let (count, list) = handles.argument()?;
+        let handles = Vec::from_iter(wait_list.iter().map(|event| event.raw()));
+        let (count, list) = list_argument(&handles)?;
         let mut event = ptr::null_mut();
         // SAFETY: the queue is live, and the list has `count` live events of its context.
         unsafe {
@@ -257,7 +256,7 @@ impl Backend for Driver {
 
     fn finish(&self, queue: &Arc<Owned>) -> Result<()> {
         if self.quirks.finish_is_unreliable {
-            return self.wait(&self.own(self.marker(Route { queue, wait_list: &[] })?)).map(drop);
+            return self.wait(&self.own(self.marker(queue, &[])?)).map(drop);
         }
         // SAFETY: the queue is live.
         Ok(unsafe { call!(self.lock; clFinish(queue.raw())) }?)

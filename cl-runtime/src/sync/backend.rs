@@ -1,9 +1,5 @@
 //! What the tracker needs from a driver.
 
-use std::sync::Arc;
-
-use super::sequence::Record;
-
 /// An event's status once its command has succeeded. A higher one is on the way, and a lower one is an error code.
 pub(crate) const COMPLETE: i32 = 0;
 
@@ -64,12 +60,6 @@ impl Behavior {
     }
 }
 
-/// The queue and the wait list that the driver is given for a command.
-pub(crate) struct Route<'a, B: Backend> {
-    pub queue: &'a B::Queue,
-    pub wait_list: &'a [Arc<Record<B>>],
-}
-
 /// The driver of one context.
 pub(crate) trait Backend: Send + Sync + Sized + 'static {
     /// Owns a reference to a queue.
@@ -98,9 +88,17 @@ pub(crate) trait Backend: Send + Sync + Sized + 'static {
     /// Asks the driver to call `Tracker::notify` once the event has this status. It may never do so.
     fn request_notification(&self, event: &Self::Event, status: i32);
 
-    fn marker(&self, route: Route<'_, Self>) -> Result<Self::NewEvent, Self::Error>;
+    fn marker(
+        &self,
+        queue: &Self::Queue,
+        wait_list: &[&Self::Event],
+    ) -> Result<Self::NewEvent, Self::Error>;
 
-    fn barrier(&self, route: Route<'_, Self>) -> Result<Self::NewEvent, Self::Error>;
+    fn barrier(
+        &self,
+        queue: &Self::Queue,
+        wait_list: &[&Self::Event],
+    ) -> Result<Self::NewEvent, Self::Error>;
 
     /// Creates an in-order queue that takes the same commands as this one.
     fn private_queue(&self, like: &Self::Queue) -> Result<Self::Queue, Self::Error>;

@@ -11,10 +11,11 @@
 use std::slice;
 use std::sync::Arc;
 
-use super::backend::{Backend, Route, TERMINATED};
+use super::backend::{Backend, TERMINATED};
 use super::deferred::Deferred;
 use super::permits::Enqueued;
 use super::sequence::{Ordering, Record, Sequence};
+use super::submit::Route;
 use super::tracker::Tracker;
 
 impl<B: Backend> Tracker<B> {
@@ -72,9 +73,13 @@ impl<B: Backend> Tracker<B> {
         }
         let event = enqueue(Route { queue: &private, wait_list: &wait_list })?;
         let event = self.backend.own_with_queue(event, &private);
-        let end = Route { queue, wait_list: &[self.relay(&private, &[])?] };
-        let stand_in =
-            if order.blocks_later { self.backend.barrier(end) } else { self.backend.marker(end) };
+        let relay = self.relay(&private, &[])?;
+        let end = [&relay.event];
+        let stand_in = if order.blocks_later {
+            self.backend.barrier(queue, &end)
+        } else {
+            self.backend.marker(queue, &end)
+        };
         drop(self.backend.own(stand_in?));
         self.backend.flush(queue)?;
         Ok(event)

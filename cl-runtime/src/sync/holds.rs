@@ -29,6 +29,15 @@ struct Node<B: Backend> {
     is_exposed: bool,
 }
 
+/// A user event of ours that one held-back command waits for. `permits` says why.
+pub(super) struct Permit<B: Backend> {
+    pub user_event: Arc<Record<B>>,
+    /// The events of the wait list that the driver is not given. The permit fails if one of them does.
+    pub replaces: Vec<Arc<Record<B>>>,
+    /// Waits for the permit in the place of a command that must keep an empty wait list.
+    pub marker: Option<Arc<Record<B>>>,
+}
+
 /// What no longer waits, once a user event has its status.
 pub(super) struct Freed<B: Backend, R> {
     /// Each after those that held it back.

@@ -8,18 +8,12 @@
 
 use std::sync::Arc;
 
-use super::backend::{Backend, COMPLETE, Route, TERMINATED};
+use super::backend::{Backend, COMPLETE, TERMINATED};
+use super::holds::Permit;
 use super::primitives::lock;
-use super::sequence::{Ordering, Origin, Position, Record, Sequence};
+use super::sequence::{Ordering, Origin, Position, Record, Sequence, events};
+use super::submit::Route;
 use super::tracker::{State, Tracker};
-
-pub(super) struct Permit<B: Backend> {
-    pub user_event: Arc<Record<B>>,
-    /// The events of the wait list that the driver is not given. The permit fails if one of them does.
-    pub replaces: Vec<Arc<Record<B>>>,
-    /// Waits for the permit in the place of a command that must keep an empty wait list.
-    pub marker: Option<Arc<Record<B>>>,
-}
 
 /// A command's event, and its permit if it has one.
 pub(super) type Enqueued<B> = (<B as Backend>::Event, Option<Permit<B>>);
@@ -74,7 +68,7 @@ impl<B: Backend> Tracker<B> {
         queue: &B::Queue,
         wait_list: &[Arc<Record<B>>],
     ) -> Result<Arc<Record<B>>, B::Error> {
-        Ok(self.private_record(self.backend.marker(Route { queue, wait_list })?, queue))
+        Ok(self.private_record(self.backend.marker(queue, &events(wait_list))?, queue))
     }
 
     fn private_record(&self, event: B::NewEvent, queue: &B::Queue) -> Arc<Record<B>> {

@@ -3,11 +3,11 @@
 use std::slice;
 use std::sync::{Arc, PoisonError};
 
-use super::backend::{Backend, COMPLETE, Refusal, Route};
+use super::backend::{Backend, COMPLETE, Refusal};
 use super::deferred::Deferred;
 use super::primitives::{lock, wait};
-use super::sequence::{Ordering, Origin, Position, QueueKind, Record, Sequence};
-use super::submit::{Conditions, Request};
+use super::sequence::{Ordering, Origin, Position, QueueKind, Record, Sequence, events};
+use super::submit::{Conditions, Request, Route};
 use super::tracker::Tracker;
 
 type Enqueue<'a, B> = Box<
@@ -44,7 +44,8 @@ impl<B: Backend> Tracker<B> {
         self: &Arc<Self>,
         sequence: &Arc<Sequence<B>>,
     ) -> Result<Arc<Record<B>>, B::Error> {
-        let marker: Enqueue<'_, B> = Box::new(|_, route| self.backend.marker(route));
+        let marker: Enqueue<'_, B> =
+            Box::new(|_, route| self.backend.marker(route.queue, &events(route.wait_list)));
         let order = Ordering { follows_earlier: true, blocks_later: false };
         let record = self.submit_recorded(sequence, &[], order, marker)?;
         // A record keeps its queue until its end is observed, and on a closed queue nothing else may look.
@@ -142,7 +143,7 @@ impl<B: Backend> Tracker<B> {
             sequence.covering(last).is_some() || sequence.covered().max(sequence.ended()) >= last;
         if !is_covered && self.termination().is_none() {
             let position = sequence.place_recorded();
-            let marker = self.backend.marker(Route { queue: &sequence.queue, wait_list: &[] })?;
+            let marker = self.backend.marker(&sequence.queue, &[])?;
             let marker = new_record(sequence, position, self.backend.own(marker), true);
             sequence.insert(position, &marker, Ordering::default(), false);
         }

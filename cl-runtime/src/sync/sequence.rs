@@ -197,6 +197,10 @@ impl<B: Backend> Record<B> {
     }
 }
 
+pub(super) fn events<B: Backend>(records: &[Arc<Record<B>>]) -> Vec<&B::Event> {
+    records.iter().map(|record| &record.event).collect()
+}
+
 /// Something else has happened on the queue while a command was enqueued without a lock.
 pub(super) struct Contention {
     pub position: Position,

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::backend::{Backend, Route};
+use super::backend::Backend;
 use super::hazards::{Use, View};
 use super::sequence::{Contention, Ordering, Position, Record, Sequence};
 use super::tracker::Tracker;
@@ -48,6 +48,12 @@ impl<B: Backend, E> Submitted<B, E> {
             Self::Complete(event) => Ok(Self::Complete(event)),
         }
     }
+}
+
+/// The queue and the wait list that the driver is given for a command.
+pub(crate) struct Route<'a, B: Backend> {
+    pub queue: &'a B::Queue,
+    pub wait_list: &'a [Arc<Record<B>>],
 }
 
 /// A command to enqueue.

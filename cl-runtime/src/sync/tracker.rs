@@ -5,8 +5,7 @@ use std::sync::{Arc, Weak};
 
 use super::backend::{Backend, COMPLETE};
 use super::deferred::Deferred;
-use super::holds::Holds;
-use super::permits::Permit;
+use super::holds::{Holds, Permit};
 use super::primitives::atomic::Ordering::{AcqRel, Acquire, Release};
 use super::primitives::atomic::{AtomicBool, AtomicI32};
 use super::primitives::{Condvar, Mutex, RwLock, lock, thread};

@@ -5,7 +5,7 @@ use std::sync::{Arc, Weak};
 
 use loom::sync::{Condvar, Mutex};
 
-use crate::sync::backend::{Backend, Behavior, COMPLETE, Refusal, Route, TERMINATED};
+use crate::sync::backend::{Backend, Behavior, COMPLETE, Refusal, TERMINATED};
 use crate::sync::tracker::Tracker;
 
 const PENDING: i32 = 2;
@@ -171,11 +171,11 @@ impl Backend for Driver {
         }
     }
 
-    fn marker(&self, route: Route<'_, Self>) -> Result<usize, Error> {
-        Ok(self.add(Some(*route.queue), route.wait_list.iter().map(|it| it.event).collect(), false))
+    fn marker(&self, queue: &usize, wait_list: &[&usize]) -> Result<usize, Error> {
+        Ok(self.add(Some(*queue), wait_list.iter().map(|event| **event).collect(), false))
     }
 
-    fn barrier(&self, _: Route<'_, Self>) -> Result<usize, Error> {
+    fn barrier(&self, _: &usize, _: &[&usize]) -> Result<usize, Error> {
         unreachable!("no scenario has a barrier")
     }
 

@@ -13,11 +13,11 @@ use std::sync::Arc;
 use driver::{Driver, Error, OUT_OF_ORDER};
 use loom::sync::mpsc::{Sender, channel};
 use loom::thread;
-use sync::backend::{Access, Backend, Behavior, COMPLETE, Route, TERMINATED};
+use sync::backend::{Access, Backend, Behavior, COMPLETE, TERMINATED};
 use sync::deferred::Deferred;
 use sync::hazards::{Part, View};
 use sync::sequence::{Ordering, Origin, Position, QueueKind, Sequence};
-use sync::submit::{Conditions, MaybeEvent, Request, Submitted};
+use sync::submit::{Conditions, MaybeEvent, Request, Route, Submitted};
 use sync::tracker::Tracker;
 
 type Record = Arc<sync::sequence::Record<Driver>>;
