@@ -245,7 +245,7 @@ fn user_events_fail_while_other_commands_end() -> Result<()> {
         let [opening, failing] = [rig.gate(), rig.gate()];
         let Some(other) = unless_terminated(rig.queue.after([&*opening]).fill(&buffer, .., 1))
         else {
-            break;
+            return skip("the driver refuses commands after a termination");
         };
         let fill = |queue: &Queue| {
             unless_terminated(queue.after([&*failing, &other]).fill(&buffer, .., 2))
